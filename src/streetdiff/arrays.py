@@ -1,0 +1,83 @@
+"""Idioms for ragged arrays: many rows of different lengths, stored flat with offsets."""
+
+import hashlib
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+
+def offsets_of(counts: Array) -> Array:
+    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
+
+
+def owner_of(offsets: Array) -> Array:
+    """The row that each flat element belongs to."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
+def take_rows(offsets: Array, rows: Array) -> tuple[Array, Array]:
+    """The flat positions of the chosen rows, and the offsets of those rows once gathered."""
+    starts = offsets[:-1][rows]
+    counts = offsets[1:][rows] - starts
+    gathered = offsets_of(counts)
+    return np.arange(gathered[-1]) + np.repeat(starts - gathered[:-1], counts), gathered
+
+
+def group_sum(group: Array, values: Array | None, size: int) -> Array:
+    return np.bincount(group, values, size).astype(np.float64)
+
+
+def ratio(top: Array, bottom: Array, empty: float = np.nan) -> Array:
+    """top / bottom, with `empty` where the bottom is zero."""
+    out = np.full(np.broadcast_shapes(top.shape, bottom.shape), empty, float)
+    np.divide(top, bottom, out=out, where=bottom != 0)
+    return out
+
+
+def group_mean(group: Array, values: Array, size: int, empty: float = np.nan) -> Array:
+    return ratio(group_sum(group, values, size), group_sum(group, None, size), empty)
+
+
+def group_argmin(group: Array, values: Array) -> Array:
+    """The position of the least value in each group that occurs. The earliest wins a tie."""
+    order = np.lexsort((values, group))
+    return order[starts_of_runs(group[order])]
+
+
+def starts_of_runs(values: Array) -> Array:
+    starts = np.ones(len(values), bool)
+    starts[1:] = values[1:] != values[:-1]
+    return starts
+
+
+def pair_key(pairs: Array) -> Array:
+    """One integer for each unordered pair of indices."""
+    first, second = pairs.astype(np.int64).T
+    key: Array = np.minimum(first, second) << 32 | np.maximum(first, second)
+    return key
+
+
+def norm(vectors: Array) -> Array:
+    lengths: Array = np.hypot(vectors[..., 0], vectors[..., 1])
+    return lengths
+
+
+def components(size: int, links: Array) -> Array:
+    """The connected component of each of `size` nodes, numbered in order of first node."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    graph = coo_array((np.ones(len(links), bool), tuple(links.T)), shape=(size, size))
+    labels: Array = connected_components(graph, directed=False)[1]
+    return labels
+
+
+def digest(*arrays: Array) -> str:
+    hasher = hashlib.sha256()
+    for array in arrays:
+        hasher.update(f"{array.dtype}{array.shape}".encode())
+        hasher.update(array.tobytes())
+    return hasher.hexdigest()

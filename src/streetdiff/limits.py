@@ -1,0 +1,10 @@
+"""The largest input that streetdiff accepts. docs/inputs.md lists the same figures."""
+
+CITIES = 1_000
+TILES_PER_CITY = 20_000
+AREA_SIDE_KM = 200
+DOWNLOAD_AREA_KM2 = 5_000
+FILE_EXTENT_KM = 1_000
+STREET_POINTS = 10_000_000
+UNPACKED_BYTES = 2_000_000_000
+TABLE_BYTES = 50_000_000

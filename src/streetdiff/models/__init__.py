@@ -1,0 +1,1 @@
+"""Fit on labelled tiles and score unseen ones. Nothing here knows of cities or files."""

@@ -1,0 +1,1 @@
+"""The torch side of the neural models. Nothing else imports torch."""

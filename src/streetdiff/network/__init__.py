@@ -1,0 +1,1 @@
+"""The street network in flat arrays: simplify it, clean it, measure it."""

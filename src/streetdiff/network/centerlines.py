@@ -1,0 +1,41 @@
+"""Street centrelines through neatnet. It takes minutes a city, so the answer is cached."""
+
+import warnings
+from dataclasses import replace
+from importlib.metadata import version
+
+import geopandas as gpd
+import shapely
+
+from streetdiff import cache
+from streetdiff.arrays import digest
+from streetdiff.earth import Plane
+from streetdiff.errors import InputError
+from streetdiff.sources.lines import line_parts
+from streetdiff.sources.raw import Paths
+
+
+def centerlines(paths: Paths, plane: Plane) -> Paths:
+    """Both the paths and their centrelines are in the plane's metres."""
+    content = digest(paths.points[paths.point], paths.offsets)
+    key = cache.key_of(cache.code_version(), version("neatnet"), content)
+    stored = cache.fetch("centerlines", key)
+    if stored is None:
+        stored = vars(_neatify(paths, plane))
+        cache.store("centerlines", key, stored)
+    drawn = Paths(**stored)
+    welded = replace(drawn, points=plane.to_degrees(drawn.points)).welded()
+    return replace(welded, points=plane.to_metres(welded.points))
+
+
+def _neatify(paths: Paths, plane: Plane) -> Paths:
+    import neatnet
+
+    streets = gpd.GeoDataFrame(geometry=paths.lines(), crs=plane.projection.crs)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # it remarks on each spot that it leaves as it is
+            neat = neatnet.neatify(streets)
+    except (ValueError, KeyError, IndexError, shapely.errors.ShapelyError) as error:
+        raise InputError(f"neatnet failed on these streets ({error}). Use --clean merge.") from None
+    return Paths.of_lines(line_parts(neat.geometry.to_numpy())[0])

@@ -1,0 +1,49 @@
+"""Join links into chains that run from one end point to the next."""
+
+import numpy as np
+
+from streetdiff.arrays import Array, offsets_of, pair_key
+from streetdiff.sources.raw import Paths
+
+
+def trace(points: Array, links: Array, is_inner: Array) -> tuple[Paths, Array]:
+    """Chains through the inner points, which have two links each. Rings with no end are dropped.
+
+    Also gives each chain's first half-link: 2k runs along link k, and 2k + 1 against it.
+    """
+    tail = links.ravel()
+    half = np.arange(len(tail))
+    head = tail[half ^ 1]
+    leaving_sum = np.bincount(tail, half, len(points)).astype(np.int64)
+    last = np.where(is_inner[head], leaving_sum[head] - (half ^ 1), half)
+    steps_left = is_inner[head].astype(np.int64)
+    unfinished = np.flatnonzero(is_inner[head[last]])
+    for _ in range(len(tail).bit_length()):  # each round doubles the reach
+        steps_left[unfinished] += steps_left[last[unfinished]]
+        last[unfinished] = last[last[unfinished]]
+        unfinished = unfinished[is_inner[head[last[unfinished]]]]
+
+    first = np.flatnonzero(~is_inner[tail] & (half < (last ^ 1)))  # one direction of each chain
+    offsets = offsets_of(steps_left[first] + 2)
+    chain_ending = np.full(len(tail), -1)
+    chain_ending[last[first]] = np.arange(len(first))
+    chain = chain_ending[last]
+    used = chain >= 0
+    point = np.empty(offsets[-1], np.int64)
+    point[offsets[:-1]] = tail[first]
+    point[offsets[chain[used] + 1] - 1 - steps_left[used]] = head[used]
+    return Paths(points, point, offsets), first
+
+
+def distinct_links(segments: Array) -> tuple[Array, Array]:
+    """Each pair of points once, lower index first, and the link of each segment."""
+    keys, link = np.unique(pair_key(segments), return_inverse=True)
+    return np.column_stack([keys >> 32, keys & 0xFFFFFFFF]), link
+
+
+def rechain(paths: Paths) -> Paths:
+    """The same lines, each segment once, ending only where they branch or stop."""
+    segments, _ = paths.segments()
+    links, _ = distinct_links(segments[segments[:, 0] != segments[:, 1]])
+    is_inner = np.bincount(links.ravel(), minlength=len(paths.points)) == 2
+    return trace(paths.points, links, is_inner)[0]

@@ -1,0 +1,117 @@
+"""The `Network`: junctions and the streets between them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from streetdiff.arrays import Array, group_sum, offsets_of, owner_of
+from streetdiff.earth import great_circle_m, unwrap
+from streetdiff.errors import require_extra
+from streetdiff.sources.raw import Paths
+
+
+@dataclass(frozen=True)
+class Network:
+    paths: Paths  # in degrees, a path per street; the first points are the junctions
+    street_count: Array  # (junctions,) also counts streets that leave the network's area
+    length_m: Array  # (streets,)
+    straight_m: Array  # (streets,) from end to end
+    ways: Array | None  # (streets, 2) whether traffic runs forward and back; None if not known
+
+    @classmethod
+    def of_streets(cls, streets: Paths, ways: Array | None = None) -> Self:
+        """A network whose junctions are the ends of the paths."""
+        paths = _junctions_first(streets, np.unique(streets.ends))
+        ends = paths.ends
+        straight_m = great_circle_m(*paths.points[ends.T])
+        return cls(paths, np.bincount(ends.ravel()), lengths_m(paths), straight_m, ways)
+
+    @property
+    def junctions(self) -> Array:
+        return self.paths.points[: len(self.street_count)]
+
+    @cached_property
+    def ends(self) -> Array:
+        return self.paths.ends
+
+    def within(self, inside: Array) -> "Network":
+        """The junctions marked `inside`, and the streets with both ends among them."""
+        keep = inside[self.ends].all(axis=1)
+        return Network(
+            _junctions_first(self.paths.take(keep), np.flatnonzero(inside)),
+            self.street_count[inside],
+            self.length_m[keep],
+            self.straight_m[keep],
+            None if self.ways is None else self.ways[keep],
+        )
+
+    def points_every(self, step_m: float) -> tuple[Array, Array]:
+        """Points along the streets, at most `step_m` apart, and the metres each stands for."""
+        start, end = self.paths.points[self.paths.segments()[0].T]
+        length_m = great_circle_m(start, end)
+        counts = np.ceil(length_m / step_m).astype(np.int64)
+        offsets = offsets_of(counts)
+        segment = owner_of(offsets)
+        along = (np.arange(len(segment)) - offsets[segment] + 0.5) / counts[segment]
+        points = start[segment] + along[:, None] * (unwrap(end, start[:, 0]) - start)[segment]
+        return points, length_m[segment] / counts[segment]
+
+    def to_geopandas(self) -> Any:
+        """A GeoDataFrame with a line per street, drawn in the direction of its traffic."""
+        import geopandas as gpd
+        import shapely
+
+        lines, ends = self.paths.lines(), self.ends.copy()
+        columns = {"length": self.length_m}
+        if self.ways is not None:
+            back_only = ~self.ways[:, 0]
+            lines[back_only] = shapely.reverse(lines[back_only])
+            ends[back_only] = ends[back_only, ::-1]
+            columns["oneway"] = ~self.ways.all(axis=1)
+        return gpd.GeoDataFrame(
+            {"u": ends[:, 0], "v": ends[:, 1], **columns}, geometry=lines, crs=4326
+        )
+
+    def to_networkx(self) -> Any:
+        """A graph in OSMnx's form: a MultiDiGraph or, without directions, a MultiGraph."""
+        import networkx as nx
+
+        graph = (nx.MultiGraph if self.ways is None else nx.MultiDiGraph)(crs="epsg:4326")
+        for junction, (x, y) in enumerate(self.junctions.tolist()):
+            graph.add_node(junction, x=x, y=y, street_count=int(self.street_count[junction]))
+        for number, street in enumerate(self.to_geopandas().to_dict("records")):
+            u, v = street.pop("u"), street.pop("v")
+            graph.add_edge(u, v, osmid=number, **street)  # OSMnx pairs directions by osmid
+            if street.get("oneway") is False:
+                back = street | {"geometry": street["geometry"].reverse()}
+                graph.add_edge(v, u, osmid=number, **back)
+        return graph
+
+    def to_pyg(self) -> Any:
+        """A PyTorch Geometric `Data`, with positions in degrees and each street both ways."""
+        require_extra("gnn", "torch_geometric")
+        import torch
+        from torch_geometric.data import Data
+
+        return Data(
+            pos=torch.tensor(self.junctions),
+            edge_index=torch.tensor(np.concatenate([self.ends, self.ends[:, ::-1]]).T),
+            length_m=torch.tensor(np.tile(self.length_m, 2)),
+        )
+
+
+def lengths_m(paths: Paths) -> Array:
+    segments, path = paths.segments()
+    return group_sum(path, great_circle_m(*paths.points[segments.T]), len(paths))
+
+
+def _junctions_first(paths: Paths, junctions: Array) -> Paths:
+    is_bend = np.zeros(len(paths.points), bool)
+    is_bend[paths.point] = True
+    is_bend[junctions] = False
+    order = np.concatenate([junctions, np.flatnonzero(is_bend)])
+    number = np.zeros(len(paths.points), np.int64)
+    number[order] = np.arange(len(order))
+    return Paths(paths.points[order], number[paths.point], paths.offsets)

@@ -1,0 +1,164 @@
+"""Every option, in frozen groups that are checked once and passed down."""
+
+import datetime
+import os
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Self
+
+from streetdiff import limits
+from streetdiff.errors import InputError, check_choice, check_range
+
+AREAS = ("urban", "square", "admin")
+CLEANINGS = ("none", "basic", "merge", "centerlines")
+NETWORKS = ("drive", "walk", "bike", "all")
+NODE_INPUTS = ("coordinates", "constant", "degree", "turned")
+PROTOCOLS = ("standard", "paper")
+DEFAULT_SIZE_KM = 20.0
+_FIRST_OVERPASS_DAY = datetime.date(2012, 9, 13)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Which streets to take from a source."""
+
+    area: str | None = None
+    size: float | None = None  # km
+    boundary: Any = None  # a path, a GeoDataFrame, or a Shapely polygon in degrees
+    date: str | None = None
+    osm: tuple[Path, ...] = ()
+    crs: str | None = None
+    layer: str | None = None
+    where: str | None = None
+    network: str = "drive"
+    tile_column: str | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("network", self.network, NETWORKS)
+        if self.area is not None:
+            check_choice("area", self.area, AREAS)
+        if self.size is not None:
+            check_range("--size (km)", self.size, 0.05, limits.AREA_SIDE_KM)
+        if self.date is not None:
+            object.__setattr__(self, "date", _checked_day(str(self.date)))
+        extracts: Any = [self.osm] if isinstance(self.osm, str | os.PathLike) else self.osm
+        object.__setattr__(self, "osm", tuple(Path(path).expanduser() for path in extracts))
+
+
+def _checked_day(text: str) -> str:
+    try:
+        day = datetime.datetime.fromisoformat(text.replace("/", "-")).date()
+    except ValueError:
+        raise InputError(f"Cannot read the date {text!r}. Write it as 2018-01-31.") from None
+    if not _FIRST_OVERPASS_DAY <= day <= datetime.date.today():
+        raise InputError(f"No map of {day}. Give a date from {_FIRST_OVERPASS_DAY} to today.")
+    return day.isoformat()
+
+
+@dataclass(frozen=True)
+class Tiling:
+    """How streets become tiles."""
+
+    clean: str = "merge"
+    tile_size: float = 1000.0  # metres; with `degrees`, 1000 stands for 0.01 degrees
+    degrees: bool = False
+    grid_offset: float = 0.0  # share of a tile, to the north-east
+
+    def __post_init__(self) -> None:
+        check_choice("cleaning", self.clean, CLEANINGS)
+        check_range("--tile-size (metres)", self.tile_size, 100, 5000)
+        object.__setattr__(self, "tile_size", float(self.tile_size))
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """How tiles are split and a rate is scored."""
+
+    split: str = "blocks"
+    balanced: bool = True
+    training: str = "joint"
+    test_share: float | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_choice("split", self.split, ("blocks", "random"))
+        check_choice("training", self.training, ("joint", "pair"))
+        check_range("--seed", self.seed, 0, 2**32 - 1)
+        if self.test_share is not None:
+            check_range("--test-share", self.test_share, 0.05, 0.5)
+
+
+@dataclass(frozen=True)
+class Learning:
+    """The settings of the neural models, and the rounds of `wl`."""
+
+    layers: int = 3
+    width: int = 128
+    epochs: int = 20
+    learning_rate: float | None = None  # None takes the recipe's own
+    recipe: str = "conditioned"
+    inputs: str = "coordinates"
+    device: str = "auto"
+    precision: str = "auto"
+    rounds: int | None = None  # None searches 1 to 5
+
+    def __post_init__(self) -> None:
+        check_range("--layers", self.layers, 1, 16)
+        check_range("--width", self.width, 2, 2048)
+        check_range("--epochs", self.epochs, 1, 1000)
+        check_choice("recipe", self.recipe, ("conditioned", "plain"))
+        check_choice("inputs", self.inputs, NODE_INPUTS)
+        check_choice("device", self.device, ("auto", "cpu", "cuda", "mps"))
+        check_choice("precision", self.precision, ("auto", "float32", "bfloat16"))
+        if self.learning_rate is not None:
+            check_range("--learning-rate", self.learning_rate, 1e-6, 1)
+        if self.rounds is not None:
+            check_range("rounds", self.rounds, 1, 5)
+
+
+@dataclass(frozen=True)
+class Execution:
+    """Where the work runs. No result depends on it."""
+
+    jobs: int | None = None
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None:
+            check_range("--jobs", self.jobs, 1, 1024)
+
+
+_GROUPS = (Reading, Tiling, Evaluation, Learning, Execution)
+_PAPER = {
+    "degrees": True,
+    "split": "random",
+    "balanced": False,
+    "training": "pair",
+    "learning_rate": 0.001,
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    protocol: str = "standard"
+    reading: Reading = field(default_factory=Reading)
+    tiling: Tiling = field(default_factory=Tiling)
+    evaluation: Evaluation = field(default_factory=Evaluation)
+    learning: Learning = field(default_factory=Learning)
+    execution: Execution = field(default_factory=Execution)
+
+    @classmethod
+    def from_options(cls, **options: Any) -> Self:
+        """Sort flat keyword options into their groups. None means the protocol's default."""
+        given = {name: value for name, value in options.items() if value is not None}
+        protocol = given.pop("protocol", "standard")
+        check_choice("protocol", protocol, PROTOCOLS)
+        names = [[option.name for option in fields(group)] for group in _GROUPS]
+        for name in given:
+            check_choice("option", name, ["protocol", *(n for group in names for n in group)])
+        given = (_PAPER if protocol == "paper" else {}) | given
+        groups: list[Any] = [
+            group(**{name: given[name] for name in own if name in given})
+            for group, own in zip(_GROUPS, names, strict=True)
+        ]
+        return cls(protocol, *groups)

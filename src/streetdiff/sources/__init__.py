@@ -1,0 +1,1 @@
+"""Turn a name, a file or an object into raw streets."""

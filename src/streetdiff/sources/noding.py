@@ -1,0 +1,48 @@
+"""Join drawn lines where one ends on another. A bare crossing stays a bridge."""
+
+import numpy as np
+import shapely
+from scipy.spatial import KDTree
+
+from streetdiff.arrays import Array, components, norm, owner_of, ratio
+from streetdiff.earth import Plane
+from streetdiff.sources.raw import Paths
+
+_TOUCH_M = 0.15  # covers coordinates rounded to six decimals of a degree
+
+
+def join_touching(paths: Paths) -> Paths:
+    metres = Plane(paths.points).to_metres(paths.points)
+    paths = _join_near_points(paths, metres)
+    ends = np.unique(paths.ends)
+    segments, _ = paths.segments()
+    tree = shapely.STRtree(shapely.linestrings(metres[segments]))
+    reach = shapely.box(*(metres[ends] - _TOUCH_M).T, *(metres[ends] + _TOUCH_M).T)
+    end, segment = tree.query(reach)
+    along, gap = project(metres[ends[end]], metres[segments[segment]])
+    apart = (segments[segment] != ends[end, None]).all(axis=1)
+    on_line = apart & (gap <= _TOUCH_M) & (along > 0) & (along < 1)
+    return insert_points(paths, segment[on_line], along[on_line], ends[end[on_line]])
+
+
+def _join_near_points(paths: Paths, metres: Array) -> Paths:
+    near = KDTree(metres).query_pairs(_TOUCH_M, output_type="ndarray")
+    cluster = components(len(metres), near[np.isin(near, paths.ends).any(axis=1)])
+    first = np.unique(cluster, return_index=True)[1]
+    return Paths(paths.points, first[cluster][paths.point], paths.offsets)
+
+
+def project(points: Array, segments: Array) -> tuple[Array, Array]:
+    """How far along each segment, (n, 2, 2), its point's foot lies, and the distance to it."""
+    step, reach = segments[:, 1] - segments[:, 0], points - segments[:, 0]
+    along = ratio((reach * step).sum(axis=1), (step * step).sum(axis=1), 0).clip(0, 1)
+    return along, norm(reach - along[:, None] * step)
+
+
+def insert_points(paths: Paths, segment: Array, along: Array, point: Array) -> Paths:
+    """Route the paths through more points, each part of the way along a segment."""
+    path = owner_of(paths.offsets)
+    order = np.lexsort((along, segment))
+    before = np.flatnonzero(path[1:] == path[:-1])[segment[order]] + 1
+    offsets = paths.offsets + np.searchsorted(before, paths.offsets)
+    return Paths(paths.points, np.insert(paths.point, before, point[order]), offsets)

@@ -1,0 +1,81 @@
+"""Join OpenStreetMap's ways and nodes into streets, whatever file or server they came from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from streetdiff.arrays import Array, offsets_of, owner_of, starts_of_runs, take_rows
+from streetdiff.earth import Box
+from streetdiff.errors import InputError
+from streetdiff.sources.raw import OPENSTREETMAP, Paths, RawStreets, check_point_count, ways_of
+
+
+@dataclass(frozen=True)
+class Ways:
+    id: Array  # (ways,)
+    direction: Array  # (ways,)
+    node: Array  # (steps,) node ids
+    offsets: Array  # (ways + 1,)
+
+    def take(self, rows: Array) -> "Ways":
+        steps, offsets = take_rows(self.offsets, rows)
+        return Ways(self.id[rows], self.direction[rows], self.node[steps], offsets)
+
+    @classmethod
+    def join(cls, parts: Sequence["Ways"]) -> "Ways":
+        """Sorted by id, and each way once, since neighbouring extracts overlap."""
+        none = np.zeros(0, np.int64)
+        whole = cls(
+            np.concatenate([none, *(part.id for part in parts)]),
+            np.concatenate([none, *(part.direction for part in parts)]),
+            np.concatenate([none, *(part.node for part in parts)]),
+            offsets_of(np.concatenate([none, *(np.diff(part.offsets) for part in parts)])),
+        )
+        longest_first = np.lexsort((-np.diff(whole.offsets), whole.id))
+        return whole.take(longest_first[starts_of_runs(whole.id[longest_first])])
+
+
+@dataclass(frozen=True)
+class Nodes:
+    id: Array  # (nodes,)
+    points: Array  # (nodes, 2)
+
+    def take(self, rows: Array) -> "Nodes":
+        return Nodes(self.id[rows], self.points[rows])
+
+    @classmethod
+    def join(cls, parts: Sequence["Nodes"]) -> Self:
+        every = np.concatenate([np.zeros(0, np.int64), *(part.id for part in parts)])
+        ids, first = np.unique(every, return_index=True)
+        return cls(ids, np.concatenate([np.zeros((0, 2)), *(p.points for p in parts)])[first])
+
+
+def find(ids: Array, sorted_ids: Array) -> Array:
+    """The position of each id among `sorted_ids`, or -1."""
+    if not len(sorted_ids):
+        return np.full(len(ids), -1)
+    position = np.minimum(np.searchsorted(sorted_ids, ids), len(sorted_ids) - 1)
+    return np.where(sorted_ids[position] == ids, position, -1)
+
+
+def assemble(ways: Ways, nodes: Nodes, date: str | None, box: Box | None = None) -> RawStreets:
+    """Streets from joined ways and nodes. A way is split at an absent node, never bridged."""
+    check_point_count(len(ways.node))
+    if not (np.abs(nodes.points) <= (180, 90)).all():
+        raise InputError("Some nodes lie outside the globe. Export the data again.")
+    point = find(ways.node, nodes.id)
+    present = point >= 0
+    keep = present.copy()
+    if box is not None:
+        keep[present] = box.holds(nodes.points)[point[present]]
+    way = owner_of(ways.offsets)
+    at_gap = (way[1:] == way[:-1]) & (keep[1:] & ~present[:-1] | keep[:-1] & ~present[1:])
+    broken = len(np.unique(way[1:][at_gap] if box else way[~present]))
+    paths, origin = Paths(nodes.points, point, ways.offsets).split(keep)
+    if broken and not len(paths):
+        raise InputError("The ways name nodes that are absent. Export the data with its nodes.")
+    notes = (f"{broken:,} ways name absent nodes and were split at the gaps.",) if broken else ()
+    edges = ways_of(ways.direction[origin])
+    return RawStreets(paths, edges, OPENSTREETMAP, date, notes, keep_repeats=True)

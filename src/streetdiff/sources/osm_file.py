@@ -1,0 +1,143 @@
+"""Stream OpenStreetMap files (.pbf, and .osm plain or compressed) through osmium."""
+
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from streetdiff.arrays import Array, owner_of
+from streetdiff.earth import Box
+from streetdiff.errors import InputError
+from streetdiff.sources import filters
+from streetdiff.sources.osm import Nodes, Ways, assemble, find
+from streetdiff.sources.raw import RawStreets, check_point_count
+
+_FORMATS = {".pbf": "pbf", ".osm": "osm", ".xml": "osm", ".gz": "osm.gz", ".bz2": "osm.bz2"}
+_COLUMNS = {"nodes": ["id", "tags", "x", "y"], "ways": ["id", "tags", "nodes"]}
+# Nodes this far outside a box are kept, to tell a way that leaves it from one with a gap.
+_GAP_MARGIN_M = 2000
+# Short queues keep osmium's memory flat when it decodes faster than we read.
+_LEAN_OSMIUM = {"OSMIUM_POOL_THREADS": "2"} | {
+    f"OSMIUM_MAX_{queue}_QUEUE_SIZE": "3" for queue in ("INPUT", "OSMDATA", "OUTPUT", "WORK")
+}
+
+
+def is_osm_file(path: Path) -> bool:
+    inner = Path(path.stem).suffix.lower()
+    return path.suffix.lower() in _FORMATS and inner not in (".json", ".geojson", ".graphml")
+
+
+class _Stream:
+    """One file's nodes and ways in batches. Each is a pass of its own, so order is no matter."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.date: str | None = None
+
+    def _batches(self, kind: str) -> Iterator[pa.RecordBatch]:
+        script = Path(__file__).with_name("osm_dump.py")
+        file_format = _FORMATS[self.path.suffix.lower()]
+        command = [sys.executable, "-P", str(script), str(self.path.resolve()), file_format, kind]
+        pipe, environment = subprocess.PIPE, os.environ | _LEAN_OSMIUM
+        with subprocess.Popen(command, stdout=pipe, stderr=pipe, env=environment) as dump:
+            assert dump.stdout is not None and dump.stderr is not None
+            while text := dump.stdout.read(1 << 21) + dump.stdout.readline():
+                if text.endswith(b"\n"):  # a half line means that osmium failed, and will say why
+                    yield from _parse(text, _COLUMNS[kind]).to_batches()
+            message = dump.stderr.read().decode(errors="replace").strip()
+        if dump.returncode:
+            raise InputError(
+                f"Cannot read {self.path} as OpenStreetMap data: {message}. "
+                "If it is truncated or damaged, download it again."
+            )
+        stamp = re.search(r"^\d{4}-\d\d-\d\d", message, re.MULTILINE)
+        self.date = stamp and stamp.group()
+
+    def nodes(self) -> Iterator[Nodes]:
+        for batch in self._batches("nodes"):
+            located = batch.filter(pc.not_equal(batch["x"], "x"))
+            points = np.column_stack([_numbers(located[axis], pa.float64()) for axis in "xy"])
+            yield Nodes(_numbers(located["id"], pa.int64()), points)
+
+    def ways(self, network: str) -> Iterator[Ways]:
+        for batch in self._batches("ways"):
+            keep = filters.wanted(partial(_tag, batch["tags"]), network)
+            kept = batch.filter(pc.and_(pa.array(keep), pc.not_equal(batch["nodes"], "N")))
+            refs = pc.split_pattern(pc.utf8_slice_codeunits(kept["nodes"], 1), ",")
+            yield Ways(
+                _numbers(kept["id"], pa.int64()),
+                filters.direction(partial(_tag, kept["tags"]), network),
+                _numbers(refs.flatten(), pa.int64()),
+                refs.offsets.to_numpy().astype(np.int64),
+            )
+
+
+def _parse(text: bytes, columns: list[str]) -> pa.Table:
+    return pyarrow.csv.read_csv(
+        pa.BufferReader(text),
+        pyarrow.csv.ReadOptions(column_names=columns, use_threads=False, block_size=len(text) + 1),
+        pyarrow.csv.ParseOptions(delimiter=" ", quote_char=False),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(columns, pa.string()), check_utf8=False
+        ),
+    )
+
+
+def _numbers(fields: pa.Array, number_type: pa.DataType) -> Array:
+    """OPL puts one letter before each number."""
+    values: Array = pc.utf8_slice_codeunits(fields, 1).cast(number_type).to_numpy()
+    return values
+
+
+def _tag(tags: pa.Array, key: str) -> pd.Series:
+    found = pc.extract_regex(tags, f"(?:^T|,){key}=(?P<value>[^,]*)")
+    return pc.struct_field(found, "value").fill_null("").to_pandas()
+
+
+def read_osm_file(path: Path, network: str) -> RawStreets:
+    stream = _Stream(path)
+    parts, steps = [], 0
+    for part in stream.ways(network):
+        parts.append(part)
+        steps += len(part.node)
+        check_point_count(steps)
+    ways = Ways.join(parts)
+    needed = np.sort(ways.node)
+    nodes = Nodes.join([part.take(find(part.id, needed) >= 0) for part in stream.nodes()])
+    return assemble(ways, nodes, stream.date)
+
+
+class Extracts:
+    """Large files cut into boxes, all in one reading. Memory follows the boxes."""
+
+    def __init__(self, paths: Sequence[Path], boxes: Sequence[Box], network: str) -> None:
+        streams = [_Stream(path) for path in paths]
+        self._boxes = boxes
+        self._nodes = _nodes_in(streams, [box.grown(_GAP_MARGIN_M) for box in boxes])
+        self._ways: list[list[Ways]] = [[] for _ in boxes]
+        for ways in (part for stream in streams for part in stream.ways(network)):
+            way = owner_of(ways.offsets)
+            for found, nodes in zip(self._ways, self._nodes, strict=True):
+                found.append(ways.take(np.unique(way[find(ways.node, nodes.id) >= 0])))
+        self._date = min((stream.date for stream in streams if stream.date), default=None)
+
+    def streets(self, index: int) -> RawStreets:
+        ways = Ways.join(self._ways[index])
+        return assemble(ways, self._nodes[index], self._date, self._boxes[index])
+
+
+def _nodes_in(streams: Sequence[_Stream], boxes: Sequence[Box]) -> list[Nodes]:
+    parts: list[list[Nodes]] = [[] for _ in boxes]
+    for nodes in (part for stream in streams for part in stream.nodes()):
+        for found, box in zip(parts, boxes, strict=True):
+            found.append(nodes.take(box.holds(nodes.points)))
+    return [Nodes.join(found) for found in parts]

@@ -1,0 +1,1 @@
+"""Folds, jobs, rates and intervals, explanations, and the saved result."""

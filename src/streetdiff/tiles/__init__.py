@@ -1,0 +1,1 @@
+"""Cut a network into tiles, and group tiles into spatial blocks."""

@@ -1,0 +1,85 @@
+"""`Tiles`: many small graphs packed in flat arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from streetdiff.arrays import Array, offsets_of, owner_of, take_rows
+from streetdiff.errors import require_extra
+
+
+@dataclass(frozen=True)
+class Tiles:
+    """Connected, undirected, simple graphs. A street is the straight line between two junctions."""
+
+    xy: Array  # (junctions, 2) float32 metres east and north of the tile's centre
+    street_count: Array  # (junctions,) in the whole network, so also streets that leave the tile
+    ends: Array  # (streets, 2) junctions, numbered from 0 in each tile
+    junction_offsets: Array  # (tiles + 1,)
+    street_offsets: Array  # (tiles + 1,)
+    radius_m: Array  # (tiles,) of the largest disc in the tile; infinite if its shape is unknown
+
+    def __len__(self) -> int:
+        return len(self.radius_m)
+
+    @property
+    def junction_tile(self) -> Array:
+        return owner_of(self.junction_offsets)
+
+    @property
+    def street_tile(self) -> Array:
+        return owner_of(self.street_offsets)
+
+    @property
+    def edges(self) -> Array:
+        """The streets' ends, numbered across all tiles."""
+        edges: Array = self.ends + self.junction_offsets[self.street_tile, None]
+        return edges
+
+    def __getitem__(self, rows: Array | slice) -> "Tiles":
+        chosen = np.arange(len(self))[rows]
+        junctions, junction_offsets = take_rows(self.junction_offsets, chosen)
+        streets, street_offsets = take_rows(self.street_offsets, chosen)
+        return Tiles(
+            self.xy[junctions],
+            self.street_count[junctions],
+            self.ends[streets],
+            junction_offsets,
+            street_offsets,
+            self.radius_m[chosen],
+        )
+
+    @classmethod
+    def join(cls, parts: Sequence["Tiles"]) -> Self:
+        return cls(
+            np.concatenate([part.xy for part in parts]),
+            np.concatenate([part.street_count for part in parts]),
+            np.concatenate([part.ends for part in parts]),
+            offsets_of(np.concatenate([np.diff(part.junction_offsets) for part in parts])),
+            offsets_of(np.concatenate([np.diff(part.street_offsets) for part in parts])),
+            np.concatenate([part.radius_m for part in parts]),
+        )
+
+    def unit_xy(self) -> Array:
+        """Coordinates scaled to [0, 1] in each tile, which are the paper's node features."""
+        starts, tile = self.junction_offsets[:-1], self.junction_tile
+        low, high = np.minimum.reduceat(self.xy, starts), np.maximum.reduceat(self.xy, starts)
+        scaled: Array = (self.xy - low[tile]) / np.maximum(high - low, 1e-3)[tile]
+        return scaled
+
+    def to_pyg(self) -> list[Any]:
+        """A PyTorch Geometric `Data` per tile: `x` scaled to [0, 1], and `pos` in metres."""
+        require_extra("gnn", "torch_geometric")
+        import torch
+        from torch_geometric.data import Data
+
+        return [
+            Data(
+                x=torch.tensor(tile.unit_xy()),
+                pos=torch.tensor(tile.xy),
+                edge_index=torch.tensor(np.concatenate([tile.edges, tile.edges[:, ::-1]]).T),
+            )
+            for tile in (self[row : row + 1] for row in range(len(self)))
+        ]

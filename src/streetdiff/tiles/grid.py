@@ -1,0 +1,72 @@
+"""One grid for the whole globe, so that areas that overlap always share their tiles."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from streetdiff.arrays import Array
+from streetdiff.earth import latitude_at, metres_per_degree, northing_m
+
+_BAND_M = 48_000
+_NESTING = 12  # blocks of 2, 3 or 4 tiles fit a band and a parallel exactly
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Squares of `size_m`, in rows along parallels. Bands of 48 km each have their own columns.
+
+    With `degrees`, 1000 m stands for the paper's 0.01 degrees. Cells are (column, row).
+    """
+
+    size_m: float = 1000.0
+    degrees: bool = False
+    offset: float = 0.0
+
+    def _columns(self, row: Array) -> Array:
+        """How many cells go round the globe in each row."""
+        if self.degrees:
+            return np.full(len(row), round(360e5 / self.size_m))
+        band_rows = _NESTING * max(round(_BAND_M / _NESTING / self.size_m), 1)
+        bands, band = np.unique(row // band_rows, return_inverse=True)
+        lat = latitude_at((bands + 0.5) * band_rows * self.size_m)
+        dozens = 360 * metres_per_degree(lat)[:, 0] / self.size_m / _NESTING
+        columns: Array = (_NESTING * np.maximum(dozens.round(), 1))[band]
+        return columns
+
+    def position(self, points: Array) -> Array:
+        """Columns and rows with their fractions."""
+        north = points[:, 1] * 1e5 if self.degrees else northing_m(points[:, 1])
+        row = (north / self.size_m - self.offset).round(7)
+        columns = self._columns(np.floor(row))
+        column = ((points[:, 0] + 180) / 360 * columns - self.offset).round(7) % columns
+        return np.column_stack([column, row])
+
+    def cell_of(self, points: Array) -> Array:
+        """One integer for the cell of each point, rising to the east and then to the north."""
+        column, row = np.floor(self.position(points)).astype(np.int64).T
+        cell: Array = row << 32 | column
+        return cell
+
+    def outlines(self, cells: Array) -> Array:
+        """West, south, east and north of each cell."""
+        column, row = cells & 0xFFFFFFFF, cells >> 32
+        sides = np.array([0, 1]) + self.offset
+        lon = (column[:, None] + sides) / self._columns(row)[:, None] * 360 - 180
+        north = (row[:, None] + sides) * self.size_m
+        lat = north / 1e5 if self.degrees else latitude_at(north)
+        return np.column_stack([lon[:, 0], lat[:, 0], lon[:, 1], lat[:, 1]])
+
+
+def cell_names(cells: Array) -> Array:
+    return np.array([f"r{cell >> 32}c{cell & 0xFFFFFFFF}" for cell in cells.tolist()], str)
+
+
+def centres_of(outlines: Array) -> Array:
+    centres: Array = (outlines[:, :2] + outlines[:, 2:]) / 2
+    return centres
+
+
+def sides_m(outlines: Array) -> Array:
+    """Width and height, (tiles, 2)."""
+    sides: Array = outlines[:, 2:] - outlines[:, :2]
+    return sides * metres_per_degree(centres_of(outlines)[:, 1])
