@@ -53,6 +53,14 @@ def starts_of_runs(values: Array) -> Array:
     return starts
 
 
+def find(ids: Array, sorted_ids: Array) -> Array:
+    """The position of each id among `sorted_ids`, or -1."""
+    if not len(sorted_ids):
+        return np.full(len(ids), -1)
+    position = np.minimum(np.searchsorted(sorted_ids, ids), len(sorted_ids) - 1)
+    return np.where(sorted_ids[position] == ids, position, -1)
+
+
 def pair_key(pairs: Array) -> Array:
     """One integer for each unordered pair of indices."""
     first, second = pairs.astype(np.int64).T

@@ -24,12 +24,17 @@ def cache_folder() -> Path:
 
 
 @cache
+def source_version() -> str:
+    """Changes with any of the code that computes a cached value."""
+    files = Path(__file__).parent.rglob("*.py")
+    return key_of(sorted(file_digest(p) for p in files if p.parent.name not in ("cli", "report")))
+
+
+@cache
 def code_version() -> str:
-    """Changes with any of the code, or the main libraries, that compute a cached value."""
-    package = Path(__file__).parent
-    files = [p for p in package.rglob("*.py") if p.parent.name not in ("cli", "report")]
-    libraries = [version(name) for name in ("numpy", "scipy", "scikit-learn", "shapely", "pyproj")]
-    return key_of(libraries, [file_digest(path) for path in sorted(files)])
+    """Also changes with the libraries that this code leans on."""
+    libraries = ("numpy", "scipy", "scikit-learn", "shapely", "pyproj", "pyogrio", "osmium")
+    return key_of(source_version(), [version(name) for name in libraries])
 
 
 def key_of(*parts: object) -> str:

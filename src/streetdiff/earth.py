@@ -104,6 +104,12 @@ class Box:
         across, up = (metres / metres_per_degree(self.centre[1])).tolist()
         return Box(self.west - across, self.south - up, self.east + across, self.north + up)
 
+    def meets(self, other: "Box") -> bool:
+        across = (other.west - self.west) % 360 <= self.east - self.west or (
+            self.west - other.west
+        ) % 360 <= other.east - other.west
+        return across and self.south <= other.north and other.south <= self.north
+
     def holds(self, points: Array) -> Array:
         lon, lat = points[:, 0], points[:, 1]
         inside: Array = (lat >= self.south) & (lat <= self.north)

@@ -13,6 +13,7 @@ AREAS = ("urban", "square", "admin")
 CLEANINGS = ("none", "basic", "merge", "centerlines")
 NETWORKS = ("drive", "walk", "bike", "all")
 NODE_INPUTS = ("coordinates", "constant", "degree", "turned")
+EXPERIMENTS = ("tune", "layers", "learning-curve", "features", "sensitivity")
 PROTOCOLS = ("standard", "paper")
 DEFAULT_SIZE_KM = 20.0
 _FIRST_OVERPASS_DAY = datetime.date(2012, 9, 13)
@@ -78,6 +79,7 @@ class Evaluation:
     balanced: bool = True
     training: str = "joint"
     test_share: float | None = None
+    all_folds: bool = False  # a random split also tests every tile once
     seed: int = 0
 
     def __post_init__(self) -> None:

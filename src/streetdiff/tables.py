@@ -42,6 +42,12 @@ def heading(text: str) -> str:
     return re.sub(r"[\s_-]+", "_", text.strip().casefold())
 
 
+def column_called(columns: Iterable[str], names: Iterable[str]) -> str | None:
+    """The column with the first of these names that occurs, whatever its case and spacing."""
+    by_heading = {heading(str(column)): column for column in columns}
+    return next((by_heading[heading(name)] for name in names if heading(name) in by_heading), None)
+
+
 def read_table(
     path: Path, keys: Collection[str], aliases: Mapping[str, str], limit: int = limits.TABLE_BYTES
 ) -> pd.DataFrame:

@@ -37,7 +37,9 @@ def make_model(choice: str | Model, settings: Settings) -> Model:
 def make_models(choices: ModelChoice, settings: Settings) -> list[Model]:
     if not choices:
         choices = "edgecnn" if settings.protocol == "paper" else "morphology"
-    listed = choices if isinstance(choices, Sequence) and not isinstance(choices, str) else [choices]
+    listed = (
+        choices if isinstance(choices, Sequence) and not isinstance(choices, str) else [choices]
+    )
     models: dict[str, Model] = {}
     for model in (make_model(choice, settings) for choice in listed):
         if models.setdefault(model.name, model) != model:

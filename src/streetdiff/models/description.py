@@ -87,7 +87,9 @@ def _junctions(shape: Shape) -> Iterator[_Histogram]:
     tile, angle = shape.arm_tile[arm], shape.angle_deg[arm]
     yield _Histogram("off_square", tile, _off_square(angle), _DEPARTURES_DEG)
     turning = np.abs(angle - 180) > 30
-    yield _Histogram("corner_ratio", tile[turning], _ratio(shape, arm, shape.next_arm[arm])[turning], _RATIOS)
+    yield _Histogram(
+        "corner_ratio", tile[turning], _ratio(shape, arm, shape.next_arm[arm])[turning], _RATIOS
+    )
 
     # Streets that carry on through a junction, past no side street or past one.
     arm = np.flatnonzero(shape.degree[shape.arm_junction] > 3)
@@ -104,7 +106,9 @@ def _blocks(shape: Shape) -> Iterator[_Histogram]:
     faces = shape.faces
     side_m = np.sqrt(faces.area_m2)
     yield _Histogram("block_side", faces.tile, side_m, (25, 42, 58, 74, 92, 115, 145, 190, 280))
-    yield _Histogram("compactness", faces.tile, faces.compactness, (0.2, 0.4, 0.55, 0.65, 0.72, 0.78))
+    yield _Histogram(
+        "compactness", faces.tile, faces.compactness, (0.2, 0.4, 0.55, 0.65, 0.72, 0.78)
+    )
     yield _Histogram("elongation", faces.tile, faces.elongation, (0, 0.15, 0.3, 0.45, 0.6, 0.8))
     yield _Histogram("corners", faces.tile, faces.corners, (3, 4, 5, 7, 10))
     yield _Histogram("rim_junctions", faces.tile, faces.junctions, (3, 4, 5, 6, 8, 12))

@@ -1,5 +1,7 @@
 """Exact feature maps of three kernels on unlabelled graphs: their dot products are the kernels."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import shortest_path
@@ -52,12 +54,14 @@ def hop_histograms(tiles: Tiles) -> sparse.csr_array:
     """How many ordered pairs of junctions lie 1, 2, ... streets apart. Borgwardt and Kriegel (2005)."""
     adjacency, offsets = _adjacency(tiles), tiles.junction_offsets
     rows = []
-    for start, stop in zip(offsets[:-1], offsets[1:], strict=True):
+    for start, stop in pairwise(offsets):
         hops = shortest_path(adjacency[start:stop, start:stop], "D", unweighted=True)
         rows.append(np.bincount(hops.astype(np.int64).ravel())[1:])
     columns = np.concatenate([np.arange(len(row)) for row in rows])
     starts = np.cumsum([0, *map(len, rows)])
-    return sparse.csr_array((np.concatenate(rows), columns, starts), (len(tiles), _MOST_HOPS), float)
+    return sparse.csr_array(
+        (np.concatenate(rows), columns, starts), (len(tiles), _MOST_HOPS), float
+    )
 
 
 def walk_counts(tiles: Tiles) -> Array:

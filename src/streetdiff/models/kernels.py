@@ -46,7 +46,9 @@ class Kernel:
                 hits = (validated_on @ line[0] + line[1] > 0) == labels[held]
                 trials.append((round(weight @ hits, 9), chosen, columns, table, cost, line))
         _, chosen, columns, table, cost, line = max(trials, key=lambda trial: trial[0])
-        return _Machine(chosen, columns, *(self._separate(table, labels, cost) if self.refit else line))
+        return _Machine(
+            chosen, columns, *(self._separate(table, labels, cost) if self.refit else line)
+        )
 
     def _separate(self, table: sparse.csr_array, labels: Array, cost: float) -> tuple[Array, float]:
         from sklearn import config_context

@@ -48,15 +48,14 @@ class Network:
         )
 
     def points_every(self, step_m: float) -> tuple[Array, Array]:
-        """Points along the streets, at most `step_m` apart, and the metres each stands for."""
+        """Points along the streets, at most `step_m` apart, and the segment of each."""
         start, end = self.paths.points[self.paths.segments()[0].T]
-        length_m = great_circle_m(start, end)
-        counts = np.ceil(length_m / step_m).astype(np.int64)
+        counts = np.ceil(great_circle_m(start, end) / step_m).astype(np.int64)
         offsets = offsets_of(counts)
         segment = owner_of(offsets)
         along = (np.arange(len(segment)) - offsets[segment] + 0.5) / counts[segment]
         points = start[segment] + along[:, None] * (unwrap(end, start[:, 0]) - start)[segment]
-        return points, length_m[segment] / counts[segment]
+        return points, segment
 
     def to_geopandas(self) -> Any:
         """A GeoDataFrame with a line per street, drawn in the direction of its traffic."""

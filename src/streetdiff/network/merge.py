@@ -3,7 +3,17 @@
 import numpy as np
 import shapely
 
-from streetdiff.arrays import Array, group_argmin, group_mean, norm, offsets_of, owner_of, pair_key, ratio, take_rows
+from streetdiff.arrays import (
+    Array,
+    group_argmin,
+    group_mean,
+    norm,
+    offsets_of,
+    owner_of,
+    pair_key,
+    ratio,
+    take_rows,
+)
 from streetdiff.network.drawn import drawn_lengths, points_along
 from streetdiff.sources.noding import insert_points, project
 from streetdiff.sources.raw import Paths
@@ -52,7 +62,9 @@ def _feet_on_parallel_streets(paths: Paths) -> tuple[Array, Array, Array, Array]
     segments, street = paths.segments()
     corners = paths.points[segments]
     tree = shapely.STRtree(shapely.linestrings(corners))
-    near, segment = tree.query(shapely.box(*(origin - _SIDE_BY_SIDE_M).T, *(origin + _SIDE_BY_SIDE_M).T))
+    near, segment = tree.query(
+        shapely.box(*(origin - _SIDE_BY_SIDE_M).T, *(origin + _SIDE_BY_SIDE_M).T)
+    )
     apart = (ends[street[segment]] != junctions[near, None]).all(axis=1) & (degree[near] > 1)
     near, segment = near[apart], segment[apart]
     along, gap = project(origin[near], corners[segment])

@@ -30,7 +30,10 @@ def simplify(raw: RawStreets) -> Network:
     if not raw.keep_repeats:
         edges = edges.clip(max=1)
 
-    streets, first = trace(points, links, _is_inner(links, edges, len(points)))
+    is_inner = _is_inner(links, edges, len(points))
+    if raw.tile is not None:  # whoever cut the tiles has chosen their junctions
+        is_inner[raw.paths.ends] = False
+    streets, first = trace(points, links, is_inner)
     edges = np.column_stack([edges.ravel()[first], edges.ravel()[first ^ 1]])
     has_bends = np.diff(streets.offsets) > 2
     edges[has_bends] = edges[has_bends].clip(max=1)
@@ -80,7 +83,9 @@ def _from_graph(paths: Paths, ways: Array | None, facts: GraphFacts) -> Network:
         length_m = group_mean(line, length_m, len(sample))[street]
         paths, straight_m = paths.take(sample[street]), straight_m[sample[street]]
     both_ways = np.ones((len(paths), 2), bool)
-    counted = _street_counts(paths.ends, both_ways if ways is None else ways, len(facts.street_count))
+    counted = _street_counts(
+        paths.ends, both_ways if ways is None else ways, len(facts.street_count)
+    )
     street_count = np.where(np.isnan(facts.street_count), counted, facts.street_count)
     return Network(paths, street_count.astype(np.int64), length_m, straight_m, ways)
 

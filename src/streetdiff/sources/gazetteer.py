@@ -81,7 +81,9 @@ def _qualifiers() -> tuple[dict[str, str], dict[str, str]]:
         for code, country in names.get_countries().items()
         for spelling in (country["iso"], country["iso3"], country["name"].removeprefix("The "))
     }
-    states = {fold(s): code for code, us in names.get_us_states().items() for s in (code, us["name"])}
+    states = {
+        fold(s): code for code, us in names.get_us_states().items() for s in (code, us["name"])
+    }
     return countries | _COUNTRY_ALIASES, states
 
 
@@ -148,6 +150,11 @@ def places_in(country: str, least_population: int) -> list[Place]:
 @cache
 def city_points() -> Array:
     return np.array([(record["longitude"], record["latitude"]) for record in _records(_CITY)])
+
+
+def points_named(name: str) -> Array:
+    found = _by_name(_CITY).get(fold(name.split(",")[0]), [])
+    return np.array([_place(record).point for record in found]).reshape(-1, 2)
 
 
 def nearest_city(point: Array) -> tuple[Place, float]:

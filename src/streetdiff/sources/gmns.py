@@ -44,7 +44,9 @@ def read_gmns(folder: Path, reading: Reading) -> RawStreets:
     keep[known] = ~_centroids(nodes)[ends[known]].any(axis=1)
     keep &= _wanted(links, reading.network)
     if not keep.any():
-        raise InputError(f"link.csv has no {reading.network} streets between the nodes of node.csv.")
+        raise InputError(
+            f"link.csv has no {reading.network} streets between the nodes of node.csv."
+        )
     notes = []
     if not known.all():
         notes.append(f"{(~known).sum():,} links name absent nodes and were left out.")

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from streetdiff.arrays import Array, offsets_of, owner_of, starts_of_runs, take_rows
+from streetdiff.arrays import Array, find, offsets_of, owner_of, starts_of_runs, take_rows
 from streetdiff.earth import Box
 from streetdiff.errors import InputError
 from streetdiff.sources.raw import OPENSTREETMAP, Paths, RawStreets, check_point_count, ways_of
@@ -50,14 +50,6 @@ class Nodes:
         every = np.concatenate([np.zeros(0, np.int64), *(part.id for part in parts)])
         ids, first = np.unique(every, return_index=True)
         return cls(ids, np.concatenate([np.zeros((0, 2)), *(p.points for p in parts)])[first])
-
-
-def find(ids: Array, sorted_ids: Array) -> Array:
-    """The position of each id among `sorted_ids`, or -1."""
-    if not len(sorted_ids):
-        return np.full(len(ids), -1)
-    position = np.minimum(np.searchsorted(sorted_ids, ids), len(sorted_ids) - 1)
-    return np.where(sorted_ids[position] == ids, position, -1)
 
 
 def assemble(ways: Ways, nodes: Nodes, date: str | None, box: Box | None = None) -> RawStreets:

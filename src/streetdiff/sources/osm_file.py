@@ -14,11 +14,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from streetdiff.arrays import Array, owner_of
+from streetdiff.arrays import Array, find, owner_of
 from streetdiff.earth import Box
 from streetdiff.errors import InputError
 from streetdiff.sources import filters
-from streetdiff.sources.osm import Nodes, Ways, assemble, find
+from streetdiff.sources.osm import Nodes, Ways, assemble
 from streetdiff.sources.raw import RawStreets, check_point_count
 
 _FORMATS = {".pbf": "pbf", ".osm": "osm", ".xml": "osm", ".gz": "osm.gz", ".bz2": "osm.bz2"}

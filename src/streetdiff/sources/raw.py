@@ -1,5 +1,6 @@
 """What every source gives: paths over shared points."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -66,6 +67,16 @@ class Paths:
         check_point_count(int(counts.sum()))
         points = shapely.get_coordinates(lines)
         return cls(points, np.arange(len(points)), offsets_of(counts))
+
+    @classmethod
+    def join(cls, parts: Sequence["Paths"]) -> Self:
+        """All the paths, with no point shared between parts."""
+        starts = np.cumsum([0, *(len(part.points) for part in parts[:-1])])
+        return cls(
+            np.concatenate([part.points for part in parts]),
+            np.concatenate([part.point + at for part, at in zip(parts, starts, strict=True)]),
+            offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
+        )
 
     def welded(self, group: Array | None = None) -> "Paths":
         """One point per position in degrees (and per `group` of steps), sorted by position."""

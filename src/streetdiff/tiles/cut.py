@@ -27,7 +27,9 @@ def cut(network: Network, candidate: Array, outlines: Array, *, square: bool = T
     number = np.argsort(by_position)
     points, tile = network.junctions[by_position], candidate[by_position]
     links, _ = distinct_links(number[network.ends])
-    links = links[(links[:, 0] != links[:, 1]) & np.equal(*tile[links.T]) & (tile[links[:, 0]] >= 0)]
+    links = links[
+        (links[:, 0] != links[:, 1]) & np.equal(*tile[links.T]) & (tile[links[:, 0]] >= 0)
+    ]
 
     component = components(len(points), links)
     streets = np.bincount(component[links[:, 0]], minlength=len(points))[component]
@@ -40,7 +42,9 @@ def cut(network: Network, candidate: Array, outlines: Array, *, square: bool = T
     tile = (np.cumsum(kept) - 1)[tile[used]]
     radius_m = sides_m(outlines[kept]).min(axis=1) / 2 if square else np.full(kept.sum(), np.inf)
     street_count = network.street_count[by_position][used]
-    return Cut(pack(points[used], street_count, links, tile, outlines[kept], radius_m), points[used], kept)
+    return Cut(
+        pack(points[used], street_count, links, tile, outlines[kept], radius_m), points[used], kept
+    )
 
 
 def pack(

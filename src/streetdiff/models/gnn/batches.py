@@ -43,13 +43,17 @@ class Packed:
             x = np.ones_like(x)
         elif inputs == "degree":
             x = np.column_stack([self._degree / 4, self._degree == 1])
-        self._x = torch.tensor(x, dtype=torch.float32, device=device)
+        both_ways_up = np.concatenate([x, x if inputs in ("constant", "degree") else 1 - x])
+        self._x = torch.tensor(both_ways_up, dtype=torch.float32, device=device)
 
-    def batch(self, rows: Array) -> Batch:
+    def batch(self, rows: Array, upside_down: Array | None = None) -> Batch:
+        """Turning a tile half round keeps every length and bearing, and so gives a second example."""
         nodes, node_offsets = take_rows(self._node_offsets, rows)
         edges, _ = take_rows(self._edge_offsets, rows)
         edge_offsets = offsets_of(self._degree[nodes])
         source = owner_of(edge_offsets) + self._step[edges]
+        if upside_down is not None:
+            nodes += len(self._degree) * upside_down[owner_of(node_offsets)]
         x = self._x[torch.from_numpy(nodes).to(self._x.device)]
         return Batch(x, source, edge_offsets, node_offsets)
 

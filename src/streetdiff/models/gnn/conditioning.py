@@ -13,7 +13,7 @@ from streetdiff.models.gnn.batches import Batch
 from streetdiff.models.gnn.stack import Stack
 
 _ON_DIFFERENCES = 10.0
-_ON_POSITIONS = 0.3
+_ON_POSITIONS = 0.1
 _LAST_LAYER = 0.1
 # Sums over neighbours have no differences. Far from the origin they count the neighbours instead.
 _FAR_ORIGIN = -4.0
@@ -84,7 +84,9 @@ def _standardise(stack: Stack, sample: Batch) -> None:
         module.bias.copy_(-mean / spread)
         return (output - mean) / spread
 
-    maps = [part for conv in stack.convs for part in (conv.nn.lins if hasattr(conv, "nn") else [conv])]
+    maps = [
+        part for conv in stack.convs for part in (conv.nn.lins if hasattr(conv, "nn") else [conv])
+    ]
     hooks = [part.register_forward_hook(rescale) for part in maps]
     stack.eval()(sample)
     for hook in hooks:

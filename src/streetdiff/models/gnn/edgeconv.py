@@ -1,5 +1,7 @@
 """PyTorch Geometric's EdgeConv with a two-layer perceptron, rearranged for speed."""
 
+from typing import Any
+
 import torch
 from torch import nn
 
@@ -20,25 +22,19 @@ class EdgeConv(nn.Module):
 
     def forward(self, x: torch.Tensor, batch: Batch, dtype: torch.dtype) -> torch.Tensor:
         on_self, on_difference = self.first.weight.chunk(2, dim=1)
+        weight = torch.cat([on_self - on_difference, on_difference])
+        bias = nn.functional.pad(self.first.bias, (0, len(on_self)))
         # Coordinates arrive as float32 and stay so here: their differences are small.
-        own = torch.addmm(self.first.bias.to(x.dtype), x, (on_self - on_difference).to(x.dtype).T)
-        other = x @ on_difference.to(x.dtype).T
-        messages = fused_messages if x.device.type == "cpu" else portable_messages
-        return messages(own, other, self.second.weight.to(dtype), batch) + self.second.bias.to(dtype)
+        ends = nn.functional.linear(x, weight.to(x.dtype), bias.to(x.dtype)).view(len(x), 2, -1)
+        messages: Any = FusedMessages.apply if x.device.type == "cpu" else portable_messages
+        best: torch.Tensor = messages(ends, self.second.weight.to(dtype), batch)
+        return best.add_(self.second.bias.to(dtype))
 
 
-def fused_messages(
-    own: torch.Tensor, other: torch.Tensor, weight: torch.Tensor, batch: Batch
-) -> torch.Tensor:
-    best: torch.Tensor = FusedMessages.apply(own, other, weight, batch.source, batch.edge_offsets)  # type: ignore[no-untyped-call]
-    return best
-
-
-def portable_messages(
-    own: torch.Tensor, other: torch.Tensor, weight: torch.Tensor, batch: Batch
-) -> torch.Tensor:
+def portable_messages(ends: torch.Tensor, weight: torch.Tensor, batch: Batch) -> torch.Tensor:
+    """What `FusedMessages` computes, in operations that every device has."""
     source, target = batch.edge_index
-    messages = (own[target] + other[source]).relu().to(weight.dtype) @ weight.T
-    best = messages.new_zeros(len(own), len(weight))
+    messages = (ends[target, 0] + ends[source, 1]).relu().to(weight.dtype) @ weight.T
+    best = messages.new_zeros(len(ends), len(weight))
     index = target[:, None].expand_as(messages)
-    return best.scatter_reduce(0, index, messages, "amax", include_self=False)
+    return best.scatter_reduce(0, index, messages, "amax", include_self=False).clone()

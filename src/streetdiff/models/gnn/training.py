@@ -22,7 +22,7 @@ from streetdiff.tiles.container import Tiles
 
 _ATTEMPTS = 3
 _CONSTANT = 1e-5  # scores that vary less than this between tiles
-_PLAIN_RATE, _PEAK_RATE = 0.001, 0.003
+_PLAIN_RATE, _PEAK_RATE = 0.001, 0.002
 _SCORING_BATCH = 16
 _GLOBAL_STATE = threading.Lock()
 
@@ -120,7 +120,7 @@ def _optimise(
     stack.train()
     for _ in range(learning.epochs):
         for rows in np.array_split(rng.permutation(len(labels)), steps):
-            batch = packed.batch(rows)
+            batch = packed.batch(rows, None if is_plain else rng.random(len(rows)) < 0.5)
             scores = batch.mean_by_tile(stack(batch)[:, :used_outputs])
             losses = torch.nn.functional.cross_entropy(scores, target[rows], reduction="none")
             optimiser.zero_grad()

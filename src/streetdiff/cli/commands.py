@@ -1,0 +1,203 @@
+"""The commands. Each imports the library only when it runs, so that --help answers at once."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import streetdiff as sd
+from streetdiff.cli.options import JOBS, MODELS, OUTPUT, STREETS, TABLE, TESTS, with_options
+from streetdiff.errors import InputError, check_choice
+from streetdiff.settings import EXPERIMENTS
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+_CITY = "A place name, lat,lon, a file or sample:NAME, with an optional LABEL= in front."
+City = Annotated[str, typer.Argument(metavar="CITY", help=_CITY, show_default=False)]
+Cities = Annotated[
+    list[str] | None, typer.Argument(metavar="CITY...", help=_CITY, show_default=False)
+]
+DistrictColumn = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The column with the districts' names.")
+]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"streetdiff {sd.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def streetdiff(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """How different cities' street networks are, how sure that is, and where and why."""
+
+
+def _run(name: str, job: Any, options: dict[str, Any], named: list[str] | None = None) -> None:
+    from streetdiff.cli.running import cities_of, run_job
+
+    if "cities" in options:
+        job = partial(job, cities_of(named, options))
+    run_job(name, job, options)
+
+
+@app.command()
+@with_options(OUTPUT, MODELS, JOBS, TESTS)
+def demo(**options: Any) -> None:
+    """Compare the seven bundled cities. No network is needed."""
+    from streetdiff.sources.samples import SAMPLES
+
+    _run("demo", partial(sd.compare, [f"sample:{label}" for label in SAMPLES]), options)
+
+
+@app.command()
+@with_options(OUTPUT, TABLE, STREETS, MODELS, JOBS, TESTS)
+def compare(named: Cities = None, **options: Any) -> None:
+    """The rate of every pair of cities, with a report on where and why they differ."""
+    _run("compare", sd.compare, options, named)
+
+
+@app.command()
+@with_options(OUTPUT, TABLE, STREETS, JOBS)
+def describe(named: Cities = None, **options: Any) -> None:
+    """Classic indicators for each city and tile, and a picture. No classifier."""
+    _run("describe", sd.describe, options, named)
+
+
+@app.command()
+@with_options(OUTPUT, STREETS, MODELS, JOBS, TESTS)
+def within(
+    city: City,
+    districts: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Polygons. Default: a centre and four sectors."),
+    ] = None,
+    district_column: DistrictColumn = None,
+    **options: Any,
+) -> None:
+    """One city's districts against each other, and how unusual each tile is."""
+    _run(
+        "within",
+        partial(sd.within, city, districts=districts, district_column=district_column),
+        options,
+    )
+
+
+@app.command()
+@with_options(OUTPUT, TABLE, STREETS, MODELS, JOBS)
+def similar(
+    city: City,
+    among: Annotated[
+        list[str] | None, typer.Option(metavar="CITY...", help="The candidates.")
+    ] = None,
+    country: Annotated[
+        str | None, typer.Option(metavar="CC", help="Add this country's cities to them.")
+    ] = None,
+    min_population: Annotated[int, typer.Option(metavar="N", help="Of those cities.")] = 100_000,
+    districts: Annotated[
+        str | None,
+        typer.Option(
+            metavar="[FILE]", help="Also rank neighbourhoods elsewhere, for each polygon or sector."
+        ),
+    ] = None,
+    district_column: DistrictColumn = None,
+    **options: Any,
+) -> None:
+    """The cities most like one city, and each tile's closest tiles elsewhere."""
+    options |= {"country": country, "min_population": min_population}
+    options |= {"districts": districts, "district_column": district_column}
+    _run("similar", partial(sd.similar, city), options, among)
+
+
+@app.command()
+@with_options(OUTPUT, STREETS, MODELS, JOBS)
+def change(
+    before: Annotated[str, typer.Argument(metavar="BEFORE", help=_CITY)],
+    after: Annotated[
+        str | None, typer.Argument(metavar="[AFTER]", help="The same city, later.")
+    ] = None,
+    dates: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="FIRST SECOND", help="Download one place at two dates."),
+    ] = None,
+    **options: Any,
+) -> None:
+    """A map of what changed in one city, between two files or two dates."""
+    _run("change", partial(sd.change, before, after, dates=dates), options)
+
+
+@app.command()
+@with_options(OUTPUT, TABLE, STREETS, MODELS, JOBS)
+def experiment(
+    name: Annotated[str, typer.Argument(metavar="|".join(EXPERIMENTS))],
+    named: Cities = None,
+    search: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--try", metavar="SETTING=A,B", help="For tune: try every combination. Repeatable."
+        ),
+    ] = None,
+    **options: Any,
+) -> None:
+    """Rerun one of the paper's experiments on your own cities."""
+    _run(
+        "experiment",
+        partial(sd.experiment, name, search=dict(map(_values_to_try, search or ()))),
+        options,
+        named,
+    )
+
+
+def _values_to_try(text: str) -> tuple[str, list[float]]:
+    name, _, values = text.replace("learning-rate", "learning_rate").partition("=")
+    try:
+        return name, [(float if name == "learning_rate" else int)(v) for v in values.split(",")]
+    except ValueError:
+        raise InputError(f"Cannot read --try {text}. Write it as --try layers=2,3,4.") from None
+
+
+@app.command()
+@with_options({name: OUTPUT[name] for name in ("output", "quiet")}, TESTS)
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result folder.")],
+    pair: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="A B", help="Add this pair to the page and the figures."),
+    ] = None,
+    **options: Any,
+) -> None:
+    """Draw a saved result again, in place or into -o. No training and no source files."""
+    from streetdiff.cli.running import save_and_print
+    from streetdiff.cli.terminal import Terminal
+
+    terminal, result = Terminal(bool(options["quiet"])), sd.open_result(folder)
+    if pair:
+        result = result.with_pair(*pair)
+    if options["indicators"] or options["group"]:
+        result = sd.relate(result, options["indicators"], group=options["group"] or ())
+    save_and_print(result, options["output"] or folder, terminal, report=True)
+
+
+@app.command()
+def cache(
+    action: Annotated[str, typer.Argument(metavar="show|clear")] = "show",
+    clear: Annotated[bool, typer.Option("--clear", help="The same as clear.")] = False,
+) -> None:
+    """Show or clear the cache of downloads, prepared cities, features and fits."""
+    from streetdiff import cache as store
+
+    check_choice("action", action, ("show", "clear"))
+    if clear or action == "clear":
+        store.clear()
+    print(store.cache_folder())
+    for kind, (entries, size) in store.usage().items():
+        print(f"{kind:<12}{entries:>9,} entries{size / 1e6:>10,.1f} MB")

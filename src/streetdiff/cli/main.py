@@ -1,0 +1,58 @@
+"""The entry point: tidy the arguments, and turn errors into messages and exit codes."""
+
+import errno
+import io
+import re
+import sys
+from collections.abc import Iterator, Sequence
+
+from streetdiff.cli.commands import app
+from streetdiff.errors import InputError, StreetdiffError
+
+_SOUTHERN_POINT = re.compile(r"-[\d.]+\s*,.*")
+
+
+def tidied(arguments: Sequence[str]) -> Iterator[str]:
+    """Allow what the parser does not: --among A B C, a bare --districts, and -33.9,18.4 as a city."""
+    option = ""
+    for before, argument, after in zip(
+        ["", *arguments], arguments, [*arguments[1:], "-"], strict=False
+    ):
+        if _SOUTHERN_POINT.fullmatch(argument) and before != "--pair":
+            argument = f" {argument}"
+        if argument.startswith("-"):
+            option = argument
+        elif option == "--among" != before:
+            yield option
+        yield argument
+        if argument == "--districts" and after.startswith("-") and arguments[0] == "similar":
+            yield "sectors"
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label must not stop an old console
+    try:
+        app(list(tidied(sys.argv[1:])), prog_name="streetdiff")
+    except (StreetdiffError, OSError, MemoryError) as error:
+        from streetdiff.cli.terminal import Terminal
+
+        Terminal().error(_explained(error))
+        is_users = isinstance(
+            error, InputError | PermissionError | NotADirectoryError | FileNotFoundError
+        )
+        sys.exit(2 if is_users else 1)
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "Memory ran out. Use a lower --jobs, a smaller area or fewer cities."
+    if not isinstance(error, OSError):
+        return str(error)
+    where = f" ({error.filename})" if error.filename else ""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return (
+            f"The disk is full{where}. Free some space, perhaps with `streetdiff cache clear`, "
+            "or move -o or STREETDIFF_CACHE. Earlier results are unharmed."
+        )
+    return f"{error.strerror or error}{where}. Check the path and its permissions, and STREETDIFF_CACHE."

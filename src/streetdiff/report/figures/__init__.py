@@ -1,0 +1,30 @@
+"""Each figure of the report as a function from a result to a matplotlib `Figure`."""
+
+from streetdiff.report.figures.curves import epochs, experiment
+from streetdiff.report.figures.indicators import radar, roses
+from streetdiff.report.figures.likeness import likeness_map, network
+from streetdiff.report.figures.maps import change_map, city_maps, pair_map, unusual_map
+from streetdiff.report.figures.matrices import cosine, matrix, spearman
+from streetdiff.report.figures.rankings import groups, indicator_tests, ranking
+from streetdiff.report.figures.specimens import closest_tiles, world
+
+__all__ = [
+    "change_map",
+    "city_maps",
+    "closest_tiles",
+    "cosine",
+    "epochs",
+    "experiment",
+    "groups",
+    "indicator_tests",
+    "likeness_map",
+    "matrix",
+    "network",
+    "pair_map",
+    "radar",
+    "ranking",
+    "roses",
+    "spearman",
+    "unusual_map",
+    "world",
+]

@@ -1,0 +1,97 @@
+"""The classic indicators, a small chart for each city."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+
+from streetdiff.arrays import Array
+from streetdiff.network.indicators import NINE
+from streetdiff.report.figures.style import BLUE, GREY, short, styled
+from streetdiff.report.selection import shown_cities
+from streetdiff.report.wording import INDICATORS
+from streetdiff.study.likeness import scaled_indicators
+from streetdiff.study.result import Result
+
+_PITCH = np.array([2.7, -3.1])
+_CELL_IN = 1.2
+
+
+def _compass(degrees: Array) -> Array:
+    return np.stack([np.sin(np.radians(degrees)), np.cos(np.radians(degrees))], axis=-1)
+
+
+def _small_charts(titles: Sequence[str], footer_in: float = 0) -> tuple[Figure, Axes, Array]:
+    """One pair of axes for all, since polar axes are slow: a circle of radius 1 for each title."""
+    columns = min(len(titles), 4 if len(titles) <= 8 else 6)
+    rows = -(-len(titles) // columns)
+    width, height = max(columns, 4) * _CELL_IN, rows * _CELL_IN * 1.15 + footer_in
+    figure = Figure((width, height))
+    axes = figure.add_axes((0, footer_in / height, 1, 1 - footer_in / height), aspect="equal")
+    axes.set(xlim=(-1.35, columns * _PITCH[0] - 1.35), ylim=(rows * _PITCH[1] + 1.75, 1.75))
+    axes.set_axis_off()
+    centres = np.array([_PITCH * divmod(number, columns)[::-1] for number in range(len(titles))])
+    for centre, title in zip(centres, titles, strict=True):
+        axes.plot(*(centre + _compass(np.arange(0, 361, 5))).T, color=GREY, linewidth=0.5)
+        axes.text(centre[0], centre[1] + 1.35, short(title, 18), ha="center", va="bottom", size=7.5)
+    return figure, axes, centres
+
+
+@styled
+def radar(result: Result) -> Figure:
+    """The paper's nine indicators, or those of them that every city has."""
+    if len(result.cities) > 2:
+        scaled, scale = (
+            0.1 + 0.9 * scaled_indicators(result.cities),
+            "from the lowest city to the highest",
+        )
+    else:
+        nine = result.cities.set_index("city")[list(NINE)].dropna(axis=1)
+        scaled, scale = (nine / nine.max()).fillna(0), "from zero to the highest city"
+    shown = shown_cities(result, 30)
+    figure, axes, centres = _small_charts(shown, footer_in=0.9)
+    spokes = _compass(np.arange(scaled.shape[1]) * 360 / scaled.shape[1])
+    for centre, values in zip(centres, scaled.loc[shown].to_numpy(), strict=True):
+        axes.fill(
+            *(centre + spokes * values[:, None]).T,
+            facecolor=f"{BLUE}55",
+            edgecolor=BLUE,
+            linewidth=0.8,
+        )
+    for number, (name, spoke) in enumerate(zip(scaled, spokes, strict=True)):
+        for centre in centres:
+            axes.text(
+                *(centre + 1.15 * spoke),
+                str(number + 1),
+                ha="center",
+                va="center",
+                size=5,
+                color="0.35",
+            )
+        place = 0.06 + 0.47 * (number // 5), (0.74 - 0.125 * (number % 5)) / figure.get_figheight()
+        figure.text(*place, f"{number + 1}  {INDICATORS[name][0]}", size=7)
+    figure.text(0.06, 0.06 / figure.get_figheight(), f"Each runs {scale}.", size=7, color="0.35")
+    return figure
+
+
+def rose_petals(bearings: Sequence[int]) -> Array:
+    """(36, 3 corners, 2) within the unit circle. Area stands for the count, and north is up."""
+    radius = np.sqrt(np.array(bearings) / max(*bearings, 1))
+    rim = _compass(np.arange(36)[:, None] * 10 + np.array([-5, 5])) * radius[:, None, None]
+    return np.concatenate([np.zeros((36, 1, 2)), rim], axis=1)
+
+
+@styled
+def roses(result: Result) -> Figure:
+    """The compass bearings of each city's streets."""
+    shown = shown_cities(result, 30)
+    figure, axes, centres = _small_charts(shown)
+    for centre, label in zip(centres, shown, strict=True):
+        petals = centre + rose_petals(result.run["sources"][label]["bearings"])
+        axes.add_collection(
+            PolyCollection(list(petals), facecolor=BLUE, edgecolor="white", linewidth=0.2)
+        )
+        axes.text(centre[0], centre[1] + 1.15, "N", ha="center", va="center", size=5, color="0.35")
+    return figure

@@ -1,0 +1,76 @@
+"""The cities placed by likeness, and linked where they are alike."""
+
+import numpy as np
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from streetdiff.report.figures.labels import name_points
+from streetdiff.report.figures.style import BLUE, COLOURS, INK, MARKERS, short, styled, width_in
+from streetdiff.study.likeness import distances, flat_map, groups_of, order_of
+from streetdiff.study.result import Result
+
+LINK_RATE = 0.78  # the paper's
+_MOST_NAMED = 120
+
+
+@styled
+def likeness_map(result: Result) -> Figure:
+    """Cities that are hard to tell apart lie close together. Marks show the clustering's groups."""
+    distance = distances(result.matrix)
+    (points, shown), group = flat_map(distance), groups_of(distance)
+    figure = Figure((6, 5))
+    axes = figure.add_axes((0.02, 0.08, 0.96, 0.84), xticks=[], yticks=[])
+    axes.spines[:].set(visible=True, color="0.8")
+    for own in np.unique(group):
+        axes.scatter(
+            *points[group == own].T, 22, COLOURS[own], marker=MARKERS[own], label=f"Group {own + 1}"
+        )
+    middle, shape = (points.max(axis=0) + points.min(axis=0)) / 2, np.array([6 * 0.96, 5 * 0.84])
+    reach = max((np.ptp(points, axis=0) / shape).max(), 0.01) * 0.65 * shape
+    axes.set(
+        xlim=middle[0] + reach[0] * np.array([-1, 1]), ylim=middle[1] + reach[1] * np.array([-1, 1])
+    )
+    axes.set_xlabel(f"Classical scaling of 2 × rate − 1. Two dimensions show {shown:.0%} of it.")
+    if group.any():
+        figure.legend(loc="upper center", ncols=6)
+    name_points(axes, points, result.labels[:_MOST_NAMED])
+    return figure
+
+
+@styled
+def network(result: Result, most_rate: float = LINK_RATE) -> Figure:
+    """Cities on a circle, linked where their rate is at most `most_rate`."""
+    matrix = result.matrix
+    order = order_of(distances(matrix))
+    rates, size = matrix.to_numpy()[np.ix_(order, order)], len(order)
+    rates = np.where(np.eye(size) + np.isnan(rates), np.inf, rates)
+    angle = 2 * np.pi * np.arange(size) / size
+    points = np.column_stack([np.cos(angle), np.sin(angle)])
+    labels = [short(matrix.index[city]) for city in order] if size <= _MOST_NAMED else []
+    radius_in, text_pt = (1.2, 8) if size <= 12 else (2.0, min(8, 700 / size))
+    reach = 1.1 + max((width_in(label, text_pt) for label in labels), default=0) / radius_in
+    side = 2 * reach * radius_in
+    figure = Figure((side, side + 0.4))
+    axes = figure.add_axes(
+        (0, 0.4 / (side + 0.4), 1, side / (side + 0.4)), xlim=(-reach, reach), ylim=(-reach, reach)
+    )
+    axes.set_axis_off()
+    links = np.argwhere(np.triu(rates <= most_rate))
+    alone = np.flatnonzero(rates.min(axis=1) > most_rate)
+    nearest = np.unique(np.sort(np.column_stack([alone, rates[alone].argmin(axis=1)])), axis=0)
+    strong = LineCollection(
+        list(points[links]), color=BLUE, linewidth=min(1.4, 40 / size), alpha=0.7
+    )
+    strong.set(label=f"Rate at most {most_rate:.2f}", rasterized=size > 60)
+    weak = LineCollection(list(points[nearest]), color="0.55", linewidth=0.7, linestyle=":")
+    weak.set_label("Otherwise, its most alike")
+    for lines in (strong, weak):
+        axes.add_collection(lines, autolim=False)
+    axes.scatter(*points.T, min(20, 900 / size), INK, zorder=3)
+    for (x, y), degrees, label in zip(1.05 * points, np.degrees(angle), labels, strict=False):
+        align, turn = ("left", degrees) if x >= 0 else ("right", degrees + 180)
+        axes.text(
+            x, y, label, size=text_pt, ha=align, va="center", rotation=turn, rotation_mode="anchor"
+        )
+    figure.legend(loc="lower center", ncols=2)
+    return figure

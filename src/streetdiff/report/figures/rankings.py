@@ -1,0 +1,78 @@
+"""Rates held against something else: a yardstick, an indicator, or a grouping."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from streetdiff.report.figures.style import BLUE, ORANGE, short, styled
+from streetdiff.study.result import Result
+
+_MOST_ROWS = 40
+_MOST_PANELS = 9
+
+
+@styled
+def ranking(result: Result) -> Figure:
+    """The candidates by their rate with the city, with 95% intervals."""
+    table = result.tables["ranking"].dropna().head(_MOST_ROWS)
+    figure = Figure((6, 1 + 0.22 * len(table)), layout="constrained")
+    axes = figure.add_subplot(
+        xlabel=f"Rate with {short(result.run['subject'])} (lower is more alike)"
+    )
+    rows = np.arange(len(table))
+    axes.hlines(rows, table["low"], table["high"], color=BLUE, linewidth=1)
+    axes.plot(table["rate"], rows, "o", color=BLUE, markersize=4)
+    if np.isfinite(yardstick := result.cities["yardstick"].iloc[0]):
+        axes.axvline(
+            yardstick, color=ORANGE, linestyle="--", label="Its own halves (the yardstick)"
+        )
+        figure.legend(loc="outside upper right")
+    axes.set_yticks(rows, list(map(short, table["city"])))
+    axes.set_ylim(len(table) - 0.5, -0.5)
+    return figure
+
+
+@styled
+def indicator_tests(result: Result) -> Figure:
+    """Each pair's rate against its difference in an indicator."""
+    tests = result.tables["indicator_tests"].dropna().sort_values("p").head(_MOST_PANELS)
+    values = result.tables["indicator_values"].pivot(
+        index="city", columns="indicator", values="value"
+    )
+    rates = result.rates[result.rates["model"] == result.models[0]]
+    columns = int(np.clip(len(tests), 1, 3))
+    rows = max(-(-len(tests) // columns), 1)
+    figure = Figure((max(2.5 * columns, 3.5), 2.6 * rows), layout="constrained")
+    for number, test in enumerate(tests.itertuples(), 1):
+        a, b = (values[test.indicator][rates[side]].to_numpy() for side in ("city_a", "city_b"))
+        axes = figure.add_subplot(rows, columns, number, ylabel="Rate")
+        axes.plot(
+            np.abs(a - b), rates["rate"], ".", color=BLUE, alpha=0.6, rasterized=len(rates) > 500
+        )
+        axes.set_xlabel(f"Difference in {short(test.indicator, 20)}")
+        axes.set_title(f"ρ = {test.correlation:.2f}, corrected p = {test.p_corrected:.2g}")
+        axes.locator_params(axis="x", nbins=4)
+    return figure
+
+
+@styled
+def groups(result: Result) -> Figure:
+    """Mean rates within groups and between them."""
+    table = result.tables["group_means"].sort_values(["column", "mean_rate"]).head(_MOST_ROWS)
+    figure = Figure((6.4, 1 + 0.22 * len(table)), layout="constrained")
+    axes = figure.add_subplot(xlabel="Mean rate", ylim=(len(table) - 0.5, -0.5))
+    is_within = (table["group_a"] == table["group_b"]).to_numpy()
+    for chosen, colour, marker, name in (
+        (is_within, BLUE, "o", "Within"),
+        (~is_within, ORANGE, "s", "Between"),
+    ):
+        axes.plot(
+            table["mean_rate"][chosen], np.flatnonzero(chosen), marker, color=colour, label=name
+        )
+    names = [
+        f"{short(row.column, 14)}: {' and '.join(short(g, 18) for g in dict.fromkeys((row.group_a, row.group_b)))}"
+        for row in table.itertuples()
+    ]
+    axes.set_yticks(range(len(table)), names)
+    axes.grid(axis="y", color="0.93")
+    figure.legend(loc="outside upper right", ncols=2)
+    return figure

@@ -1,0 +1,88 @@
+"""Single tiles side by side, all at one scale."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from streetdiff.report.figures.labels import name_points
+from streetdiff.report.figures.style import GREY, INK, ORANGE, short, styled
+from streetdiff.report.ground import one_line
+from streetdiff.report.selection import shown_cities
+from streetdiff.sources.gazetteer import city_points
+from streetdiff.study.city import City
+from streetdiff.study.result import Result
+from streetdiff.tiles.container import Tiles
+from streetdiff.tiles.properties import PROPERTIES
+
+_FRAME = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]]) / 2
+_PITCH = np.array([1.12, -1.4])
+
+
+def _draw_tiles(axes: Axes, tiles: Sequence[Tiles], titles: Sequence[str], columns: int) -> None:
+    side_m = max(2 * float(np.abs(tile.xy).max()) for tile in tiles)
+    for number, (tile, title) in enumerate(zip(tiles, titles, strict=True)):
+        centre = _PITCH * divmod(number, columns)[::-1]
+        axes.plot(*(centre + _FRAME).T, color=GREY, linewidth=0.5)
+        axes.plot(*one_line(centre + tile.xy[tile.edges] / side_m), color=INK, linewidth=0.5)
+        axes.text(centre[0], centre[1] + 0.54, title, ha="center", va="bottom", size=6.5)
+    rows = -(-len(tiles) // columns)
+    axes.set(
+        xlim=(-0.56, columns * _PITCH[0] - 0.56), ylim=(rows * _PITCH[1] + 0.8, 0.8), aspect="equal"
+    )
+    axes.set_axis_off()
+
+
+def _median_tile(city: City) -> Tiles:
+    """The tile whose plain properties rank nearest the middle."""
+    ranks = city.table[list(PROPERTIES)].rank(pct=True).fillna(0)
+    return city.tiles[np.array([((ranks - 0.5) ** 2).sum(axis=1).argmin()])]
+
+
+@styled
+def world(result: Result) -> Figure:
+    """Where the cities lie, over the world's towns, and a middling tile of each."""
+    shown = shown_cities(result, 30)
+    cities = [city for city in map(result.city, shown) if len(city.tiles)]
+    columns = int(np.clip(len(cities), 5, 8))
+    tiles_in = -(-len(cities) // columns) * 7.2 / columns * 1.25
+    height = 3.1 + tiles_in
+    figure = Figure((7.2, height))
+    axes = figure.add_axes(
+        (0, tiles_in / height, 1, 3.1 / height), xlim=(-180, 180), ylim=(-68, 87)
+    )
+    axes.set_axis_off()
+    axes.plot(*city_points().T, ".", color=GREY, markersize=0.8, markeredgewidth=0, rasterized=True)
+    places = result.cities.set_index("city")[["lon", "lat"]]
+    axes.scatter(*places.to_numpy().T, 12, ORANGE, zorder=3)
+    name_points(axes, places.loc[shown].to_numpy(), shown)
+    if cities:
+        titles = [short(city.label, 14) for city in cities]
+        below = figure.add_axes((0, 0, 1, tiles_in / height))
+        _draw_tiles(below, list(map(_median_tile, cities)), titles, min(columns, len(cities)))
+    return figure
+
+
+@styled
+def closest_tiles(result: Result, count: int = 6) -> Figure:
+    """Tiles of the city, from dense to sparse, each above its closest tiles elsewhere."""
+    table = result.tables["closest_tiles"]
+    cities = {label: result.city(label) for label in {result.run["subject"], *table["city"]}}
+    subject = cities[result.run["subject"]]
+    by_density = subject.table.sort_values("junction_count", ascending=False)["tile"].to_numpy()
+    chosen = by_density[
+        np.linspace(0.05 * len(by_density), 0.7 * len(by_density), count).astype(int)
+    ]
+    cells = [(subject.label, name) for name in chosen]
+    for _, ranked in table.groupby("rank"):
+        cells += ranked.set_index("tile").loc[chosen, ["city", "closest_tile"]].to_numpy().tolist()
+    tiles = [
+        cities[label].tiles[(cities[label].table["tile"] == name).to_numpy()]
+        for label, name in cells
+    ]
+    figure = Figure((7.2, 7.2 / count * 1.25 * len(cells) / count))
+    _draw_tiles(
+        figure.add_axes((0, 0, 1, 1)), tiles, [short(label, 18) for label, _ in cells], count
+    )
+    return figure

@@ -1,0 +1,79 @@
+"""The methods paragraph, ready to cite."""
+
+from streetdiff.models.neural import ARCHITECTURES
+from streetdiff.report.wording import listed
+from streetdiff.study.result import Result
+
+_CLEANING = {
+    "none": "were not cleaned",
+    "basic": "were cleaned of duplicates, loops and fragments",
+    "merge": "were cleaned, with junction clusters and dual carriageways merged",
+    "centerlines": "were reduced to centrelines with neatnet, and junction clusters merged",
+}
+_CREDITS = {
+    "OpenStreetMap": "Map data © OpenStreetMap contributors, under the Open Database License.",
+    "Overture": "Map data © OpenStreetMap contributors and the Overture Maps Foundation (ODbL).",
+}
+
+
+def methods(result: Result) -> str:
+    run, settings = result.run, result.run["settings"]
+    sources = run["sources"]
+    size = settings["tile_size"]
+    tiles = (
+        f"cut into tiles of {size / 1e5:g}°"
+        if settings["degrees"]
+        else f"cut into square tiles of {size:g} m"
+    )
+    if any(facts["precut"] for facts in sources.values()):
+        tiles = "came already cut into tiles"
+    cleanings = dict.fromkeys(_CLEANING[facts["tiling"]["clean"]] for facts in sources.values())
+    networks = list(dict.fromkeys(facts["network"] for facts in sources.values()))
+    by_date: dict[str, list[str]] = {}
+    for label, facts in sources.items():
+        by_date.setdefault(facts["date"] or "not stated", []).append(label)
+    sentences = [
+        f"Street networks ({listed(networks)}) were analysed with streetdiff {run['streetdiff_version']}, "
+        "after the method of doi:10.1038/s41598-025-90839-x.",
+        f"They {' or '.join(cleanings)}, and {tiles}. Each tile is its largest connected part; "
+        "tiles with under 10 streets were left out. Classic indicators were computed before cleaning.",
+        *(_training(result) if "rates" in result.tables or "experiment" in result.tables else ()),
+        f"Data dates: {'; '.join(f'{date} ({listed(labels)})' for date, labels in by_date.items())}.",
+        *(
+            credit
+            for kind, credit in _CREDITS.items()
+            if any(f["kind"] == kind for f in sources.values())
+        ),
+    ]
+    return " ".join(sentences)
+
+
+def _training(result: Result) -> list[str]:
+    settings = result.run["settings"]
+    score = "balanced accuracy" if settings["balanced"] else "accuracy"
+    share = settings["test_share"] or 0.2
+    if settings["split"] == "blocks":
+        split = f"{round(1 / share)} folds of spatial blocks. Its 95% interval comes from the variation between blocks"
+    else:
+        kernels = "" if settings["test_share"] else " (for kernels, ten sets of 10%)"
+        split = f"a random split with {share:.0%} of the tiles held out{kernels}. Its 95% interval is binomial (Wilson's)"
+    sentences = [
+        f"A pair's non-isomorphism rate is the {score} of a classifier ({listed(result.models, 99)}) on "
+        f"held-out tiles, under {split}. The seed was {result.run['seed']}."
+    ]
+    if set(result.models) & set(ARCHITECTURES):
+        together = "for all cities jointly" if settings["training"] == "joint" else "for each pair"
+        rate = (
+            f" at a learning rate of {settings['learning_rate']:g}"
+            if settings["learning_rate"]
+            else ""
+        )
+        sentences.append(
+            f"Neural models had {settings['layers']} layers of width {settings['width']}, and were trained afresh "
+            f"{together}, for {settings['epochs']} epochs{rate}, by the {settings['recipe']} recipe."
+        )
+    if model := result.run.get("yardstick_model"):
+        sentences.append(
+            f"A city's yardstick is the mean of its east-west and north-south rates, by {model}."
+        )
+    return sentences

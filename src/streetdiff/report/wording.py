@@ -1,0 +1,66 @@
+"""Names and number formats that the page, the figures and the terminal share."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+INDICATORS = {
+    "k_avg": ("Edges in and out per junction", "{:.2f}"),
+    "edge_length_avg": ("Mean directed edge length", "{:,.0f} m"),
+    "streets_per_node_avg": ("Streets per junction", "{:.2f}"),
+    "street_length_avg": ("Mean street length", "{:,.0f} m"),
+    "circuity_avg": ("Circuity", "{:.3f}"),
+    "share_2_or_fewer": ("Junctions of 1 or 2 streets", "{:.0%}"),
+    "share_3_way": ("Junctions of 3 streets", "{:.0%}"),
+    "share_4_way": ("Junctions of 4 streets", "{:.0%}"),
+    "share_5_or_more": ("Junctions of 5 or more", "{:.1%}"),
+    "orientation_entropy": ("Orientation entropy", "{:.2f}"),
+    "orientation_order": ("Orientation order", "{:.2f}"),
+    "fractal_dimension": ("Fractal dimension", "{:.2f}"),
+    "street_km": ("Length of streets", "{:,.0f} km"),
+}
+MISSING = "–"
+
+
+def number(value: Any, form: str = "{:.2f}") -> str:
+    return MISSING if value is None or math.isnan(value) else form.format(value)
+
+
+def with_interval(row: Any) -> str:
+    return f"{row.rate:.2f} (95% interval {row.low:.2f} to {row.high:.2f})"
+
+
+def listed(names: list[str], most: int = 8) -> str:
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} others"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def as_text(table: pd.DataFrame) -> pd.DataFrame:
+    """Every cell as it is shown."""
+
+    def shown(name: str, cells: pd.Series) -> pd.Series:
+        if cells.dtype == bool:
+            return cells.map({True: "yes", False: "no"})
+        if cells.dtype.kind != "f":
+            return cells.map("{:,}".format if cells.dtype.kind == "i" else str)
+        form = (
+            "{:.2g}"
+            if name in ("p", "p_corrected")
+            else "{:,.0f}"
+            if name.endswith("_m")
+            else "{:.2f}"
+        )
+        form = (
+            "{:.3f}"
+            if name in ("lat", "lon", "mean_shift")
+            else INDICATORS.get(name, ("", form))[1]
+        )
+        return cells.map(lambda value: number(value, form))
+
+    return pd.DataFrame({name: shown(name, cells) for name, cells in table.items()})

@@ -1,0 +1,87 @@
+"""The ground that counts as a city."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import shapely
+
+from streetdiff import limits
+from streetdiff.arrays import Array
+from streetdiff.earth import Box, Plane, great_circle_m, metres_per_degree, unwrap
+from streetdiff.errors import InputError
+from streetdiff.settings import DEFAULT_SIZE_KM, Reading, Tiling
+from streetdiff.sources import gazetteer
+from streetdiff.sources.boundary import holds, read_polygons
+from streetdiff.sources.gazetteer import Place
+from streetdiff.sources.nominatim import admin_boundary
+
+_OUTLYING_M = 100_000  # Tokyo's boundary has islands 1,000 km out
+
+
+@dataclass(frozen=True)
+class Area:
+    kind: str  # urban, square, admin or boundary
+    polygon: shapely.Geometry  # in degrees
+    description: str
+
+    @property
+    def box(self) -> Box:
+        return Box(*self.polygon.bounds)
+
+    def reading_box(self, tiling: Tiling) -> Box:
+        """With room for the tiles on the edge, and for cleaning to see past them."""
+        return self.box.grown(1000 + tiling.tile_size)
+
+    def holds(self, points: Array) -> Array:
+        return holds(self.polygon, points)
+
+    def grown(self, metres: float) -> "Area":
+        plane = Plane(self.box.centre[None])
+        wider = shapely.transform(self.polygon, plane.to_metres).buffer(metres)
+        polygon = shapely.transform(wider, lambda xy: unwrap(plane.to_degrees(xy), self.box.west))
+        return replace(self, polygon=polygon)
+
+
+def choose_area(reading: Reading, tiling: Tiling, place: Place | None) -> Area | None:
+    """None for a file that is used whole, or whose centre is known only once it is read."""
+    if reading.boundary is not None:
+        polygon = shapely.union_all(read_polygons(reading.boundary).geometry.to_numpy())
+        return _checked(Area("boundary", polygon, "inside the given boundary"))
+    if place is None:
+        if reading.area == "admin":
+            raise InputError("--area admin needs a place, not a file. Use --boundary FILE.")
+        return None
+    if reading.area == "admin":
+        named = (
+            place
+            if place.name
+            else replace(place, name=gazetteer.nearest_city(place.point)[0].name)
+        )
+        parts = shapely.get_parts(admin_boundary(named))
+        nearest = shapely.shortest_line(parts, shapely.Point(place.point))
+        distance_m = great_circle_m(shapely.get_coordinates(nearest)[::2], place.point)
+        polygon = shapely.union_all(parts[distance_m < _OUTLYING_M])
+        return _checked(Area("admin", polygon, "inside the administrative boundary"))
+    kind = reading.area or ("square" if tiling.degrees else "urban")
+    return area_round(place.point, kind, reading, tiling)
+
+
+def area_round(centre: Array, kind: str, reading: Reading, tiling: Tiling) -> Area:
+    size_km = reading.size or DEFAULT_SIZE_KM
+    if tiling.degrees:
+        half, side = np.full(2, size_km / 200), f"{size_km / 100:g}°"
+    else:
+        half, side = size_km * 500 / metres_per_degree(centre[1]), f"{size_km:g} km"
+    square = f"a {side} square round {centre[1]:.4f},{centre[0]:.4f}"
+    description = f"the built-up area in {square}" if kind == "urban" else square
+    return Area(kind, shapely.box(*(centre - half), *(centre + half)), description)
+
+
+def _checked(area: Area) -> Area:
+    side_km = area.box.sides_km.max()
+    if side_km > limits.AREA_SIDE_KM:
+        raise InputError(
+            f"The boundary is {side_km:,.0f} km across, and the limit is {limits.AREA_SIDE_KM}. "
+            "Give a boundary file with the city alone."
+        )
+    return area

@@ -1,0 +1,128 @@
+"""What the user means by a city: a name, a point, a file, a sample or an object."""
+
+import glob
+import os
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from streetdiff.errors import InputError
+from streetdiff.progress import log
+from streetdiff.settings import Reading
+from streetdiff.sources import files, gazetteer, samples
+from streetdiff.sources.gazetteer import Place
+
+_NUMBER = r"\s*([-+−]?\d+(?:\.\d*)?)°?\s*"
+_POINT = re.compile(f"{_NUMBER},{_NUMBER}")
+_SUFFIXES = re.compile(
+    r"(\.(osm|pbf|xml|gz|bz2|(geo)?json|graphml|(geo)?parquet|gpkg|shp|zip|fgb|gdb|kml|csv))+$",
+    re.IGNORECASE,
+)
+_FILE_LIKE = re.compile(r"[/\\]|^[~.]|\.[a-z0-9]{2,10}$")
+
+
+@dataclass(frozen=True)
+class Request:
+    label: str
+    source: Any  # a Path, a graph or a GeoDataFrame; None for OpenStreetMap round the place
+    place: Place | None
+    reading: Reading
+    attributes: Mapping[str, str] = field(default_factory=dict)
+
+
+def parse_city(city: Any, reading: Reading, label: str | None = None) -> Request:
+    place = None
+    if isinstance(city, tuple) and len(city) == 2:
+        city = f"{city[0]},{city[1]}"
+    if isinstance(city, str):
+        own_label, city = _split_label(city.strip())
+        label = label or own_label
+    if isinstance(city, os.PathLike) or (isinstance(city, str) and names_a_file(city)):
+        source, default = locate_file(os.fspath(city), Path())
+    elif isinstance(city, str):
+        if not reading.osm:
+            _check_not_a_file_stem(city)
+        source, place = None, locate_place(city)
+        default = city
+    elif isinstance(city, Place):
+        source, place, default = None, city, city.name
+    else:
+        source, default = city, "City"
+    return Request(checked_label(label or default), source, place, reading)
+
+
+def checked_label(label: object) -> str:
+    text = " ".join(unicodedata.normalize("NFC", str(label)).split())
+    if not text or len(text) > 200 or any(unicodedata.category(c) in ("Cc", "Cs") for c in text):
+        raise InputError(f"{text[:40]!r} cannot be a label. Use 1 to 200 printable characters.")
+    return text
+
+
+def _split_label(text: str) -> tuple[str | None, str]:
+    """Labels and paths may both hold "=", so a split that leaves an existing file comes first."""
+    if "=" not in text or _exists(text):
+        return None, text
+    signs = [at for at, letter in enumerate(text) if letter == "="]
+    at = next((at for at in signs if _exists(text[at + 1 :])), signs[-1])
+    return text[:at].strip() or None, text[at + 1 :].strip()
+
+
+def _exists(text: str) -> bool:
+    return bool(text) and os.path.exists(os.path.expanduser(text))  # noqa: PTH110, PTH111 (never raises)
+
+
+def names_a_file(text: str, folder: Path = Path()) -> bool:
+    if text.lower().startswith("sample:") or _FILE_LIKE.search(text) or _SUFFIXES.search(text):
+        return not _POINT.fullmatch(text)
+    # A folder that only shares a city's name, such as an earlier result, is not the city.
+    path = folder / text
+    return _exists(str(path)) and (path.is_file() or (path / "link.csv").exists())
+
+
+def locate_file(text: str, folder: Path) -> tuple[Path, str]:
+    """The path, and its default label."""
+    if text.lower().startswith("sample:"):
+        label = samples.sample_label(text.partition(":")[2])
+        return samples.sample_path(label), label
+    if "://" in text:
+        raise InputError(f"{text} is a web address. Download the file, and give its path.")
+    path = folder / os.path.expanduser(text)  # noqa: PTH111
+    if files.format_of(path) == "gmns":
+        return path, (path if path.is_dir() else path.parent).resolve().name
+    return path, _SUFFIXES.sub("", path.name) or path.name
+
+
+def locate_place(text: str) -> Place:
+    if match := _POINT.fullmatch(text):
+        place = place_at(*(float(part.replace("−", "-")) for part in match.groups()))
+        log.info(gazetteer.whereabouts(place.point))
+        return place
+    if not gazetteer.fold(text):
+        raise InputError(f"{text!r} is not a city. Give a name, lat,lon, a file or sample:NAME.")
+    place = gazetteer.find_place(text)
+    log.info(f"{text} is {place}.")
+    return place
+
+
+def _check_not_a_file_stem(text: str) -> None:
+    """Windows hides suffixes, so "porto" may well mean porto.osm.pbf."""
+    for path in Path().glob(f"{glob.escape(text)}.*"):
+        if _SUFFIXES.sub("", path.name) == text and path.suffix != ".csv":
+            raise InputError(
+                f"{text!r} could be the file {path} or a place to download. "
+                f'Give the whole file name, or add the country, as in "{text}, CC".'
+            )
+
+
+def place_at(lat: float, lon: float, name: str | None = None) -> Place:
+    if abs(lat) > 85 or abs(lon) > 180:
+        swapped = abs(lon) <= 85 and abs(lat) <= 180
+        hint = f"Are latitude and longitude swapped? Try {lon:g},{lat:g}." if swapped else ""
+        raise InputError(
+            f"{lat:g},{lon:g} is off the map: latitude comes first and ends at 85, "
+            f"longitude at 180. {hint}".strip()
+        )
+    return Place(name or "", lat, lon)

@@ -1,0 +1,179 @@
+"""From raw streets to a `City`: choose the ground, clean, cut and measure."""
+
+from dataclasses import asdict, astuple, dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from streetdiff import limits
+from streetdiff.arrays import Array, find
+from streetdiff.earth import Box, middle
+from streetdiff.errors import InputError
+from streetdiff.network.clean import clean
+from streetdiff.network.container import Network
+from streetdiff.network.simplify import simplify
+from streetdiff.settings import Reading, Tiling
+from streetdiff.sources.area import Area, area_round
+from streetdiff.sources.raw import Paths, RawStreets
+from streetdiff.study.city import OUTLINE, City
+from streetdiff.study.measure import measure_area, measure_tiles
+from streetdiff.tiles.cut import LEAST_STREETS, Cut, cut
+from streetdiff.tiles.grid import Grid, cell_names, centres_of
+from streetdiff.tiles.properties import tile_properties
+from streetdiff.tiles.urban import urban_tiles
+
+_OSMNX_MARGIN_M = 500
+
+
+@dataclass(frozen=True)
+class _Candidates:
+    """The would-be tiles, and the one that each junction lies in (or -1)."""
+
+    names: Array
+    outlines: Array
+    mapped: Network
+    mapped_tile: Array
+    cleaned: Network
+    cleaned_tile: Array
+
+
+def build_city(raw: RawStreets, area: Area | None, reading: Reading, tiling: Tiling) -> City:
+    if len(raw.paths) and area is None and (reading.area or reading.size):
+        area = area_round(middle(raw.paths.points), reading.area or "square", reading, tiling)
+    if area is not None:
+        raw = raw.crop(area.reading_box(tiling).holds(raw.paths.points))
+    is_precut = raw.tile is not None
+    _check_streets(len(raw.paths), area, reading)
+    found = _as_given(raw, tiling) if is_precut else _on_grid(raw, area, tiling)
+    in_area = np.ones(len(found.names), bool)
+    if area is not None:
+        in_area = area.holds(centres_of(found.outlines))
+    made = _cut(found, in_area, is_precut)
+    used, notes = made.kept.copy(), list(raw.notes)
+    if area is not None and area.kind == "urban":
+        streets = np.diff(made.tiles.street_offsets)
+        used[made.kept] = urban_tiles(found.outlines[made.kept], streets, area.box.centre)
+        notes.append(
+            f"{(made.kept & ~used).sum():,} tiles outside the built-up area were left out."
+        )
+        sparse, made = in_area & ~made.kept, _cut(found, used, is_precut)
+    else:
+        sparse = in_area & ~used
+    _check_tile_count(int(used.sum()))
+
+    tile = _renumbered(found.mapped_tile, used)
+    network = _network_of_area(raw, found.mapped, area, tile >= 0)
+    _check_streets(len(network.paths), area, reading)
+    table = pd.DataFrame(found.outlines[used], columns=OUTLINE)
+    table.insert(0, "tile", found.names[used])
+    table = table.join(measure_tiles(found.mapped, tile, found.outlines[used]))
+    if tiling.clean != "none":
+        notes.append(_cleaning_account(found, used, tiling))
+    if sparse.any():
+        notes.append(f"{sparse.sum():,} tiles with under {LEAST_STREETS} streets were left out.")
+    facts = {
+        "kind": raw.kind,
+        "date": raw.date,
+        "area": "the whole source" if area is None else area.description,
+        "network": reading.network,
+        "tiling": asdict(tiling),
+        "precut": is_precut,
+        "notes": notes,
+        **measure_area(network),
+    }
+    table = table.assign(**tile_properties(made.tiles))
+    return City("", made.tiles, made.points, table, found.outlines[in_area & ~used], facts, network)
+
+
+def _check_streets(count: int, area: Area | None, reading: Reading) -> None:
+    if not count and area is None:
+        raise InputError(f"It has no {reading.network} streets. Check the file and --network.")
+    if not count and area is not None:
+        raise InputError(
+            f"There are no {reading.network} streets in its area ({area.description}). "
+            "Check that the source covers it."
+        )
+
+
+def _check_tile_count(count: int) -> None:
+    if count > limits.TILES_PER_CITY:
+        raise InputError(
+            f"It has {count:,} tiles, and the limit is {limits.TILES_PER_CITY:,}. "
+            "Use a larger --tile-size, or a smaller area with --size or --boundary."
+        )
+
+
+def _on_grid(raw: RawStreets, area: Area | None, tiling: Tiling) -> _Candidates:
+    grid, mapped = Grid(tiling.tile_size, tiling.degrees, tiling.grid_offset), simplify(raw)
+
+    mapped_cell = grid.cell_of(mapped.junctions)
+    cells, counts = np.unique(mapped_cell, return_counts=True)
+    if area is None:  # before the slow steps: so many junctions nearly always make a tile
+        _check_tile_count(int((counts >= 3 * LEAST_STREETS).sum()))
+    cleaned = clean(mapped, tiling.clean)
+    cleaned_tile = find(grid.cell_of(cleaned.junctions), cells)
+    names, outlines = cell_names(cells), grid.outlines(cells)
+    return _Candidates(names, outlines, mapped, find(mapped_cell, cells), cleaned, cleaned_tile)
+
+
+def _as_given(raw: RawStreets, tiling: Tiling) -> _Candidates:
+    """Tiles that come already cut may overlap, so each is a network of its own."""
+    assert raw.tile is not None
+    names, tile, counts = np.unique(raw.tile, return_inverse=True, return_counts=True)
+    _check_tile_count(len(names))
+    mapped, outlines = [], []
+    for rows in np.split(np.argsort(tile, kind="stable"), np.cumsum(counts)[:-1]):
+        paths = raw.paths.take(rows)
+        used, point = np.unique(paths.point, return_inverse=True)
+        paths = Paths(paths.points[used], point, paths.offsets)
+        mapped.append(
+            simplify(replace(raw, paths=paths, ways=None if raw.ways is None else raw.ways[rows]))
+        )
+        outlines.append(astuple(Box.of(paths.points)))
+    order = np.lexsort(np.array(outlines).T)  # by place, since names are the user's choice
+    mapped = [mapped[row] for row in order]
+    cleaned = [clean(network, tiling.clean) for network in mapped]
+    return _Candidates(names[order], np.array(outlines)[order], *_joined(mapped), *_joined(cleaned))
+
+
+def _joined(networks: list[Network]) -> tuple[Network, Array]:
+    ways = [network.ways for network in networks if network.ways is not None]
+    paths = Paths.join([network.paths for network in networks])
+    whole = Network.of_streets(paths, np.concatenate(ways) if len(ways) == len(networks) else None)
+    return whole, np.repeat(np.arange(len(networks)), [len(n.junctions) for n in networks])
+
+
+def _renumbered(tile: Array, chosen: Array) -> Array:
+    numbers: Array = np.append(np.where(chosen, np.cumsum(chosen) - 1, -1), -1)[tile]
+    return numbers
+
+
+def _cut(found: _Candidates, chosen: Array, is_precut: bool) -> Cut:
+    tile = np.where(_renumbered(found.cleaned_tile, chosen) >= 0, found.cleaned_tile, -1)
+    return cut(found.cleaned, tile, found.outlines, square=not is_precut)
+
+
+def _network_of_area(
+    raw: RawStreets, mapped: Network, area: Area | None, in_tile: Array
+) -> Network:
+    """As OSMnx cuts it: simplified with a margin, and then without the junctions outside."""
+    if area is None:
+        return mapped
+    if raw.tile is not None or (area.kind == "urban" and in_tile.any()):
+        return mapped.within(in_tile)
+    near = simplify(raw.crop(area.grown(_OSMNX_MARGIN_M).holds(raw.paths.points)))
+    return near.within(area.holds(near.junctions))
+
+
+def _cleaning_account(found: _Candidates, used: Array, tiling: Tiling) -> str:
+    before, after = (
+        network.within(_renumbered(tile, used) >= 0)
+        for network, tile in (
+            (found.mapped, found.mapped_tile),
+            (found.cleaned, found.cleaned_tile),
+        )
+    )
+    return (
+        f"Cleaning ({tiling.clean}) took {len(before.junctions):,} junctions to "
+        f"{len(after.junctions):,}, and {len(before.paths):,} streets to {len(after.paths):,}."
+    )

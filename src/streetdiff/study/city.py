@@ -1,0 +1,99 @@
+"""A `City`: its tiles, and what is known of them."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, Self
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from streetdiff.arrays import Array, take_rows
+from streetdiff.cache import pack_json, unpack_json
+from streetdiff.network.container import Network
+from streetdiff.settings import Tiling
+from streetdiff.sources.raw import Paths
+from streetdiff.sources.request import Request
+from streetdiff.tiles.container import Tiles
+from streetdiff.tiles.grid import centres_of
+
+OUTLINE = ["west", "south", "east", "north"]
+
+
+@dataclass(frozen=True, eq=False)
+class City:
+    label: str
+    tiles: Tiles
+    points: Array  # (junctions, 2) the tiles' junctions in degrees
+    table: pd.DataFrame  # a row per tile: its name, outline, indicators and properties
+    left_out: Array  # (n, 4) outlines of the tiles that have streets but are not used
+    facts: dict[str, Any]  # as in run.json: source, area, tiling, indicators, bearings, notes
+    network: Network | None = None  # of the whole area, before cleaning
+    request: Request | None = None  # with it, the city can be cut again
+
+    def __repr__(self) -> str:
+        return f"<City {self.label!r}: {len(self.tiles):,} tiles, {self.facts['area']}>"
+
+    @cached_property
+    def outlines(self) -> Array:
+        outlines: Array = self.table[OUTLINE].to_numpy(float)
+        return outlines
+
+    @property
+    def centres(self) -> Array:
+        return centres_of(self.outlines)
+
+    @property
+    def tiling(self) -> Tiling:
+        return Tiling(**self.facts["tiling"])
+
+    @property
+    def indicators(self) -> pd.Series:
+        return pd.Series(self.facts["indicators"], name=self.label, dtype=float)
+
+    def to_geopandas(self) -> gpd.GeoDataFrame:
+        """A polygon per tile, with its indicators."""
+        return with_outlines(self.table)
+
+    def take(self, rows: Array) -> Self:
+        """Only these tiles. The facts stay those of the whole."""
+        junctions, _ = take_rows(self.tiles.junction_offsets, rows)
+        table = self.table.iloc[rows].reset_index(drop=True)
+        return replace(
+            self, tiles=self.tiles[rows], points=self.points[junctions], table=table, request=None
+        )
+
+
+def with_outlines(table: pd.DataFrame) -> gpd.GeoDataFrame:
+    polygons = shapely.box(*table[OUTLINE].to_numpy(float).T)
+    return gpd.GeoDataFrame(table.drop(columns=OUTLINE), geometry=polygons, crs=4326)
+
+
+def pack_city(city: City) -> dict[str, Array]:
+    assert city.network is not None
+    network = {field.name: getattr(city.network, field.name) for field in fields(Network)[1:]}
+    columns = {name: np.array(column.tolist()) for name, column in city.table.items()}
+    groups = {"tiles": vars(city.tiles), "table": columns, "paths": vars(city.network.paths)}
+    return {"points": city.points, "left_out": city.left_out, "facts": pack_json(city.facts)} | {
+        f"{group}.{name}": array
+        for group, arrays in (groups | {"network": network}).items()
+        for name, array in arrays.items()
+        if array is not None
+    }
+
+
+def unpack_city(label: str, arrays: dict[str, Array], keep_network: bool) -> City:
+    def group(prefix: str) -> dict[str, Any]:
+        return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
+
+    network = Network(Paths(**group("paths.")), **{"ways": None} | group("network."))
+    return City(
+        label,
+        Tiles(**group("tiles.")),
+        arrays["points"],
+        pd.DataFrame(group("table.")).astype({"tile": str}),
+        arrays["left_out"],
+        unpack_json(arrays["facts"]),
+        network if keep_network else None,
+    )

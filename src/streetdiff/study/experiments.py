@@ -1,0 +1,212 @@
+"""The paper's experiments: the same study under several settings."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from streetdiff.errors import InputError, check_choice
+from streetdiff.models.catalogue import ModelChoice, is_built_in, make_model
+from streetdiff.models.interface import Model
+from streetdiff.models.neural import Neural
+from streetdiff.progress import SILENT, Progress
+from streetdiff.settings import EXPERIMENTS, NODE_INPUTS, Settings
+from streetdiff.study.city import City
+from streetdiff.study.compare import all_pairs, complete, described
+from streetdiff.study.likeness import rank_agreement
+from streetdiff.study.pairs import Trial, score_pairs
+from streetdiff.study.prepare import Preparation
+from streetdiff.study.rates import rate_of
+from streetdiff.study.result import Result
+from streetdiff.study.splits import Side
+from streetdiff.study.study import LEAST_TILES, Study
+
+AS_GIVEN = "as given"
+_DEFAULT_MODELS = {"tune": ("edgecnn", "wl"), "layers": ("edgecnn",), "features": ("edgecnn", "wl")}
+_NEURAL_SEARCH: dict[str, Sequence[Any]] = {
+    "layers": (2, 3, 4),
+    "width": (32, 64, 128),
+    "epochs": (10, 20, 40),
+    "learning_rate": (0.0003, 0.001, 0.003),
+}
+_TRAINING_TILES = (10, 20, 40, 80, 160, 320, 640, 1280)
+_NOTES = {
+    "tune": "Each setting is scored on the same folds, so the best rate here is optimistic. "
+    "To publish a tuned rate, tune on other cities than those that you compare.",
+    "features": "Where constant inputs leave a model with constant scores, it has no rate.",
+}
+
+
+@dataclass(frozen=True)
+class _Variant:
+    model: Model
+    changes: Mapping[str, Any]  # options that differ from the study's own
+
+
+def experiment(
+    name: str,
+    cities: Any,
+    *,
+    model: ModelChoice = None,
+    search: Mapping[str, Sequence[Any]] | None = None,
+    progress: Progress = SILENT,
+    **options: Any,
+) -> Result:
+    """The table "experiment" has a row per setting and model; "experiment_rates" has every pair.
+
+    `tune` changes one setting at a time or, given `search`, tries every combination in it.
+    """
+    check_choice("experiment", name, EXPERIMENTS)
+    if search and name != "tune":
+        raise InputError("--try belongs to the experiment tune. Drop it.")
+    for option in search or ():
+        check_choice("setting to try", option, [*_NEURAL_SEARCH, "rounds"])
+    if name == "tune":
+        options = options | {"all_folds": True, "test_share": options.get("test_share") or 0.2}
+    study = Study(cities, model or _DEFAULT_MODELS.get(name), options, progress)
+    _check_models(name, study.models)
+    study.prepare(2, LEAST_TILES)
+    study.check_comparable()
+    variants = [
+        _Variant(m, changes) for m in study.models for changes in _changes(name, m, study, search)
+    ]
+    rates = _rates(study, variants)
+    if name in _NOTES:
+        study.note(_NOTES[name])
+    result = described(study, "experiment")
+    result.run["experiment"] = name
+    result.tables |= {
+        "experiment": _summary(rates),
+        "experiment_rates": rates.drop(columns="roughness"),
+    }
+    if len(study.models) > 1 and len(study.cities) > 2:
+        result.tables["agreement"] = rank_agreement(rates[rates["as_given"]])
+    return complete(result)
+
+
+def _check_models(name: str, models: Sequence[Model]) -> None:
+    if name in ("layers", "features") and not any(isinstance(model, Neural) for model in models):
+        raise InputError(f"The experiment {name} needs a neural model, such as --model edgecnn.")
+    if name == "tune" and (
+        fixed := [m.name for m in models if not isinstance(m, Neural) and m.name != "wl"]
+    ):
+        raise InputError(f"{fixed[0]} has no settings to tune. Choose a neural model or wl.")
+
+
+def _changes(
+    name: str, model: Model, study: Study, search: Mapping[str, Sequence[Any]] | None
+) -> Iterator[dict[str, Any]]:
+    is_neural, tiling = isinstance(model, Neural), study.settings.tiling
+    choices: Mapping[str, Sequence[Any]] = {}
+    if name == "tune":
+        choices = _NEURAL_SEARCH if is_neural else {"rounds": range(1, 6)}
+        if chosen := {key: values for key, values in (search or {}).items() if key in choices}:
+            yield from (
+                dict(zip(chosen, values, strict=True)) for values in product(*chosen.values())
+            )
+            choices = {}
+    elif name == "learning-curve":
+        largest = max(len(city.tiles) for city in study.cities)
+        choices = {"training_tiles": [count for count in _TRAINING_TILES if count < 0.8 * largest]}
+    elif name == "sensitivity":
+        seed = study.settings.evaluation.seed
+        choices = {"seed": [(seed + step) % 2**32 for step in range(4)]}
+        if all(city.request and not city.facts["precut"] for city in study.cities):
+            choices |= {
+                "grid_offset": (0, 0.25, 0.5, 0.75),
+                "tile_size": [
+                    np.clip(tiling.tile_size * f, 100, 5000).item() for f in (0.5, 0.75, 1, 1.5)
+                ],
+                "clean": ("none", "basic", "merge"),
+            }
+        elif model is study.models[0]:
+            study.note("The tiles came already cut, so only the seed is varied.")
+    elif is_neural:
+        choices = {"layers": range(1, 6)} if name == "layers" else {"inputs": NODE_INPUTS}
+    yield from ({option: value} for option, values in choices.items() for value in values)
+    yield {}
+
+
+def _settings_with(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    groups = {
+        name: replace(group, **{k: v for k, v in changes.items() if hasattr(group, k)})
+        for name in ("tiling", "evaluation", "learning")
+        for group in [getattr(settings, name)]
+    }
+    return replace(settings, **groups)
+
+
+def _cut_again(study: Study, settings: Settings) -> list[City]:
+    requests = [replace(city.request, label=city.label) for city in study.cities if city.request]
+    outcomes = Preparation(settings.tiling, settings.execution.jobs, False).run(
+        requests, study.progress
+    )
+    cities = [
+        city for city in outcomes if isinstance(city, City) and len(city.tiles) >= LEAST_TILES
+    ]
+    if lost := {request.label for request in requests} - {city.label for city in cities}:
+        study.note(
+            f"Too few tiles of {settings.tiling.tile_size:g} m, so left out there: {', '.join(sorted(lost))}."
+        )
+    return cities
+
+
+def _rates(study: Study, variants: Sequence[_Variant]) -> pd.DataFrame:
+    """Variants that come to the same settings share one trial."""
+    cities = {study.settings.tiling: study.cities}
+    trials: dict[Any, Trial] = {}
+    keys = []
+    for variant in variants:
+        settings = _settings_with(study.settings, variant.changes)
+        if settings.tiling not in cities:
+            cities[settings.tiling] = _cut_again(study, settings)
+        most = variant.changes.get("training_tiles")
+        model = (
+            make_model(variant.model.name, settings)
+            if is_built_in(variant.model)
+            else variant.model
+        )
+        keys.append((model.name, settings.tiling, settings.evaluation, settings.learning, most))
+        sides = list(map(Side.of, cities[settings.tiling]))
+        trials[keys[-1]] = Trial(model, settings.evaluation, sides, all_pairs(sides), most)
+    with study.timing("train"):
+        found = score_pairs(list(trials.values()), study.settings.execution, study.progress)
+    scores = dict(zip(trials, found, strict=True))
+    return pd.DataFrame(
+        {
+            "setting": ", ".join(variant.changes) or AS_GIVEN,
+            "value": ", ".join(
+                f"{v:g}" if isinstance(v, float) else str(v) for v in variant.changes.values()
+            ),
+            "as_given": not variant.changes,
+            "model": variant.model.name,
+            "city_a": cities[key[1]][a].label,
+            "city_b": cities[key[1]][b].label,
+            **rate_of(own, trials[key].evaluation),
+            "roughness": np.mean(own.roughness) if own.roughness else np.nan,
+        }
+        for variant, key in zip(variants, keys, strict=True)
+        for (a, b), own in scores[key].items()
+    )
+
+
+def _summary(rates: pd.DataFrame) -> pd.DataFrame:
+    pair = ["model", "city_a", "city_b"]
+    given = rates[rates["as_given"]].set_index(pair)["rate"].rename("given")
+    shift = (rates["rate"] - rates.join(given, on=pair)["given"]).abs()
+    grouped = rates.assign(shift=shift, failed=rates["rate"].isna()).groupby(
+        ["model", "setting", "value"], sort=False
+    )
+    table = grouped.agg(
+        mean_rate=("rate", "mean"),
+        lowest=("rate", "min"),
+        highest=("rate", "max"),
+        mean_shift=("shift", "mean"),
+        pairs=("rate", "count"),
+        failed=("failed", "sum"),
+        roughness=("roughness", "mean"),
+    )
+    return table.reset_index()

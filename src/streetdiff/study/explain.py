@@ -1,0 +1,89 @@
+"""Why two cities differ: the plain properties that tell their held-out tiles apart."""
+
+import numpy as np
+import pandas as pd
+
+from streetdiff.arrays import Array
+from streetdiff.errors import InputError
+from streetdiff.study.result import Result
+from streetdiff.tiles.properties import PROPERTIES
+
+_THRESHOLDS = np.linspace(0.025, 0.975, 39)
+
+
+def explain(result: Result, city_a: str, city_b: str) -> pd.DataFrame:
+    """A row per property, strongest first. `evidence` is its own held-out balanced accuracy."""
+    values, folds = [], []
+    for own, other in ((city_a, city_b), (city_b, city_a)):
+        scores = result.scores(own, other)
+        if scores.empty:
+            raise InputError(f"The result has no rate for {city_a} and {city_b}. Compare them.")
+        values.append(result.rows_of("tiles", own)[list(PROPERTIES)].to_numpy(float))
+        folds.append(scores["fold"].to_numpy()[: len(values[-1])])
+    return explain_values(values, folds)
+
+
+def explain_values(values: list[Array], folds: list[Array]) -> pd.DataFrame:
+    """From each city's properties, (tiles, properties), and its tiles' folds."""
+    evidence = _evidence(values, folds)
+    typical = [pd.DataFrame(own).median().to_numpy() for own in values]
+    spread = np.sqrt(sum(pd.DataFrame(own).var().to_numpy() for own in values))
+    table = pd.DataFrame(
+        {
+            "property": list(PROPERTIES),
+            "evidence": evidence,
+            "median_a": typical[0],
+            "median_b": typical[1],
+            "effect": np.abs(typical[0] - typical[1])
+            / (spread + 1e-3 * (typical[0] + typical[1]) + 1e-9),
+        }
+    ).dropna()
+    table["text"] = [
+        f"{own.title}: {own.show(a)}{own.unit} against {own.show(b)}"
+        for own, a, b in zip(
+            map(PROPERTIES.__getitem__, table["property"]),
+            table["median_a"],
+            table["median_b"],
+            strict=True,
+        )
+    ]
+    ranked = table.sort_values(["evidence", "effect"], ascending=False, ignore_index=True)
+    return ranked.drop(columns="effect")
+
+
+def _evidence(values: list[Array], folds: list[Array]) -> Array:
+    """Choose one threshold for each property on the training tiles, and try it on the rest."""
+    hits = np.zeros((2, len(PROPERTIES)))
+    tested = np.zeros((2, 1))
+    columns = np.arange(len(PROPERTIES))
+    for fold in np.unique(np.concatenate(folds)):
+        if fold < 0:
+            continue
+        training = [own[own_folds != fold] for own, own_folds in zip(values, folds, strict=True)]
+        thresholds = np.concatenate([_quantiles(own) for own in training])
+        thresholds = np.sort(thresholds, axis=0)
+        thresholds = (thresholds[1:] + thresholds[:-1]) / 2
+        above_a, above_b = (_sides(own[:, None], thresholds).mean(axis=0) for own in training)
+        best = np.abs(above_a - above_b).argmax(axis=0)
+        direction = np.sign(above_a - above_b)[best, columns]
+        for city, sign in enumerate((1, -1)):
+            held = values[city][folds[city] == fold]
+            hits[city] += (1 + sign * direction * _sides(held, thresholds[best, columns])).sum(
+                axis=0
+            ) / 2
+            tested[city] += len(held)
+    evidence: Array = (hits / np.maximum(tested, 1)).mean(axis=0)
+    return evidence
+
+
+def _quantiles(values: Array) -> Array:
+    """(thresholds, properties), passing over missing values, which sort last."""
+    known = np.isfinite(values).sum(axis=0)
+    rows = (_THRESHOLDS[:, None] * known).astype(np.int64)
+    return np.take_along_axis(np.sort(values, axis=0), rows, axis=0)
+
+
+def _sides(values: Array, thresholds: Array) -> Array:
+    """1 above, -1 below, and 0 where a tile lacks the property."""
+    sides: Array = (values > thresholds).astype(np.int8) - (values <= thresholds)
+    return sides

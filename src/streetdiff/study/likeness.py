@@ -1,0 +1,84 @@
+"""What a matrix of rates says: order, groups, a flat map, and the classic measures beside it."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
+
+from streetdiff.arrays import Array
+from streetdiff.network.indicators import NINE
+
+_MOST_GROUPS = 6
+_LEAST_SILHOUETTE = 0.1
+
+
+def distances(matrix: pd.DataFrame) -> Array:
+    """2 · rate - 1, which bounds the total variation distance. A missing rate counts as average."""
+    found = np.clip(2 * matrix.to_numpy() - 1, 0, 1)
+    return np.where(np.isnan(found), np.nanmean(squareform(found, checks=False)), found)
+
+
+def tree_of(distance: Array) -> Array:
+    condensed = squareform(distance, checks=False)
+    tree: Array = hierarchy.linkage(condensed, "average", optimal_ordering=len(distance) <= 300)
+    return tree
+
+
+def order_of(distance: Array) -> Array:
+    order: Array = hierarchy.leaves_list(tree_of(distance))
+    return order
+
+
+def groups_of(distance: Array) -> Array:
+    """The cut of the tree with the best silhouette, or one group where no cut is any good."""
+    tree = tree_of(distance)
+    sizes = range(2, min(_MOST_GROUPS, len(distance) - 1) + 1)
+    cuts = [hierarchy.fcluster(tree, size, "maxclust") - 1 for size in sizes]
+    best = max(cuts, key=lambda groups: _silhouette(distance, groups), default=None)
+    if best is None or _silhouette(distance, best) < _LEAST_SILHOUETTE:
+        return np.zeros(len(distance), np.int64)
+    return np.array(best)
+
+
+def _silhouette(distance: Array, groups: Array) -> float:
+    """Rousseeuw (1987). A city alone in its group counts 0."""
+    member = groups[:, None] == np.unique(groups)
+    others = member.sum(axis=0) - member
+    mean = distance @ member / np.maximum(others, 1)
+    own, nearest = mean[member], np.where(member, 2, mean).min(axis=1)
+    scores = (nearest - own) / np.maximum(np.maximum(own, nearest), 1e-9) * (others[member] > 0)
+    return float(scores.mean()) if member.shape[1] > 1 else 0.0
+
+
+def flat_map(distance: Array) -> tuple[Array, float]:
+    """Classical scaling to two dimensions, and the share of the variance that they show."""
+    centring = np.eye(len(distance)) - 1 / len(distance)
+    values, vectors = np.linalg.eigh(-centring @ distance**2 @ centring / 2)
+    values, vectors = values[::-1].clip(0), vectors[:, ::-1]
+    shown = values[:2].sum() / values.sum() if values.sum() else 1.0
+    return vectors[:, :2] * np.sqrt(values[:2]), float(shown)
+
+
+def scaled_indicators(cities: pd.DataFrame) -> pd.DataFrame:
+    """Those of the nine that every city has, each from 0 at its lowest city to 1 at its highest."""
+    nine = cities.set_index("city")[list(NINE)].dropna(axis=1)
+    return ((nine - nine.min()) / (nine.max() - nine.min())).fillna(0.5)
+
+
+def classic_similarities(cities: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Cosine and Spearman between cities' scaled indicators. Under three cities, scaling is void."""
+    scaled = scaled_indicators(cities)
+    if len(scaled) < 3 or scaled.shape[1] < 3:
+        return {}
+    unit = scaled.div(np.sqrt((scaled**2).sum(axis=1)), axis=0)
+    return {"cosine": unit @ unit.T, "spearman": scaled.T.corr("spearman")}
+
+
+def rank_agreement(rates: pd.DataFrame) -> pd.DataFrame:
+    """Spearman's correlation between each two models' rates, over the pairs of cities."""
+    by_model = rates.pivot(index=["city_a", "city_b"], columns="model", values="rate")
+    agreement = by_model.corr("spearman")
+    rows = [(a, b, agreement.loc[a, b]) for a, b in combinations(rates["model"].unique(), 2)]
+    return pd.DataFrame(rows, columns=["model_a", "model_b", "spearman"])

@@ -1,0 +1,182 @@
+"""Get each requested city, from the cache or from its source. One failure spares the rest."""
+
+import errno
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache as remembered
+from pathlib import Path
+from typing import Any
+
+from streetdiff import cache
+from streetdiff.arrays import Array, digest
+from streetdiff.errors import InputError, StreetdiffError
+from streetdiff.progress import Progress, log
+from streetdiff.settings import Reading, Tiling
+from streetdiff.sources import files, overpass, samples
+from streetdiff.sources.area import Area, choose_area
+from streetdiff.sources.osm_file import Extracts, is_osm_file
+from streetdiff.sources.raw import RawStreets
+from streetdiff.sources.request import Request
+from streetdiff.study.build import build_city
+from streetdiff.study.city import City, pack_city, unpack_city
+from streetdiff.study.workers import run_tasks, worker_count
+from streetdiff.tables import check_file
+
+Outcome = City | StreetdiffError
+_FAIR_DOWNLOADS = 50
+
+
+@dataclass(frozen=True)
+class _Order:
+    """A request with its ground settled."""
+
+    index: int
+    request: Request
+    area: Area | None
+    extracts: tuple[Path, ...]  # that it is cut from by streaming
+    source: str
+    content: str | None  # a hash, where one can be had without reading the streets
+
+
+class Preparation:
+    def __init__(self, tiling: Tiling, jobs: int | None, keep_network: bool) -> None:
+        self._tiling, self._jobs, self._keep_network = tiling, jobs, keep_network
+        self._digest_of = remembered(files.content_digest)
+        self._outcomes: dict[int, Outcome] = {}
+
+    def run(self, requests: Sequence[Request], progress: Progress) -> list[Outcome]:
+        missing = []
+        for index, request in enumerate(requests):
+            with self._noting_failure(index):
+                order = self._order(index, request)
+                if not self._from_cache(order):
+                    missing.append(order)
+        if sum(order.source == overpass.server() for order in missing) > _FAIR_DOWNLOADS:
+            log.warning("Overpass is a shared service. For this many cities, prefer --osm FILE.")
+        workers = worker_count(self._jobs, len(missing))
+        built = run_tasks(_build, self._tasks(missing), workers)
+        for order, outcome in progress.track(built, len(missing), "Preparing cities"):
+            if isinstance(outcome, StreetdiffError):
+                self._outcomes[order.index] = outcome
+            else:
+                cache.store("cities", self._key(order), outcome)
+                self._accept(order, outcome)
+        return [self._outcomes[index] for index in range(len(requests))]
+
+    @contextmanager
+    def _noting_failure(self, index: int) -> Iterator[None]:
+        try:
+            yield
+        except StreetdiffError as error:
+            self._outcomes[index] = error
+
+    def _order(self, index: int, request: Request) -> _Order:
+        source, reading = request.source, request.reading
+        area = choose_area(reading, self._tiling, request.place)
+        extracts = reading.osm if source is None else ()
+        if isinstance(source, Path) and area is not None and files.format_of(source) == "osm":
+            extracts = (source,)
+        for path in extracts:
+            check_file(path)
+            if not is_osm_file(path):
+                raise InputError(
+                    f"--osm takes an OpenStreetMap extract (.pbf or .osm), not {path}."
+                )
+        if paths := extracts or ((source,) if isinstance(source, Path) else ()):
+            digests = [self._digest_of(path) for path in paths]
+            is_sample = files.format_of(paths[0]) == "sample"
+            name = (
+                f"sample:{samples.slug(paths[0].stem)}"
+                if is_sample
+                else ", ".join(p.name for p in paths)
+            )
+            return _Order(index, request, area, extracts, name, "+".join(digests))
+        name = overpass.server() if source is None else type(source).__name__
+        return _Order(index, request, area, (), name, None)
+
+    def _key(self, order: _Order) -> str:
+        reading = replace(order.request.reading, boundary=None, osm=())
+        area = order.area and (order.area.kind, order.area.polygon.wkb_hex)
+        return cache.key_of(cache.code_version(), order.content, area, reading, self._tiling)
+
+    def _from_cache(self, order: _Order) -> bool:
+        stored = order.content and cache.fetch("cities", self._key(order))
+        if stored:
+            self._accept(order, stored)
+        return bool(stored)
+
+    def _accept(self, order: _Order, arrays: dict[str, Array]) -> None:
+        request = order.request
+        city = unpack_city(request.label, arrays, self._keep_network)
+        origin = {
+            "source": order.source,
+            "sha256": order.content,
+            "attributes": dict(request.attributes),
+        }
+        self._outcomes[order.index] = replace(city, facts=origin | city.facts, request=request)
+
+    def _tasks(self, orders: list[_Order]) -> Iterator[tuple[_Order, tuple[Any, ...]]]:
+        """Files are read by the workers. Servers and extracts are read here, one at a time."""
+        streamed: dict[object, list[_Order]] = {}
+        for order in orders:
+            request = order.request
+            if order.extracts:
+                streamed.setdefault((order.extracts, request.reading.network), []).append(order)
+            elif isinstance(request.source, Path):
+                yield self._task(order, request.source)
+            else:
+                with self._noting_failure(order.index):
+                    raw = self._fetch(order)
+                    order = replace(order, content=_digest_of_streets(raw))
+                    if not self._from_cache(order):
+                        yield self._task(order, raw)
+        for group in streamed.values():
+            yield from self._tasks_from_extracts(group)
+
+    def _fetch(self, order: _Order) -> RawStreets:
+        request = order.request
+        if request.source is not None:
+            return files.read_object(request.source, request.reading)
+        assert order.area is not None
+        box = order.area.reading_box(self._tiling)
+        return overpass.download(box, request.reading.network, request.reading.date)
+
+    def _tasks_from_extracts(
+        self, orders: list[_Order]
+    ) -> Iterator[tuple[_Order, tuple[Any, ...]]]:
+        boxes = [order.area.reading_box(self._tiling) for order in orders if order.area]
+        try:
+            extracts = Extracts(orders[0].extracts, boxes, orders[0].request.reading.network)
+        except StreetdiffError as error:
+            self._outcomes |= {order.index: error for order in orders}
+            return
+        for number, order in enumerate(orders):
+            with self._noting_failure(order.index):
+                yield self._task(order, extracts.streets(number))
+
+    def _task(self, order: _Order, source: Path | RawStreets) -> tuple[_Order, tuple[Any, ...]]:
+        reading = replace(order.request.reading, boundary=None)
+        return order, (source, order.area, reading, self._tiling)
+
+
+def _digest_of_streets(raw: RawStreets) -> str:
+    arrays = [*vars(raw.paths).values(), *(vars(raw.graph).values() if raw.graph else ())]
+    optional = [None if array is None else digest(array) for array in (raw.ways, raw.tile)]
+    return cache.key_of(digest(*arrays), optional, raw.kind, raw.date, raw.notes, raw.keep_repeats)
+
+
+def _build(
+    source: Path | RawStreets, area: Area | None, reading: Reading, tiling: Tiling
+) -> dict[str, Array] | StreetdiffError:
+    try:
+        raw = files.read_file(source, reading) if isinstance(source, Path) else source
+        return pack_city(
+            build_city(replace(raw, date=reading.date or raw.date), area, reading, tiling)
+        )
+    except StreetdiffError as error:
+        return error
+    except Exception as error:
+        if getattr(error, "errno", None) == errno.ENOSPC:
+            raise
+        return StreetdiffError(f"It could not be prepared ({error!r}). Please report this.")

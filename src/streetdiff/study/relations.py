@@ -1,0 +1,187 @@
+"""Do places that differ more in their streets differ more in the user's indicators, or by group?"""
+
+import os
+from collections.abc import Sequence
+from itertools import combinations_with_replacement
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from streetdiff.errors import InputError
+from streetdiff.progress import log
+from streetdiff.sources.city_table import ALIASES, NAME_COLUMNS
+from streetdiff.sources.gazetteer import fold
+from streetdiff.study.mantel import holm, mantel
+from streetdiff.study.result import Result
+from streetdiff.tables import column_called, is_blank, looks_numeric, numbers, read_table
+
+_KEYS = (*NAME_COLUMNS, "district", "place", "label")
+_NOT_INDICATORS = {*ALIASES.values()}
+_LEAST_PLACES = 4
+_TABLES = ("indicator_tests", "indicator_values", "group_tests", "group_means", "unmatched")
+
+
+def read_indicators(source: Any) -> pd.DataFrame:
+    """Indexed by name, with numbers as floats and all else as text."""
+    if isinstance(source, str | os.PathLike):
+        table, where = read_table(Path(source).expanduser(), _KEYS, ALIASES), source
+    else:
+        table = (
+            source
+            if column_called(source.columns, _KEYS)
+            else source.rename_axis("name").reset_index()
+        )
+        table, where = table.rename(columns=str), "The indicators"
+    key = column_called(table.columns, _KEYS)
+    is_number = {name: pd.api.types.is_numeric_dtype(cells) for name, cells in table.items()}
+    text = table.astype(object).where(table.notna(), "").map(str)
+    for name in table.columns.drop(key):
+        if is_number[name] or looks_numeric(text[name]):
+            text[name] = (
+                table[name].astype(float) if is_number[name] else numbers(text[name], where)
+            )
+    named = text[text[key] != ""].set_index(key)
+    if named.index.has_duplicates:
+        twice = named.index[named.index.duplicated()][0]
+        raise InputError(f"{where} has two rows for {twice!r}. Keep one for each place.")
+    return named
+
+
+def relate(result: Result, indicators: Any = None, *, group: str | Sequence[str] = ()) -> Result:
+    """The result with tests of its first model's rates against a table with a row per place.
+
+    A `group` is a column of that table, or of the table of cities that the study was given.
+    """
+    matrix = result.matrix
+    if matrix.isna().any(axis=None):
+        raise InputError("These tests need a rate for every pair. Use compare or within.")
+    places = pd.DataFrame(
+        {label: facts["attributes"] for label, facts in result.run["sources"].items()}
+    ).T
+    places = places.reindex(result.labels)
+    stale = _TABLES if indicators is not None else ("group_tests", "group_means")
+    result = result.with_tables()
+    result.tables = {name: table for name, table in result.tables.items() if name not in stale}
+    if indicators is not None:
+        given, result.tables["unmatched"] = _matched(read_indicators(indicators), result.labels)
+        places = given.combine_first(places).reindex(result.labels)
+    groups = [
+        _group_column(places, name) for name in ([group] if isinstance(group, str) else group)
+    ]
+    if indicators is not None:
+        others = given.drop(columns=[*groups, *_NOT_INDICATORS], errors="ignore")
+        values = others.select_dtypes("number").replace([np.inf, -np.inf], np.nan)
+        if unused := [name for name in others if name not in values]:
+            log.warning(
+                f"Not numbers, so not tested: {', '.join(unused)}. They can serve as --group."
+            )
+        if not len(values.columns) and not groups:
+            raise InputError("The indicators have no column of numbers. Add one, or use --group.")
+        if len(values.columns):
+            result.tables["indicator_tests"] = _indicator_tests(matrix, values, result.run["seed"])
+            result.tables["indicator_values"] = (
+                values.rename_axis("city")
+                .melt(ignore_index=False, var_name="indicator", value_name=" ")
+                .rename(columns={" ": "value"})
+                .reset_index()
+            )
+    if groups:
+        result.tables |= _group_tables(
+            matrix, places[list(dict.fromkeys(groups))], result.run["seed"]
+        )
+    return result
+
+
+def _group_column(places: pd.DataFrame, name: str) -> str:
+    column = column_called(places.columns, [ALIASES.get(name.lower(), name)])
+    if column is None:
+        known = ", ".join(places.columns) or "none"
+        raise InputError(
+            f"No column {name!r} for --group. The columns of --cities and --indicators: {known}."
+        )
+    return column
+
+
+def _matched(table: pd.DataFrame, labels: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows under the study's labels, and the names on either side that found no partner."""
+    partner = {label: label for label in labels if label in table.index}
+    for simplified in (fold, lambda name: fold(name.split(",")[0])):
+        names = [name for name in table.index if name not in partner.values()]
+        lonely = [label for label in labels if label not in partner]
+        for label in lonely:
+            alike = [name for name in names if simplified(name) == simplified(label)]
+            is_alone = sum(simplified(other) == simplified(label) for other in lonely) == 1
+            # "Portland" may be "Portland, US", but "Portland, ME" is not.
+            if (
+                len(alike) == 1
+                and is_alone
+                and (simplified is fold or not ("," in label and "," in alike[0]))
+            ):
+                partner[label] = alike[0]
+    sides = {
+        "the study": [label for label in labels if label not in partner],
+        "the indicators": [name for name in table.index if name not in partner.values()],
+    }
+    for side, names in sides.items():
+        if names:
+            log.warning(f"Only in {side}, so left out of the tests: {'; '.join(names)}.")
+    if not partner:
+        raise InputError(
+            f"No name in the indicators matches the study's: {'; '.join(labels[:10])}."
+        )
+    unmatched = pd.DataFrame(
+        [(n, side) for side, names in sides.items() for n in names], columns=["name", "only_in"]
+    )
+    return table.loc[list(partner.values())].set_axis(list(partner)).reindex(
+        labels
+    ), unmatched.astype(str)
+
+
+def _test(matrix: pd.DataFrame, values: pd.Series, seed: int) -> dict[str, Any]:
+    """Numbers are compared by their difference, and names by whether they differ."""
+    known = values.dropna().sort_index()  # so that the order of the cities changes no p-value
+    rates, cells = matrix.loc[known.index, known.index].to_numpy(), known.to_numpy()
+    is_number = pd.api.types.is_numeric_dtype(known)
+    differences = np.abs(cells[:, None] - cells) if is_number else cells[:, None] != cells
+    enough = len(known) >= _LEAST_PLACES
+    correlation, p = (
+        mantel(rates, differences, seed, ranks=is_number) if enough else (np.nan, np.nan)
+    )
+    note = "" if p == p else "no variation to test" if enough else f"needs {_LEAST_PLACES} places"
+    return {"places": len(known), "correlation": correlation, "p": p, "note": note}
+
+
+def _corrected(rows: list[dict[str, Any]]) -> pd.DataFrame:
+    table = pd.DataFrame(rows)
+    table.insert(len(table.columns) - 1, "p_corrected", holm(table["p"].to_numpy(float)))
+    return table
+
+
+def _indicator_tests(matrix: pd.DataFrame, values: pd.DataFrame, seed: int) -> pd.DataFrame:
+    return _corrected(
+        [{"indicator": name} | _test(matrix, own, seed) for name, own in values.items()]
+    )
+
+
+def _group_tables(matrix: pd.DataFrame, places: pd.DataFrame, seed: int) -> dict[str, pd.DataFrame]:
+    tests, means = [], []
+    for column, cells in places.items():
+        text = cells.dropna().map(lambda cell: f"{cell:g}" if isinstance(cell, float) else cell)
+        text = text[[not is_blank(cell) or cell == "NA" for cell in text]].astype(
+            object
+        )  # North America
+        names = text.groupby(text.str.casefold()).transform("first").astype(object)
+        if missing := [label for label in matrix.index if label not in names.index]:
+            log.warning(f"No {column}, so left out of its test: {'; '.join(missing)}.")
+        first, second = np.triu_indices(len(names), 1)
+        rate = pd.Series(matrix.loc[names.index, names.index].to_numpy()[first, second])
+        a, b = names.to_numpy()[first], names.to_numpy()[second]
+        summary = {"column": column, "within": rate[a == b].mean(), "between": rate[a != b].mean()}
+        tests.append(summary | _test(matrix, names, seed))
+        for one, other in combinations_with_replacement(names.unique(), 2):
+            if len(own := rate[(a == one) & (b == other) | (a == other) & (b == one)]):
+                means.append((column, one, other, len(own), own.mean()))
+    columns = ["column", "group_a", "group_b", "pairs", "mean_rate"]
+    return {"group_tests": _corrected(tests), "group_means": pd.DataFrame(means, columns=columns)}

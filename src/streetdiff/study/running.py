@@ -1,0 +1,98 @@
+"""Get the output of every job: from the cache, this machine's cores, or a cluster."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache as remembered
+from importlib.metadata import version
+
+from streetdiff import cache
+from streetdiff.arrays import Array, digest
+from streetdiff.models.catalogue import is_built_in
+from streetdiff.models.interface import Model
+from streetdiff.models.kernels import Kernel
+from streetdiff.models.morphology import Morphology
+from streetdiff.models.neural import Neural
+from streetdiff.progress import Progress
+from streetdiff.settings import Execution
+from streetdiff.study.cluster import run_on_cluster
+from streetdiff.study.features import features_for
+from streetdiff.study.fitting import Job, run_jobs
+from streetdiff.study.workers import run_tasks, worker_count
+from streetdiff.tiles.container import Tiles
+
+# Tiles to a chunk: about a second of work, so that little is lost to a kill or to messages.
+_CHUNK_TILES = {Morphology: 25_000, Kernel: 1_000, Neural: 1}
+_FITS_PER_GPU = 8
+
+
+def outputs_of(
+    jobs: Sequence[Job],
+    inputs: Mapping[str, tuple[Model, Tiles]],
+    execution: Execution,
+    progress: Progress,
+) -> Iterator[tuple[int, dict[str, Array]]]:
+    """Each job's number and output. `inputs` says how to make the features under each key."""
+    keys = [_key(job) for job in jobs]
+    missing = []
+    for number, key in enumerate(keys):
+        if key and (stored := cache.fetch("fits", key)) is not None:
+            yield number, stored
+        else:
+            missing.append(number)
+    if not missing:
+        return
+
+    features_of = remembered(lambda key: features_for(key, *inputs[key]))
+    numbers = _chunks(jobs, missing)
+    chunks = [[jobs[number] for number in chunk] for chunk in numbers]
+    if execution.scheduler:
+        finished = run_on_cluster(execution.scheduler, chunks, features_of)
+    else:
+        tasks = (
+            (at, (chunk, {key: features_of(key) for job in chunk for key in job.members}))
+            for at, chunk in enumerate(chunks)
+        )
+        workers = worker_count(execution.jobs or _gpu_workers(chunks), len(chunks))
+        finished = run_tasks(run_jobs, tasks, workers)
+    for at, outputs in progress.track(finished, len(chunks), "Training"):
+        for number, output in zip(numbers[at], outputs, strict=True):
+            if key := keys[number]:
+                cache.store("fits", key, output)
+            yield number, output
+
+
+@remembered
+def _torch_versions() -> list[str]:
+    return [version("torch"), version("torch-geometric")]
+
+
+def _key(job: Job) -> str | None:
+    """None for a user's model: we cannot tell when its code has changed."""
+    if not is_built_in(job.model):
+        return None
+    torch = _torch_versions() if isinstance(job.model, Neural) else None
+    return cache.key_of(
+        cache.code_version(), torch, job.model, job.members, digest(*job.roles), job.seeds
+    )
+
+
+def _chunks(jobs: Sequence[Job], numbers: list[int]) -> list[list[int]]:
+    chunks: list[list[int]] = []
+    load = 1.0
+    for number in numbers:
+        if load >= 1:
+            chunks.append([])
+            load = 0
+        chunks[-1].append(number)
+        tiles = sum(roles.shape[1] for roles in jobs[number].roles)
+        load += tiles / _CHUNK_TILES.get(type(jobs[number].model), 5_000)
+    return chunks
+
+
+def _gpu_workers(chunks: list[list[Job]]) -> int | None:
+    """One small fit cannot fill a GPU, so several share it."""
+    model = chunks[0][0].model
+    if not isinstance(model, Neural) or model.learning.device == "cpu":
+        return None
+    from streetdiff.models.gnn.hardware import choose_device
+
+    return None if choose_device(model.learning.device).type == "cpu" else _FITS_PER_GPU

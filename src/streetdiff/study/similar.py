@@ -1,0 +1,187 @@
+"""The cities most like one city, and each of its tiles' closest tiles elsewhere."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist
+
+from streetdiff.arrays import Array
+from streetdiff.earth import great_circle_m, middle
+from streetdiff.errors import InputError
+from streetdiff.models.catalogue import ModelChoice
+from streetdiff.progress import SILENT, Progress
+from streetdiff.sources.gazetteer import places_in
+from streetdiff.sources.request import Request
+from streetdiff.study.city import City
+from streetdiff.study.compare import complete, rated
+from streetdiff.study.descriptors import scaled_descriptions
+from streetdiff.study.districts import Districts, divide, read_districts
+from streetdiff.study.entries import Entry, as_items
+from streetdiff.study.result import Result
+from streetdiff.study.study import LEAST_TILES, Study
+from streetdiff.tiles.blocks import blocks_at
+
+SECTORS = "sectors"
+_CLOSEST_TILES, _CLOSEST_NEIGHBOURHOODS = 3, 10
+_NEIGHBOURHOOD_KM, _NEIGHBOURHOOD_TILES = 3, 4
+
+
+def similar(
+    city: Any,
+    among: Any = (),
+    *,
+    country: str | None = None,
+    min_population: int = 100_000,
+    districts: Any = None,
+    district_column: str | None = None,
+    model: ModelChoice = None,
+    progress: Progress = SILENT,
+    **options: Any,
+) -> Result:
+    """Rank candidates by their rate with the city. They may also be a country's larger cities.
+
+    With `districts` (polygons, or "sectors"), also rank neighbourhoods elsewhere for each one.
+    """
+    is_sectors = isinstance(districts, str) and districts == SECTORS
+    polygons = (
+        None if districts is None or is_sectors else read_districts(districts, district_column)
+    )
+    candidates = as_items(among)
+    if country is not None:
+        candidates += [
+            {f"{p.name}, {p.region}" if p.country == "US" else p.name: p}
+            for p in places_in(country, min_population)
+        ]
+    study = Study([city, *candidates], model, options, progress, sift=_without_itself)
+    study.prepare(2, LEAST_TILES)
+    if study.entries[0].label in study.failures:
+        study.fail()
+    subject, *others = study.cities
+    result = rated(study, "similar", [(0, number) for number in range(1, len(study.cities))])
+    result.run["subject"] = subject.label
+
+    yardstick = result.cities["yardstick"].iloc[0]
+    ranking = result.tables["ranking"] = _ranking(result, yardstick)
+    if np.isnan(yardstick):
+        study.note(
+            f"{subject.label} has too few tiles for a yardstick, so no candidate can be called near."
+        )
+    elif not ranking["near_yardstick"].any():
+        study.note(
+            f"No candidate is near the yardstick of {subject.label} ({yardstick:.2f}): even the closest "
+            "differs from it more than its own halves differ from each other."
+        )
+    own, *elsewhere = scaled_descriptions(study.cities)
+    result.tables["closest_tiles"] = _closest_tiles(subject, own, others, elsewhere)
+    if districts is not None:
+        parts = divide(subject, polygons)
+        if empty := [name for name, rows in parts.items() if not len(rows)]:
+            study.note(f"No tile of {subject.label} lies in: {', '.join(empty)}.")
+        means = {name: own[rows].mean(axis=0) for name, rows in parts.items() if len(rows)}
+        result.tables["neighbourhoods"] = _closest_neighbourhoods(
+            means, others, elsewhere, polygons
+        )
+    return complete(result)
+
+
+def _without_itself(entries: list[Entry]) -> list[Entry]:
+    """A list of candidates, such as a country's cities, often holds the city itself."""
+
+    def is_itself(entry: Entry) -> bool:
+        first = entries[0]
+        if not isinstance(entry, Request) or not isinstance(first, Request):
+            return entry is first or (isinstance(entry, City) and entry.label == first.label)
+        if entry.source is None and first.source is None and entry.place and first.place:
+            near = great_circle_m(entry.place.point, first.place.point) < 5000
+            return bool(near) and entry.reading.date == first.reading.date
+        return (
+            entry.label == first.label
+            and entry.source is not None
+            and str(entry.source) == str(first.source)
+        )
+
+    return [*entries[:1], *(entry for entry in entries[1:] if not is_itself(entry))]
+
+
+def _ranking(result: Result, yardstick: float) -> pd.DataFrame:
+    rates = result.rates[result.rates["model"] == result.models[0]].sort_values(
+        "rate", kind="stable"
+    )
+    table = rates.rename(columns={"city_b": "city", "tiles_b": "tiles"})[
+        ["city", "rate", "low", "high", "tiles"]
+    ]
+    table = table.reset_index(drop=True)
+    table.insert(0, "rank", range(1, len(table) + 1))
+    return table.assign(
+        tied_with_first=table["low"] <= table["high"].iloc[0],
+        near_yardstick=table["low"] <= yardstick,
+    )
+
+
+def _closest_tiles(
+    subject: City, own: Array, others: Sequence[City], elsewhere: list[Array]
+) -> pd.DataFrame:
+    from sklearn.neighbors import NearestNeighbors
+
+    distance, found = (
+        NearestNeighbors(n_neighbors=_CLOSEST_TILES).fit(np.concatenate(elsewhere)).kneighbors(own)
+    )
+    labels = np.repeat([city.label for city in others], [len(city.tiles) for city in others])
+    names = np.concatenate([city.table["tile"] for city in others])
+    return pd.DataFrame(
+        {
+            "tile": subject.table["tile"].to_numpy().repeat(_CLOSEST_TILES),
+            "rank": np.tile(np.arange(1, _CLOSEST_TILES + 1), len(own)),
+            "city": labels[found.ravel()],
+            "closest_tile": names[found.ravel()],
+            "distance": distance.ravel().astype(float),
+        }
+    )
+
+
+def _closest_neighbourhoods(
+    means: dict[str, Array],
+    others: Sequence[City],
+    elsewhere: list[Array],
+    polygons: Districts | None,
+) -> pd.DataFrame:
+    places, centroids = [], []
+    for city, described in zip(others, elsewhere, strict=True):
+        for name, rows in _neighbourhoods(city, polygons).items():
+            lon, lat = middle(city.centres[rows]).round(4)
+            places.append((city.label, name, lat, lon, len(rows)))
+            centroids.append(described[rows].mean(axis=0))
+    if not means or not places:
+        raise InputError("No district holds tiles to compare. Check that they cover the city.")
+    rows_out = [
+        (district, rank, *places[at], distances[at])
+        for district, distances in zip(means, cdist(list(means.values()), centroids), strict=True)
+        for rank, at in enumerate(np.argsort(distances)[:_CLOSEST_NEIGHBOURHOODS], 1)
+    ]
+    columns = [
+        "district",
+        "rank",
+        "city",
+        "neighbourhood",
+        "lat",
+        "lon",
+        "tiles",
+        "distance_not_a_rate",
+    ]
+    return pd.DataFrame(rows_out, columns=columns)
+
+
+def _neighbourhoods(city: City, polygons: Districts | None) -> dict[str, Array]:
+    """The file's own districts where it covers this city too, and else squares of three tiles a side."""
+    named = {name: rows for name, rows in divide(city, polygons or {}).items() if len(rows)}
+    if named:
+        return named
+    block = blocks_at(city.centres, _NEIGHBOURHOOD_KM * city.tiling.tile_size / 1000)
+    squares = [np.flatnonzero(block == own) for own in np.unique(block)]
+    return {
+        "round {1:.3f},{0:.3f}".format(*middle(city.centres[rows])): rows
+        for rows in squares
+        if len(rows) >= _NEIGHBOURHOOD_TILES
+    }

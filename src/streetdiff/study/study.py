@@ -1,0 +1,212 @@
+"""A study's cities, models and settings, gathered and checked before any training."""
+
+import datetime
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from importlib.metadata import version
+from typing import Any
+
+from streetdiff.errors import InputError, StreetdiffError, require_extra
+from streetdiff.models.catalogue import ModelChoice, make_models
+from streetdiff.progress import SILENT, Progress, log
+from streetdiff.settings import Settings, Tiling
+from streetdiff.sources import gazetteer
+from streetdiff.sources.request import Request
+from streetdiff.study.city import City
+from streetdiff.study.entries import Entry, as_items, check_entries, list_entries, saved_study
+from streetdiff.study.prepare import Preparation
+from streetdiff.tiles.cut import LEAST_STREETS
+
+LEAST_TILES = 15
+FEW_TILES = 40
+NO_MODEL: ModelChoice = ("none",)
+_TILING = ("clean", "tile_size", "degrees", "grid_offset")
+
+
+class Study:
+    def __init__(
+        self,
+        cities: Any,
+        model: ModelChoice,
+        options: Mapping[str, Any],
+        progress: Progress = SILENT,
+        sift: Callable[[list[Entry]], list[Entry]] = list,
+    ) -> None:
+        given = {name: value for name, value in options.items() if value is not None}
+        self.progress = progress
+        self.notes: list[str] = []
+        self.timings: dict[str, float] = {}
+        self.failures: dict[str, StreetdiffError] = {}
+        self.cities: list[City] = []
+        cities = as_items(cities)
+        saved_options, saved_models = saved_study(cities)
+        # Another protocol brings its own defaults.
+        if given.get("protocol", saved_options.get("protocol")) != saved_options.get("protocol"):
+            saved_options, saved_models = {"seed": saved_options.get("seed")}, None
+        self.settings = Settings.from_options(**saved_options | given)
+        self.models = [] if model is NO_MODEL else make_models(model or saved_models, self.settings)
+        self.entries = sift(list_entries(cities, self.settings.reading))
+        self._adopt_tiling(given)
+        check_entries(self.entries, self.settings.reading)
+        if self.settings.tiling.clean == "centerlines" and self._requests:
+            require_extra("centerlines", "neatnet")
+        if self.settings.execution.scheduler:
+            require_extra("cluster", "distributed")
+
+    @property
+    def _requests(self) -> list[Request]:
+        return [entry for entry in self.entries if isinstance(entry, Request)]
+
+    def _adopt_tiling(self, given: Mapping[str, Any]) -> None:
+        """Cities that are already cut set the tiling, unless the options ask for another."""
+        asked = {name: given[name] for name in _TILING if name in given}
+        loaded = [entry for entry in self.entries if isinstance(entry, City)]
+        if not loaded:
+            return
+        if self.settings.tiling.degrees and all(city.request for city in loaded):
+            asked["degrees"] = True
+        tiling = replace(loaded[0].tiling, **asked)
+        if self.settings.tiling.degrees and not tiling.degrees:
+            self.note("The saved tiles are in metres, and stay so under the paper's protocol.")
+        self.settings = replace(self.settings, tiling=tiling)
+        self.entries = [self._as_asked(entry, asked) for entry in self.entries]
+        moved = [name for name in ("area", "size", "boundary", "date", "network") if name in given]
+        if moved and len(loaded) == len(self.entries):
+            raise InputError(
+                f"--{moved[0]} cannot change cities that are already cut. Give their sources."
+            )
+
+    @staticmethod
+    def _as_asked(entry: Entry, asked: Mapping[str, Any]) -> Entry:
+        if isinstance(entry, Request) or replace(entry.tiling, **asked) == entry.tiling:
+            return entry
+        if entry.request is None:
+            raise InputError(
+                f"{entry.label} is already cut, so its {' and '.join(asked)} cannot change. "
+                "Give the city's source instead."
+            )
+        return replace(entry.request, label=entry.label)
+
+    def note(self, text: str) -> None:
+        """Something that a reader of the rates must know. It is shown and saved."""
+        self.notes.append(text)
+        log.warning(text)
+
+    @contextmanager
+    def timing(self, step: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.timings[step] = round(self.timings.get(step, 0) + time.perf_counter() - start, 3)
+
+    def prepare(self, least_cities: int, least_tiles: int = 0, keep_network: bool = False) -> None:
+        """Fill `cities`. Those that fail go to `failures`, as long as enough remain."""
+        if len(self.entries) < least_cities:
+            raise InputError(
+                f"This needs at least {least_cities} {'cities' if least_cities > 1 else 'city'}, and "
+                f"got {len(self.entries)}. Name more, or give a table with --cities."
+            )
+        preparation = Preparation(self.settings.tiling, self.settings.execution.jobs, keep_network)
+        with self.timing("prepare"):
+            prepared = iter(preparation.run(self._requests, self.progress))
+        for entry in self.entries:
+            city = entry if isinstance(entry, City) else next(prepared)
+            if isinstance(city, City):
+                log.info(" ".join([account_of(city), *city.facts["notes"]]))
+                if len(city.tiles) >= least_tiles:
+                    self.cities.append(city)
+                    continue
+                city = too_few_tiles(len(city.tiles))
+            self.failures[entry.label] = _located(city, entry)
+        if len(self.cities) < least_cities:
+            self.fail()
+
+    def fail(self) -> None:
+        kind = type(next(iter(self.failures.values())))
+        raise kind("\n".join(f"{label}: {error}" for label, error in self.failures.items()))
+
+    def check_comparable(self) -> None:
+        """Refuse tiles that differ by the way they were cut, and say what else colours a rate."""
+        cuts = {
+            "already cut" if city.facts["precut"] else _cut_name(city.tiling): city.label
+            for city in self.cities
+        }
+        if len(cuts) > 1:
+            listed = "; ".join(f"{label}: {cut}" for cut, label in cuts.items())
+            raise InputError(
+                f"Tiles cut in different ways always differ ({listed}). Load all alike."
+            )
+        if few := [city.label for city in self.cities if len(city.tiles) < FEW_TILES]:
+            self.note(
+                f"Under {FEW_TILES} tiles, so rates are less sure and read low: {', '.join(few)}."
+            )
+        kinds = Counter(city.facts["kind"] for city in self.cities)
+        if len(kinds) > 1:
+            self.note(
+                f"The cities come from different kinds of source ({', '.join(kinds)}), so part of a "
+                "rate may be the mapping and not the streets. To measure that part, compare the "
+                "file with OpenStreetMap on the same ground: streetdiff compare FILE PLACE "
+                "--boundary OUTLINE. A rate near 0.5 there means that the mapping matters little."
+            )
+        for what, values in (
+            ("cleaned", {city.tiling.clean for city in self.cities}),
+            ("read", {city.facts["network"] for city in self.cities}),
+        ):
+            if len(values) > 1:
+                self.note(
+                    f"The cities were {what} in different ways ({', '.join(sorted(values))})."
+                )
+
+    def record(self, command: str) -> dict[str, Any]:
+        """The content of run.json."""
+        settings = self.settings
+        reading = {name: _plain(value) for name, value in vars(settings.reading).items()}
+        groups = (settings.tiling, settings.evaluation, settings.learning)
+        return {
+            "streetdiff_version": version("streetdiff"),
+            "command": command,
+            "created": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+            "models": [model.name for model in self.models],
+            "seed": settings.evaluation.seed,
+            "settings": {"protocol": settings.protocol, **reading}
+            | {name: value for group in groups for name, value in asdict(group).items()},
+            "sources": {city.label: city.facts for city in self.cities},
+            "failures": {label: str(error) for label, error in self.failures.items()},
+            "notes": self.notes,
+            "timings": self.timings,
+        }
+
+
+def account_of(city: City) -> str:
+    return f"{city.label}: {len(city.tiles):,} tiles from {city.facts['area']}."
+
+
+def too_few_tiles(count: int) -> InputError:
+    return InputError(
+        f"Too few tiles: {count} with {LEAST_STREETS} or more streets, and a rate needs "
+        f"{LEAST_TILES}. Take a larger area, or a smaller --tile-size."
+    )
+
+
+def _located(error: StreetdiffError, entry: Entry) -> StreetdiffError:
+    """An empty area round a typed point is often a swapped point."""
+    place = entry.place if isinstance(entry, Request) else None
+    if place is None or place.country or not isinstance(error, InputError):
+        return error
+    return InputError(f"{error} {gazetteer.whereabouts(place.point)}")
+
+
+def _cut_name(tiling: Tiling) -> str:
+    return f"{tiling.tile_size / 1e5:g}°" if tiling.degrees else f"{tiling.tile_size:g} m"
+
+
+def _plain(value: Any) -> Any:
+    """Files by their names alone: a result is made to be passed on."""
+    if isinstance(value, Sequence) and not isinstance(value, str):
+        return [_plain(item) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.path.basename(value)  # noqa: PTH119
+    return value if isinstance(value, str | int | float | None) else type(value).__name__
