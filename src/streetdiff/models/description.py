@@ -10,6 +10,8 @@ from streetdiff.tiles.container import Tiles
 from streetdiff.tiles.shape import Shape
 
 _SMOOTHING = 3.0  # made-up observations in each histogram, which steady sparse tiles
+# Shares of streets and junctions bear a little of the corners. Totals and blocks do not.
+_WIDER_DISC = 1.15
 _LENGTHS_M = (20, 30, 42, 56, 72, 92, 118, 150, 200, 280, 400)
 _DEPARTURES_DEG = (0, 1, 2.5, 5, 10, 20, 45)
 _RATIOS = (1, 1.03, 1.1, 1.3, 1.7, 2.5, 4, 7)
@@ -37,9 +39,10 @@ class _Histogram:
 
 def description(tiles: Tiles, *, disc: bool = True) -> dict[str, Array]:
     """One column per name. Only the disc inside a square tile has no direction of its own."""
-    shape = Shape(tiles, disc=disc)
-    columns = dict(_totals(shape))
-    for histogram in (*_streets(shape), *_junctions(shape), *_blocks(shape)):
+    inner, wider = (Shape(tiles, reach if disc else np.inf) for reach in (1, _WIDER_DISC))
+    columns = dict(_totals(inner))
+    columns |= {f"order_{order}": np.abs(wider.harmonic(order)) for order in (2, 4, 6, 8, 12, 16)}
+    for histogram in (*_streets(wider), *_junctions(wider), *_blocks(inner)):
         names = (f"{histogram.name}_{centre:g}" for centre in histogram.bins)
         columns.update(zip(names, histogram.roots(len(tiles)).T, strict=True))
     return columns
@@ -55,8 +58,6 @@ def _totals(shape: Shape) -> Iterator[tuple[str, Array]]:
     yield "length", np.sqrt(group_sum(shape.street_tile, shape.length_m, shape.size))
     yield "blocks", np.sqrt(group_sum(shape.faces.tile, None, shape.size))
     yield "enclosed", np.sqrt(group_sum(shape.faces.tile, shape.faces.area_m2, shape.size))
-    for order in (2, 4, 6, 8, 12, 16):
-        yield f"order_{order}", np.abs(shape.harmonic(order))
 
 
 def _streets(shape: Shape) -> Iterator[_Histogram]:

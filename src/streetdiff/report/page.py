@@ -56,7 +56,7 @@ def write_report(result: Result, folder: Path, progress: Progress) -> None:
         picture = {
             "source": source,
             "caption": exhibit.caption,
-            "width": round(figure.get_figwidth() * 110),
+            "width": round(figure.get_figwidth() * 96),
         }
         pictures.setdefault(exhibit.section, []).append(picture)
     pairs = page_pairs(result)

@@ -117,11 +117,12 @@ def _changes(before: City, after: City) -> pd.DataFrame:
     )
     table = pd.DataFrame(grid.outlines(cells), columns=OUTLINE)
     table.insert(0, "tile", names)
+    # Cleaning lets a change next door stir a description, so the same streets count as 0 outright.
     return table.assign(
         present=np.select([had == 0, has == 0], ["after", "before"], "both"),
-        distance=np.linalg.norm(new - old, axis=1).round(3),
-        added_m=added.round(),
-        removed_m=removed.round(),
-        before_m=had.round(),
-        after_m=has.round(),
+        distance=np.where(added + removed > 0, np.linalg.norm(new - old, axis=1), 0),
+        added_m=np.ceil(added),
+        removed_m=np.ceil(removed),
+        before_m=np.ceil(had),
+        after_m=np.ceil(has),
     )

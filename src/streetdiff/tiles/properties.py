@@ -36,7 +36,7 @@ PROPERTIES = {
 
 
 def tile_properties(tiles: Tiles) -> dict[str, Array]:
-    shape, size = Shape(tiles, disc=False), len(tiles)
+    shape, size = Shape(tiles), len(tiles)
     count, faces, length_m = shape.street_count, shape.faces, shape.length_m
     is_corner = (shape.degree[shape.arm_junction] > 1) & (np.abs(shape.angle_deg - 180) > 30)
     is_right = np.abs(shape.angle_deg % 180 - 90) < 5

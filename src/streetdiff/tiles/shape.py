@@ -24,12 +24,13 @@ class Faces:
 class Shape:
     """An arm is a street as seen from one end. Arms are sorted anticlockwise round junctions."""
 
-    def __init__(self, tiles: Tiles, *, disc: bool) -> None:
+    def __init__(self, tiles: Tiles, reach: float = np.inf) -> None:
+        """Of the streets within `reach` times the radius of each tile's disc."""
         self.size = len(tiles)
         self.tile = tiles.junction_tile
         self.xy = tiles.xy.astype(np.float64)
         self.street_count = tiles.street_count.astype(np.int64)
-        self.inside = norm(self.xy) <= (tiles.radius_m[self.tile] if disc else np.inf)
+        self.inside = norm(self.xy) <= reach * tiles.radius_m[self.tile]
         edges = tiles.edges
         self.ends = edges[self.inside[edges].all(axis=1)]
         self.street_tile = self.tile[self.ends[:, 0]]

@@ -18,14 +18,17 @@ def likeness_map(result: Result) -> Figure:
     """Cities that are hard to tell apart lie close together. Marks show the clustering's groups."""
     distance = distances(result.matrix)
     (points, shown), group = flat_map(distance), groups_of(distance)
-    figure = Figure((6, 5))
+    figure = Figure((5.6, 4.8))
     axes = figure.add_axes((0.02, 0.08, 0.96, 0.84), xticks=[], yticks=[])
     axes.spines[:].set(visible=True, color="0.8")
     for own in np.unique(group):
         axes.scatter(
             *points[group == own].T, 22, COLOURS[own], marker=MARKERS[own], label=f"Group {own + 1}"
         )
-    middle, shape = (points.max(axis=0) + points.min(axis=0)) / 2, np.array([6 * 0.96, 5 * 0.84])
+    middle, shape = (
+        (points.max(axis=0) + points.min(axis=0)) / 2,
+        np.array([5.6 * 0.96, 4.8 * 0.84]),
+    )
     reach = max((np.ptp(points, axis=0) / shape).max(), 0.01) * 0.65 * shape
     axes.set(
         xlim=middle[0] + reach[0] * np.array([-1, 1]), ylim=middle[1] + reach[1] * np.array([-1, 1])

@@ -101,6 +101,10 @@ def _clustered(
         own.add_collection(LineCollection(list(lines), color=INK, linewidth=0.6), autolim=False)
         own.set_axis_off()
     figure.colorbar(
-        mesh, axes_at(branch + 0.05, 0.42, min(side, 3), 0.1), orientation="horizontal", label=title
+        mesh,
+        axes_at(branch + 0.05, 0.42, min(side, 3), 0.1),
+        orientation="horizontal",
+        label=title,
+        ticks=np.linspace(min(span), max(span), 6 if span[0] < span[1] else 5),
     )
     return figure
