@@ -33,6 +33,7 @@ class Reading:
     where: str | None = None
     network: str = "drive"
     tile_column: str | None = None
+    largest_component: bool = False  # for a city's indicators, as OSMnx does by default
 
     def __post_init__(self) -> None:
         check_choice("network", self.network, NETWORKS)

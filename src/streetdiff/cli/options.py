@@ -43,6 +43,7 @@ STREETS = _group(
     crs=(str, "CRS", "The true coordinate system of a file, such as EPSG:32610."),
     layer=(str, "NAME", "The layer of a GIS file."),
     where=(str, "SQL", "Keep the rows of a GIS file that match."),
+    largest_component=(bool, "", "Take a city's indicators from its largest part, as OSMnx does."),
 ) | _group(
     "Tiles",
     clean=(str, "|".join(CLEANINGS), "Default: merge."),

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from streetdiff.arrays import Array, group_sum, offsets_of, owner_of
+from streetdiff.arrays import Array, components, group_sum, offsets_of, owner_of
 from streetdiff.earth import great_circle_m, unwrap
 from streetdiff.errors import require_extra
 from streetdiff.sources.raw import Paths
@@ -46,6 +46,10 @@ class Network:
             self.straight_m[keep],
             None if self.ways is None else self.ways[keep],
         )
+
+    def largest_component(self) -> "Network":
+        component = components(len(self.junctions), self.ends)
+        return self.within(component == np.bincount(component, minlength=1).argmax())
 
     def points_every(self, step_m: float) -> tuple[Array, Array]:
         """Points along the streets, at most `step_m` apart, and the segment of each."""

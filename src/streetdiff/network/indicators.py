@@ -29,7 +29,7 @@ def indicators(network: Network, part: Array, size: int) -> tuple[pd.DataFrame, 
 
     edges = np.full(len(ends), np.nan) if network.ways is None else network.ways[inner].sum(axis=1)
     junctions = group_sum(part, None, size)
-    bearings = _bearing_counts(network.junctions, ends, street_part, size)
+    bearings = _bearing_counts(network.junctions, _as_osmnx_runs(network)[inner], street_part, size)
     shares = (count <= 2, count == 3, count == 4, count >= 5)
     nine = [
         ratio(2 * total(edges), junctions) * (np.nan if network.ways is None else 1),
@@ -49,6 +49,18 @@ def indicators(network: Network, part: Array, size: int) -> tuple[pd.DataFrame, 
         "street_km": total(length_m) / 1000,
     }
     return pd.DataFrame(columns), bearings
+
+
+def _as_osmnx_runs(network: Network) -> Array:
+    """Each street's ends, in the order from which OSMnx takes its bearing.
+
+    Meridians converge, so the order can tip a bearing into the next bin.
+    """
+    ends, ways = network.ends, network.ways
+    if ways is None:
+        return np.sort(ends)
+    is_back = np.where(ways.all(axis=1), ends[:, 0] < ends[:, 1], ways[:, 1])
+    return np.where(is_back[:, None], ends[:, ::-1], ends)
 
 
 def _bearing_counts(junctions: Array, ends: Array, part: Array, size: int) -> Array:

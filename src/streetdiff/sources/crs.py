@@ -34,7 +34,7 @@ def to_degrees(points: Array, stated: Any) -> Array:
         return points
     crs = parse_crs("EPSG:4326" if stated is None else stated)
     could_be_degrees = bool((np.abs(points) <= (360, 90)).all())
-    sample = f"{points[0, 0]:,.2f}, {points[0, 1]:,.2f}"
+    sample = f"x={points[0, 0]:.2f}, y={points[0, 1]:.2f}"
     if crs.is_geographic and not could_be_degrees:
         if (np.abs(points) <= (90, 180)).all():
             raise InputError(

@@ -32,6 +32,8 @@ def paths_of_edges(nodes: Array, ends: Array, shapes: Array, crs: Any) -> Paths:
 
     The two directions of one street come out over the same points.
     """
+    if not np.isfinite(nodes).all():
+        raise InputError("Some nodes have no position. Fill in their coordinates.")
     lines = np.where(shapely.is_missing(shapes), shapely.linestrings(nodes[ends]), shapes)
     start = shapely.get_coordinates(shapely.get_point(lines, 0))
     backwards = norm(start - nodes[ends[:, 0]]) > norm(start - nodes[ends[:, 1]])

@@ -48,6 +48,10 @@ def format_of(path: Path) -> str:
         return suffix[1:]
     if suffix in layers.SUFFIXES:
         return "lines"
+    if suffix in _SIDECARS:
+        raise InputError(f"{path} only goes with another file. Give the .shp or other main file.")
+    if suffix in (".html", ".htm"):
+        raise InputError(f"{path} is a web page, perhaps a server's error. Download it again.")
     hint = " For a table of cities, use --cities." if suffix in (".csv", ".xlsx") else ""
     raise InputError(f"{path} is not in a format that streetdiff reads: {_FORMATS}.{hint}")
 

@@ -63,6 +63,7 @@ def build_city(raw: RawStreets, area: Area | None, reading: Reading, tiling: Til
 
     tile = _renumbered(found.mapped_tile, used)
     network = _network_of_area(raw, found.mapped, area, tile >= 0)
+    network = network.largest_component() if reading.largest_component else network
     _check_streets(len(network.paths), area, reading)
     table = pd.DataFrame(found.outlines[used], columns=OUTLINE)
     table.insert(0, "tile", found.names[used])

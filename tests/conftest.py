@@ -1,0 +1,62 @@
+import os
+import sys
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import HealthCheck, settings
+from osm_server import OsmServer
+
+from streetdiff.cli.main import main
+from streetdiff.progress import log
+
+settings.register_profile(
+    "quick",
+    max_examples=30,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def surroundings(tmp_path_factory):
+    """No test touches the user's cache or a public server. One core each, since tests run side by side."""
+    with OsmServer() as own:
+        os.environ["STREETDIFF_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+        os.environ["STREETDIFF_OVERPASS_URL"] = os.environ["STREETDIFF_NOMINATIM_URL"] = own.url
+        os.environ["no_proxy"] = "127.0.0.1"
+        os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+        yield own
+        own.shutdown()
+
+
+@pytest.fixture
+def cold_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("STREETDIFF_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def server(surroundings, cold_cache, monkeypatch):
+    surroundings.reset()
+    surroundings.waits = []
+    monkeypatch.setattr("time.sleep", surroundings.waits.append)
+    return surroundings
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["streetdiff", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=stop.value.code, out=out, err=err)
+
+    yield run
+    log.handlers = []
+    log.setLevel(0)

@@ -1,0 +1,64 @@
+"""Cities that differ in one known way."""
+
+import numpy as np
+import pytest
+import shapely
+from made_up import grid_lines, placed, three_towns, town
+
+import streetdiff as sd
+from streetdiff.report.findings import findings
+from streetdiff.report.selection import page_pairs
+
+
+def test_block_size_is_named():
+    best = sd.compare(three_towns()).explain("Fine", "Coarse").head(3).set_index("property")
+    assert set(best.index[:2]) == {"block_size_ha", "street_length_m"}
+    sizes = best.loc["block_size_ha", ["median_a", "median_b"]].tolist()
+    assert sizes == pytest.approx([1.6**2, 2.3**2], rel=0.03)
+
+
+def test_dead_ends_are_named():
+    result = sd.compare(
+        [town("Open", 10, spacing=200), town("Closed", 20, spacing=200, dead_ends=0.6)]
+    )
+    assert result.explain("Closed", "Open")["text"][0].startswith("dead ends: ")
+    assert "can be told apart" in findings(result)[0] and "dead ends" in findings(result)[0]
+
+
+def test_alike_cities_get_no_reason():
+    result = sd.compare(three_towns()[:2])
+    assert (
+        "could not be told apart" in findings(result)[0] and "difference" not in findings(result)[0]
+    )
+
+
+def test_the_map_marks_the_one_quarter_that_differs():
+    plain, closed = grid_lines(km=12, seed=1), grid_lines(km=12, seed=1, dead_ends=0.6)
+    in_quarter = shapely.within(plain, shapely.box(0, 0, 1e4, 1e4))
+    result = sd.compare(
+        {
+            "a": placed(np.where(in_quarter, closed, plain)),
+            "b": placed(grid_lines(km=12, seed=2), 20),
+        }
+    )
+    tiles = result.rows_of("tiles", "a")
+    quarter = ((tiles["west"] > 10) & (tiles["south"] > 45)).to_numpy()
+    shades = sd.figures.pair_map(result, "a", "b").axes[0].collections[0].get_array()
+    assert (shades[quarter] > 0).all() and shades[quarter].mean() > shades[~quarter].mean() + 0.5
+
+
+def test_findings_count_the_ties():
+    text = " ".join(findings(sd.compare(three_towns())))
+    assert "Fine and Twin are the most alike" in text and "The most distinctive is Coarse" in text
+    assert "among the least alike" in text and "1 of 2 cannot be ordered" in text
+
+
+def test_above_30_cities_the_page_holds_chosen_pairs():
+    rng = np.random.default_rng(0)
+    cities = {f"C{n}": town("Fine", 10).take(rng.permutation(36)[:15]) for n in range(31)}
+    result = sd.compare(cities)
+    absent = next(
+        pair for pair in (("C0", f"C{n}") for n in range(1, 31)) if pair not in page_pairs(result)
+    )
+    assert len(page_pairs(result)) == 10
+    assert page_pairs(result.with_pair(*absent[::-1]))[0] == absent

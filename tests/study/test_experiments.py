@@ -1,0 +1,60 @@
+import pytest
+from made_up import three_towns, town
+
+import streetdiff as sd
+from streetdiff.report.figures.style import render
+
+TINY = {"width": 8, "epochs": 1, "test_share": 0.5}
+
+
+def summary(name, cities=None, **options):
+    result = sd.experiment(
+        name,
+        cities or [town("Open", 10, spacing=200), town("Closed", 20, spacing=200, dead_ends=0.6)],
+        **options,
+    )
+    assert b"Mean rate" in render(sd.figures.experiment(result), "svg")
+    return result.tables["experiment"].set_index(["model", "setting", "value"]).sort_index(), result
+
+
+def test_tune_tries_every_combination_asked_for():
+    table, _ = summary("tune", search={"layers": [1, 2], "width": [4, 8]}, **TINY)
+    assert list(table.loc["edgecnn", "layers, width"].index) == ["1, 4", "1, 8", "2, 4", "2, 8"]
+    assert list(table.loc["wl", "rounds"].index) == list("12345")
+
+
+def test_deeper_averaging_layers_are_smoother():
+    roughness = summary("layers", model="gcn", recipe="plain", **TINY)[0].loc["gcn", "layers"][
+        "roughness"
+    ]
+    assert len(roughness) == 5 and roughness["5"] < roughness["1"]
+
+
+def test_constant_inputs_give_edgecnn_no_rate():
+    table = summary("features", **TINY)[0].loc["edgecnn", "inputs"]
+    assert table["failed"].to_dict() == {"constant": 1, "coordinates": 0, "degree": 0, "turned": 0}
+
+
+def test_a_learning_curve_ends_at_the_plain_rate():
+    table, result = summary("learning-curve", three_towns(), model=["morphology", "sp"])
+    assert list(table.loc["morphology", "training_tiles"].index) == ["10", "20"]
+    assert table.loc["morphology", "as given", ""]["mean_rate"] == pytest.approx(
+        sd.compare(three_towns()).rates["rate"].mean()
+    )
+    assert len(result.tables["agreement"]) == 1
+
+
+def test_sensitivity_cuts_again():
+    table, result = summary("sensitivity", three_towns()[::2])
+    assert table.loc["morphology", "seed", "0"]["mean_shift"] == 0
+    tiles = (
+        result.tables["experiment_rates"]
+        .query("setting == 'tile_size'")
+        .set_index("value")["tiles_a"]
+    )
+    assert tiles["750"] > tiles["1000"] > tiles["1500"]
+
+
+def test_an_experiment_names_the_model_that_it_needs():
+    with pytest.raises(sd.InputError, match="needs a neural model"):
+        sd.experiment("layers", three_towns(), model="wl")
