@@ -52,7 +52,7 @@ def measured(*command):
             peak = max(peak, sum(member.memory_info().rss for member in family))
         except psutil.Error:
             continue
-        time.sleep(0.02 if time.perf_counter() - start < 60 else 0.25)
+        time.sleep(0.05 if time.perf_counter() - start < 60 else 0.25)
     assert process.returncode == 0, command
     return time.perf_counter() - start, peak / 1e6
 

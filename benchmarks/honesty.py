@@ -122,7 +122,8 @@ def centrelines():
         own = np.mean([rates(pairs, seed)[:, 0] for seed in range(5)], axis=0)
         between = np.mean([sd.compare(mapped, seed=seed).rates.rate for seed in range(5)])
         print(
-            f"{clean}: mapped against centrelines {own.mean():.3f} {own.round(2)}, between {between:.3f}"
+            f"{clean}: mapped against centrelines {own.mean():.3f} "
+            f"{own.round(2)}, between {between:.3f}"
         )
 
 

@@ -43,15 +43,18 @@ def planted():
         before, after, districts = transplant(host, donor)
         means = sd.within(after, districts=districts).cities.set_index("city").mean_rate
         print(
-            f"{donor.label} in {host.label}: mean rate {means['planted']:.2f}, others at most {means.drop('planted').max():.2f}"
+            f"{donor.label} in {host.label}: mean rate {means['planted']:.2f}, others at most "
+            f"{means.drop('planted').max():.2f}"
         )
         table = sd.change(before, after).tables["change"]
         tiles = shapely.box(*table[["west", "south", "east", "north"]].to_numpy().T)
         gap = shapely.distance(tiles, districts.geometry[0])
         inside, outside = table[shapely.within(tiles, districts.geometry[0])], table[gap > 0]
         print(
-            f"  marked {(inside.added_m + inside.removed_m > 0).sum()} of {len(inside)} tiles inside; of "
-            f"{len(outside)} outside, {(outside.added_m + outside.removed_m > 0).sum()} with metres and "
+            f"  marked {(inside.added_m + inside.removed_m > 0).sum()} of "
+            f"{len(inside)} tiles inside; of "
+            f"{len(outside)} outside, "
+            f"{(outside.added_m + outside.removed_m > 0).sum()} with metres and "
             f"{(outside.distance > 0).sum()} with a distance"
         )
 
@@ -73,7 +76,8 @@ def halves():
             for own in east
         ]
         print(
-            f"candidates of {[len(c.tiles) for c in among]} tiles: own half ranks {list(map(int, ranks))}"
+            f"candidates of {[len(c.tiles) for c in among]} tiles: own half "
+            f"ranks {list(map(int, ranks))}"
         )
 
 
@@ -90,7 +94,8 @@ def indicators():
     )
     false = np.mean([p_of(rng.normal(size=len(axis))) <= 0.05 for _ in range(1000)])
     print(
-        f"planted relation found in {found:.0%} of 50; random indicators rejected in {false:.1%} of 1,000"
+        f"planted relation found in {found:.0%} of 50; random indicators "
+        f"rejected in {false:.1%} of 1,000"
     )
 
 

@@ -22,7 +22,7 @@ settings.load_profile("quick")
 
 @pytest.fixture(scope="session", autouse=True)
 def surroundings(tmp_path_factory):
-    """No test touches the user's cache or a public server. One core each, since tests run side by side."""
+    """No test touches the user's cache or a public server, or takes more than one core."""
     with OsmServer() as own:
         os.environ["STREETDIFF_CACHE"] = str(tmp_path_factory.mktemp("cache"))
         os.environ["STREETDIFF_OVERPASS_URL"] = os.environ["STREETDIFF_NOMINATIM_URL"] = own.url

@@ -69,7 +69,7 @@ def pair_key(pairs: Array) -> Array:
 
 
 def norm(vectors: Array) -> Array:
-    lengths: Array = np.hypot(vectors[..., 0], vectors[..., 1])
+    lengths: Array = np.sqrt(vectors[..., 0] ** 2 + vectors[..., 1] ** 2)
     return lengths
 
 

@@ -18,7 +18,8 @@ def metres_per_degree(lat: Array | float) -> Array:
     squash = 1 - _ECCENTRICITY_SQUARED * np.sin(phi) ** 2
     east = np.cos(phi) / np.sqrt(squash)
     north = (1 - _ECCENTRICITY_SQUARED) / squash**1.5
-    return np.stack([east, north], axis=-1) * (_EQUATOR_RADIUS_M * np.pi / 180)
+    metres: Array = np.stack([east, north], axis=-1) * (_EQUATOR_RADIUS_M * np.pi / 180)
+    return metres
 
 
 def northing_m(lat: Array) -> Array:
@@ -57,7 +58,8 @@ def on_sphere_m(points: Array) -> Array:
     """Positions in space, (..., 3), for neighbour searches that need no projection."""
     lon, lat = np.radians(points[..., 0]), np.radians(points[..., 1])
     unit = [np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)]
-    return np.stack(unit, axis=-1) * _MEAN_RADIUS_M
+    positions: Array = np.stack(unit, axis=-1) * _MEAN_RADIUS_M
+    return positions
 
 
 def great_circle_m(start: Array, end: Array) -> Array:
@@ -92,7 +94,7 @@ class Box:
 
     @property
     def centre(self) -> Array:
-        return np.array([self.west + self.east, self.south + self.north]) / 2
+        return np.array([(self.west + self.east) / 2, (self.south + self.north) / 2])
 
     @property
     def sides_km(self) -> Array:

@@ -89,8 +89,10 @@ def test_input_past_each_limit_is_refused_under_caps(tmp_path, monkeypatch):
     script = """
 import streetdiff as sd
 for cities, options in [
-    ("bomb.zip", {}), ("huge.geojson", {}), ("wide.parquet", {}), (["0,0"] * 1001, {}), ("0,0", {"size": 500}),
-    ("0,0", {"size": 150}), ("0,0", {"boundary": "country.parquet"}), ("many.parquet", {"tile_column": "tile"}),
+    ("bomb.zip", {}), ("huge.geojson", {}), ("wide.parquet", {}),
+    (["0,0"] * 1001, {}), ("0,0", {"size": 500}),
+    ("0,0", {"size": 150}), ("0,0", {"boundary": "country.parquet"}),
+    ("many.parquet", {"tile_column": "tile"}),
 ]:
     try:
         sd.describe(cities, **options)

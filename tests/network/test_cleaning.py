@@ -4,7 +4,7 @@ import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
-from made_up import grid_city, grid_lines, placed, same_tiles
+from made_up import grid_city, grid_lines, placed, same_tiles, sample_elements, write_osm
 
 import streetdiff as sd
 from streetdiff.network.clean import clean
@@ -104,13 +104,12 @@ def test_extra_vertices_change_nothing():
 
 
 def test_centerlines_are_cached(cold_cache, monkeypatch):
-    ring = shapely.Point(100, 100).buffer(45, quad_segs=4).exterior  # too wide for `merge`
-    grid = shapely.difference(grid_lines(2.2, 200, 3), ring.convex_hull.buffer(-1e-6))
-    lines = [*grid, ring]
-    merged, centred = (sd.load(placed(lines), clean=how) for how in ("merge", "centerlines"))
-    assert len(centred.tiles.xy) == len(merged.tiles.xy) - 3
+    path = write_osm(cold_cache.parent / "a.json", sample_elements("Liège", 0.005))
+    basic, centred = (sd.load(path, clean=how, tile_size=500) for how in ("basic", "centerlines"))
+    assert 0 < len(centred.tiles.xy) < len(basic.tiles.xy)
+    assert len(list(cold_cache.glob("centerlines/*/*.npz"))) == 1
     monkeypatch.setattr("neatnet.neatify", None)
-    assert len(sd.load(placed(lines), clean="centerlines", tile_size=900).tiles) > 0
+    assert len(sd.load(path, clean="centerlines", tile_size=600).tiles) > 0
 
 
 def test_indicators_of_a_plain_grid_and_a_line():

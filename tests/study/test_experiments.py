@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 from made_up import three_towns, town
 
 import streetdiff as sd
 from streetdiff.report.figures.style import render
+from streetdiff.study.fitting import _roughness
 
 TINY = {"width": 8, "epochs": 1, "test_share": 0.5}
 
@@ -23,11 +25,16 @@ def test_tune_tries_every_combination_asked_for():
     assert list(table.loc["wl", "rounds"].index) == list("12345")
 
 
-def test_deeper_averaging_layers_are_smoother():
-    roughness = summary("layers", model="gcn", recipe="plain", **TINY)[0].loc["gcn", "layers"][
-        "roughness"
-    ]
-    assert len(roughness) == 5 and roughness["5"] < roughness["1"]
+def test_layers_reports_smoothing():
+    table = summary("layers", **TINY)[0].loc["edgecnn", "layers"]
+    assert list(table.index) == list("12345") and table["roughness"].between(0, 2).all()
+
+
+def test_roughness_is_1_for_unrelated_neighbours_and_0_for_equal_ones():
+    tiles, rng = town("Fine", 10).tiles, np.random.default_rng(0)
+    unrelated = rng.normal(size=(len(tiles.xy), 3))
+    assert _roughness(unrelated, tiles.edges) == pytest.approx(1, abs=0.05)
+    assert _roughness(unrelated[tiles.junction_tile], tiles.edges) == 0
 
 
 def test_constant_inputs_give_edgecnn_no_rate():

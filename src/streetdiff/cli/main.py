@@ -13,7 +13,7 @@ _SOUTHERN_POINT = re.compile(r"-[\d.]+\s*,.*")
 
 
 def tidied(arguments: Sequence[str]) -> Iterator[str]:
-    """Allow what the parser does not: --among A B C, a bare --districts, and -33.9,18.4 as a city."""
+    """Allow what the parser does not: --among A B C, a bare --districts, and -33.9,18.4."""
     option = ""
     for before, argument, after in zip(
         ["", *arguments], arguments, [*arguments[1:], "-"], strict=False
@@ -55,4 +55,4 @@ def _explained(error: Exception) -> str:
             f"The disk is full{where}. Free some space, perhaps with `streetdiff cache clear`, "
             "or move -o or STREETDIFF_CACHE. Earlier results are unharmed."
         )
-    return f"{error.strerror or error}{where}. Check the path and its permissions, and STREETDIFF_CACHE."
+    return f"{error.strerror or error}{where}. Check the path and its permissions."

@@ -19,7 +19,8 @@ def make_model(choice: str | Model, settings: Settings) -> Model:
     if not isinstance(choice, str):
         if isinstance(choice, type) or not isinstance(choice, Model):
             raise InputError(
-                f"{choice!r} is not a model. Give a name, or an object with `name`, `encode` and `fit`."
+                f"{choice!r} is not a model. Give a name, or an object with "
+                "`name`, `encode` and `fit`."
             )
         return choice
     name, balanced = choice.lower(), settings.evaluation.balanced

@@ -1,10 +1,9 @@
 """Exact feature maps of three kernels on unlabelled graphs: their dot products are the kernels."""
 
-from itertools import pairwise
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import shortest_path
 
 from streetdiff.arrays import Array, group_sum
 from streetdiff.tiles.container import Tiles
@@ -51,17 +50,31 @@ def wl_histograms(tiles: Tiles) -> sparse.csr_array:
 
 
 def hop_histograms(tiles: Tiles) -> sparse.csr_array:
-    """How many ordered pairs of junctions lie 1, 2, ... streets apart. Borgwardt and Kriegel (2005)."""
-    adjacency, offsets = _adjacency(tiles), tiles.junction_offsets
-    rows = []
-    for start, stop in pairwise(offsets):
-        hops = shortest_path(adjacency[start:stop, start:stop], "D", unweighted=True)
-        rows.append(np.bincount(hops.astype(np.int64).ravel())[1:])
-    columns = np.concatenate([np.arange(len(row)) for row in rows])
-    starts = np.cumsum([0, *map(len, rows)])
-    return sparse.csr_array(
-        (np.concatenate(rows), columns, starts), (len(tiles), _MOST_HOPS), float
-    )
+    """How many ordered pairs lie 1, 2, ... streets apart. Borgwardt and Kriegel (2005)."""
+    sizes = np.diff(tiles.junction_offsets)
+    found = []
+    for first in range(0, sizes.max(), 64):  # 64 searches a tile at once, one in each bit
+        rows = np.flatnonzero(sizes > first)
+        found += [
+            (counts, rows, np.full(len(rows), hop)) for hop, counts in _spread(tiles[rows], first)
+        ]
+    counts, rows, hops = map(np.concatenate, zip(*found, strict=True))
+    reached = counts > 0
+    cells = rows[reached], hops[reached]
+    return sparse.csr_array((counts[reached], cells), (len(tiles), _MOST_HOPS), float)
+
+
+def _spread(tiles: Tiles, first: int) -> Iterator[tuple[int, Array]]:
+    """Breadth-first search from 64 junctions of each tile: how many pairs each hop adds."""
+    adjacency, starts = _adjacency(tiles), tiles.junction_offsets[:-1]
+    bit = np.arange(len(tiles.xy)) - starts[tiles.junction_tile] - first
+    seen = ((bit >= 0) & (bit < 64)).astype(np.uint64) << (bit % 64).astype(np.uint64)
+    for hop in range(_MOST_HOPS):
+        new = np.bitwise_or.reduceat(seen[adjacency.indices], adjacency.indptr[:-1]) & ~seen
+        if not new.any():
+            return
+        seen |= new
+        yield hop, np.add.reduceat(np.bitwise_count(new), starts, dtype=np.int64)
 
 
 def walk_counts(tiles: Tiles) -> Array:

@@ -54,4 +54,4 @@ def class_weights(labels: Array, balanced: bool) -> Array:
 
 def two_scores(margin: Array) -> Array:
     """Scores for two classes, from the margin in favour of the second."""
-    return np.column_stack([-margin, margin]) / 2
+    return np.column_stack([-margin / 2, margin / 2])

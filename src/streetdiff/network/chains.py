@@ -15,13 +15,15 @@ def trace(points: Array, links: Array, is_inner: Array) -> tuple[Paths, Array]:
     half = np.arange(len(tail))
     head = tail[half ^ 1]
     leaving_sum = np.bincount(tail, half, len(points)).astype(np.int64)
-    last = np.where(is_inner[head], leaving_sum[head] - (half ^ 1), half)
-    steps_left = is_inner[head].astype(np.int64)
-    unfinished = np.flatnonzero(is_inner[head[last]])
+    goes_on = is_inner[head]
+    last = np.where(goes_on, leaving_sum[head] - (half ^ 1), half)
+    steps_left = goes_on.astype(np.int64)
+    unfinished = np.flatnonzero(goes_on[last])
     for _ in range(len(tail).bit_length()):  # each round doubles the reach
-        steps_left[unfinished] += steps_left[last[unfinished]]
-        last[unfinished] = last[last[unfinished]]
-        unfinished = unfinished[is_inner[head[last[unfinished]]]]
+        reached = last[unfinished]
+        steps_left[unfinished] += steps_left[reached]
+        last[unfinished] = reached = last[reached]
+        unfinished = unfinished[goes_on[reached]]
 
     first = np.flatnonzero(~is_inner[tail] & (half < (last ^ 1)))  # one direction of each chain
     offsets = offsets_of(steps_left[first] + 2)
@@ -41,9 +43,19 @@ def distinct_links(segments: Array) -> tuple[Array, Array]:
     return np.column_stack([keys >> 32, keys & 0xFFFFFFFF]), link
 
 
-def rechain(paths: Paths) -> Paths:
+def rechain(paths: Paths, may_join: Array | bool = True) -> Paths:
     """The same lines, each segment once, ending only where they branch or stop."""
     segments, _ = paths.segments()
     links, _ = distinct_links(segments[segments[:, 0] != segments[:, 1]])
     is_inner = np.bincount(links.ravel(), minlength=len(paths.points)) == 2
-    return trace(paths.points, links, is_inner)[0]
+    return trace(paths.points, links, is_inner & may_join)[0]
+
+
+def contract(chains: Paths) -> Paths:
+    """`rechain` for chains of which some were just dropped: most need no second look."""
+    ends = chains.ends
+    may_join = np.isin(np.bincount(ends.ravel(), minlength=len(chains.points)), (0, 2))
+    is_touched = np.logical_or(*may_join[ends.T])
+    kept, joined = chains.take(~is_touched), rechain(chains.take(is_touched), may_join)
+    offsets = np.concatenate([kept.offsets, kept.offsets[-1] + joined.offsets[1:]])
+    return Paths(chains.points, np.concatenate([kept.point, joined.point]), offsets)

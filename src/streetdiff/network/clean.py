@@ -3,17 +3,19 @@
 from dataclasses import replace
 
 import numpy as np
+import shapely
 from scipy.spatial import KDTree
 
-from streetdiff.arrays import components, pair_key
+from streetdiff.arrays import Array, components, pair_key
 from streetdiff.earth import Plane
-from streetdiff.network.chains import rechain
+from streetdiff.network.chains import contract, rechain
 from streetdiff.network.container import Network
-from streetdiff.network.drawn import drawn_lengths, points_along
+from streetdiff.network.drawn import Ruler
 from streetdiff.network.merge import merge_junctions
 from streetdiff.sources.raw import Paths
 
 _OVERLAP_M = 1.0
+_SLIGHT_BEND_M = 3.0
 _CARRIAGEWAY_GAP_M = 40.0
 _FRAGMENT_STREETS = 5
 _MERGE_PASSES = 2
@@ -30,27 +32,46 @@ def clean(network: Network, cleaning: str) -> Network:
         from streetdiff.network.centerlines import centerlines
 
         paths = _tidy(centerlines(paths, plane), _OVERLAP_M)
-    if cleaning != "basic":
+    if cleaning != "basic" and len(paths):
+        paths = _straightened(paths)
         for _ in range(_MERGE_PASSES):
             paths = _tidy(merge_junctions(paths), _CARRIAGEWAY_GAP_M)
     paths = _without_fragments(paths).compact()
     return Network.of_streets(replace(paths, points=plane.to_degrees(paths.points).round(7)))
 
 
+def _straightened(paths: Paths) -> Paths:
+    """Without the slight bends, which are most of the points and matter nothing to merging."""
+    drawn = Paths.of_lines(shapely.simplify(paths.lines(), _SLIGHT_BEND_M, preserve_topology=False))
+    junctions, ends = np.unique(paths.ends, return_inverse=True)
+    point = drawn.point + len(junctions)
+    point[drawn.offsets[:-1]], point[drawn.offsets[1:] - 1] = ends.T
+    return Paths(np.concatenate([paths.points[junctions], drawn.points]), point, drawn.offsets)
+
+
 def _tidy(paths: Paths, gap_m: float) -> Paths:
     """Drop loops and doubles, and contract the junctions of degree 2 that this leaves."""
-    while len(paths := rechain(paths)):
-        ends, length_m = paths.ends, drawn_lengths(paths)
-        middles = points_along(paths, np.arange(len(paths)), length_m / 2)
-        near = KDTree(middles).query_pairs(gap_m, output_type="ndarray")
-        doubles = near[np.equal(*pair_key(ends)[near.T])]
-        longer = np.where(np.greater(*length_m.round(2)[doubles.T]), *doubles.T)
-        keep = ends[:, 0] != ends[:, 1]
-        keep[longer] = False
+    paths = rechain(paths)
+    while len(paths):
+        keep = np.not_equal(*paths.ends.T)
+        keep[_doubles(paths, gap_m)] = False
         if keep.all():
             break
-        paths = paths.take(keep)
+        paths = contract(paths.take(keep))
     return paths
+
+
+def _doubles(paths: Paths, gap_m: float) -> Array:
+    """The longer of each two streets that join the same junctions and run close together."""
+    _, pair, counts = np.unique(pair_key(paths.ends), return_inverse=True, return_counts=True)
+    parallel = np.flatnonzero(counts[pair] > 1)
+    if not len(parallel):
+        return parallel
+    ruler = Ruler(paths.take(parallel))
+    near = KDTree(ruler.points_at(ruler.length_m / 2)).query_pairs(gap_m, output_type="ndarray")
+    doubles = near[np.equal(*pair[parallel][near.T])]
+    longer: Array = parallel[np.where(np.greater(*ruler.length_m.round(2)[doubles.T]), *doubles.T)]
+    return longer
 
 
 def _without_fragments(paths: Paths) -> Paths:

@@ -38,7 +38,7 @@ class Network:
 
     def within(self, inside: Array) -> "Network":
         """The junctions marked `inside`, and the streets with both ends among them."""
-        keep = inside[self.ends].all(axis=1)
+        keep = np.logical_and(*inside[self.ends.T])
         return Network(
             _junctions_first(self.paths.take(keep), np.flatnonzero(inside)),
             self.street_count[inside],
@@ -53,13 +53,13 @@ class Network:
 
     def points_every(self, step_m: float) -> tuple[Array, Array]:
         """Points along the streets, at most `step_m` apart, and the segment of each."""
-        start, end = self.paths.points[self.paths.segments()[0].T]
+        start, end = self.paths.points.take(self.paths.segments()[0].T, axis=0)
         counts = np.ceil(great_circle_m(start, end) / step_m).astype(np.int64)
         offsets = offsets_of(counts)
         segment = owner_of(offsets)
         along = (np.arange(len(segment)) - offsets[segment] + 0.5) / counts[segment]
-        points = start[segment] + along[:, None] * (unwrap(end, start[:, 0]) - start)[segment]
-        return points, segment
+        step = (unwrap(end, start[:, 0]) - start).take(segment, axis=0)
+        return start.take(segment, axis=0) + along[:, None] * step, segment
 
     def to_geopandas(self) -> Any:
         """A GeoDataFrame with a line per street, drawn in the direction of its traffic."""
@@ -72,7 +72,7 @@ class Network:
             back_only = ~self.ways[:, 0]
             lines[back_only] = shapely.reverse(lines[back_only])
             ends[back_only] = ends[back_only, ::-1]
-            columns["oneway"] = ~self.ways.all(axis=1)
+            columns["oneway"] = ~np.logical_and(*self.ways.T)
         return gpd.GeoDataFrame(
             {"u": ends[:, 0], "v": ends[:, 1], **columns}, geometry=lines, crs=4326
         )
@@ -107,7 +107,7 @@ class Network:
 
 def lengths_m(paths: Paths) -> Array:
     segments, path = paths.segments()
-    return group_sum(path, great_circle_m(*paths.points[segments.T]), len(paths))
+    return group_sum(path, great_circle_m(*paths.points.take(segments.T, axis=0)), len(paths))
 
 
 def _junctions_first(paths: Paths, junctions: Array) -> Paths:

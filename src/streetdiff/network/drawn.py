@@ -2,21 +2,24 @@
 
 import numpy as np
 
-from streetdiff.arrays import Array, group_sum, norm
+from streetdiff.arrays import Array, norm
 from streetdiff.sources.raw import Paths
 
 
-def drawn_lengths(paths: Paths) -> Array:
-    segments, path = paths.segments()
-    return group_sum(path, norm(np.subtract(*paths.points[segments.T])), len(paths))
+class Ruler:
+    """A tape laid along all the paths, one after another."""
 
+    def __init__(self, paths: Paths) -> None:
+        self._points = paths.points.take(paths.point, axis=0)
+        step_m = norm(np.diff(self._points, axis=0, prepend=self._points[:1]))
+        step_m[paths.offsets[:-1]] = 1  # a gap between paths, so that none runs into the next
+        self.travelled_m = np.cumsum(step_m)  # (steps,)
+        self._start_m = self.travelled_m[paths.offsets[:-1]]
+        self.length_m = self.travelled_m[paths.offsets[1:] - 1] - self._start_m  # (paths,)
 
-def points_along(paths: Paths, path: Array, distance_m: Array) -> Array:
-    """The points that lie the given distances from the starts of the given paths."""
-    points = paths.points[paths.point]
-    step_m = norm(np.diff(points, axis=0, prepend=points[:1]))
-    step_m[paths.offsets[:-1]] = 1  # a gap between paths, so that none runs into the next
-    travelled = np.cumsum(step_m)
-    start, end = travelled[paths.offsets[path]], travelled[paths.offsets[path + 1] - 1]
-    target = np.clip(start + distance_m, start, end)
-    return np.column_stack([np.interp(target, travelled, axis) for axis in points.T])
+    def points_at(self, distance_m: Array | float) -> Array:
+        """For each path, the point that lies this far from its start."""
+        target = self._start_m + np.clip(distance_m, 0, self.length_m)
+        return np.column_stack(
+            [np.interp(target, self.travelled_m, axis) for axis in self._points.T]
+        )

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from streetdiff.arrays import Array, group_mean, group_sum, ratio
+from streetdiff.arrays import Array, group_mean, group_sum, ratio, starts_of_runs
 from streetdiff.earth import bearing_deg
 from streetdiff.network.container import Network
 
@@ -84,12 +84,15 @@ def fractal_dimension(metres: Array, part: Array, size: int, sides_m: Array) -> 
 
     Each side is twice the one before. The points are measured from their part's own corner.
     """
-    box = np.floor(metres / sides_m[0]).astype(np.int64)
+    column, row = np.floor(metres / sides_m[0]).astype(np.int64).T
+    boxes = part << 40 | column << 20 | row
     counts = []
     for _ in sides_m:
-        _, first = np.unique(part << 40 | box[:, 0] << 20 | box[:, 1], return_index=True)
-        part, box = part[first], box[first] >> 1
-        counts.append(np.bincount(part, minlength=size))
+        boxes = np.sort(boxes)
+        boxes = boxes[starts_of_runs(boxes)]
+        counts.append(np.bincount(boxes >> 40, minlength=size))
+        column, row = boxes >> 20 & 0xFFFFF, boxes & 0xFFFFF
+        boxes = boxes >> 40 << 40 | column // 2 << 20 | row // 2
     logs = np.log(np.where(np.array(counts) > 0, counts, np.nan))
     spread = np.log(sides_m) - np.log(sides_m).mean()
     slope: Array = spread @ logs / (spread @ spread)

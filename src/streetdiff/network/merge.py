@@ -1,7 +1,6 @@
 """Make one junction of a cluster, and bring the two sides of a dual carriageway together."""
 
 import numpy as np
-import shapely
 
 from streetdiff.arrays import (
     Array,
@@ -14,8 +13,8 @@ from streetdiff.arrays import (
     ratio,
     take_rows,
 )
-from streetdiff.network.drawn import drawn_lengths, points_along
-from streetdiff.sources.noding import insert_points, project
+from streetdiff.network.drawn import Ruler
+from streetdiff.sources.noding import insert_points, near_segments, project
 from streetdiff.sources.raw import Paths
 
 SHORT_STREET_M = 30.0
@@ -31,8 +30,9 @@ def merge_junctions(paths: Paths) -> Paths:
     """Contract short streets, and ties across carriageways. The doubles are left to drop."""
     if not len(paths):
         return paths
-    short = paths.ends[drawn_lengths(paths) < SHORT_STREET_M]
-    junction, segment, along, foot = _feet_on_parallel_streets(paths)
+    ruler = Ruler(paths)
+    short = paths.ends[ruler.length_m < SHORT_STREET_M]
+    junction, segment, along, foot = _feet_on_parallel_streets(paths, ruler)
     feet = len(paths.points) + np.arange(len(foot))
     points = np.concatenate([paths.points, foot])
     paths = insert_points(Paths(points, paths.point, paths.offsets), segment, along, feet)
@@ -47,25 +47,24 @@ def merge_junctions(paths: Paths) -> Paths:
     return Paths(points, leader[paths.point], paths.offsets)
 
 
-def _feet_on_parallel_streets(paths: Paths) -> tuple[Array, Array, Array, Array]:
+def _feet_on_parallel_streets(paths: Paths, ruler: Ruler) -> tuple[Array, Array, Array, Array]:
     """Where a street runs close beside one that leaves a junction, its point opposite.
 
     Gives the junction, the segment opposite, the share of the way along it, and the position.
     """
-    ends, streets = paths.ends, np.arange(len(paths))
-    ahead = np.column_stack([np.full(len(paths), _LOOK_AHEAD_M), drawn_lengths(paths)])
-    ahead[:, 1] -= _LOOK_AHEAD_M
-    heading = points_along(paths, streets.repeat(2), ahead.ravel()) - paths.points[ends.ravel()]
+    ends = paths.ends
+    ahead = [ruler.points_at(along) for along in (_LOOK_AHEAD_M, ruler.length_m - _LOOK_AHEAD_M)]
+    heading = np.stack(ahead, axis=1).reshape(-1, 2) - paths.points[ends.ravel()]
     junctions, arm_junction, degree = np.unique(ends, return_inverse=True, return_counts=True)
     origin = paths.points[junctions]
 
     segments, street = paths.segments()
-    corners = paths.points[segments]
-    tree = shapely.STRtree(shapely.linestrings(corners))
-    near, segment = tree.query(
-        shapely.box(*(origin - _SIDE_BY_SIDE_M).T, *(origin + _SIDE_BY_SIDE_M).T)
-    )
-    apart = (ends[street[segment]] != junctions[near, None]).all(axis=1) & (degree[near] > 1)
+    corners = paths.points.take(segments, axis=0)
+    branching = np.flatnonzero(degree > 1)
+    near, segment = near_segments(origin[branching], corners, _SIDE_BY_SIDE_M)
+    near = branching[near]
+    first, last = ends[street[segment]].T
+    apart = (first != junctions[near]) & (last != junctions[near])
     near, segment = near[apart], segment[apart]
     along, gap = project(origin[near], corners[segment])
     nearest = group_argmin(near * len(paths) + street[segment], gap.round(3))
@@ -92,12 +91,10 @@ def _short_stretches(paths: Paths, feet: Array) -> Array:
     """Pairs of successive feet or ends that lie close together along a street."""
     is_stop = np.zeros(len(paths.points), bool)
     is_stop[feet] = is_stop[paths.ends] = True
-    points = paths.points[paths.point]
-    travelled = np.cumsum(norm(np.diff(points, axis=0, prepend=points[:1])))
     stop = np.flatnonzero(is_stop[paths.point])
     street = owner_of(paths.offsets)[stop]
-    close = (np.diff(street) == 0) & (np.diff(travelled[stop]) < SHORT_STREET_M)
-    return np.column_stack([paths.point[stop[:-1]], paths.point[stop[1:]]])[close]
+    close = (np.diff(street) == 0) & (np.diff(Ruler(paths).travelled_m[stop]) < SHORT_STREET_M)
+    return np.column_stack([paths.point[stop[:-1][close]], paths.point[stop[1:][close]]])
 
 
 def _clusters(points: Array, links: Array) -> Array:

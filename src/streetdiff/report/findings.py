@@ -42,7 +42,8 @@ def findings(result: Result) -> list[str]:
         found += _experiment(result.tables["experiment"])
     if result.run["command"] == "describe":
         found.append(
-            f"{counted(int(result.cities['tiles'].sum()), 'tile')} and {result.cities['street_km'].sum():,.0f} km of streets were measured."
+            f"{counted(int(result.cities['tiles'].sum()), 'tile')} and "
+            f"{result.cities['street_km'].sum():,.0f} km of streets were measured."
         )
     return [*found, *_tests(result)]
 
@@ -61,7 +62,10 @@ def _pairs(result: Result) -> Iterator[str]:
     low, high = rates.iloc[0], rates.iloc[-1]
     if len(rates) == 1:
         verdict = "can be told apart" if low.low > 0.5 else "could not be told apart for certain"
-        yield f"{low.city_a} and {low.city_b} {verdict}: their rate is {with_interval(low)}.{_reason(result, low.city_a, low.city_b)}"
+        yield (
+            f"{low.city_a} and {low.city_b} {verdict}: their rate is "
+            f"{with_interval(low)}.{_reason(result, low.city_a, low.city_b)}"
+        )
         return
     for row, tied, word in (
         (low, rates["low"] <= low.high, "most"),
@@ -74,7 +78,9 @@ def _pairs(result: Result) -> Iterator[str]:
             * bool(others)
         )
         reason = _reason(result, row.city_a, row.city_b) if word == "least" else ""
-        yield f"{row.city_a} and {row.city_b} are {standing}, at {with_interval(row)}.{ties}{reason}"
+        yield (
+            f"{row.city_a} and {row.city_b} are {standing}, at {with_interval(row)}.{ties}{reason}"
+        )
 
 
 def _cities(result: Result) -> Iterator[str]:
@@ -82,7 +88,8 @@ def _cities(result: Result) -> Iterator[str]:
     if len(means) < 2:
         return
     yield (
-        f"The most distinctive is {means.index[0]}, with a mean rate of {means.iloc[0]:.2f} against the others. "
+        f"The most distinctive is {means.index[0]}, with a mean rate of "
+        f"{means.iloc[0]:.2f} against the others. "
         f"Next is {means.index[1]}, at {means.iloc[1]:.2f}."
     )
     group = groups_of(distances(result.matrix))
@@ -99,7 +106,10 @@ def _ranking(result: Result) -> Iterator[str]:
     first, tied = table.iloc[0], table["city"][table["tied_with_first"]].tolist()[1:]
     standing = "among the most alike" if tied else "the most alike"
     ties = f" {listed(tied)} cannot be ordered against it." if tied else ""
-    yield f"To {subject}, {first.city} is {standing} of {counted(len(table), 'candidate')}, at {with_interval(first)}.{ties}"
+    yield (
+        f"To {subject}, {first.city} is {standing} of "
+        f"{counted(len(table), 'candidate')}, at {with_interval(first)}.{ties}"
+    )
     if near := table["city"][table["near_yardstick"]].tolist():
         yield f"Near the yardstick, and so about as alike as its own two halves: {listed(near)}."
 
@@ -107,12 +117,16 @@ def _ranking(result: Result) -> Iterator[str]:
 def _change(table: pd.DataFrame) -> Iterator[str]:
     changed = int((table["added_m"] + table["removed_m"] > 0).sum())
     yield (
-        f"Streets changed in {changed:,} of {counted(len(table), 'tile')}: {table['added_m'].sum() / 1000:,.1f} km "
+        f"Streets changed in {changed:,} of {counted(len(table), 'tile')}: "
+        f"{table['added_m'].sum() / 1000:,.1f} km "
         f"were added and {table['removed_m'].sum() / 1000:,.1f} km removed."
     )
     only = table["present"].value_counts()
     if set(only.index) != {"both"}:
-        yield f"Tiles with streets at one date only: {only.get('before', 0):,} before, and {only.get('after', 0):,} after."
+        yield (
+            f"Tiles with streets at one date only: {only.get('before', 0):,} before, and "
+            f"{only.get('after', 0):,} after."
+        )
 
 
 def _experiment(table: pd.DataFrame) -> Iterator[str]:
@@ -138,5 +152,8 @@ def _tests(result: Result) -> Iterator[str]:
             yield (
                 f"{claim} {listed(clear)} (corrected p at most 0.05). That shows no cause."
                 if clear
-                else f"No relation was found between the rates and {listed(tested[column].tolist())}. With few places, one may be missed."
+                else (
+                    "No relation was found between the rates and "
+                    f"{listed(tested[column].tolist())}. With few places, one may be missed."
+                )
             )

@@ -76,7 +76,8 @@ def _answers(result: Result) -> Iterator[Exhibit]:
         (
             "closest_tiles",
             "closest-tiles",
-            "Top row: tiles of the city. Below each: its three closest elsewhere, at one scale. closest_tiles.csv has every tile.",
+            "Top row: tiles of the city. Below each: its three closest elsewhere, at one "
+            "scale. closest_tiles.csv has every tile.",
             figures.closest_tiles,
         ),
         (

@@ -32,13 +32,16 @@ def methods(result: Result) -> str:
     by_date: dict[str, list[str]] = {}
     for label, facts in sources.items():
         by_date.setdefault(facts["date"] or "not stated", []).append(label)
+    dates = "; ".join(f"{date} ({listed(labels)})" for date, labels in by_date.items())
     sentences = [
-        f"Street networks ({listed(networks)}) were analysed with streetdiff {run['streetdiff_version']}, "
+        f"Street networks ({listed(networks)}) were analysed with streetdiff "
+        f"{run['streetdiff_version']}, "
         "after the method of doi:10.1038/s41598-025-90839-x.",
         f"They {' or '.join(cleanings)}, and {tiles}. Each tile is its largest connected part; "
-        "tiles with under 10 streets were left out. Classic indicators were computed before cleaning.",
+        "tiles with under 10 streets were left out. Classic indicators "
+        "were computed before cleaning.",
         *(_training(result) if "rates" in result.tables or "experiment" in result.tables else ()),
-        f"Data dates: {'; '.join(f'{date} ({listed(labels)})' for date, labels in by_date.items())}.",
+        f"Data dates: {dates}.",
         *(
             credit
             for kind, credit in _CREDITS.items()
@@ -53,12 +56,19 @@ def _training(result: Result) -> list[str]:
     score = "balanced accuracy" if settings["balanced"] else "accuracy"
     share = settings["test_share"] or 0.2
     if settings["split"] == "blocks":
-        split = f"{round(1 / share)} folds of spatial blocks. Its 95% interval comes from the variation between blocks"
+        split = (
+            f"{round(1 / share)} folds of spatial blocks. Its 95% interval comes "
+            "from the variation between blocks"
+        )
     else:
         kernels = "" if settings["test_share"] else " (for kernels, ten sets of 10%)"
-        split = f"a random split with {share:.0%} of the tiles held out{kernels}. Its 95% interval is binomial (Wilson's)"
+        split = (
+            f"a random split with {share:.0%} of the tiles held out{kernels}. Its 95% "
+            "interval is binomial (Wilson's)"
+        )
     sentences = [
-        f"A pair's non-isomorphism rate is the {score} of a classifier ({listed(result.models, 99)}) on "
+        f"A pair's non-isomorphism rate is the {score} of a classifier "
+        f"({listed(result.models, 99)}) on "
         f"held-out tiles, under {split}. The seed was {result.run['seed']}."
     ]
     if set(result.models) & set(ARCHITECTURES):
@@ -69,8 +79,10 @@ def _training(result: Result) -> list[str]:
             else ""
         )
         sentences.append(
-            f"Neural models had {settings['layers']} layers of width {settings['width']}, and were trained afresh "
-            f"{together}, for {settings['epochs']} epochs{rate}, by the {settings['recipe']} recipe."
+            f"Neural models had {settings['layers']} layers of width "
+            f"{settings['width']}, and were trained afresh "
+            f"{together}, for {settings['epochs']} epochs{rate}, by the "
+            f"{settings['recipe']} recipe."
         )
     if model := result.run.get("yardstick_model"):
         sentences.append(

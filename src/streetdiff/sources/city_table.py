@@ -54,7 +54,7 @@ def read_city_table(path: Path, reading: Reading) -> list[Request]:
     requests, problems = [], []
     for (line, row), point in zip(table.to_dict("index").items(), points.tolist(), strict=True):
         try:
-            requests.append(_request(row, *point, path.parent, reading))
+            requests.append(_request(row, point[0], point[1], path.parent, reading))
         except InputError as error:
             problems.append(f"{path}, line {line}: {error}")
         if len(problems) == 10:

@@ -49,7 +49,7 @@ def to_degrees(points: Array, stated: Any) -> Array:
         raise InputError(f"{sample} looks like degrees, but is labelled {crs.name}. {_ASK}")
     try:
         transformer = Transformer.from_crs(crs, "EPSG:4326", always_xy=True)
-        degrees = np.column_stack(transformer.transform(*points.T, errcheck=True))
+        degrees = np.column_stack(transformer.transform(points[:, 0], points[:, 1], errcheck=True))
     except ProjError:
         raise InputError(f"{sample} cannot be in {crs.name}. {_ASK}") from None
     if crs.area_of_use is not None:

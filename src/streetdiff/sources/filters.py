@@ -51,9 +51,10 @@ Tag = Callable[[str], pd.Series]  # one tag of every way, as text, empty where i
 
 
 def wanted(tag: Tag, network: str) -> Array:
-    keep = (tag("highway") != "").to_numpy(bool)
+    keep: Array = (tag("highway") != "").to_numpy(bool)
     for key, pattern in EXCLUSIONS[network].items():
-        keep = keep & ~tag(key).str.contains(pattern).to_numpy(bool)
+        codes, values = pd.factorize(tag(key))
+        keep = keep & ~np.array(values.str.contains(pattern), bool)[codes]
     return keep
 
 
@@ -98,7 +99,7 @@ def column_direction(table: pd.DataFrame, network: str) -> Array | None:
     stated = text.map(_COLUMN_ONE_WAY)
     if stated.isna().mean() > 0.01:
         return None
-    one_way = stated.fillna(0).to_numpy(np.int8)
+    one_way: Array = stated.fillna(0).to_numpy(np.int8)
     if "junction" in table:
         one_way = np.where((_text(table["junction"]) == "roundabout") & (one_way == 0), 1, one_way)
-    return one_way * (network != "walk")
+    return np.zeros_like(one_way) if network == "walk" else one_way

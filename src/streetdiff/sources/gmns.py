@@ -39,7 +39,7 @@ def read_gmns(folder: Path, reading: Reading) -> RawStreets:
     if ids.has_duplicates:
         raise InputError(f"node.csv has node {ids[ids.duplicated()][0]} twice. Remove one.")
     ends = np.column_stack([ids.get_indexer(links[end]) for end in ("from_node_id", "to_node_id")])
-    known = (ends >= 0).all(axis=1)
+    known = np.logical_and(*(ends.T >= 0))
     keep = known.copy()
     keep[known] = ~_centroids(nodes)[ends[known]].any(axis=1)
     keep &= _wanted(links, reading.network)

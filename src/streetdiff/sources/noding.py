@@ -1,14 +1,14 @@
 """Join drawn lines where one ends on another. A bare crossing stays a bridge."""
 
 import numpy as np
-import shapely
 from scipy.spatial import KDTree
 
-from streetdiff.arrays import Array, components, norm, owner_of, ratio
+from streetdiff.arrays import Array, components, norm, offsets_of, owner_of, ratio, starts_of_runs
 from streetdiff.earth import Plane
 from streetdiff.sources.raw import Paths
 
 _TOUCH_M = 0.15  # covers coordinates rounded to six decimals of a degree
+_PIECE_M = 45
 
 
 def join_touching(paths: Paths) -> Paths:
@@ -16,9 +16,7 @@ def join_touching(paths: Paths) -> Paths:
     paths = _join_near_points(paths, metres)
     ends = np.unique(paths.ends)
     segments, _ = paths.segments()
-    tree = shapely.STRtree(shapely.linestrings(metres[segments]))
-    reach = shapely.box(*(metres[ends] - _TOUCH_M).T, *(metres[ends] + _TOUCH_M).T)
-    end, segment = tree.query(reach)
+    end, segment = near_segments(metres[ends], metres[segments], _TOUCH_M)
     along, gap = project(metres[ends[end]], metres[segments[segment]])
     apart = (segments[segment] != ends[end, None]).all(axis=1)
     on_line = apart & (gap <= _TOUCH_M) & (along > 0) & (along < 1)
@@ -30,6 +28,21 @@ def _join_near_points(paths: Paths, metres: Array) -> Paths:
     cluster = components(len(metres), near[np.isin(near, paths.ends).any(axis=1)])
     first = np.unique(cluster, return_index=True)[1]
     return Paths(paths.points, first[cluster][paths.point], paths.offsets)
+
+
+def near_segments(points: Array, segments: Array, reach_m: float) -> tuple[Array, Array]:
+    """Pairs of a point and a segment, (n, 2, 2), among which are all that lie within reach."""
+    step = segments[:, 1] - segments[:, 0]
+    counts = (norm(step) // _PIECE_M).astype(np.int64) + 1
+    offsets = offsets_of(counts)
+    segment = owner_of(offsets)
+    along = (np.arange(len(segment)) - offsets[segment] + 0.5) / counts[segment]
+    middles = segments[:, 0].take(segment, axis=0) + along[:, None] * step.take(segment, axis=0)
+    one, other = (KDTree(own, 32, False, balanced_tree=False) for own in (points, middles))
+    found = one.sparse_distance_matrix(other, reach_m + _PIECE_M / 2, output_type="ndarray")
+    pairs = np.sort(found["i"] << 32 | segment[found["j"]])
+    pairs = pairs[starts_of_runs(pairs)]
+    return pairs >> 32, pairs & 0xFFFFFFFF
 
 
 def project(points: Array, segments: Array) -> tuple[Array, Array]:

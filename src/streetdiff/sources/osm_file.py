@@ -4,8 +4,10 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +27,7 @@ _FORMATS = {".pbf": "pbf", ".osm": "osm", ".xml": "osm", ".gz": "osm.gz", ".bz2"
 _COLUMNS = {"nodes": ["id", "tags", "x", "y"], "ways": ["id", "tags", "nodes"]}
 # Nodes this far outside a box are kept, to tell a way that leaves it from one with a gap.
 _GAP_MARGIN_M = 2000
+_BATCHES_AHEAD = 30  # of nodes, read on a second core while the ways are read
 # Short queues keep osmium's memory flat when it decodes faster than we read.
 _LEAN_OSMIUM = {"OSMIUM_POOL_THREADS": "2"} | {
     f"OSMIUM_MAX_{queue}_QUEUE_SIZE": "3" for queue in ("INPUT", "OSMDATA", "OUTPUT", "WORK")
@@ -62,7 +65,7 @@ class _Stream:
         stamp = re.search(r"^\d{4}-\d\d-\d\d", message, re.MULTILINE)
         self.date = stamp and stamp.group()
 
-    def nodes(self) -> Iterator[Nodes]:
+    def nodes(self) -> Generator[Nodes]:
         for batch in self._batches("nodes"):
             located = batch.filter(pc.not_equal(batch["x"], "x"))
             points = np.column_stack([_numbers(located[axis], pa.float64()) for axis in "xy"])
@@ -70,12 +73,13 @@ class _Stream:
 
     def ways(self, network: str) -> Iterator[Ways]:
         for batch in self._batches("ways"):
-            keep = filters.wanted(partial(_tag, batch["tags"]), network)
-            kept = batch.filter(pc.and_(pa.array(keep), pc.not_equal(batch["nodes"], "N")))
+            tags = _Tags(batch["tags"])
+            keep = filters.wanted(tags, network) & (pc.binary_length(batch["nodes"]).to_numpy() > 1)
+            kept = batch.filter(keep)
             refs = pc.split_pattern(pc.utf8_slice_codeunits(kept["nodes"], 1), ",")
             yield Ways(
                 _numbers(kept["id"], pa.int64()),
-                filters.direction(partial(_tag, kept["tags"]), network),
+                filters.direction(tags, network)[keep],
                 _numbers(refs.flatten(), pa.int64()),
                 refs.offsets.to_numpy().astype(np.int64),
             )
@@ -98,22 +102,39 @@ def _numbers(fields: pa.Array, number_type: pa.DataType) -> Array:
     return values
 
 
-def _tag(tags: pa.Array, key: str) -> pd.Series:
-    found = pc.extract_regex(tags, f"(?:^T|,){key}=(?P<value>[^,]*)")
-    return pc.struct_field(found, "value").fill_null("").to_pandas()
+class _Tags:
+    """The tags of a batch of ways, split once and looked up by key."""
+
+    def __init__(self, tags: pa.Array) -> None:
+        listed = pc.split_pattern(pc.utf8_slice_codeunits(tags, 1), ",")
+        self._ways, self._way = len(tags), pc.list_parent_indices(listed).to_numpy()
+        self._tags = listed.flatten()
+
+    def __call__(self, key: str) -> pd.Series:
+        has_key = pc.starts_with(self._tags, f"{key}=")
+        values = pc.utf8_slice_codeunits(self._tags.filter(has_key), len(key) + 1)
+        row = np.full(self._ways, -1)
+        row[self._way[has_key.to_numpy(zero_copy_only=False)]] = np.arange(len(values))
+        return values.take(pa.array(row, mask=row < 0)).fill_null("").to_pandas()
 
 
 def read_osm_file(path: Path, network: str) -> RawStreets:
     stream = _Stream(path)
     parts, steps = [], 0
-    for part in stream.ways(network):
-        parts.append(part)
-        steps += len(part.node)
-        check_point_count(steps)
-    ways = Ways.join(parts)
-    needed = np.sort(ways.node)
-    nodes = Nodes.join([part.take(find(part.id, needed) >= 0) for part in stream.nodes()])
-    return assemble(ways, nodes, stream.date)
+    with ThreadPoolExecutor(1) as helper, closing(stream.nodes()) as nodes:
+        head_start = helper.submit(lambda: list(islice(nodes, _BATCHES_AHEAD)))
+        try:
+            for part in stream.ways(network):
+                parts.append(part)
+                steps += len(part.node)
+                check_point_count(steps)
+        finally:
+            wait([head_start])
+        ways = Ways.join(parts)
+        needed = np.sort(ways.node)
+        batches = chain(head_start.result(), nodes)
+        used = Nodes.join([part.take(find(part.id, needed) >= 0) for part in batches])
+    return assemble(ways, used, stream.date)
 
 
 class Extracts:

@@ -97,7 +97,8 @@ def locate_file(text: str, folder: Path) -> tuple[Path, str]:
 
 def locate_place(text: str) -> Place:
     if match := _POINT.fullmatch(text):
-        place = place_at(*(float(part.replace("−", "-")) for part in match.groups()))
+        lat, lon = (float(part.replace("−", "-")) for part in match.groups())
+        place = place_at(lat, lon)
         log.info(gazetteer.whereabouts(place.point))
         return place
     if not gazetteer.fold(text):

@@ -71,7 +71,7 @@ def _both_times(entries: list[Entry], dates: tuple[str, str] | None) -> list[Ent
             reading = entry.reading
             if reading.area == "urban" or (entry.place is None and (reading.size or reading.area)):
                 raise InputError("That area would differ between the dates. Use --boundary FILE.")
-            area = reading.area or (entry.place and "square")
+            area = reading.area or ("square" if entry.place else None)
             entry = replace(
                 entry, reading=replace(reading, area=area, date=time if dates else reading.date)
             )

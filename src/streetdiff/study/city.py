@@ -87,7 +87,8 @@ def unpack_city(label: str, arrays: dict[str, Array], keep_network: bool) -> Cit
     def group(prefix: str) -> dict[str, Any]:
         return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
 
-    network = Network(Paths(**group("paths.")), **{"ways": None} | group("network."))
+    streets = group("network.")
+    network = Network(Paths(**group("paths.")), ways=streets.pop("ways", None), **streets)
     return City(
         label,
         Tiles(**group("tiles.")),

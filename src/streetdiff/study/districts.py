@@ -43,7 +43,7 @@ def read_districts(source: Any, column: str | None) -> Districts:
 
 
 def divide(city: City, districts: Districts | None) -> dict[str, Array]:
-    """The tiles of each district, by their centres. Without districts: a centre and four sectors."""
+    """The tiles of each district, by their centres. By default a centre and four sectors."""
     return {
         name: np.flatnonzero(own) for name, own in _members(city, districts, city.centres).items()
     }

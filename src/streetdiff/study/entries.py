@@ -47,7 +47,7 @@ def as_items(cities: Any) -> list[Any]:
 
 
 def saved_study(cities: list[Any]) -> tuple[dict[str, Any], list[str] | None]:
-    """The options and models of the first saved result among the cities, as defaults for a rerun."""
+    """The options and models of the first saved result, as defaults for a rerun."""
     for result in filter(None, map(_result_in, cities)):
         names = [
             "protocol",

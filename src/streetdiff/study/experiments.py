@@ -100,7 +100,7 @@ def _changes(
     name: str, model: Model, study: Study, search: Mapping[str, Sequence[Any]] | None
 ) -> Iterator[dict[str, Any]]:
     is_neural, tiling = isinstance(model, Neural), study.settings.tiling
-    choices: Mapping[str, Sequence[Any]] = {}
+    choices: dict[str, Sequence[Any]] = {}
     if name == "tune":
         choices = _NEURAL_SEARCH if is_neural else {"rounds": range(1, 6)}
         if chosen := {key: values for key, values in (search or {}).items() if key in choices}:
@@ -149,7 +149,8 @@ def _cut_again(study: Study, settings: Settings) -> list[City]:
     ]
     if lost := {request.label for request in requests} - {city.label for city in cities}:
         study.note(
-            f"Too few tiles of {settings.tiling.tile_size:g} m, so left out there: {', '.join(sorted(lost))}."
+            f"Too few tiles of {settings.tiling.tile_size:g} m, so left out "
+            f"there: {', '.join(sorted(lost))}."
         )
     return cities
 

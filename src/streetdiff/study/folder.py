@@ -1,4 +1,4 @@
-"""Replace a result folder's content all at once, and touch nothing that streetdiff did not write."""
+"""Replace a result folder's content all at once, and touch no file of the user's."""
 
 import json
 import shutil

@@ -17,7 +17,7 @@ _LEAST_SILHOUETTE = 0.1
 def distances(matrix: pd.DataFrame) -> Array:
     """2 · rate - 1, which bounds the total variation distance. A missing rate counts as average."""
     found = np.clip(2 * matrix.to_numpy() - 1, 0, 1)
-    return np.where(np.isnan(found), np.nanmean(squareform(found, checks=False)), found)
+    return np.asarray(np.nan_to_num(found, nan=np.nanmean(squareform(found, checks=False))))
 
 
 def tree_of(distance: Array) -> Array:
@@ -68,7 +68,7 @@ def scaled_indicators(cities: pd.DataFrame) -> pd.DataFrame:
 
 
 def classic_similarities(cities: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """Cosine and Spearman between cities' scaled indicators. Under three cities, scaling is void."""
+    """Cosine and Spearman between cities' scaled indicators. Scaling needs three cities."""
     scaled = scaled_indicators(cities)
     if len(scaled) < 3 or scaled.shape[1] < 3:
         return {}

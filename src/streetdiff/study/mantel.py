@@ -4,8 +4,8 @@ import math
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 from scipy.spatial.distance import squareform
-from scipy.stats import rankdata
 
 from streetdiff.arrays import Array
 
@@ -19,7 +19,7 @@ def mantel(rates: Array, differences: Array, seed: int, *, ranks: bool) -> tuple
     x, y = (squareform(matrix, checks=False).astype(float) for matrix in (rates, differences))
     if size < 3 or not np.ptp(x) or not np.ptp(y):
         return np.nan, np.nan
-    x, y = (_unit(rankdata(own) if ranks else own) for own in (x, y))
+    x, y = (_unit(pd.Series(own).rank().to_numpy() if ranks else own) for own in (x, y))
     if math.factorial(size) <= _SHUFFLES:
         orders = np.array(list(permutations(range(size))))
     else:

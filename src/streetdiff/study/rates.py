@@ -68,7 +68,7 @@ def _recall_variance(hits: Array, block: Array) -> tuple[float, int]:
         return np.inf, groups
     clustered = groups / (groups - 1) * (residuals @ residuals) / tiles**2
     # Never less than one miss would give, so that a rate of 1 keeps an interval.
-    return max(clustered, 1 / tiles**2), groups
+    return max(float(clustered), 1 / tiles**2), groups
 
 
 def _wilson_interval(rate: float, tiles: float) -> tuple[float, float]:

@@ -33,7 +33,8 @@ class Result:
     large: dict[str, CityParquet]  # "streets" and, after training, "scores"
 
     def __repr__(self) -> str:
-        return f"<Result of {self.run['command']}: {len(self.labels)} cities; tables {', '.join(self.tables)}>"
+        tables = ", ".join(self.tables)
+        return f"<Result of {self.run['command']}: {len(self.labels)} cities; tables {tables}>"
 
     @property
     def labels(self) -> list[str]:
@@ -81,7 +82,7 @@ class Result:
     def scores(
         self, city: str | None = None, opponent: str | None = None, model: str | None = None
     ) -> pd.DataFrame:
-        """Held-out scores, a row per tile, opponent and model. A positive score is a right verdict."""
+        """Held-out scores, a row per tile, opponent and model. Above 0 is a right verdict."""
         if "scores" not in self.large:
             raise InputError(f"A result of {self.run['command']} has no scores. Use compare.")
         wanted = pc.scalar(True)

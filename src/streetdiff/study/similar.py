@@ -66,11 +66,13 @@ def similar(
     ranking = result.tables["ranking"] = _ranking(result, yardstick)
     if np.isnan(yardstick):
         study.note(
-            f"{subject.label} has too few tiles for a yardstick, so no candidate can be called near."
+            f"{subject.label} has too few tiles for a yardstick, so no "
+            "candidate can be called near."
         )
     elif not ranking["near_yardstick"].any():
         study.note(
-            f"No candidate is near the yardstick of {subject.label} ({yardstick:.2f}): even the closest "
+            f"No candidate is near the yardstick of {subject.label} "
+            f"({yardstick:.2f}): even the closest "
             "differs from it more than its own halves differ from each other."
         )
     own, *elsewhere = scaled_descriptions(study.cities)
@@ -174,7 +176,7 @@ def _closest_neighbourhoods(
 
 
 def _neighbourhoods(city: City, polygons: Districts | None) -> dict[str, Array]:
-    """The file's own districts where it covers this city too, and else squares of three tiles a side."""
+    """The file's districts where it covers this city too, or else squares of 3 by 3 tiles."""
     named = {name: rows for name, rows in divide(city, polygons or {}).items() if len(rows)}
     if named:
         return named

@@ -106,7 +106,8 @@ class Study:
         """Fill `cities`. Those that fail go to `failures`, as long as enough remain."""
         if len(self.entries) < least_cities:
             raise InputError(
-                f"This needs at least {least_cities} {'cities' if least_cities > 1 else 'city'}, and "
+                f"This needs at least {least_cities} "
+                f"{'cities' if least_cities > 1 else 'city'}, and "
                 f"got {len(self.entries)}. Name more, or give a table with --cities."
             )
         preparation = Preparation(self.settings.tiling, self.settings.execution.jobs, keep_network)
@@ -146,7 +147,8 @@ class Study:
         kinds = Counter(city.facts["kind"] for city in self.cities)
         if len(kinds) > 1:
             self.note(
-                f"The cities come from different kinds of source ({', '.join(kinds)}), so part of a "
+                "The cities come from different kinds of source "
+                f"({', '.join(kinds)}), so part of a "
                 "rate may be the mapping and not the streets. To measure that part, compare the "
                 "file with OpenStreetMap on the same ground: streetdiff compare FILE PLACE "
                 "--boundary OUTLINE. A rate near 0.5 there means that the mapping matters little."

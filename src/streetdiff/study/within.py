@@ -39,7 +39,8 @@ def within(
     listed = ", ".join(f"{name} ({count})" for name, count in small.items())
     if len(parts) - len(small) < 2:
         raise InputError(
-            f"Two districts need {LEAST_TILES} tiles each. Too few tiles in: {listed or 'the only one'}. "
+            f"Two districts need {LEAST_TILES} tiles each. Too few tiles in: "
+            f"{listed or 'the only one'}. "
             "Use a smaller --tile-size or larger districts, and check that they cover the city."
         )
     if small:

@@ -23,7 +23,7 @@ def yardstick_model(models: Sequence[Model], evaluation: Evaluation) -> Model:
 
 
 def halves_of(outlines: Array, axis: int) -> list[Array]:
-    """The tiles before and after the median one: west and east for axis 0, south and north for 1."""
+    """Split at the median tile: west and east for axis 0, south and north for 1."""
     centres = unwrap(centres_of(outlines), outlines[0, 0])
     order = np.lexsort((centres[:, 1 - axis], centres[:, axis]))
     return [np.sort(half) for half in np.array_split(order, 2)]

@@ -20,7 +20,7 @@ def urban_tiles(outlines: Array, streets: Array, centre: Array) -> Array:
     built_up = streets / sides.prod(axis=1) * 1e6 >= _BUILT_UP_STREETS_PER_KM2
     centres = centres_of(outlines)
     distance_m = great_circle_m(centres, centre)
-    central = built_up & (distance_m <= max(_CENTRAL_M, sides.max(initial=0)))
+    central: Array = built_up & (distance_m <= max(_CENTRAL_M, sides.max(initial=0)))
     if not central.any():
         return central
     tree = KDTree(on_sphere_m(centres))

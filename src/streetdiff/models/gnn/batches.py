@@ -47,7 +47,7 @@ class Packed:
         self._x = torch.tensor(both_ways_up, dtype=torch.float32, device=device)
 
     def batch(self, rows: Array, upside_down: Array | None = None) -> Batch:
-        """Turning a tile half round keeps every length and bearing, and so gives a second example."""
+        """Turning a tile half round keeps every length and bearing, and gives a second example."""
         nodes, node_offsets = take_rows(self._node_offsets, rows)
         edges, _ = take_rows(self._edge_offsets, rows)
         edge_offsets = offsets_of(self._degree[nodes])

@@ -63,7 +63,7 @@ def _film(first: Any, *_: Any) -> None:
 
 
 def _gat(first: Any, second: Any = None) -> None:
-    """Each head leans towards neighbours in its own direction, and the next layer compares heads."""
+    """Each head leans towards neighbours in its own direction; the next layer compares heads."""
     heads, width = first.heads, first.out_channels
     first.lin_l.weight.copy_(first.lin_l.weight[:width].repeat(heads, 1))
     first.lin_r.weight.copy_(-first.lin_l.weight)

@@ -125,7 +125,7 @@ def _view(tensor: torch.Tensor) -> Array:
 
 
 class FusedMessages(torch.autograd.Function):
-    """max over neighbours j of weight @ relu(ends[i, 0] + ends[j, 1]), in the weight's precision."""
+    """max over neighbours j of weight @ relu(ends[i, 0] + ends[j, 1])."""
 
     @staticmethod
     def forward(ctx: Any, ends: torch.Tensor, weight: torch.Tensor, batch: Batch) -> torch.Tensor:

@@ -50,13 +50,13 @@ def experiment(result: Result) -> Figure:
     columns = min(max(len(panels), 1), 3 if len(panels) > 4 else 2)
     rows = max(-(-len(panels) // columns), 1)
     figure = Figure((7.2, 2.7 * rows + 0.4), layout="constrained")
-    handles = {}
+    handles: dict[str, Any] = {}
     for number, (setting, measure) in enumerate(panels or [(AS_GIVEN, "mean_rate")], 1):
         first = figure.axes[0] if figure.axes and measure == "mean_rate" else None
         axes = figure.add_subplot(rows, columns, number, sharey=first)
         _panel(axes, result, table, setting, measure)
         handles |= dict(zip(*axes.get_legend_handles_labels()[::-1], strict=True))
-    figure.legend(handles.values(), handles, loc="outside upper center", ncols=5)
+    figure.legend(handles=list(handles.values()), loc="outside upper center", ncols=5)
     return figure
 
 

@@ -61,9 +61,10 @@ def radar(result: Result) -> Figure:
             linewidth=0.8,
         )
     for number, (name, spoke) in enumerate(zip(scaled, spokes, strict=True)):
-        for centre in centres:
+        for x, y in centres + 1.15 * spoke:
             axes.text(
-                *(centre + 1.15 * spoke),
+                x,
+                y,
                 str(number + 1),
                 ha="center",
                 va="center",

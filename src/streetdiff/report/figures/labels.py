@@ -28,7 +28,8 @@ def name_points(axes: Axes, points: Array, labels: Sequence[str]) -> None:
             if is_inside and (np.abs(centres - centre) >= halves + half).any(axis=1).all():
                 centres, halves = np.vstack([centres, centre]), np.vstack([halves, half])
                 to_data = axes.transData.inverted().transform
-                axes.text(*to_data(centre * dpi), label, size=_POINTS, ha="center", va="center")
+                x, y = to_data(centre * dpi)
+                axes.text(x, y, label, size=_POINTS, ha="center", va="center")
                 if gap > _GAPS_IN[0]:
                     line = np.array([point, to_data((spot + way * gap) * dpi)])
                     axes.plot(

@@ -22,9 +22,8 @@ def likeness_map(result: Result) -> Figure:
     axes = figure.add_axes((0.02, 0.08, 0.96, 0.84), xticks=[], yticks=[])
     axes.spines[:].set(visible=True, color="0.8")
     for own in np.unique(group):
-        axes.scatter(
-            *points[group == own].T, 22, COLOURS[own], marker=MARKERS[own], label=f"Group {own + 1}"
-        )
+        x, y = points[group == own].T
+        axes.scatter(x, y, 22, COLOURS[own], marker=MARKERS[own], label=f"Group {own + 1}")
     middle, shape = (
         (points.max(axis=0) + points.min(axis=0)) / 2,
         np.array([5.6 * 0.96, 4.8 * 0.84]),
@@ -69,7 +68,7 @@ def network(result: Result, most_rate: float = LINK_RATE) -> Figure:
     weak.set_label("Otherwise, its most alike")
     for lines in (strong, weak):
         axes.add_collection(lines, autolim=False)
-    axes.scatter(*points.T, min(20, 900 / size), INK, zorder=3)
+    axes.plot(*points.T, "o", markersize=min(4.5, 30 / size**0.5), color=INK, scalex=False)
     for (x, y), degrees, label in zip(1.05 * points, np.degrees(angle), labels, strict=False):
         align, turn = ("left", degrees) if x >= 0 else ("right", degrees + 180)
         axes.text(

@@ -122,7 +122,7 @@ def unusual_map(result: Result) -> Figure:
 
 @styled
 def change_map(result: Result) -> Figure:
-    """Each tile's distance between its two descriptions, and its street length added and removed."""
+    """Each tile's distance between its two descriptions, and its metres added and removed."""
     before, after = ([result.city(label)] for label in result.labels)
     panels = [
         ("distance", "Distance between descriptions", after),

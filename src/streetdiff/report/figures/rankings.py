@@ -69,7 +69,8 @@ def groups(result: Result) -> Figure:
             table["mean_rate"][chosen], np.flatnonzero(chosen), marker, color=colour, label=name
         )
     names = [
-        f"{short(row.column, 14)}: {' and '.join(short(g, 18) for g in dict.fromkeys((row.group_a, row.group_b)))}"
+        f"{short(row.column, 14)}: {short(row.group_a, 18)}"
+        + (f" and {short(row.group_b, 18)}" if row.group_a != row.group_b else "")
         for row in table.itertuples()
     ]
     axes.set_yticks(range(len(table)), names)

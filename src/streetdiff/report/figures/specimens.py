@@ -55,7 +55,7 @@ def world(result: Result) -> Figure:
     axes.set_axis_off()
     axes.plot(*city_points().T, ".", color=GREY, markersize=0.8, markeredgewidth=0, rasterized=True)
     places = result.cities.set_index("city")[["lon", "lat"]]
-    axes.scatter(*places.to_numpy().T, 12, ORANGE, zorder=3)
+    axes.scatter(places["lon"], places["lat"], 12, ORANGE, zorder=3)
     name_points(axes, places.loc[shown].to_numpy(), shown)
     if cities:
         titles = [short(city.label, 14) for city in cities]

@@ -1,0 +1,148 @@
+"""Many cities, large cities, and runs that are killed."""
+
+import shutil
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+from common import SAMPLE_CITIES, WHOLE_CITIES, cold_cache, measured, run_chosen, timed, windows
+
+import streetdiff as sd
+from streetdiff.earth import Plane
+from streetdiff.models.morphology import Morphology
+
+COMMAND = (sys.executable, "-m", "streetdiff", "compare", "--quiet")
+
+
+def opening_seconds(page):
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking"]
+        tab = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=flags
+        ).new_page()
+        return timed(lambda: (tab.goto(page.as_uri()), tab.wait_for_selector("#maps canvas")))[0]
+
+
+def many():
+    for count in (30, 300):
+        cities = sd.describe(list(windows(count)))
+        with cold_cache() as folder:
+            cities.save(folder / "in", report=False)
+            seconds, peak_mb = measured(*COMMAND, "--cities", folder / "in", "-o", folder / "out")
+            pairs, page = count * (count - 1) // 2, folder / "out/report.html"
+            train_s = sd.open_result(folder / "out").run["timings"]["train"]
+            print(
+                f"{count} cities: {seconds:.0f} s, {1000 * seconds / pairs:.1f} ms a pair "
+                f"({1000 * train_s / pairs:.1f} in training), {peak_mb:.0f} MB; "
+                f"page of {page.stat().st_size / 1e6:.1f} MB opens in "
+                f"{opening_seconds(page):.1f} s",
+                flush=True,
+            )
+
+
+def patchwork(cities, tiles, lon, rng):
+    """One large city from real ones, each piece turned at random so that no tile repeats."""
+    import geopandas as gpd
+    import shapely
+
+    away, pieces = Plane(np.array([[lon, 0.0]])), []
+    while tiles > 0:
+        city = cities[len(pieces) % len(cities)]
+        city = city.take(np.arange(min(tiles, len(city.tiles))))
+        angle = rng.uniform(0, 2 * np.pi)
+        turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+        whole, home = city.network.paths, Plane(city.centres)
+        near = shapely.contains_xy(city.to_geopandas().union_all(), *city.network.junctions.T)
+        lines = whole.take(near[city.network.ends].all(axis=1)).lines()
+        shift = 70_000 * np.array(divmod(len(pieces), 4))
+        pieces.append(
+            shapely.transform(
+                lines, lambda xy, h=home, t=turn, s=shift: away.to_degrees(h.to_metres(xy) @ t + s)
+            )
+        )
+        tiles -= len(city.tiles)
+    return gpd.GeoDataFrame(geometry=np.concatenate(pieces), crs=4326)
+
+
+def large():
+    cities, rng, found = list(map(sd.load, WHOLE_CITIES)), np.random.default_rng(0), []
+    for tiles in (400, 4000):
+        with cold_cache() as folder:
+            for side in (0, 1):
+                patchwork(cities[side::2], tiles, 20 * side, rng).to_parquet(
+                    folder / f"{side}.parquet"
+                )
+            found.append(
+                measured(*COMMAND, *sorted(folder.glob("*.parquet")), "-o", folder / "out")
+            )
+            row = sd.open_result(folder / "out").rates.iloc[0]
+            exact = sd.compare(folder / "out", model=Morphology(rank=10**6)).rates["rate"][0]
+        print(
+            f"{row.tiles_a} and {row.tiles_b} tiles: {found[-1][0]:.0f} s, {found[-1][1]:.0f} MB, "
+            f"rate {row.rate:.3f}, exact {exact:.3f}"
+        )
+    print("{:.1f} times the time, {:.1f} times the memory".format(*np.divide(*found[::-1])))
+
+
+def killed_runs(*options):
+    """Half the runs replace an earlier result. All are killed at random, and resumed."""
+    command = [
+        *COMMAND,
+        *SAMPLE_CITIES[1:3],
+        SAMPLE_CITIES[5],
+        "--model",
+        "morphology",
+        "--model",
+        "sp",
+        "--no-report",
+        *options,
+    ]
+    rng, quiet = np.random.default_rng(0), {"stdout": subprocess.DEVNULL}
+    with cold_cache() as folder:
+        seconds, _ = timed(subprocess.run, [*command, "-o", folder / "out"], check=True, **quiet)
+        expected, earlier = sd.open_result(folder / "out").rates, sd.compare(SAMPLE_CITIES[1:3])
+    same = whole = 0
+    for trial in range(20):
+        with cold_cache() as folder:
+            out = folder / "out"
+            if trial % 2:
+                earlier.save(out, report=False)
+            with subprocess.Popen([*command, "-o", out], stderr=subprocess.DEVNULL, **quiet) as run:
+                time.sleep(rng.uniform(0.2, 1) * seconds)
+                run.kill()
+            if out.exists():
+                left = sd.open_result(out)
+                is_known = any(left.rates.equals(rates) for rates in (expected, earlier.rates))
+                whole += (
+                    is_known
+                    and len(pd.read_csv(out / "rates.csv")) == len(left.rates)
+                    and len(left.scores()) > 0
+                )
+            else:
+                whole += not trial % 2
+            subprocess.run([*command, "-o", out], check=True, **quiet)
+            same += sd.open_result(out).rates.equals(expected)
+    print(
+        f"of 20 killed runs, {whole} left a whole result or none, and "
+        f"{same} resumed to the same rates"
+    )
+    return expected
+
+
+def killed():
+    from distributed import LocalCluster
+
+    here = killed_runs()
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        there = killed_runs("--scheduler", cluster.scheduler_address)
+    print(f"the cluster's rates equal this machine's: {here.equals(there)}")
+
+
+if __name__ == "__main__":
+    run_chosen(many, large, killed)
