@@ -48,10 +48,24 @@ class Reading:
 
 
 def _checked_day(text: str) -> str:
+    from dateutil.parser import parse
+
+    # Read in both orders, and with two sets of defaults, so that nothing is guessed.
+    is_year_first = text[:4].isdecimal()
+    orders = (not is_year_first and "." in text, not is_year_first)
     try:
-        day = datetime.datetime.fromisoformat(text.replace("/", "-")).date()
-    except ValueError:
-        raise InputError(f"Cannot read the date {text!r}. Write it as 2018-01-31.") from None
+        days = {
+            parse(
+                text, dayfirst=order, default=datetime.datetime(2000 + n, n, n), ignoretz=True
+            ).date()
+            for n, order in enumerate(orders, 1)
+        }
+    except (ValueError, OverflowError):
+        days = set()
+    if len(days) != 1:
+        problem = "could be more than one day" if days else "is not a date"
+        raise InputError(f"{text!r} {problem}. Write it as 2018-01-31.")
+    day: datetime.date = days.pop()
     if not _FIRST_OVERPASS_DAY <= day <= datetime.date.today():
         raise InputError(f"No map of {day}. Give a date from {_FIRST_OVERPASS_DAY} to today.")
     return day.isoformat()

@@ -14,8 +14,10 @@ import pandas as pd
 
 from streetdiff import limits
 from streetdiff.errors import InputError
+from streetdiff.progress import log
 
 _BLANKS = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", ".."}
+_TOTALS = {"total", "totals", "grand_total"}
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:{0}\d{{2,3}})*{0}\d{{3}}(?:{1}\d*)?"
 _PLAIN = r"[-+]?(?:\d+(?:{0}\d*)?|{0}\d+)(?:[eE][-+]?\d+)?"
 
@@ -80,6 +82,9 @@ def _frame(path: Path, header: list[str], rows: list[list[str]], first_line: int
             )
         if any(row):
             cells[line] = [cell for cell, name in zip(row + [""] * len(header), header) if name]  # noqa: B905
+    if cells and _TOTALS & set(map(heading, cells[max(cells)])):
+        log.info(f"{path}, line {max(cells)}, is a row of totals, and was left out.")
+        cells.popitem()
     return pd.DataFrame(list(cells.values()), index=list(cells), columns=named, dtype=object)
 
 
@@ -89,7 +94,7 @@ def _tidy(cell: object) -> str:
     if isinstance(cell, float):  # a fourth decimal, so that 1.234 cannot be read as thousands
         return re.sub(r"(\.\d{3})$", r"\g<1>0", repr(cell))
     text = unicodedata.normalize("NFC", "" if cell is None else str(cell))
-    return text.replace("\xa0", " ").strip(" \t\r\n\ufeff\u200b\x1a")
+    return text.replace("\xa0", " ").strip(" \t\r\n\ufeff\u200b\x1a\x00")
 
 
 def _sheets(path: Path) -> list[list[list[str]]]:
@@ -130,7 +135,7 @@ def is_blank(cell: str) -> bool:
 
 def _bare(cell: str) -> str:
     """A number without the currency, per cent or spacing that a spreadsheet shows with it."""
-    bare = re.sub(r"[\s'’%$€£¥°]", "", cell).replace("−", "-")
+    bare = re.sub(r"[\s'’%$€£¥°]", "", unicodedata.normalize("NFKC", cell)).replace("−", "-")
     return re.sub(r"^\((.*)\)$", r"-\1", bare)
 
 

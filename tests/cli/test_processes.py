@@ -1,5 +1,6 @@
 """Real processes: interrupted, killed, side by side, and under caps on disk, memory and time."""
 
+import gzip
 import os
 import signal
 import subprocess
@@ -80,6 +81,7 @@ def test_input_past_each_limit_is_refused_under_caps(tmp_path, monkeypatch):
     with zipfile.ZipFile("bomb.zip", "w") as archive:
         archive.writestr("a.shp", "x")
         archive.filelist[0].file_size = 3 * 10**9
+    (tmp_path / "bomb.osm.gz").write_bytes(gzip.compress(b" " * 10**7) * 1000)
     with (tmp_path / "huge.geojson").open("wb") as sparse:
         sparse.truncate(3 * 10**9)
     placed([[(0, 0), (2e6, 0)]]).to_parquet("wide.parquet")
@@ -89,7 +91,7 @@ def test_input_past_each_limit_is_refused_under_caps(tmp_path, monkeypatch):
     script = """
 import streetdiff as sd
 for cities, options in [
-    ("bomb.zip", {}), ("huge.geojson", {}), ("wide.parquet", {}),
+    ("bomb.zip", {}), ("bomb.osm.gz", {}), ("huge.geojson", {}), ("wide.parquet", {}),
     (["0,0"] * 1001, {}), ("0,0", {"size": 500}),
     ("0,0", {"size": 150}), ("0,0", {"boundary": "country.parquet"}),
     ("many.parquet", {"tile_column": "tile"}),
@@ -109,4 +111,4 @@ for cities, options in [
         script,
     ]
     one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-    assert subprocess.check_output(capped, text=True, env=one_thread).split() == ["True"] * 8
+    assert subprocess.check_output(capped, text=True, env=one_thread).split() == ["True"] * 9

@@ -88,6 +88,7 @@ CLEAN = "name,lat,lon,coast\nSão Paulo,-23.55,-46.633,no\nLiège,50.64,5.57,no\
     "content",
     [
         CLEAN.encode(),
+        (CLEAN + "Total,27.09,-41.063,\n").encode(),
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.replace(",", ";").replace(".", ",").encode("cp1252"),
         CLEAN.replace(",", "\t").encode("utf-16"),
@@ -125,6 +126,19 @@ def test_bad_tables_name_the_cause(tmp_path, content, cause):
     (tmp_path / "a.csv").write_text(content)
     with pytest.raises(sd.InputError, match=cause):
         read_city_table(tmp_path / "a.csv", Reading())
+
+
+@pytest.mark.parametrize(
+    "text", ["2018/1/31", "31/01/2018", "1/31/2018", "31.1.2018", "31 Jan 2018"]
+)
+def test_dates_as_people_write_them(text):
+    assert Reading(date=text).date == "2018-01-31"
+
+
+@pytest.mark.parametrize("text", ["01/02/2018", "2018", "March 2018", "soon", "43131"])
+def test_no_date_is_guessed(text):
+    with pytest.raises(sd.InputError, match="Write it as"):
+        Reading(date=text)
 
 
 def test_paths_are_relative_to_the_table(tmp_path):

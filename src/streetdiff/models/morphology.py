@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from streetdiff.arrays import Array
+from streetdiff.errors import FitError
 from streetdiff.models.description import describe_tiles
 from streetdiff.models.interface import class_weights, two_scores
 from streetdiff.tiles.container import Tiles
@@ -71,7 +72,9 @@ def _inverse_root(matrix: Array, ridge: Array | float) -> Array:
     """R with R'R = inverse(matrix + ridge · I). It overwrites the matrix."""
     matrix.flat[:: len(matrix) + 1] += ridge
     factor, invert = lapack.get_lapack_funcs(("potrf", "trtri"), (matrix,))
-    lower = factor(matrix.T, lower=True, overwrite_a=True)[0]
+    lower, failure = factor(matrix.T, lower=True, overwrite_a=True)
+    if failure:
+        raise FitError("morphology's kernel could not be factored")
     root: Array = invert(lower, lower=True, overwrite_c=True)[0]
     return root
 

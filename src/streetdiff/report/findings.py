@@ -45,6 +45,9 @@ def findings(result: Result) -> list[str]:
             f"{counted(int(result.cities['tiles'].sum()), 'tile')} and "
             f"{result.cities['street_km'].sum():,.0f} km of streets were measured."
         )
+    if "rates" in result.tables and len(result.models) > 1:
+        model = first_rates(result)["model"].iloc[0]
+        found.append(f"These rates are those of {model}. The table has the other models'.")
     return [*found, *_tests(result)]
 
 

@@ -97,7 +97,7 @@ def _answers(result: Result) -> Iterator[Exhibit]:
         yield Exhibit(
             "cities",
             "answer",
-            "The tiles and their streets, drawn straight between junctions.",
+            "The tiles and their streets.",
             figures.city_maps,
         )
 

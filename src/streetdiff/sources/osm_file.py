@@ -1,14 +1,18 @@
 """Stream OpenStreetMap files (.pbf, and .osm plain or compressed) through osmium."""
 
+import bz2
+import gzip
 import os
 import re
 import subprocess
 import sys
+import zlib
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +20,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from streetdiff import limits
 from streetdiff.arrays import Array, find, owner_of
 from streetdiff.earth import Box
 from streetdiff.errors import InputError
@@ -24,6 +29,8 @@ from streetdiff.sources.osm import Nodes, Ways, assemble
 from streetdiff.sources.raw import RawStreets, check_point_count
 
 _FORMATS = {".pbf": "pbf", ".osm": "osm", ".xml": "osm", ".gz": "osm.gz", ".bz2": "osm.bz2"}
+_UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
+_PACKING_SAMPLE_BYTES = 1 << 25
 _COLUMNS = {"nodes": ["id", "tags", "x", "y"], "ways": ["id", "tags", "nodes"]}
 # Nodes this far outside a box are kept, to tell a way that leaves it from one with a gap.
 _GAP_MARGIN_M = 2000
@@ -39,10 +46,25 @@ def is_osm_file(path: Path) -> bool:
     return path.suffix.lower() in _FORMATS and inner not in (".json", ".geojson", ".graphml")
 
 
+def _check_packing(path: Path) -> None:
+    """Map data packs about 15 to 1. A file that packs far tighter only wastes time and memory."""
+    unpack = _UNPACKERS.get(path.suffix.lower())
+    if unpack is None:
+        return
+    with path.open("rb") as file, suppress(OSError, EOFError, zlib.error):  # osmium names damage
+        packing = len(unpack(file).read(_PACKING_SAMPLE_BYTES)) / file.tell()
+        if packing > limits.OSM_PACKING and packing * path.stat().st_size > _PACKING_SAMPLE_BYTES:
+            raise InputError(
+                f"{path} unpacks to over {limits.OSM_PACKING} times its size, which is the limit, "
+                "and no map does. Download it again."
+            )
+
+
 class _Stream:
     """One file's nodes and ways in batches. Each is a pass of its own, so order is no matter."""
 
     def __init__(self, path: Path) -> None:
+        _check_packing(path)
         self.path = path
         self.date: str | None = None
 

@@ -21,6 +21,8 @@ from streetdiff.study.splits import Side
 from streetdiff.study.study import LEAST_TILES, NO_MODEL, Study
 from streetdiff.study.yardstick import halves_trial, yardstick_model, yardsticks
 
+_MOST_SKETCHED = 30
+
 
 def load(city: Any, *, label: str | None = None, **options: Any) -> City:
     """One city, cut into tiles: a name, "lat,lon", a path, "sample:NAME", a graph or lines."""
@@ -32,8 +34,19 @@ def load(city: Any, *, label: str | None = None, **options: Any) -> City:
 def describe(cities: Any, *, progress: Progress = SILENT, **options: Any) -> Result:
     """Classic indicators for each city and each tile. No classifier is trained."""
     study = Study(cities, NO_MODEL, options, progress)
-    study.prepare(1)
-    return complete(described(study, "describe"))
+    study.prepare(1, keep_network=len(study.entries) <= _MOST_SKETCHED)
+    result = described(study, "describe")
+    # A small area has few tiles or none, so its picture needs the streets themselves.
+    small = [city for city in study.cities if city.network and len(city.tiles) < LEAST_TILES]
+    if small:
+        result.tables["sketches"] = by_city(small, list(map(_segments, small)))
+    return complete(result)
+
+
+def _segments(city: City) -> pd.DataFrame:
+    assert city.network is not None
+    ends = city.network.paths.points[city.network.paths.segments()[0]]
+    return pd.DataFrame(ends.reshape(-1, 4), columns=["lon_a", "lat_a", "lon_b", "lat_b"])
 
 
 def compare(

@@ -53,7 +53,7 @@ def _members(city: City, districts: Districts | None, points: Array) -> dict[str
     if districts is not None:
         return {name: holds(polygon, points) for name, polygon in districts.items()}
     place = city.request and city.request.place
-    centre = place.point if place else middle(city.centres)
+    centre = place.point if place else middle(city.points)
     offset = offset_m(points, centre)
     central = norm(offset) <= np.quantile(norm(offset_m(city.centres, centre)), 0.2)
     sector = np.round(np.arctan2(*offset.T) / (np.pi / 2)) % 4

@@ -64,6 +64,7 @@ def flat_map(distance: Array) -> tuple[Array, float]:
 def scaled_indicators(cities: pd.DataFrame) -> pd.DataFrame:
     """Those of the nine that every city has, each from 0 at its lowest city to 1 at its highest."""
     nine = cities.set_index("city")[list(NINE)].dropna(axis=1)
+    nine = nine.round(4)  # or scaling would blow up rounding noise, as in straight lines' circuity
     return ((nine - nine.min()) / (nine.max() - nine.min())).fillna(0.5)
 
 

@@ -10,6 +10,7 @@ from streetdiff.settings import Evaluation
 from streetdiff.study.fitting import hits_of
 from streetdiff.study.pairs import PairScores
 
+_ONE_SIDED = 0.9  # a gap between the two recalls
 _Z = float(ndtri(0.975))
 
 
@@ -44,7 +45,7 @@ def rate_of(scores: PairScores, evaluation: Evaluation) -> dict[str, Any]:
         recalls.mean(),
         counts.max() / counts.sum(),
     )
-    note = "one verdict for every tile" if sorted(recalls) == [0, 1] else ""
+    note = "one verdict for nearly every tile" if np.ptp(recalls) > _ONE_SIDED else ""
     return dict(zip(row, values, strict=True)) | {"training": scores.training, "note": note}
 
 

@@ -24,6 +24,7 @@ from streetdiff.tiles.grid import sides_m
 FORMAT_VERSION = 1
 TILE_SCORES = ("mean_score", "recognised", "unusualness")
 _MAPPED = ("tiles", "change", "unusual")  # tables with outlines, which go out as GeoPackages
+_FOR_THE_REPORT = ("left_out", "sketches")
 
 
 @dataclass(eq=False)
@@ -135,7 +136,7 @@ class Result:
                 table.to_parquet(draft / "tables" / f"{name}.parquet", index=False)
                 if name in _MAPPED:
                     write_geopackage(with_outlines(table), draft / f"{name}.gpkg")
-                elif name != "left_out":
+                elif name not in _FOR_THE_REPORT:
                     write_csv(table, draft / f"{name}.csv")
             if "rates" in self.tables:
                 write_csv(self.matrix.reset_index(allow_duplicates=True), draft / "matrix.csv")

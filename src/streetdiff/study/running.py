@@ -90,8 +90,10 @@ def _chunks(jobs: Sequence[Job], numbers: list[int]) -> list[list[int]]:
 
 def _gpu_workers(chunks: list[list[Job]]) -> int | None:
     """One small fit cannot fill a GPU, so several share it."""
-    model = chunks[0][0].model
-    if not isinstance(model, Neural) or model.learning.device == "cpu":
+    model = next(
+        (job.model for chunk in chunks for job in chunk if isinstance(job.model, Neural)), None
+    )
+    if model is None or model.learning.device == "cpu":
         return None
     from streetdiff.models.gnn.hardware import choose_device
 

@@ -1,6 +1,8 @@
 """The cities most like one city, and each of its tiles' closest tiles elsewhere."""
 
+from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,9 +13,8 @@ from streetdiff.arrays import Array
 from streetdiff.earth import great_circle_m, middle
 from streetdiff.errors import InputError
 from streetdiff.models.catalogue import ModelChoice
-from streetdiff.progress import SILENT, Progress
-from streetdiff.sources.gazetteer import places_in
-from streetdiff.sources.request import Request
+from streetdiff.progress import SILENT, Progress, log
+from streetdiff.sources.gazetteer import Place, places_in
 from streetdiff.study.city import City
 from streetdiff.study.compare import complete, rated
 from streetdiff.study.descriptors import scaled_descriptions
@@ -50,10 +51,7 @@ def similar(
     )
     candidates = as_items(among)
     if country is not None:
-        candidates += [
-            {f"{p.name}, {p.region}" if p.country == "US" else p.name: p}
-            for p in places_in(country, min_population)
-        ]
+        candidates += _cities_of(country, min_population)
     study = Study([city, *candidates], model, options, progress, sift=_without_itself)
     study.prepare(2, LEAST_TILES)
     if study.entries[0].label in study.failures:
@@ -88,23 +86,34 @@ def similar(
     return complete(result)
 
 
+def _cities_of(country: str, min_population: int) -> list[dict[str, Place]]:
+    places = places_in(country, min_population)
+    namesakes = Counter(place.name for place in places)
+    return [
+        {own.name if namesakes[own.name] == 1 else f"{own.name} ({own.lat:.1f},{own.lon:.1f})": own}
+        for own in places
+    ]
+
+
 def _without_itself(entries: list[Entry]) -> list[Entry]:
     """A list of candidates, such as a country's cities, often holds the city itself."""
+    others = [entry for entry in entries[1:] if not _is_same(entry, entries[0])]
+    if len(others) < len(entries) - 1:
+        log.info(f"{entries[0].label} is also among the candidates, and is left out of them.")
+    return [entries[0], *others]
 
-    def is_itself(entry: Entry) -> bool:
-        first = entries[0]
-        if not isinstance(entry, Request) or not isinstance(first, Request):
-            return entry is first or (isinstance(entry, City) and entry.label == first.label)
-        if entry.source is None and first.source is None and entry.place and first.place:
-            near = great_circle_m(entry.place.point, first.place.point) < 5000
-            return bool(near) and entry.reading.date == first.reading.date
+
+def _is_same(one: Entry, other: Entry) -> bool:
+    has_label = one.label == other.label
+    if isinstance(one, City) or isinstance(other, City):
+        return has_label
+    if one.source is None and other.source is None and one.place and other.place:
+        apart_m = great_circle_m(one.place.point, other.place.point)
         return (
-            entry.label == first.label
-            and entry.source is not None
-            and str(entry.source) == str(first.source)
+            bool(apart_m < (30_000 if has_label else 5_000))
+            and one.reading.date == other.reading.date
         )
-
-    return [*entries[:1], *(entry for entry in entries[1:] if not is_itself(entry))]
+    return has_label and isinstance(one.source, Path) and str(one.source) == str(other.source)
 
 
 def _ranking(result: Result, yardstick: float) -> pd.DataFrame:

@@ -116,11 +116,11 @@ class Study:
         for entry in self.entries:
             city = entry if isinstance(entry, City) else next(prepared)
             if isinstance(city, City):
-                log.info(" ".join([account_of(city), *city.facts["notes"]]))
+                log.info(" ".join([_account_of(city), *city.facts["notes"]]))
                 if len(city.tiles) >= least_tiles:
                     self.cities.append(city)
                     continue
-                city = too_few_tiles(len(city.tiles))
+                city = _too_few_tiles(city)
             self.failures[entry.label] = _located(city, entry)
         if len(self.cities) < least_cities:
             self.fail()
@@ -182,14 +182,15 @@ class Study:
         }
 
 
-def account_of(city: City) -> str:
+def _account_of(city: City) -> str:
     return f"{city.label}: {len(city.tiles):,} tiles from {city.facts['area']}."
 
 
-def too_few_tiles(count: int) -> InputError:
+def _too_few_tiles(city: City) -> InputError:
+    larger = "--area square" if "built-up" in city.facts["area"] else "a larger area"
     return InputError(
-        f"Too few tiles: {count} with {LEAST_STREETS} or more streets, and a rate needs "
-        f"{LEAST_TILES}. Take a larger area, or a smaller --tile-size."
+        f"Too few tiles: {len(city.tiles)} with {LEAST_STREETS} or more streets, and a rate needs "
+        f"{LEAST_TILES}. Take {larger}, or a smaller --tile-size."
     )
 
 

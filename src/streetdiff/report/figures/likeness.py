@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from streetdiff.arrays import Array
 from streetdiff.report.figures.labels import name_points
 from streetdiff.report.figures.style import BLUE, COLOURS, INK, MARKERS, short, styled, width_in
 from streetdiff.study.likeness import distances, flat_map, groups_of, order_of
@@ -34,9 +35,17 @@ def likeness_map(result: Result) -> Figure:
     )
     axes.set_xlabel(f"Classical scaling of 2 × rate − 1. Two dimensions show {shown:.0%} of it.")
     if group.any():
-        figure.legend(loc="upper center", ncols=6)
+        figure.legend(loc="upper center", ncols=6, columnspacing=0.8, handletextpad=0.1)
     name_points(axes, points, result.labels[:_MOST_NAMED])
     return figure
+
+
+def _arcs(chords: Array) -> list[Array]:
+    """Bent towards the centre, so that links between neighbours do not hide on the rim."""
+    along = np.linspace(0, 1, 17)[:, None]
+    return [
+        (1 - along) ** 2 * a + along * (1 - along) * 0.4 * (a + b) + along**2 * b for a, b in chords
+    ]
 
 
 @styled
@@ -61,10 +70,10 @@ def network(result: Result, most_rate: float = LINK_RATE) -> Figure:
     alone = np.flatnonzero(rates.min(axis=1) > most_rate)
     nearest = np.unique(np.sort(np.column_stack([alone, rates[alone].argmin(axis=1)])), axis=0)
     strong = LineCollection(
-        list(points[links]), color=BLUE, linewidth=min(1.4, 40 / size), alpha=0.7
+        _arcs(points[links]), color=BLUE, linewidth=min(1.4, 40 / size), alpha=0.7
     )
     strong.set(label=f"Rate at most {most_rate:.2f}", rasterized=size > 60)
-    weak = LineCollection(list(points[nearest]), color="0.55", linewidth=0.7, linestyle=":")
+    weak = LineCollection(_arcs(points[nearest]), color="0.35", linewidth=0.9, linestyle=":")
     weak.set_label("Otherwise, its most alike")
     for lines in (strong, weak):
         axes.add_collection(lines, autolim=False)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import shapely
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
@@ -11,8 +12,8 @@ from matplotlib.patches import Patch
 
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError
-from streetdiff.report.figures.style import GREY, INK, VERDICT_COLOURS, short, styled
-from streetdiff.report.ground import boxes_km, one_line, origin_of, streets_km
+from streetdiff.report.figures.style import BLUE, GREY, INK, VERDICT_COLOURS, short, styled
+from streetdiff.report.ground import boxes_km, flat_km, one_line, origin_of, streets_km
 from streetdiff.report.selection import shown_cities
 from streetdiff.study.city import OUTLINE, City
 from streetdiff.study.result import Result
@@ -31,7 +32,8 @@ def _squares(axes: Axes, outlines: Array, origin: Array, **style: Any) -> PolyCo
 
 def _finish(axes: Axes, cities: list[City], origin: Array, title: str) -> None:
     for city in cities:
-        axes.plot(*one_line(streets_km(city, origin)), color=INK, linewidth=0.15, rasterized=True)
+        width = float(np.clip(2 / np.sqrt(1 + sum(len(own.tiles) for own in cities)), 0.15, 0.5))
+        axes.plot(*one_line(streets_km(city, origin)), color=INK, linewidth=width, rasterized=True)
     axes.set(aspect="equal", title=title, yticks=[], xlabel="km")
     axes.spines["left"].set_visible(False)
     axes.autoscale_view()
@@ -77,7 +79,11 @@ def city_maps(result: Result) -> Figure:
         origin = np.array([city.facts["lon"], city.facts["lat"]])
         _squares(axes, city.left_out, origin, color="0.9")
         _squares(axes, city.outlines, origin, color="#cfe6f5")
-        _finish(axes, [city], origin, short(city.label))
+        sketch = result.rows_of("sketches", city.label) if "sketches" in result.tables else []
+        if len(sketch):
+            lines = flat_km(np.asarray(sketch).reshape(-1, 2), origin).reshape(-1, 2, 2)
+            axes.plot(*one_line(lines), color=INK, linewidth=0.5, rasterized=True)
+        _finish(axes, [] if len(sketch) else [city], origin, short(city.label))
     keys = [Patch(color="#cfe6f5", label="Tiles used"), Patch(color="0.9", label="Left out")]
     figure.legend(handles=keys, loc="outside lower center", ncols=2)
     return figure
@@ -114,7 +120,13 @@ def unusual_map(result: Result) -> Figure:
     )
     origin = origin_of(table[OUTLINE].to_numpy(float))
     for district in districts if len(districts) <= 12 else ():
-        x, y = boxes_km(np.tile(origin_of(district.outlines), 2)[None], origin)[0, :2]
+        boxes = boxes_km(district.outlines, origin)
+        ground = shapely.box(*boxes[:, :2].T, *(boxes[:, :2] + boxes[:, 2:]).T)
+        for rim in shapely.get_rings(
+            shapely.get_parts(shapely.union_all(shapely.buffer(ground, 0.01, 1)))
+        ):
+            figure.axes[0].plot(*rim.xy, color=BLUE, linewidth=0.6)
+        x, y = flat_km(origin_of(district.outlines), origin)
         frame = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1.5}
         figure.axes[0].text(x, y, short(district.label, 16), ha="center", va="center", bbox=frame)
     return figure

@@ -53,7 +53,9 @@ def world(result: Result) -> Figure:
         (0, tiles_in / height, 1, 3.1 / height), xlim=(-180, 180), ylim=(-68, 87)
     )
     axes.set_axis_off()
-    axes.plot(*city_points().T, ".", color=GREY, markersize=0.8, markeredgewidth=0, rasterized=True)
+    axes.plot(
+        *city_points().T, ".", color="0.72", markersize=1.4, markeredgewidth=0, rasterized=True
+    )
     places = result.cities.set_index("city")[["lon", "lat"]]
     axes.scatter(places["lon"], places["lat"], 12, ORANGE, zorder=3)
     name_points(axes, places.loc[shown].to_numpy(), shown)
