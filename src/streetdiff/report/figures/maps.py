@@ -123,7 +123,7 @@ def unusual_map(result: Result) -> Figure:
         boxes = boxes_km(district.outlines, origin)
         ground = shapely.box(*boxes[:, :2].T, *(boxes[:, :2] + boxes[:, 2:]).T)
         for rim in shapely.get_rings(
-            shapely.get_parts(shapely.union_all(shapely.buffer(ground, 0.01, 1)))
+            shapely.get_parts(shapely.union_all(shapely.buffer(ground, 0.01, quad_segs=1)))
         ):
             figure.axes[0].plot(*rim.xy, color=BLUE, linewidth=0.6)
         x, y = flat_km(origin_of(district.outlines), origin)
