@@ -19,7 +19,7 @@ def _group(panel: str, **options: tuple[Any, str, str]) -> Group:
     for name, (kind, value, text) in options.items():
         flags = [f"--{name.replace('_', '-')}", *(["-o"] if name == "output" else [])]
         option = typer.Option(
-            *flags, metavar=value or None, help=text, rich_help_panel=panel, show_default=False
+            *flags, metavar=value or " ", help=text, rich_help_panel=panel, show_default=False
         )
         found[name] = Annotated[kind | None, option]
     return found
@@ -46,7 +46,7 @@ STREETS = _group(
     largest_component=(bool, "", "Take a city's indicators from its largest part, as OSMnx does."),
 ) | _group(
     "Tiles",
-    clean=(str, "|".join(CLEANINGS), "Default: merge."),
+    clean=(str, "HOW", f"{', '.join(CLEANINGS)}. Default: merge."),
     tile_size=(float, "METRES", "Default: 1000."),
     tile_column=(str, "NAME", "The files are already cut, and this column names the tiles."),
     protocol=(str, "|".join(PROTOCOLS), "Default: standard."),
@@ -70,7 +70,7 @@ MODELS = _group(
 ) | _group(
     "Running",
     device=(str, "auto|cpu|cuda|mps", "Where neural models train."),
-    precision=(str, "auto|float32|bfloat16", "Of edgecnn."),
+    precision=(str, "TYPE", "Of edgecnn: auto, float32 or bfloat16."),
     scheduler=(str, "ADDRESS", "Train on this Dask cluster."),
 )
 TESTS = _group(
