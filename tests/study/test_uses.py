@@ -13,6 +13,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import streetdiff as sd
 from streetdiff.sources.samples import SAMPLES
+from streetdiff.study.indicator_table import matched
 from streetdiff.study.likeness import distances, flat_map
 from streetdiff.study.mantel import holm, mantel
 from streetdiff.study.yardstick import halves_of
@@ -151,6 +152,14 @@ def test_mantel_is_the_exact_permutation_test():
     assert holm(np.array([0.04, np.nan, 0.01, 0.03])) == pytest.approx(
         [0.06, np.nan, 0.03, 0.06], nan_ok=True
     )
+
+
+def test_names_match_loosely_only_where_there_is_no_doubt():
+    labels = ["Liège", "Portland, US", "Paris", "Salem, OR", "Salem, MA", "Lima, PE"]
+    names = ["LIEGE", "Portland", "Paris, France", "Salem", "Lima, OH"]
+    rows, unmatched = matched(pd.DataFrame({"row": range(5)}, names), labels)
+    assert rows["row"].dropna().to_dict() == {"Liège": 0, "Portland, US": 1, "Paris": 2}
+    assert unmatched["name"].tolist() == [*labels[3:], *names[3:]]
 
 
 def test_random_indicators_are_rejected_a_twentieth_of_the_time():

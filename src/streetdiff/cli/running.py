@@ -15,7 +15,7 @@ from streetdiff.report.findings import findings
 from streetdiff.report.summary import summary_tables
 from streetdiff.study.entries import Listed
 from streetdiff.study.folder import check_writable, holds_result
-from streetdiff.study.relations import read_indicators
+from streetdiff.study.indicator_table import read_indicators
 
 
 def cities_of(named: list[str] | None, options: dict[str, Any]) -> list[Any]:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx
 import numpy as np
@@ -57,7 +58,8 @@ class Service:
             try:
                 reply, body = retrying(self._request, fields)
             except ServiceError as error:
-                raise ServiceError(f"{self.name} at {self.url}: {error}. {self.remedy}") from None
+                host = urlsplit(self.url).hostname  # the rest may hold a private key
+                raise ServiceError(f"{self.name} at {host}: {error}. {self.remedy}") from None
             packed = np.frombuffer(gzip.compress(body, 3), np.uint8)
             cache.store("downloads", key, {"reply": packed})
             return reply

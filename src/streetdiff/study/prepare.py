@@ -25,6 +25,7 @@ from streetdiff.tables import check_file
 
 Outcome = City | StreetdiffError
 _FAIR_DOWNLOADS = 50
+_OVERPASS = "Overpass"  # never its address, which may hold a private key
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Preparation:
                 order = self._order(index, request)
                 if not self._from_cache(order):
                     missing.append(order)
-        if sum(order.source == overpass.server() for order in missing) > _FAIR_DOWNLOADS:
+        if sum(order.source == _OVERPASS for order in missing) > _FAIR_DOWNLOADS:
             log.warning("Overpass is a shared service. For this many cities, prefer --osm FILE.")
         workers = worker_count(self._jobs, len(missing))
         built = run_tasks(_build, self._tasks(missing), workers)
@@ -92,7 +93,7 @@ class Preparation:
                 else ", ".join(p.name for p in paths)
             )
             return _Order(index, request, area, extracts, name, "+".join(digests))
-        name = overpass.server() if source is None else type(source).__name__
+        name = _OVERPASS if source is None else type(source).__name__
         return _Order(index, request, area, (), name, None)
 
     def _key(self, order: _Order) -> str:

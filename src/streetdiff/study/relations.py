@@ -1,9 +1,7 @@
 """Do places that differ more in their streets differ more in the user's indicators, or by group?"""
 
-import os
 from collections.abc import Sequence
 from itertools import combinations_with_replacement
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,42 +9,15 @@ import pandas as pd
 
 from streetdiff.errors import InputError
 from streetdiff.progress import log
-from streetdiff.sources.city_table import ALIASES, NAME_COLUMNS
-from streetdiff.sources.gazetteer import fold
+from streetdiff.sources.city_table import ALIASES
+from streetdiff.study.indicator_table import matched, read_indicators
 from streetdiff.study.mantel import holm, mantel
 from streetdiff.study.result import Result
-from streetdiff.tables import column_called, is_blank, looks_numeric, numbers, read_table
+from streetdiff.tables import column_called, is_blank
 
-_KEYS = (*NAME_COLUMNS, "district", "place", "label")
 _NOT_INDICATORS = {*ALIASES.values()}
 _LEAST_PLACES = 4
 _TABLES = ("indicator_tests", "indicator_values", "group_tests", "group_means", "unmatched")
-
-
-def read_indicators(source: Any) -> pd.DataFrame:
-    """Indexed by name, with numbers as floats and all else as text."""
-    if isinstance(source, str | os.PathLike):
-        table, where = read_table(Path(source).expanduser(), _KEYS, ALIASES), source
-    else:
-        table = (
-            source
-            if column_called(source.columns, _KEYS)
-            else source.rename_axis("name").reset_index()
-        )
-        table, where = table.rename(columns=str), "The indicators"
-    key = column_called(table.columns, _KEYS)
-    is_number = {name: pd.api.types.is_numeric_dtype(cells) for name, cells in table.items()}
-    text = table.astype(object).where(table.notna(), "").map(str)
-    for name in table.columns.drop(key):
-        if is_number[name] or looks_numeric(text[name]):
-            text[name] = (
-                table[name].astype(float) if is_number[name] else numbers(text[name], where)
-            )
-    named = text[text[key] != ""].set_index(key)
-    if named.index.has_duplicates:
-        twice = named.index[named.index.duplicated()][0]
-        raise InputError(f"{where} has two rows for {twice!r}. Keep one for each place.")
-    return named
 
 
 def relate(result: Result, indicators: Any = None, *, group: str | Sequence[str] = ()) -> Result:
@@ -65,7 +36,7 @@ def relate(result: Result, indicators: Any = None, *, group: str | Sequence[str]
     result = result.with_tables()
     result.tables = {name: table for name, table in result.tables.items() if name not in stale}
     if indicators is not None:
-        given, result.tables["unmatched"] = _matched(read_indicators(indicators), result.labels)
+        given, result.tables["unmatched"] = matched(read_indicators(indicators), result.labels)
         places = given.combine_first(places).reindex(result.labels)
     groups = [
         _group_column(places, name) for name in ([group] if isinstance(group, str) else group)
@@ -81,12 +52,8 @@ def relate(result: Result, indicators: Any = None, *, group: str | Sequence[str]
             raise InputError("The indicators have no column of numbers. Add one, or use --group.")
         if len(values.columns):
             result.tables["indicator_tests"] = _indicator_tests(matrix, values, result.run["seed"])
-            result.tables["indicator_values"] = (
-                values.rename_axis("city")
-                .melt(ignore_index=False, var_name="indicator", value_name=" ")
-                .rename(columns={" ": "value"})
-                .reset_index()
-            )
+            by_place = values.rename_axis(index="city", columns="indicator").stack()
+            result.tables["indicator_values"] = by_place.reset_index(name="value")
     if groups:
         result.tables |= _group_tables(
             matrix, places[list(dict.fromkeys(groups))], result.run["seed"]
@@ -104,41 +71,6 @@ def _group_column(places: pd.DataFrame, name: str) -> str:
     return column
 
 
-def _matched(table: pd.DataFrame, labels: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows under the study's labels, and the names on either side that found no partner."""
-    partner = {label: label for label in labels if label in table.index}
-    for simplified in (fold, lambda name: fold(name.split(",")[0])):
-        names = [name for name in table.index if name not in partner.values()]
-        lonely = [label for label in labels if label not in partner]
-        for label in lonely:
-            alike = [name for name in names if simplified(name) == simplified(label)]
-            is_alone = sum(simplified(other) == simplified(label) for other in lonely) == 1
-            # "Portland" may be "Portland, US", but "Portland, ME" is not.
-            if (
-                len(alike) == 1
-                and is_alone
-                and (simplified is fold or not ("," in label and "," in alike[0]))
-            ):
-                partner[label] = alike[0]
-    sides = {
-        "the study": [label for label in labels if label not in partner],
-        "the indicators": [name for name in table.index if name not in partner.values()],
-    }
-    for side, names in sides.items():
-        if names:
-            log.warning(f"Only in {side}, so left out of the tests: {'; '.join(names)}.")
-    if not partner:
-        raise InputError(
-            f"No name in the indicators matches the study's: {'; '.join(labels[:10])}."
-        )
-    unmatched = pd.DataFrame(
-        [(n, side) for side, names in sides.items() for n in names], columns=["name", "only_in"]
-    )
-    return table.loc[list(partner.values())].set_axis(list(partner)).reindex(
-        labels
-    ), unmatched.astype(str)
-
-
 def _test(matrix: pd.DataFrame, values: pd.Series, seed: int) -> dict[str, Any]:
     """Numbers are compared by their difference, and names by whether they differ."""
     known = values.dropna().sort_index()  # so that the order of the cities changes no p-value
@@ -149,7 +81,13 @@ def _test(matrix: pd.DataFrame, values: pd.Series, seed: int) -> dict[str, Any]:
     correlation, p = (
         mantel(rates, differences, seed, ranks=is_number) if enough else (np.nan, np.nan)
     )
-    note = "" if p == p else "no variation to test" if enough else f"needs {_LEAST_PLACES} places"
+    note = (
+        ""
+        if np.isfinite(p)
+        else "no variation to test"
+        if enough
+        else f"needs {_LEAST_PLACES} places"
+    )
     return {"places": len(known), "correlation": correlation, "p": p, "note": note}
 
 
@@ -169,9 +107,8 @@ def _group_tables(matrix: pd.DataFrame, places: pd.DataFrame, seed: int) -> dict
     tests, means = [], []
     for column, cells in places.items():
         text = cells.dropna().map(lambda cell: f"{cell:g}" if isinstance(cell, float) else cell)
-        text = text[[not is_blank(cell) or cell == "NA" for cell in text]].astype(
-            object
-        )  # North America
+        is_named = [not is_blank(cell) or cell == "NA" for cell in text]  # NA is North America
+        text = text[is_named].astype(object)
         names = text.groupby(text.str.casefold()).transform("first").astype(object)
         if missing := [label for label in matrix.index if label not in names.index]:
             log.warning(f"No {column}, so left out of its test: {'; '.join(missing)}.")
