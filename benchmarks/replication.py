@@ -53,7 +53,6 @@ def samples():
 
 def collapses():
     for seed in range(3):
-        on_samples(f"joint, seed {seed}", model="edgecnn", seed=seed)
         on_samples(f"paper's protocol, seed {seed}", protocol="paper", seed=seed)
 
 

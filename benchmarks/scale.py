@@ -45,7 +45,7 @@ def many():
 
 
 def patchwork(cities, tiles, lon, rng):
-    """One large city from real ones, each piece turned at random so that no tile repeats."""
+    """One large city from real ones, each piece turned at random so that no tile repeats exactly."""
     import geopandas as gpd
     import shapely
 
@@ -70,7 +70,7 @@ def patchwork(cities, tiles, lon, rng):
 
 def large():
     cities, rng, found = list(map(sd.load, WHOLE_CITIES)), np.random.default_rng(0), []
-    for tiles in (400, 4000):
+    for tiles in (440, 4450):  # turning and cutting afresh loses a tenth
         with cold_cache() as folder:
             for side in (0, 1):
                 patchwork(cities[side::2], tiles, 20 * side, rng).to_parquet(
@@ -80,10 +80,11 @@ def large():
                 measured(*COMMAND, *sorted(folder.glob("*.parquet")), "-o", folder / "out")
             )
             row = sd.open_result(folder / "out").rates.iloc[0]
-            exact = sd.compare(folder / "out", model=Morphology(rank=10**6)).rates["rate"][0]
+            others = [Morphology(most_exact=10**6), Morphology(most_exact=Morphology.rank)]
+            exact, ranked = (sd.compare(folder / "out", model=m).rates["rate"][0] for m in others)
         print(
             f"{row.tiles_a} and {row.tiles_b} tiles: {found[-1][0]:.0f} s, {found[-1][1]:.0f} MB, "
-            f"rate {row.rate:.3f}, exact {exact:.3f}"
+            f"rate {row.rate:.3f}, exact {exact:.3f}, at the fixed rank {ranked:.3f}"
         )
     print("{:.1f} times the time, {:.1f} times the memory".format(*np.divide(*found[::-1])))
 

@@ -60,7 +60,7 @@ def test_a_small_class_is_not_outvoted(rank):
         labels = np.repeat([0, 1], sizes)
         return (rng.normal(size=(len(labels), 4)) + labels[:, None]).astype(np.float32), labels
 
-    fitted = morphology.Morphology(rank=rank).fit(*clouds(60, 600), 0)
+    fitted = morphology.Morphology(most_exact=rank, rank=rank).fit(*clouds(60, 600), 0)
     features, labels = clouds(2000, 2000)
     recalls = np.bincount(labels, fitted.score(features).argmax(axis=1) == labels) / 2000
     assert recalls == pytest.approx([0.84, 0.84], abs=0.09)

@@ -21,7 +21,8 @@ _LEAST_SPREAD = 0.02
 class Morphology:
     name: ClassVar[str] = "morphology"
     balanced: bool = True
-    rank: int = 1000  # with more training tiles than this, the kernel is approximated
+    most_exact: int = 7000  # training tiles; up to here a good approximation costs as much
+    rank: int = 2500
 
     def encode(self, tiles: Tiles) -> Array:
         return describe_tiles(tiles)
@@ -34,7 +35,7 @@ class Morphology:
         scale = np.float32(np.sqrt(_GAMMA / features.shape[1])) / spread
         points = centred * scale
         target = (2 * labels - 1).astype(np.float32)
-        if len(labels) <= self.rank:
+        if len(labels) <= self.most_exact:
             anchors = points
             dual, left_out = _exact(points, target, weight)
         else:

@@ -19,6 +19,7 @@ from streetdiff.study.running import outputs_of
 from streetdiff.study.splits import Side, Split, overlaps, seed_from, split_together
 
 Pair = tuple[int, int]
+_LONG_FIT_TILES = 3000
 
 
 @dataclass(frozen=True)
@@ -133,8 +134,9 @@ class _Plan:
         keys = tuple(self.feature_keys[index] for index in members)
         seed = seed_from([sides[index].digest for index in members], self.trial.evaluation.seed)
         seeds = tuple((seed + fold) % 2**32 for fold in range(len(roles[members[0]])))
-        # A neural fit is long enough to be worth a worker, and a cache entry, of its own.
-        step = 1 if isinstance(model, Neural) else len(seeds)
+        # A long fit is worth a worker, and a cache entry, of its own.
+        tiles = sum(len(sides[index].tiles) for index in members)
+        step = 1 if isinstance(model, Neural) or tiles > _LONG_FIT_TILES else len(seeds)
         for folds in (slice(at, at + step) for at in range(0, len(seeds), step)):
             self.jobs.append(
                 Job(model, keys, tuple(roles[i][folds] for i in members), seeds[folds])
