@@ -45,7 +45,7 @@ def many():
 
 
 def patchwork(cities, tiles, lon, rng):
-    """One large city from real ones, each piece turned at random so that no tile repeats exactly."""
+    """One large city from real ones, each turned at random so that no tile repeats exactly."""
     import geopandas as gpd
     import shapely
 
