@@ -21,20 +21,21 @@ class EdgeConv(nn.Module):
         self.second = nn.Linear(outputs, outputs)
 
     def forward(self, x: torch.Tensor, batch: Batch, dtype: torch.dtype) -> torch.Tensor:
-        on_self, on_difference = self.first.weight.chunk(2, dim=1)
-        weight = torch.cat([on_self - on_difference, on_difference])
-        bias = nn.functional.pad(self.first.bias, (0, len(on_self)))
+        on_self_then_difference = torch.cat(self.first.weight.chunk(2, dim=1))
         # Coordinates arrive as float32 and stay so here: their differences are small.
-        ends = nn.functional.linear(x, weight.to(x.dtype), bias.to(x.dtype)).view(len(x), 2, -1)
+        mapped = nn.functional.linear(x, on_self_then_difference.to(x.dtype)).view(len(x), 2, -1)
         messages: Any = FusedMessages.apply if x.device.type == "cpu" else portable_messages
-        best: torch.Tensor = messages(ends, self.second.weight.to(dtype), batch)
+        best: torch.Tensor = messages(mapped, self.first.bias, self.second.weight.to(dtype), batch)
         return best.add_(self.second.bias.to(dtype))
 
 
-def portable_messages(ends: torch.Tensor, weight: torch.Tensor, batch: Batch) -> torch.Tensor:
+def portable_messages(
+    mapped: torch.Tensor, bias: torch.Tensor, weight: torch.Tensor, batch: Batch
+) -> torch.Tensor:
     """What `FusedMessages` computes, in operations that every device has."""
     source, target = batch.edge_index
-    messages = (ends[target, 0] + ends[source, 1]).relu().to(weight.dtype) @ weight.T
-    best = messages.new_zeros(len(ends), len(weight))
+    own = mapped[:, 0] - mapped[:, 1] + bias
+    messages = (own[target] + mapped[source, 1]).relu().to(weight.dtype) @ weight.T
+    best = messages.new_zeros(len(mapped), len(weight))
     index = target[:, None].expand_as(messages)
     return best.scatter_reduce(0, index, messages, "amax", include_self=False).clone()

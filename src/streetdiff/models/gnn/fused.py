@@ -14,6 +14,8 @@ from streetdiff.arrays import Array
 from streetdiff.models.gnn.batches import Batch
 
 _kernel: Any = njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
+_inlined: Any = njit(inline="always")
+_BLOCK = 64  # nodes whose edges stay in the processor's cache together
 
 
 def _load(value: Any) -> Any:
@@ -39,12 +41,15 @@ def _stored_by_type(value: Any, array: Any) -> Any:
 
 
 @_kernel  # type: ignore[untyped-decorator]
-def _gather(ends: Array, source: Array, offsets: Array, hidden: Array) -> None:
-    for node in range(len(ends)):
+def _gather(mapped: Array, bias: Array, source: Array, offsets: Array, hidden: Array) -> None:
+    own = np.empty_like(bias)
+    for node in range(len(mapped)):
+        for k in range(len(own)):
+            own[k] = _load(mapped[node, 0, k]) - _load(mapped[node, 1, k]) + bias[k]
         for edge in range(offsets[node], offsets[node + 1]):
             neighbour = source[edge]
-            for k in range(hidden.shape[1]):
-                value = _load(ends[node, 0, k]) + _load(ends[neighbour, 1, k])
+            for k in range(len(own)):
+                value = own[k] + _load(mapped[neighbour, 1, k])
                 hidden[edge, k] = _stored(max(value, np.float32(0)), hidden)
 
 
@@ -63,60 +68,70 @@ def _maximum(messages: Array, offsets: Array, best: Array, choice: Array) -> Non
                 best[node, k] = _stored(max(new, old), best)
 
 
-@_kernel  # type: ignore[untyped-decorator]
-def _winners(grad: Array, choice: Array, offsets: Array) -> tuple[Array, Array, Array]:
-    """The edge, channel and value of each gradient that is not zero: about one entry in seven."""
-    edges, channels = np.empty(grad.size + 1, np.uint32), np.empty(grad.size + 1, np.uint32)
-    values, count = np.empty(grad.size + 1, np.float32), np.uint64(0)
-    for node in range(len(grad)):
-        first = offsets[node]
-        for k in range(grad.shape[1]):
-            value = _load(grad[node, k])
-            edges[count], channels[count], values[count] = first + choice[node, k], k, value
-            count += np.uint64(value != 0)
-    return edges[:count], channels[:count], values[:count]
+@_inlined  # type: ignore[untyped-decorator]
+def _add_rows(
+    sums: Array, into: int, table: Array, rows: Array, scales: Array, at: int, count: int
+) -> None:
+    """sums[into] += scales[at, :count] @ table[rows[at, :count]], four rows to a pass."""
+    for spare in range(count, count + 3):
+        rows[at, spare], scales[at, spare] = rows[at, 0], 0
+    for i in range(0, count, 4):
+        a, b, c, d = rows[at, i], rows[at, i + 1], rows[at, i + 2], rows[at, i + 3]
+        p, q, r, s = scales[at, i], scales[at, i + 1], scales[at, i + 2], scales[at, i + 3]
+        for k in range(table.shape[1]):
+            sums[into, k] += p * table[a, k] + q * table[b, k] + r * table[c, k] + s * table[d, k]
 
 
 @_kernel  # type: ignore[untyped-decorator]
-def _by_row(rows: Array, columns: Array, values: Array, size: int) -> tuple[Array, Array, Array]:
-    """A counting sort into compressed rows."""
-    offsets = np.zeros(size + 1, np.uint32)
-    for row in rows:
-        offsets[row + np.uint32(1)] += 1
-    offsets = np.cumsum(offsets).astype(np.uint32)
-    free, sorted_columns, sorted_values = (
-        offsets.copy(),
-        np.empty_like(columns),
-        np.empty_like(values),
+def _by_weight(grad: Array, choice: Array, offsets: Array, hidden: Array) -> Array:
+    """Only an edge that won the maximum has a gradient, and about half of those are zero."""
+    nodes, width = grad.shape
+    sums = np.zeros((width, width), np.float32)
+    edges, scales = np.zeros((1, _BLOCK + 4), np.uint32), np.zeros((1, _BLOCK + 4), np.float32)
+    for start in range(0, nodes, _BLOCK):
+        for k in range(width):
+            count = np.uint64(0)
+            for node in range(np.uint64(start), np.uint64(min(start + _BLOCK, nodes))):
+                edges[0, count], scales[0, count] = offsets[node] + choice[node, k], grad[node, k]
+                count += np.uint64(grad[node, k] != 0)
+            _add_rows(sums, k, hidden, edges, scales, 0, np.int64(count))
+    return sums
+
+
+@_kernel  # type: ignore[untyped-decorator]
+def _by_mapped(
+    grad: Array, choice: Array, source: Array, offsets: Array, hidden: Array, weight: Array
+) -> Array:
+    """List the channels that each of a node's edges won, then pass them back along that edge."""
+    nodes, width = grad.shape
+    sums, by_edge = np.zeros((nodes, 2, width), np.float32), np.zeros((1, width), np.float32)
+    most = np.diff(offsets).max()
+    channels, scales = (
+        np.zeros((most, width + 4), np.uint32),
+        np.zeros((most, width + 4), np.float32),
     )
-    for at in range(len(rows)):
-        place = free[rows[at]]
-        sorted_columns[place], sorted_values[place] = columns[at], values[at]
-        free[rows[at]] = place + 1
-    return sorted_columns.view(np.int32), offsets.view(np.int32), sorted_values
-
-
-@_kernel  # type: ignore[untyped-decorator]
-def _ungather(grad: Array, hidden: Array, source: Array, offsets: Array, ends: Array) -> None:
-    for node in range(len(ends)):
-        for edge in range(offsets[node], offsets[node + 1]):
-            for k in range(grad.shape[1]):
-                grad[edge, k] *= hidden[edge, k] > 0
-            for end, side in ((node, 0), (source[edge], 1)):
-                for k in range(grad.shape[1]):
-                    ends[end, side, k] += grad[edge, k]
-
-
-def _sparse_product(matrix: tuple[Array, Array, Array], table: torch.Tensor) -> torch.Tensor:
-    columns, offsets, values = map(torch.from_numpy, matrix)
-    return torch.nn.functional.embedding_bag(
-        columns,
-        table.float(),
-        offsets,
-        mode="sum",
-        per_sample_weights=values,
-        include_last_offset=True,
-    )
+    counts = np.zeros(most, np.uint32)
+    for node in range(nodes):
+        counts[:] = 0
+        for k in range(width):
+            winner = np.uint32(choice[node, k])
+            count = counts[winner]
+            channels[winner, count], scales[winner, count] = k, grad[node, k]
+            counts[winner] = count + np.uint32(grad[node, k] != 0)
+        for place in range(offsets[node + 1] - offsets[node]):
+            edge = offsets[node] + place
+            _add_rows(by_edge, 0, weight, channels, scales, place, np.int64(counts[place]))
+            for k in range(width):
+                by_edge[0, k] *= hidden[edge, k] > 0
+            neighbour = source[edge]
+            for k in range(width):
+                sums[node, 0, k] += by_edge[0, k]
+            for k in range(width):
+                sums[neighbour, 1, k] += by_edge[0, k]
+                by_edge[0, k] = 0
+        for k in range(width):
+            sums[node, 1, k] -= sums[node, 0, k]
+    return sums
 
 
 def _view(tensor: torch.Tensor) -> Array:
@@ -125,25 +140,26 @@ def _view(tensor: torch.Tensor) -> Array:
 
 
 class FusedMessages(torch.autograd.Function):
-    """max over neighbours j of weight @ relu(ends[i, 0] + ends[j, 1])."""
+    """max over neighbours j of weight @ relu(m[i, 0] + m[j, 1] - m[i, 1] + bias), m for mapped."""
 
     @staticmethod
-    def forward(ctx: Any, ends: torch.Tensor, weight: torch.Tensor, batch: Batch) -> torch.Tensor:
+    def forward(
+        ctx: Any, mapped: torch.Tensor, bias: torch.Tensor, weight: torch.Tensor, batch: Batch
+    ) -> torch.Tensor:
         graph = batch.source, batch.edge_offsets
-        hidden = weight.new_empty(len(batch.source), ends.shape[2])
-        _gather(_view(ends), *graph, _view(hidden))
-        best = weight.new_empty(len(ends), len(weight))
+        hidden = weight.new_empty(len(batch.source), len(weight))
+        _gather(_view(mapped), _view(bias), *graph, _view(hidden))
+        best = weight.new_empty(len(mapped), len(weight))
         choice = np.empty(best.shape, np.int32)
-        _maximum(_view(hidden @ weight.T), batch.edge_offsets, _view(best), choice)
+        messages = torch.nn.functional.linear(hidden, weight)
+        _maximum(_view(messages), batch.edge_offsets, _view(best), choice)
         ctx.kept = choice, hidden, weight, graph
         return best
 
     @staticmethod
     def backward(ctx: Any, *grads: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        choice, hidden, weight, graph = ctx.kept
-        edges, channels, values = _winners(_view(grads[0].contiguous()), choice, graph[1])
-        by_hidden = _sparse_product(_by_row(edges, channels, values, len(hidden)), weight.detach())
-        by_weight = _sparse_product(_by_row(channels, edges, values, len(weight)), hidden)
-        by_ends = torch.zeros(len(choice), 2, hidden.shape[1])
-        _ungather(_view(by_hidden), _view(hidden), *graph, _view(by_ends))
-        return by_ends, by_weight, None
+        choice, *tables, (source, offsets) = ctx.kept
+        grad, hidden, weight = (_view(t.float().contiguous()) for t in (grads[0], *tables))
+        by_mapped = torch.from_numpy(_by_mapped(grad, choice, source, offsets, hidden, weight))
+        by_weight = torch.from_numpy(_by_weight(grad, choice, offsets, hidden))
+        return by_mapped, by_mapped[:, 0].sum(dim=0), by_weight, None
