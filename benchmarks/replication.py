@@ -1,6 +1,5 @@
 """All ten models beside the paper, and what each difference between the protocols does."""
 
-import numpy as np
 from common import PRECUT, SAMPLE_CITIES, TILES30, agreement_with_paper, run_chosen, timed
 
 import streetdiff as sd
@@ -33,7 +32,8 @@ def on_samples(name, **options):
     rates = result.rates
     print(
         f"{name}: mean {rates.rate.mean():.3f} ({rates.rate.min():.2f} to {rates.rate.max():.2f}), "
-        f"{np.count_nonzero(rates.note != '')} collapsed, {seconds:.0f} s",
+        f"{rates.rate.isna().sum()} collapsed, "
+        f"{rates.note.str.startswith('one verdict').sum()} one-sided, {seconds:.0f} s",
         flush=True,
     )
 
@@ -52,8 +52,15 @@ def samples():
 
 
 def collapses():
-    for seed in range(3):
-        on_samples(f"paper's protocol, seed {seed}", protocol="paper", seed=seed)
+    for protocol in ("paper", "standard"):
+        for seed in range(3):
+            on_samples(f"{protocol}, seed {seed}", model="edgecnn", protocol=protocol, seed=seed)
+
+
+def precision():
+    """Slow where the processor has no bfloat16."""
+    for name in ("float32", "bfloat16"):
+        on_samples(name, model="edgecnn", split="random", precision=name)
 
 
 def protocols():
@@ -74,4 +81,4 @@ def protocols():
 
 
 if __name__ == "__main__":
-    run_chosen(tiles30, tiles30_others, samples, collapses, protocols)
+    run_chosen(tiles30, tiles30_others, samples, collapses, precision, protocols)

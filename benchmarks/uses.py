@@ -64,21 +64,21 @@ def halves():
     west, east = zip(
         *([c.take(rows) for rows in halves_of(c.outlines, 0)] for c in cities), strict=True
     )
-    for seed in (None, 0, 1, 2):
+    misses = []
+    for seed in (None, *range(20)):
         rng = np.random.default_rng(seed)
         sizes = [10**6] * 7 if seed is None else rng.permutation([30, 40, 50, 65, 80, 120, 200])
         among = [
             w.take(np.sort(rng.permutation(len(w.tiles))[:n]))
             for w, n in zip(west, sizes, strict=True)
         ]
-        ranks = [
-            sd.similar({"east": own}, among).tables["ranking"].set_index("city")["rank"][own.label]
-            for own in east
-        ]
-        print(
-            f"candidates of {[len(c.tiles) for c in among]} tiles: own half "
-            f"ranks {list(map(int, ranks))}"
-        )
+        for own in east:
+            ranking = sd.similar({"east": own}, among).tables["ranking"].set_index("city")
+            if ranking["rank"][own.label] > 1:
+                misses.append(seed)
+                print(f"{own.label}, thinning {seed}:\n{ranking.head(2).round(2)}")
+    whole = misses.count(None)
+    print(f"own half first: {7 - whole} of 7 whole, {140 - len(misses) + whole} of 140 thinned")
 
 
 def indicators():

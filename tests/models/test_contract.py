@@ -47,3 +47,11 @@ def test_constant_scores_are_never_a_rate():
     with pytest.raises(sd.IncompleteStudyError) as caught:
         sd.compare(cities, model=["morphology", "edgecnn"], **options)
     assert caught.value.result.rates["rate"].isna().tolist() == [False, True]
+
+
+@pytest.mark.parametrize(("balanced", "odds"), [(True, 1), (False, 4)])
+def test_an_unweighted_neural_fit_starts_from_the_cities_sizes(balanced, odds):
+    tiles = town("Fine", 10).tiles[:20]
+    untrained = Settings.from_options(epochs=1, learning_rate=1e-6, balanced=balanced)
+    scores = make_model("edgecnn", untrained).fit(tiles, np.repeat([0, 1], [4, 16]), 0).score(tiles)
+    assert np.diff(scores).mean() == pytest.approx(np.log(odds), abs=0.6)

@@ -51,6 +51,8 @@ class Stack(nn.Module):
             nn.BatchNorm1d(width) if architecture == "film" else nn.ReLU() for width in widths[1:-1]
         )
         self.origin = 0.0  # subtracted from the inputs
+        self.outputs = widths[-1]
+        self.prior: torch.Tensor | float = 0.0  # added to the outputs
         self.dtype = torch.float32
         self._masks = torch.empty(0)
 
@@ -62,7 +64,7 @@ class Stack(nn.Module):
                 x = self._drop(self.between[depth - 1](x))
             is_own = isinstance(conv, EdgeConv)
             x = conv(x, batch, self.dtype) if is_own else conv(x, batch.edge_index)
-        return x.float()
+        return x.float() + self.prior
 
     def _drop(self, x: torch.Tensor) -> torch.Tensor:
         """Dropout by a random stretch of one long mask: drawing each afresh is the slowest step."""

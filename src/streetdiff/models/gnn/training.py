@@ -91,12 +91,25 @@ def train(
                 stack.dtype = choose_dtype(learning.precision, device)
                 has_coordinates = learning.inputs in ("coordinates", "turned")
                 condition(stack, architecture, has_coordinates, packed.batch(sample))
+                if not balanced:
+                    stack.prior = _log_shares(labels, stack.outputs).to(device)
             epochs = _optimise(stack, learning, packed, labels, balanced, rng)
         trained = Trained(stack.eval(), epochs, classes, learning.inputs, device)
         scores = trained.score(tiles[sample])
         if np.isfinite(scores).all() and (scores - scores[:, :1]).std(axis=0).max() > _CONSTANT:
             return trained
     raise FitError(f"{architecture} ended with constant scores")
+
+
+def _log_shares(labels: Array, outputs: int) -> torch.Tensor:
+    """Without them, a fit spends its first epochs on learning which city is the larger."""
+    shares = np.bincount(labels, minlength=outputs).clip(min=1) / len(labels)
+    return torch.tensor(np.log(shares), dtype=torch.float32)
+
+
+def _batch_size(tiles: int) -> int:
+    """Large batches are quicker, but leave a small study too few steps to learn in."""
+    return 4 if tiles < 500 else 8 if tiles < 2000 else 16
 
 
 def _optimise(
@@ -109,7 +122,7 @@ def _optimise(
 ) -> list[dict[str, Any]]:
     is_plain = learning.recipe == "plain"
     device = next(stack.parameters()).device
-    steps = len(labels) if is_plain else -(-len(labels) // (8 if len(labels) < 2000 else 16))
+    steps = len(labels) if is_plain else -(-len(labels) // _batch_size(len(labels)))
     peak = learning.learning_rate or (_PLAIN_RATE if is_plain else _PEAK_RATE)
     optimiser = torch.optim.Adam(stack.parameters(), weight_decay=5e-4 * is_plain, fused=True)
     rates = iter(peak * (np.ones if is_plain else _one_cycle)(steps * learning.epochs))
