@@ -9,6 +9,8 @@ MAIN = ("morphology", "edgecnn")
 OTHERS = [model for model in MODELS if model not in MAIN]
 PAPER_SETTINGS = {
     "standard protocol": {},
+    "built-up area": {"area": "urban"},
+    "whole square": {"area": "square"},
     "degree tiles": {"degrees": True},
     "random split": {"split": "random", "all_folds": True},
     "one 80/20 split": {"split": "random"},
@@ -32,6 +34,7 @@ def on_samples(name, **options):
     rates = result.rates
     print(
         f"{name}: mean {rates.rate.mean():.3f} ({rates.rate.min():.2f} to {rates.rate.max():.2f}), "
+        f"half-width {(rates.high - rates.low).median() / 2:.3f}, "
         f"{rates.rate.isna().sum()} collapsed, "
         f"{rates.note.str.startswith('one verdict').sum()} one-sided, {seconds:.0f} s",
         flush=True,
@@ -66,6 +69,7 @@ def precision():
 def protocols():
     for name, options in (PAPER_SETTINGS | {"paper's protocol": {"protocol": "paper"}}).items():
         on_samples(f"morphology, {name}", model="morphology", **options)
+    on_samples("wl, paper's protocol", model="wl", protocol="paper")
     # Against one 80/20 split, which costs a fifth of five folds.
     paper = {"protocol": "paper"}
     for name, options in {
