@@ -15,7 +15,7 @@ from streetdiff.models.gnn.batches import Batch
 
 _kernel: Any = njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
 _inlined: Any = njit(inline="always")
-_BLOCK = 64  # nodes whose edges stay in the processor's cache together
+_STRETCH = 64  # nodes whose edges stay in the processor's cache together
 
 
 def _load(value: Any) -> Any:
@@ -69,17 +69,15 @@ def _maximum(messages: Array, offsets: Array, best: Array, choice: Array) -> Non
 
 
 @_inlined  # type: ignore[untyped-decorator]
-def _add_rows(
-    sums: Array, into: int, table: Array, rows: Array, scales: Array, at: int, count: int
-) -> None:
-    """sums[into] += scales[at, :count] @ table[rows[at, :count]], four rows to a pass."""
+def _add_rows(sums: Array, table: Array, rows: Array, scales: Array, count: int) -> None:
+    """sums += scales[:count] @ table[rows[:count]], four rows to a pass, padded with zeros."""
     for spare in range(count, count + 3):
-        rows[at, spare], scales[at, spare] = rows[at, 0], 0
+        rows[spare], scales[spare] = rows[0], 0
     for i in range(0, count, 4):
-        a, b, c, d = rows[at, i], rows[at, i + 1], rows[at, i + 2], rows[at, i + 3]
-        p, q, r, s = scales[at, i], scales[at, i + 1], scales[at, i + 2], scales[at, i + 3]
-        for k in range(table.shape[1]):
-            sums[into, k] += p * table[a, k] + q * table[b, k] + r * table[c, k] + s * table[d, k]
+        a, b, c, d = rows[i], rows[i + 1], rows[i + 2], rows[i + 3]
+        p, q, r, s = scales[i], scales[i + 1], scales[i + 2], scales[i + 3]
+        for k in range(len(sums)):
+            sums[k] += p * table[a, k] + q * table[b, k] + r * table[c, k] + s * table[d, k]
 
 
 @_kernel  # type: ignore[untyped-decorator]
@@ -87,14 +85,14 @@ def _by_weight(grad: Array, choice: Array, offsets: Array, hidden: Array) -> Arr
     """Only an edge that won the maximum has a gradient, and about half of those are zero."""
     nodes, width = grad.shape
     sums = np.zeros((width, width), np.float32)
-    edges, scales = np.zeros((1, _BLOCK + 4), np.uint32), np.zeros((1, _BLOCK + 4), np.float32)
-    for start in range(0, nodes, _BLOCK):
+    edges, scales = np.zeros(_STRETCH + 4, np.uint32), np.zeros(_STRETCH + 4, np.float32)
+    for start in range(0, nodes, _STRETCH):
         for k in range(width):
             count = np.uint64(0)
-            for node in range(np.uint64(start), np.uint64(min(start + _BLOCK, nodes))):
-                edges[0, count], scales[0, count] = offsets[node] + choice[node, k], grad[node, k]
+            for node in range(np.uint64(start), np.uint64(min(start + _STRETCH, nodes))):
+                edges[count], scales[count] = offsets[node] + choice[node, k], grad[node, k]
                 count += np.uint64(grad[node, k] != 0)
-            _add_rows(sums, k, hidden, edges, scales, 0, np.int64(count))
+            _add_rows(sums[k], hidden, edges, scales, np.int64(count))
     return sums
 
 
@@ -104,7 +102,7 @@ def _by_mapped(
 ) -> Array:
     """List the channels that each of a node's edges won, then pass them back along that edge."""
     nodes, width = grad.shape
-    sums, by_edge = np.zeros((nodes, 2, width), np.float32), np.zeros((1, width), np.float32)
+    sums, by_edge = np.zeros((nodes, 2, width), np.float32), np.zeros(width, np.float32)
     most = np.diff(offsets).max()
     channels, scales = (
         np.zeros((most, width + 4), np.uint32),
@@ -120,15 +118,15 @@ def _by_mapped(
             counts[winner] = count + np.uint32(grad[node, k] != 0)
         for place in range(offsets[node + 1] - offsets[node]):
             edge = offsets[node] + place
-            _add_rows(by_edge, 0, weight, channels, scales, place, np.int64(counts[place]))
+            _add_rows(by_edge, weight, channels[place], scales[place], np.int64(counts[place]))
             for k in range(width):
-                by_edge[0, k] *= hidden[edge, k] > 0
+                by_edge[k] *= hidden[edge, k] > 0
             neighbour = source[edge]
             for k in range(width):
-                sums[node, 0, k] += by_edge[0, k]
+                sums[node, 0, k] += by_edge[k]
             for k in range(width):
-                sums[neighbour, 1, k] += by_edge[0, k]
-                by_edge[0, k] = 0
+                sums[neighbour, 1, k] += by_edge[k]
+                by_edge[k] = 0
         for k in range(width):
             sums[node, 1, k] -= sums[node, 0, k]
     return sums
