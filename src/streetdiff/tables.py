@@ -69,7 +69,14 @@ def read_table(
     raise InputError(f"{path} has no column called {' or '.join(keys)}. Add it to the header.")
 
 
-def _frame(path: Path, header: list[str], rows: list[list[str]], first_line: int) -> pd.DataFrame:
+def table_from_frame(frame: pd.DataFrame, aliases: Mapping[str, str], source: str) -> pd.DataFrame:
+    """A pandas table as `read_table` would give it, with its rows numbered from 1."""
+    header = [aliases.get(heading(str(name)), str(name)) for name in frame.columns]
+    cells = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+    return _frame(source, header, [list(map(_tidy, row)) for row in cells], first_line=1)
+
+
+def _frame(path: object, header: list[str], rows: list[list[str]], first_line: int) -> pd.DataFrame:
     named = [name for name in header if name]
     if twice := [name for name in named if named.count(name) > 1]:
         raise InputError(f"{path} has two columns for {twice[0]!r}. Remove or rename one.")
@@ -92,7 +99,7 @@ def _tidy(cell: object) -> str:
     if isinstance(cell, datetime.datetime):
         return cell.date().isoformat()
     if isinstance(cell, float):  # a fourth decimal, so that 1.234 cannot be read as thousands
-        return re.sub(r"(\.\d{3})$", r"\g<1>0", repr(cell))
+        return re.sub(r"(\.\d{3})$", r"\g<1>0", repr(float(cell)))
     text = unicodedata.normalize("NFC", "" if cell is None else str(cell))
     return text.replace("\xa0", " ").strip(" \t\r\n\ufeff\u200b\x1a\x00")
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from streetdiff import limits
 from streetdiff.earth import great_circle_m
@@ -21,7 +22,7 @@ from streetdiff.sources.request import (
     names_a_file,
     place_at,
 )
-from streetdiff.tables import column_called, is_blank, numbers, read_table
+from streetdiff.tables import column_called, is_blank, numbers, read_table, table_from_frame
 
 GAWC30 = Path(__file__).parents[1] / "data" / "gawc30.csv"
 NAME_COLUMNS = ("name", "city", "city_name")
@@ -43,7 +44,19 @@ def check_city_count(count: int) -> None:
 
 
 def read_city_table(path: Path, reading: Reading) -> list[Request]:
-    table = read_table(path, NAME_COLUMNS, ALIASES)
+    return _requests(read_table(path, NAME_COLUMNS, ALIASES), path, path.parent, reading)
+
+
+def read_city_frame(frame: pd.DataFrame, reading: Reading) -> list[Request]:
+    """The cities of a pandas table with the columns of a `--cities` file, or names as its index."""
+    if not column_called(frame.columns, NAME_COLUMNS):
+        if not pd.api.types.is_string_dtype(frame.index):
+            raise InputError("The table has no column called name or city. Add one.")
+        frame = frame.rename_axis("name").reset_index()
+    return _requests(table_from_frame(frame, ALIASES, "The table"), "The table", Path(), reading)
+
+
+def _requests(table: pd.DataFrame, path: object, folder: Path, reading: Reading) -> list[Request]:
     if "name" not in table:
         table = table.rename(columns={column_called(table.columns, NAME_COLUMNS): "name"})
     if table.empty:
@@ -54,7 +67,7 @@ def read_city_table(path: Path, reading: Reading) -> list[Request]:
     requests, problems = [], []
     for (line, row), point in zip(table.to_dict("index").items(), points.tolist(), strict=True):
         try:
-            requests.append(_request(row, point[0], point[1], path.parent, reading))
+            requests.append(_request(row, point[0], point[1], folder, reading))
         except InputError as error:
             problems.append(f"{path}, line {line}: {error}")
         if len(problems) == 10:
