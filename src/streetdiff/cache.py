@@ -1,6 +1,8 @@
 """A disk cache of named arrays, safe to share between runs and to delete at any time."""
 
+import errno
 import hashlib
+import io
 import json
 import os
 import uuid
@@ -15,6 +17,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from streetdiff.arrays import Array
+from streetdiff.errors import InputError
 
 KINDS = ("downloads", "centerlines", "cities", "features", "fits")
 
@@ -23,11 +26,40 @@ def cache_folder() -> Path:
     return Path(os.environ.get("STREETDIFF_CACHE") or user_cache_path("streetdiff")).expanduser()
 
 
+def is_writable(folder: Path) -> bool:
+    """Found by trying, since permissions say nothing of mounts and shares. Makes what is absent."""
+    probe = folder / f".streetdiff-{uuid.uuid4().hex}"
+    try:
+        probe.mkdir(parents=True)
+        probe.rmdir()
+    except OSError as error:
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)  # a full disk has its own message
+    return True
+
+
+def check_writable() -> None:
+    """Refuse, before any work, a cache that could not keep it."""
+    root = cache_folder()
+    parts = (
+        path for kind in KINDS for pattern in (kind, f"{kind}/??") for path in root.glob(pattern)
+    )
+    if not (is_writable(root) and all(os.access(path, os.W_OK) for path in parts)):
+        raise InputError(
+            f"Cannot write in the cache, {root}. "
+            "Set STREETDIFF_CACHE to a folder that you can write in."
+        )
+
+
 @cache
-def source_version() -> str:
-    """Changes with any of the code that computes a cached value."""
-    files = Path(__file__).parent.rglob("*.py")
-    return key_of(sorted(file_digest(p) for p in files if p.parent.name not in ("cli", "report")))
+def source_version(package: Path = Path(__file__).parent) -> str:
+    """Changes with any of the code that computes a cached value, but not with its line endings."""
+    return key_of(
+        sorted(
+            path.read_text("utf-8")
+            for path in package.rglob("*.py")
+            if path.relative_to(package).parts[0] not in ("cli", "report")
+        )
+    )
 
 
 @cache
@@ -61,11 +93,11 @@ def _entry(kind: str, key: str) -> Path:
 def fetch(kind: str, key: str) -> dict[str, Array] | None:
     """The stored arrays, or None when the entry is absent or damaged."""
     try:
-        with _entry(kind, key).open("rb") as file:
-            if zipfile.ZipFile(file).testzip() is not None:
-                return None
-            file.seek(0)
-            arrays = dict(np.load(file, allow_pickle=False))
+        with zipfile.ZipFile(_entry(kind, key)) as archive:
+            arrays = {  # reading a member whole checks its checksum
+                name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)))
+                for name in archive.namelist()
+            }
         # The seal catches what checksums miss: a lost member, or another key's entry.
         seal = unpack_json(arrays.pop("seal"))
     except Exception:  # a damaged archive can fail in any of a dozen ways

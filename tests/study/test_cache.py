@@ -2,6 +2,7 @@ import pytest
 from made_up import grid_city, three_towns
 
 import streetdiff as sd
+from streetdiff import cache
 from streetdiff.study import running
 
 
@@ -59,3 +60,15 @@ def test_clearing_spares_other_files(cli, cold_cache):
     assert "        9 entries" in cli("cache").out
     assert cli("cache", "clear").code == 0
     assert [path.name for path in cold_cache.rglob("*") if path.is_file()] == ["mine.txt"]
+
+
+def test_only_code_that_computes_sets_the_version(tmp_path):
+    def version(name, computing, drawing):
+        (tmp_path / name / "report/figures").mkdir(parents=True)
+        (tmp_path / name / "tiles.py").write_bytes(computing)
+        (tmp_path / name / "report/figures/maps.py").write_bytes(drawing)
+        return cache.source_version(tmp_path / name)
+
+    first = version("first", b"a = 1\n", b"")
+    assert version("crlf", b"a = 1\r\n", b"") == version("redrawn", b"a = 1\n", b"b = 2") == first
+    assert version("other", b"a = 2\n", b"") != first

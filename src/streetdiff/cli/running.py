@@ -1,6 +1,7 @@
 """Run one of the library's jobs for a command: check the folder first, then save and print."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from streetdiff import api
+from streetdiff.cache import is_writable
 from streetdiff.cli.terminal import Terminal, print_tables
 from streetdiff.errors import InputError
 from streetdiff.progress import log
@@ -16,25 +18,70 @@ from streetdiff.report.summary import summary_tables
 from streetdiff.study.entries import Listed
 from streetdiff.study.folder import check_writable, holds_result
 from streetdiff.study.indicator_table import read_indicators
+from streetdiff.study.keeping import check_nothing_lost
+from streetdiff.study.result import export_names
+
+# The tables that a command, or an option, adds to the cities and their tiles.
+_TABLES_OF = {
+    "demo": ("rates",),
+    "compare": ("rates",),
+    "within": ("rates", "unusual"),
+    "similar": ("rates", "ranking", "closest_tiles"),
+    "change": ("rates", "change"),
+    "experiment": ("experiment", "experiment_rates"),
+    "--districts": ("neighbourhoods",),
+    "--indicators": ("indicator_tests", "indicator_values", "unmatched"),
+    "--group": ("group_tests", "group_means"),
+}
 
 
 def cities_of(named: list[str] | None, options: dict[str, Any]) -> list[Any]:
-    table = options.pop("cities")
+    table = options["cities"]
     return [*(named or []), *([] if table is None else [Listed(table)])]
 
 
-def _unused(folder: Path) -> Path:
-    names = (folder.with_name(f"{folder.name}-{n}") if n > 1 else folder for n in count(1))
-    return next(name for name in names if not name.exists())
+def _claim(folder: Path) -> Path:
+    """Make a folder of this name or, with a number, the next. Only one run can make each."""
+    for number in count(1):
+        numbered = folder.with_name(f"{folder.name}-{number}") if number > 1 else folder
+        with suppress(FileExistsError):
+            numbered.mkdir()
+            break
+    return numbered
+
+
+def _check_output(name: str, options: dict[str, Any]) -> None:
+    if options["output"] is None:
+        if not is_writable(Path()):
+            raise InputError(
+                f"Cannot write in {Path.cwd()}. Give -o a folder that you can write in."
+            )
+        return
+    folder = options["output"].expanduser()
+    asked = [name, *(f"--{option}" for option, value in options.items() if value)]
+    tables = [table for word in asked for table in _TABLES_OF.get(word, ())]
+    check_writable(folder, export_names(tables).values())
+    if options.get("cities") and Listed(options["cities"]).path.resolve() == folder.resolve():
+        check_nothing_lost(folder, tables)
+
+
+def _folder_for(name: str, output: Path | None, is_partial: bool) -> Path:
+    if output is None:
+        return _claim(Path(f"streetdiff-{name}"))
+    if not (is_partial and holds_result(output)):
+        return output
+    beside = Path(f"{output.resolve()}-partial")
+    return _claim(beside if is_writable(beside.parent) else output / "partial")
 
 
 def run_job(name: str, job: Callable[..., api.Result], options: dict[str, Any]) -> None:
+    """Run `job` with the options that are the library's, and save whatever it finished."""
+    _check_output(name, options)
+    options.pop("cities", None)  # the job has them already
     terminal = Terminal(bool(options.pop("quiet")))
     output, report = options.pop("output"), not options.pop("no_report")
+    output = output and output.expanduser()
     indicators, groups = options.pop("indicators", None), options.pop("group", None) or ()
-    if output is not None:
-        output = output.expanduser()
-        check_writable(output)
     table: pd.DataFrame | None = None if indicators is None else read_indicators(indicators)
     failure: Exception | None = None
     try:
@@ -47,10 +94,12 @@ def run_job(name: str, job: Callable[..., api.Result], options: dict[str, Any]) 
             result = api.relate(result, table, group=groups)
         except InputError as error:  # the rates are still worth saving
             failure = error if failure is None else InputError(f"{failure}\n{error}")
-    folder = output or _unused(Path(f"streetdiff-{name}"))
-    if failure and holds_result(folder):
-        folder = _unused(folder.resolve().with_name(f"{folder.resolve().name}-partial"))
-    save_and_print(result, folder, terminal, report)
+    folder = _folder_for(name, output, is_partial=failure is not None)
+    try:
+        save_and_print(result, folder, terminal, report)
+    finally:
+        if folder != output and not any(folder.iterdir()):
+            folder.rmdir()
     if failure:
         raise InputError(f"{failure}\nThe rest of the study is saved in {folder}.")
 

@@ -143,5 +143,5 @@ def _rates(result: Result) -> Iterator[Exhibit]:
             name,
             "files",
             "",
-            partial(figures.pair_map, city_a=a, city_b=b, model=rates["model"].iloc[0]),
+            partial(figures.pair_map, city_a=a, city_b=b, model=result.main_model),
         )

@@ -61,11 +61,15 @@ def _training(result: Result) -> list[str]:
             "from the variation between blocks"
         )
     else:
-        kernels = "" if settings["test_share"] else " (for kernels, ten sets of 10%)"
-        split = (
-            f"a random split with {share:.0%} of the tiles held out{kernels}. Its 95% "
-            "interval is binomial (Wilson's)"
+        sets = f"{int(1 / share + 1e-9)} disjoint sets of {share:.0%}"
+        kernels = "ten disjoint sets of 10%" if settings["test_share"] is None else sets
+        held_out = (
+            f"in which {sets} of the tiles were held out in turn"
+            if settings.get("all_folds")
+            else f"with {share:.0%} of the tiles held out"
         )
+        exception = "" if kernels in held_out else f" (for kernels, {kernels} in turn)"
+        split = f"a random split {held_out}{exception}. Its 95% interval is binomial (Wilson's)"
     sentences = [
         f"A pair's non-isomorphism rate is the {score} of a classifier "
         f"({listed(result.models, 99)}) on "

@@ -20,7 +20,7 @@ from streetdiff.report.findings import findings, title_of
 from streetdiff.report.gallery import exhibits
 from streetdiff.report.ground import boxes_km
 from streetdiff.report.methods import methods
-from streetdiff.report.selection import MOST_CITIES, first_rates, has_matrix, page_pairs
+from streetdiff.report.selection import MOST_CITIES, has_matrix, page_pairs
 from streetdiff.report.summary import summary_tables
 from streetdiff.study.city import OUTLINE
 from streetdiff.study.likeness import distances, order_of
@@ -84,7 +84,7 @@ def write_report(result: Result, folder: Path, progress: Progress) -> None:
 
 
 def _matrix(result: Result) -> dict[str, Any]:
-    model = first_rates(result)["model"].iloc[0]
+    model = result.main_model
     matrix = result.matrix_of(model)
     order, rates = order_of(distances(matrix)).tolist(), matrix.to_numpy()
 

@@ -20,7 +20,7 @@ class Result(stored.Result):
     def save(
         self, folder: str | os.PathLike[str], *, report: bool = True, progress: Progress = SILENT
     ) -> Path:
-        """Write the result folder. An earlier result is replaced, and other files are kept."""
+        """Write the result folder. It replaces an earlier result, but no other or edited file."""
         from streetdiff.report.page import write_report
 
         path = Path(folder).expanduser()

@@ -9,9 +9,9 @@ _EXTREME_PAIRS = 5
 
 
 def first_rates(result: Result) -> pd.DataFrame:
-    """The rates of the first model that has any, from the most alike pair to the least."""
+    """The rates of the main model, from the most alike pair to the least."""
     rates = result.rates.dropna(subset="rate")
-    return rates[rates["model"] == rates["model"].iloc[0]].sort_values("rate", kind="stable")
+    return rates[rates["model"] == result.main_model].sort_values("rate", kind="stable")
 
 
 def has_matrix(result: Result) -> bool:

@@ -1,8 +1,7 @@
 """The copies of a result's tables that spreadsheets and GIS programs open."""
 
-import errno
+import io
 import re
-import shutil
 from pathlib import Path
 
 import geopandas as gpd
@@ -28,8 +27,6 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 
 def write_geopackage(tiles: gpd.GeoDataFrame, path: Path) -> None:
-    try:
-        pyogrio.write_dataframe(tiles, path, layer=path.stem, geometry_type="Polygon")
-    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
-        is_full = shutil.disk_usage(path.parent).free < 1 << 20
-        raise OSError(errno.ENOSPC if is_full else errno.EIO, str(error), str(path)) from None
+    content = io.BytesIO()  # GDAL's errors carry no errno, so Python does the writing
+    pyogrio.write_dataframe(tiles, content, layer=path.stem, driver="GPKG", geometry_type="Polygon")
+    path.write_bytes(content.getbuffer())

@@ -2,31 +2,38 @@
 
 import json
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
-from streetdiff import cache
+from streetdiff.cache import is_writable
 from streetdiff.errors import InputError
 
 RUN = "run.json"
-_READY, _DRAFT = ".streetdiff-ready", ".streetdiff-draft"
+_READY, _DRAFT, _LOCK = ".streetdiff-ready", ".streetdiff-draft", ".streetdiff-lock"
+_SUBFOLDERS = ("tables", "figures")
 _USUAL_FILES = (
     *(RUN, "rates.csv", "matrix.csv", "cities.csv", "report.html"),
     *("tiles.gpkg", "streets.parquet", "scores.parquet"),
 )
 
 
-def _own_files(folder: Path) -> set[str]:
-    """What an earlier result there says that it wrote."""
+def saved_run(folder: Path) -> dict[str, Any]:
+    """The run.json of the result in a folder, or {} where there is none that can be read."""
     try:
-        run = json.loads((folder / RUN).read_bytes())
-        listed = run["files"] if run["format_version"] else []
-        return {RUN, *(name for name in listed if _stays_inside(folder, name))}
+        run: dict[str, Any] = json.loads((folder / RUN).read_bytes())
+        files = [name for name in run["files"] if _stays_inside(folder, name)]
+        return run | {"files": files} if run["format_version"] else {}
     except (OSError, ValueError, KeyError, TypeError):
-        return set()
+        return {}
+
+
+def _listed_files(folder: Path) -> set[str]:
+    run = saved_run(folder)
+    return {RUN, *run["files"]} if run else set()
 
 
 def _stays_inside(folder: Path, name: str) -> bool:
@@ -34,65 +41,101 @@ def _stays_inside(folder: Path, name: str) -> bool:
 
 
 def holds_result(folder: Path) -> bool:
-    return bool(_own_files(folder)) or (folder / _READY).is_dir()
+    """Whether a result is saved there, or about to be."""
+    return bool(saved_run(folder)) or (folder / _READY).is_dir()
 
 
-def check_writable(folder: Path, names: Iterable[str] = _USUAL_FILES) -> None:
-    finish_interrupted_save(folder)
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not nearest.is_dir():
-        raise InputError(f"{nearest} is a file. Give -o a folder.")
-    own = _own_files(folder)
-    if foreign := [name for name in names if name not in own and (folder / name).exists()]:
-        raise InputError(
-            f"{folder / foreign[0]} was not written by streetdiff, and would be lost. "
-            "Move it, or give -o another folder."
-        )
+def check_writable(folder: Path, more_names: Iterable[str] = ()) -> None:
+    """Refuse, before any work, a folder that cannot take a result's usual files and these."""
+    with settled(folder):
+        _check_room(folder, [*_USUAL_FILES, *more_names])
 
 
-def _lock(folder: Path) -> FileLock:
-    cache.cache_folder().mkdir(parents=True, exist_ok=True)
-    return FileLock(
-        cache.cache_folder() / f"{cache.key_of(str(folder.resolve()))[:2]}.lock", is_singleton=True
-    )
+def _check_room(folder: Path, names: Iterable[str]) -> None:
+    for wanted in (folder, *(folder / name for name in _SUBFOLDERS)):
+        chain = (wanted, *wanted.absolute().parents)
+        nearest = next(path for path in chain if path.exists() or path.is_symlink())
+        if not nearest.is_dir():
+            raise InputError(f"{nearest} is a file. Move it, or give -o another folder.")
+        if not is_writable(nearest):
+            raise InputError(f"Cannot write in {nearest}. Give -o a folder that you can write in.")
+    listed = _listed_files(folder)
+    for name in names:
+        if (folder / name).is_dir() or (name not in listed and (folder / name).exists()):
+            raise InputError(
+                f"{folder / name} was not written by streetdiff, and would be lost. "
+                "Move it, or give -o another folder."
+            )
 
 
-def replace_content(folder: Path, write: Callable[[Path], None], run: dict[str, Any]) -> None:
-    """Write a draft, and make it the result by one rename. Until then the old result is whole."""
-    folder = folder.resolve()
-    with _lock(folder):
-        check_writable(folder, ())
-        is_new = not folder.exists()
-        # A new folder appears whole. An existing one may be a mount point or someone's shell.
-        draft = folder.with_name(f".{folder.name}{_DRAFT}") if is_new else folder / _DRAFT
-        shutil.rmtree(draft, ignore_errors=True)
-        draft.mkdir(parents=True)
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    with FileLock(path):
         try:
-            write(draft)
-            names = _files_in(draft)
-            check_writable(folder, [RUN, *names])
-            text = json.dumps(run | {"files": names}, indent=1, ensure_ascii=False, allow_nan=False)
-            (draft / RUN).write_text(text, "utf-8")
-            draft.rename(folder if is_new else folder / _READY)
+            yield
         finally:
-            shutil.rmtree(draft, ignore_errors=True)
-        finish_interrupted_save(folder)
+            # Removed while it is held, so that a run that waits locks a new file.
+            with suppress(OSError):  # Windows removes it on release
+                path.unlink()
 
 
-def finish_interrupted_save(folder: Path) -> None:
+@contextmanager
+def settled(folder: Path) -> Iterator[None]:
+    """Keep other runs from saving meanwhile. A read-only folder is taken as it is."""
+    can_change = holds_result(folder) and is_writable(folder)
+    with _locked(folder / _LOCK) if can_change else nullcontext():
+        _finish_save(folder)
+        yield
+
+
+@contextmanager
+def _drafted(draft: Path, write: Callable[[Path], dict[str, Any]]) -> Iterator[Path]:
+    shutil.rmtree(draft, ignore_errors=True)  # left by a run that was killed
+    draft.mkdir()
+    try:
+        text = json.dumps(write(draft), indent=1, ensure_ascii=False, allow_nan=False)
+        (draft / RUN).write_text(text, "utf-8")
+        yield draft
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def replace_content(folder: Path, write: Callable[[Path], dict[str, Any]]) -> None:
+    """Write a draft, and make it the result by one rename. Until then the old result is whole.
+
+    `write` fills the draft and returns the content of run.json. No other run saves meanwhile.
+    """
+    folder = folder.resolve()
+    _check_room(folder, ())
+    # A new folder appears whole. An existing one may be a mount point or someone's shell,
+    # and its parent may be closed to us, so its lock and draft lie inside it.
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with _locked(folder.with_name(f".{folder.name}{_LOCK}")):
+            if not folder.exists():
+                with _drafted(folder.with_name(f".{folder.name}{_DRAFT}"), write) as draft:
+                    draft.rename(folder)
+                return
+    with _locked(folder / _LOCK):
+        _finish_save(folder)
+        with _drafted(folder / _DRAFT, write) as draft:
+            _check_room(folder, files_in(draft))
+            draft.rename(folder / _READY)
+        _finish_save(folder)
+
+
+def _finish_save(folder: Path) -> None:
     """Move a finished draft into place. Cut short, this can always be run again."""
     ready = folder / _READY
-    if not ready.is_dir():
-        return
-    with _lock(folder):
-        if (ready / RUN).exists():
-            for name in _own_files(folder) - _own_files(ready):
-                (folder / name).unlink(missing_ok=True)
-            for name in sorted(_files_in(ready), key=lambda name: name == RUN):
-                (folder / name).parent.mkdir(exist_ok=True)
-                (ready / name).replace(folder / name)
-        shutil.rmtree(ready, ignore_errors=True)
+    if (ready / RUN).exists():
+        for name in _listed_files(folder) - _listed_files(ready):
+            (folder / name).unlink(missing_ok=True)
+        for name in sorted(files_in(ready), key=lambda name: name == RUN):
+            (folder / name).parent.mkdir(exist_ok=True)
+            (ready / name).replace(folder / name)
+    shutil.rmtree(ready, ignore_errors=True)
 
 
-def _files_in(folder: Path) -> list[str]:
+def files_in(folder: Path) -> list[str]:
+    """Every file at any depth, named as run.json lists it."""
     return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())

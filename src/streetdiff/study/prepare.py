@@ -38,15 +38,18 @@ class _Order:
     extracts: tuple[Path, ...]  # that it is cut from by streaming
     source: str
     content: str | None  # a hash, where one can be had without reading the streets
+    paths: tuple[Path, ...] = ()  # that the hash is of
 
 
 class Preparation:
     def __init__(self, tiling: Tiling, jobs: int | None, keep_network: bool) -> None:
         self._tiling, self._jobs, self._keep_network = tiling, jobs, keep_network
         self._digest_of = remembered(files.content_digest)
+        self._first_stamp_of = remembered(_stamp)
         self._outcomes: dict[int, Outcome] = {}
 
     def run(self, requests: Sequence[Request], progress: Progress) -> list[Outcome]:
+        cache.check_writable()
         missing = []
         for index, request in enumerate(requests):
             with self._noting_failure(index):
@@ -58,12 +61,28 @@ class Preparation:
         workers = worker_count(self._jobs, len(missing))
         built = run_tasks(_build, self._tasks(missing), workers)
         for order, outcome in progress.track(built, len(missing), "Preparing cities"):
-            if isinstance(outcome, StreetdiffError):
+            if self._has_changed(order):
+                self._outcomes[order.index] = InputError(
+                    f"{order.source} changed while it was read. Run again once it is written."
+                )
+            elif isinstance(outcome, StreetdiffError):
                 self._outcomes[order.index] = outcome
             else:
                 cache.store("cities", self._key(order), outcome)
                 self._accept(order, outcome)
         return [self._outcomes[index] for index in range(len(requests))]
+
+    def _has_changed(self, order: _Order) -> bool:
+        """Whether the streets that were read may be other than those that were hashed."""
+        try:
+            return any(
+                _stamp(path) != self._first_stamp_of(path)
+                # The hash also covers sidecars. An extract has none, and takes long to hash.
+                or (not order.extracts and files.content_digest(path) != self._digest_of(path))
+                for path in order.paths
+            )
+        except (OSError, StreetdiffError):
+            return True
 
     @contextmanager
     def _noting_failure(self, index: int) -> Iterator[None]:
@@ -85,6 +104,8 @@ class Preparation:
                     f"--osm takes an OpenStreetMap extract (.pbf or .osm), not {path}."
                 )
         if paths := extracts or ((source,) if isinstance(source, Path) else ()):
+            for path in filter(Path.exists, paths):
+                self._first_stamp_of(path)
             digests = [self._digest_of(path) for path in paths]
             is_sample = files.format_of(paths[0]) == "sample"
             name = (
@@ -92,7 +113,7 @@ class Preparation:
                 if is_sample
                 else ", ".join(p.name for p in paths)
             )
-            return _Order(index, request, area, extracts, name, "+".join(digests))
+            return _Order(index, request, area, extracts, name, "+".join(digests), tuple(paths))
         name = _OVERPASS if source is None else type(source).__name__
         return _Order(index, request, area, (), name, None)
 
@@ -161,6 +182,14 @@ class Preparation:
         return order, (source, order.area, reading, self._tiling)
 
 
+def _stamp(path: Path) -> tuple[int, ...]:
+    """Changes when a file is written or replaced, even if its content is then put back."""
+    if path.is_dir():  # its own times also move with files that are not read
+        return ()
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def _digest_of_streets(raw: RawStreets) -> str:
     arrays = [*vars(raw.paths).values(), *(vars(raw.graph).values() if raw.graph else ())]
     optional = [None if array is None else digest(array) for array in (raw.ways, raw.tile)]
@@ -173,7 +202,7 @@ def _build(
     try:
         raw = files.read_file(source, reading) if isinstance(source, Path) else source
         return pack_city(
-            build_city(replace(raw, date=reading.date or raw.date), area, reading, tiling)
+            build_city(replace(raw, date=raw.date or reading.date), area, reading, tiling)
         )
     except StreetdiffError as error:
         return error

@@ -21,9 +21,10 @@ _TABLES = ("indicator_tests", "indicator_values", "group_tests", "group_means", 
 
 
 def relate(result: Result, indicators: Any = None, *, group: str | Sequence[str] = ()) -> Result:
-    """The result with tests of its first model's rates against a table with a row per place.
+    """The result with tests of its main model's rates against a table with a row per place.
 
-    A `group` is a column of that table, or of the table of cities that the study was given.
+    A `group` is a column of that table, of the one that was given last if there is none, or of
+    the table of cities that the study was given.
     """
     matrix = result.matrix
     if matrix.isna().any(axis=None):
@@ -37,7 +38,10 @@ def relate(result: Result, indicators: Any = None, *, group: str | Sequence[str]
     result.tables = {name: table for name, table in result.tables.items() if name not in stale}
     if indicators is not None:
         given, result.tables["unmatched"] = matched(read_indicators(indicators), result.labels)
-        places = given.combine_first(places).reindex(result.labels)
+        result.tables["indicator_columns"] = given.reset_index(drop=True)  # a row per label
+    else:
+        given = _saved_indicators(result)
+    places = given.combine_first(places).reindex(result.labels)
     groups = [
         _group_column(places, name) for name in ([group] if isinstance(group, str) else group)
     ]
@@ -59,6 +63,19 @@ def relate(result: Result, indicators: Any = None, *, group: str | Sequence[str]
             matrix, places[list(dict.fromkeys(groups))], result.run["seed"]
         )
     return result
+
+
+def _saved_indicators(result: Result) -> pd.DataFrame:
+    if "indicator_columns" in result.tables:
+        return (
+            result.tables["indicator_columns"]
+            .reindex(range(len(result.labels)))
+            .set_axis(result.labels)
+        )
+    if "indicator_values" in result.tables:  # a result of 0.1 has only the numbers
+        values = result.tables["indicator_values"]
+        return values.pivot(index="city", columns="indicator", values="value")
+    return pd.DataFrame(index=result.labels)
 
 
 def _group_column(places: pd.DataFrame, name: str) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -14,17 +14,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
+from streetdiff.cache import file_digest
 from streetdiff.errors import InputError, StreetdiffError, check_choice
 from streetdiff.study import folder as folders
 from streetdiff.study.city import OUTLINE, City, with_outlines
 from streetdiff.study.columnar import CityParquet, tiles_from
 from streetdiff.study.exports import write_csv, write_geopackage
+from streetdiff.study.keeping import check_nothing_lost, keep_edits, study_id
 from streetdiff.tiles.grid import sides_m
 
 FORMAT_VERSION = 1
 TILE_SCORES = ("mean_score", "recognised", "unusualness")
 _MAPPED = ("tiles", "change", "unusual")  # tables with outlines, which go out as GeoPackages
-_FOR_THE_REPORT = ("left_out", "sketches")
+_NOT_EXPORTED = ("left_out", "sketches", "indicator_columns")
+
+
+def export_names(tables: Iterable[str]) -> dict[str, str]:
+    """For each table that has one, the file that spreadsheets or GIS programs open."""
+    exported = (name for name in tables if name not in _NOT_EXPORTED)
+    return {name: f"{name}.gpkg" if name in _MAPPED else f"{name}.csv" for name in exported}
 
 
 @dataclass(eq=False)
@@ -60,9 +68,15 @@ class Result:
         return self.tables["rates"]
 
     @property
+    def main_model(self) -> str:
+        """The first model that has rates. The matrix, the mean rates and the tests are its."""
+        rated = set(self.rates.dropna(subset="rate")["model"])
+        return next((model for model in self.models if model in rated), self.models[0])
+
+    @property
     def matrix(self) -> pd.DataFrame:
-        """The first model's rates."""
-        return self.matrix_of(self.models[0] if self.models else "")
+        """The main model's rates."""
+        return self.matrix_of(self.main_model)
 
     def matrix_of(self, model: str) -> pd.DataFrame:
         """A square table with 0.5 on its diagonal, and NaN for a pair that has no rate."""
@@ -113,7 +127,7 @@ class Result:
     def city(self, label: str) -> City:
         """A city as it was cut, ready for another study."""
         streets = self.large["streets"].read(self._numbers(label))
-        facts = self.run["sources"][label]
+        facts = self.run["sources"][label] | {"from_study": study_id(self.run)}
         table = self.rows_of("tiles", label).drop(columns=list(TILE_SCORES), errors="ignore")
         outlines = table[OUTLINE].to_numpy(float)
         radius_m = (
@@ -130,30 +144,50 @@ class Result:
     def write(self, folder: Path, draw: Callable[[Path], None] | None = None) -> None:
         """Save the data, and whatever `draw` adds to the folder that it is given."""
 
-        def write_files(draft: Path) -> None:
+        def write_files(draft: Path) -> dict[str, Any]:
+            self._check_spares_its_source(folder)
             (draft / "tables").mkdir()
             for name, table in self.tables.items():
                 table.to_parquet(draft / "tables" / f"{name}.parquet", index=False)
-                if name in _MAPPED:
-                    write_geopackage(with_outlines(table), draft / f"{name}.gpkg")
-                elif name not in _FOR_THE_REPORT:
-                    write_csv(table, draft / f"{name}.csv")
-            if "rates" in self.tables:
-                write_csv(self.matrix.reset_index(allow_duplicates=True), draft / "matrix.csv")
+            self._export(draft)
             for name, parquet in self.large.items():
                 parquet.write(draft / f"{name}.parquet")
             if draw:
                 draw(draft)
+            hashes = {name: file_digest(draft / name) for name in folders.files_in(draft)}
+            keep_edits(folder, draft, lambda fresh: _read(folder)._export(fresh))
+            listing = {"tables": list(self.tables), "files": list(hashes), "sha256": hashes}
+            return {"format_version": FORMAT_VERSION, **self.run, **listing}
 
-        run = {"format_version": FORMAT_VERSION, **self.run, "tables": list(self.tables)}
-        folders.replace_content(folder, write_files, run)
+        folders.replace_content(folder, write_files)
         for name, parquet in self.large.items():
             self.large[name] = parquet.saved_as(folder / f"{name}.parquet")
 
+    def _export(self, folder: Path) -> None:
+        for name, file in export_names(self.tables).items():
+            if name in _MAPPED:
+                write_geopackage(with_outlines(self.tables[name]), folder / file)
+            else:
+                write_csv(self.tables[name], folder / file)
+        if "rates" in self.tables:
+            write_csv(self.matrix.reset_index(allow_duplicates=True), folder / "matrix.csv")
+
+    def _check_spares_its_source(self, folder: Path) -> None:
+        earlier = folders.saved_run(folder)
+        if study_id(earlier) in {facts.get("from_study") for facts in self.run["sources"].values()}:
+            lost = [label for label in earlier["sources"] if label not in self.labels]
+            check_nothing_lost(folder, self.tables, [f"tiles of {label}" for label in lost[:3]])
+
 
 def read_result(folder: str | os.PathLike[str]) -> Result:
-    path = Path(folder).expanduser().resolve()
-    folders.finish_interrupted_save(path)
+    """Open a saved result. Its streets and scores stay on disk until they are asked for."""
+    path = Path(folder).expanduser()
+    with folders.settled(path):
+        return _read(path)
+
+
+def _read(folder: Path) -> Result:
+    path = folder.resolve()
     if not (path / folders.RUN).is_file():
         raise InputError(f"{folder} is not a result: it has no run.json. Give the folder of -o.")
     try:
@@ -161,6 +195,7 @@ def read_result(folder: str | os.PathLike[str]) -> Result:
         if run.pop("format_version") > FORMAT_VERSION:
             raise InputError(f"{folder} was saved by a newer streetdiff. Upgrade to open it.")
         files, names = run.pop("files"), run.pop("tables")
+        run.pop("sha256", None)
         if missing := {"command", "models", "settings", "sources", "notes"} - run.keys():
             raise KeyError(*missing)
         if not all(name.isidentifier() for name in names):

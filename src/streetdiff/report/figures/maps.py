@@ -42,7 +42,7 @@ def _finish(axes: Axes, cities: list[City], origin: Array, title: str) -> None:
 @styled
 def pair_map(result: Result, city_a: str, city_b: str, model: str | None = None) -> Figure:
     """Both cities by held-out score and, for a neural model, by junctions classified rightly."""
-    model = model or result.models[0]
+    model = model or result.main_model
     scores = [
         result.scores(own, other, model) for own, other in ((city_a, city_b), (city_b, city_a))
     ]

@@ -19,7 +19,7 @@ _MOST_NAMED = 80
 @styled
 def matrix(result: Result, model: str | None = None) -> Figure:
     """The rate of every pair, with alike cities side by side."""
-    model = model or result.models[0]
+    model = model or result.main_model
     rates = result.matrix_of(model)
     return _clustered(rates, distances(rates), (0.5, 1), f"Non-isomorphism rate ({model})", 30)
 

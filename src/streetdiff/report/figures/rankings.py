@@ -38,7 +38,7 @@ def indicator_tests(result: Result) -> Figure:
     values = result.tables["indicator_values"].pivot(
         index="city", columns="indicator", values="value"
     )
-    rates = result.rates[result.rates["model"] == result.models[0]]
+    rates = result.rates[result.rates["model"] == result.main_model]
     columns = int(np.clip(len(tests), 1, 3))
     rows = max(-(-len(tests) // columns), 1)
     figure = Figure((max(2.5 * columns, 3.5), 2.6 * rows), layout="constrained")

@@ -1,0 +1,113 @@
+"""What a save must not cost: the user's edits, and tables that could not be made again."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyogrio
+
+from streetdiff.cache import file_digest, key_of
+from streetdiff.errors import InputError, StreetdiffError
+from streetdiff.progress import log
+from streetdiff.study.folder import RUN, saved_run
+
+_ANSWERS = {
+    "change": "map of change",
+    "unusual": "map of unusual tiles",
+    "ranking": "ranking",
+    "neighbourhoods": "closest neighbourhoods",
+    "experiment": "experiment",
+    "indicator_tests": "indicator tests",
+    "group_tests": "group tests",
+    "sketches": "pictures of small areas",
+    "rates": "rates",
+}
+_EXPORTS = (".csv", ".gpkg")
+_COPYING_S = 2  # the files of a copied folder differ by about this much in age
+
+
+def study_id(run: Mapping[str, Any]) -> str:
+    """The same for a study however often it is saved, redrawn or tested against indicators."""
+    return key_of(run.get("created"), run.get("timings"), list(run.get("sources", ())))[:16]
+
+
+def check_nothing_lost(folder: Path, tables: Collection[str], lost: Iterable[str] = ()) -> None:
+    """Refuse to put a study with these tables in the place of the result that it draws on.
+
+    `lost` names whatever else of that result the new study lacks.
+    """
+    dropped = set(saved_run(folder).get("tables", ())) - set(tables)
+    if losses := [*(text for name, text in _ANSWERS.items() if name in dropped), *lost]:
+        raise InputError(
+            f"This study takes its cities from {folder}, and saving it there would delete that "
+            f"result's {', '.join(losses)}. Save it in another folder, with -o."
+        )
+
+
+def keep_edits(folder: Path, draft: Path, export_earlier: Callable[[Path], None]) -> None:
+    """Change a draft so that it overwrites no edit.
+
+    An edited export stays in place while its table is the same. Any other edited file gets a
+    new name, since under the old one it would pass for a part of the new result.
+    """
+    for name in _edited_files(folder, export_earlier):
+        path = folder / name
+        if (draft / name).exists() and _has_same_table(name, folder, draft):
+            (draft / name).unlink()
+            log.warning(f"{path} was edited, and is left as it is.")
+            continue
+        stems = (f"{path.stem}-edited" + (f"-{n}" if n > 1 else "") for n in count(1))
+        spare = next(other for other in map(path.with_stem, stems) if not other.exists())
+        copy = draft / spare.relative_to(folder)
+        copy.parent.mkdir(exist_ok=True)
+        shutil.copy2(path, copy)
+        log.warning(f"{path} was edited, and is kept as {spare.name}.")
+
+
+def _edited_files(folder: Path, export_earlier: Callable[[Path], None]) -> list[str]:
+    run = saved_run(folder)
+    names = [name for name in run.get("files", ()) if (folder / name).is_file()]
+    if "sha256" in run or not names:
+        return [name for name in names if file_digest(folder / name) != run["sha256"].get(name)]
+    # Without hashes, exports are made again to compare, and the rest is judged by its age.
+    saved_at = (folder / RUN).stat().st_mtime + _COPYING_S
+    with tempfile.TemporaryDirectory() as fresh:
+        try:
+            export_earlier(Path(fresh))
+        except StreetdiffError:  # its exports may be all that is left of a damaged result
+            return [name for name in names if name.endswith(_EXPORTS)]
+        return [
+            name
+            for name in names
+            if (
+                not _is_same_export(folder / name, Path(fresh) / name)
+                if name.endswith(_EXPORTS)
+                else (folder / name).stat().st_mtime > saved_at
+            )
+        ]
+
+
+def _is_same_export(saved: Path, fresh: Path) -> bool:
+    try:
+        if saved.suffix == ".csv":
+            return saved.read_bytes() == fresh.read_bytes()
+        # A GeoPackage holds the time of writing, so its bytes always differ.
+        return len(pyogrio.list_layers(saved)) == 1 and bool(
+            pyogrio.read_dataframe(saved).to_wkb().equals(pyogrio.read_dataframe(fresh).to_wkb())
+        )
+    except (OSError, RuntimeError, AttributeError):
+        return False
+
+
+def _has_same_table(name: str, folder: Path, draft: Path) -> bool:
+    table = f"tables/{'rates' if name == 'matrix.csv' else Path(name).stem}.parquet"
+    try:
+        return name.endswith(_EXPORTS) and bool(
+            pd.read_parquet(folder / table).equals(pd.read_parquet(draft / table))
+        )
+    except (OSError, ValueError):
+        return False
