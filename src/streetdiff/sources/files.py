@@ -1,112 +1,217 @@
-"""Choose the reader for a file or an object."""
+"""Choose the reader for a file or an object. A new format is one more entry in `_FORMATS`."""
 
 import json
+import os
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
+import pandas as pd
 
 from streetdiff import limits
 from streetdiff.cache import file_digest, key_of
 from streetdiff.errors import InputError
 from streetdiff.settings import Reading
-from streetdiff.sources import gmns, layers, samples
+from streetdiff.sources import content, gmns, layers, parquet, samples, staging
 from streetdiff.sources.lines import read_lines
 from streetdiff.sources.osm_file import is_osm_file, read_osm_file
 from streetdiff.sources.overpass_json import read_overpass_json
 from streetdiff.sources.raw import RawStreets
 from streetdiff.tables import check_file
 
-_FORMATS = (
-    "OpenStreetMap (.pbf, .osm, .osm.gz, .osm.bz2), Overpass JSON, GraphML, a GMNS folder, "
-    "GeoParquet, GeoPackage, Shapefile and GeoJSON"
-)
-_SIDECARS = (".shx", ".dbf", ".prj", ".cpg", ".gpkg-wal")
+_NETWORK_OPTIONS = frozenset({"crs"})
+_TABLE_OPTIONS = frozenset({"crs", "where", "tile_column"})
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
+_TELLING_KEY = re.compile(rb'"(elements|features|geometry|objects)"\s*:')
 
 
-def format_of(path: Path) -> str:
-    """The reader that a path needs, from its name alone."""
-    suffix = path.suffix.lower()
-    if path.is_dir():
-        if suffix == ".gdb":
-            return "lines"
-        if (path / "link.csv").exists():
-            return "gmns"
-        raise InputError(
-            f"{path} is a folder without link.csv. Name a file in it or, for a saved result, "
-            "use --cities."
-        )
-    check_file(path)
-    if is_osm_file(path):
-        return "osm"
-    if suffix == samples.SUFFIX and path in map(samples.sample_path, samples.SAMPLES):
-        return "sample"
-    if path.name in gmns.TABLES:
-        return "gmns"
-    check_file(path, limits.UNPACKED_BYTES)
-    if suffix in (".graphml", ".json"):
-        return suffix[1:]
-    if suffix in layers.SUFFIXES:
-        return "lines"
-    if suffix in _SIDECARS:
-        raise InputError(f"{path} only goes with another file. Give the .shp or other main file.")
-    if suffix in (".html", ".htm"):
-        raise InputError(f"{path} is a web page, perhaps a server's error. Download it again.")
-    hint = " For a table of cities, use --cities." if suffix in (".csv", ".xlsx") else ""
-    raise InputError(f"{path} is not in a format that streetdiff reads: {_FORMATS}.{hint}")
+@dataclass(frozen=True)
+class _Format:
+    name: str
+    recognises: Callable[[Path], bool]
+    read: Callable[[Path, Reading], RawStreets]
+    files: Callable[[Path], Sequence[Path]] = lambda path: [path]  # all that `read` opens
+    options: frozenset[str] = frozenset()
+    is_streamed: bool = False  # and so of any size
 
 
-def content_digest(path: Path) -> str:
-    """A hash of the file and of every file that is read with it."""
-    if format_of(path) == "gmns":
-        parts = [_folder(path) / name for name in gmns.TABLES]
-    elif path.is_dir():
-        parts = sorted(path.iterdir())
-    elif path.suffix.lower() in (".shp", ".gpkg"):
-        endings = [*_SIDECARS, *map(str.upper, _SIDECARS)]
-        parts = [path, *(path.with_suffix(ending) for ending in endings)]
-    else:
-        parts = [path]
-    found = [file_digest(part) for part in parts if part.is_file()]
-    return found[0] if len(found) == 1 else key_of(found)
+def _is_sample(path: Path) -> bool:
+    return path.suffix == samples.SUFFIX and path in map(samples.sample_path, samples.SAMPLES)
 
 
 def _folder(path: Path) -> Path:
     return path if path.is_dir() else path.parent
 
 
-def read_file(path: Path, reading: Reading) -> RawStreets:
-    match format_of(path):
-        case "osm":
-            return read_osm_file(path, reading.network)
-        case "sample":
-            return samples.read_sample(path)
-        case "gmns":
-            return gmns.read_gmns(_folder(path), reading)
-        case "graphml":
-            from streetdiff.sources.graph import read_graphml
-
-            return read_graphml(path, reading)
-        case "json" if reply := _overpass_reply(path):
-            return read_overpass_json(reply, reading.network)
-    return read_lines(layers.read_layer(path, "LineString", reading.layer, reading.where), reading)
+def _is_gmns(path: Path) -> bool:
+    return (path / "link.csv").exists() if path.is_dir() else path.name in gmns.TABLES
 
 
-def _overpass_reply(path: Path) -> dict[str, Any] | None:
-    """The file's content, unless it is GeoJSON or one of its kin."""
+def _is_graphml(path: Path) -> bool:
+    return path.suffix.lower() == ".graphml" or content.xml_root(path) == "graphml"
+
+
+def _read_graphml(path: Path, reading: Reading) -> RawStreets:
+    from streetdiff.sources.graph import read_graphml
+
+    if not content.packing_of(path):
+        return read_graphml(path, reading)
+    with staging.staged(path) as unpacked:
+        return read_graphml(unpacked, reading)
+
+
+def _is_overpass_reply(path: Path) -> bool:
+    key = _TELLING_KEY.search(content.json_head(path))
+    return key is not None and key[1] == b"elements"
+
+
+def _read_overpass_reply(path: Path, reading: Reading) -> RawStreets:
     try:
-        content = json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
+        with staging.staged(path) as unpacked:
+            reply = dict(json.loads(unpacked.read_bytes()))
+    except (ValueError, TypeError, RecursionError) as error:
         raise InputError(f"{path} is not whole JSON ({error}). Download it again.") from None
-    if not isinstance(content, dict):
+    return read_overpass_json(reply, reading.network)
+
+
+def _is_for_gdal(path: Path) -> bool:
+    """GDAL is offered everything that is not plainly something else."""
+    suffix = path.suffix.lower()
+    if path.is_dir():
+        return suffix == ".gdb"
+    if text := content.json_head(path):
+        return text.startswith(b"{")
+    return suffix not in (*_TABLE_SUFFIXES, *staging.COMPANION_SUFFIXES) and not _is_page(path)
+
+
+def _is_page(path: Path) -> bool:
+    return path.suffix.lower() in (".html", ".htm") or content.xml_root(path) == "html"
+
+
+def _read_layer(path: Path, reading: Reading) -> RawStreets:
+    frame = layers.read_layer(path, "LineString", reading.layer, reading.where)
+    if reading.tile_column in frame.attrs.get(layers.GARBLED, ()):
         raise InputError(
-            f"{path} is a JSON list, such as a geocoder's reply, and holds no streets. "
+            f"The column {reading.tile_column!r} is in an unknown encoding. "
+            + layers.ENCODING_REMEDY
+        )
+    return read_lines(frame, reading)
+
+
+# The first format that recognises a path reads it.
+_FORMATS = (
+    _Format("sample", _is_sample, lambda path, _: samples.read_sample(path)),
+    _Format(
+        "osm",
+        is_osm_file,
+        lambda path, reading: read_osm_file(path, reading.network),
+        is_streamed=True,
+    ),
+    _Format(
+        "gmns",
+        _is_gmns,
+        lambda path, reading: gmns.read_gmns(_folder(path), reading),
+        lambda path: [_folder(path) / name for name in gmns.TABLES],
+        _NETWORK_OPTIONS,
+    ),
+    _Format("graphml", _is_graphml, _read_graphml, options=_NETWORK_OPTIONS),
+    _Format("json", _is_overpass_reply, _read_overpass_reply),
+    _Format("lines", parquet.is_parquet, _read_layer, parquet.parquet_files, _TABLE_OPTIONS),
+    _Format("lines", content.is_wkt_table, _read_layer, staging.files_read_with, _TABLE_OPTIONS),
+    _Format(
+        "lines", _is_for_gdal, _read_layer, staging.files_read_with, _TABLE_OPTIONS | {"layer"}
+    ),
+)
+
+
+def _format(path: Path) -> _Format:
+    if not path.is_dir():
+        check_file(path)
+    for candidate in _FORMATS:
+        if candidate.recognises(path):
+            if not candidate.is_streamed and not path.is_dir():
+                check_file(path, limits.UNPACKED_BYTES)
+            return candidate
+    raise InputError(f"{path} {_what_it_is(path)}")
+
+
+def _what_it_is(path: Path) -> str:
+    if path.is_dir():
+        return (
+            "is a folder without link.csv, node and edge lists, or Parquet alone. "
+            "Name a file in it or, for a saved result, use --cities."
+        )
+    if _is_page(path):
+        return "is a web page, perhaps a server's error. Download it again."
+    if content.json_head(path):
+        return (
+            "is a JSON list, such as a geocoder's reply, and holds no streets. "
             "Give an Overpass reply or GeoJSON."
         )
-    return content if "elements" in content else None
+    if path.suffix.lower() in staging.COMPANION_SUFFIXES:
+        return "only goes with another file. Give the .shp or other main file."
+    return (
+        "is not in a format that streetdiff reads streets from: a table must be CSV, with lines "
+        "as WKT or a list of nodes beside it. For a table of cities, use --cities."
+    )
+
+
+def format_of(path: Path) -> str:
+    """One of "osm", "sample", "gmns", "graphml", "json" (an Overpass reply) and "lines".
+
+    Raises:
+        InputError: The path is missing, empty, too large, or plainly not streets.
+    """
+    return _format(path).name
+
+
+def holds_streets(path: Path) -> bool:
+    """Whether a path is a source of streets, unlike a table of cities or a saved result."""
+    try:
+        return path.exists() and any(candidate.recognises(path) for candidate in _FORMATS)
+    except OSError:
+        return False
+
+
+def options_taken(source: Any) -> frozenset[str]:
+    """Which of "where", "layer", "crs" and "tile_column" have an effect on a path or an object."""
+    if isinstance(source, str | os.PathLike):
+        return _format(Path(source)).options
+    if isinstance(source, gpd.GeoDataFrame):
+        return _TABLE_OPTIONS
+    if isinstance(source, gpd.GeoSeries):
+        return frozenset({"crs", "tile_column"})  # its index can name the tiles
+    is_network = hasattr(source, "is_multigraph") or is_node_edge_pair(source)
+    return _NETWORK_OPTIONS if is_network else frozenset()
+
+
+def content_digest(path: Path) -> str:
+    """A hash of the file and of every file that is read with it."""
+    parts = [part for part in _format(path).files(path) if part.is_file()]
+    digests = [file_digest(part) for part in parts]
+    if path.is_dir():  # the names of partitions are data
+        digests += [
+            str(part.parent.relative_to(path)) for part in parts if path in part.parents[1:]
+        ]
+    return digests[0] if len(digests) == 1 else key_of(digests)
+
+
+def read_file(path: Path, reading: Reading) -> RawStreets:
+    """The streets of a file or a folder in any format."""
+    return _format(path).read(path, reading)
+
+
+def is_node_edge_pair(source: Any) -> bool:
+    """Whether an object is `(nodes, edges)`, as OSMnx's `graph_to_gdfs` returns."""
+    is_pair = isinstance(source, tuple) and len(source) == 2
+    return is_pair and all(isinstance(table, pd.DataFrame) for table in source)
 
 
 def read_object(source: Any, reading: Reading) -> RawStreets:
+    """The streets of a GeoDataFrame, a GeoSeries, a graph, or a pair of node and edge tables."""
     if isinstance(source, gpd.GeoSeries):
         source = gpd.GeoDataFrame(geometry=source)
     if isinstance(source, gpd.GeoDataFrame):
@@ -117,5 +222,5 @@ def read_object(source: Any, reading: Reading) -> RawStreets:
         return read_graph(source, reading)
     raise InputError(
         f"Cannot take a {type(source).__name__} as a city. "
-        "Give a name, a path, a NetworkX graph or a GeoDataFrame."
+        "Give a name, a path, a NetworkX graph, a GeoDataFrame or (nodes, edges)."
     )

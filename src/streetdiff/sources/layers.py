@@ -1,79 +1,129 @@
 """Open one layer of a GIS file, filtered by the user's SQL."""
 
-import json
+import re
+import sqlite3
+import tarfile
 import tempfile
-import warnings
+import zipfile
+import zlib
 from pathlib import Path
+from typing import Any
 
 import geopandas as gpd
+import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pyogrio
 import shapely
 
 from streetdiff import limits
 from streetdiff.errors import InputError
+from streetdiff.sources.content import is_wkt_table
+from streetdiff.sources.gdal_guard import offline_gdal
+from streetdiff.sources.layer_choice import WKT_SHAPES, choose_layer
+from streetdiff.sources.parquet import is_parquet, read_parquet
+from streetdiff.sources.staging import staged
 from streetdiff.tables import check_file
 
-PARQUET = (".parquet", ".geoparquet")
-SUFFIXES = (*PARQUET, ".gpkg", ".shp", ".geojson", ".json", ".zip", ".fgb", ".gdb", ".kml")
+GARBLED = "columns in an unknown encoding"  # a key of a frame's `attrs`
+ENCODING_REMEDY = "Save it as UTF-8, or put a Shapefile's true encoding, such as 1251, in its .cpg."
 _UNREADABLE = (RuntimeError, ValueError, OSError, KeyError, TypeError, shapely.errors.ShapelyError)
+_DAMAGED = (EOFError, zlib.error, zipfile.BadZipFile, tarfile.TarError, sqlite3.Error)
 
 
 def read_layer(
     path: Path, geometry: str, layer: str | None = None, where: str | None = None
 ) -> gpd.GeoDataFrame:
-    """The named layer, or the only one that may hold `geometry` ("LineString" or "Polygon")."""
+    """The named layer, or the only one that may hold `geometry` ("LineString" or "Polygon").
+
+    Text that is not in its stated encoding is read as Latin-1, and `attrs[GARBLED]` lists the
+    columns that this may have spoilt.
+    """
     if not path.is_dir():
         check_file(path, limits.UNPACKED_BYTES)
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # GDAL remarks on measures and odd field types
-            if path.suffix.lower() in PARQUET:
-                return filter_rows(_read_parquet(path), where)
-            frame = _read(path.resolve(), _choose_layer(path, geometry, layer), where)
+        with offline_gdal():
+            if is_parquet(path):
+                if layer is not None:
+                    raise InputError(f"{path} is Parquet, which has no layers. Name none.")
+                return filter_rows(read_parquet(path), where)
+            with staged(path) as stand_in:
+                frame = _read_dataset(*choose_layer(stand_in, path, geometry, layer), where, path)
     except InputError:
         raise
-    except (*_UNREADABLE, pa.ArrowException) as error:
+    except (*_UNREADABLE, *_DAMAGED, pa.ArrowException) as error:
+        scratch = re.escape(tempfile.gettempdir()) + r"[/\\]tmp\w{8}[/\\]"
+        cause = re.sub(scratch, "", str(error)).split(";")[0].rstrip(".")
         raise InputError(
-            f"Cannot read {path}: {str(error).split(';')[0].rstrip('.')}. "
-            "If it is truncated or damaged, export it again."
+            f"Cannot read {path}: {cause}. If it is truncated or damaged, export it again."
         ) from None
     if not isinstance(frame, gpd.GeoDataFrame):
-        raise InputError(f"{path} has no geometry. Give the file or --layer with the shapes.")
-    if path.suffix.lower() == ".shp":
-        _check_whole_shapefile(path)
+        raise InputError(f"{path} has no geometry. Give the file or the layer with the shapes.")
     return frame
 
 
-def _check_whole_shapefile(path: Path) -> None:
+def _read_dataset(dataset: Path, layer: str, where: str | None, name: Path) -> pd.DataFrame:
+    if is_parquet(dataset):
+        return filter_rows(read_parquet(dataset), where)
+    if dataset.suffix.lower() == ".shp":
+        _check_whole_shapefile(dataset, name)
+    read = _read_wkt_table if is_wkt_table(dataset, WKT_SHAPES) else _read
+    try:
+        return read(dataset, layer, where)
+    except UnicodeDecodeError:
+        if where is not None and not where.isascii():
+            raise InputError(
+                f"--where cannot match the text of {name}, whose encoding is unknown. "
+                + ENCODING_REMEDY
+            ) from None
+    frame = read(dataset, layer, where, encoding="ISO-8859-1")
+    text = frame.select_dtypes("str")
+    frame.attrs[GARBLED] = [c for c in text if text[c].str.contains(r"[^\x00-\x7f]").any()]
+    return frame
+
+
+def _check_whole_shapefile(path: Path, name: Path) -> None:
     """GDAL reads the records that a truncated Shapefile has lost as empty shapes."""
     with path.open("rb") as file:
         stated_bytes = 2 * int.from_bytes(file.read(28)[24:], "big")
     if path.stat().st_size < stated_bytes:
-        raise InputError(f"{path} is truncated. Download or export it again.")
+        raise InputError(f"{name} is truncated. Download or export it again.")
 
 
-def _choose_layer(path: Path, geometry: str, layer: str | None) -> str:
-    layers = dict(pyogrio.list_layers(path.resolve()).tolist())
-    if layer is not None:
-        if layer not in layers:
-            raise InputError(f"{path} has no layer {layer!r}. It has: {', '.join(layers)}.")
-        return layer
-    fitting = [name for name, kind in layers.items() if geometry in str(kind) or kind == "Unknown"]
-    if len(fitting) > 1:
-        raise InputError(f"{path} has the layers {', '.join(fitting)}. Choose one with --layer.")
-    if not layers:
-        raise InputError(f"{path} has no layers. Export it again.")
-    return str((fitting or list(layers))[0])
+def _read_wkt_table(path: Path, _: str, where: str | None, **options: Any) -> gpd.GeoDataFrame:
+    table = pyogrio.read_dataframe(
+        f"CSV:{path}", read_geometry=False, AUTODETECT_TYPE="YES", AUTODETECT_SIZE_LIMIT="0",
+        **{"encoding": "UTF-8"} | options,
+    )  # fmt: skip
+    text = table.select_dtypes("str")
+    start = rf"(?i)\s*(?:SRID=\d+;)?(?:MULTI)?(?:{WKT_SHAPES})\s*Z?M?\s*\("
+    columns = [column for column in text if text[column].str.match(start).any()]
+    if len(columns) != 1:
+        raise InputError(
+            f"{path.name} has {len(columns)} columns of WKT under its first row. "
+            "Give it a row of headings and one such column, in quotes."
+        )
+    cells = table.pop(columns[0]).str.strip().replace("", None)
+    codes = cells.str.extract(r"^SRID=(\d+);")[0].dropna().unique()
+    if len(codes) > 1:
+        raise InputError(f"{path.name} mixes coordinate systems. Export it in one.")
+    crs = f"EPSG:{codes[0]}" if len(codes) else None
+    if crs is None and path.with_suffix(".prj").is_file():
+        crs = path.with_suffix(".prj").read_text("utf-8-sig")
+    cells = cells.str.replace(r"^SRID=\d+;", "", regex=True)
+    shapes = shapely.from_wkt(cells.to_numpy(object, na_value=None))
+    return filter_rows(gpd.GeoDataFrame(table, geometry=shapes, crs=crs), where)
 
 
-def _read(path: Path, layer: str, where: str | None) -> gpd.GeoDataFrame:
+def _read(path: Path, layer: str, where: str | None, **options: Any) -> gpd.GeoDataFrame:
     if where is None:
-        return pyogrio.read_dataframe(path, layer=layer, on_invalid="ignore")
-    columns = ", ".join(pyogrio.read_info(path, layer=layer)["fields"]) or "none"
+        return pyogrio.read_dataframe(path, layer=layer, on_invalid="ignore", **options)
+    columns = ", ".join(pyogrio.read_info(path, layer=layer, **options)["fields"]) or "none"
     try:
-        frame = pyogrio.read_dataframe(path, layer=layer, where=where, on_invalid="ignore")
+        frame = pyogrio.read_dataframe(
+            path, layer=layer, where=where, on_invalid="ignore", **options
+        )
+    except UnicodeDecodeError:
+        raise
     except _UNREADABLE:
         raise InputError(
             f"Cannot apply --where {where!r}. Write SQL, such as \"class IN ('local', 'main')\". "
@@ -95,21 +145,3 @@ def filter_rows(frame: gpd.GeoDataFrame, where: str | None) -> gpd.GeoDataFrame:
         scratch = Path(folder, "rows.gpkg")
         pyogrio.write_dataframe(plain, scratch, layer="rows")
         return frame.iloc[_read(scratch, "rows", where)["row_number"].to_numpy()]
-
-
-def _read_parquet(path: Path) -> gpd.GeoDataFrame:
-    with pq.ParquetFile(path) as file:
-        groups = range(file.num_row_groups)
-        unpacked = sum(file.metadata.row_group(group).total_byte_size for group in groups)
-        schema, rows = file.schema_arrow, file.metadata.num_rows
-    if unpacked > limits.UNPACKED_BYTES or rows > limits.STREET_POINTS:
-        raise InputError(
-            f"{path} is over the limit of {limits.UNPACKED_BYTES / 1e9:g} GB unpacked or "
-            f"{limits.STREET_POINTS:,} rows. Export only the city."
-        )
-    if json.loads((schema.metadata or {}).get(b"geo", "{}")):
-        return gpd.read_parquet(path)
-    if "geometry" not in schema.names:
-        raise InputError(f"{path} has no geometry column. Export it as GeoParquet.")
-    table = pq.read_table(path).to_pandas()  # Overture's own files: plain WKB
-    return gpd.GeoDataFrame(table.assign(geometry=shapely.from_wkb(table["geometry"].to_numpy())))

@@ -25,6 +25,7 @@ from streetdiff.arrays import Array, find, owner_of
 from streetdiff.earth import Box
 from streetdiff.errors import InputError
 from streetdiff.sources import filters
+from streetdiff.sources.content import head_of, json_head, xml_root
 from streetdiff.sources.osm import Nodes, Ways, assemble
 from streetdiff.sources.raw import RawStreets, check_point_count
 
@@ -42,8 +43,15 @@ _LEAN_OSMIUM = {"OSMIUM_POOL_THREADS": "2"} | {
 
 
 def is_osm_file(path: Path) -> bool:
-    inner = Path(path.stem).suffix.lower()
-    return path.suffix.lower() in _FORMATS and inner not in (".json", ".geojson", ".graphml")
+    """Whether a file is OpenStreetMap's PBF or XML, or is named so and may be a damaged one."""
+    if root := xml_root(path):
+        return root in ("osm", "osmchange")
+    is_named_so = path.name.lower().endswith((".pbf", ".osm", ".osm.gz", ".osm.bz2"))
+    return _is_pbf(path) or (is_named_so and path.is_file() and not json_head(path))
+
+
+def _is_pbf(path: Path) -> bool:
+    return b"OSMHeader" in head_of(path)[:20]
 
 
 def _check_packing(path: Path) -> None:
@@ -70,7 +78,7 @@ class _Stream:
 
     def _batches(self, kind: str) -> Iterator[pa.RecordBatch]:
         script = Path(__file__).with_name("osm_dump.py")
-        file_format = _FORMATS[self.path.suffix.lower()]
+        file_format = "pbf" if _is_pbf(self.path) else _FORMATS.get(self.path.suffix.lower(), "osm")
         command = [sys.executable, "-P", str(script), str(self.path.resolve()), file_format, kind]
         pipe, environment = subprocess.PIPE, os.environ | _LEAN_OSMIUM
         with subprocess.Popen(command, stdout=pipe, stderr=pipe, env=environment) as dump:
