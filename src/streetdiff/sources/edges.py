@@ -8,19 +8,33 @@ import shapely
 
 from streetdiff.arrays import Array, norm, owner_of, pair_key
 from streetdiff.errors import InputError
+from streetdiff.settings import Reading
 from streetdiff.sources.crs import to_degrees
 from streetdiff.sources.lines import check_extent
 from streetdiff.sources.raw import Paths
 
 
+def refuse_line_options(reading: Reading, source: str) -> None:
+    """Refuse the options that only a layer of lines can honour."""
+    given = {"--layer": reading.layer, "--where": reading.where, "--tile-column": reading.tile_column}
+    for option, value in given.items():
+        if value is not None:
+            raise InputError(
+                f"{option} does not apply to {source}. Leave it out, or give the streets as a "
+                "file of lines, such as a GeoPackage."
+            )
+
+
 def parse_lines(cells: pd.Series) -> Array:
-    """One line, or None, from each cell of WKT or Shapely geometry."""
+    """One line, or None, from each cell of WKT, GeoJSON or Shapely geometry."""
     shapes = np.array([cell if isinstance(cell, shapely.Geometry) else None for cell in cells])
     is_text = np.array([isinstance(cell, str) and bool(cell.strip()) for cell in cells], bool)
+    is_json = np.array([isinstance(cell, str) and "{" in cell for cell in cells], bool)
     try:
-        shapes[is_text] = shapely.from_wkt(cells.to_numpy(object)[is_text])
+        for parse, rows in ((shapely.from_wkt, is_text & ~is_json), (shapely.from_geojson, is_json)):
+            shapes[rows] = parse(cells.to_numpy(object)[rows])
     except (shapely.errors.ShapelyError, NotImplementedError) as error:
-        raise InputError(f"An edge's geometry is not WKT ({error}). Export it again.") from None
+        raise InputError(f"An edge's geometry is not WKT or GeoJSON ({error}). Export it again.") from None
     in_parts = shapely.get_type_id(shapes) == shapely.GeometryType.MULTILINESTRING
     shapes[in_parts] = shapely.line_merge(shapes[in_parts], directed=True)
     shapes[shapely.get_num_points(shapes) < 2] = None

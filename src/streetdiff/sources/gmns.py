@@ -1,5 +1,6 @@
 """Streets from GMNS tables: a folder with node.csv and link.csv."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -10,18 +11,25 @@ from streetdiff.arrays import Array
 from streetdiff.errors import InputError
 from streetdiff.settings import Reading
 from streetdiff.sources import filters
-from streetdiff.sources.edges import parse_lines, paths_of_edges
+from streetdiff.sources.edges import parse_lines, paths_of_edges, refuse_line_options
 from streetdiff.sources.raw import RawStreets, ways_of
-from streetdiff.tables import numbers, read_table
+from streetdiff.tables import is_blank, numbers, read_table
 
-TABLES = ("node.csv", "link.csv", "geometry.csv", "config.csv")
+TABLES = ("node.csv", "link.csv", "geometry.csv", "config.csv", "use_group.csv")
 _COLUMNS = (
     *("node_id", "x_coord", "y_coord", "node_type", "zone_id", "from_node_id", "to_node_id"),
     *("directed", "geometry_id", "geometry", "facility_type", "allowed_uses", "crs"),
+    *("use_group", "uses", "name", "link_type_name"),
 )
+_IDS = [name for name in _COLUMNS if name.endswith("_id")]
 # A trip through a Shapefile cuts names to ten characters.
 _ALIASES = {name[:10]: name for name in _COLUMNS} | {name: name for name in _COLUMNS}
-_USES = {"drive": "auto|car|sov|hov|drive", "walk": "walk|ped", "bike": "bike|bicycle", "all": ""}
+_USES = {
+    "drive": r"all|auto\w*|cars?|sov|hov.*|drive|motor_?vehicles?|vehicles?",
+    "walk": r"all|walk\w*|ped\w*|foot",
+    "bike": r"all|bikes?|bicycles?",
+    "all": r".*",
+}
 
 
 def _table(path: Path, *required: str) -> pd.DataFrame:
@@ -29,10 +37,14 @@ def _table(path: Path, *required: str) -> pd.DataFrame:
     table = read_table(path, dict.fromkeys(keys), _ALIASES, limits.UNPACKED_BYTES)
     if missing := [name for name in required if name not in table]:
         raise InputError(f"{path} has no column {missing[0]}, which GMNS requires. Add it.")
-    return table.reindex(columns=_COLUMNS, fill_value="").astype(str)
+    cells = table.reindex(columns=_COLUMNS, fill_value="").astype(str)
+    cells = cells.mask(cells.isin(["NaN", "nan", "NAN", "NULL"]), "")
+    # A column of ids with gaps is often saved as decimals.
+    return cells.assign(**{key: cells[key].str.removesuffix(".0") for key in _IDS})
 
 
 def read_gmns(folder: Path, reading: Reading) -> RawStreets:
+    refuse_line_options(reading, "GMNS tables")
     nodes = _table(folder / "node.csv", "node_id", "x_coord", "y_coord")
     links = _table(folder / "link.csv", "from_node_id", "to_node_id")
     ids = pd.Index(nodes["node_id"])
@@ -41,8 +53,8 @@ def read_gmns(folder: Path, reading: Reading) -> RawStreets:
     ends = np.column_stack([ids.get_indexer(links[end]) for end in ("from_node_id", "to_node_id")])
     known = np.logical_and(*(ends.T >= 0))
     keep = known.copy()
-    keep[known] = ~_centroids(nodes)[ends[known]].any(axis=1)
-    keep &= _wanted(links, reading.network)
+    keep[known] = ~_centroids(nodes, ends[known])[ends[known]].any(axis=1)
+    keep &= _wanted(links, _use_groups(folder), reading.network)
     if not keep.any():
         raise InputError(
             f"link.csv has no {reading.network} streets between the nodes of node.csv."
@@ -65,19 +77,48 @@ def read_gmns(folder: Path, reading: Reading) -> RawStreets:
     return RawStreets(paths.compact(), ways, "GMNS", notes=tuple(notes))
 
 
-def _centroids(nodes: pd.DataFrame) -> Array:
-    """The made-up nodes where a travel model loads its trips, marked or numbered as their zone."""
-    marked = nodes["node_type"].str.contains("centroid", case=False)
-    numbered = nodes["node_id"] == nodes["zone_id"]
-    return np.array(marked | (numbered & ~numbered.all()), bool)
+def _centroids(nodes: pd.DataFrame, ends: Array) -> Array:
+    """The made-up nodes where a travel model loads its trips, marked or numbered as their zone.
+
+    `zone_id` only says where a node lies. Equal numbers mean a centroid where that is the file's
+    rule: nearly every zone has such a node, and links seldom join two of them.
+    """
+    marked = np.array(nodes["node_type"].str.contains("centroid", case=False), bool)
+    zones = nodes["zone_id"]
+    numbered = np.array(nodes["node_id"] == zones, bool)
+    at_numbered = numbered[ends]
+    in_every_zone = numbered.sum() >= max(2, 0.9 * zones[zones != ""].nunique())
+    stand_apart = at_numbered.all(axis=1).sum() < 0.1 * at_numbered.any(axis=1).sum()
+    return marked | (numbered & bool(in_every_zone and stand_apart and not marked.any()))
 
 
-def _wanted(links: pd.DataFrame, network: str) -> Array:
-    uses, facility = links["allowed_uses"].str.lower(), links["facility_type"].str.lower()
-    allowed = (uses == "") | uses.str.contains(rf"\ball\b|{_USES[network]}")
-    keep = np.array(allowed & ~facility.str.contains("centroid|^connector$"), bool)
-    if filters.has_osm_classes(facility):
-        keep &= filters.wanted_rows(pd.DataFrame({"highway": facility}), network)
+def _listed(uses: str) -> set[str]:
+    return set(re.findall(r"[^\s,;|'\"\[\]]+", uses.lower()))
+
+
+def _use_groups(folder: Path) -> dict[str, set[str]]:
+    if not (folder / "use_group.csv").exists():
+        return {}
+    table = _table(folder / "use_group.csv", "use_group", "uses")
+    return dict(zip(table["use_group"].str.lower(), map(_listed, table["uses"]), strict=True))
+
+
+def _allows(cell: str, groups: dict[str, set[str]], network: str) -> bool:
+    uses = _listed(cell) or {"all"}
+    while members := {use for group in uses for use in groups.get(group, ())} - uses:
+        uses |= members  # groups may hold groups
+    return any(re.fullmatch(_USES[network], use) for use in uses)
+
+
+def _wanted(links: pd.DataFrame, groups: dict[str, set[str]], network: str) -> Array:
+    codes, cells = pd.factorize(links["allowed_uses"])
+    allowed = np.array([_allows(cell, groups, network) for cell in cells], bool)[codes]
+    facility = links["facility_type"].where(links["facility_type"] != "", links["link_type_name"])
+    facility = facility.str.lower()
+    is_connector = facility.str.contains("centroid|^connector$").to_numpy(bool)
+    # As `highway`, OpenStreetMap's classes are believed; as `type`, other words are translated.
+    is_street = filters.wanted_rows(pd.DataFrame({"highway": facility, "type": facility}), network)
+    keep: Array = allowed & is_street & ~is_connector
     return keep
 
 
@@ -94,4 +135,5 @@ def _crs(folder: Path) -> str | None:
     if not (folder / "config.csv").exists():
         return None
     config = read_table(folder / "config.csv", ("crs", "dataset_name"), _ALIASES)
-    return next(iter(config.get("crs", ())), None) or None
+    stated = next(iter(config.get("crs", ())), "")
+    return None if is_blank(stated) else stated

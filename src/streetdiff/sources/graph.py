@@ -1,9 +1,11 @@
-"""Streets from an OSMnx or NetworkX graph, or from its GraphML."""
+"""Streets from an OSMnx or NetworkX graph, from its GraphML, or from its two tables."""
 
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import geopandas as gpd
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -12,10 +14,21 @@ from streetdiff.arrays import Array, norm
 from streetdiff.errors import InputError
 from streetdiff.settings import Reading
 from streetdiff.sources import filters
+from streetdiff.sources.cells import as_text
 from streetdiff.sources.crs import parse_crs
-from streetdiff.sources.edges import parse_lines, paths_of_edges
-from streetdiff.sources.lines import OWN_LINES
-from streetdiff.sources.raw import OPENSTREETMAP, GraphFacts, RawStreets
+from streetdiff.sources.edges import parse_lines, paths_of_edges, refuse_line_options
+from streetdiff.sources.lines import no_streets_message
+from streetdiff.sources.raw import OPENSTREETMAP, GraphFacts, RawStreets, ways_of
+from streetdiff.sources.tags import Tags, tags_of, with_plain_names
+from streetdiff.tables import column_called
+
+NODE_COLUMNS = ("osmid", "node_id", "nodeid", "id", "node")
+X_COLUMNS = ("x", "lon", "lng", "long", "longitude", "x_coord", "xcoord")
+Y_COLUMNS = ("y", "lat", "latitude", "y_coord", "ycoord")
+END_COLUMNS = (
+    *(("u", "v"), ("source", "target"), ("from", "to"), ("from_node", "to_node")),
+    *(("from_node_id", "to_node_id"), ("start_node", "end_node"), ("node_start", "node_end")),
+)
 
 
 def read_graphml(path: Path, reading: Reading) -> RawStreets:
@@ -31,40 +44,113 @@ def read_graphml(path: Path, reading: Reading) -> RawStreets:
 
 
 def read_graph(graph: Any, reading: Reading) -> RawStreets:
+    refuse_line_options(reading, "a graph")
     if not graph.number_of_edges():
         raise InputError("The graph has no edges, and so no streets. Save a larger area.")
     nodes = pd.DataFrame([data for _, data in graph.nodes(data=True)], index=range(len(graph)))
+    nodes["street_count"] = _street_counts(graph, nodes)
+    number = {node: index for index, node in enumerate(graph)}
+    listed = list(graph.edges(data=True))
+    ends = np.array([(number[u], number[v]) for u, v, _ in listed])
+    edges = pd.DataFrame([data for _, _, data in listed], index=range(len(listed)))
+    ways = np.tile([1, 0], (len(ends), 1)) if graph.is_directed() else None
+    tags = tags_of(edges, reading.network)
+    streets = _streets(nodes, edges, ends, tags, ways, graph.graph.get("crs"), reading)
+    return replace(streets, date=str(graph.graph.get("created_date", ""))[:10] or None)
+
+
+def read_frames(nodes: pd.DataFrame, edges: pd.DataFrame, reading: Reading) -> RawStreets:
+    """Streets from a table of nodes and one of edges, as OSMnx's `graph_to_gdfs` gives them.
+
+    Nodes have an id, as their index or in a column, and `x` and `y` or a point. Edges have `u`
+    and `v`. Two-way streets may be listed once or in both directions.
+    """
+    refuse_line_options(reading, "tables of nodes and edges")
+    crs = next((own.crs for own in (nodes, edges) if isinstance(own, gpd.GeoDataFrame)), None)
+    if isinstance(nodes, gpd.GeoDataFrame) and (nodes.geom_type == "Point").all():
+        nodes = nodes.assign(x=nodes.geometry.x, y=nodes.geometry.y)  # to_crs leaves x and y stale
+    if crs is not None and isinstance(edges, gpd.GeoDataFrame) and edges.crs is not None:
+        edges = edges.to_crs(crs)
+    nodes, edges = (
+        with_plain_names(pd.DataFrame(table).reset_index(allow_duplicates=True))
+        for table in (nodes, edges)
+    )
+    end_columns = next((pair for pair in END_COLUMNS if set(pair) <= set(edges)), None)
+    if end_columns is None or edges.empty:
+        raise InputError(
+            "No edges name their nodes. Give the nodes first, then edges with columns u and v."
+        )
+    ids = pd.Index(_ids(nodes[column_called(nodes, (*NODE_COLUMNS, "index")) or nodes.columns[0]]))
+    if ids.has_duplicates:
+        raise InputError(f"Node {ids[ids.duplicated()][0]} is listed twice. Remove one.")
+    ends = np.column_stack([ids.get_indexer(pd.Index(_ids(edges[end]))) for end in end_columns])
+    if (ends < 0).any():
+        raise InputError(
+            f"{(ends < 0).any(axis=1).sum():,} edges name nodes that are not among the nodes. "
+            "Export both tables from the same graph."
+        )
+    nodes = nodes.assign(
+        x=_numbers(nodes, column_called(nodes, X_COLUMNS) or "x"),
+        y=_numbers(nodes, column_called(nodes, Y_COLUMNS) or "y"),
+    )
+    tags = tags_of(edges, reading.network)
+    ways = _listed_ways(edges, ends, tags, reading.network)
+    return _streets(nodes, edges, ends, tags, ways, crs, reading)
+
+
+def _ids(column: pd.Series) -> pd.Series:
+    return as_text(column).str.removesuffix(".0")
+
+
+def _listed_ways(edges: pd.DataFrame, ends: Array, tags: Tags, network: str) -> Array | None:
+    """A table does not say whether it is directed. It is if it lists two-way streets twice."""
+    forward, backward = (ends @ order for order in ([1 << 32, 1], [1, 1 << 32]))
+    has_reverse, is_loop = np.isin(backward, forward), forward == backward
+    direction = filters.direction(tags, "drive")
+    two_way = ~is_loop & (direction == 0)
+    if not two_way.any() or has_reverse[two_way].mean() > (0.5 if tags.has_directions else 0.1):
+        return np.tile([1, 0], (len(ends), 1))
+    if not tags.has_directions:
+        return None
+    if {"u", "from"} <= set(edges):  # an undirected graph of OSMnx keeps the true heading there
+        direction = np.where(_ids(edges["u"]) == _ids(edges["from"]), direction, -direction)
+    return ways_of(direction * (network != "walk"))
+
+
+def _streets(
+    nodes: pd.DataFrame,
+    edges: pd.DataFrame,
+    ends: Array,
+    tags: Tags,
+    ways: Array | None,
+    stated_crs: Any,
+    reading: Reading,
+) -> RawStreets:
     positions = np.column_stack([_numbers(nodes, "x"), _numbers(nodes, "y")])
     if np.isnan(positions).any():
         raise InputError(
             "The graph's nodes have no positions (x and y). "
             "Save it from OSMnx without gephi=True, or add them."
         )
-    number = {node: index for index, node in enumerate(graph)}
-    listed = list(graph.edges(data=True))
-    ends = np.array([(number[u], number[v]) for u, v, _ in listed])
-    edges = pd.DataFrame([data for _, _, data in listed], index=range(len(listed)))
-    is_osm = "highway" in edges and filters.has_osm_classes(edges["highway"])
-    keep = filters.wanted_rows(edges, reading.network) if is_osm else np.ones(len(edges), bool)
+    keep = filters.wanted_lines(tags, reading.network)
     if not keep.any():
-        raise InputError(f"The graph has no {reading.network} streets. Try --network all.")
+        raise InputError(no_streets_message(tags, reading.network, "The graph"))
     shapes = parse_lines(edges.reindex(columns=["geometry"])["geometry"])
-    crs = reading.crs or graph.graph.get("crs")
+    crs = reading.crs or stated_crs
     paths = paths_of_edges(positions, ends[keep], shapes[keep], crs)
-    ways = np.tile([1, 0], (len(paths), 1)) if graph.is_directed() else None
-    kind = OPENSTREETMAP if is_osm else OWN_LINES
-    date = str(graph.graph.get("created_date", ""))[:10] or None
-    if not keep.all():  # its own counts no longer hold, so it is simplified afresh
-        note = f"{(~keep).sum():,} edges are not {reading.network} streets and were left out."
-        return RawStreets(paths.compact(), ways, kind, date, (note,))
+    is_edge_per_row = ways is None or bool((ways == (1, 0)).all())
+    if not (keep.all() and is_edge_per_row):  # its own counts do not hold: simplify it afresh
+        notes = filters.left_out_note(tags, np.flatnonzero(~keep), reading.network, "edges")
+        kept_ways = None if ways is None else ways[keep]
+        return RawStreets(paths.compact(), kept_ways, tags.kind, notes=notes)
     straight_m, length_m = np.full(len(ends), np.nan), _numbers(edges, "length")
     if crs is not None and (system := parse_crs(crs)).is_projected:
         unit_m = system.axis_info[0].unit_conversion_factor
         straight_m = norm(positions[ends[:, 0]] - positions[ends[:, 1]]) * unit_m
-    if not is_osm:  # only OSMnx promises that `length` is in metres
+    if tags.kind != OPENSTREETMAP:  # only OSMnx promises that `length` is in metres
         length_m = np.full(len(ends), np.nan)
-    facts = GraphFacts(_street_counts(graph, nodes), length_m, straight_m)
-    return RawStreets(paths, ways, kind, date, graph=facts)
+    facts = GraphFacts(_numbers(nodes, "street_count"), length_m, straight_m)
+    return RawStreets(paths, ways, tags.kind, graph=facts)
 
 
 def _numbers(table: pd.DataFrame, column: str) -> Array:

@@ -13,46 +13,83 @@ from streetdiff.earth import Box, great_circle_m
 from streetdiff.errors import InputError
 from streetdiff.settings import Reading
 from streetdiff.sources import filters, overture
-from streetdiff.sources.crs import to_degrees
-from streetdiff.sources.noding import join_touching
+from streetdiff.sources.cells import as_text
+from streetdiff.sources.crs import parse_crs, to_degrees
+from streetdiff.sources.noding import join_lines
 from streetdiff.sources.raw import OPENSTREETMAP, Paths, RawStreets, ways_of
+from streetdiff.sources.tags import OWN_LINES, Tags, tags_of, with_plain_names
 
-OWN_LINES = "lines of another source"
+_TILE = "tile name"
 
 
 def read_lines(frame: gpd.GeoDataFrame, reading: Reading) -> RawStreets:
-    tags = pd.DataFrame(frame.drop(columns=frame.geometry.name)).reset_index()
-    names = _tile_names(tags, reading.tile_column)
-    tags = tags.rename(columns=lambda name: str(name).lower())
-    tags = tags.loc[:, ~tags.columns.duplicated()]
-    keep, direction, kind = _classify(tags, reading.network)
-    lines, row = line_parts(frame.geometry.to_numpy())
-    if not len(lines):
+    """The streets among the rows. The caller has applied `reading.layer` and `reading.where`."""
+    table, shapes = _attributes(frame, reading.tile_column), frame.geometry.to_numpy()
+    crs = reading.crs or frame.crs
+    if overture.is_overture(table):
+        in_degrees = crs is None or parse_crs(crs).is_geographic
+        table, shapes = overture.cut_at_rules(table, shapes, in_degrees)
+    tags = tags_of(table, reading.network)
+    if not len(line_parts(shapes)[0]):
         raise InputError("It holds no lines. Give the file or --layer with the streets.")
-    lines, row, left_out = lines[keep[row]], row[keep[row]], int((~keep[row]).sum())
-    if not len(lines):
-        raise InputError(f"It has no {reading.network} streets. Try --network all.")
+    lines, row = line_parts(_with_rings(shapes, table, tags))
+    keep = filters.wanted_lines(tags, reading.network, reading.where)[row]
+    if not keep.any():
+        raise InputError(no_streets_message(tags, reading.network, "It"))
+    notes = filters.left_out_note(tags, row[~keep], reading.network, "lines")
+    if notes and tags.translated_column:
+        notes = (f"{notes[0]} To choose the lines yourself, use --where.",)
+    lines, row = lines[keep], row[keep]
     paths = Paths.of_lines(lines)
-    paths = replace(paths, points=to_degrees(paths.points, reading.crs or frame.crs))
+    paths = replace(paths, points=to_degrees(paths.points, crs))
     check_extent(paths.points)
-    tile = None if names is None else names[row]
+    tile = np.array(table[_TILE].tolist())[row] if reading.tile_column else None
     if tile is not None:
         paths = paths.welded(np.unique(tile, return_inverse=True)[1][owner_of(paths.offsets)])
-    elif {"u", "v"} <= set(tags) or kind == overture.KIND:  # their junctions are exact already
-        paths = paths.welded()
     else:
-        paths = join_touching(paths.welded())
-    notes = []
-    if left_out:
-        notes.append(f"{left_out:,} lines are not {reading.network} streets and were left out.")
-    if kind == OWN_LINES and not reading.where and tile is None:
+        has_topology = tags.kind != OWN_LINES or {"u", "v"} <= set(table)
+        levels = tags.levels()
+        levels = None if levels is None else levels[row]
+        paths, joining_notes = join_lines(paths.welded(), exact=has_topology, levels=levels)
+        notes += joining_notes
+    if tags.kind == OWN_LINES and not (tags.translated_column or reading.where) and tile is None:
         length_km = great_circle_m(*paths.points[paths.segments()[0].T]).sum() / 1000
-        notes.append(
-            f"All {length_km:,.0f} km of lines were taken as streets. "
-            "If some are paths or rails, filter them with --where."
+        notes += (
+            f"All {length_km:,.0f} km of lines were taken as streets, as no column tells paths "
+            "from streets in words. To choose among them, use --where.",
         )
-    ways = None if direction is None else ways_of(direction[row])
-    return RawStreets(paths, ways, kind, notes=tuple(notes), tile=tile)
+    direction = filters.direction(tags, reading.network)[row]
+    ways = ways_of(direction) if tags.has_directions else None
+    return RawStreets(paths, ways, tags.kind, notes=notes, tile=tile)
+
+
+def no_streets_message(tags: Tags, network: str, subject: str) -> str:
+    """The refusal when the filter leaves nothing. It offers --network all only if that helps."""
+    if filters.wanted_lines(tags, "all").any() and network != "all":
+        return f"{subject} has no {network} streets. Try --network all."
+    return f"{subject} has no streets or paths, only other lines. Give a file with the streets."
+
+
+def _attributes(frame: gpd.GeoDataFrame, tile_column: str | None) -> pd.DataFrame:
+    table = pd.DataFrame(frame.drop(columns=frame.geometry.name))
+    table = table.reset_index(allow_duplicates=True)
+    table = table.loc[:, ~table.columns.duplicated(keep="last")]
+    if tile_column is not None:
+        table[_TILE] = _tile_names(table, tile_column)
+    return with_plain_names(table)
+
+
+def _with_rings(shapes: Array, table: pd.DataFrame, tags: Tags) -> Array:
+    """Exporters make polygons of closed ways, such as roundabouts. Those become lines again."""
+    if tags.kind != OPENSTREETMAP:
+        return shapes
+    is_single = shapely.get_num_geometries(shapes) == 1
+    part = shapely.get_geometry(shapes, 0)
+    is_way = is_single & (shapely.get_type_id(part) == shapely.GeometryType.POLYGON)
+    is_way &= (tags("highway") != "").to_numpy(bool) & (shapely.get_num_interior_rings(part) == 0)
+    for column in {"feature_id", "element", "element_type", "osm_type", "@id", "id"} & set(table):
+        is_way[is_way] = ~as_text(table[column][is_way]).str.startswith("relation").to_numpy(bool)
+    return np.where(is_way, shapely.boundary(np.where(is_way, part, None)), shapes)
 
 
 def check_extent(points: Array) -> None:
@@ -74,24 +111,10 @@ def line_parts(geometries: Array) -> tuple[Array, Array]:
     return parts[is_line], row[is_line]
 
 
-def _classify(tags: pd.DataFrame, network: str) -> tuple[Array, Array | None, str]:
-    """The rows to keep, their directions, and the kind of source."""
-    if overture.is_overture(tags):
-        return overture.wanted(tags, network), overture.direction(tags, network), overture.KIND
-    direction = filters.column_direction(tags, network)
-    for column in ("highway", "fclass"):  # Geofabrik's Shapefiles use the second
-        if column in tags and filters.has_osm_classes(tags[column]):
-            keep = filters.wanted_rows(tags.assign(highway=tags[column]), network)
-            return keep, direction, OPENSTREETMAP
-    return np.ones(len(tags), bool), direction, OWN_LINES
-
-
-def _tile_names(tags: pd.DataFrame, column: str | None) -> Array | None:
-    if column is None:
-        return None
-    if column not in tags:
-        known = ", ".join(map(str, tags.columns[1:])) or "none"
+def _tile_names(table: pd.DataFrame, column: str) -> Array:
+    if column not in table:
+        known = ", ".join(map(str, table.columns[1:])) or "none"
         raise InputError(f"It has no column {column!r} for --tile-column. Its columns: {known}.")
-    if tags[column].isna().any():
+    if table[column].isna().any():
         raise InputError(f"Some lines have no {column!r}. Give each a tile, or use --where.")
-    return np.array(tags[column].astype(str).tolist())
+    return np.array(table[column].astype(str).tolist())

@@ -1,0 +1,65 @@
+"""Cells of a table as text, and as the key-value maps that some files keep in one column."""
+
+import ast
+import json
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+LIST_SEPARATOR = "|"  # between the values of an edge that was merged from several ways
+_HSTORE_PAIR = re.compile(r'"((?:[^"\\]|\\.)*)"\s*=>\s*"((?:[^"\\]|\\.)*)"')
+_MISSING = ("nan", "NaN", "None", "NULL", "<NA>")
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """Each cell as text, empty where it is missing. A list, or its text, becomes `a|b`."""
+    if column.dtype == object:
+        column = column.map(_flat, na_action="ignore")
+    codes, distinct = pd.factorize(column)
+    texts = [_tidy(str(cell).strip()) for cell in distinct.tolist()]
+    return pd.Series(np.array([*texts, ""], object)[codes], dtype=str)
+
+
+def _flat(cell: Any) -> str:
+    is_list = isinstance(cell, list | tuple | set | np.ndarray)
+    return LIST_SEPARATOR.join(map(str, cell)) if is_list else str(cell)
+
+
+def _tidy(text: str) -> str:
+    if text.startswith("[") and text.endswith("]"):
+        listed = re.findall(r"""'([^']*)'|"([^"]*)"|([^\s,]+)""", text[1:-1])
+        return LIST_SEPARATOR.join(map("".join, listed))
+    return "" if text in _MISSING else text
+
+
+def nested(cell: Any) -> Any:
+    """A list or map, also where it was saved as JSON or as Python's text. Otherwise None."""
+    if isinstance(cell, np.ndarray):
+        return cell.tolist()
+    if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")):
+        for parse in (json.loads, ast.literal_eval):
+            try:
+                return parse(cell)
+            except (ValueError, SyntaxError, TypeError, RecursionError):
+                continue
+    return cell if isinstance(cell, list | dict) else None
+
+
+def as_map(cell: Any) -> dict[str, Any]:
+    """The pairs of a map, of JSON or of PostgreSQL's hstore. Other cells hold none."""
+    if isinstance(cell, str) and cell.startswith('"'):
+        pairs = _HSTORE_PAIR.findall(cell)
+        if "\\" in cell:
+            return {key: re.sub(r"\\(.)", r"\1", value) for key, value in pairs}
+        return dict(pairs)
+    content = nested(cell) or {}
+    if isinstance(content, dict):
+        return content
+    pairs = (tuple(pair.values()) if isinstance(pair, dict) else pair for pair in content)
+    return {str(pair[0]): pair[1] for pair in pairs if _is_pair(pair)}
+
+
+def _is_pair(item: Any) -> bool:
+    return isinstance(item, list | tuple) and len(item) == 2

@@ -1,0 +1,139 @@
+"""Recognise a column of road classes: OpenStreetMap's, or a municipality's own words."""
+
+import re
+import unicodedata
+
+import pandas as pd
+
+from streetdiff.sources.cells import LIST_SEPARATOR, as_text
+
+_MAIN_ROADS = ("motorway", "trunk", "primary", "secondary", "tertiary")
+# Words that hardly anyone but OpenStreetMap, and those who derive from it, would choose.
+OSM_JARGON = frozenset(
+    {"footway", "cycleway", "living_street", "unclassified", "bridleway", "bus_guideway"}
+    | {f"{road}_link" for road in _MAIN_ROADS}
+)
+OSM_CLASSES = OSM_JARGON | {
+    *_MAIN_ROADS,
+    *("residential", "service", "pedestrian", "path", "steps", "track", "road", "busway"),
+    *("corridor", "elevator", "escalator", "platform", "raceway", "construction", "proposed"),
+}
+PRIVATE = "private"  # stands for a road with access=private
+NO_HIGHWAY = ""
+
+# Patterns for whole words, in lower case and without accents. The first that matches decides.
+_NOT_STREETS = {
+    "proposed": r"proposed|planned|unbuilt|paper|(under )?construction|geplant|projete?e?"
+    r"|proyectad[ao]|projetad[ao]",
+    "steps": r"steps?|stairs?|stair(way|case)s?|escaliers?|escaleras?|escad(a|aria)s?|\w*treppen?"
+    r"|scalinata|trap(pa|pe)?|schody|лестница|s1720",
+    "cycleway": r"(bi)?cycle ?(way|path|track|trail)s?|bike ?(way|path|trail)s?|piste cyclable"
+    r"|\w*radweg|ciclo(via|rr?uta)|carril bici|(pista )?ciclabile|\w*fietspad|[cs]ykkel(vei|veg)"
+    r"|cykel(vag|sti|bana)|\w+ rowerowa|велодорожка|s1820",
+    "footway": r"foot ?(way|path|bridge)s?|side ?walks?|walk ?ways?|cross ?walks?|board ?walks?"
+    r"|pedestrian\w*|trottoirs?|pieton\w*|fussweg|gehweg|fussganger\w*|aceras?|banquetas?"
+    r"|peatonal\w*|pedonal\w*|pedestres?|marciapiede|voetpad|voetganger\w*|gang(vag|vei|veg|bana)"
+    r"|fortau|chodnik|тротуар|пешеходн\w+|s1710",
+    "path": r"trails?|paths?|pathways?|greenways?|bridle ?(way|path)s?|sentiers?|sender?[oa]s?"
+    r"|sentiero|trilh[ao]s?|\w*pfad|wanderweg|reitweg|wandelpad|sciezka|троп(а|инка)|s1830",
+    "track": r"feldweg|waldweg|wirtschaftsweg|(farm|forest) track|s1500",
+    "service": r"alleys?|alleyways?|laneways?|driveways?|parking( lot| aisle)?|^service$"
+    r"|s1730|s1780",
+    PRIVATE: r"private|privee?|privad[ao]|privat\w*|s1740",
+    NO_HIGHWAY: r"rail ?(way|road|line)?s?|tram(way)?s?|subway|ferry|rivers?|streams?|canals?"
+    r"|fences?|boundary|voie ferree|chemin de fer|\w*(eisen|strassen)bahn|ferrocarril|via ferrea"
+    r"|ferrovia\w*|spoor(weg|lijn)|jarnvag|jernbane|kolej|железная дорога|r10\d\d",
+}
+_STREETS = {
+    "motorway": r"motorway|freeway|expressway|interstate|autoroute|\w*autobahn|autopista|autovia"
+    r"|autostrada|\w*snelweg|s1100",
+    "primary": r"arterial|primary|principale?|major|main|trunk|artere|hauptstrasse|s1200",
+    "secondary": r"secondary|secondaire|secundari[ao]|secondaria",
+    "tertiary": r"tertiary|collector|collectrice|col[ec]+tora?",
+    "residential": r"residential|residenti\w+|residencial|locale?|minor|wohnstrasse|s1400",
+    "road": r"\w*(road|street|strasse|straat|gata|gade)s?|highway|ramp|avenue|boulevard|rue|route"
+    r"|calle|avenida|carretera|rua|estrada|rodovia|via|viale|strada|weg|ulica|droga|улица|дорога"
+    r"|carriageway|vehicular|unclassified|s16\d0",
+}
+# These scripts put no spaces between words.
+_UNSPACED = {
+    "steps": "階段|台阶",
+    "cycleway": "自転車道|自行车道",
+    "footway": "歩道|人行道|步道|步行街",
+    NO_HIGHWAY: "鉄道|铁路|鐵路",
+    "road": "道路|車道|车道|街道|国道|県道|市道|公路|干道|支路",
+}
+_PATTERNS = [
+    (name, re.compile(rf"\b(?:{words})\b|{_UNSPACED.get(name, '(?!)')}"))
+    for name, words in (_NOT_STREETS | _STREETS).items()
+]
+# "Road with sidewalk" is a road: what follows such a word does not say what the line is.
+_QUALIFIER = re.compile(r"\b(with|without|no|non|not|mit|ohne|avec|sans|con|sin|com|sem|met)\b.*")
+# Among the endings of street names, Oak Trail and Rose Path are streets like Elm Drive.
+_NAME_ENDING = re.compile(r"\b(ave?|avenue|blvd|dr|drive|ct|court|ln|pl|place|rd|st|circle|cir)$")
+_PATH_ENDING = re.compile(r"\b(trail|path|alley)$")
+# Columns that name a street, or say what runs along it.
+_ABOUT_OTHER_THINGS = re.compile(
+    r"name|^nom($|_|bre|e)|naam|label|^street$|bike|bicy|cycl|^ped|sidewalk|parking|surf|owner"
+    r"|maint|juris|geometry|allowed"
+)
+_MOST_CLASSES = 60
+
+
+def share_among(text: pd.Series, classes: frozenset[str]) -> float:
+    """The share of the filled cells that hold, or list, one of these classes."""
+    counts = text[text != ""].value_counts()
+    is_among = [not classes.isdisjoint(cell.split(LIST_SEPARATOR)) for cell in counts.index]
+    return float(counts[is_among].sum() / counts.sum()) if len(counts) else 0.0
+
+
+def class_columns(table: pd.DataFrame) -> dict[str, pd.Series]:
+    """As text, the columns that could hold classes: words, and few different ones."""
+    worded = (name for name in table if table[name].dtype.kind == "O")
+    columns = {}
+    for name in worded:
+        is_class_name = re.search("class|type", name) and not re.search("bike|^ped|surf", name)
+        if is_class_name or not _ABOUT_OTHER_THINGS.search(name):
+            text = as_text(table[name]) if _is_few(table[name].head(1000)) else None
+            if text is not None and 0 < text.nunique() <= 4 * _MOST_CLASSES:
+                columns[name] = text
+    return columns
+
+
+def _is_few(sample: pd.Series) -> bool:
+    is_nested = sample.map(lambda cell: isinstance(cell, dict)).any()
+    return not is_nested and as_text(sample).nunique() <= _MOST_CLASSES
+
+
+def translated_classes(columns: dict[str, pd.Series]) -> tuple[str, pd.Series] | None:
+    """The column that most plainly tells streets from other lines, in OpenStreetMap's classes.
+
+    It must name both, and most of its rows must be understood. The others count as roads.
+    """
+    best, best_share = None, 0.5
+    for name, text in columns.items():
+        meanings = _meanings(text.unique().tolist())
+        named = set(meanings.values())
+        share = text.isin(list(meanings)).mean()
+        if named & set(_STREETS) and named & set(_NOT_STREETS) and share >= best_share:
+            best, best_share = (name, text.map(meanings).fillna("road").astype(str)), share + 1e-9
+    return best
+
+
+def _meanings(values: list[str]) -> dict[str, str]:
+    words = {value: _plain_words(value) for value in values}
+    are_name_endings = any(map(_NAME_ENDING.search, words.values()))
+    meanings = {}
+    for value, plain in words.items():
+        matches = [name for name, pattern in _PATTERNS if pattern.search(plain)]
+        if are_name_endings and (_PATH_ENDING.search(plain) or _NAME_ENDING.search(plain)):
+            matches = ["road"]
+        if matches:
+            meanings[value] = matches[0]
+    return meanings
+
+
+def _plain_words(value: str) -> str:
+    letters = unicodedata.normalize("NFKD", value.casefold())
+    unaccented = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return _QUALIFIER.sub("", re.sub(r"[\W_]+", " ", unaccented)).strip()
