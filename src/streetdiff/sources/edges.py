@@ -16,7 +16,11 @@ from streetdiff.sources.raw import Paths
 
 def refuse_line_options(reading: Reading, source: str) -> None:
     """Refuse the options that only a layer of lines can honour."""
-    given = {"--layer": reading.layer, "--where": reading.where, "--tile-column": reading.tile_column}
+    given = {
+        "--layer": reading.layer,
+        "--where": reading.where,
+        "--tile-column": reading.tile_column,
+    }
     for option, value in given.items():
         if value is not None:
             raise InputError(
@@ -31,10 +35,15 @@ def parse_lines(cells: pd.Series) -> Array:
     is_text = np.array([isinstance(cell, str) and bool(cell.strip()) for cell in cells], bool)
     is_json = np.array([isinstance(cell, str) and "{" in cell for cell in cells], bool)
     try:
-        for parse, rows in ((shapely.from_wkt, is_text & ~is_json), (shapely.from_geojson, is_json)):
+        for parse, rows in (
+            (shapely.from_wkt, is_text & ~is_json),
+            (shapely.from_geojson, is_json),
+        ):
             shapes[rows] = parse(cells.to_numpy(object)[rows])
     except (shapely.errors.ShapelyError, NotImplementedError) as error:
-        raise InputError(f"An edge's geometry is not WKT or GeoJSON ({error}). Export it again.") from None
+        raise InputError(
+            f"An edge's geometry is not WKT or GeoJSON ({error}). Export it again."
+        ) from None
     in_parts = shapely.get_type_id(shapes) == shapely.GeometryType.MULTILINESTRING
     shapes[in_parts] = shapely.line_merge(shapes[in_parts], directed=True)
     shapes[shapely.get_num_points(shapes) < 2] = None

@@ -36,7 +36,8 @@ def read_lines(frame: gpd.GeoDataFrame, reading: Reading) -> RawStreets:
     keep = filters.wanted_lines(tags, reading.network, reading.where)[row]
     if not keep.any():
         raise InputError(no_streets_message(tags, reading.network, "It"))
-    notes = filters.left_out_note(tags, row[~keep], reading.network, "lines")
+    left_out = row[~keep][~table.index[row[~keep]].duplicated()]  # one part for each source row
+    notes = filters.left_out_note(tags, left_out, reading.network, "lines")
     if notes and tags.translated_column:
         notes = (f"{notes[0]} To choose the lines yourself, use --where.",)
     lines, row = lines[keep], row[keep]

@@ -142,8 +142,13 @@ def _is_set(condition: Any) -> bool:
     return condition is not None and len(condition) > 0
 
 
-def cut_at_rules(table: pd.DataFrame, shapes: Array, in_degrees: bool) -> tuple[pd.DataFrame, Array]:
-    """The table and its shapes, with a row for each stretch over which the same rules hold."""
+def cut_at_rules(
+    table: pd.DataFrame, shapes: Array, in_degrees: bool
+) -> tuple[pd.DataFrame, Array]:
+    """The table and its shapes, with a row for each stretch over which the same rules hold.
+
+    The pieces of one segment keep its label in the index.
+    """
     cuts: dict[int, set[float]] = {}
     for column in (_access_column(table), "road_flags"):
         for row, rules in _rules(table, column):
@@ -158,7 +163,7 @@ def cut_at_rules(table: pd.DataFrame, shapes: Array, in_degrees: bool) -> tuple[
         stretch, along = slice(first[row], first[row] + counts[row]), np.array(sorted(ends))
         pieces[stretch] = _cut(shapely.get_coordinates(shapes[row]), along, in_degrees)
         position[stretch] = (along[1:] + along[:-1]) / 2
-    return table.iloc[origin].reset_index(drop=True).assign(**{_POSITION: position}), pieces
+    return table.iloc[origin].assign(**{_POSITION: position}), pieces
 
 
 def _cut(points: Array, ends: Array, in_degrees: bool) -> list[shapely.LineString | None]:
