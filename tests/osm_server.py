@@ -21,6 +21,7 @@ class OsmServer(ThreadingHTTPServer):
 
     def reset(self):
         self.requests, self.replays, self.places = [], [], []
+        self.latest = "2024-05-06T07:08:09Z"
         self.maps = [
             lambda: sample_elements("Liège", 0.05),
             lambda: sample_elements("Auckland", 0.05),
@@ -58,14 +59,14 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         fields = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())
-        stamp = {"timestamp_osm_base": "2024-05-06T07:08:09Z"}
+        stamp = {"timestamp_osm_base": self.server.latest}
         self._reply(
             fields, lambda: {"osm3s": stamp, "elements": self.server.answer(fields["data"][0])}
         )
 
     def _reply(self, fields, content):
         self.server.requests.append(
-            {"headers": self.headers, **{k: v[0] for k, v in fields.items()}}
+            {"headers": self.headers, "path": self.path, **{k: v[0] for k, v in fields.items()}}
         )
         if "streetdiff" not in self.headers.get("User-Agent", ""):
             status, body = 406, "Not acceptable"
@@ -75,6 +76,8 @@ class _Handler(BaseHTTPRequestHandler):
             )
         packed = gzip.compress(body.encode(), 1)
         self.send_response(status)
+        if 300 <= status < 400:
+            self.send_header("Location", body)
         self.send_header("Content-Encoding", "gzip")
         self.send_header("Content-Length", str(len(packed)))
         self.end_headers()

@@ -53,10 +53,10 @@ def test_passing_failures_are_waited_out(server, caplog, replay, least_wait, rea
 
 
 def test_a_failed_query_is_never_used_or_cached(server):
-    server.replays = [(200, FAILED)] * 4
+    server.replays = [(200, FAILED)] * 3
     with pytest.raises(sd.ServiceError, match=r"runtime error.*--osm"):
         sd.load("Liège", **SMALL)
-    assert len(sd.load("Liège", **SMALL).tiles) == 9 and len(server.requests) == 5
+    assert len(sd.load("Liège", **SMALL).tiles) == 9 and len(server.requests) == 4
 
 
 def test_a_refusal_is_quoted_and_not_retried(server):

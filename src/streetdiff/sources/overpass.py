@@ -7,13 +7,31 @@ from typing import Any
 from streetdiff import limits
 from streetdiff.earth import Box
 from streetdiff.errors import InputError, ServiceError
+from streetdiff.progress import log
 from streetdiff.sources.filters import EXCLUSIONS
 from streetdiff.sources.overpass_json import failure_of, read_overpass_json
 from streetdiff.sources.raw import RawStreets
-from streetdiff.sources.service import Service, TransientError
+from streetdiff.sources.service import PermanentError, Service, TransientError
 
 _TIMEOUT_S = 180
 _QUEUE_ALLOWANCE_S = 45
+# Overpass's words for each failure that a retry cannot mend, with its cause and its remedy.
+_PERMANENT_FAILURES = {
+    "out of memory": (
+        "the query ran out of memory on the server",
+        "Choose a smaller area, or pass an extract with --osm.",
+    ),
+    "no museum files": (
+        "this server keeps no history, which --date needs",
+        "Leave out --date, set STREETDIFF_OVERPASS_URL to a server with history, "
+        "or pass an extract of that day with --osm in place of --date.",
+    ),
+    "duplicate_query": (
+        "the server refuses to run the same query again so soon",
+        f"Wait {_TIMEOUT_S // 60} minutes, or pass an extract with --osm.",
+    ),
+}
+_PERMANENT_FAILURES["_attic."] = _PERMANENT_FAILURES["no museum files"]  # a missing history file
 
 
 def server() -> str:
@@ -32,11 +50,24 @@ def query(box: Box, network: str, date: str | None) -> str:
     return f"[out:json][timeout:{_TIMEOUT_S}]{day};({ways});out body qt;>;out skel qt;"
 
 
+def _check_permanent(words: str) -> None:
+    for sign, (cause, remedy) in _PERMANENT_FAILURES.items():
+        if sign in words:
+            raise PermanentError(cause, remedy)
+
+
 def _check(reply: Any) -> None:
     if not isinstance(reply, dict) or "elements" not in reply:
         raise ServiceError("the reply is not Overpass JSON")
     if failure := failure_of(reply):
+        _check_permanent(failure)
         raise TransientError(failure.rstrip("."))
+
+
+def _reaches(reply: dict[str, Any], date: str | None) -> bool:
+    """Whether the server's data goes as far as that day. If not, it answers with its latest."""
+    latest = str(reply.get("osm3s", {}).get("timestamp_osm_base", ""))[:10]
+    return not (date and latest and latest < date)
 
 
 def check_download_size(box: Box) -> None:
@@ -49,10 +80,23 @@ def check_download_size(box: Box) -> None:
 
 
 def download(box: Box, network: str, date: str | None) -> RawStreets:
+    """The streets in a box, on a day or else the latest, labelled with the day that they show."""
     check_download_size(box)
-    remedy = "Try later, set STREETDIFF_OVERPASS_URL, or pass an extract with --osm."
     service = Service(
-        "Overpass", server(), "POST", _TIMEOUT_S + _QUEUE_ALLOWANCE_S, 0, remedy, _check
+        "Overpass",
+        server(),
+        "POST",
+        timeout_s=_TIMEOUT_S + _QUEUE_ALLOWANCE_S,
+        pause_s=0,
+        remedy="Try later, set STREETDIFF_OVERPASS_URL, or pass an extract with --osm.",
+        check=_check,
+        check_page=_check_permanent,
+        is_final=lambda reply: _reaches(reply, date),
     )
-    streets = read_overpass_json(service.ask({"data": query(box, network, date)}), network)
-    return replace(streets.crop(box.holds(streets.paths.points)), date=date or streets.date)
+    reply = service.ask({"data": query(box, network, date)})
+    streets = read_overpass_json(reply, network)
+    if not _reaches(reply, date):
+        log.warning(f"The server's data ends before {date}. This is the map of {streets.date}.")
+    elif date:
+        streets = replace(streets, date=date)
+    return streets.crop(box.holds(streets.paths.points))

@@ -6,6 +6,7 @@ import json
 import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
@@ -17,11 +18,13 @@ import tenacity
 from filelock import FileLock
 
 from streetdiff import cache
-from streetdiff.errors import ServiceError
+from streetdiff.errors import InputError, ServiceError
 from streetdiff.progress import log
 
-_ATTEMPTS = 4
+_ATTEMPTS = 3  # Overpass refuses a fourth identical query
 _LONGEST_WAIT_S = 300
+_WAIT_AFTER_429_S = 30  # the operators' rule
+_MOST_REDIRECTS = 5
 
 
 class TransientError(ServiceError):
@@ -32,8 +35,18 @@ class TransientError(ServiceError):
         self.wait_s = wait_s
 
 
+class PermanentError(ServiceError):
+    """A failure that asking again at once cannot mend, with a remedy of its own."""
+
+    def __init__(self, reason: str, remedy: str) -> None:
+        super().__init__(reason)
+        self.remedy = remedy
+
+
 @dataclass(frozen=True)
 class Service:
+    """A server, and what its replies mean."""
+
     name: str
     url: str
     method: str
@@ -41,74 +54,136 @@ class Service:
     pause_s: float  # the least time between two requests
     remedy: str
     check: Callable[[Any], None]  # raises for a reply that must be neither used nor cached
+    check_page: Callable[[str], None] = lambda words: None  # raises for an error page that it knows
+    is_final: Callable[[Any], bool] = lambda reply: True  # if not, it is used but not cached
 
     def ask(self, fields: dict[str, str]) -> Any:
+        """The decoded reply to these fields, from the cache or else from the server."""
         key = cache.key_of(self.url, fields)
         cache.cache_folder().mkdir(parents=True, exist_ok=True)
         # The lock also holds back other runs that share this cache.
         with FileLock(cache.cache_folder() / f"{self.name.lower()}.lock"):
             if stored := cache.fetch("downloads", key):
-                return json.loads(gzip.decompress(stored["reply"].tobytes()))
-            retrying = tenacity.Retrying(
-                retry=tenacity.retry_if_exception_type(TransientError),
-                stop=tenacity.stop_after_attempt(_ATTEMPTS),
-                wait=self._wait_s,
-                reraise=True,
-            )
-            try:
-                reply, body = retrying(self._request, fields)
-            except ServiceError as error:
-                host = urlsplit(self.url).hostname  # the rest may hold a private key
-                raise ServiceError(f"{self.name} at {host}: {error}. {self.remedy}") from None
-            packed = np.frombuffer(gzip.compress(body, 3), np.uint8)
-            cache.store("downloads", key, {"reply": packed})
+                reply = json.loads(gzip.decompress(stored["reply"].tobytes()))
+                if self.is_final(reply):
+                    return reply
+            self._wait_if_told_to()
+            reply, body = self._request_with_retries(fields)
+            if self.is_final(reply):
+                packed = np.frombuffer(gzip.compress(body, 3), np.uint8)
+                cache.store("downloads", key, {"reply": packed})
             return reply
 
-    def _wait_s(self, state: tenacity.RetryCallState) -> float:
-        error = state.outcome and state.outcome.exception()
-        assert isinstance(error, TransientError)
-        seconds = min(error.wait_s * state.attempt_number, _LONGEST_WAIT_S)
-        if state.attempt_number < _ATTEMPTS:
-            log.warning(f"{self.name}: {error}. Waiting {seconds:.0f} s to try again.")
-        return seconds
+    @property
+    def _quiet_key(self) -> str:
+        return cache.key_of("quiet until", self.url)
+
+    def _wait_if_told_to(self) -> None:
+        """A 429 holds for the next city and the next run too, so its end is in the cache."""
+        if quiet := cache.fetch("downloads", self._quiet_key):
+            seconds = min(float(quiet["until"]) - time.time(), _LONGEST_WAIT_S)
+            if seconds > 0:
+                log.warning(f"{self.name} has had too many requests. Waiting {seconds:.0f} s.")
+                time.sleep(seconds)
+
+    def _request_with_retries(self, fields: dict[str, str]) -> tuple[Any, bytes]:
+        earlier_causes: list[str] = []
+
+        def announce(state: tenacity.RetryCallState) -> None:
+            earlier_causes.append(str(_failure(state)))
+            log.warning(
+                f"{self.name}: {_failure(state)}. Waiting {_wait_s(state):.0f} s to try again."
+            )
+
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(TransientError),
+            stop=tenacity.stop_after_attempt(_ATTEMPTS),
+            wait=_wait_s,
+            before_sleep=announce,
+            reraise=True,
+        )
+        try:
+            return retrying(self._request, fields)
+        except ServiceError as error:
+            host = urlsplit(self.url).hostname  # the rest may hold a private key
+            causes = "; then ".join(dict.fromkeys([*earlier_causes, str(error)]))
+            remedy = error.remedy if isinstance(error, PermanentError) else self.remedy
+            raise ServiceError(f"{self.name} at {host}: {causes}. {remedy}") from None
 
     def _request(self, fields: dict[str, str]) -> tuple[Any, bytes]:
         try:
-            response = httpx.request(
-                self.method,
-                self.url,
-                params=fields if self.method == "GET" else None,
-                data=fields if self.method == "POST" else None,
-                headers={"User-Agent": f"streetdiff/{version('streetdiff')}"},
-                timeout=httpx.Timeout(self.timeout_s, connect=20),
-                follow_redirects=True,
-            )
+            with _client(self.timeout_s) as client:
+                response = self._send(client, fields)
         except (httpx.ConnectError, httpx.UnsupportedProtocol, httpx.InvalidURL) as error:
             raise ServiceError(f"no connection ({error})") from None
         except httpx.HTTPError as error:
             raise TransientError(f"the connection broke ({error})") from None
         finally:
             time.sleep(self.pause_s)
-        reply = _decode(response)
+        reply = self._decode(response)
         self.check(reply)
         return reply, response.content
 
+    def _send(self, client: httpx.Client, fields: dict[str, str]) -> httpx.Response:
+        """Follow redirects here, because httpx turns a redirected POST into an empty GET."""
+        url, method = httpx.URL(self.url), self.method
+        if method == "GET":
+            url = url.copy_merge_params(fields)  # `params=` would drop a key in the address
+        for _ in range(_MOST_REDIRECTS):
+            response = client.request(method, url, data=fields if method == "POST" else None)
+            if response.next_request is None:
+                return response
+            url = response.next_request.url
+            if response.status_code == httpx.codes.SEE_OTHER:
+                method = "GET"
+        raise ServiceError("the address redirects without end")
 
-def _decode(response: httpx.Response) -> Any:
-    if response.status_code == 429:
-        asked = response.headers.get("Retry-After", "")
-        wait_s = max(30, int(asked) if asked.isdecimal() else 0)
-        raise TransientError("too many requests from this address (429)", wait_s)
-    if response.status_code >= 500:
-        raise TransientError(f"the server is too busy for this query ({response.status_code})")
-    if not response.is_success:
-        raise ServiceError(f"the request was refused ({response.status_code}): {_words(response)}")
+    def _decode(self, response: httpx.Response) -> Any:
+        status = response.status_code
+        if response.is_success:
+            with suppress(ValueError):
+                return response.json()
+        if status == 429:
+            asked = response.headers.get("Retry-After", "")
+            wait_s = max(_WAIT_AFTER_429_S, int(asked) if asked.isdecimal() else 0)
+            cache.store("downloads", self._quiet_key, {"until": np.array(time.time() + wait_s)})
+            raise TransientError("too many requests from this address (429)", wait_s)
+        words = _words(response)
+        self.check_page(words)
+        if status >= 500:
+            raise TransientError(f"the server is too busy for this query ({status})")
+        if not response.is_success:
+            raise ServiceError(f"the request was refused ({status}): {words[-200:]}")
+        raise TransientError(f"the reply is not whole JSON: {words[-200:]}")
+
+
+def _client(timeout_s: float) -> httpx.Client:
     try:
-        return response.json()
-    except ValueError:
-        raise TransientError(f"the reply is not whole JSON: {_words(response)}") from None
+        return httpx.Client(
+            headers={"User-Agent": f"streetdiff/{version('streetdiff')}"},
+            timeout=httpx.Timeout(timeout_s, connect=20),
+        )
+    except ImportError:
+        raise InputError(
+            'A download through your SOCKS proxy needs a package. Run: pip install "httpx[socks]"'
+        ) from None
+    except ValueError:  # its text would show the proxy's address
+        raise InputError(
+            "The proxy in ALL_PROXY, HTTPS_PROXY or HTTP_PROXY is of an unknown kind. "
+            "Start its address with http://, https:// or socks5://."
+        ) from None
+
+
+def _failure(state: tenacity.RetryCallState) -> TransientError:
+    error = state.outcome and state.outcome.exception()
+    assert isinstance(error, TransientError)
+    return error
+
+
+def _wait_s(state: tenacity.RetryCallState) -> float:
+    return min(_failure(state).wait_s * state.attempt_number, _LONGEST_WAIT_S)
 
 
 def _words(response: httpx.Response) -> str:
     """The end of an error page, without its markup."""
-    return " ".join(html.unescape(re.sub("<[^>]*>", " ", response.text[-2000:])).split())[-200:]
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", response.text[-2000:])).split())
