@@ -21,7 +21,6 @@ from streetdiff.tiles.container import Tiles
 
 # Tiles to a chunk: about a second of work, so that little is lost to a kill or to messages.
 _CHUNK_TILES = {Morphology: 25_000, Kernel: 1_000, Neural: 1}
-_FITS_PER_GPU = 8
 
 
 def outputs_of(
@@ -51,7 +50,8 @@ def outputs_of(
             (at, (chunk, {key: features_of(key) for job in chunk for key in job.members}))
             for at, chunk in enumerate(chunks)
         )
-        workers = worker_count(execution.jobs or _gpu_workers(chunks), len(chunks))
+        room_for = None if execution.jobs else _gpu_workers(chunks)
+        workers = worker_count(execution.jobs, len(chunks), room_for)
         finished = run_tasks(run_jobs, tasks, workers)
     for at, outputs in progress.track(finished, len(chunks), "Training"):
         for number, output in zip(numbers[at], outputs, strict=True):
@@ -89,12 +89,12 @@ def _chunks(jobs: Sequence[Job], numbers: list[int]) -> list[list[int]]:
 
 
 def _gpu_workers(chunks: list[list[Job]]) -> int | None:
-    """One small fit cannot fill a GPU, so several share it."""
+    """How many workers the GPU has room for, or None where no GPU is used."""
     model = next(
         (job.model for chunk in chunks for job in chunk if isinstance(job.model, Neural)), None
     )
     if model is None or model.learning.device == "cpu":
         return None
-    from streetdiff.models.gnn.hardware import choose_device
+    from streetdiff.models.gnn.hardware import choose_device, fits_at_once
 
-    return None if choose_device(model.learning.device).type == "cpu" else _FITS_PER_GPU
+    return fits_at_once(choose_device(model.learning.device))

@@ -21,15 +21,15 @@ _ONE_THREAD = dict.fromkeys(
 )
 
 
-def worker_count(jobs: int | None, tasks: int) -> int:
-    """By default one per core, or a few more where that spares an idle core in the last round."""
-    if jobs is not None:
-        return min(jobs, tasks)
-    cores: int = cpu_count()
-    if tasks > 4 * cores:
-        return cores
-    fitting = (n for n in range(cores, 2 * cores) if tasks % n == 0 or tasks % n >= cores)
-    return min(next(fitting, cores), tasks)
+def worker_count(jobs: int | None, tasks: int, room_for: int | None = None) -> int:
+    """As many workers as `jobs` asks for, and never more than the tasks.
+
+    By default there is one per core, or `room_for` where a device's memory holds fewer.
+    """
+    if jobs is None:
+        cores: int = cpu_count()
+        jobs = min(cores, room_for or cores)
+    return min(jobs, tasks)
 
 
 def run_tasks(

@@ -3,6 +3,7 @@
 NumPy has no bfloat16, so such values travel as int16: the upper half of a float32.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,17 @@ from numba.extending import overload
 from streetdiff.arrays import Array
 from streetdiff.models.gnn.batches import Batch
 
-_kernel: Any = njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
 _inlined: Any = njit(inline="always")
 _STRETCH = 64  # nodes whose edges stay in the processor's cache together
+
+
+def _kernel(function: Callable[..., Any]) -> Any:
+    """Compile on first use, and keep the machine code where Numba has a folder to write to."""
+    options = {"fastmath": True, "nogil": True, "error_model": "numpy"}
+    try:
+        return njit(cache=True, **options)(function)
+    except RuntimeError:  # a read-only install, and no home
+        return njit(**options)(function)
 
 
 def _load(value: Any) -> Any:
@@ -40,7 +49,7 @@ def _stored_by_type(value: Any, array: Any) -> Any:
     return lambda value, array: value
 
 
-@_kernel  # type: ignore[untyped-decorator]
+@_kernel
 def _gather(mapped: Array, bias: Array, source: Array, offsets: Array, hidden: Array) -> None:
     own = np.empty_like(bias)
     for node in range(len(mapped)):
@@ -53,7 +62,7 @@ def _gather(mapped: Array, bias: Array, source: Array, offsets: Array, hidden: A
                 hidden[edge, k] = _stored(max(value, np.float32(0)), hidden)
 
 
-@_kernel  # type: ignore[untyped-decorator]
+@_kernel
 def _maximum(messages: Array, offsets: Array, best: Array, choice: Array) -> None:
     for node in range(len(best)):
         first = offsets[node]
@@ -80,7 +89,7 @@ def _add_rows(sums: Array, table: Array, rows: Array, scales: Array, count: int)
             sums[k] += p * table[a, k] + q * table[b, k] + r * table[c, k] + s * table[d, k]
 
 
-@_kernel  # type: ignore[untyped-decorator]
+@_kernel
 def _by_weight(grad: Array, choice: Array, offsets: Array, hidden: Array) -> Array:
     """Only an edge that won the maximum has a gradient, and about half of those are zero."""
     nodes, width = grad.shape
@@ -96,7 +105,7 @@ def _by_weight(grad: Array, choice: Array, offsets: Array, hidden: Array) -> Arr
     return sums
 
 
-@_kernel  # type: ignore[untyped-decorator]
+@_kernel
 def _by_mapped(
     grad: Array, choice: Array, source: Array, offsets: Array, hidden: Array, weight: Array
 ) -> Array:

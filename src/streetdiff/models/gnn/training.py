@@ -14,7 +14,7 @@ from streetdiff.arrays import Array
 from streetdiff.errors import FitError
 from streetdiff.models.gnn.batches import Batch, Packed
 from streetdiff.models.gnn.conditioning import condition
-from streetdiff.models.gnn.hardware import choose_device, choose_dtype
+from streetdiff.models.gnn.hardware import choose_device, choose_dtype, explaining_full_gpu
 from streetdiff.models.gnn.stack import Stack
 from streetdiff.models.interface import class_weights
 from streetdiff.settings import Learning
@@ -53,12 +53,15 @@ class Trained:
     inputs: str
     device: torch.device
 
+    @explaining_full_gpu()
     def score(self, features: Tiles) -> Array:
         return self._outputs(self._batches(features), by_tile=True)
 
+    @explaining_full_gpu()
     def node_scores(self, features: Tiles) -> Array:
         return self._outputs(self._batches(features), by_tile=False)
 
+    @explaining_full_gpu()
     def epoch_scores(self, features: Tiles) -> Array:
         batches, scores = self._batches(features), []
         for weights in self.epochs:  # the last of them restores the final weights
@@ -76,6 +79,7 @@ class Trained:
             return torch.cat(parts).cpu().numpy()
 
 
+@explaining_full_gpu()
 def train(
     architecture: str, learning: Learning, tiles: Tiles, labels: Array, balanced: bool, seed: int
 ) -> Trained:

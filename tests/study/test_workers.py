@@ -1,0 +1,57 @@
+"""The pool of worker processes."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from streetdiff.errors import ServiceError
+from streetdiff.study import workers
+
+UNGUARDED_SCRIPT = """
+import os
+import psutil
+from streetdiff.study.workers import run_tasks
+
+class Doubler:
+    def __call__(self, number):
+        return 2 * number, os.getpid()
+
+outcomes = dict(run_tasks(Doubler(), ((n, (n,)) for n in range(6)), 2))
+assert [outcomes[n][0] for n in range(6)] == [0, 2, 4, 6, 8, 10]
+assert not any(psutil.pid_exists(pid) for _, pid in outcomes.values())
+print("done")
+"""
+
+
+@pytest.mark.parametrize(
+    ("jobs", "tasks", "room_for", "expected"),
+    [
+        (None, 30, None, 16),
+        (None, 5, None, 5),
+        (None, 30, 3, 3),
+        (None, 30, 64, 16),
+        (20, 30, 3, 20),
+    ],
+)
+def test_workers_on_sixteen_cores(monkeypatch, jobs, tasks, room_for, expected):
+    monkeypatch.setattr(workers, "cpu_count", lambda: 16)
+    assert workers.worker_count(jobs, tasks, room_for) == expected
+
+
+def test_an_unguarded_script_with_its_own_class_runs_once_and_exits_without_pgrep(tmp_path):
+    (tmp_path / "script.py").write_text(UNGUARDED_SCRIPT)
+    run = subprocess.run(
+        [sys.executable, tmp_path / "script.py"],
+        env=os.environ | {"PATH": str(tmp_path)},
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert (run.returncode, run.stdout, run.stderr) == (0, "done\n", "")
+
+
+def test_a_killed_worker_is_explained():
+    with pytest.raises(ServiceError, match="lower --jobs"):
+        list(workers.run_tasks(os._exit, [(0, (1,)), (1, (1,))], 2))
