@@ -1,7 +1,10 @@
-"""Run jobs on a Dask cluster. Workers need the same streetdiff, and no shared disk."""
+"""Run jobs on a Dask cluster. Every machine needs the same streetdiff, and no shared disk."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -15,6 +18,8 @@ from streetdiff.study.fitting import Job, run_jobs
 
 _CONNECT_S = 15
 _IN_FLIGHT = 2000
+_POLL_S = 1.0
+_WITHOUT_WORKERS_S = 120  # time enough for Dask to restart one
 
 
 class _Parcel:
@@ -35,6 +40,52 @@ def _run(version: str, jobs: _Parcel, features: dict[str, _Parcel]) -> list[dict
     return run_jobs(jobs.content, {key: parcel.content for key, parcel in features.items()})
 
 
+def _not_installed(where: str, error: ModuleNotFoundError) -> InputError:
+    return InputError(
+        f"{where} of the cluster lacks a package ({error}). Install the same streetdiff, "
+        "with the same extras, for the scheduler and every worker, and restart them."
+    )
+
+
+def _check_installed(client: Any) -> None:
+    """The scheduler unpacks the tasks that it hands on, so it imports streetdiff as well."""
+    for where, run in (("The scheduler", client.run_on_scheduler), ("A worker", client.run)):
+        try:
+            run(source_version)
+        except ModuleNotFoundError as error:
+            raise _not_installed(where, error) from None
+
+
+class _Finished:
+    """Futures as they finish. Dask's own `as_completed` waits for ever once no worker is left."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+        self._futures: SimpleQueue[Any] = SimpleQueue()
+        # The first workers may wait in a batch queue for hours, so that wait has no limit.
+        self._had_workers = bool(client.nthreads())
+        if not self._had_workers:
+            log.warning("The cluster has no workers yet. Waiting for them.")
+
+    def add(self, future: Any) -> None:
+        future.add_done_callback(self._futures.put)
+
+    def next(self) -> Any:
+        last_seen = time.monotonic()
+        while True:
+            with suppress(Empty):
+                future = self._futures.get(timeout=_POLL_S)
+                self._had_workers = True
+                return future
+            if self._client.nthreads():
+                self._had_workers, last_seen = True, time.monotonic()
+            elif self._had_workers and time.monotonic() - last_seen > _WITHOUT_WORKERS_S:
+                raise ServiceError(
+                    f"Every worker of the cluster has been gone for {_WITHOUT_WORKERS_S} s. "
+                    "Start workers and run again: finished work is kept."
+                )
+
+
 def run_on_cluster(
     address: str, chunks: Sequence[Sequence[Job]], features_of: Callable[[str], Features]
 ) -> Iterator[tuple[int, list[dict[str, Array]]]]:
@@ -49,12 +100,11 @@ def run_on_cluster(
             f"No Dask scheduler answers at {address} ({error}). Check --scheduler."
         ) from None
     with client:
-        if not client.nthreads():
-            log.warning("The cluster has no workers yet. Waiting for them.")
+        _check_installed(client)
         # A task, not `scatter`: the scheduler keeps it, and restores it when a worker dies.
         sent: dict[str, Any] = {}
         numbers: dict[str, int] = {}
-        finished = distributed.as_completed(loop=client.loop)
+        finished = _Finished(client)
         waiting = enumerate(chunks)
 
         def submit(count: int) -> None:
@@ -69,9 +119,12 @@ def run_on_cluster(
 
         submit(_IN_FLIGHT)
         try:
-            for future in finished:
+            while numbers:
+                future = finished.next()
                 yield numbers.pop(future.key), future.result()
                 submit(1)
+        except ModuleNotFoundError as error:  # on a worker that came later, or for a model
+            raise _not_installed("A worker", error) from None
         except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:
             raise ServiceError(
                 f"The cluster failed ({error}). Run again when it is back: finished work is kept."
