@@ -1,5 +1,6 @@
 """Cities from the user's table, or from the paper's list."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from streetdiff.progress import log
 from streetdiff.settings import Reading
 from streetdiff.sources import gazetteer
 from streetdiff.sources.gazetteer import Place
+from streetdiff.sources.place_columns import coordinates, described, is_grid, told_apart
 from streetdiff.sources.request import (
     Request,
     checked_label,
@@ -22,7 +24,8 @@ from streetdiff.sources.request import (
     names_a_file,
     place_at,
 )
-from streetdiff.tables import column_called, is_blank, numbers, read_table, table_from_frame
+from streetdiff.sources.spelling import check_spelling
+from streetdiff.tables import column_called, is_blank, read_table, table_from_frame
 
 GAWC30 = Path(__file__).parents[1] / "data" / "gawc30.csv"
 NAME_COLUMNS = ("name", "city", "city_name")
@@ -30,13 +33,14 @@ _OPTIONS = ("boundary", "date", "crs", "layer", "where")
 ALIASES = (
     {column: column for column in ("name", "lat", "lon", "source", "country", *_OPTIONS)}
     | {"latitude": "lat", "longitude": "lon", "lng": "lon", "long": "lon"}
-    | {"file": "source", "path": "source"}
+    | {"file": "file", "path": "file"}
 )
-_OWN_COLUMNS = ("lat", "lon", "source", *_OPTIONS)
 _FAR_KM = 30
+_NOWHERE_KM = 300
 
 
 def check_city_count(count: int) -> None:
+    """Refuse a study with more cities than the limit."""
     if count > limits.CITIES:
         raise InputError(
             f"There are {count:,} cities, and the limit is {limits.CITIES:,}. Split the study."
@@ -44,7 +48,10 @@ def check_city_count(count: int) -> None:
 
 
 def read_city_table(path: Path, reading: Reading) -> list[Request]:
-    return _requests(read_table(path, NAME_COLUMNS, ALIASES), path, path.parent, reading)
+    """The cities of a CSV or xlsx table. Its paths are relative to the table."""
+    table = read_table(path, NAME_COLUMNS, ALIASES)
+    check_spelling(table, path)
+    return _requests(table, path, path.parent, reading)
 
 
 def read_city_frame(frame: pd.DataFrame, reading: Reading) -> list[Request]:
@@ -56,20 +63,23 @@ def read_city_frame(frame: pd.DataFrame, reading: Reading) -> list[Request]:
     return _requests(table_from_frame(frame, ALIASES, "The table"), "The table", Path(), reading)
 
 
-def _requests(table: pd.DataFrame, path: object, folder: Path, reading: Reading) -> list[Request]:
-    if "name" not in table:
-        table = table.rename(columns={column_called(table.columns, NAME_COLUMNS): "name"})
+def _requests(table: pd.DataFrame, where: object, folder: Path, reading: Reading) -> list[Request]:
+    table = table.rename(columns={column_called(table.columns, NAME_COLUMNS): "name"})
+    if "file" not in table:
+        table = table.rename(columns={"source": "file"})
     if table.empty:
-        raise InputError(f"{path} lists no cities. Add a row for each.")
+        raise InputError(f"{where} lists no cities. Add a row for each.")
     check_city_count(len(table))
-    given = table.reindex(columns=["lat", "lon"], fill_value="")
-    points = np.column_stack([numbers(given[axis], path, grouped=False) for axis in given])
+    points, point_columns = coordinates(table, where)
+    rows = table.drop(columns=point_columns).to_dict("records")
+    names = told_apart(table["name"].tolist(), rows)
     requests, problems = [], []
-    for (line, row), point in zip(table.to_dict("index").items(), points.tolist(), strict=True):
+    for (line, lat, lon), name, row in zip(points.itertuples(), names, rows, strict=True):
         try:
-            requests.append(_request(row, point[0], point[1], folder, reading))
+            centre = _centre(row["name"], lat, lon, point_columns)
+            requests.append(_request(name, row, centre, folder, reading))
         except InputError as error:
-            problems.append(f"{path}, line {line}: {error}")
+            problems.append(f"{where}, line {line}: {error}")
         if len(problems) == 10:
             break
     if problems:
@@ -78,30 +88,58 @@ def _requests(table: pd.DataFrame, path: object, folder: Path, reading: Reading)
 
 
 def _request(
-    row: dict[str, str], lat: float, lon: float, folder: Path, reading: Reading
+    label: str, row: dict[str, str], place: Place | None, folder: Path, reading: Reading
 ) -> Request:
-    if not row["name"]:
+    if not label:
         raise InputError("The name is empty. Give the city one.")
-    filled = {key: row[key] for key in _OWN_COLUMNS if not is_blank(row.get(key, ""))}
+    filled = {key: row[key] for key in ("file", *_OPTIONS) if not is_blank(row.get(key, ""))}
     options: dict[str, Any] = {key: filled[key] for key in _OPTIONS if key in filled}
     if "boundary" in options:
         options["boundary"] = folder / Path(options["boundary"].replace("\\", "/")).expanduser()
+    text, source = filled.get("file", row["name"]).replace("\\", "/"), None
+    if "file" in filled:
+        source = _street_file(text, folder)
+    elif place is None and names_a_file(text, folder):
+        source, label = locate_file(text, folder)
+    elif place is None:
+        place = _looked_up(row)
+    attributes = {key: cell for key, cell in row.items() if key not in ("name", "file", *_OPTIONS)}
+    return Request(checked_label(label), source, place, replace(reading, **options), attributes)
+
+
+def _street_file(text: str, folder: Path) -> Path:
+    advice = "If the column says where your figures come from, rename it to citation."
+    try:
+        if names_a_file(text, folder):
+            return locate_file(text, folder)[0]
+    except InputError as error:
+        raise InputError(f"{error} {advice}") from None
+    raise InputError(f"There is no file {folder / text}. The source is a file of streets. {advice}")
+
+
+def _looked_up(row: dict[str, str]) -> Place:
+    region = row.get(column_called(row, ["region", "région", "región"]) or "", "")
+    # A region may be Maine, or a group of the user's such as Europe or NE.
+    if len(region) > 3:
+        with suppress(InputError):
+            return locate_place(described(f"{row['name']}, {region}", row))
+    return locate_place(described(row["name"], row))
+
+
+def _centre(name: str, lat: float, lon: float, columns: list[str]) -> Place | None:
     if np.isnan(lat) != np.isnan(lon):
         raise InputError("Only one of lat and lon is given. Fill in both, or neither.")
-    place = None if np.isnan(lat) else _checked_centre(place_at(lat, lon, row["name"]))
-    text, source = filled.get("source", row["name"]).replace("\\", "/"), None
-    if ("source" in filled or place is None) and names_a_file(text, folder):
-        source, default = locate_file(text, folder)
-        row = row if "source" in filled else row | {"name": default}
-    elif place is None:
-        country = row.get("country", "")
-        place = locate_place(f"{text}, {country}" if country and "," not in text else text)
-    elif "source" in filled:
-        raise InputError(f"There is no file {folder / text}. Check the name and the folder.")
-    attributes = {key: cell for key, cell in row.items() if key not in ("name", *_OWN_COLUMNS)}
-    return Request(
-        checked_label(row["name"]), source, place, replace(reading, **options), attributes
-    )
+    if np.isnan(lat):
+        return None
+    if is_grid(columns):
+        is_on_earth = abs(lat) <= 90 and abs(lon) <= 180
+        if not is_on_earth or gazetteer.nearest_city(np.array([lon, lat]))[1] > _NOWHERE_KM:
+            raise InputError(
+                f"{columns[1]} {lon:.10g} and {columns[0]} {lat:.10g} are not the longitude and "
+                "latitude of a town. Give columns lon and lat in degrees, or remove these two "
+                "to look the cities up by name."
+            )
+    return _checked_centre(place_at(lat, lon, name))
 
 
 def _checked_centre(place: Place) -> Place:

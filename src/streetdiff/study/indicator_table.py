@@ -1,7 +1,7 @@
-"""Read the user's table of indicators, and match its names with a study's labels."""
+"""Read the user's table of indicators, and match it with a study's labels."""
 
 import os
-from collections import Counter
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,79 +10,97 @@ import pandas as pd
 from streetdiff.errors import InputError
 from streetdiff.progress import log
 from streetdiff.sources.city_table import ALIASES, NAME_COLUMNS
-from streetdiff.sources.gazetteer import fold
-from streetdiff.tables import column_called, looks_numeric, numbers, read_table
+from streetdiff.sources.place_columns import HEMISPHERES, axis_columns, described, told_apart
+from streetdiff.sources.spelling import check_spelling
+from streetdiff.study import statistics_offices
+from streetdiff.study.name_matching import partners
+from streetdiff.tables import (
+    column_called,
+    decimal_mark,
+    degrees,
+    heading,
+    looks_numeric,
+    numbers,
+    read_table,
+    table_from_frame,
+)
 
-_KEYS = (*NAME_COLUMNS, "district", "place", "label")
+_KEYS = (*NAME_COLUMNS, "district", "place", "label", *statistics_offices.NAME_COLUMNS)
+_IDENTIFIER = re.compile(r"(.*_)?(id|geoid|code|fips)")
+_NAMES_SHOWN = 20
 
 
 def read_indicators(source: Any) -> pd.DataFrame:
-    """Indexed by name, with numbers as floats and all else as text."""
+    """A file or a pandas table, indexed by name, with numbers as floats and all else as text."""
+    where: object = "The indicators"
     if isinstance(source, str | os.PathLike):
         table, where = read_table(Path(source).expanduser(), _KEYS, ALIASES), source
+        check_spelling(table, where)
     else:
-        table = (
-            source
-            if column_called(source.columns, _KEYS)
-            else source.rename_axis("name").reset_index()
-        )
-        table, where = table.rename(columns=str), "The indicators"
-    key = column_called(table.columns, _KEYS)
-    is_number = {name: pd.api.types.is_numeric_dtype(cells) for name, cells in table.items()}
-    text = table.astype(object).where(table.notna(), "").map(str)
-    for name in table.columns.drop(key):
-        if is_number[name] or looks_numeric(text[name]):
-            text[name] = (
-                table[name].astype(float) if is_number[name] else numbers(text[name], where)
-            )
-    named = text[text[key] != ""].set_index(key)
+        if not column_called(source.columns, _KEYS):
+            source = source.rename_axis("name").reset_index()
+        finite = source.replace([float("inf"), float("-inf")], float("nan"))
+        flags = dict.fromkeys(finite.select_dtypes(["bool", "boolean"]).columns, float)
+        table = table_from_frame(finite.astype(flags), ALIASES, str(where))
+    separator = table.attrs.get("separator", "")
+    table = table.rename(columns={column_called(table.columns, _KEYS): "name"})
+    table = statistics_offices.plain_rows(table[table["name"] != ""])
+    table["name"] = told_apart(table["name"].tolist(), table.to_dict("records"))
+    named = statistics_offices.by_place(_with_numbers(table, where, separator))
     if named.index.has_duplicates:
         twice = named.index[named.index.duplicated()][0]
         raise InputError(f"{where} has two rows for {twice!r}. Keep one for each place.")
     return named
 
 
-def matched(table: pd.DataFrame, labels: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows under the study's labels, and the names on either side that found no partner."""
-    partner = _partners(list(table.index), labels)
+def _with_numbers(table: pd.DataFrame, where: object, separator: str) -> pd.DataFrame:
+    parsed = table.copy()
+    cells = table.drop(columns="name").map(statistics_offices.without_flags)
+    for axis, hemispheres in HEMISPHERES.items():
+        for name in axis_columns(cells.columns, axis)[:1]:
+            parsed[name] = degrees(cells.pop(name), where, hemispheres)
+            if axis not in parsed:
+                parsed = parsed.rename(columns={name: axis})
+    measures = [
+        n for n in cells if looks_numeric(cells[n]) and not _IDENTIFIER.fullmatch(heading(n))
+    ]
+    # A file that is separated by commas comes from a place where they are not decimal marks.
+    mark = decimal_mark(cells[measures]) or ("." if separator == "," else None)
+    for name in measures:
+        parsed[name] = numbers(cells[name], where, decimal=mark)
+    return parsed
+
+
+def matched(
+    table: pd.DataFrame, labels: list[str], attributes: pd.DataFrame | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows under the study's labels, and the names on either side that found no partner.
+
+    `attributes` are the other columns of the study's table of cities, indexed by label.
+    """
+    about = {} if attributes is None else attributes.to_dict("index")
+    text_rows = table.select_dtypes(exclude="number").to_dict("index")
+    partner = partners(
+        {name: described(name, text_rows.get(name, {})) for name in table.index},
+        {label: described(label, about.get(label, {})) for label in labels},
+    )
     if not partner:
-        some = "; ".join(labels[:10])
-        raise InputError(f"No name in the indicators matches a label. Use the study's: {some}.")
+        raise InputError(
+            f"No name in the indicators ({_some(list(table.index), 3)}) matches a label. "
+            f"Use the study's: {_some(labels, 10)}."
+        )
     lonely = {
         "the study": [label for label in labels if label not in partner],
         "the indicators": list(table.index.drop(list(partner.values()))),
     }
     for side, names in lonely.items():
         if names:
-            log.warning(f"Only in {side}, so left out of the tests: {'; '.join(names)}.")
+            log.warning(f"Only in {side}, so left out of the tests: {_some(names, _NAMES_SHOWN)}.")
     unmatched = [(name, side) for side, names in lonely.items() for name in names]
     rows = table.loc[list(partner.values())].set_axis(list(partner)).reindex(labels)
     return rows, pd.DataFrame(unmatched, columns=["name", "only_in"], dtype=str)
 
 
-def _partners(names: list[str], labels: list[str]) -> dict[str, str]:
-    """Exact matches first. Then looser ones, where they are the only choice on both sides."""
-    partner = {label: label for label in labels if label in names}
-    spelled: dict[str, list[str]] = {}
-    for name in set(names) - partner.keys():
-        for form in _forms(name):
-            spelled.setdefault(form, []).append(name)
-    # "Portland" may be "Portland, US", but "Portland, ME" is not.
-    choices = {
-        label: spelled.get(fold(label))
-        or [n for n in spelled.get(_town(label), []) if "," not in n]
-        for label in labels
-        if label not in partner
-    }
-    wanted = Counter(name for own in choices.values() for name in own)
-    return partner | {
-        label: own[0] for label, own in choices.items() if [wanted[n] for n in own] == [1]
-    }
-
-
-def _town(name: str) -> str:
-    return fold(name.split(",")[0])
-
-
-def _forms(name: str) -> set[str]:
-    return {fold(name), _town(name)}
+def _some(names: list[str], count: int) -> str:
+    rest = f" and {len(names) - count:,} more" if len(names) > count else ""
+    return "; ".join(names[:count]) + rest

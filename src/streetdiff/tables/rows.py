@@ -1,4 +1,4 @@
-"""Read a user's CSV or Excel table, as spreadsheets really save it."""
+"""Find the header and the rows of a CSV file, a workbook or a pandas table."""
 
 import csv
 import datetime
@@ -7,6 +7,8 @@ import re
 import unicodedata
 import zipfile
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +18,15 @@ from streetdiff import limits
 from streetdiff.errors import InputError
 from streetdiff.progress import log
 
-_BLANKS = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", ".."}
+SAVE_AS_UTF8 = 'Save it as UTF-8 (in Excel, "CSV UTF-8") or as .xlsx.'
 _TOTALS = {"total", "totals", "grand_total"}
-_GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:{0}\d{{2,3}})*{0}\d{{3}}(?:{1}\d*)?"
-_PLAIN = r"[-+]?(?:\d+(?:{0}\d*)?|{0}\d+)(?:[eE][-+]?\d+)?"
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    rows: list[list[str]]
+    separator: str = ""
+    is_unicode: bool = True
 
 
 def check_file(path: Path, limit: float = np.inf) -> None:
@@ -55,18 +62,31 @@ def read_table(
 ) -> pd.DataFrame:
     """Cells as text, indexed by line number. The header is the first row with one of `keys`.
 
-    Columns named in `aliases` get their standard name; others keep the user's.
+    Columns named in `aliases` get their standard name; others keep the user's. The table's
+    `attrs` give the file's `separator`, and whether it `is_unicode`.
     """
     check_file(path, limit)
-    readings = _sheets(path) if path.suffix.lower() in (".xlsx", ".xlsm") else _csv_readings(path)
-    for rows in readings:
+    sheets = _sheets(path) if path.suffix.lower() in (".xlsx", ".xlsm") else _csv_readings(path)
+    for sheet in sheets:
+        rows = sheet.rows
         candidates = [n for n, row in enumerate(rows[:30]) if set(keys) & set(map(heading, row))]
         if candidates:
             # A title may be the single word "City"; the true header has more cells.
             line = max(candidates[:2], key=lambda n: sum(map(bool, rows[n])))
-            header = [aliases.get(heading(cell), cell) for cell in rows[line]]
-            return _frame(path, header, rows[line + 1 :], first_line=line + 2)
-    raise InputError(f"{path} has no column called {' or '.join(keys)}. Add it to the header.")
+            header = [aliases.get(heading(cell), cell) for cell in _header(rows, line)]
+            table = _frame(path, header, rows[line + 1 :], first_line=line + 2)
+            table.attrs = {"separator": sheet.separator, "is_unicode": sheet.is_unicode}
+            return table
+    wanted = " or ".join(list(keys)[:3])
+    raise InputError(f"{path} has no column called {wanted}. Add it to the header.")
+
+
+def _header(rows: list[list[str]], line: int) -> list[str]:
+    """Eurostat puts the years in a row of their own, above the heading of the names."""
+    if line and rows[line - 1][:1] == ["TIME"]:
+        above = ["" if cell == "TIME" else cell for cell in rows[line - 1]]
+        return [cell or year for cell, year in zip_longest(rows[line], above, fillvalue="")]
+    return rows[line]
 
 
 def table_from_frame(frame: pd.DataFrame, aliases: Mapping[str, str], source: str) -> pd.DataFrame:
@@ -104,23 +124,26 @@ def _tidy(cell: object) -> str:
     return text.replace("\xa0", " ").strip(" \t\r\n\ufeff\u200b\x1a\x00")
 
 
-def _sheets(path: Path) -> list[list[list[str]]]:
+def _sheets(path: Path) -> list[_Sheet]:
     from openpyxl import load_workbook
 
     try:
         book = load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
         shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        return [[list(map(_tidy, row)) for row in sheet.values] for sheet in shown]
+        return [_Sheet([list(map(_tidy, row)) for row in sheet.values]) for sheet in shown]
     except Exception as error:  # openpyxl has no error class for a damaged workbook
         raise InputError(f"Cannot read {path} ({error}). Save it again as .xlsx or CSV.") from None
 
 
-def _csv_readings(path: Path) -> Iterable[list[list[str]]]:
-    """The rows under each separator that the file uses, the most used first."""
+def _csv_readings(path: Path) -> Iterable[_Sheet]:
+    """The rows under each separator that the file uses."""
     from charset_normalizer import from_bytes
 
-    text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
-    content = str(text.best())
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    text = from_bytes(path.read_bytes(), cp_isolation=encodings, threshold=1).best()
+    if text is None:
+        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. {SAVE_AS_UTF8}")
+    content = str(text)
     used = [separator for separator in "\t;,|" if separator in content]
     # A file of one column has no separator, and its commas are part of the names.
     for separator in [*used, "\x1f"]:
@@ -133,54 +156,4 @@ def _csv_readings(path: Path) -> Iterable[list[list[str]]]:
             raise InputError(f"Cannot read {path} ({error}). Save it again as CSV.") from None
         headed = [row for row in rows[:30] if len(row) > 1 and not re.search("[;,\t]", row[0])]
         if headed or separator == "\x1f":
-            yield rows
-
-
-def is_blank(cell: str) -> bool:
-    return cell.casefold() in _BLANKS
-
-
-def _bare(cell: str) -> str:
-    """A number without the currency, per cent or spacing that a spreadsheet shows with it."""
-    bare = re.sub(r"[\s'’%$€£¥°]", "", unicodedata.normalize("NFKC", cell)).replace("−", "-")
-    return re.sub(r"^\((.*)\)$", r"-\1", bare)
-
-
-def _read_as(bare: str, decimal: str, grouped: bool) -> float | None:
-    thousands = "," if decimal == "." else "."
-    patterns = [_PLAIN.format(re.escape(decimal))]
-    if grouped:
-        patterns.append(_GROUPED.format(re.escape(thousands), re.escape(decimal)))
-    if not any(re.fullmatch(pattern, bare) for pattern in patterns):
-        return None
-    value = float(bare.replace(thousands, "").replace(decimal, "."))
-    return value if np.isfinite(value) else None
-
-
-def looks_numeric(column: pd.Series) -> bool:
-    filled = [_bare(cell) for cell in column if not is_blank(cell)]
-    found = sum(any(_read_as(cell, mark, True) is not None for mark in ".,") for cell in filled)
-    return 2 * found > len(filled)
-
-
-def numbers(column: pd.Series, source: object, *, grouped: bool = True) -> pd.Series:
-    """A column of text as numbers, with one decimal mark for the whole column."""
-    filled = column[[not is_blank(cell) for cell in column]]
-    point, comma = ([_read_as(_bare(cell), mark, grouped) for cell in filled] for mark in ".,")
-    values = min(point, comma, key=lambda reading: reading.count(None))
-    for line, cell, value in zip(filled.index, filled, values, strict=True):
-        if value is None:
-            raise InputError(
-                f"{source}, line {line}: {cell!r} in column {column.name!r} is not a number "
-                "like the others. Correct it or leave the cell empty."
-            )
-    # Where both readings hold, they matter only if they do not scale every value alike.
-    if None not in point + comma and point != comma:
-        same = [first == second for first, second in zip(point, comma, strict=True) if first]
-        if any(same):
-            line = next(n for n, a, b in zip(filled.index, point, comma, strict=True) if a != b)
-            raise InputError(
-                f"{source}, line {line}: {column[line]!r} in column {column.name!r} could have a "
-                "decimal mark or a thousands separator. Remove the separator or add a decimal."
-            )
-    return pd.Series(values, index=filled.index, dtype=float).reindex(column.index)
+            yield _Sheet(rows, separator, text.encoding != "cp1252")
