@@ -123,3 +123,8 @@ def test_a_pandas_table_keeps_its_numbers():
 def test_a_table_that_was_read_reads_the_same_again(read):
     table = read("city,state,v,code\nColumbus,Ohio,2.125,01\nColumbus,Georgia,,02\n")
     pd.testing.assert_frame_equal(read_indicators(table), table)
+
+
+def test_names_in_the_index_come_before_a_column_of_countries(read):
+    table = read("city,Country Name,sex,v\nPorto,Portugal,Total,1.5-\nLyon,France,Total,2\n")
+    assert values(read_indicators(table)) == {"v": {"Porto": -1.5, "Lyon": 2}}

@@ -1,7 +1,9 @@
 """The columns of a table that say where a row lies: coordinates, a state and a country."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import cache
 
 import pandas as pd
 import pycountry
@@ -35,7 +37,8 @@ _AREA_FILLERS = {"name", "code", "id", "abbr", "abbrev", "abbreviation", "alpha"
 _AREA_FILLERS |= {"1", "2", "3", "3166", "en", "region"}
 
 
-def _words(column: object) -> list[str]:
+@cache
+def _words(column: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(column))
     return re.findall(r"[^\W\d]+|\d+", fold(spaced))
 
@@ -75,7 +78,7 @@ def _coordinate_cells(
             return {"lat": table[lats[0]], "lon": table[lons[0]]}, lats + lons
     for name, column in table.items():
         filled = column[[not is_blank(cell) for cell in column]]
-        is_pair = " ".join(_words(name)) in _PAIRS
+        is_pair = " ".join(_words(str(name))) in _PAIRS
         for pattern in (_WKT_POINT, _PAIR) if is_pair else (_WKT_POINT,):
             if len(filled) and all(re.match(pattern, cell) for cell in filled):
                 parts = column.str.extract(pattern).fillna("")
@@ -121,10 +124,10 @@ def state_and_country(row: Mapping[str, object]) -> tuple[str, str]:
 
 
 def told_apart(names: list[str], rows: list[dict[str, str]]) -> list[str]:
-    """The names, with the state or country added to those that occur twice."""
-    is_repeated = pd.Index(names).duplicated(keep=False)
+    """The names, with the state or country added to those that occur in more than one."""
     areas = [next(filter(None, state_and_country(row)), "") for row in rows]
+    area_count = Counter(name for name, _ in set(zip(names, areas, strict=True)))
     return [
-        f"{name}, {area}" if repeated and name and area else name
-        for name, area, repeated in zip(names, areas, is_repeated, strict=True)
+        f"{name}, {area}" if area_count[name] > 1 and name and area else name
+        for name, area in zip(names, areas, strict=True)
     ]

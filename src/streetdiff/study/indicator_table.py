@@ -37,7 +37,7 @@ def read_indicators(source: Any) -> pd.DataFrame:
         table, where = read_table(Path(source).expanduser(), _KEYS, ALIASES), source
         check_spelling(table, where)
     else:
-        if not column_called(source.columns, _KEYS):
+        if _is_named_by_index(source):
             source = source.rename_axis("name").reset_index()
         finite = source.replace([float("inf"), float("-inf")], float("nan"))
         flags = dict.fromkeys(finite.select_dtypes(["bool", "boolean"]).columns, float)
@@ -53,14 +53,21 @@ def read_indicators(source: Any) -> pd.DataFrame:
     return named
 
 
+def _is_named_by_index(frame: pd.DataFrame) -> bool:
+    key = column_called(frame.columns, _KEYS)
+    if key is None or (frame.index.name == "name" and heading(key) != "name"):
+        return True
+    return heading(key) == "country_name" and pd.api.types.is_string_dtype(frame.index)
+
+
 def _with_numbers(table: pd.DataFrame, where: object, separator: str) -> pd.DataFrame:
     parsed = table.copy()
     cells = table.drop(columns="name").map(statistics_offices.without_flags)
-    for axis, hemispheres in HEMISPHERES.items():
-        for name in axis_columns(cells.columns, axis)[:1]:
-            parsed[name] = degrees(cells.pop(name), where, hemispheres)
-            if axis not in parsed:
-                parsed = parsed.rename(columns={name: axis})
+    axes = {axis: axis_columns(cells.columns, axis) for axis in HEMISPHERES}
+    if all(len(names) == 1 for names in axes.values()):
+        for axis, (name,) in axes.items():
+            parsed[name] = degrees(cells.pop(name), where, HEMISPHERES[axis])
+            parsed = parsed.rename(columns={name: axis})
     measures = [
         n for n in cells if looks_numeric(cells[n]) and not _IDENTIFIER.fullmatch(heading(n))
     ]

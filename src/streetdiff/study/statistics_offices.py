@@ -51,4 +51,6 @@ def by_place(table: pd.DataFrame) -> pd.DataFrame:
         " ".join(str(part).removesuffix(".0") for part in (*parts, column) if part != value)
         for column, *parts in wide.columns
     ]
-    return wide.astype(float)
+    by_name = table.drop(columns=[*keys, *values]).groupby("name")
+    is_constant = by_name.nunique(dropna=False).max() == 1
+    return wide.astype(float).join(by_name.first().loc[:, is_constant])

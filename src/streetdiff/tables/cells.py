@@ -28,7 +28,7 @@ def is_blank(cell: str) -> bool:
 def _bare(cell: str) -> str:
     """A number without the currency, per cent or spacing that a spreadsheet shows with it."""
     bare = re.sub(r"[\s'’%$€£¥°]", "", unicodedata.normalize("NFKC", cell)).replace("−", "-")
-    return re.sub(r"^\((.*)\)$", r"-\1", bare)
+    return re.sub(r"^\((.*)\)$|^([\d.,]+)-$", r"-\1\2", bare)
 
 
 def _read_as(bare: str, decimal: str, grouped: bool) -> float | None:

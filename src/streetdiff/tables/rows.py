@@ -107,12 +107,20 @@ def _frame(path: object, header: list[str], rows: list[list[str]], first_line: i
                 f"{path}, line {line}, has more cells than the header. "
                 "Put quotes round any value that holds the separator."
             )
-        if any(row):
+        if any(row) and not row[0].startswith("```"):  # the fence round a pasted table
             cells[line] = [cell for cell, name in zip(row + [""] * len(header), header) if name]  # noqa: B905
-    if cells and _TOTALS & set(map(heading, cells[max(cells)])):
+    if cells and _ends_with_totals(list(cells.values())):
         log.info(f"{path}, line {max(cells)}, is a row of totals, and was left out.")
         cells.popitem()
     return pd.DataFrame(list(cells.values()), index=list(cells), columns=named, dtype=object)
+
+
+def _ends_with_totals(rows: list[list[str]]) -> bool:
+    """A "Total" that other rows have too is a category, as beside "Males" and "Females"."""
+    return any(
+        heading(cell) in _TOTALS and all(row[at] != cell for row in rows[:-1])
+        for at, cell in enumerate(rows[-1])
+    )
 
 
 def _tidy(cell: object) -> str:
