@@ -5,6 +5,7 @@ import os
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import geopandas as gpd
@@ -17,6 +18,7 @@ import streetdiff as sd
 from streetdiff.cli import running
 from streetdiff.errors import FitError
 from streetdiff.report.methods import methods
+from streetdiff.settings import Reading
 from streetdiff.study import prepare
 
 FORMAT_1 = Path(__file__).parents[1] / "data" / "result-format-1"
@@ -238,3 +240,21 @@ def test_the_methods_say_that_all_folds_were_tested():
     tested = sd.compare(three_towns()[:2], split="random", all_folds=True, test_share=0.25)
     assert sorted(set(tested.scores()["fold"])) == [0, 1, 2, 3]
     assert "4 disjoint sets of 25% of the tiles were held out in turn." in methods(tested)
+
+
+def test_a_download_has_the_date_of_its_data(monkeypatch):
+    streets = replace(prepare.files.read_object(grid_city(km=2), Reading()), date="2019-05-04")
+    monkeypatch.setattr(prepare.overpass, "download", lambda *_: streets)
+    assert sd.load("45,10", size=3, date="2024-01-01").facts["date"] == "2019-05-04"
+
+
+def test_an_edited_figure_is_kept_beside_the_new_one(result, tmp_path):
+    def draw(draft):
+        (draft / "figures").mkdir()
+        (draft / "figures/matrix.svg").write_text("drawn")
+
+    result.write(tmp_path, draw)
+    (tmp_path / "figures/matrix.svg").write_text("mine")
+    result.write(tmp_path, draw)
+    figures = {path.name: path.read_text() for path in (tmp_path / "figures").iterdir()}
+    assert figures == {"matrix.svg": "drawn", "matrix-edited.svg": "mine"}

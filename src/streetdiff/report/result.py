@@ -21,10 +21,12 @@ class Result(stored.Result):
         self, folder: str | os.PathLike[str], *, report: bool = True, progress: Progress = SILENT
     ) -> Path:
         """Write the result folder. It replaces an earlier result, but no other or edited file."""
-        from streetdiff.report.page import write_report
+        path, draw = Path(folder).expanduser(), None
+        if report:
+            from streetdiff.report.page import write_report  # Matplotlib is slow to import
 
-        path = Path(folder).expanduser()
-        self.write(path, partial(write_report, self, progress=progress) if report else None)
+            draw = partial(write_report, self, progress=progress)
+        self.write(path, draw)
         return path
 
     def explain(self, city_a: str, city_b: str) -> pd.DataFrame:
