@@ -1,6 +1,7 @@
 """Read polygons: a city's boundary, or its districts."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +11,40 @@ import shapely
 from streetdiff.arrays import Array
 from streetdiff.earth import unwrap
 from streetdiff.errors import InputError
-from streetdiff.sources.crs import to_degrees
-from streetdiff.sources.layers import read_layer
+from streetdiff.progress import log
+from streetdiff.sources.crs import SwappedAxesError, to_degrees
+from streetdiff.sources.layers import ENCODING_REMEDY, GARBLED, read_layer
+
+
+def split_layer(source: str | os.PathLike[str]) -> tuple[Path, str | None]:
+    """The file and the layer in FILE, FILE:LAYER or QGIS's FILE|layername=LAYER."""
+    text = os.path.expanduser(source)  # noqa: PTH111 (never raises)
+    if not os.path.exists(text):  # noqa: PTH110 (never raises)
+        for mark in reversed(list(re.finditer(r"\|layername=|:", text))):
+            if Path(text[: mark.start()]).suffix and os.path.exists(text[: mark.start()]):  # noqa: PTH110
+                return Path(text[: mark.start()]), text[mark.end() :]
+    return Path(text), None
+
+
+def _read_file(source: str | os.PathLike[str]) -> gpd.GeoDataFrame:
+    path, layer = split_layer(source)
+    frame = read_layer(path, "Polygon", layer)
+    if garbled := frame.attrs.get(GARBLED, []):
+        log.warning(
+            f"{path}: {', '.join(garbled)} cannot name anything, being in an unknown encoding. "
+            + ENCODING_REMEDY
+        )
+    return frame.drop(columns=garbled)
 
 
 def read_polygons(source: Any) -> gpd.GeoDataFrame:
-    """Valid polygons in degrees, from a path, a GeoDataFrame or a Shapely geometry."""
+    """Valid polygons in degrees, from a path, a GeoDataFrame or a Shapely geometry.
+
+    A path may name a layer, as in "city.gpkg:districts".
+    """
     name = "The boundary"
     if isinstance(source, str | os.PathLike):
-        name, source = str(source), read_layer(Path(source).expanduser(), "Polygon")
+        name, source = str(source), _read_file(source)
     elif isinstance(source, shapely.Geometry):
         source = gpd.GeoDataFrame(geometry=[source], crs=4326)
     elif isinstance(source, gpd.GeoSeries):
@@ -31,6 +57,11 @@ def read_polygons(source: Any) -> gpd.GeoDataFrame:
     def reproject(points: Array) -> Array:
         try:
             degrees = to_degrees(points, frame.crs)
+        except SwappedAxesError as error:
+            raise InputError(
+                f"{name}: {error.cause} If so, swap x and y in a GIS. "
+                "If not, save it in a projected coordinate system, such as EPSG:3857."
+            ) from None
         except InputError:
             raise InputError(
                 f"{name} has a missing or wrong coordinate system. Set it in a GIS and save again."

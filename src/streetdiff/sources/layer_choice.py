@@ -8,8 +8,9 @@ import pyogrio
 from pyogrio.errors import DataSourceError
 
 from streetdiff.errors import InputError
-from streetdiff.sources.content import head_of, is_wkt_table, xml_root
+from streetdiff.sources.content import is_wkt_table, xml_root
 from streetdiff.sources.gdal_guard import check_json, points_elsewhere
+from streetdiff.sources.osm_stream import is_pbf
 from streetdiff.sources.parquet import is_parquet
 from streetdiff.sources.staging import COMPANION_SUFFIXES, is_archive
 
@@ -86,7 +87,7 @@ def _archive_layers(folder: Path, path: Path) -> list[_Layer]:
         is_dataset = suffix == ".gdb" if member.is_dir() else suffix not in COMPANION_SUFFIXES
         if not is_dataset or member.parent.suffix.lower() == ".gdb" or points_elsewhere(member):
             continue
-        is_osm = xml_root(member) == "osm" or b"OSMHeader" in head_of(member)[:20]
+        is_osm = xml_root(member) == "osm" or is_pbf(member)
         if is_osm or member.name == "link.csv" or suffix in (".zip", ".kmz", ".graphml"):
             raise InputError(f"{path} holds {member.name}. Unpack it, and give that file.")
         if is_archive(member):  # a spreadsheet or a letter

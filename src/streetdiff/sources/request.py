@@ -17,8 +17,10 @@ from streetdiff.sources.gazetteer import Place
 
 _NUMBER = r"\s*([-+−]?\d+(?:\.\d*)?)°?\s*"
 _POINT = re.compile(f"{_NUMBER},{_NUMBER}")
+# Only for labels, and to tell a missing file from a place: content decides what is read.
 _SUFFIXES = re.compile(
-    r"(\.(osm|pbf|xml|gz|bz2|(geo)?json|graphml|(geo)?parquet|gpkg|shp|zip|fgb|gdb|kml|csv))+$",
+    r"(\.(osm|pbf|xml|gz|bz2|(geo|topo)?json(l|s|seq)?|graphml|(geo)?parquet|gpkg|shp|zip|tar|tgz"
+    r"|fgb|gdb|km[lz]|gml|tab|mif|sqlite|[ct]sv))+$",
     re.IGNORECASE,
 )
 _FILE_LIKE = re.compile(r"[/\\]|^[~.]|\.[a-z0-9]{2,10}$")
@@ -35,7 +37,7 @@ class Request:
 
 def parse_city(city: Any, reading: Reading, label: str | None = None) -> Request:
     place = None
-    if isinstance(city, tuple) and len(city) == 2:
+    if isinstance(city, tuple) and len(city) == 2 and not files.is_node_edge_pair(city):
         city = f"{city[0]},{city[1]}"
     if isinstance(city, str):
         own_label, city = _split_label(city.strip())
@@ -79,7 +81,7 @@ def names_a_file(text: str, folder: Path = Path()) -> bool:
         return not _POINT.fullmatch(text)
     # A folder that only shares a city's name, such as an earlier result, is not the city.
     path = folder / text
-    return _exists(str(path)) and (path.is_file() or (path / "link.csv").exists())
+    return _exists(str(path)) and (path.is_file() or files.holds_streets(path))
 
 
 def locate_file(text: str, folder: Path) -> tuple[Path, str]:
@@ -92,6 +94,8 @@ def locate_file(text: str, folder: Path) -> tuple[Path, str]:
     path = folder / os.path.expanduser(text)  # noqa: PTH111
     if files.format_of(path) == "gmns":
         return path, (path if path.is_dir() else path.parent).resolve().name
+    if path.is_dir():  # "." has no name
+        return path, _SUFFIXES.sub("", path.resolve().name)
     return path, _SUFFIXES.sub("", path.name) or path.name
 
 
@@ -111,7 +115,9 @@ def locate_place(text: str) -> Place:
 def _check_not_a_file_stem(text: str) -> None:
     """Windows hides suffixes, so "porto" may well mean porto.osm.pbf."""
     for path in Path().glob(f"{glob.escape(text)}.*"):
-        if _SUFFIXES.sub("", path.name) == text and path.suffix != ".csv":
+        if _SUFFIXES.sub("", path.name) == text and (
+            path.suffix[1:] not in ("csv", "tsv") or files.holds_streets(path)
+        ):
             raise InputError(
                 f"{text!r} could be the file {path} or a place to download. "
                 f'Give the whole file name, or add the country, as in "{text}, CC".'

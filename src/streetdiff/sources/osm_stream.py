@@ -1,0 +1,163 @@
+"""Stream the nodes and ways of one OpenStreetMap file through osmium, in batches."""
+
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Generator, Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from streetdiff.arrays import Array
+from streetdiff.errors import InputError
+from streetdiff.sources import filters
+from streetdiff.sources.content import head_of, packing_of
+from streetdiff.sources.osm import Nodes, Ways
+from streetdiff.sources.osm_xml import XmlSurvey, survey_xml
+
+_COLUMNS = {"nodes": ["tags", "x", "y"], "ways": ["tags", "nodes"]}
+# Short queues keep osmium's memory flat when it decodes faster than we read.
+_LEAN_OSMIUM = {"OSMIUM_POOL_THREADS": "2"} | {
+    f"OSMIUM_MAX_{queue}_QUEUE_SIZE": "3" for queue in ("INPUT", "OSMDATA", "OUTPUT", "WORK")
+}
+
+
+def is_pbf(path: Path) -> bool:
+    """Whether a file starts as OpenStreetMap's PBF does."""
+    return b"OSMHeader" in head_of(path)[:20]
+
+
+class OsmStream:
+    """One file's nodes and ways in batches. Each is a pass of its own, so order is no matter."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._is_xml = not is_pbf(path)
+        self._format = f"osm.{packing_of(path)}".rstrip(".") if self._is_xml else "pbf"
+        self._survey = survey_xml(path) if self._is_xml else XmlSurvey()
+        self._has_locations_on_ways = self._survey.has_locations_on_ways
+        self.date = self._survey.date
+
+    def _dump(self, kind: str) -> Iterator[bytes]:
+        script = Path(__file__).with_name("osm_dump.py")
+        command = [sys.executable, "-P", str(script), self._format, kind]
+        pipe, environment = subprocess.PIPE, os.environ | _LEAN_OSMIUM
+        with (
+            self.path.open("rb") as file,
+            subprocess.Popen(
+                command, stdin=file, stdout=pipe, stderr=pipe, env=environment
+            ) as dump,
+        ):
+            assert dump.stdout is not None and dump.stderr is not None
+            while text := dump.stdout.read(1 << 21) + dump.stdout.readline():
+                if text.endswith(b"\n"):  # a half line means that osmium failed, and will say why
+                    yield text
+            message = dump.stderr.read().decode(errors="replace").strip()
+        if "HasHistory" in message:
+            raise self._history_error()
+        if dump.returncode:
+            raise InputError(
+                f"Cannot read {self.path} as OpenStreetMap data: {message}. "
+                "If it is truncated or damaged, download it again."
+            )
+        if stamp := re.search(r"^\d{4}-\d\d-\d\d", message, re.MULTILINE):
+            self.date = stamp.group()
+        if "LocationsOnWays" in message:
+            self._has_locations_on_ways = True
+
+    def _history_error(self) -> InputError:
+        return InputError(
+            f"{self.path} holds the map's history or changes, not the map of one day. "
+            "Give an ordinary extract, or cut one day from a history with `osmium time-filter`."
+        )
+
+    def _batches(self, kind: str) -> Iterator[pa.RecordBatch]:
+        entity = kind.removeprefix("located ")
+        metadata = ["version", "visible"] if self._is_xml else []
+        last_row = np.zeros((0, 2), np.int64)
+        for text in self._dump(kind):
+            for batch in _parse(text, ["id", *metadata, *_COLUMNS[entity]]).to_batches():
+                if not self._is_xml:
+                    yield batch
+                    continue
+                ids, versions = (_numbers(batch[name], pa.int64()) for name in ("id", "version"))
+                rows = np.concatenate([last_row, np.column_stack([ids, versions])])
+                if _has_two_versions(rows):
+                    raise self._history_error()
+                last_row = rows[-1:]
+                is_visible = pc.equal(batch["visible"], "dV").to_numpy(zero_copy_only=False)
+                yield batch.filter(is_visible & ~np.isin(ids, self._survey.deleted_ids[entity]))
+
+    def nodes(self) -> Generator[Nodes]:
+        """Every node with a position, also those whose position is stored only in a highway."""
+        for batch in self._batches("nodes"):
+            yield _located_nodes(batch)
+        if self._has_locations_on_ways:  # known once the pass above has seen the header
+            for batch in self._batches("located ways"):
+                steps = pc.split_pattern(pc.utf8_slice_codeunits(batch["nodes"], 1), ",").flatten()
+                fields = pc.extract_regex(steps, "(?P<id>n[^x]+)(?P<x>x[^y]*)(?P<y>y.*)")
+                yield _located_nodes(pa.RecordBatch.from_struct_array(fields.drop_null()))
+
+    def ways(self, network: str) -> Iterator[Ways]:
+        """The ways that belong to a network."""
+        for batch in self._batches("ways"):
+            tags = _Tags(batch["tags"])
+            keep = filters.wanted(tags, network) & (pc.binary_length(batch["nodes"]).to_numpy() > 1)
+            kept = batch.filter(keep)
+            refs = pc.split_pattern(pc.utf8_slice_codeunits(kept["nodes"], 1), ",")
+            yield Ways(
+                _numbers(kept["id"], pa.int64()),
+                filters.direction(tags, network)[keep],
+                _numbers(refs.flatten(), pa.int64()),
+                refs.offsets.to_numpy().astype(np.int64),
+            )
+
+
+def _has_two_versions(ids_and_versions: Array) -> bool:
+    stated = ids_and_versions[ids_and_versions[:, 1] > 0]
+    ids, versions = stated[np.argsort(stated[:, 0], kind="stable")].T
+    return bool(((np.diff(ids) == 0) & (np.diff(versions) != 0)).any())
+
+
+def _located_nodes(batch: pa.RecordBatch) -> Nodes:
+    located = batch.filter(pc.not_equal(batch["x"], "x"))
+    points = np.column_stack([_numbers(located[axis], pa.float64()) for axis in "xy"])
+    return Nodes(_numbers(located["id"], pa.int64()), points)
+
+
+def _parse(text: bytes, columns: list[str]) -> pa.Table:
+    return pyarrow.csv.read_csv(
+        pa.BufferReader(text),
+        pyarrow.csv.ReadOptions(column_names=columns, use_threads=False, block_size=len(text) + 1),
+        pyarrow.csv.ParseOptions(delimiter=" ", quote_char=False),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(columns, pa.string()), check_utf8=False
+        ),
+    )
+
+
+def _numbers(fields: pa.Array, number_type: pa.DataType) -> Array:
+    """OPL puts one letter before each number."""
+    values: Array = pc.utf8_slice_codeunits(fields, 1).cast(number_type).to_numpy()
+    return values
+
+
+class _Tags:
+    """The tags of a batch of ways, split once and looked up by key."""
+
+    def __init__(self, tags: pa.Array) -> None:
+        listed = pc.split_pattern(pc.utf8_slice_codeunits(tags, 1), ",")
+        self._ways, self._way = len(tags), pc.list_parent_indices(listed).to_numpy()
+        self._tags = listed.flatten()
+
+    def __call__(self, key: str) -> pd.Series:
+        has_key = pc.starts_with(self._tags, f"{key}=")
+        values = pc.utf8_slice_codeunits(self._tags.filter(has_key), len(key) + 1)
+        row = np.full(self._ways, -1)
+        row[self._way[has_key.to_numpy(zero_copy_only=False)]] = np.arange(len(values))
+        return values.take(pa.array(row, mask=row < 0)).fill_null("").to_pandas()
