@@ -12,7 +12,7 @@ from streetdiff.settings import Evaluation, Settings
 from streetdiff.study.fitting import TEST, TRAIN
 from streetdiff.study.pairs import PairScores, Trial, Verdicts, _Plan
 from streetdiff.study.rates import rate_of
-from streetdiff.study.splits import Side, Split
+from streetdiff.study.sides import Side, Split
 
 TINY = {"width": 16, "epochs": 3}
 
@@ -70,7 +70,8 @@ def test_alike_cities_read_a_half_and_different_ones_near_one():
 @pytest.mark.parametrize("model", ["morphology", "wl", "edgecnn"])
 def test_a_copy_reads_exactly_a_half(model, protocol):
     city = town("Fine", 10)
-    rates = sd.compare({"a": city, "b": city}, model=model, protocol=protocol, **TINY).rates
+    options = TINY if model == "edgecnn" else {}
+    rates = sd.compare({"a": city, "b": city}, model=model, protocol=protocol, **options).rates
     assert (rates["rate"][0], rates["training"][0]) == (pytest.approx(0.5, abs=0.01), "pair")
 
 

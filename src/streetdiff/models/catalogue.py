@@ -48,5 +48,13 @@ def make_models(choices: ModelChoice, settings: Settings) -> list[Model]:
     return list(models.values())
 
 
+def options_of(model: Model) -> set[str]:
+    """The options of learning that this model acts on."""
+    if isinstance(model, Neural):
+        names = {"layers", "width", "epochs", "learning_rate", "recipe", "training", "inputs"}
+        return names | ({"device", "precision"} if model.name == "edgecnn" else {"device"})
+    return {"rounds"} if isinstance(model, Kernel) and model.name == "wl" else set()
+
+
 def is_built_in(model: Model) -> bool:
     return type(model) in (Morphology, Kernel, Neural)

@@ -9,10 +9,11 @@ from streetdiff.report.selection import first_rates, has_matrix
 from streetdiff.report.wording import counted, listed, with_interval
 from streetdiff.study.experiments import AS_GIVEN
 from streetdiff.study.explain import explain
-from streetdiff.study.likeness import distances, groups_of
+from streetdiff.study.likeness import distances, groups_of, likeness_matrix, on_common_ground
 from streetdiff.study.result import Result
 
 LEAST_EVIDENCE = 0.6
+_MOST_OVERLAPS = 5
 
 
 def title_of(result: Result) -> str:
@@ -38,6 +39,8 @@ def findings(result: Result) -> list[str]:
         found += _pairs(result)
     if has_matrix(result) and len(result.labels) > 2:
         found += _cities(result)
+    if "rates" in result.tables and "change" not in result.tables:
+        found += _common_ground(first_rates(result))
     if "experiment" in result.tables:
         found += _experiment(result.tables["experiment"])
     if result.run["command"] == "describe":
@@ -60,8 +63,24 @@ def _reason(result: Result, a: str, b: str) -> str:
     )
 
 
+def _common_ground(rates: pd.DataFrame) -> Iterator[str]:
+    common = rates[on_common_ground(rates)]
+    for row in common.head(_MOST_OVERLAPS).itertuples():
+        yield (
+            f"{row.city_a} and {row.city_b} have {row.common_ground:.0%} of the smaller one's "
+            f"ground in common. Their rate, {with_interval(row)}, sets that ground against itself, "
+            "and is no measure of likeness between places."
+        )
+    if len(common) > _MOST_OVERLAPS:
+        yield f"So do {counted(len(common) - _MOST_OVERLAPS, 'more pair')}."
+
+
 def _pairs(result: Result) -> Iterator[str]:
     rates = first_rates(result)
+    if "change" not in result.tables:
+        rates = rates[~on_common_ground(rates)]
+    if rates.empty:
+        return
     low, high = rates.iloc[0], rates.iloc[-1]
     if len(rates) == 1:
         verdict = "can be told apart" if low.low > 0.5 else "could not be told apart for certain"
@@ -95,7 +114,7 @@ def _cities(result: Result) -> Iterator[str]:
         f"{means.iloc[0]:.2f} against the others. "
         f"Next is {means.index[1]}, at {means.iloc[1]:.2f}."
     )
-    group = groups_of(distances(result.matrix))
+    group = groups_of(distances(likeness_matrix(result)))
     if group.any():
         members = [
             f"({own + 1}) {listed(np.array(result.labels)[group == own].tolist())}"
@@ -106,6 +125,9 @@ def _cities(result: Result) -> Iterator[str]:
 
 def _ranking(result: Result) -> Iterator[str]:
     table, subject = result.tables["ranking"], result.run["subject"]
+    table = table[~on_common_ground(table) & table["rate"].notna()]
+    if table.empty:
+        return
     first, tied = table.iloc[0], table["city"][table["tied_with_first"]].tolist()[1:]
     standing = "among the most alike" if tied else "the most alike"
     ties = f" {listed(tied)} cannot be ordered against it." if tied else ""

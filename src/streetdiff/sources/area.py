@@ -16,6 +16,7 @@ from streetdiff.sources.gazetteer import Place
 from streetdiff.sources.nominatim import admin_boundary
 
 _OUTLYING_M = 100_000  # Tokyo's boundary has islands 1,000 km out
+_REACH_M_PER_ROOT_HEAD = 12  # the radius of a round town of about 2,000 people per km²
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ def choose_area(reading: Reading, tiling: Tiling, place: Place | None) -> Area |
     """None for a file that is used whole, or whose centre is known only once it is read."""
     if reading.boundary is not None:
         polygon = shapely.union_all(read_polygons(reading.boundary).geometry.to_numpy())
+        if place is not None:
+            _check_near(polygon, place)
         return _checked(Area("boundary", polygon, "inside the given boundary"))
     if place is None:
         if reading.area == "admin":
@@ -58,12 +61,30 @@ def choose_area(reading: Reading, tiling: Tiling, place: Place | None) -> Area |
             else replace(place, name=gazetteer.nearest_city(place.point)[0].name)
         )
         parts = shapely.get_parts(admin_boundary(named))
-        nearest = shapely.shortest_line(parts, shapely.Point(place.point))
-        distance_m = great_circle_m(shapely.get_coordinates(nearest)[::2], place.point)
-        polygon = shapely.union_all(parts[distance_m < _OUTLYING_M])
+        polygon = shapely.union_all(parts[_gaps_m(parts, place) < _OUTLYING_M])
         return _checked(Area("admin", polygon, "inside the administrative boundary"))
     kind = reading.area or ("square" if tiling.degrees else "urban")
     return area_round(place.point, kind, reading, tiling)
+
+
+def _gaps_m(polygons: Array, place: Place) -> Array:
+    """How far each polygon lies from the place's centre."""
+    centre = unwrap(place.point, shapely.total_bounds(polygons)[0])
+    nearest = shapely.shortest_line(polygons, shapely.Point(centre))
+    return great_circle_m(shapely.get_coordinates(nearest)[::2], centre)
+
+
+def _check_near(polygon: shapely.Geometry, place: Place) -> None:
+    """A boundary may be one district of a city, so a larger city reaches further."""
+    reach_m = np.clip(_REACH_M_PER_ROOT_HEAD * np.sqrt(place.population), 1000, 30_000)
+    gap_m = _gaps_m(np.array([polygon]), place)[0]
+    if gap_m > reach_m:
+        lon, lat = unwrap(shapely.get_coordinates(polygon.representative_point())[0], 0)
+        raise InputError(
+            f"The boundary lies {gap_m / 1000:,.0f} km from its centre, so it is another place's. "
+            "Drop --boundary, or give each city its own in a table with --cities. "
+            f"For the ground inside the boundary, give the city as {lat:.4f},{lon:.4f}."
+        )
 
 
 def area_round(centre: Array, kind: str, reading: Reading, tiling: Tiling) -> Area:

@@ -49,13 +49,12 @@ def build_city(raw: RawStreets, area: Area | None, reading: Reading, tiling: Til
     if area is not None:
         in_area = area.holds(centres_of(found.outlines))
     made = _cut(found, in_area, is_precut)
-    used, notes = made.kept.copy(), list(raw.notes)
+    used, notes, outside_built_up = made.kept.copy(), list(raw.notes), 0
     if area is not None and area.kind == "urban":
         streets = np.diff(made.tiles.street_offsets)
         used[made.kept] = urban_tiles(found.outlines[made.kept], streets, area.box.centre)
-        notes.append(
-            f"{(made.kept & ~used).sum():,} tiles outside the built-up area were left out."
-        )
+        outside_built_up = int((made.kept & ~used).sum())
+        notes.append(f"{outside_built_up:,} tiles outside the built-up area were left out.")
         sparse, made = in_area & ~made.kept, _cut(found, used, is_precut)
     else:
         sparse = in_area & ~used
@@ -76,6 +75,8 @@ def build_city(raw: RawStreets, area: Area | None, reading: Reading, tiling: Til
         "kind": raw.kind,
         "date": raw.date,
         "area": "the whole source" if area is None else area.description,
+        "area_kind": "whole" if area is None else area.kind,
+        "tiles_outside_built_up": outside_built_up,
         "network": reading.network,
         "tiling": asdict(tiling),
         "precut": is_precut,

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from streetdiff.errors import FitError
+from streetdiff.errors import FitError, InputError
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.progress import SILENT, Progress
 from streetdiff.study.city import OUTLINE, City
 from streetdiff.study.columnar import scores_parquet, streets_parquet
 from streetdiff.study.fitting import hits_of
-from streetdiff.study.likeness import rank_agreement
-from streetdiff.study.pairs import Pair, PairScores, Trial, Verdicts, score_pairs
+from streetdiff.study.likeness import likeness_matrix, rank_agreement
+from streetdiff.study.pairs import TOO_LITTLE_GROUND, Pair, PairScores, Trial, Verdicts, score_pairs
 from streetdiff.study.rates import epoch_rates, rate_of
 from streetdiff.study.result import IncompleteStudyError, Result
-from streetdiff.study.splits import Side
+from streetdiff.study.sides import Side
 from streetdiff.study.study import LEAST_TILES, NO_MODEL, Study
 from streetdiff.study.yardstick import halves_trial, yardstick_model, yardsticks
 
@@ -111,11 +111,12 @@ def rated(study: Study, command: str, pairs: Sequence[Pair]) -> Result:
     scores = {model.name: own for model, own in zip(study.models, found, strict=True)}
     rates = rates_table(study, [city.label for city in cities], scores)
     _check_fits(study, rates)
+    _note_neighbours(study, rates)
 
     result = described(study, command)
     result.run["yardstick_model"] = halves.model.name
     result.tables["rates"] = rates
-    matrix = result.matrix
+    matrix = likeness_matrix(result)
     result.cities.insert(
         2, "mean_rate", matrix.mask(np.eye(len(matrix), dtype=bool)).mean().to_numpy()
     )
@@ -150,13 +151,28 @@ def _check_fits(study: Study, rates: pd.DataFrame) -> None:
         listed = "; ".join(rows["city_a"].head(3) + " and " + rows["city_b"].head(3))
         pairs = f"{len(rows):,} pairs, such as {listed}" if len(rows) > 3 else listed
         if rows["rate"].isna().any():
-            study.failures[f"{model} on {pairs}"] = FitError(
-                f"There is no rate: {note.removeprefix('failed: ')}. Try another --model or --seed."
+            cause = note.removeprefix("failed: ")
+            study.failures[f"{model} on {pairs}"] = (
+                InputError(f"There is no rate: {cause}. Leave one of the two out.")
+                if cause == TOO_LITTLE_GROUND
+                else FitError(f"There is no rate: {cause}. Try another --model.")
             )
         else:
             study.note(f"{model} gave {note} on {pairs}. Such a rate does not show likeness.")
     if rates["rate"].isna().all():
         study.fail()
+
+
+def _note_neighbours(study: Study, rates: pd.DataFrame) -> None:
+    tiles = {city.label: len(city.tiles) for city in study.cities}
+    in_all = rates["city_a"].map(tiles) + rates["city_b"].map(tiles)
+    shared = rates[rates["tiles_a"] + rates["tiles_b"] < in_all]
+    if pairs := list(dict.fromkeys(shared["city_a"] + " and " + shared["city_b"])):
+        more = f", and {len(pairs) - 5:,} more pairs" if len(pairs) > 5 else ""
+        study.note(
+            f"These places overlap, so for their pair each shared tile went to the nearer centre: "
+            f"{'; '.join(pairs[:5])}{more}."
+        )
 
 
 def _verdicts_by_city(

@@ -3,20 +3,24 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import geopandas as gpd
 import pandas as pd
 
+from streetdiff.earth import great_circle_m
 from streetdiff.errors import InputError
-from streetdiff.models.catalogue import MODELS
-from streetdiff.settings import Evaluation, Learning, Reading
+from streetdiff.settings import Reading
 from streetdiff.sources import files
-from streetdiff.sources.city_table import GAWC30, check_city_count, read_city_table
+from streetdiff.sources.city_table import GAWC30, check_city_count, read_city_frame, read_city_table
 from streetdiff.sources.request import Request, checked_label, parse_city
 from streetdiff.study.city import City
+from streetdiff.study.effects import reading_options
+from streetdiff.study.ground import SAME_PLACE_M
 from streetdiff.study.result import Result, read_result
+from streetdiff.study.saved import saved_city
 
 Entry: TypeAlias = City | Request
 
@@ -33,45 +37,52 @@ class Listed:
 
 
 def as_items(cities: Any) -> list[Any]:
-    """A list of cities from a list, a mapping of labels, a table, a result, or a single city."""
+    """A list of cities from a list, a mapping of labels, a table, a result, or a single city.
+
+    Result folders are opened here, once.
+    """
     if isinstance(cities, Mapping):
         return [{label: city} for label, city in cities.items()]
     if isinstance(cities, str | os.PathLike):
-        path = Listed(cities).path
-        is_table = (
-            path.suffix.lower() in (".csv", ".tsv", ".txt", ".xlsx") and path.name != "link.csv"
-        )
-        return [Listed(cities) if is_table or os.path.isfile(path / "run.json") else cities]  # noqa: PTH113
-    is_single = isinstance(cities, pd.DataFrame | pd.Series) or hasattr(cities, "is_multigraph")
-    return list(cities) if isinstance(cities, Iterable) and not is_single else [cities]
+        cities = [Listed(cities) if _lists_cities(Listed(cities).path) else cities]
+    elif not isinstance(cities, Iterable) or _is_one_object(cities):
+        cities = [cities]
+    return [
+        read_result(item.path) if isinstance(item, Listed) and item.path.is_dir() else item
+        for item in cities
+    ]
 
 
-def saved_study(cities: list[Any]) -> tuple[dict[str, Any], list[str] | None]:
-    """The options and models of the first saved result, as defaults for a rerun."""
-    for result in filter(None, map(_result_in, cities)):
-        names = [
-            "protocol",
-            *(field.name for group in (Evaluation, Learning) for field in fields(group)),
-        ]
-        options = {name: result.run["settings"].get(name) for name in names if name != "device"}
-        return options, [name for name in result.run["models"] if name in MODELS]
-    return {}, None
+def _lists_cities(path: Path) -> bool:
+    if path.suffix.lower() in (".csv", ".tsv", ".txt", ".xlsx"):
+        return path.name != "link.csv" and not (path.is_file() and files.holds_streets(path))
+    return os.path.isfile(path / "run.json")  # noqa: PTH113 (never raises)
 
 
-def _result_in(item: Any) -> Result | None:
-    if isinstance(item, Listed) and item.path.is_dir():
-        return read_result(item.path)
-    return item if isinstance(item, Result) else None
+def _is_one_object(cities: Any) -> bool:
+    """A table, a graph, or OSMnx's pair of nodes and edges: all can be iterated."""
+    if isinstance(cities, tuple) and len(cities) == 2:
+        nodes = cities[0]
+        return isinstance(nodes, gpd.GeoDataFrame) and bool((nodes.geom_type == "Point").all())
+    return isinstance(cities, pd.DataFrame | pd.Series) or hasattr(cities, "is_multigraph")
+
+
+def _is_table_of_cities(item: Any) -> bool:
+    if isinstance(item, gpd.GeoDataFrame):
+        return False
+    return isinstance(item, pd.DataFrame) and "geometry" not in item
 
 
 def list_entries(cities: list[Any], reading: Reading) -> list[Entry]:
     check_city_count(len(cities))
     entries: list[Entry] = []
     for item in cities:
-        if result := _result_in(item):
-            entries += map(result.city, result.labels)
+        if isinstance(item, Result):
+            entries += [saved_city(item, label) for label in item.labels]
         elif isinstance(item, Listed):
             entries += read_city_table(item.path, reading)
+        elif _is_table_of_cities(item):
+            entries += read_city_frame(item, reading)
         else:
             for label, city in item.items() if isinstance(item, Mapping) else [(None, item)]:
                 entries.append(_entry(city, label, reading, len(entries) + 1))
@@ -80,6 +91,8 @@ def list_entries(cities: list[Any], reading: Reading) -> list[Entry]:
 
 
 def _entry(city: Any, label: object, reading: Reading, number: int) -> Entry:
+    if isinstance(city, City) and "reading" not in city.facts:
+        city = replace(city, facts=city.facts | {"reading": {"network": city.facts["network"]}})
     if isinstance(city, City | Request):
         return city if label is None else replace(city, label=checked_label(label))
     if label is None and not isinstance(city, str | os.PathLike | tuple):
@@ -96,38 +109,42 @@ def check_entries(entries: list[Entry], reading: Reading) -> None:
             f"Two cities have the label {twice[0]!r}. Give each its own, as in LABEL=FILE."
         )
     requests = [entry for entry in entries if isinstance(entry, Request)]
-    formats = [_format(request) for request in requests]
-    for request, found in zip(requests, formats, strict=True):
-        own = request.reading
-        if found == "extract" and own.date:
-            raise InputError(f"{request.label}: an extract has one date. Drop the date or --osm.")
-        if found == "sample" and own.network != "drive":
-            raise InputError(
-                f"{request.label}: samples hold only the drive network. Drop --network."
-            )
-        if found != "lines" and own.tile_column:
-            raise InputError(
-                f"{request.label}: --tile-column needs a file of lines for every city."
-            )
-        if found != "download" and reading.date and own.date == reading.date:
-            raise InputError(
-                f"{request.label}: --date applies to downloads, not to files. "
-                "Give dates city by city, in a table with --cities."
-            )
-    # An option that touches no city is a mistake, and silence would hide it.
-    for option, takers, what in (
-        ("where", {"lines", "json"}, "GIS files"),
-        ("layer", {"lines", "json"}, "GIS files"),
-        ("crs", {"lines", "json", "graphml", "gmns"}, "GIS files and graphs"),
-        ("osm", {"extract"}, "cities given by name or as lat,lon"),
-    ):
-        if getattr(reading, option) and not takers & set(formats):
-            raise InputError(f"--{option} applies to {what}, and there are none here. Drop it.")
+    for request in requests:
+        _check_request(request, reading)
+    _check_shared_boundary([r for r in requests if r.reading.boundary is reading.boundary])
 
 
-def _format(request: Request) -> str:
-    if request.source is None:
-        return "extract" if request.reading.osm else "download"
-    if isinstance(request.source, Path):
-        return files.format_of(request.source)
-    return "graphml" if hasattr(request.source, "is_multigraph") else "lines"
+def _check_request(request: Request, common: Reading) -> None:
+    """Refuse what one city cannot obey. An option that no city acts on is refused elsewhere."""
+    reading, taken = request.reading, reading_options(request)
+    is_sample = isinstance(request.source, Path) and files.format_of(request.source) == "sample"
+    problem = None
+    if request.source is None and reading.osm and reading.date:
+        problem = "an extract has one date. Drop the date or --osm."
+    elif is_sample and reading.network != "drive":
+        problem = "samples hold only the drive network. Drop --network."
+    elif reading.tile_column and "tile_column" not in taken:
+        problem = "--tile-column needs a file of lines for every city."
+    elif common.date and reading.date == common.date and "date" not in taken:
+        problem = (
+            "--date applies to downloads, not to files. "
+            "Give dates city by city, in a table with --cities."
+        )
+    for name in ("where", "layer", "crs"):
+        if getattr(reading, name) not in (None, getattr(common, name)) and name not in taken:
+            problem = f"its {name} would have no effect on this source. Empty that cell."
+    if problem:
+        raise InputError(f"{request.label}: {problem}")
+
+
+def _check_shared_boundary(requests: list[Request]) -> None:
+    """One boundary for different places would give them all the same ground."""
+    bounded = [r for r in requests if r.place is not None and r.reading.boundary is not None]
+    points = [request.place.point for request in bounded if request.place]
+    for request, point in zip(bounded[1:], points[1:], strict=True):
+        if great_circle_m(point, points[0]) >= SAME_PLACE_M:
+            raise InputError(
+                f"One --boundary cannot be that of both {bounded[0].label} and {request.label}. "
+                "Drop it, or give each city its own, in the column boundary of a table with "
+                "--cities."
+            )

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.errors import InputError, check_choice
-from streetdiff.models.catalogue import ModelChoice, is_built_in, make_model
+from streetdiff.models.catalogue import ModelChoice, is_built_in, make_model, options_of
 from streetdiff.models.interface import Model
 from streetdiff.models.neural import Neural
 from streetdiff.progress import SILENT, Progress
@@ -21,7 +21,7 @@ from streetdiff.study.pairs import Trial, score_pairs
 from streetdiff.study.prepare import Preparation
 from streetdiff.study.rates import rate_of
 from streetdiff.study.result import Result
-from streetdiff.study.splits import Side
+from streetdiff.study.sides import Side
 from streetdiff.study.study import LEAST_TILES, Study
 
 AS_GIVEN = "as given"
@@ -64,10 +64,12 @@ def experiment(
         raise InputError("--try belongs to the experiment tune. Drop it.")
     for option in search or ():
         check_choice("setting to try", option, [*_NEURAL_SEARCH, "rounds"])
-    if name == "tune":
-        options = options | {"all_folds": True, "test_share": options.get("test_share") or 0.2}
-    study = Study(cities, model or _DEFAULT_MODELS.get(name), options, progress)
+    folds = {"all_folds": True, "test_share": 0.2} if name == "tune" else {}
+    study = Study(cities, model or _DEFAULT_MODELS.get(name), options, progress, defaults=folds)
     _check_models(name, study.models)
+    for option in search or ():
+        if not any(option in options_of(model) for model in study.models):
+            raise InputError(f"No model here has the setting {option}. Drop it from --try.")
     study.prepare(2, LEAST_TILES)
     study.check_comparable()
     variants = [

@@ -6,6 +6,7 @@ import pandas as pd
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError
 from streetdiff.study.result import Result
+from streetdiff.tiles.blocks import CEDED
 from streetdiff.tiles.properties import PROPERTIES
 
 _THRESHOLDS = np.linspace(0.025, 0.975, 39)
@@ -25,7 +26,9 @@ def explain(result: Result, city_a: str, city_b: str) -> pd.DataFrame:
 
 def explain_values(values: list[Array], folds: list[Array]) -> pd.DataFrame:
     """From each city's properties, (tiles, properties), and its tiles' folds."""
-    evidence = _evidence(values, folds)
+    kept = [fold != CEDED for fold in folds]
+    values = [table[rows] for table, rows in zip(values, kept, strict=True)]
+    evidence = _evidence(values, [fold[rows] for fold, rows in zip(folds, kept, strict=True)])
     typical = [pd.DataFrame(own).median().to_numpy() for own in values]
     spread = np.sqrt(sum(pd.DataFrame(own).var().to_numpy() for own in values))
     table = pd.DataFrame(

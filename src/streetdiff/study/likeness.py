@@ -9,9 +9,24 @@ from scipy.spatial.distance import squareform
 
 from streetdiff.arrays import Array
 from streetdiff.network.indicators import NINE
+from streetdiff.study.ground import MOST_COMMON_GROUND
+from streetdiff.study.result import Result
 
 _MOST_GROUPS = 6
 _LEAST_SILHOUETTE = 0.1
+
+
+def on_common_ground(rates: pd.DataFrame) -> pd.Series:
+    """Which rows are of two sides that cover partly the same ground, and so show no likeness."""
+    return rates.reindex(columns=["common_ground"])["common_ground"] > MOST_COMMON_GROUND
+
+
+def likeness_matrix(result: Result) -> pd.DataFrame:
+    """The matrix of rates, without those of pairs on common ground."""
+    matrix = result.matrix
+    for row in result.rates[on_common_ground(result.rates)].itertuples():
+        matrix.loc[row.city_a, row.city_b] = matrix.loc[row.city_b, row.city_a] = np.nan
+    return matrix
 
 
 def distances(matrix: pd.DataFrame) -> Array:

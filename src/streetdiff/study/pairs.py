@@ -15,11 +15,15 @@ from streetdiff.models.neural import Neural
 from streetdiff.progress import SILENT, Progress
 from streetdiff.settings import Evaluation, Execution
 from streetdiff.study.fitting import TEST, TRAIN, UNUSED, Job
+from streetdiff.study.ground import common_share, overlaps, share_out
 from streetdiff.study.running import outputs_of
-from streetdiff.study.splits import Side, Split, overlaps, seed_from, split_together
+from streetdiff.study.sides import Side, Split
+from streetdiff.study.splits import seed_from, split_together, spread
+from streetdiff.tiles.blocks import CEDED, LEAST_TILES
 
 Pair = tuple[int, int]
 _LONG_FIT_TILES = 3000
+TOO_LITTLE_GROUND = f"the two overlap, and one has under {LEAST_TILES} tiles nearer its own centre"
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,7 @@ class PairScores:
     sides: tuple[Verdicts, Verdicts]
     training: str
     failure: str = ""
+    common_ground: float = 0.0  # the share of a side that is also on the other
     roughness: list[float] = field(default_factory=list)
 
 
@@ -79,16 +84,13 @@ class _Plan:
         self._served: list[tuple[list[int], Sequence[Pair]]] = []
 
         shared = overlaps(trial.sides, trial.pairs)
-        splits = [self._split([index])[0] for index in range(len(trial.sides))]
+        splits = [self._split([side])[0] for side in trial.sides]
         roles = [self._roles(split, side) for split, side in zip(splits, trial.sides, strict=True)]
         apart = [pair for pair in trial.pairs if pair not in shared]
         is_joint = isinstance(model, Neural) and trial.evaluation.training == "joint"
         for a, b in trial.pairs:
             if (a, b) in shared:
-                own = self._split([a, b])
-                self._expect((a, b), own, "pair")
-                sides = trial.sides[a], trial.sides[b]
-                self._add(dict(zip((a, b), map(self._roles, own, sides), strict=True)), [(a, b)])
+                self._plan_overlapping((a, b), shared[a, b])
             else:
                 self._expect((a, b), [splits[a], splits[b]], "joint" if is_joint else "pair")
                 if not is_joint:
@@ -97,8 +99,26 @@ class _Plan:
             members = {index: roles[index] for pair in apart for index in pair}
             self._add(self._without_twins(members), apart)
 
-    def _split(self, indices: list[int]) -> list[Split]:
-        sides = [self.trial.sides[index] for index in indices]
+    def _plan_overlapping(self, pair: Pair, twin_tiles: Array) -> None:
+        """Neighbours share out their common tiles. Other sides keep them, in common folds."""
+        a, b = sides = [self.trial.sides[index] for index in pair]
+        kept = share_out(a, b, twin_tiles)
+        if kept is None:
+            splits = self._split(sides)
+        elif min(map(len, kept)) < LEAST_TILES:
+            self._expect(pair, self._split(sides), "pair")
+            self.scores[pair].failure = TOO_LITTLE_GROUND
+            return
+        else:
+            splits = [
+                spread(self._split([side.take(rows)])[0], rows, len(side.tiles))
+                for side, rows in zip(sides, kept, strict=True)
+            ]
+        self._expect(pair, splits, "pair")
+        self.scores[pair].common_ground = 0.0 if kept else common_share(a, b, twin_tiles)
+        self._add(dict(zip(pair, map(self._roles, splits, sides), strict=True)), [pair])
+
+    def _split(self, sides: list[Side]) -> list[Split]:
         order = sorted(range(len(sides)), key=lambda at: sides[at].digest)
         is_kernel = isinstance(self.trial.model, Kernel)
         splits = split_together([sides[at] for at in order], self.trial.evaluation, is_kernel)
@@ -106,6 +126,7 @@ class _Plan:
 
     def _roles(self, split: Split, side: Side) -> Array:
         roles = np.where(split.fold == np.arange(split.folds)[:, None], TEST, TRAIN).astype(np.int8)
+        roles[:, split.fold == CEDED] = UNUSED
         if most := self.trial.most_training_tiles:
             rng = np.random.default_rng(seed_from(side.digest, self.trial.evaluation.seed))
             for role in roles:

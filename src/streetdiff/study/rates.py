@@ -9,6 +9,7 @@ from streetdiff.arrays import Array
 from streetdiff.settings import Evaluation
 from streetdiff.study.fitting import hits_of
 from streetdiff.study.pairs import PairScores
+from streetdiff.tiles.blocks import CEDED
 
 _ONE_SIDED = 0.9  # a gap between the two recalls
 _Z = float(ndtri(0.975))
@@ -18,12 +19,14 @@ def rate_of(scores: PairScores, evaluation: Evaluation) -> dict[str, Any]:
     """The columns of rates.csv. A failed fit has a note and no rate."""
     tested = [~np.isnan(side.margin) for side in scores.sides]
     row = dict.fromkeys(("rate", "low", "high"), np.nan)
-    row |= {"tiles_a": len(tested[0]), "tiles_b": len(tested[1])}
+    tiles = [int((side.split.fold != CEDED).sum()) for side in scores.sides]
+    row |= {"tiles_a": tiles[0], "tiles_b": tiles[1]}
+    context = {"common_ground": scores.common_ground, "training": scores.training}
     row |= dict.fromkeys(("recall_a", "recall_b", "balanced_accuracy", "majority_baseline"), np.nan)
     counts = np.array([own.sum() for own in tested])
     if scores.failure or not counts.all():
         note = f"failed: {scores.failure or 'a city has no test tiles'}"
-        return row | {"training": scores.training, "note": note}
+        return row | context | {"note": note}
     hits = [
         hits_of(side.margin[own].astype(float))
         for side, own in zip(scores.sides, tested, strict=True)
@@ -40,13 +43,13 @@ def rate_of(scores: PairScores, evaluation: Evaluation) -> dict[str, Any]:
         rate,
         low,
         high,
-        *map(len, tested),
+        *tiles,
         *recalls,
         recalls.mean(),
         counts.max() / counts.sum(),
     )
     note = "one verdict for nearly every tile" if np.ptp(recalls) > _ONE_SIDED else ""
-    return dict(zip(row, values, strict=True)) | {"training": scores.training, "note": note}
+    return dict(zip(row, values, strict=True)) | context | {"note": note}
 
 
 def _weights(counts: Array, evaluation: Evaluation) -> Array:

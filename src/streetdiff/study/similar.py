@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +16,22 @@ from streetdiff.earth import great_circle_m, middle
 from streetdiff.errors import InputError
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.progress import SILENT, Progress, log
-from streetdiff.sources.gazetteer import Place, places_in
+from streetdiff.sources.gazetteer import Place, fold, places_in
+from streetdiff.sources.request import Request
 from streetdiff.study.city import City
 from streetdiff.study.compare import complete, rated
 from streetdiff.study.descriptors import scaled_descriptions
 from streetdiff.study.districts import Districts, divide, read_districts
 from streetdiff.study.entries import Entry, as_items
+from streetdiff.study.ground import SAME_PLACE_M
+from streetdiff.study.likeness import on_common_ground
 from streetdiff.study.result import Result
+from streetdiff.study.saved import saved_city
 from streetdiff.study.study import LEAST_TILES, Study
 from streetdiff.tiles.blocks import blocks_at
 
 SECTORS = "sectors"
+_LARGE_CITY = 100_000
 _CLOSEST_TILES, _CLOSEST_NEIGHBOURHOODS = 3, 10
 _NEIGHBOURHOOD_KM, _NEIGHBOURHOOD_TILES = 3, 4
 
@@ -34,7 +41,7 @@ def similar(
     among: Any = (),
     *,
     country: str | None = None,
-    min_population: int = 100_000,
+    min_population: int | None = None,
     districts: Any = None,
     district_column: str | None = None,
     model: ModelChoice = None,
@@ -49,10 +56,17 @@ def similar(
     polygons = (
         None if districts is None or is_sectors else read_districts(districts, district_column)
     )
+    if district_column is not None and polygons is None:
+        raise InputError("--district-column needs --districts FILE. Give that, or drop it.")
+    if min_population is not None and country is None:
+        raise InputError("--min-population applies to --country. Give that, or drop it.")
     candidates = as_items(among)
     if country is not None:
-        candidates += _cities_of(country, min_population)
-    study = Study([city, *candidates], model, options, progress, sift=_without_itself)
+        candidates += _cities_of(country, _LARGE_CITY if min_population is None else min_population)
+    if all(options.get(name) is None for name in ("osm", "date", "boundary")):
+        city = _saved_namesake(city, candidates) or city
+    sift = partial(_candidates_apart, boundary=options.get("boundary"))
+    study = Study([city, *candidates], model, options, progress, sift=sift)
     study.prepare(2, LEAST_TILES)
     if study.entries[0].label in study.failures:
         study.fail()
@@ -95,9 +109,27 @@ def _cities_of(country: str, min_population: int) -> list[dict[str, Place]]:
     ]
 
 
-def _without_itself(entries: list[Entry]) -> list[Entry]:
-    """A list of candidates, such as a country's cities, often holds the city itself."""
-    others = [entry for entry in entries[1:] if not _is_same(entry, entries[0])]
+def _saved_namesake(city: Any, candidates: list[Any]) -> City | None:
+    """The city of that name in a saved result among the candidates."""
+    if not isinstance(city, str):
+        return None
+    results = [item for item in candidates if isinstance(item, Result)]
+    for is_meant in (city.__eq__, lambda label: fold(label) == fold(city)):
+        for result in results:
+            if label := next(filter(is_meant, result.labels), None):
+                return saved_city(result, label)
+    return None
+
+
+def _candidates_apart(entries: list[Entry], boundary: Any) -> list[Entry]:
+    """The candidates without the city's boundary, and without the city, which lists often hold."""
+    others = [
+        replace(entry, reading=replace(entry.reading, boundary=None))
+        if isinstance(entry, Request) and entry.reading.boundary is boundary
+        else entry
+        for entry in entries[1:]
+        if not _is_same(entry, entries[0])
+    ]
     if len(others) < len(entries) - 1:
         log.info(f"{entries[0].label} is also among the candidates, and is left out of them.")
     return [entries[0], *others]
@@ -110,24 +142,26 @@ def _is_same(one: Entry, other: Entry) -> bool:
     if one.source is None and other.source is None and one.place and other.place:
         apart_m = great_circle_m(one.place.point, other.place.point)
         return (
-            bool(apart_m < (30_000 if has_label else 5_000))
+            bool(apart_m < (30_000 if has_label else SAME_PLACE_M))
             and one.reading.date == other.reading.date
         )
     return has_label and isinstance(one.source, Path) and str(one.source) == str(other.source)
 
 
 def _ranking(result: Result, yardstick: float) -> pd.DataFrame:
-    rates = result.rates[result.rates["model"] == result.models[0]].sort_values(
-        "rate", kind="stable"
-    )
+    """Candidates on the city's own ground come last: their low rates show no likeness."""
+    rated_rows = result.rates.dropna(subset="rate")
+    rates = result.rates[result.rates["model"] == rated_rows["model"].iloc[0]]
+    rates = rates.assign(is_common=on_common_ground(rates) | rates["rate"].isna())
+    rates = rates.sort_values(["is_common", "rate"], kind="stable", ignore_index=True)
     table = rates.rename(columns={"city_b": "city", "tiles_b": "tiles"})[
         ["city", "rate", "low", "high", "tiles"]
     ]
-    table = table.reset_index(drop=True)
     table.insert(0, "rank", range(1, len(table) + 1))
     return table.assign(
-        tied_with_first=table["low"] <= table["high"].iloc[0],
-        near_yardstick=table["low"] <= yardstick,
+        tied_with_first=(table["low"] <= table["high"].iloc[0]) & ~rates["is_common"],
+        near_yardstick=(table["low"] <= yardstick) & ~rates["is_common"],
+        common_ground=rates["common_ground"],
     )
 
 

@@ -1,50 +1,18 @@
 """Which tiles are held out together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-import shapely
 
-from streetdiff.arrays import Array, digest
+from streetdiff.arrays import Array
 from streetdiff.cache import key_of
-from streetdiff.earth import Box, unwrap
 from streetdiff.settings import Evaluation
-from streetdiff.study.city import City
+from streetdiff.study.ground import twins
+from streetdiff.study.sides import Side, Split
 from streetdiff.tiles import blocks
-from streetdiff.tiles.container import Tiles
 from streetdiff.tiles.grid import centres_of
 
 _LEAST_BLOCKS = 5
-
-
-@dataclass(frozen=True)
-class Split:
-    fold: Array  # (tiles,) the fold in which each is tested, or UNTESTED
-    block: Array  # (tiles,)
-    folds: int
-
-
-@dataclass(frozen=True)
-class Side:
-    """One side of a pair: a city, or a part of one."""
-
-    tiles: Tiles
-    outlines: Array
-    tile_size_m: float
-    split: Split | None = None  # fixed beforehand, for checks that need particular folds
-
-    @classmethod
-    def of(cls, city: City) -> "Side":
-        return cls(city.tiles, city.outlines, city.tiling.tile_size)
-
-    @cached_property
-    def digest(self) -> str:
-        return digest(*vars(self.tiles).values())
-
-    def take(self, rows: Array) -> "Side":
-        return Side(self.tiles[rows], self.outlines[rows], self.tile_size_m)
 
 
 def seed_from(*parts: object) -> int:
@@ -83,25 +51,8 @@ def _places(sides: Sequence[Side]) -> list[Array]:
     return places
 
 
-def twins(one: Side, other: Side) -> Array:
-    """The tiles of two sides that cover the same ground, as (2, pairs)."""
-
-    def cores(outlines: Array) -> Array:
-        centres = centres_of(outlines)
-        half = 0.9 * (outlines[:, 2:] - centres)
-        centres = unwrap(centres, one.outlines[0, 0])
-        boxes: Array = shapely.box(*(centres - half).T, *(centres + half).T)
-        return boxes
-
-    found: Array = shapely.STRtree(cores(other.outlines)).query(cores(one.outlines))
-    return found
-
-
-def overlaps(
-    sides: Sequence[Side], pairs: Sequence[tuple[int, int]]
-) -> dict[tuple[int, int], Array]:
-    """The twin tiles of each pair that has any."""
-    boxes = [Box.of(side.outlines.reshape(-1, 2)) for side in sides]
-    near = [(a, b) for a, b in pairs if boxes[a].meets(boxes[b])]
-    found = {(a, b): twins(sides[a], sides[b]) for a, b in near}
-    return {pair: tiles for pair, tiles in found.items() if tiles.size}
+def spread(split: Split, kept: Array, size: int) -> Split:
+    """A split of some of a side's tiles, as one of them all. The rest were ceded to a neighbour."""
+    fold, block = np.full(size, blocks.CEDED, np.int8), np.full(size, -1)
+    fold[kept], block[kept] = split.fold, split.block
+    return Split(fold, block, split.folds)

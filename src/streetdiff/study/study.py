@@ -16,15 +16,18 @@ from streetdiff.progress import SILENT, Progress, log
 from streetdiff.settings import Settings, Tiling
 from streetdiff.sources import gazetteer
 from streetdiff.sources.request import Request
+from streetdiff.study import saved
+from streetdiff.study.advice import too_few_tiles
 from streetdiff.study.city import City
-from streetdiff.study.entries import Entry, as_items, check_entries, list_entries, saved_study
+from streetdiff.study.effects import idle_options, reading_options, refuse_idle
+from streetdiff.study.entries import Entry, as_items, check_entries, list_entries
 from streetdiff.study.prepare import Preparation
-from streetdiff.tiles.cut import LEAST_STREETS
+from streetdiff.study.result import Result
+from streetdiff.tiles import blocks
 
-LEAST_TILES = 15
+LEAST_TILES = blocks.LEAST_TILES
 FEW_TILES = 40
 NO_MODEL: ModelChoice = ("none",)
-_TILING = ("clean", "tile_size", "degrees", "grid_offset")
 
 
 class Study:
@@ -35,6 +38,7 @@ class Study:
         options: Mapping[str, Any],
         progress: Progress = SILENT,
         sift: Callable[[list[Entry]], list[Entry]] = list,
+        defaults: Mapping[str, Any] | None = None,
     ) -> None:
         given = {name: value for name, value in options.items() if value is not None}
         self.progress = progress
@@ -43,15 +47,25 @@ class Study:
         self.failures: dict[str, StreetdiffError] = {}
         self.cities: list[City] = []
         cities = as_items(cities)
-        saved_options, saved_models = saved_study(cities)
+        earlier = next((item for item in cities if isinstance(item, Result)), None)
+        saved_options = saved.saved_options(earlier) if earlier else {}
+        saved_models = saved.saved_models(earlier) if earlier else None
         # Another protocol brings its own defaults.
         if given.get("protocol", saved_options.get("protocol")) != saved_options.get("protocol"):
             saved_options, saved_models = {"seed": saved_options.get("seed")}, None
-        self.settings = Settings.from_options(**saved_options | given)
+        self.settings = Settings.from_options(**{**saved_options, **(defaults or {}), **given})
         self.models = [] if model is NO_MODEL else make_models(model or saved_models, self.settings)
         self.entries = sift(list_entries(cities, self.settings.reading))
-        self._adopt_tiling(given)
+        if earlier:
+            reading = saved.saved_reading(earlier)
+            self.entries = [
+                entry if isinstance(entry, City) else saved.read_like_saved(entry, reading, given)
+                for entry in self.entries
+            ]
+        self._adopt_loaded(given)
         check_entries(self.entries, self.settings.reading)
+        self._idle = idle_options(self.settings, self.entries, self.models)
+        refuse_idle(given, self._idle)
         if self.settings.tiling.clean == "centerlines" and self._requests:
             require_extra("centerlines", "neatnet")
         if self.settings.execution.scheduler:
@@ -61,9 +75,9 @@ class Study:
     def _requests(self) -> list[Request]:
         return [entry for entry in self.entries if isinstance(entry, Request)]
 
-    def _adopt_tiling(self, given: Mapping[str, Any]) -> None:
+    def _adopt_loaded(self, given: Mapping[str, Any]) -> None:
         """Cities that are already cut set the tiling, unless the options ask for another."""
-        asked = {name: given[name] for name in _TILING if name in given}
+        asked = {name: given[name] for name in saved.TILING if name in given}
         loaded = [entry for entry in self.entries if isinstance(entry, City)]
         if not loaded:
             return
@@ -73,23 +87,10 @@ class Study:
         if self.settings.tiling.degrees and not tiling.degrees:
             self.note("The saved tiles are in metres, and stay so under the paper's protocol.")
         self.settings = replace(self.settings, tiling=tiling)
-        self.entries = [self._as_asked(entry, asked) for entry in self.entries]
-        moved = [name for name in ("area", "size", "boundary", "date", "network") if name in given]
-        if moved and len(loaded) == len(self.entries):
-            raise InputError(
-                f"--{moved[0]} cannot change cities that are already cut. Give their sources."
-            )
-
-    @staticmethod
-    def _as_asked(entry: Entry, asked: Mapping[str, Any]) -> Entry:
-        if isinstance(entry, Request) or replace(entry.tiling, **asked) == entry.tiling:
-            return entry
-        if entry.request is None:
-            raise InputError(
-                f"{entry.label} is already cut, so its {' and '.join(asked)} cannot change. "
-                "Give the city's source instead."
-            )
-        return replace(entry.request, label=entry.label)
+        self.entries = [
+            saved.as_asked(entry, asked, given) if isinstance(entry, City) else entry
+            for entry in self.entries
+        ]
 
     def note(self, text: str) -> None:
         """Something that a reader of the rates must know. It is shown and saved."""
@@ -114,13 +115,13 @@ class Study:
         with self.timing("prepare"):
             prepared = iter(preparation.run(self._requests, self.progress))
         for entry in self.entries:
-            city = entry if isinstance(entry, City) else next(prepared)
+            city = entry if isinstance(entry, City) else _with_reading(next(prepared))
             if isinstance(city, City):
                 log.info(" ".join([_account_of(city), *city.facts["notes"]]))
                 if len(city.tiles) >= least_tiles:
                     self.cities.append(city)
                     continue
-                city = _too_few_tiles(city)
+                city = too_few_tiles(city, least_tiles)
             self.failures[entry.label] = _located(city, entry)
         if len(self.cities) < least_cities:
             self.fail()
@@ -165,16 +166,21 @@ class Study:
     def record(self, command: str) -> dict[str, Any]:
         """The content of run.json."""
         settings = self.settings
-        reading = {name: _plain(value) for name, value in vars(settings.reading).items()}
         groups = (settings.tiling, settings.evaluation, settings.learning)
+        applied = {
+            name: None if name in self._idle - {"tile_size", "degrees", "grid_offset"} else value
+            for group in groups
+            for name, value in asdict(group).items()
+        }
         return {
             "streetdiff_version": version("streetdiff"),
             "command": command,
             "created": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
             "models": [model.name for model in self.models],
             "seed": settings.evaluation.seed,
-            "settings": {"protocol": settings.protocol, **reading}
-            | {name: value for group in groups for name, value in asdict(group).items()},
+            "settings": {"protocol": settings.protocol}
+            | saved.reading_of_all(self.cities)
+            | applied,
             "sources": {city.label: city.facts for city in self.cities},
             "failures": {label: str(error) for label, error in self.failures.items()},
             "notes": self.notes,
@@ -186,12 +192,15 @@ def _account_of(city: City) -> str:
     return f"{city.label}: {len(city.tiles):,} tiles from {city.facts['area']}."
 
 
-def _too_few_tiles(city: City) -> InputError:
-    larger = "--area square" if "built-up" in city.facts["area"] else "a larger area"
-    return InputError(
-        f"Too few tiles: {len(city.tiles)} with {LEAST_STREETS} or more streets, and a rate needs "
-        f"{LEAST_TILES}. Take {larger}, or a smaller --tile-size."
-    )
+def _with_reading(city: City | StreetdiffError) -> City | StreetdiffError:
+    """The city with a record of the options that shaped it, and of the place that was asked for."""
+    if not isinstance(city, City) or city.request is None:
+        return city
+    request = city.request
+    applied = sorted(reading_options(request))
+    reading = {name: _plain(getattr(request.reading, name)) for name in applied}
+    centre = request.place and request.place.point.tolist()
+    return replace(city, facts=city.facts | {"reading": reading, "centre": centre})
 
 
 def _located(error: StreetdiffError, entry: Entry) -> StreetdiffError:

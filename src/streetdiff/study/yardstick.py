@@ -12,7 +12,7 @@ from streetdiff.models.neural import Neural
 from streetdiff.settings import Evaluation
 from streetdiff.study.pairs import Pair, PairScores, Trial
 from streetdiff.study.rates import rate_of
-from streetdiff.study.splits import Side
+from streetdiff.study.sides import Side
 from streetdiff.study.study import LEAST_TILES
 from streetdiff.tiles.grid import centres_of
 

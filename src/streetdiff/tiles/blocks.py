@@ -8,6 +8,8 @@ from streetdiff.arrays import Array
 from streetdiff.tiles.grid import Grid
 
 UNTESTED = -1
+CEDED = -2  # to a neighbouring place, and so neither trained on nor tested
+LEAST_TILES = 15  # on each side of a rate
 
 
 def block_side_km(tiles: int, tile_size_m: float, precut: bool) -> float:

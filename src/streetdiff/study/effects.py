@@ -1,0 +1,94 @@
+"""One rule for every option: it takes effect, or it is refused."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from streetdiff.errors import InputError
+from streetdiff.models.catalogue import options_of
+from streetdiff.models.interface import Model
+from streetdiff.settings import Settings
+from streetdiff.sources import files
+from streetdiff.sources.request import Request
+from streetdiff.study.city import City
+
+_NEURAL = "neural models, such as --model edgecnn"
+_GIS = "GIS files that are read in this run"
+_NEW = "cities that are read in this run"
+_SIZED = "cities without a boundary, as a square round their centre"
+_GRID = "cities that streetdiff cuts itself, not to those that come cut"
+_RATES = "commands that give rates"
+_APPLIES_TO = {
+    "area": "cities without a boundary",
+    "size": _SIZED,
+    "boundary": _NEW,
+    "date": "downloads, not to files",
+    "osm": "cities given by name or as lat,lon",
+    "crs": "GIS files and graphs that are read in this run",
+    **dict.fromkeys(("layer", "where", "tile_column"), _GIS),
+    **dict.fromkeys(("tile_size", "degrees", "grid_offset"), _GRID),
+    **dict.fromkeys(("split", "balanced", "test_share", "seed", "scheduler"), _RATES),
+    "all_folds": "a random split",
+    **dict.fromkeys(("layers", "width", "epochs", "learning_rate", "recipe"), _NEURAL),
+    **dict.fromkeys(("training", "inputs", "device"), _NEURAL),
+    "precision": "edgecnn",
+    "rounds": "the model wl",
+}
+# Values that say what happens anyway, where the option itself has nothing to act on.
+_TRUE_ANYWAY = {
+    "training": ("pair",),
+    "device": ("auto", "cpu"),
+    "precision": ("auto", "float32"),
+}
+
+
+def idle_options(
+    settings: Settings, entries: Sequence[City | Request], models: Sequence[Model]
+) -> set[str]:
+    """The options that no city and no model of this study would act on."""
+    active = {name for entry in entries for name in _options_of_entry(entry, settings)}
+    active |= {name for model in models for name in options_of(model)}
+    if models:
+        active |= {"split", "balanced", "test_share", "seed", "scheduler"}
+    if models and settings.evaluation.split == "random":
+        active.add("all_folds")
+    return _APPLIES_TO.keys() - active
+
+
+def refuse_idle(given: Mapping[str, Any], idle: Collection[str]) -> None:
+    """Raise for the first option that was given and would do nothing."""
+    for name, value in given.items():
+        if name in idle and value not in _TRUE_ANYWAY.get(name, ()):
+            raise InputError(
+                f"--{name.replace('_', '-')} applies to {_APPLIES_TO[name]}, so it would have no "
+                "effect here. Drop it."
+            )
+
+
+def reading_options(request: Request) -> set[str]:
+    """The options of `Reading` that shape this city."""
+    reading = request.reading
+    names = {"network", "largest_component", "boundary"}
+    if reading.boundary is None:
+        names |= {"area"} if reading.area == "admin" else {"area", "size"}
+    if request.source is None:
+        return names | {"osm" if reading.osm else "date"}
+    return names | files.options_taken(request.source)
+
+
+def _options_of_entry(entry: City | Request, settings: Settings) -> set[str]:
+    if isinstance(entry, City):  # the study has checked that it was read as the options ask
+        names = {"area", "size"} & entry.facts["reading"].keys()
+        is_precut = entry.facts["precut"]
+    else:  # a table's column overrides the option for its own city
+        names = {
+            name
+            for name in reading_options(entry)
+            if _is_same(getattr(entry.reading, name), getattr(settings.reading, name))
+            or name == "area"
+        }
+        is_precut = entry.reading.tile_column is not None
+    return names if is_precut else names | {"tile_size", "degrees", "grid_offset"}
+
+
+def _is_same(one: object, other: object) -> bool:
+    return one is other or (isinstance(one, str | tuple | float | int) and one == other)

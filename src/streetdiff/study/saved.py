@@ -1,0 +1,99 @@
+"""How saved and loaded cities combine with a study's options and with new cities."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+from streetdiff.errors import InputError
+from streetdiff.models.catalogue import MODELS
+from streetdiff.settings import Evaluation, Learning, Reading
+from streetdiff.sources.request import Request
+from streetdiff.study.city import City
+from streetdiff.study.effects import reading_options
+from streetdiff.study.result import Result
+
+TILING = ("clean", "tile_size", "degrees", "grid_offset")
+_FOR_EVERY_CITY = ("area", "size", "network", "largest_component")
+_INHERITED = (*_FOR_EVERY_CITY, "date", "where", "tile_column")  # the rest describe one file
+_READING = [option.name for option in fields(Reading)]
+
+
+def saved_options(result: Result) -> dict[str, Any]:
+    """The options of a saved study that are defaults for its rerun."""
+    names = ["protocol", *(item.name for group in (Evaluation, Learning) for item in fields(group))]
+    return {name: result.run["settings"].get(name) for name in names if name != "device"}
+
+
+def saved_models(result: Result) -> list[str]:
+    """The saved study's models, without the user's own."""
+    return [name for name in result.run["models"] if name in MODELS]
+
+
+def saved_reading(result: Result) -> dict[str, Any]:
+    """How the saved study read its sources, as run.json has it."""
+    return {name: result.run["settings"].get(name) for name in _READING}
+
+
+def saved_city(result: Result, label: str) -> City:
+    """A saved city that knows how it was read."""
+    city = result.city(label)
+    return replace(city, facts={"reading": saved_reading(result)} | city.facts)
+
+
+def read_like_saved(
+    request: Request, saved: Mapping[str, Any], given: Mapping[str, Any]
+) -> Request:
+    """A new city under the saved study's settings, where it has none of its own."""
+    has_ground = request.reading.boundary is not None or {"area", "size"} & given.keys()
+    if saved["boundary"] and not (has_ground or saved["area"] or saved["size"]):
+        raise InputError(
+            f"The saved cities were cut to a boundary, which the result does not hold. Say which "
+            f"ground to take for {request.label}, with --boundary FILE, --area or --size."
+        )
+    unset = Reading()
+    inherited = {
+        name: saved[name]
+        for name in reading_options(request) & set(_INHERITED) - given.keys()
+        if saved[name] is not None and getattr(request.reading, name) == getattr(unset, name)
+    }
+    if request.place is None and inherited.get("area") == "admin":
+        del inherited["area"]  # only a place has one
+    return replace(request, reading=replace(request.reading, **inherited))
+
+
+def as_asked(city: City, tiling: Mapping[str, Any], given: Mapping[str, Any]) -> City | Request:
+    """A loaded city or, where the options ask for other ground or tiles, its request again."""
+    was_read = city.facts["reading"]
+    reading = {
+        name: given[name]
+        for name in _FOR_EVERY_CITY
+        if name in given and name in was_read and not _was_read_so(city, name, given[name])
+    }
+    recut = [name for name, value in tiling.items() if getattr(city.tiling, name) != value]
+    if not reading and not recut:
+        return city
+    if city.request is None:
+        flags = " and ".join(f"--{name.replace('_', '-')}" for name in (*recut, *reading))
+        raise InputError(
+            f"{city.label} is already cut, so {flags} cannot change it. "
+            "Drop that, or give the city's source instead."
+        )
+    return replace(city.request, label=city.label, reading=replace(city.request.reading, **reading))
+
+
+def _was_read_so(city: City, name: str, value: object) -> bool:
+    if name in ("area", "size") and city.facts["reading"].get("boundary"):
+        return True
+    if name == "area" and value == city.facts.get("area_kind"):
+        return True
+    return bool(value == city.facts["reading"][name])
+
+
+def reading_of_all(cities: Sequence[City]) -> dict[str, Any]:
+    """Each option of `Reading` with the one value that the cities were read under, or None."""
+    record = {}
+    for name in _READING:
+        values = [city.facts["reading"].get(name) for city in cities]
+        stated = [value for value in values if value is not None]
+        record[name] = stated[0] if stated and stated.count(stated[0]) == len(stated) else None
+    return record
