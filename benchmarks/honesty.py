@@ -16,7 +16,8 @@ from streetdiff.models.morphology import Morphology
 from streetdiff.settings import Evaluation, Execution
 from streetdiff.study.pairs import Trial, score_pairs
 from streetdiff.study.rates import rate_of
-from streetdiff.study.splits import Side, Split, split_together
+from streetdiff.study.sides import Side, Split
+from streetdiff.study.splits import split_together
 from streetdiff.tiles.blocks import deal_blocks
 from streetdiff.tiles.grid import centres_of
 

@@ -14,7 +14,7 @@ from streetdiff.models.morphology import Morphology
 from streetdiff.models.neural import Neural
 from streetdiff.settings import Evaluation, Execution
 from streetdiff.study.pairs import Trial, score_pairs
-from streetdiff.study.splits import Side
+from streetdiff.study.sides import Side
 
 EPOCHS = 20
 
