@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import shapely
 import typer
-from made_up import grid_city, placed
+from made_up import grid_city, grid_lines, placed
 
 import streetdiff as sd
 from streetdiff.cli.commands import app
@@ -38,18 +38,13 @@ ELSEWHERE = {
 
 @pytest.fixture
 def files(tmp_path):
-    def numbered(lines):
-        island = placed([[(2000, 40), (2030, 40)]], lines.geometry[0].coords[0][0])
-        return pd.concat([lines, island], ignore_index=True).rename_axis("number").reset_index()
-
-    for name, lon, shape in (("a", 10, {}), ("b", 20, {"dead_ends": 0.05})):
-        lines = numbered(grid_city(lon, km=8, spacing=250, **shape))
-        lines.assign(
-            highway=["residential", "footway", *["primary"] * (len(lines) - 2)]
-        ).to_parquet(tmp_path / f"{name}.parquet")
-    grid_city(10, km=8, spacing=250, dead_ends=0.1).rename_axis("number").reset_index().assign(
-        highway="primary"
-    ).to_parquet(tmp_path / "later.parquet")
+    """Grids with a footway, an island and a stub, so that each option has something to change."""
+    extras = [[(100, 100), (150, 150)], [(0, 0), (10, 10)], [(0, 0), (250, 250)]]
+    for name, lon, dead_ends in (("a", 10, 0), ("b", 20, 0.05), ("later", 10, 0.1)):
+        lines = [*extras, *grid_lines(km=8, spacing=250, jitter=0, dead_ends=dead_ends)]
+        classes = ["footway" if number == 2 else "primary" for number in range(len(lines))]
+        frame = placed(lines, lon, highway=classes, number=range(len(lines)))
+        frame.to_parquet(tmp_path / f"{name}.parquet")
     halves = [shapely.box(x, -3000, x + 4000, 3000) for x in (-4000, 0)]
     placed(halves, name=["W", "E"]).to_file(tmp_path / "halves.geojson")
 
@@ -57,7 +52,7 @@ def files(tmp_path):
 def outcome(folder):
     """Everything that a run computed."""
     tables = sorted(Path(folder).rglob("*.parquet"))
-    return [pd.read_parquet(path).astype(str).to_numpy().tolist() for path in tables]
+    return [path.read_bytes() for path in tables]
 
 
 @pytest.mark.parametrize("command", COMMANDS)

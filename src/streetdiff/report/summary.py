@@ -43,7 +43,7 @@ def _without_empty_columns(table: pd.DataFrame) -> pd.DataFrame:
 def _rates(result: Result) -> dict[str, pd.DataFrame]:
     rates, title = result.rates, "Non-isomorphism rates: 0.5 cannot be told apart, 1 always can"
     if len(rates) > _MOST_ROWS:
-        first = rates[rates["model"] == result.models[0]].sort_values("rate")
+        first = rates[rates["model"] == result.main_model].sort_values("rate")
         rates = first.iloc[
             sorted({*range(len(first))[:_EXTREMES], *range(len(first))[-_EXTREMES:]})
         ]

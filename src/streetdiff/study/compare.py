@@ -123,7 +123,7 @@ def rated(study: Study, command: str, pairs: Sequence[Pair]) -> Result:
     result.cities["yardstick"] = yardsticks(of_halves, owners, evaluation, len(cities))
     verdicts = _verdicts_by_city(cities, scores)
     summaries = [
-        _tile_scores(own, study.models[0].name, len(c.tiles))
+        _tile_scores(own, result.main_model, len(c.tiles))
         for own, c in zip(verdicts, cities, strict=True)
     ]
     result.tables["tiles"] = result.tables["tiles"].join(pd.concat(summaries, ignore_index=True))

@@ -150,8 +150,7 @@ def _is_same(one: Entry, other: Entry) -> bool:
 
 def _ranking(result: Result, yardstick: float) -> pd.DataFrame:
     """Candidates on the city's own ground come last: their low rates show no likeness."""
-    rated_rows = result.rates.dropna(subset="rate")
-    rates = result.rates[result.rates["model"] == rated_rows["model"].iloc[0]]
+    rates = result.rates[result.rates["model"] == result.main_model]
     rates = rates.assign(is_common=on_common_ground(rates) | rates["rate"].isna())
     rates = rates.sort_values(["is_common", "rate"], kind="stable", ignore_index=True)
     table = rates.rename(columns={"city_b": "city", "tiles_b": "tiles"})[
