@@ -102,7 +102,9 @@ def similar(
     country: Annotated[
         str | None, typer.Option(metavar="CC", help="Add this country's cities to them.")
     ] = None,
-    min_population: Annotated[int, typer.Option(metavar="N", help="Of those cities.")] = 100_000,
+    min_population: Annotated[
+        int | None, typer.Option(metavar="N", help="Of those cities. Default: 100,000.")
+    ] = None,
     districts: Annotated[
         str | None,
         typer.Option(

@@ -122,9 +122,9 @@ def rated(study: Study, command: str, pairs: Sequence[Pair]) -> Result:
     )
     result.cities["yardstick"] = yardsticks(of_halves, owners, evaluation, len(cities))
     verdicts = _verdicts_by_city(cities, scores)
+    main_model = result.main_model
     summaries = [
-        _tile_scores(own, result.main_model, len(c.tiles))
-        for own, c in zip(verdicts, cities, strict=True)
+        _tile_scores(own, main_model, len(c.tiles)) for own, c in zip(verdicts, cities, strict=True)
     ]
     result.tables["tiles"] = result.tables["tiles"].join(pd.concat(summaries, ignore_index=True))
     result.large["scores"] = scores_parquet(cities, verdicts)
