@@ -32,7 +32,7 @@ def test_names(text, country, lat):
 def test_close_calls_and_typing_errors_list_the_choices():
     with pytest.raises(sd.InputError, match=r"could be .*VE.*ES|could be .*ES.*VE"):
         find_place("Valencia")
-    with pytest.raises(sd.InputError, match="Did you mean Chicago"):
+    with pytest.raises(sd.InputError, match='Did you mean "Chicago'):
         find_place("Chicgo")
 
 

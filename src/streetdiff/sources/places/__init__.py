@@ -1,0 +1,1 @@
+"""Towns, regions and countries by name. `sources.gazetteer` is the way in."""
