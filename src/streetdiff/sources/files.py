@@ -15,7 +15,7 @@ from streetdiff import limits
 from streetdiff.cache import file_digest, key_of
 from streetdiff.errors import InputError
 from streetdiff.settings import Reading
-from streetdiff.sources import content, gmns, layers, parquet, samples, staging
+from streetdiff.sources import content, edge_lists, gmns, layers, parquet, samples, staging
 from streetdiff.sources.lines import read_lines
 from streetdiff.sources.osm_file import is_osm_file, read_osm_file
 from streetdiff.sources.overpass_json import read_overpass_json
@@ -48,6 +48,12 @@ def _folder(path: Path) -> Path:
 
 def _is_gmns(path: Path) -> bool:
     return (path / "link.csv").exists() if path.is_dir() else path.name in gmns.TABLES
+
+
+def _is_edge_list(path: Path) -> bool:
+    if path.is_dir():
+        return edge_lists.is_edge_list(path)
+    return path.suffix.lower() == ".csv" and path in edge_lists.edge_list_files(path.parent)
 
 
 def _is_graphml(path: Path) -> bool:
@@ -122,6 +128,13 @@ _FORMATS = (
     _Format("lines", parquet.is_parquet, _read_layer, parquet.parquet_files, _TABLE_OPTIONS),
     _Format("lines", content.is_wkt_table, _read_layer, staging.files_read_with, _TABLE_OPTIONS),
     _Format(
+        "gmns",
+        _is_edge_list,
+        lambda path, reading: edge_lists.read_edge_lists(_folder(path), reading),
+        lambda path: edge_lists.edge_list_files(_folder(path)),
+        _NETWORK_OPTIONS,
+    ),
+    _Format(
         "lines", _is_for_gdal, _read_layer, staging.files_read_with, _TABLE_OPTIONS | {"layer"}
     ),
 )
@@ -161,6 +174,8 @@ def _what_it_is(path: Path) -> str:
 
 def format_of(path: Path) -> str:
     """One of "osm", "sample", "gmns", "graphml", "json" (an Overpass reply) and "lines".
+
+    "gmns" stands for any folder of node and edge tables.
 
     Raises:
         InputError: The path is missing, empty, too large, or plainly not streets.
@@ -220,6 +235,10 @@ def read_object(source: Any, reading: Reading) -> RawStreets:
         from streetdiff.sources.graph import read_graph
 
         return read_graph(source, reading)
+    if is_node_edge_pair(source):
+        from streetdiff.sources.graph import read_frames
+
+        return read_frames(source[0], source[1], reading)
     raise InputError(
         f"Cannot take a {type(source).__name__} as a city. "
         "Give a name, a path, a NetworkX graph, a GeoDataFrame or (nodes, edges)."

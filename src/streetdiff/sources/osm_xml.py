@@ -12,6 +12,7 @@ from streetdiff.errors import InputError
 from streetdiff.sources.content import head_of, unpacked
 
 _BLOCK_BYTES = 1 << 22
+_LONGEST_TAG_BYTES = 1 << 20
 _FREE_BYTES = 1 << 25  # so much may be packed at any rate
 _DELETED = re.compile(rb"""<(node|way)\s(?=[^<]*?\baction\s*=\s*["']delete["'])([^<]*)""")
 _ID = re.compile(rb"""\bid\s*=\s*["'](-?\d{1,18})["']""")
@@ -56,7 +57,7 @@ def _whole_tags(path: Path) -> Iterator[bytes]:
                     f"{path} unpacks to over {limits.OSM_PACKING} times its size, which is the "
                     "limit, and no map does. Download it again."
                 )
-            text, bracket, tail = block.rpartition(b"<")
-            yield rest + text
-            rest = bracket + tail
+            text, bracket, tail = (rest + block).rpartition(b"<")
+            yield text
+            rest = bracket + tail[:_LONGEST_TAG_BYTES]
     yield rest
