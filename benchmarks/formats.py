@@ -74,7 +74,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         for name, path in write_layouts(Path(folder)).items():
             got = segments_of(path)
-            both = expected.join(got, how="inner", rsuffix="_got")
+            both = expected.join(got.add_suffix("_got"), how="inner")
             turned = (both.forward != both.forward_got) | (both.back != both.back_got)
             error = got.km.sum() / expected.km.sum() - 1
             print(

@@ -198,3 +198,20 @@ def test_overture_rules_that_were_cut_short_are_refused():
     frame = kilometres(access_res=['[{"access_type": "den'], **{"class": ["primary"]})
     with pytest.raises(sd.InputError, match="GeoParquet"):
         read_lines(frame, Reading())
+
+
+def test_an_export_of_openstreetmap_gets_no_junctions_that_the_map_lacks():
+    frame = placed([[(0, 0), (200, 0)], [(100, 0.05), (100, 100)]], highway=["primary"] * 2)
+    assert sd.load(frame.assign(osm_id=[1, 2])).indicators["streets"] == 2
+    assert sd.load(frame).indicators["streets"] == 3
+
+
+def test_a_column_headed_as_a_class_need_only_name_the_paths():
+    assert km_by_direction(kilometres(rd_class=["A", "B", "C", "Footpath"])) == [3, 0, 0]
+    assert km_by_direction(kilometres(remark=["A", "B", "C", "Footpath"])) == [4, 0, 0]
+
+
+def test_many_points_do_not_hide_the_classes_of_the_lines():
+    frame = kilometres(highway=["primary", "track", None, *["crossing"] * 5], feature_id=range(8))
+    frame.loc[3:, "geometry"] = shapely.Point(10, 45)
+    assert km_by_direction(frame) == [1, 0, 0]

@@ -57,8 +57,8 @@ def as_map(cell: Any) -> dict[str, Any]:
     content = nested(cell) or {}
     if isinstance(content, dict):
         return content
-    pairs = (tuple(pair.values()) if isinstance(pair, dict) else pair for pair in content)
-    return {str(pair[0]): pair[1] for pair in pairs if _is_pair(pair)}
+    items = (tuple(item.values()) if isinstance(item, dict) else item for item in content)
+    return {str(item[0]): item[1] for item in items if _is_pair(item)}
 
 
 def _is_pair(item: Any) -> bool:

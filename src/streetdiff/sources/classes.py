@@ -41,6 +41,7 @@ _NOT_STREETS = {
     r"|s1730|s1780",
     PRIVATE: r"private|privee?|privad[ao]|privat\w*|s1740",
     NO_HIGHWAY: r"rail ?(way|road|line)?s?|tram(way)?s?|subway|ferry|rivers?|streams?|canals?"
+    r"|creek|shoreline|(hydro|power) line"
     r"|fences?|boundary|voie ferree|chemin de fer|\w*(eisen|strassen)bahn|ferrocarril|via ferrea"
     r"|ferrovia\w*|spoor(weg|lijn)|jarnvag|jernbane|kolej|железная дорога|r10\d\d",
 }
@@ -53,7 +54,7 @@ _STREETS = {
     "residential": r"residential|residenti\w+|residencial|locale?|minor|wohnstrasse|s1400",
     "road": r"\w*(road|street|strasse|straat|gata|gade)s?|highway|ramp|avenue|boulevard|rue|route"
     r"|calle|avenida|carretera|rua|estrada|rodovia|via|viale|strada|weg|ulica|droga|улица|дорога"
-    r"|carriageway|vehicular|unclassified|s16\d0",
+    r"|chemin|impasse|camino|carrera|travessa|carriageway|vehicular|unclassified|s16\d0",
 }
 # These scripts put no spaces between words.
 _UNSPACED = {
@@ -77,6 +78,8 @@ _ABOUT_OTHER_THINGS = re.compile(
     r"name|^nom($|_|bre|e)|naam|label|^street$|bike|bicy|cycl|^ped|sidewalk|parking|surf|owner"
     r"|maint|juris|geometry|allowed"
 )
+_CLASS_HEADING = re.compile(r"clas|klass|typ|tipo|[ck]ateg|kind|nature")
+_NAMED_AFTER = re.compile(r"\b(railway|rivers?|canal|creek|ferry|trail) (street|road|avenue)$")
 _MOST_CLASSES = 60
 
 
@@ -92,7 +95,9 @@ def class_columns(table: pd.DataFrame) -> dict[str, pd.Series]:
     worded = (name for name in table if table[name].dtype.kind == "O")
     columns = {}
     for name in worded:
-        is_class_name = re.search("class|type", name) and not re.search("bike|^ped|surf", name)
+        is_class_name = re.search("class|type", name) and not re.search(
+            "bike|bicy|cycl|^ped|sidewalk|surf|owner|parking", name
+        )
         if is_class_name or not _ABOUT_OTHER_THINGS.search(name):
             text = as_text(table[name]) if _is_few(table[name].head(1000)) else None
             if text is not None and 0 < text.nunique() <= 4 * _MOST_CLASSES:
@@ -108,15 +113,20 @@ def _is_few(sample: pd.Series) -> bool:
 def translated_classes(columns: dict[str, pd.Series]) -> tuple[str, pd.Series] | None:
     """The column that most plainly tells streets from other lines, in OpenStreetMap's classes.
 
-    It must name both, and most of its rows must be understood. The others count as roads.
+    It must name other lines. It must also name streets, with half its rows understood, or be
+    headed as a class and leave most rows as streets. Rows not understood count as roads.
     """
-    best, best_share = None, 0.5
+    best, best_share = None, 0.0
     for name, text in columns.items():
         meanings = _meanings(text.unique().tolist())
         named = set(meanings.values())
         share = text.isin(list(meanings)).mean()
-        if named & set(_STREETS) and named & set(_NOT_STREETS) and share >= best_share:
-            best, best_share = (name, text.map(meanings).fillna("road").astype(str)), share + 1e-9
+        highway = text.map(meanings).fillna("road").astype(str)
+        is_plain = (named & set(_STREETS) and share >= 0.5) or (
+            _CLASS_HEADING.search(name) and highway.isin(list(_STREETS)).mean() >= 0.5
+        )
+        if named & set(_NOT_STREETS) and is_plain and share > best_share:
+            best, best_share = (name, highway), share
     return best
 
 
@@ -126,7 +136,8 @@ def _meanings(values: list[str]) -> dict[str, str]:
     meanings = {}
     for value, plain in words.items():
         matches = [name for name, pattern in _PATTERNS if pattern.search(plain)]
-        if are_name_endings and (_PATH_ENDING.search(plain) or _NAME_ENDING.search(plain)):
+        is_ending = _PATH_ENDING.search(plain) or _NAME_ENDING.search(plain)
+        if (are_name_endings and is_ending) or _NAMED_AFTER.search(plain):
             matches = ["road"]
         if matches:
             meanings[value] = matches[0]

@@ -89,7 +89,7 @@ def _centroids(nodes: pd.DataFrame, ends: Array) -> Array:
     at_numbered = numbered[ends]
     in_every_zone = numbered.sum() >= max(2, 0.9 * zones[zones != ""].nunique())
     stand_apart = at_numbered.all(axis=1).sum() < 0.1 * at_numbered.any(axis=1).sum()
-    return marked | (numbered & bool(in_every_zone and stand_apart and not marked.any()))
+    return numbered if in_every_zone and stand_apart and not marked.any() else marked
 
 
 def _listed(uses: str) -> set[str]:

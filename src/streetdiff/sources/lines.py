@@ -17,21 +17,23 @@ from streetdiff.sources.cells import as_text
 from streetdiff.sources.crs import parse_crs, to_degrees
 from streetdiff.sources.noding import join_lines
 from streetdiff.sources.raw import OPENSTREETMAP, Paths, RawStreets, ways_of
-from streetdiff.sources.tags import OWN_LINES, Tags, tags_of, with_plain_names
+from streetdiff.sources.tags import MAPS, OSM_IDS, OWN_LINES, Tags, tags_of, with_plain_names
 
 _TILE = "tile name"
 
 
 def read_lines(frame: gpd.GeoDataFrame, reading: Reading) -> RawStreets:
     """The streets among the rows. The caller has applied `reading.layer` and `reading.where`."""
+    # Points outnumber lines in some exports, and their classes would hide those of the streets.
+    frame = frame[shapely.get_dimensions(frame.geometry.to_numpy()) > 0]
+    if not len(line_parts(frame.geometry.to_numpy())[0]):
+        raise InputError("It holds no lines. Give the file or --layer with the streets.")
     table, shapes = _attributes(frame, reading.tile_column), frame.geometry.to_numpy()
     crs = reading.crs or frame.crs
     if overture.is_overture(table):
         in_degrees = crs is None or parse_crs(crs).is_geographic
         table, shapes = overture.cut_at_rules(table, shapes, in_degrees)
     tags = tags_of(table, reading.network)
-    if not len(line_parts(shapes)[0]):
-        raise InputError("It holds no lines. Give the file or --layer with the streets.")
     lines, row = line_parts(_with_rings(shapes, table, tags))
     keep = filters.wanted_lines(tags, reading.network, reading.where)[row]
     if not keep.any():
@@ -47,17 +49,19 @@ def read_lines(frame: gpd.GeoDataFrame, reading: Reading) -> RawStreets:
     tile = np.array(table[_TILE].tolist())[row] if reading.tile_column else None
     if tile is not None:
         paths = paths.welded(np.unique(tile, return_inverse=True)[1][owner_of(paths.offsets)])
+    elif _is_noded(table, tags):
+        paths = paths.welded()
     else:
-        has_topology = tags.kind != OWN_LINES or {"u", "v"} <= set(table)
         levels = tags.levels()
         levels = None if levels is None else levels[row]
-        paths, joining_notes = join_lines(paths.welded(), exact=has_topology, levels=levels)
+        exact = tags.kind != OWN_LINES
+        paths, joining_notes = join_lines(paths.welded(), exact=exact, levels=levels)
         notes += joining_notes
     if tags.kind == OWN_LINES and not (tags.translated_column or reading.where) and tile is None:
         length_km = great_circle_m(*paths.points[paths.segments()[0].T]).sum() / 1000
         notes += (
-            f"All {length_km:,.0f} km of lines were taken as streets, as no column tells paths "
-            "from streets in words. To choose among them, use --where.",
+            f"All {length_km:,.0f} km of lines were taken as streets, as no column was found that "
+            "tells paths from streets. To choose among them, use --where.",
         )
     direction = filters.direction(tags, reading.network)[row]
     ways = ways_of(direction) if tags.has_directions else None
@@ -69,6 +73,12 @@ def no_streets_message(tags: Tags, network: str, subject: str) -> str:
     if filters.wanted_lines(tags, "all").any() and network != "all":
         return f"{subject} has no {network} streets. Try --network all."
     return f"{subject} has no streets or paths, only other lines. Give a file with the streets."
+
+
+def _is_noded(table: pd.DataFrame, tags: Tags) -> bool:
+    """Whether the lines come from a source with nodes, so that only shared vertices join them."""
+    is_export = tags.kind == OPENSTREETMAP and any(name in table for name in (*OSM_IDS, *MAPS))
+    return is_export or tags.kind == overture.KIND or {"u", "v"} <= set(table)
 
 
 def _attributes(frame: gpd.GeoDataFrame, tile_column: str | None) -> pd.DataFrame:

@@ -24,9 +24,10 @@ _OTHER_NAMES = {
     "layer": ("level",),
     "name": ("fullname", "full_name", "street_name", "streetname", "st_name", "nom", "nombre"),
 }
-_MAPS = ("tags", "other_tags", "all_tags")
-_OSM_IDS = ("osm_id", "osmid", "osm_way_id", "@id")
-_OTHER_FEATURES = ("waterway", "railway", "barrier", "building", "power", "natural", "osm_id")
+MAPS = ("tags", "other_tags", "all_tags")
+OSM_IDS = ("osm_id", "osmid", "osm_way_id", "@id")
+_OTHER_FEATURES = ("waterway", "railway", "barrier", "building", "power", "natural")
+_FEATURE_IDS = ("osm_id", "feature_id", "@id", "element", "element_type")  # of any OSM object
 _GEOFABRIK_CLASSES = {"unknown": "road"} | {f"track_grade{n}": "track" for n in range(1, 6)}
 _ONE_WAY = (
     dict.fromkeys(("yes", "y", "true", "1", "1.0", "ft", "f"), "yes")
@@ -78,7 +79,7 @@ class _Columns:
 
     def __init__(self, table: pd.DataFrame) -> None:
         self.table = table
-        maps = ([as_map(cell) for cell in table[name].tolist()] for name in _MAPS if name in table)
+        maps = ([as_map(cell) for cell in table[name].tolist()] for name in MAPS if name in table)
         self.maps = [cells for cells in maps if any(cells)]
 
     def _name_of(self, key: str) -> str | None:
@@ -141,12 +142,12 @@ def tags_of(table: pd.DataFrame, network: str, extra: Iterable[str] = ()) -> Tag
 def _highway(columns: _Columns) -> tuple[str, pd.Series, str | None]:
     """The kind of source, each line's class, and the column that was translated to get it."""
     table, highway = columns.table, columns("highway")
-    has_other_features = any(name in table for name in _OTHER_FEATURES) or bool(columns.maps)
+    has_other_features = bool(columns.maps or {*_OTHER_FEATURES, *_FEATURE_IDS} & set(table))
     if classes.share_among(highway, classes.OSM_CLASSES) > 0.5:
         # Beside rivers and rails a line without a class is no street; among streets alone it is.
         return OPENSTREETMAP, highway if has_other_features else highway.replace("", "road"), None
     candidates = classes.class_columns(table)
-    has_osm_ids = any(name in table for name in _OSM_IDS)
+    has_osm_ids = any(name in table for name in OSM_IDS)
     for name, text in sorted(candidates.items(), key=lambda item: item[0] != "fclass"):
         text = text.replace(_GEOFABRIK_CLASSES)
         share = classes.share_among(text, classes.OSM_CLASSES)
@@ -159,14 +160,14 @@ def _highway(columns: _Columns) -> tuple[str, pd.Series, str | None]:
             return OPENSTREETMAP, text.where(is_highway, "").mask(text == "", unknown), None
     if translation := classes.translated_classes(candidates):
         return OWN_LINES, translation[1], translation[0]
-    if columns.maps and any(name in table for name in (*_OSM_IDS, "feature_id")):
+    if columns.maps and any(name in table for name in (*OSM_IDS, "feature_id")):
         return OPENSTREETMAP, highway, None
     return OWN_LINES, _constant("road", len(table)), None
 
 
 def _oneway(text: pd.Series, columns: _Columns, kind: str) -> pd.Series | None:
     """yes, -1 or no for each line, or None where the source gives no directions that are clear."""
-    holds_every_tag = kind == OPENSTREETMAP and any(name in columns.table for name in _MAPS)
+    holds_every_tag = kind == OPENSTREETMAP and any(name in columns.table for name in MAPS)
     if not (columns.has("oneway") or holds_every_tag):
         return None
     text = text.str.lower()
