@@ -120,12 +120,14 @@ def translated_classes(columns: dict[str, pd.Series]) -> tuple[str, pd.Series] |
     for name, text in columns.items():
         meanings = _meanings(text.unique().tolist())
         named = set(meanings.values())
+        if named.isdisjoint(_NOT_STREETS):
+            continue
         share = text.isin(list(meanings)).mean()
         highway = text.map(meanings).fillna("road").astype(str)
         is_plain = (named & set(_STREETS) and share >= 0.5) or (
             _CLASS_HEADING.search(name) and highway.isin(list(_STREETS)).mean() >= 0.5
         )
-        if named & set(_NOT_STREETS) and is_plain and share > best_share:
+        if is_plain and share > best_share:
             best, best_share = (name, highway), share
     return best
 

@@ -127,7 +127,7 @@ def _shapes(folder: Path, links: pd.DataFrame) -> Array:
     if (folder / "geometry.csv").exists():
         shared = _table(folder / "geometry.csv", "geometry_id", "geometry")
         by_id = dict(zip(shared["geometry_id"], shared["geometry"], strict=True))
-        text = text.where(text != "", links["geometry_id"].map(by_id))
+        text = text.where(text != "", links["geometry_id"].map(by_id).astype(object))
     return parse_lines(text)
 
 

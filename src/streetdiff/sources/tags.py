@@ -174,7 +174,7 @@ def _oneway(text: pd.Series, columns: _Columns, kind: str) -> pd.Series | None:
     # Geofabrik's F is forward, T backward and B both. Elsewhere, without B, they are truth values.
     if "fclass" not in columns.table and not text.isin(["b", ""]).any():
         text = text.replace({"t": "true", "f": "false"})
-    understood = text.map(_ONE_WAY)
+    understood = text.map(_ONE_WAY).astype(object)
     if understood.isna().mean() > 0.01 and not holds_every_tag:
         return None
     return understood.fillna("no").astype(str)
