@@ -56,6 +56,19 @@ def iso_codes(names):
             for code, name in names.items():
                 if code not in codes and len(fitting := index[code[:2], reduce(name)]) == 1:
                     codes[code] = min(fitting)
+    taken = set(codes.values())
+    for city in towns.records(towns.CITY):  # a region named for its city: Lisbon is Lisboa
+        code = f"{city['countrycode']}.{city['admin1code']}"
+        city_names = {squeeze(name) for name in (city["name"], *city["alternatenames"])}
+        if code in names and code not in codes and without_kind(names[code]) in city_names:
+            fitting = [
+                region.code
+                for region in pycountry.subdivisions.get(country_code=code[:2]) or []
+                if region.code not in taken and without_kind(region.name) in city_names
+            ]
+            if len(fitting) == 1:
+                codes[code] = fitting[0]
+                taken.add(fitting[0])
     return codes
 
 

@@ -93,3 +93,7 @@ def test_countries():
 def test_a_countrys_cities_are_not_their_districts(country, cities, districts):
     names = {place.name for place in places_in(country, 100_000)}
     assert cities <= names and not districts & names
+
+
+def test_a_region_named_for_its_city_is_known_by_its_local_name():
+    assert find_place("Lisbon, Lisboa, PT").population > 500_000
