@@ -105,6 +105,17 @@ def test_csv_with_wkt(tmp_path, column, separator, encoding):
     assert not files.holds_streets(tmp_path / "cities.csv")
 
 
+@pytest.mark.parametrize("name", ["a.gml", "a.geojsonl", "a.csv"])
+def test_a_file_cut_inside_a_record_is_refused(tmp_path, name):
+    path = tmp_path / name
+    streets().to_wkt().to_csv(path) if name == "a.csv" else streets().to_file(path)
+    content = path.read_bytes()
+    for cut in (content.rindex(b"D") + 1, len(content) - 30):
+        path.write_bytes(content[:cut])
+        with pytest.raises(sd.InputError, match="truncated"):
+            sd.load(path)
+
+
 def test_a_wrong_cpg_matters_only_where_the_text_is_used(tmp_path):
     path = tmp_path / "a.shp"
     streets().to_file(path, encoding="cp1252")
@@ -197,7 +208,8 @@ def server():
         listener.shutdown()
 
 
-def test_a_file_cannot_send_gdal_elsewhere(tmp_path, server):
+def test_a_file_cannot_send_gdal_elsewhere(tmp_path, server, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
     address, asked = server
     streets().to_file(tmp_path / "other.gpkg")
     link = {"crs": {"type": "link", "properties": {"href": address, "type": "proj4"}}}
@@ -206,6 +218,7 @@ def test_a_file_cannot_send_gdal_elsewhere(tmp_path, server):
         "</SrcDataSource></OGRVRTLayer></OGRVRTDataSource>",
         f"<OGRWFSDataSource><URL>{address}</URL></OGRWFSDataSource>",
         json.dumps(json.loads(streets().to_json()) | link),
+        json.dumps(json.loads(streets().to_json()) | link).replace('"crs"', '"\\u0043rs"'),
     ]
     (tmp_path / "data").mkdir()
     for text in pointers:

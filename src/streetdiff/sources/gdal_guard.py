@@ -13,7 +13,7 @@ from pathlib import Path
 import pyogrio
 
 from streetdiff.errors import InputError
-from streetdiff.sources.content import head_of, json_head
+from streetdiff.sources.content import head_of, json_head, xml_root
 
 # GDAL chooses a driver by such marks, wherever they stand in the start of a file.
 _POINTER_MARKS = re.compile(
@@ -24,7 +24,10 @@ _POINTER_MARKS = re.compile(
 _POINTER_SUFFIXES = (".vrt", ".moaw", ".thf")
 _MAPINFO_POINTERS = re.compile(rb"IsSeamless|create\s+view|open\s+table", re.IGNORECASE)
 _SQLITE_POINTERS = re.compile(r"\bVirtual(?:OGR|Shape|DBF|Text|XL|GeoJSON|Postgres)\b", re.I)
-_JSON_MEMBERS = re.compile(rb'"(?:exceededTransferLimit"\s*:\s*true|[cC][rR][sS]"\s*:\s*(?=\{))')
+_CUT_SHORT = re.compile(rb'"exceededTransferLimit"\s*:\s*true')
+_CRS_MEMBER = re.compile(rb'"(?i:(?:c|\\u00[46]3)(?:r|\\u00[57]2)(?:s|\\u00[57]3))"\s*:\s*(?=\{)')
+_CRS_BYTES = 4000
+_RECORD_BREAK = re.compile(rb"\}\s*[\n\x1e]\{")
 _OFFLINE = {
     "GML_DOWNLOAD_SCHEMA": "NO",
     "GML_DOWNLOAD_WFS_SCHEMA": "NO",
@@ -64,31 +67,50 @@ def points_elsewhere(path: Path) -> bool:
     return path.suffix.lower() in _POINTER_SUFFIXES or _POINTER_MARKS.search(text) is not None
 
 
-def check_json(path: Path, name: Path) -> None:
-    """Refuse one page of an ArcGIS reply, and a coordinate system given as an address."""
-    if not json_head(path):
+def check_text(path: Path, name: Path) -> None:
+    """Refuse JSON or GML that GDAL would read only in part, or would follow to an address."""
+    root, start = xml_root(path), json_head(path)
+    if not root.endswith(("featurecollection", "featuremembers")) and not start:  # GML's roots
         return
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
-        members = {
-            text[member.end() : member.end() + 1000] if member[0][1] in b"cC" else None
-            for member in _JSON_MEMBERS.finditer(text)
-        }
-    if None in members:
+        if root:
+            end = text[-4096:].replace(b"\0", b"").lower()
+            is_whole = f"</{root}".encode() in end
+        else:
+            is_whole = not _RECORD_BREAK.search(start) or _ends_with_a_record(text)
+            _check_members(text, name)
+    if not is_whole:
+        raise InputError(f"{name} is truncated or has no content. Download or export it again.")
+
+
+def _ends_with_a_record(sequence: mmap.mmap) -> bool:
+    last = sequence[max(sequence.rfind(b"\n{"), sequence.rfind(b"\x1e{")) + 1 :]
+    try:
+        json.loads(last.decode(errors="replace"))
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _check_members(text: mmap.mmap, name: Path) -> None:
+    if _CUT_SHORT.search(text):
         raise InputError(
             f"{name} is only one page of an ArcGIS reply: it says exceededTransferLimit. "
             "Download the whole layer, or open the service in a GIS and export it."
         )
-    if any(_is_link(member) for member in members if member):
+    starts = [member.end() for member in _CRS_MEMBER.finditer(text)]
+    if any(_may_be_link(text[start : start + _CRS_BYTES]) for start in starts):
         raise InputError(
-            f"{name} gives its coordinate system as a link, which streetdiff does not follow. "
-            'Delete its "crs" entry and give --crs, or save it as a GeoPackage.'
+            f"{name} gives its coordinate system as a link, which streetdiff does not follow, or "
+            'in a broken form. Delete its "crs" entry and give --crs, or export it again.'
         )
 
 
-def _is_link(crs_onwards: bytes) -> bool:
-    text = crs_onwards.decode(errors="replace").lower()
+def _may_be_link(crs_onwards: bytes) -> bool:
+    decoder = json.JSONDecoder(object_pairs_hook=list)
     try:
-        crs, _ = json.JSONDecoder().raw_decode(text)
+        members, _ = decoder.raw_decode(crs_onwards.decode(errors="replace"))
     except (ValueError, RecursionError):
-        return '"href"' in text or '"url"' in text
-    return str(crs.get("type")).startswith(("link", "url"))
+        return True
+    kinds = (str(value).lower() for key, value in members if key.lower() == "type")
+    return any(kind.startswith(("link", "url")) for kind in kinds)

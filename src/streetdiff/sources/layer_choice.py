@@ -9,7 +9,7 @@ from pyogrio.errors import DataSourceError
 
 from streetdiff.errors import InputError
 from streetdiff.sources.content import is_wkt_table, xml_root
-from streetdiff.sources.gdal_guard import check_json, points_elsewhere
+from streetdiff.sources.gdal_guard import check_text, points_elsewhere
 from streetdiff.sources.osm_stream import is_pbf
 from streetdiff.sources.parquet import is_parquet
 from streetdiff.sources.staging import COMPANION_SUFFIXES, is_archive
@@ -76,7 +76,7 @@ def _file_layers(dataset: Path, path: Path) -> list[_Layer]:
 def _layers(dataset: Path, path: Path) -> list[_Layer]:
     if is_parquet(dataset) or is_wkt_table(dataset, WKT_SHAPES):
         return [_Layer(dataset, dataset.stem, "Unknown")]
-    check_json(dataset, path)
+    check_text(dataset, path)
     return [_Layer(dataset, name, str(kind)) for name, kind in pyogrio.list_layers(dataset)]
 
 

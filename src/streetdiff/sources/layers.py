@@ -6,6 +6,7 @@ import tarfile
 import tempfile
 import zipfile
 import zlib
+from collections import deque
 from pathlib import Path
 from typing import Any
 
@@ -103,6 +104,8 @@ def _read_wkt_table(path: Path, _: str, where: str | None, **options: Any) -> gp
             "Give it a row of headings and one such column, in quotes."
         )
     cells = table.pop(columns[0]).str.strip().replace("", None)
+    if _is_cut_in_a_row(path, last_has_shape=pd.notna(cells.iloc[-1])):
+        raise InputError(f"{path.name} is truncated. Download or export it again.")
     codes = cells.str.extract(r"^SRID=(\d+);")[0].dropna().unique()
     if len(codes) > 1:
         raise InputError(f"{path.name} mixes coordinate systems. Export it in one.")
@@ -112,6 +115,14 @@ def _read_wkt_table(path: Path, _: str, where: str | None, **options: Any) -> gp
     cells = cells.str.replace(r"^SRID=\d+;", "", regex=True)
     shapes = shapely.from_wkt(cells.to_numpy(object, na_value=None))
     return filter_rows(gpd.GeoDataFrame(table, geometry=shapes, crs=crs), where)
+
+
+def _is_cut_in_a_row(path: Path, last_has_shape: bool) -> bool:
+    """GDAL pads a short last row, and drops one that ends inside quotes."""
+    with path.open("rb") as file:
+        last_line = deque(file, maxlen=1)[0]
+    is_open_ended = not last_line.endswith((b"\n", b"\r"))
+    return is_open_ended and (last_line.count(b'"') % 2 == 1 or not last_has_shape)
 
 
 def _read(path: Path, layer: str, where: str | None, **options: Any) -> gpd.GeoDataFrame:
