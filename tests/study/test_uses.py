@@ -51,7 +51,7 @@ def test_within_singles_out_a_planted_district(transplant):
     assert result.tiles.groupby("city")["unusualness"].mean().idxmax() == "planted"
 
 
-def test_within_names_small_districts_and_has_sectors_by_default():
+def test_within_has_sectors_by_default():
     result = sd.within(samples()[1])
     assert result.labels[0] == "Centre" and set(result.labels) <= {
         "Centre",
@@ -62,9 +62,6 @@ def test_within_names_small_districts_and_has_sectors_by_default():
     }
     east, west = (result.cities.set_index("city")["lon"][side] for side in ("East", "West"))
     assert east > west
-    with pytest.raises(sd.InputError, match=r"Too few tiles in: Centre \(\d+\).*--tile-size"):
-        sd.within(three_towns()[0])
-    assert len(sd.within(three_towns()[0], tile_size=600).labels) == 5
 
 
 def test_change_marks_the_planted_tiles_and_leaves_the_rest_at_zero(transplant):

@@ -8,10 +8,12 @@ from scipy.spatial import KDTree
 
 from streetdiff.arrays import Array, components, pair_key
 from streetdiff.earth import Plane
+from streetdiff.errors import InputError
 from streetdiff.network.chains import contract, rechain
 from streetdiff.network.container import Network
 from streetdiff.network.drawn import Ruler
 from streetdiff.network.merge import merge_junctions
+from streetdiff.sources.nearby import CrowdedLinesError
 from streetdiff.sources.raw import Paths
 
 _OVERLAP_M = 1.0
@@ -35,7 +37,10 @@ def clean(network: Network, cleaning: str) -> Network:
     if cleaning != "basic" and len(paths):
         paths = _straightened(paths)
         for _ in range(_MERGE_PASSES):
-            paths = _tidy(merge_junctions(paths), _CARRIAGEWAY_GAP_M)
+            try:
+                paths = _tidy(merge_junctions(paths), _CARRIAGEWAY_GAP_M)
+            except CrowdedLinesError as error:
+                raise InputError(f"{error} To take them as drawn, use --clean basic.") from None
     paths = _without_fragments(paths).compact()
     return Network.of_streets(replace(paths, points=plane.to_degrees(paths.points).round(7)))
 
@@ -68,8 +73,9 @@ def _doubles(paths: Paths, gap_m: float) -> Array:
     if not len(parallel):
         return parallel
     ruler = Ruler(paths.take(parallel))
-    near = KDTree(ruler.points_at(ruler.length_m / 2)).query_pairs(gap_m, output_type="ndarray")
-    doubles = near[np.equal(*pair[parallel][near.T])]
+    # A third axis keeps the streets between other junctions out of the search.
+    middles = np.column_stack([ruler.points_at(ruler.length_m / 2), pair[parallel] * 2 * gap_m])
+    doubles = KDTree(middles).query_pairs(gap_m, output_type="ndarray")
     longer: Array = parallel[np.where(np.greater(*ruler.length_m.round(2)[doubles.T]), *doubles.T)]
     return longer
 

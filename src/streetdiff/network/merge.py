@@ -14,7 +14,8 @@ from streetdiff.arrays import (
     take_rows,
 )
 from streetdiff.network.drawn import Ruler
-from streetdiff.sources.noding import insert_points, near_segments, project
+from streetdiff.sources.loose_ends import insert_points
+from streetdiff.sources.nearby import near_segments, project
 from streetdiff.sources.raw import Paths
 
 SHORT_STREET_M = 30.0

@@ -1,29 +1,30 @@
 """What changed in each tile of one city, between two dates or two files."""
 
+import os
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 
-from streetdiff.arrays import Array, find, group_sum
-from streetdiff.earth import bearing_deg, great_circle_m, on_sphere_m
+from streetdiff.arrays import Array
 from streetdiff.errors import InputError
 from streetdiff.models.catalogue import ModelChoice
+from streetdiff.network.container import Network
 from streetdiff.progress import SILENT, Progress
 from streetdiff.sources.request import Request
 from streetdiff.study.city import OUTLINE, City
 from streetdiff.study.compare import complete, described, rated
+from streetdiff.study.coverage import overhang
 from streetdiff.study.descriptors import scaled_descriptions
 from streetdiff.study.entries import Entry
+from streetdiff.study.matching import matched_lengths
 from streetdiff.study.result import Result
 from streetdiff.study.study import LEAST_TILES, Study
 from streetdiff.tiles.grid import Grid, cell_names
 
-_STEP_M = 5
-_REDRAWN_M = 8  # a street that moved less than this is the same street
-_CROSSWISE_M = 12  # how far apart two streets count where they cross at a right angle
+# Past these shares of its streets, what one file has beyond the other's edge is more ground.
+_MOST_SHRINKAGE, _MOST_GROWTH = 0.02, 0.25
 
 
 def change(
@@ -35,7 +36,11 @@ def change(
     progress: Progress = SILENT,
     **options: Any,
 ) -> Result:
-    """The table "change" has a row per tile: descriptor distance, and metres added and removed."""
+    """The table "change" has a row per tile: descriptor distance, and metres added and removed.
+
+    Give two sources, or one place and two `dates`. Where one file covers less ground, the other's
+    further tiles have `compared` false and no metres added or removed. The rate leaves them out.
+    """
     if (after is None) == (dates is None):
         raise InputError(
             "Give two sources, before and after, or one place with --dates FIRST SECOND."
@@ -46,7 +51,7 @@ def change(
     )
     study.prepare(2, keep_network=True)
     study.check_comparable()
-    table = _changes(*study.cities)
+    table = _changes(study)
     has_rate = min(len(city.tiles) for city in study.cities) >= LEAST_TILES
     study.note(
         "The classifier cannot see a local change: a rate of 0.5 does not mean unchanged. "
@@ -79,50 +84,91 @@ def _both_times(entries: list[Entry], dates: tuple[str, str] | None) -> list[Ent
     return found
 
 
-def _samples(city: City) -> tuple[Array, Array, Array]:
-    """Points along the streets: in degrees, as position and heading, and the metres of each."""
+def _network_of(city: City) -> Network:
     if city.network is None or city.facts["precut"]:
         raise InputError(f"{city.label} is already cut, and change needs its source. Give that.")
-    points, segment = city.network.points_every(_STEP_M)
-    start, end = city.network.paths.points[city.network.paths.segments()[0].T]
-    twice_heading = 2 * np.radians(bearing_deg(start, end))[segment]
-    heading = np.column_stack([np.cos(twice_heading), np.sin(twice_heading)]) * _CROSSWISE_M / 2
-    metres = great_circle_m(start, end)[segment] / np.bincount(segment)[segment]
-    return points, np.hstack([on_sphere_m(points), heading]), metres
+    return city.network
 
 
-def _changes(before: City, after: City) -> pd.DataFrame:
+def _changes(study: Study) -> pd.DataFrame:
+    """The table of change. Leaves the study's cities with the tiles of their common ground."""
+    before, after = study.cities
     grid = Grid(before.tiling.tile_size, before.tiling.degrees, before.tiling.grid_offset)
-    points, places, metres = zip(_samples(before), _samples(after), strict=True)
-    cell = [grid.cell_of(own) for own in points]
-    cells = np.union1d(*cell)
-    row = [find(own, cells) for own in cell]
-    had, has = (group_sum(*own, len(cells)) for own in zip(row, metres, strict=True))
+    lengths = matched_lengths(_network_of(before), _network_of(after), grid)
+    cells, had, has = lengths["cell"], lengths["before_m"], lengths["after_m"]
     if not (had * has).any():
         raise InputError(
             f"{before.label} and {after.label} share no ground. To compare cities, use compare."
         )
-    unmatched = [
-        np.isinf(KDTree(other, balanced_tree=False).query(own, distance_upper_bound=_REDRAWN_M)[0])
-        for own, other in (places, places[::-1])
-    ]
-    removed, added = (group_sum(row[t], metres[t] * unmatched[t], len(cells)) for t in (0, 1))
-
+    compared = np.ones(len(cells), bool)
+    if not _have_one_area(before, after):
+        compared = _common_ground(study, grid, lengths)
+    if not compared.any():
+        raise InputError(
+            f"{before.label} and {after.label} cover different ground, with no whole tile in "
+            "common. Give the area that both cover with --boundary FILE."
+        )
     names = pd.Index(cell_names(cells))
+    if not compared.all():
+        study.cities = [
+            city.take(np.flatnonzero(~city.table["tile"].isin(names[~compared])))
+            for city in study.cities
+        ]
     old, new = (
-        pd.DataFrame(own, city.table["tile"]).reindex(names).to_numpy(float)
-        for own, city in zip(
-            scaled_descriptions([before, after], disc=False), (before, after), strict=True
+        pd.DataFrame(descriptions, city.table["tile"]).reindex(names).to_numpy(float)
+        for descriptions, city in zip(
+            scaled_descriptions(study.cities, disc=False), study.cities, strict=True
         )
     )
+    added, removed = lengths["added_m"] * compared, lengths["removed_m"] * compared
+    # Cleaning lets a change next door stir a description, so the same streets count as 0 outright.
+    distance = np.where(added + removed > 0, np.linalg.norm(new - old, axis=1), 0)
     table = pd.DataFrame(grid.outlines(cells), columns=OUTLINE)
     table.insert(0, "tile", names)
-    # Cleaning lets a change next door stir a description, so the same streets count as 0 outright.
     return table.assign(
         present=np.select([had == 0, has == 0], ["after", "before"], "both"),
-        distance=np.where(added + removed > 0, np.linalg.norm(new - old, axis=1), 0),
+        compared=compared,
+        distance=np.where(compared, distance, np.nan),
         added_m=np.ceil(added),
         removed_m=np.ceil(removed),
         before_m=np.ceil(had),
         after_m=np.ceil(has),
     )
+
+
+def _have_one_area(before: City, after: City) -> bool:
+    """Whether a place or a boundary gave both the same ground, so that none need be inferred."""
+    if before.request is None or after.request is None:
+        return False
+    first, second = before.request.reading.boundary, after.request.reading.boundary
+    if first is not None:
+        return first is second or (isinstance(first, str | os.PathLike) and first == second)
+    have_places = before.request.place is not None and after.request.place is not None
+    return have_places and before.facts["area"] == after.facts["area"]
+
+
+def _common_ground(study: Study, grid: Grid, lengths: dict[str, Array]) -> Array:
+    """Which cells both files cover. Notes what lies beyond the edge of either."""
+    before, after = study.cities
+    compared = np.ones(len(lengths["cell"]), bool)
+    for city, other, most_share, column, verb in (
+        (before, after, _MOST_SHRINKAGE, "before_m", "removed"),
+        (after, before, _MOST_GROWTH, "after_m", "added"),
+    ):
+        network = _network_of(city)
+        beyond = overhang(network, _network_of(other), grid)
+        if beyond.is_severed or beyond.share > most_share:
+            left_out = np.isin(lengths["cell"], beyond.cells)
+            compared &= ~left_out
+            study.note(
+                f"{other.label} seems to cover less ground than {city.label}. Tiles on or beyond "
+                f"its edge were not compared: {left_out.sum():,}, with "
+                f"{lengths[column][left_out].sum() / 1000:,.1f} km of the streets of {city.label}. "
+                f"If streets there really were {verb}, give the whole area with --boundary FILE."
+            )
+        elif (beyond_km := beyond.share * network.length_m.sum() / 1000) >= 0.1:
+            study.note(
+                f"About {beyond_km:,.1f} km of the streets of {city.label} lie beyond the edge of "
+                f"{other.label}. That edge shows no sign of a cut, so they count as {verb}."
+            )
+    return compared

@@ -4,15 +4,22 @@ from typing import Any
 
 import numpy as np
 
+from streetdiff.arrays import components
 from streetdiff.errors import InputError
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.progress import SILENT, Progress
-from streetdiff.study.city import OUTLINE
+from streetdiff.study.city import OUTLINE, City
 from streetdiff.study.compare import all_pairs, complete, rated
 from streetdiff.study.descriptors import scaled_descriptions
-from streetdiff.study.districts import district_of, divide, read_districts
+from streetdiff.study.districts import Districts, as_cities, divide, members, read_districts
 from streetdiff.study.result import Result
+from streetdiff.study.sectors import sectors_note
 from streetdiff.study.study import LEAST_TILES, Study
+from streetdiff.tiles.cut import LEAST_STREETS
+from streetdiff.tiles.grid import Grid, centres_of
+
+_SMALLER_TILES = (0.75, 0.6, 0.5)  # as shares of the side in use
+_LEAST_ADVISED_M = 250
 
 
 def within(
@@ -28,6 +35,11 @@ def within(
 
     The table "unusual" says how far each tile's description lies from the city's median tile.
     """
+    if districts is None and district_column is not None:
+        raise InputError(
+            "--district-column names a column of the districts' file. "
+            "Give that file with --districts FILE, or leave the option out."
+        )
     polygons = None if districts is None else read_districts(districts, district_column)
     study = Study([city], model, options, progress)
     if len(study.entries) > 1:
@@ -38,24 +50,56 @@ def within(
     small = {name: len(rows) for name, rows in parts.items() if len(rows) < LEAST_TILES}
     listed = ", ".join(f"{name} ({count})" for name, count in small.items())
     if len(parts) - len(small) < 2:
+        size_m = _tile_size_for(whole, polygons, 2)
         raise InputError(
             f"Two districts need {LEAST_TILES} tiles each. Too few tiles in: "
             f"{listed or 'the only one'}. "
-            "Use a smaller --tile-size or larger districts, and check that they cover the city."
+            + (
+                f"Use --tile-size {size_m:g}."
+                if size_m
+                else f"{whole.label} has {len(whole.tiles):,} tiles in all. Take a larger area, or "
+                "give --districts FILE with larger districts that cover it."
+            )
         )
+    if polygons is None:
+        study.note(sectors_note(whole))
     if small:
-        study.note(
-            f"Left out, with under {LEAST_TILES} tiles: {listed}. A smaller --tile-size gives more."
-        )
+        size_m = _tile_size_for(whole, polygons, len(parts) - len(small) + 1)
+        advice = f" More districts have enough with --tile-size {size_m:g}." if size_m else ""
+        study.note(f"Left out, with under {LEAST_TILES} tiles: {listed}.{advice}")
     if outside := len(whole.tiles) - len(np.unique(np.concatenate(list(parts.values())))):
         study.note(f"{outside:,} tiles of {whole.label} lie in no district.")
 
     (described,) = scaled_descriptions([whole])
     unusualness = np.linalg.norm(described - np.median(described, axis=0), axis=1).astype(float)
-    study.cities = [district_of(whole, name, polygons) for name in parts if name not in small]
+    study.cities = as_cities(whole, polygons, [name for name in parts if name not in small])
     result = rated(study, "within", all_pairs(study.cities))
     rows = np.concatenate([parts[district.label] for district in study.cities])
     result.tables["tiles"]["unusualness"] = unusualness[rows]
     result.tables["unusual"] = whole.table[["tile", *OUTLINE]].assign(unusualness=unusualness)
     result.run["subject"] = whole.label
     return complete(result)
+
+
+def _tile_size_for(city: City, districts: Districts | None, count: int) -> float | None:
+    """A smaller tile size at which `count` districts have enough tiles, if there is one.
+
+    It counts from the streets of the present tiles, which leaves a few out, so it errs low.
+    """
+    tiling, links = city.tiling, city.tiles.edges
+    if city.facts["precut"]:
+        return None
+    for share in _SMALLER_TILES:
+        grid = Grid(round(tiling.tile_size * share), tiling.degrees, tiling.grid_offset)
+        if grid.size_m < _LEAST_ADVISED_M:
+            break
+        cell = grid.cell_of(city.points)
+        inner = links[np.equal(*cell[links.T])]
+        part = components(len(cell), inner)[inner[:, 0]]
+        cells = np.unique(cell[inner[np.bincount(part)[part] >= LEAST_STREETS, 0]])
+        if not len(cells):
+            break
+        inside = members(city, districts, centres_of(grid.outlines(cells))).values()
+        if sum(tiles.sum() >= LEAST_TILES for tiles in inside) >= count:
+            return grid.size_m
+    return None

@@ -1,0 +1,121 @@
+"""Find the segments near a point, and those that cross, at a cost in step with their number.
+
+Positions are in metres, and segments are (n, 2, 2).
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from streetdiff import limits
+from streetdiff.arrays import Array, norm, offsets_of, owner_of, ratio
+from streetdiff.errors import InputError
+
+_STRETCH_M = (3.0, 12.0, 45.0)  # a short stretch needs only a short search
+_PAIRS_AT_ONCE = 200_000
+_LEAST_CROSSING_DEG = 10  # flatter than this, two lines are one street drawn twice
+_SLACK = 1e-9
+
+
+class CrowdedLinesError(InputError):
+    """The lines lie too close together to be searched."""
+
+
+def near_segments(points: Array, segments: Array, reach_m: float) -> tuple[Array, Array]:
+    """Each pair of a point and a segment within reach of it, in order."""
+    middles, segment, size = _stretches(segments)
+    keys = [np.zeros(0, np.int64)]
+    for number, stretch_m in enumerate(_STRETCH_M):
+        rows = np.flatnonzero(size == number)
+        for point, stretch in _close_pairs(points, middles[rows], reach_m + stretch_m / 2):
+            near = segment[rows[stretch]]
+            is_near = project(points[point], segments[near])[1] <= reach_m
+            keys.append((point << 32 | near)[is_near])
+    pairs = np.unique(np.concatenate(keys))
+    return pairs >> 32, pairs & 0xFFFFFFFF
+
+
+def crossing_segments(points: Array, links: Array) -> tuple[Array, Array]:
+    """Pairs of links, (n, 2), that cross and share no point, and how far along each they do."""
+    segments = points[links]
+    middles, segment, size = _stretches(segments)
+    keys = [np.zeros(0, np.int64)]
+    for number, stretch_m in enumerate(_STRETCH_M):
+        shorter, longer = np.flatnonzero(size <= number), np.flatnonzero(size == number)
+        for short, long in _close_pairs(middles[shorter], middles[longer], stretch_m):
+            short, long = shorter[short], longer[long]
+            is_new = (size[short] < number) | (short < long)
+            first, second = segment[short[is_new]], segment[long[is_new]]
+            (a, b), (c, d) = links[first].T, links[second].T
+            apart = (a != c) & (a != d) & (b != c) & (b != d)
+            first, second = first[apart], second[apart]
+            along = _meeting(segments[first], segments[second])
+            crosses = (np.abs(along - 0.5) <= 0.5 + _SLACK).all(axis=1)
+            keys.append((np.minimum(first, second) << 32 | np.maximum(first, second))[crosses])
+    key = np.unique(np.concatenate(keys))
+    pairs = np.column_stack([key >> 32, key & 0xFFFFFFFF])
+    return pairs, _meeting(*segments[pairs.T]).clip(0, 1)
+
+
+def project(points: Array, segments: Array) -> tuple[Array, Array]:
+    """How far along each segment its point's foot lies, and the distance to it."""
+    step, reach = segments[:, 1] - segments[:, 0], points - segments[:, 0]
+    along = ratio((reach * step).sum(axis=1), (step * step).sum(axis=1), 0).clip(0, 1)
+    return along, norm(reach - along[:, None] * step)
+
+
+def point_along(segments: Array, along: Array) -> Array:
+    """The position at a share of the way along each segment."""
+    positions: Array = segments[:, 0] + along[:, None] * (segments[:, 1] - segments[:, 0])
+    return positions
+
+
+def _meeting(first: Array, second: Array) -> Array:
+    """The share of the way along both, (n, 2), at which their lines meet. NaN if near parallel."""
+
+    def cross(left: Array, right: Array) -> Array:
+        area: Array = left[:, 0] * right[:, 1] - left[:, 1] * right[:, 0]
+        return area
+
+    first_step, second_step = first[:, 1] - first[:, 0], second[:, 1] - second[:, 0]
+    between, turn = second[:, 0] - first[:, 0], cross(first_step, second_step)
+    least_turn = np.sin(np.radians(_LEAST_CROSSING_DEG)) * norm(first_step) * norm(second_step)
+    turn[np.abs(turn) < least_turn] = 0
+    return np.column_stack([ratio(cross(between, s), turn) for s in (second_step, first_step)])
+
+
+def _stretches(segments: Array) -> tuple[Array, Array, Array]:
+    """The segments in stretches of at most 45 m: the middle, segment and size class of each."""
+    length_m = norm(segments[:, 1] - segments[:, 0])
+    counts = (length_m // _STRETCH_M[-1]).astype(np.int64) + 1
+    offsets = offsets_of(counts)
+    segment = owner_of(offsets)
+    along = (np.arange(len(segment)) - offsets[segment] + 0.5) / counts[segment]
+    size = np.searchsorted(_STRETCH_M[:-1], length_m / counts)[segment]
+    return point_along(segments.take(segment, axis=0), along), segment, size
+
+
+def _close_pairs(points: Array, others: Array, radius_m: float) -> Iterator[tuple[Array, Array]]:
+    """The pairs within a radius, a batch at a time. Past the limit, refuses before it starts."""
+    if not len(points) or not len(others):
+        return
+    tree = _tree(others)
+    sample = points[:: max(len(points) // 2000, 1)]
+    crowding = tree.query_ball_point(sample, radius_m, return_length=True).mean()
+    if crowding > limits.NEAR_STRETCHES and crowding * len(points) > _PAIRS_AT_ONCE:
+        raise CrowdedLinesError(
+            f"The lines lie too close together for streets: about {crowding:,.0f} stretches "
+            f"within {radius_m:.0f} m of each point, and the limit is {limits.NEAR_STRETCHES}. "
+            "Check that --crs gives the right unit, and keep only the streets, with --where."
+        )
+    batch = int(_PAIRS_AT_ONCE / max(crowding, 1)) + 1
+    for start in range(0, len(points), batch):
+        pairs = _tree(points[start : start + batch]).sparse_distance_matrix(
+            tree, radius_m, output_type="ndarray"
+        )
+        yield pairs["i"] + start, pairs["j"]
+
+
+def _tree(points: Array) -> KDTree:
+    return KDTree(points, 32, compact_nodes=False, balanced_tree=False)

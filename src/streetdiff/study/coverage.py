@@ -1,0 +1,82 @@
+"""Tell ground that a file leaves out from ground where streets were built or removed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial import KDTree
+
+from streetdiff.arrays import Array
+from streetdiff.earth import middle, offset_m, on_sphere_m
+from streetdiff.network.container import Network
+from streetdiff.tiles.grid import Grid
+
+_PIXEL_M = 100.0
+_MOST_PIXELS_ACROSS = 2_000
+_BAY_M = 500.0  # a gap in the streets up to twice this wide is still inside them
+_EDGE_M = 300.0  # a cut frays: it takes whole streets, or leaves them
+_SAME_END_M = 25.0
+_LEAST_SEVERED = 5
+_SEVERED_SHARE = 1 / 3  # of the streets that lead out
+
+
+@dataclass(frozen=True)
+class Overhang:
+    """The streets of one network that lie beyond the outer edge of another's."""
+
+    share: float  # of its length
+    is_severed: bool  # the other's streets stop dead where these carry on, as at a cut
+    cells: Array  # the grid cells that they lie in or next to
+
+
+def overhang(network: Network, other: Network, grid: Grid) -> Overhang:
+    """What `network` has outside `other`. Holes and narrow bays in `other` count as inside it."""
+    points, other_points = (streets.points_every(_PIXEL_M)[0] for streets in (network, other))
+    raster = _Raster(np.concatenate([network.paths.points, other.paths.points]))
+    reach = raster.distance_m(raster.marked(other_points)) <= _BAY_M
+    # Shrunk by less than it grew, so that a street redrawn across a pixel's side stays inside.
+    inside = raster.distance_m(~ndimage.binary_fill_holes(reach)) > _BAY_M - raster.pixel_m
+    is_beyond = ~inside[raster.pixels(points)]
+    if not is_beyond.any():
+        return Overhang(0.0, False, np.zeros(0, np.int64))
+    near_edge = raster.distance_m(raster.marked(points[is_beyond])) <= _EDGE_M
+
+    junction_inside = inside[raster.pixels(network.junctions)]
+    leading_out = np.not_equal(*junction_inside[network.ends.T]).sum()
+    stops = other.junctions[other.street_count == 1]
+    stops = on_sphere_m(stops[near_edge[raster.pixels(stops)]])
+    dead_ends = KDTree(on_sphere_m(network.junctions[network.street_count == 1]))
+    severed = np.isinf(dead_ends.query(stops, distance_upper_bound=_SAME_END_M)[0]).sum()
+    beyond_m = network.length_m @ (1 - junction_inside[network.ends].mean(axis=1))
+    return Overhang(
+        float(beyond_m / network.length_m.sum()),
+        bool(severed >= max(_LEAST_SEVERED, _SEVERED_SHARE * leading_out)),
+        np.unique(grid.cell_of(points[near_edge[raster.pixels(points)]])),
+    )
+
+
+class _Raster:
+    """Square pixels over some points in degrees, with an empty margin."""
+
+    def __init__(self, points: Array) -> None:
+        self._origin = middle(points)
+        metres = offset_m(points, self._origin)
+        self.pixel_m = max(_PIXEL_M, float(np.ptp(metres, axis=0).max()) / _MOST_PIXELS_ACROSS)
+        margin_m = _BAY_M + 2 * self.pixel_m
+        self._corner = metres.min(axis=0) - margin_m
+        sides = (metres.max(axis=0) + margin_m - self._corner) // self.pixel_m + 1
+        self._shape = sides.astype(np.int64)
+
+    def pixels(self, points: Array) -> tuple[Array, ...]:
+        metres = offset_m(points, self._origin) - self._corner
+        return tuple((metres // self.pixel_m).astype(np.int64).T)
+
+    def marked(self, points: Array) -> Array:
+        image = np.zeros(self._shape, bool)
+        image[self.pixels(points)] = True
+        return image
+
+    def distance_m(self, image: Array) -> Array:
+        """From each pixel to the nearest one that is set."""
+        distance: Array = ndimage.distance_transform_edt(~image, sampling=self.pixel_m)
+        return distance

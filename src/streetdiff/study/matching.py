@@ -1,0 +1,88 @@
+"""Match two drawings of a city's streets, and total by tile what only one of them has."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from streetdiff import cache
+from streetdiff.arrays import Array, digest, group_sum, offsets_of, owner_of
+from streetdiff.earth import bearing_deg, great_circle_m, on_sphere_m, unwrap
+from streetdiff.network.container import Network
+from streetdiff.tiles.grid import Grid
+
+_STEP_M = 5
+_REDRAWN_M = 8  # a street that moved less than this is the same street
+_CROSSWISE_M = 12  # how far apart two streets count where they cross at a right angle
+_BAND_KM = 1_500  # of street, matched at a time
+_BAND_MARGIN_DEG = 2 * _REDRAWN_M / 111_000
+_TOTALS = ("before_m", "removed_m", "after_m", "added_m")
+
+
+def matched_lengths(before: Network, after: Network, grid: Grid) -> dict[str, Array]:
+    """Each "cell" with streets, and its before_m, after_m, removed_m and added_m. Cached."""
+    drawings = [digest(*vars(network.paths).values()) for network in (before, after)]
+    key = cache.key_of(cache.code_version(), "matching", drawings, astuple(grid))
+    lengths = cache.fetch("features", key)
+    if lengths is None:
+        lengths = _match([_Segments(before), _Segments(after)], grid)
+        cache.store("features", key, lengths)
+    return lengths
+
+
+class _Segments:
+    """A network's straight segments, which give their sample points a band at a time."""
+
+    def __init__(self, network: Network) -> None:
+        self._points, self._links = network.paths.points, network.paths.segments()[0]
+        self.south, self.north = np.sort(self._points[:, 1][self._links]).T
+        self.length_m = great_circle_m(*self._points[self._links.T])
+
+    def samples(self, south: float, north: float) -> tuple[Array, Array, Array]:
+        """Points along the streets: in degrees, as position and heading, and the metres of each."""
+        rows = np.flatnonzero((self.north >= south) & (self.south <= north))
+        start, end = self._points[self._links[rows].T]
+        counts = np.ceil(self.length_m[rows] / _STEP_M).astype(np.int64)
+        offsets = offsets_of(counts)
+        segment = owner_of(offsets)
+        along = (np.arange(len(segment)) - offsets[segment] + 0.5) / counts[segment]
+        points = start[segment] + along[:, None] * (unwrap(end, start[:, 0]) - start)[segment]
+        in_band = (points[:, 1] >= south) & (points[:, 1] <= north)
+        points, segment = points[in_band], segment[in_band]
+        twice_heading = 2 * np.radians(bearing_deg(start, end))
+        heading = np.column_stack([np.cos(twice_heading), np.sin(twice_heading)]) * _CROSSWISE_M / 2
+        places = np.hstack([on_sphere_m(points), heading[segment]])
+        return points, places, self.length_m[rows[segment]] / counts[segment]
+
+
+def _bands(drawings: Sequence[_Segments]) -> Iterator[tuple[float, float]]:
+    """Bands of latitude with about equal lengths of street, so that memory stays bounded."""
+    lat = np.concatenate([drawing.south for drawing in drawings])
+    order = np.argsort(lat)
+    km = np.cumsum(np.concatenate([drawing.length_m for drawing in drawings])[order]) / 1000
+    edges = np.unique(lat[order[np.searchsorted(km, np.arange(_BAND_KM, km[-1], _BAND_KM))]])
+    return zip([-90.0, *edges], [*edges, 90.0], strict=True)
+
+
+def _match(drawings: Sequence[_Segments], grid: Grid) -> dict[str, Array]:
+    cells, totals = [], []
+    for south, north in _bands(drawings):
+        samples = [d.samples(south - _BAND_MARGIN_DEG, north + _BAND_MARGIN_DEG) for d in drawings]
+        for time, (points, places, metres) in enumerate(samples):
+            in_band = (points[:, 1] >= south) & (points[:, 1] < north)
+            others = KDTree(samples[1 - time][1], compact_nodes=False, balanced_tree=False)
+            gap_m, _ = others.query(places[in_band], distance_upper_bound=_REDRAWN_M)
+            band_cells, row = np.unique(grid.cell_of(points[in_band]), return_inverse=True)
+            band_totals = np.zeros((len(_TOTALS), len(band_cells)))
+            band_totals[2 * time] = group_sum(row, metres[in_band], len(band_cells))
+            band_totals[2 * time + 1] = group_sum(
+                row, metres[in_band] * np.isinf(gap_m), len(band_cells)
+            )
+            cells.append(band_cells)
+            totals.append(band_totals)
+    cell, row = np.unique(np.concatenate(cells), return_inverse=True)
+    return {"cell": cell} | {
+        name: group_sum(row, metres, len(cell))
+        for name, metres in zip(_TOTALS, np.hstack(totals), strict=True)
+    }

@@ -1,0 +1,54 @@
+"""Automatic districts: a centre and four sectors round it."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from streetdiff.arrays import Array, norm
+from streetdiff.earth import great_circle_m, middle, offset_m, on_sphere_m, unwrap
+from streetdiff.sources import gazetteer
+from streetdiff.study.city import City
+
+_SECTORS = ("North", "East", "South", "West")
+_CENTRE_SHARE = 0.2  # of the tiles
+_ON_ITS_STREETS_M = 1_000
+_DENSITY_RADIUS_M = 1_500
+_AS_DENSE = 0.9  # of the peak: in an even grid the peak itself is chance
+
+
+def in_sectors(city: City, points: Array) -> dict[str, Array]:
+    """Which points lie in the centre, and in each sector."""
+    centre, _ = centre_of(city)
+    offset = offset_m(points, centre)
+    central = norm(offset) <= np.quantile(norm(offset_m(city.centres, centre)), _CENTRE_SHARE)
+    sector = np.round(np.arctan2(*offset.T) / (np.pi / 2)) % 4
+    return {"Centre": central} | {name: ~central & (sector == k) for k, name in enumerate(_SECTORS)}
+
+
+def sectors_note(city: City) -> str:
+    """Says that the districts are automatic, and where their centre is."""
+    (lon, lat), reason = centre_of(city)
+    return (
+        f"The districts are automatic sectors, not those of {city.label} itself. Centre is the "
+        f"fifth of the tiles nearest to {lat:.4f},{lon:.4f} ({reason}). "
+        "For real districts, give --districts FILE."
+    )
+
+
+def centre_of(city: City) -> tuple[Array, str]:
+    """The place asked for, a town of the city's name among its streets, or its densest ground."""
+    if city.request and city.request.place:
+        return city.request.place.point, "the place asked for"
+    for point in gazetteer.points_named(city.label):
+        if great_circle_m(city.points, point).min() <= _ON_ITS_STREETS_M:
+            return point, "the town of that name, in GeoNames"
+    return _densest_ground(city), "where the junctions are densest"
+
+
+def _densest_ground(city: City) -> Array:
+    """The middle of the tiles round the peak that are nearly as dense as it is."""
+    junctions = KDTree(on_sphere_m(city.points), balanced_tree=False)
+    places = on_sphere_m(city.centres)
+    density = junctions.query_ball_point(places, _DENSITY_RADIUS_M, return_length=True)
+    dense = city.centres[density >= _AS_DENSE * density.max()]
+    centre: Array = unwrap(dense[great_circle_m(dense, middle(dense)).argmin()], 0)
+    return centre

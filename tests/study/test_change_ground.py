@@ -1,0 +1,68 @@
+"""change compares the ground that both sources cover, in bounded batches, once."""
+
+import numpy as np
+import pytest
+import shapely
+from made_up import grid_lines, placed
+
+import streetdiff as sd
+from streetdiff.study import matching
+from streetdiff.tiles.grid import Grid
+
+TOWN = grid_lines(km=4, spacing=200, jitter=15)
+WHOLE_AREA = placed([shapely.box(-4000, -4000, 4000, 4000)])
+
+
+def changed_km(result):
+    return (result.tables["change"][["added_m", "removed_m"]].sum() / 1000).tolist()
+
+
+def clipped(lines, polygon):
+    parts = shapely.get_parts(shapely.intersection(lines, polygon))
+    return parts[shapely.length(parts) > 0]
+
+
+CUTS = {
+    "clipped": clipped(TOWN, shapely.box(-3000, -3000, 1300, 3000)),
+    "whole streets": TOWN[shapely.within(TOWN, shapely.box(-3000, -3000, 100, 3000))],
+    "a corner": clipped(
+        TOWN, shapely.box(-3000, -3000, 3000, 3000) - shapely.box(100, 100, 3000, 3000)
+    ),
+}
+
+
+@pytest.mark.parametrize("cut", CUTS)
+@pytest.mark.parametrize("step", [1, -1])
+def test_ground_that_one_file_leaves_out_is_named_and_not_counted(cut, step):
+    result = sd.change(*[placed(TOWN), placed(CUTS[cut])][::step])
+    table = result.tables["change"]
+    assert changed_km(result) == [0, 0]
+    assert "seems to cover less ground" in " ".join(result.run["notes"])
+    assert table["compared"].sum() >= 5 and table["distance"][~table["compared"]].isna().all()
+    assert set(result.tiles["tile"]) <= set(table["tile"][table["compared"]])
+
+
+def test_a_boundary_says_that_all_the_ground_is_covered():
+    lost_km = (shapely.length(TOWN).sum() - shapely.length(CUTS["whole streets"]).sum()) / 1000
+    result = sd.change(placed(CUTS["whole streets"]), placed(TOWN), boundary=WHOLE_AREA)
+    assert changed_km(result) == pytest.approx([lost_km, 0], rel=0.02)
+
+
+def test_a_hole_inside_and_a_new_district_outside_both_count():
+    is_razed = shapely.within(TOWN, shapely.box(-900, -900, 900, 900))
+    estate = shapely.transform(grid_lines(0.8, 200, 0), lambda xy: xy + np.array([2800, 0]))
+    road = shapely.LineString([shapely.get_coordinates(TOWN[219])[1], (2400, 0)])
+    result = sd.change(placed(TOWN), placed([*TOWN[~is_razed], *estate, road]))
+    expected = [8 + road.length / 1000, shapely.length(TOWN[is_razed]).sum() / 1000]
+    assert changed_km(result) == pytest.approx(expected, rel=0.02)
+    assert result.tables["change"]["compared"].all()
+
+
+def test_matching_is_the_same_in_many_bands_and_is_cached(cold_cache, monkeypatch):
+    networks = [sd.load(placed(lines)).network for lines in (TOWN[::2], TOWN[40:])]
+    whole = matching.matched_lengths(*networks, Grid())
+    monkeypatch.setattr(matching, "_BAND_KM", 7)
+    banded = matching._match([matching._Segments(network) for network in networks], Grid())
+    monkeypatch.delattr(matching, "_match")
+    for lengths in (banded, matching.matched_lengths(*networks, Grid())):
+        assert all(np.allclose(lengths[name], whole[name], rtol=1e-12) for name in whole)

@@ -1,0 +1,79 @@
+"""Districts: their names, the automatic centre, their indicators, and advice on too few tiles."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import shapely
+from made_up import grid_city, grid_lines, placed, three_towns
+
+import streetdiff as sd
+from streetdiff.earth import great_circle_m
+from streetdiff.study.districts import as_cities, divide, read_districts
+from streetdiff.study.measure import measure_area
+from streetdiff.study.sectors import centre_of
+
+HALVES = [shapely.box(-4000, 0, 4000, 4000), shapely.box(-4000, -4000, 4000, 0)]
+NAMES = ["Norte", "Sur"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        ({"COD_DIS": ["011", "012"], "NOMBRE": NAMES}, NAMES),
+        ({"code": ["AA", "AB"], "NOM_COM": ["Lyon"] * 2, "nom_quartier": NAMES}, NAMES),
+        ({"district": [1, 2], "GSS": ["E0501", "E0502"], "WD21NM": NAMES}, NAMES),
+        ({"kind": ["urban", "rural"], "BU_NAAM": NAMES}, NAMES),
+        ({"id": [2, 1]}, ["2", "1"]),
+        ({"area": [3.5, 4.5], "OBJECTID": [2.0, 1.0]}, ["2", "1"]),
+        ({"name": ["Ville", "Ville"]}, ["Ville"]),
+        ({"population": [900, 800]}, ["District 1", "District 2"]),
+        ({}, ["District 1", "District 2"]),
+    ],
+)
+def test_names_come_before_codes_and_ids_keep_their_values(columns, expected):
+    assert list(read_districts(placed(HALVES, **columns), None)) == expected
+
+
+def test_a_district_column_without_districts_is_refused():
+    with pytest.raises(sd.InputError, match="--districts FILE"):
+        sd.within(three_towns()[0], district_column="name")
+
+
+def test_a_files_centre_is_its_named_town_or_else_its_densest_ground():
+    old_town = shapely.transform(grid_lines(1.5, 75, 3), lambda xy: xy + np.array([-2000, 2000]))
+    lines = [*grid_lines(km=8, spacing=200), *old_town]
+    city = sd.load(placed(lines, lon=-2.95, lat=43.28), label="roads")
+    dense = placed([shapely.Point(-2000, 2000)], lon=-2.95, lat=43.28).get_coordinates()
+    assert great_circle_m(centre_of(city)[0], dense.to_numpy()[0]) < 1000
+    assert np.array_equal(centre_of(replace(city, label="Madrid"))[0], centre_of(city)[0])
+    bilbao = np.array([-2.925, 43.263])
+    assert great_circle_m(centre_of(replace(city, label="bilbao"))[0], bilbao) < 500
+
+
+def test_advice_on_the_tile_size_works_and_sectors_are_called_automatic():
+    with pytest.raises(sd.InputError, match=r"Too few tiles in: Centre \(\d+\)") as caught:
+        sd.within(three_towns()[0])
+    size_m = re.search(r"--tile-size (\d+)", str(caught.value))[1]
+    result = sd.within(three_towns()[0], tile_size=int(size_m))
+    assert "automatic sectors" in " ".join(result.run["notes"])
+    assert {facts["area"] for facts in result.run["sources"].values()} == {
+        "an automatic sector of Fine"
+    }
+
+
+def test_no_smaller_tile_is_advised_where_it_would_give_fewer():
+    with pytest.raises(sd.InputError, match="larger area") as caught:
+        sd.within(grid_city(km=6, spacing=300))
+    assert "--tile-size" not in str(caught.value)
+
+
+def test_a_districts_indicators_are_those_of_the_junctions_in_its_tiles():
+    city, halves = three_towns()[0], read_districts(placed(HALVES, name=NAMES), None)
+    for district in as_cities(city, halves, NAMES):
+        ground = city.take(divide(city, halves)[district.label]).to_geopandas().union_all()
+        inside = shapely.intersects_xy(ground, *city.network.junctions.T)
+        assert (
+            district.facts["indicators"] == measure_area(city.network.within(inside))["indicators"]
+        )
