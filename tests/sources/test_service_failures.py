@@ -6,8 +6,6 @@ import sys
 import pytest
 
 import streetdiff as sd
-from streetdiff.earth import Box
-from streetdiff.sources.overpass import download
 from streetdiff.sources.service import Service
 
 SMALL = {"size": 3, "area": "square"}
@@ -71,7 +69,7 @@ def test_the_next_city_waits_after_a_429(server):
 
 def test_a_date_past_the_servers_data_gets_the_datas_date_until_the_server_catches_up(server):
     def date_given():
-        return download(Box(5.56, 50.63, 5.58, 50.64), "drive", "2024-06-01").date
+        return sd.load("Liège", date="2024-06-01", **SMALL).facts["date"]
 
     assert date_given() == "2024-05-06"
     server.latest = "2024-06-01T00:01:00Z"
