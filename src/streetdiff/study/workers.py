@@ -9,8 +9,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from itertools import islice
 from typing import Any, TypeVar
 
-from joblib import cpu_count
-from joblib.externals.loky import ProcessPoolExecutor
+from loky import ProcessPoolExecutor, cpu_count
 from threadpoolctl import threadpool_limits
 
 from streetdiff.errors import ServiceError
