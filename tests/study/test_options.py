@@ -131,3 +131,11 @@ def test_a_smaller_tile_size_is_advised_only_where_it_works():
 def test_a_plain_table_lists_cities(files, tmp_path):
     table = pd.DataFrame({"name": ["A", "B"], "source": [tmp_path / f"{n}.parquet" for n in "ab"]})
     assert sd.compare(table).labels == ["A", "B"]
+
+
+def test_the_limit_of_a_download_is_on_the_area_asked_for(server):
+    """70 km square is 4,900 km², and 71 km is 5,041."""
+    with pytest.raises(sd.InputError, match="no drive streets"):
+        sd.load("45,10", size=70)
+    with pytest.raises(sd.InputError, match="5,041 km²"):
+        sd.load("45,10", size=71)

@@ -79,7 +79,7 @@ def within(
     city: City,
     districts: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Polygons. Default: a centre and four sectors."),
+        typer.Option(metavar="FILE", help="Polygons, also as FILE:LAYER. Default: five sectors."),
     ] = None,
     district_column: DistrictColumn = None,
     **options: Any,

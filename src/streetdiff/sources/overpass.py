@@ -71,6 +71,7 @@ def _reaches(reply: dict[str, Any], date: str | None) -> bool:
 
 
 def check_download_size(box: Box) -> None:
+    """Refuse an area that is too large to ask for. The margin read round it does not count."""
     area_km2 = box.sides_km.prod()
     if area_km2 > limits.DOWNLOAD_AREA_KM2:
         raise InputError(
@@ -81,7 +82,6 @@ def check_download_size(box: Box) -> None:
 
 def download(box: Box, network: str, date: str | None) -> RawStreets:
     """The streets in a box, on a day or else the latest, labelled with the day that they show."""
-    check_download_size(box)
     service = Service(
         "Overpass",
         server(),

@@ -77,7 +77,7 @@ def reading_options(request: Request) -> set[str]:
 
 def _options_of_entry(entry: City | Request, settings: Settings) -> set[str]:
     if isinstance(entry, City):  # the study has checked that it was read as the options ask
-        names = {"area", "size"} & entry.facts["reading"].keys()
+        names = {name for name in ("area", "size") if name in entry.facts["reading"]}
         is_precut = entry.facts["precut"]
     else:  # a table's column overrides the option for its own city
         names = {

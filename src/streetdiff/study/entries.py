@@ -61,9 +61,9 @@ def _lists_cities(path: Path) -> bool:
 
 def _is_one_object(cities: Any) -> bool:
     """A table, a graph, or OSMnx's pair of nodes and edges: all can be iterated."""
-    if isinstance(cities, tuple) and len(cities) == 2:
+    if files.is_node_edge_pair(cities):
         nodes = cities[0]
-        return isinstance(nodes, gpd.GeoDataFrame) and bool((nodes.geom_type == "Point").all())
+        return not isinstance(nodes, gpd.GeoDataFrame) or bool((nodes.geom_type == "Point").all())
     return isinstance(cities, pd.DataFrame | pd.Series) or hasattr(cities, "is_multigraph")
 
 

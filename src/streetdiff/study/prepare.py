@@ -161,6 +161,7 @@ class Preparation:
         if request.source is not None:
             return files.read_object(request.source, request.reading)
         assert order.area is not None
+        overpass.check_download_size(order.area.box)
         box = order.area.reading_box(self._tiling)
         return overpass.download(box, request.reading.network, request.reading.date)
 

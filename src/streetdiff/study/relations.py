@@ -11,6 +11,7 @@ from streetdiff.errors import InputError
 from streetdiff.progress import log
 from streetdiff.sources.city_table import ALIASES
 from streetdiff.study.indicator_table import matched, read_indicators
+from streetdiff.study.likeness import likeness_matrix
 from streetdiff.study.mantel import holm, mantel
 from streetdiff.study.result import Result
 from streetdiff.tables import column_called, is_blank
@@ -26,9 +27,12 @@ def relate(result: Result, indicators: Any = None, *, group: str | Sequence[str]
     A `group` is a column of that table, of the one that was given last if there is none, or of
     the table of cities that the study was given.
     """
-    matrix = result.matrix
+    matrix = likeness_matrix(result)
     if matrix.isna().any(axis=None):
-        raise InputError("These tests need a rate for every pair. Use compare or within.")
+        raise InputError(
+            "These tests need a rate for every pair, and no two places on common ground. "
+            "Use compare or within, on places that lie apart."
+        )
     places = pd.DataFrame(
         {label: facts["attributes"] for label, facts in result.run["sources"].items()}
     ).T
