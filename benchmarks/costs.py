@@ -60,7 +60,7 @@ def chicagos(count):
 def crowded():
     """19,800 lines: a mesh past the limit, one just within it, and a comb."""
     comb = shapely.linestrings([[(2 * n, 0), (2 * n, 100)] for n in range(19_800)])
-    inputs = {"2 m mesh": mesh(100, 2), "6 m mesh": mesh(100, 6), "2 m comb": comb}
+    inputs = {"2 m mesh": mesh(100, 2), "7 m mesh": mesh(100, 7.2), "2 m comb": comb}
     with cold_cache() as folder:
         ordinary = cost(folder, "describe", saved(folder / "a.parquet", mesh(100, 100)))
         for name, lines in inputs.items():

@@ -9,4 +9,4 @@ STREET_POINTS = 10_000_000
 UNPACKED_BYTES = 2_000_000_000
 OSM_PACKING = 100
 TABLE_BYTES = 50_000_000
-NEAR_STRETCHES = 250  # of line, on average, round each point where near lines are sought
+NEAR_STRETCHES = 120  # of line, on average, round each point where near lines are sought
