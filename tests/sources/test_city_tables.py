@@ -58,12 +58,26 @@ def test_a_row_gives_the_place_that_it_describes(read, header, cells):
         ("country", "Richmond", "CA", "CA"),
         ("country", "Windhoek", "NA", "NA"),
         ("region", "Paris", "Europe", "FR"),
+        ("region", "Paris", "North", "FR"),
+        ("region", "Paris", "EU", "FR"),
+        ("region", "Lima", "South America", "PE"),
+        ("region", "Cordoba", "Andalucía", "ES"),
+        ("province", "London", "Ontario", "CA"),
+        ("state", "Perth", "WA", "AU"),
+        ("iso3", "Salem", "IND", "IN"),
         ("long_name", "Paris", "City of Paris", "FR"),
     ],
 )
 def test_countries(read, header, name, cell, country):
     (request,) = read(f"name,{header}\n{name},{cell}\n")
     assert (request.place.country, request.attributes) == (country, {header: cell})
+
+
+@pytest.mark.parametrize("cells", ["state\nPorto,done", "region\nPorto,Maine"])
+def test_a_state_without_the_town_is_refused_and_the_remedy_works(read, cells):
+    with pytest.raises(sd.InputError, match="rename it to group"):
+        read(f"name,{cells}\n")
+    assert read(f"name,group\n{cells.split()[1]}\n")[0].place.country == "PT"
 
 
 def test_namesakes_are_labelled_by_state(read):

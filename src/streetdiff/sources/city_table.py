@@ -1,6 +1,5 @@
 """Cities from the user's table, or from the paper's list."""
 
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,13 @@ from streetdiff.progress import log
 from streetdiff.settings import Reading
 from streetdiff.sources import gazetteer
 from streetdiff.sources.gazetteer import Place
-from streetdiff.sources.place_columns import coordinates, described, is_grid, told_apart
+from streetdiff.sources.place_columns import (
+    coordinates,
+    described,
+    is_grid,
+    state_and_country,
+    told_apart,
+)
 from streetdiff.sources.request import (
     Request,
     checked_label,
@@ -118,12 +123,16 @@ def _street_file(text: str, folder: Path) -> Path:
 
 
 def _looked_up(row: dict[str, str]) -> Place:
-    region = row.get(column_called(row, ["region", "région", "región"]) or "", "")
-    # A region may be Maine, or a group of the user's such as Europe or NE.
-    if len(region) > 3:
-        with suppress(InputError):
-            return locate_place(described(f"{row['name']}, {region}", row))
-    return locate_place(described(row["name"], row))
+    text = described(row["name"], row)
+    try:
+        return locate_place(text)
+    except InputError as error:
+        if state_and_country(row) == ("", ""):
+            raise
+        raise InputError(
+            f"{error} If a column for the state, region or country holds groups of your own, "
+            "rename it to group."
+        ) from None
 
 
 def _centre(name: str, lat: float, lon: float, columns: list[str]) -> Place | None:

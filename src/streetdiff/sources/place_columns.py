@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 
 import pandas as pd
-import pycountry
 
 from streetdiff.errors import InputError
-from streetdiff.sources.gazetteer import fold
+from streetdiff.sources.gazetteer import country_code, country_name, fold
+from streetdiff.sources.places.regions import read_qualifiers
 from streetdiff.tables import degrees, is_blank
 
 AXES = {
@@ -35,6 +35,10 @@ _COUNTRIES = {"country", "countrycode", "countryname", "iso", "cc", "nation", "c
 _COUNTRIES |= {"pais", "pays", "paese", "land"}
 _AREA_FILLERS = {"name", "code", "id", "abbr", "abbrev", "abbreviation", "alpha", "a", "or", "us"}
 _AREA_FILLERS |= {"1", "2", "3", "3166", "en", "region"}
+_GROUP_NAME = re.compile(
+    r"((north|south|east|west|mid|central)(ern)? ?)+|[nsew]{1,2}|[a-z]|na|sa|eu|as|af|oc"
+    r"|cent(re|er|ro)|coast|capital|pacific|atlantic|islands?|highlands?|interior"
+)
 
 
 @cache
@@ -97,11 +101,11 @@ def _unclear(source: object, columns: list[str]) -> InputError:
 
 
 def described(name: str, row: Mapping[str, object]) -> str:
-    """A name with the row's state and country, as in "Portland, Maine, USA"."""
+    """A name with the row's state and country, as in "Portland, Maine, United States"."""
     state, country = state_and_country(row)
-    # Two letters may be a state too: CA is Canada or California.
-    if len(country) == 2 and (entry := pycountry.countries.get(alpha_2=country)):
-        country = entry.alpha_3
+    # In full, since CA is California too. But Georgia is clearer as a code.
+    if code := country_code(country):
+        country = "GEO" if code == "GE" else country_name(code)
     given = {fold(part) for part in name.split(",")[1:]}
     return ", ".join([name, *(p for p in (state, country) if p and fold(p) not in given)])
 
@@ -115,12 +119,24 @@ def state_and_country(row: Mapping[str, object]) -> tuple[str, str]:
         if isinstance(cell, str) and (cell == "NA" or not is_blank(cell))
     }
     states = [cells[c] for c in _meaning(cells, _STATES, _AREA_FILLERS) if cells[c] != "NA"]
+    states = states or [
+        cells[c] for c in _meaning(cells, {"region"}, {"name", "code"}) if _is_subdivision(cells[c])
+    ]
     countries = [cells[c] for c in _meaning(cells, _COUNTRIES, _AREA_FILLERS)]
     # Numeric codes come last. A state's name says more than its code, and a country's says less.
     return (
         min(states, key=lambda cell: (cell.isdigit(), -len(cell)), default=""),
         min(countries, key=lambda cell: (cell.isdigit(), len(cell)), default=""),
     )
+
+
+@cache
+def _is_subdivision(region: str) -> bool:
+    """A region may be Maine, or a group of the user's such as Europe or North."""
+    if _GROUP_NAME.fullmatch(fold(region)):
+        return False
+    qualifiers = read_qualifiers(fold(region)) or []
+    return len(qualifiers) == 1 and any(territory.region for territory in qualifiers[0])
 
 
 def told_apart(names: list[str], rows: list[dict[str, str]]) -> list[str]:
