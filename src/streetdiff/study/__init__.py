@@ -1,1 +1,0 @@
-"""Folds, jobs, rates and intervals, explanations, and the saved result."""
