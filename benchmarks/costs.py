@@ -10,7 +10,7 @@ import shapely
 from common import SHARED, cold_cache, run_chosen
 
 import streetdiff as sd
-from streetdiff.earth import Plane
+from streetdiff.geometry.earth import Plane
 
 PLANE = Plane(np.array([[10.0, 45.0]]))
 CHICAGO = SHARED / "data/cities/chicago.parquet"
@@ -84,7 +84,7 @@ def within():
     """The cost of making the districts, which should not grow with their number."""
     from time import process_time
 
-    from streetdiff.study.districts import as_cities
+    from streetdiff.cities.districts import as_cities
 
     city = sd.load(CHICAGO)
     for count in (2, 8, 32):

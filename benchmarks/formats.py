@@ -18,7 +18,7 @@ import pyogrio
 import shapely
 from common import SHARED
 
-from streetdiff.earth import great_circle_m
+from streetdiff.geometry.earth import great_circle_m
 from streetdiff.settings import Reading
 from streetdiff.sources.files import read_file
 

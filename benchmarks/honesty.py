@@ -11,13 +11,13 @@ import numpy as np
 from common import SAMPLE_CITIES, SAMPLES, WHOLE_CITIES, cold_cache, run_chosen
 
 import streetdiff as sd
-from streetdiff.earth import Plane
+from streetdiff.evaluation.pairs import Trial, score_pairs
+from streetdiff.evaluation.rates import rate_of
+from streetdiff.evaluation.sides import Side, Split
+from streetdiff.evaluation.splits import split_together
+from streetdiff.geometry.earth import Plane
 from streetdiff.models.morphology import Morphology
 from streetdiff.settings import Evaluation, Execution
-from streetdiff.study.pairs import Trial, score_pairs
-from streetdiff.study.rates import rate_of
-from streetdiff.study.sides import Side, Split
-from streetdiff.study.splits import split_together
 from streetdiff.tiles.blocks import deal_blocks
 from streetdiff.tiles.grid import centres_of
 

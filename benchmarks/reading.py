@@ -7,7 +7,7 @@ import osmium
 import pandas as pd
 from common import SHARED, cold_cache, measured, run_chosen
 
-from streetdiff.sources.filters import EXCLUSIONS, wanted
+from streetdiff.sources.tags.filters import EXCLUSIONS, wanted
 
 PORTO = SHARED / "data/files/osm/porto.osm.pbf"
 # Both report the time after their imports, which are the same for one city or a hundred.

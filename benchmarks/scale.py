@@ -10,7 +10,7 @@ import pandas as pd
 from common import SAMPLE_CITIES, WHOLE_CITIES, cold_cache, measured, run_chosen, timed, windows
 
 import streetdiff as sd
-from streetdiff.earth import Plane
+from streetdiff.geometry.earth import Plane
 from streetdiff.models.morphology import Morphology
 
 COMMAND = (sys.executable, "-m", "streetdiff", "compare", "--quiet")

@@ -9,12 +9,12 @@ from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 import streetdiff as sd
-from streetdiff.models import feature_maps
+from streetdiff.encoders import feature_maps
+from streetdiff.evaluation.pairs import Trial, score_pairs
+from streetdiff.evaluation.sides import Side
 from streetdiff.models.morphology import Morphology
 from streetdiff.models.neural import Neural
 from streetdiff.settings import Evaluation, Execution
-from streetdiff.study.pairs import Trial, score_pairs
-from streetdiff.study.sides import Side
 
 EPOCHS = 20
 

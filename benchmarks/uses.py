@@ -7,9 +7,9 @@ import shapely
 from common import SAMPLE_CITIES, WHOLE_CITIES, run_chosen
 
 import streetdiff as sd
-from streetdiff.earth import Plane
-from streetdiff.study.likeness import distances, flat_map
-from streetdiff.study.yardstick import halves_of
+from streetdiff.analysis.likeness import distances, flat_map
+from streetdiff.evaluation.yardstick import halves_of
+from streetdiff.geometry.earth import Plane
 
 
 def transplant(host, donor):

@@ -13,8 +13,8 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
-from streetdiff.sources.filters import wanted_rows
 from streetdiff.sources.samples import SAMPLES, sample_path
+from streetdiff.sources.tags.filters import wanted_rows
 
 FOLDERS = (
     *("aleppo_1133", "auckland_869", "bucaramanga_4617", "douala_809"),

@@ -6,13 +6,13 @@ import sys
 
 import pytest
 
+from streetdiff import workers
 from streetdiff.errors import ServiceError
-from streetdiff.study import workers
 
 UNGUARDED_SCRIPT = """
 import os
 import psutil
-from streetdiff.study.workers import run_tasks
+from streetdiff.workers import run_tasks
 
 class Doubler:
     def __call__(self, number):

@@ -1,16 +1,17 @@
 """The public names. `streetdiff` imports this on first use, so that `--help` answers at once."""
 
+from streetdiff.analysis import relations
+from streetdiff.cities.city import City
 from streetdiff.models.interface import Fitted, Model
 from streetdiff.network.container import Network
 from streetdiff.report.result import Result, reportable
-from streetdiff.study import change as _change
-from streetdiff.study import compare as _compare
-from streetdiff.study import experiments, relations
-from streetdiff.study import similar as _similar
-from streetdiff.study import within as _within
-from streetdiff.study.city import City
-from streetdiff.study.compare import load
-from streetdiff.study.result import IncompleteStudyError, read_result
+from streetdiff.results.result import IncompleteStudyError, read_result
+from streetdiff.studies import change as _change
+from streetdiff.studies import compare as _compare
+from streetdiff.studies import experiments
+from streetdiff.studies import similar as _similar
+from streetdiff.studies import within as _within
+from streetdiff.studies.compare import load
 from streetdiff.tiles.container import Tiles
 
 compare = reportable(_compare.compare)

@@ -8,7 +8,7 @@ from grakel.kernels import ShortestPath, VertexHistogram, WeisfeilerLehman
 from made_up import town
 from scipy import sparse
 
-from streetdiff.models import feature_maps
+from streetdiff.encoders import feature_maps
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import distributed
 import pytest
 
 import streetdiff as sd
-from streetdiff.study import cluster
+from streetdiff.evaluation import cluster
 
 pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning")
 

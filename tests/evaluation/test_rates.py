@@ -7,12 +7,12 @@ from scipy import stats
 from sklearn.metrics import balanced_accuracy_score
 
 import streetdiff as sd
+from streetdiff.evaluation.fitting import TEST, TRAIN
+from streetdiff.evaluation.pairs import PairScores, Trial, Verdicts, _Plan
+from streetdiff.evaluation.rates import rate_of
+from streetdiff.evaluation.sides import Side, Split
 from streetdiff.models.catalogue import make_model
 from streetdiff.settings import Evaluation, Settings
-from streetdiff.study.fitting import TEST, TRAIN
-from streetdiff.study.pairs import PairScores, Trial, Verdicts, _Plan
-from streetdiff.study.rates import rate_of
-from streetdiff.study.sides import Side, Split
 
 TINY = {"width": 16, "epochs": 3}
 

@@ -6,11 +6,12 @@ import shapely
 from made_up import grid_lines, placed
 
 import streetdiff as sd
-from streetdiff.earth import metres_per_degree
+from streetdiff.geometry.earth import metres_per_degree
+from streetdiff.geometry.nearby import crossing_segments, near_segments
+from streetdiff.geometry.noding import join_lines
+from streetdiff.geometry.paths import Paths
 from streetdiff.network.simplify import simplify
-from streetdiff.sources.nearby import crossing_segments, near_segments
-from streetdiff.sources.noding import join_lines
-from streetdiff.sources.raw import Paths, RawStreets
+from streetdiff.sources.raw import RawStreets
 from streetdiff.sources.samples import read_sample, sample_path
 
 AXIS = np.arange(8) * 100.0

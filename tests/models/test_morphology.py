@@ -8,8 +8,8 @@ from made_up import grid_city, town
 from sklearn.kernel_ridge import KernelRidge
 
 import streetdiff as sd
+from streetdiff.encoders.description import describe_tiles
 from streetdiff.models import morphology
-from streetdiff.models.description import describe_tiles
 
 
 @given(st.floats(0, 6.3), st.sampled_from([1, -1]))

@@ -10,7 +10,7 @@ import streetdiff as sd
 from streetdiff.network.clean import clean
 from streetdiff.network.simplify import simplify
 from streetdiff.settings import Reading
-from streetdiff.sources.lines import read_lines
+from streetdiff.sources.formats.lines import read_lines
 
 LATTICE = st.tuples(st.integers(0, 6), st.integers(0, 6))
 SCRIBBLES = st.lists(

@@ -15,11 +15,11 @@ from made_up import grid_city, three_towns, town
 from own_model import NearestMean
 
 import streetdiff as sd
+from streetdiff.cities import prepare
 from streetdiff.cli import running
 from streetdiff.errors import FitError
 from streetdiff.report.methods import methods
 from streetdiff.settings import Reading
-from streetdiff.study import prepare
 
 FORMAT_1 = Path(__file__).parents[1] / "data" / "result-format-1"
 INDICATORS = "name,income,coast\nFine,1,yes\nTwin,2,yes\nCoarse,5,no\nWide,9,no\n"

@@ -6,7 +6,7 @@ import shapely
 from made_up import grid_lines, placed
 
 import streetdiff as sd
-from streetdiff.study import matching
+from streetdiff.analysis import matching
 from streetdiff.tiles.grid import Grid
 
 TOWN = grid_lines(km=4, spacing=200, jitter=15)

@@ -3,8 +3,8 @@ import pytest
 from made_up import three_towns, town
 
 import streetdiff as sd
+from streetdiff.evaluation.fitting import _roughness
 from streetdiff.report.figures.style import render
-from streetdiff.study.fitting import _roughness
 
 TINY = {"width": 8, "epochs": 1, "test_share": 0.5}
 

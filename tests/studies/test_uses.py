@@ -12,11 +12,11 @@ from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 
 import streetdiff as sd
+from streetdiff.analysis.indicator_table import matched
+from streetdiff.analysis.likeness import distances, flat_map
+from streetdiff.analysis.mantel import holm, mantel
+from streetdiff.evaluation.yardstick import halves_of
 from streetdiff.sources.samples import SAMPLES
-from streetdiff.study.indicator_table import matched
-from streetdiff.study.likeness import distances, flat_map
-from streetdiff.study.mantel import holm, mantel
-from streetdiff.study.yardstick import halves_of
 
 
 @cache

@@ -7,7 +7,7 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from streetdiff.arrays import Array
-from streetdiff.earth import middle, offset_m, on_sphere_m
+from streetdiff.geometry.earth import middle, offset_m, on_sphere_m
 from streetdiff.network.container import Network
 from streetdiff.tiles.grid import Grid
 

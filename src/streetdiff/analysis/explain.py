@@ -5,7 +5,7 @@ import pandas as pd
 
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError
-from streetdiff.study.result import Result
+from streetdiff.results.result import Result
 from streetdiff.tiles.blocks import CEDED
 from streetdiff.tiles.properties import PROPERTIES
 

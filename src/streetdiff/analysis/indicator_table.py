@@ -7,13 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from streetdiff.analysis import statistics_offices
+from streetdiff.analysis.name_matching import partners
 from streetdiff.errors import InputError
 from streetdiff.progress import log
 from streetdiff.sources.city_table import ALIASES, NAME_COLUMNS
 from streetdiff.sources.place_columns import HEMISPHERES, axis_columns, described, told_apart
-from streetdiff.sources.spelling import check_spelling
-from streetdiff.study import statistics_offices
-from streetdiff.study.name_matching import partners
 from streetdiff.tables import (
     column_called,
     decimal_mark,
@@ -24,6 +23,7 @@ from streetdiff.tables import (
     read_table,
     table_from_frame,
 )
+from streetdiff.tables.spelling import check_spelling
 
 _KEYS = (*NAME_COLUMNS, "district", "place", "label", *statistics_offices.NAME_COLUMNS)
 _IDENTIFIER = re.compile(r"(.*_)?(id|geoid|code|fips)")

@@ -8,9 +8,9 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from streetdiff.arrays import Array
+from streetdiff.evaluation.ground import MOST_COMMON_GROUND
 from streetdiff.network.indicators import NINE
-from streetdiff.study.ground import MOST_COMMON_GROUND
-from streetdiff.study.result import Result
+from streetdiff.results.result import Result
 
 _MOST_GROUPS = 6
 _LEAST_SILHOUETTE = 0.1

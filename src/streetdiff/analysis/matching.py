@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from streetdiff import cache
 from streetdiff.arrays import Array, digest, group_sum, offsets_of, owner_of
-from streetdiff.earth import bearing_deg, great_circle_m, on_sphere_m, unwrap
+from streetdiff.geometry.earth import bearing_deg, great_circle_m, on_sphere_m, unwrap
 from streetdiff.network.container import Network
 from streetdiff.tiles.grid import Grid
 

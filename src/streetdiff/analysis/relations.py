@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from streetdiff.analysis.indicator_table import matched, read_indicators
+from streetdiff.analysis.likeness import likeness_matrix
+from streetdiff.analysis.mantel import holm, mantel
 from streetdiff.errors import InputError
 from streetdiff.progress import log
+from streetdiff.results.result import Result
 from streetdiff.sources.city_table import ALIASES
-from streetdiff.study.indicator_table import matched, read_indicators
-from streetdiff.study.likeness import likeness_matrix
-from streetdiff.study.mantel import holm, mantel
-from streetdiff.study.result import Result
 from streetdiff.tables import column_called, is_blank
 
 _NOT_INDICATORS = {*ALIASES.values()}

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from streetdiff.cities.city import City
 from streetdiff.errors import InputError
+from streetdiff.geometry.paths import Paths
 from streetdiff.network.container import Network
-from streetdiff.sources.raw import Paths
-from streetdiff.study.city import City
 from streetdiff.tiles.cut import LEAST_STREETS, cut
 from streetdiff.tiles.grid import Grid
 

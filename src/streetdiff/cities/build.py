@@ -7,16 +7,17 @@ import pandas as pd
 
 from streetdiff import limits
 from streetdiff.arrays import Array, find
-from streetdiff.earth import Box, middle
+from streetdiff.cities.city import OUTLINE, City
+from streetdiff.cities.measure import measure_area, measure_tiles
 from streetdiff.errors import InputError
+from streetdiff.geometry.earth import Box, middle
+from streetdiff.geometry.paths import Paths
 from streetdiff.network.clean import clean
 from streetdiff.network.container import Network
 from streetdiff.network.simplify import simplify
 from streetdiff.settings import Reading, Tiling
 from streetdiff.sources.area import Area, area_round
-from streetdiff.sources.raw import Paths, RawStreets
-from streetdiff.study.city import OUTLINE, City
-from streetdiff.study.measure import measure_area, measure_tiles
+from streetdiff.sources.raw import RawStreets
 from streetdiff.tiles.cut import LEAST_STREETS, Cut, cut
 from streetdiff.tiles.grid import Grid, cell_names, centres_of
 from streetdiff.tiles.properties import tile_properties

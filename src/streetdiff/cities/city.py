@@ -11,9 +11,9 @@ import shapely
 
 from streetdiff.arrays import Array, take_rows
 from streetdiff.cache import pack_json, unpack_json
+from streetdiff.geometry.paths import Paths
 from streetdiff.network.container import Network
 from streetdiff.settings import Tiling
-from streetdiff.sources.raw import Paths
 from streetdiff.sources.request import Request
 from streetdiff.tiles.container import Tiles
 from streetdiff.tiles.grid import centres_of

@@ -9,15 +9,15 @@ import pandas as pd
 import shapely
 
 from streetdiff.arrays import Array, find, offsets_of, take_rows
-from streetdiff.earth import middle, unwrap
+from streetdiff.cities.city import City
+from streetdiff.cities.district_names import district_names
+from streetdiff.cities.measure import measure_area
+from streetdiff.cities.sectors import in_sectors
+from streetdiff.geometry.earth import middle, unwrap
+from streetdiff.geometry.paths import Paths
 from streetdiff.network.container import Network
 from streetdiff.sources.boundary import holds, read_polygons
 from streetdiff.sources.city_table import check_city_count
-from streetdiff.sources.raw import Paths
-from streetdiff.study.city import City
-from streetdiff.study.district_names import district_names
-from streetdiff.study.measure import measure_area
-from streetdiff.study.sectors import in_sectors
 from streetdiff.tiles.grid import centres_of
 
 Districts = dict[str, shapely.Geometry]

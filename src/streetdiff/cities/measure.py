@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array
-from streetdiff.earth import middle, offset_m
+from streetdiff.geometry.earth import middle, offset_m
 from streetdiff.network.container import Network
 from streetdiff.network.indicators import fractal_dimension, indicators
 from streetdiff.tiles.grid import sides_m

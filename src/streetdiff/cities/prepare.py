@@ -10,18 +10,19 @@ from typing import Any
 
 from streetdiff import cache
 from streetdiff.arrays import Array, digest
+from streetdiff.cities.build import build_city
+from streetdiff.cities.city import City, pack_city, unpack_city
 from streetdiff.errors import InputError, StreetdiffError
 from streetdiff.progress import Progress, log
 from streetdiff.settings import Reading, Tiling
-from streetdiff.sources import files, overpass, samples
+from streetdiff.sources import files, samples
 from streetdiff.sources.area import Area, choose_area
-from streetdiff.sources.osm_file import Extracts, is_osm_file
+from streetdiff.sources.osm import overpass
+from streetdiff.sources.osm.extracts import Extracts, is_osm_file
 from streetdiff.sources.raw import RawStreets
 from streetdiff.sources.request import Request
-from streetdiff.study.build import build_city
-from streetdiff.study.city import City, pack_city, unpack_city
-from streetdiff.study.workers import run_tasks, worker_count
 from streetdiff.tables import check_file
+from streetdiff.workers import run_tasks, worker_count
 
 Outcome = City | StreetdiffError
 _FAIR_DOWNLOADS = 50

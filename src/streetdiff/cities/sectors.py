@@ -4,9 +4,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from streetdiff.arrays import Array, norm
-from streetdiff.earth import great_circle_m, middle, offset_m, on_sphere_m, unwrap
-from streetdiff.sources import gazetteer
-from streetdiff.study.city import City
+from streetdiff.cities.city import City
+from streetdiff.geometry.earth import great_circle_m, middle, offset_m, on_sphere_m, unwrap
+from streetdiff.sources.places import gazetteer
 
 _SECTORS = ("North", "East", "South", "West")
 _CENTRE_SHARE = 0.2  # of the tiles

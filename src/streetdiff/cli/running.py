@@ -9,17 +9,17 @@ from typing import Any
 import pandas as pd
 
 from streetdiff import api
+from streetdiff.analysis.indicator_table import read_indicators
 from streetdiff.cache import is_writable
 from streetdiff.cli.terminal import Terminal, print_tables
 from streetdiff.errors import InputError
 from streetdiff.progress import log
 from streetdiff.report.findings import findings
 from streetdiff.report.summary import summary_tables
-from streetdiff.study.entries import Listed
-from streetdiff.study.folder import check_writable, holds_result
-from streetdiff.study.indicator_table import read_indicators
-from streetdiff.study.keeping import check_nothing_lost
-from streetdiff.study.result import export_names
+from streetdiff.results.folder import check_writable, holds_result
+from streetdiff.results.keeping import check_nothing_lost
+from streetdiff.results.result import export_names
+from streetdiff.studies.setup.entries import Listed
 
 # The tables that a command, or an option, adds to the cities and their tiles.
 _TABLES_OF = {

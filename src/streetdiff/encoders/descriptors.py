@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from streetdiff.arrays import Array
-from streetdiff.models.description import describe_tiles
-from streetdiff.study.city import City
+from streetdiff.cities.city import City
+from streetdiff.encoders.description import describe_tiles
 
 _LEAST_SPREAD = 0.02
 

@@ -12,9 +12,9 @@ from threadpoolctl import threadpool_limits
 from streetdiff.arrays import Array
 from streetdiff.cache import source_version
 from streetdiff.errors import InputError, ServiceError, require_extra
+from streetdiff.evaluation.fitting import Job, run_jobs
 from streetdiff.models.interface import Features
 from streetdiff.progress import log
-from streetdiff.study.fitting import Job, run_jobs
 
 _CONNECT_S = 15
 _IN_FLIGHT = 2000

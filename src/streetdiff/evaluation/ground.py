@@ -6,8 +6,8 @@ import numpy as np
 import shapely
 
 from streetdiff.arrays import Array
-from streetdiff.earth import Box, great_circle_m, unwrap
-from streetdiff.study.sides import Side
+from streetdiff.evaluation.sides import Side
+from streetdiff.geometry.earth import Box, great_circle_m, unwrap
 from streetdiff.tiles.grid import centres_of
 
 SAME_PLACE_M = 1000  # centres this close are one place under two names

@@ -8,17 +8,17 @@ import numpy as np
 
 from streetdiff.arrays import Array
 from streetdiff.cache import key_of, unpack_json
+from streetdiff.evaluation.fitting import TEST, TRAIN, UNUSED, Job
+from streetdiff.evaluation.ground import common_share, overlaps, share_out
+from streetdiff.evaluation.running import outputs_of
+from streetdiff.evaluation.sides import Side, Split
+from streetdiff.evaluation.splits import seed_from, split_together, spread
 from streetdiff.models.catalogue import is_built_in
 from streetdiff.models.interface import Model
 from streetdiff.models.kernels import Kernel
 from streetdiff.models.neural import Neural
 from streetdiff.progress import SILENT, Progress
 from streetdiff.settings import Evaluation, Execution
-from streetdiff.study.fitting import TEST, TRAIN, UNUSED, Job
-from streetdiff.study.ground import common_share, overlaps, share_out
-from streetdiff.study.running import outputs_of
-from streetdiff.study.sides import Side, Split
-from streetdiff.study.splits import seed_from, split_together, spread
 from streetdiff.tiles.blocks import CEDED, LEAST_TILES
 
 Pair = tuple[int, int]

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from streetdiff.arrays import Array
+from streetdiff.evaluation.fitting import hits_of
+from streetdiff.evaluation.pairs import PairScores
 from streetdiff.settings import Evaluation
-from streetdiff.study.fitting import hits_of
-from streetdiff.study.pairs import PairScores
 from streetdiff.tiles.blocks import CEDED
 
 _ONE_SIDED = 0.9  # a gap between the two recalls

@@ -6,6 +6,9 @@ from importlib.metadata import version
 
 from streetdiff import cache
 from streetdiff.arrays import Array, digest
+from streetdiff.encoders.features import features_for
+from streetdiff.evaluation.cluster import run_on_cluster
+from streetdiff.evaluation.fitting import Job, run_jobs
 from streetdiff.models.catalogue import is_built_in
 from streetdiff.models.interface import Model
 from streetdiff.models.kernels import Kernel
@@ -13,11 +16,8 @@ from streetdiff.models.morphology import Morphology
 from streetdiff.models.neural import Neural
 from streetdiff.progress import Progress
 from streetdiff.settings import Execution
-from streetdiff.study.cluster import run_on_cluster
-from streetdiff.study.features import features_for
-from streetdiff.study.fitting import Job, run_jobs
-from streetdiff.study.workers import run_tasks, worker_count
 from streetdiff.tiles.container import Tiles
+from streetdiff.workers import run_tasks, worker_count
 
 # Tiles to a chunk: about a second of work, so that little is lost to a kill or to messages.
 _CHUNK_TILES = {Morphology: 25_000, Kernel: 1_000, Neural: 1}

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from streetdiff.arrays import Array, digest
-from streetdiff.study.city import City
+from streetdiff.cities.city import City
 from streetdiff.tiles.container import Tiles
 
 

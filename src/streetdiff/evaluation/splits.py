@@ -6,9 +6,9 @@ import numpy as np
 
 from streetdiff.arrays import Array
 from streetdiff.cache import key_of
+from streetdiff.evaluation.ground import twins
+from streetdiff.evaluation.sides import Side, Split
 from streetdiff.settings import Evaluation
-from streetdiff.study.ground import twins
-from streetdiff.study.sides import Side, Split
 from streetdiff.tiles import blocks
 from streetdiff.tiles.grid import centres_of
 

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from streetdiff.arrays import Array, group_mean
-from streetdiff.earth import unwrap
+from streetdiff.evaluation.pairs import Pair, PairScores, Trial
+from streetdiff.evaluation.rates import rate_of
+from streetdiff.evaluation.sides import Side
+from streetdiff.geometry.earth import unwrap
 from streetdiff.models.interface import Model
 from streetdiff.models.morphology import Morphology
 from streetdiff.models.neural import Neural
 from streetdiff.settings import Evaluation
-from streetdiff.study.pairs import Pair, PairScores, Trial
-from streetdiff.study.rates import rate_of
-from streetdiff.study.sides import Side
-from streetdiff.study.study import LEAST_TILES
+from streetdiff.studies.setup.study import LEAST_TILES
 from streetdiff.tiles.grid import centres_of
 
 

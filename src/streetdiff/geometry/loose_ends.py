@@ -4,8 +4,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from streetdiff.arrays import Array, components, group_argmin, group_mean, group_sum, norm, pair_key
-from streetdiff.sources.nearby import near_segments, point_along, project
-from streetdiff.sources.raw import Paths
+from streetdiff.geometry.nearby import near_segments, point_along, project
+from streetdiff.geometry.paths import Paths
 
 TOUCH_M = 0.15  # covers coordinates rounded to six decimals of a degree
 NEAR_MISS_M = 1.5

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from streetdiff.arrays import Array, components, group_mean
-from streetdiff.earth import Plane
-from streetdiff.sources.loose_ends import (
+from streetdiff.geometry.earth import Plane
+from streetdiff.geometry.loose_ends import (
     REACH_M,
     TOUCH_M,
     insert_points,
@@ -15,8 +15,8 @@ from streetdiff.sources.loose_ends import (
     join_loose_ends,
     line_counts,
 )
-from streetdiff.sources.nearby import crossing_segments, near_segments, point_along, project
-from streetdiff.sources.raw import Paths, check_point_count
+from streetdiff.geometry.nearby import crossing_segments, near_segments, point_along, project
+from streetdiff.geometry.paths import Paths, check_point_count
 
 _LEAST_BARE_CROSSINGS = 4
 _SQUARE_M = 250

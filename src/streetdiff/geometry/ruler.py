@@ -3,7 +3,7 @@
 import numpy as np
 
 from streetdiff.arrays import Array, norm
-from streetdiff.sources.raw import Paths
+from streetdiff.geometry.paths import Paths
 
 
 class Ruler:

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.linalg import lapack
 
 from streetdiff.arrays import Array
+from streetdiff.encoders.description import describe_tiles
 from streetdiff.errors import FitError
-from streetdiff.models.description import describe_tiles
 from streetdiff.models.interface import class_weights, two_scores
 from streetdiff.tiles.container import Tiles
 

@@ -9,10 +9,10 @@ import shapely
 
 from streetdiff import cache
 from streetdiff.arrays import digest
-from streetdiff.earth import Plane
 from streetdiff.errors import InputError
-from streetdiff.sources.lines import line_parts
-from streetdiff.sources.raw import Paths
+from streetdiff.geometry.earth import Plane
+from streetdiff.geometry.paths import Paths
+from streetdiff.sources.formats.lines import line_parts
 
 
 def centerlines(paths: Paths, plane: Plane) -> Paths:

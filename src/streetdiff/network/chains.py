@@ -3,7 +3,7 @@
 import numpy as np
 
 from streetdiff.arrays import Array, offsets_of, pair_key
-from streetdiff.sources.raw import Paths
+from streetdiff.geometry.paths import Paths
 
 
 def trace(points: Array, links: Array, is_inner: Array) -> tuple[Paths, Array]:

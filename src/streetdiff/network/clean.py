@@ -7,14 +7,14 @@ import shapely
 from scipy.spatial import KDTree
 
 from streetdiff.arrays import Array, components, pair_key
-from streetdiff.earth import Plane
 from streetdiff.errors import InputError
+from streetdiff.geometry.earth import Plane
+from streetdiff.geometry.nearby import CrowdedLinesError
+from streetdiff.geometry.paths import Paths
+from streetdiff.geometry.ruler import Ruler
 from streetdiff.network.chains import contract, rechain
 from streetdiff.network.container import Network
-from streetdiff.network.drawn import Ruler
 from streetdiff.network.merge import merge_junctions
-from streetdiff.sources.nearby import CrowdedLinesError
-from streetdiff.sources.raw import Paths
 
 _OVERLAP_M = 1.0
 _SLIGHT_BEND_M = 3.0

@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from streetdiff.arrays import Array, components, group_sum, offsets_of, owner_of
-from streetdiff.earth import great_circle_m, unwrap
 from streetdiff.errors import require_extra
-from streetdiff.sources.raw import Paths
+from streetdiff.geometry.earth import great_circle_m, unwrap
+from streetdiff.geometry.paths import Paths
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array, group_mean, group_sum, ratio, starts_of_runs
-from streetdiff.earth import bearing_deg
+from streetdiff.geometry.earth import bearing_deg
 from streetdiff.network.container import Network
 
 NINE = (

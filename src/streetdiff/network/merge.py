@@ -13,10 +13,10 @@ from streetdiff.arrays import (
     ratio,
     take_rows,
 )
-from streetdiff.network.drawn import Ruler
-from streetdiff.sources.loose_ends import insert_points
-from streetdiff.sources.nearby import near_segments, project
-from streetdiff.sources.raw import Paths
+from streetdiff.geometry.loose_ends import insert_points
+from streetdiff.geometry.nearby import near_segments, project
+from streetdiff.geometry.paths import Paths
+from streetdiff.geometry.ruler import Ruler
 
 SHORT_STREET_M = 30.0
 CLUSTER_DIAMETER_M = 70.0

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from streetdiff.arrays import Array, group_mean, group_sum, offsets_of, owner_of
-from streetdiff.earth import great_circle_m
+from streetdiff.geometry.earth import great_circle_m
+from streetdiff.geometry.paths import Paths
 from streetdiff.network.chains import distinct_links, trace
 from streetdiff.network.container import Network, lengths_m
-from streetdiff.sources.raw import GraphFacts, Paths, RawStreets
+from streetdiff.sources.raw import GraphFacts, RawStreets
 
 
 def simplify(raw: RawStreets) -> Network:

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from streetdiff.analysis.explain import explain_values
 from streetdiff.arrays import Array
+from streetdiff.cities.city import City
 from streetdiff.report.findings import LEAST_EVIDENCE
 from streetdiff.report.ground import boxes_km, flat_km, origin_of
-from streetdiff.study.city import City
-from streetdiff.study.explain import explain_values
-from streetdiff.study.result import Result
+from streetdiff.results.result import Result
 from streetdiff.tiles.grid import sides_m
 from streetdiff.tiles.properties import PROPERTIES
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from streetdiff.analysis.explain import explain
+from streetdiff.analysis.likeness import distances, groups_of, likeness_matrix, on_common_ground
 from streetdiff.report.selection import first_rates, has_matrix
 from streetdiff.report.wording import counted, listed, with_interval
-from streetdiff.study.experiments import AS_GIVEN
-from streetdiff.study.explain import explain
-from streetdiff.study.likeness import distances, groups_of, likeness_matrix, on_common_ground
-from streetdiff.study.result import Result
+from streetdiff.results.result import Result
+from streetdiff.studies.experiments import AS_GIVEN
 
 LEAST_EVIDENCE = 0.6
 _MOST_OVERLAPS = 5

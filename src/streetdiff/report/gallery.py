@@ -6,11 +6,11 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
+from streetdiff.analysis.likeness import classic_similarities, scaled_indicators
 from streetdiff.report import figures
 from streetdiff.report.figures.likeness import LINK_RATE
 from streetdiff.report.selection import asked_pairs, first_rates, has_matrix
-from streetdiff.study.likeness import classic_similarities, scaled_indicators
-from streetdiff.study.result import Result
+from streetdiff.results.result import Result
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from streetdiff.arrays import Array
-from streetdiff.earth import metres_per_degree, middle, offset_m
-from streetdiff.study.city import City
+from streetdiff.cities.city import City
+from streetdiff.geometry.earth import metres_per_degree, middle, offset_m
 from streetdiff.tiles.grid import centres_of
 
 

@@ -2,7 +2,7 @@
 
 from streetdiff.models.neural import ARCHITECTURES
 from streetdiff.report.wording import listed
-from streetdiff.study.result import Result
+from streetdiff.results.result import Result
 
 _CLEANING = {
     "none": "were not cleaned",

@@ -10,7 +10,9 @@ import jinja2
 import numpy as np
 from matplotlib.colors import to_hex
 
+from streetdiff.analysis.likeness import distances, order_of
 from streetdiff.arrays import Array
+from streetdiff.cities.city import OUTLINE
 from streetdiff.progress import Progress
 from streetdiff.report import wording
 from streetdiff.report.explorer import explorer_data
@@ -22,9 +24,7 @@ from streetdiff.report.ground import boxes_km
 from streetdiff.report.methods import methods
 from streetdiff.report.selection import MOST_CITIES, has_matrix, page_pairs
 from streetdiff.report.summary import summary_tables
-from streetdiff.study.city import OUTLINE
-from streetdiff.study.likeness import distances, order_of
-from streetdiff.study.result import Result
+from streetdiff.results.result import Result
 
 
 @cache

@@ -8,10 +8,10 @@ from typing import ParamSpec, Self
 
 import pandas as pd
 
+from streetdiff.analysis.explain import explain
 from streetdiff.errors import InputError, check_choice
 from streetdiff.progress import SILENT, Progress
-from streetdiff.study import result as stored
-from streetdiff.study.explain import explain
+from streetdiff.results import result as stored
 
 P = ParamSpec("P")
 

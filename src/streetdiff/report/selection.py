@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from streetdiff.study.result import Result
+from streetdiff.results.result import Result
 
 MOST_CITIES = 30
 _EXTREME_PAIRS = 5

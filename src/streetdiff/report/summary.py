@@ -3,7 +3,7 @@
 import pandas as pd
 
 from streetdiff.report.wording import INDICATORS, as_text, number
-from streetdiff.study.result import Result
+from streetdiff.results.result import Result
 
 _MOST_ROWS = 500
 _EXTREMES = 20

@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from streetdiff.arrays import Array
+from streetdiff.cities.city import City
 from streetdiff.errors import InputError
-from streetdiff.study.city import City
-from streetdiff.study.pairs import Verdicts
+from streetdiff.evaluation.pairs import Verdicts
 from streetdiff.tiles.container import Tiles
 from streetdiff.tiles.cut import pack
 

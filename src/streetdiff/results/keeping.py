@@ -13,7 +13,7 @@ import pyogrio
 from streetdiff.cache import file_digest, key_of
 from streetdiff.errors import InputError, StreetdiffError
 from streetdiff.progress import log
-from streetdiff.study.folder import RUN, saved_run
+from streetdiff.results.folder import RUN, saved_run
 
 _ANSWERS = {
     "change": "map of change",

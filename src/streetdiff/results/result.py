@@ -15,12 +15,12 @@ import pyarrow.compute as pc
 import shapely
 
 from streetdiff.cache import file_digest
+from streetdiff.cities.city import OUTLINE, City, with_outlines
 from streetdiff.errors import InputError, StreetdiffError, check_choice
-from streetdiff.study import folder as folders
-from streetdiff.study.city import OUTLINE, City, with_outlines
-from streetdiff.study.columnar import CityParquet, tiles_from
-from streetdiff.study.exports import write_csv, write_geopackage
-from streetdiff.study.keeping import check_nothing_lost, keep_edits, study_id
+from streetdiff.results import folder as folders
+from streetdiff.results.columnar import CityParquet, tiles_from
+from streetdiff.results.exports import write_csv, write_geopackage
+from streetdiff.results.keeping import check_nothing_lost, keep_edits, study_id
 from streetdiff.tiles.grid import sides_m
 
 FORMAT_VERSION = 1

@@ -7,13 +7,13 @@ import shapely
 
 from streetdiff import limits
 from streetdiff.arrays import Array
-from streetdiff.earth import Box, Plane, great_circle_m, metres_per_degree, unwrap
 from streetdiff.errors import InputError
+from streetdiff.geometry.earth import Box, Plane, great_circle_m, metres_per_degree, unwrap
 from streetdiff.settings import DEFAULT_SIZE_KM, Reading, Tiling
-from streetdiff.sources import gazetteer
 from streetdiff.sources.boundary import holds, read_polygons
-from streetdiff.sources.gazetteer import Place
-from streetdiff.sources.nominatim import admin_boundary
+from streetdiff.sources.places import gazetteer
+from streetdiff.sources.places.gazetteer import Place
+from streetdiff.sources.places.nominatim import admin_boundary
 
 _OUTLYING_M = 100_000  # Tokyo's boundary has islands 1,000 km out
 _REACH_M_PER_ROOT_HEAD = 12  # the radius of a round town of about 2,000 people per km²

@@ -9,11 +9,11 @@ import geopandas as gpd
 import shapely
 
 from streetdiff.arrays import Array
-from streetdiff.earth import unwrap
 from streetdiff.errors import InputError
+from streetdiff.geometry.earth import unwrap
 from streetdiff.progress import log
-from streetdiff.sources.crs import SwappedAxesError, to_degrees
-from streetdiff.sources.layers import ENCODING_REMEDY, GARBLED, read_layer
+from streetdiff.sources.formats.crs import SwappedAxesError, to_degrees
+from streetdiff.sources.formats.layers import ENCODING_REMEDY, GARBLED, read_layer
 
 
 def split_layer(source: str | os.PathLike[str]) -> tuple[Path, str | None]:

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from streetdiff import limits
-from streetdiff.earth import great_circle_m
 from streetdiff.errors import InputError
+from streetdiff.geometry.earth import great_circle_m
 from streetdiff.progress import log
 from streetdiff.settings import Reading
-from streetdiff.sources import gazetteer
-from streetdiff.sources.gazetteer import Place
+from streetdiff.sources.places import gazetteer
+from streetdiff.sources.places.gazetteer import Place
 from streetdiff.sources.place_columns import (
     coordinates,
     described,
@@ -29,8 +29,8 @@ from streetdiff.sources.request import (
     names_a_file,
     place_at,
 )
-from streetdiff.sources.spelling import check_spelling
 from streetdiff.tables import column_called, is_blank, read_table, table_from_frame
+from streetdiff.tables.spelling import check_spelling
 
 GAWC30 = Path(__file__).parents[1] / "data" / "gawc30.csv"
 NAME_COLUMNS = ("name", "city", "city_name")

@@ -15,10 +15,11 @@ from streetdiff import limits
 from streetdiff.cache import file_digest, key_of
 from streetdiff.errors import InputError
 from streetdiff.settings import Reading
-from streetdiff.sources import content, edge_lists, gmns, layers, parquet, samples, staging
-from streetdiff.sources.lines import read_lines
-from streetdiff.sources.osm_file import is_osm_file, read_osm_file
-from streetdiff.sources.overpass_json import read_overpass_json
+from streetdiff.sources import samples
+from streetdiff.sources.formats import content, edge_lists, gmns, layers, parquet, staging
+from streetdiff.sources.formats.lines import read_lines
+from streetdiff.sources.osm.extracts import is_osm_file, read_osm_file
+from streetdiff.sources.osm.overpass_json import read_overpass_json
 from streetdiff.sources.raw import RawStreets
 from streetdiff.tables import check_file
 
@@ -61,7 +62,7 @@ def _is_graphml(path: Path) -> bool:
 
 
 def _read_graphml(path: Path, reading: Reading) -> RawStreets:
-    from streetdiff.sources.graph import read_graphml
+    from streetdiff.sources.formats.graph import read_graphml
 
     if not content.packing_of(path):
         return read_graphml(path, reading)
@@ -232,11 +233,11 @@ def read_object(source: Any, reading: Reading) -> RawStreets:
     if isinstance(source, gpd.GeoDataFrame):
         return read_lines(layers.filter_rows(source, reading.where), reading)
     if hasattr(source, "is_multigraph"):
-        from streetdiff.sources.graph import read_graph
+        from streetdiff.sources.formats.graph import read_graph
 
         return read_graph(source, reading)
     if is_node_edge_pair(source):
-        from streetdiff.sources.graph import read_frames
+        from streetdiff.sources.formats.graph import read_frames
 
         return read_frames(source[0], source[1], reading)
     raise InputError(

@@ -8,7 +8,7 @@ from functools import cache
 import pandas as pd
 
 from streetdiff.errors import InputError
-from streetdiff.sources.gazetteer import country_code, country_name, fold
+from streetdiff.sources.places.gazetteer import country_code, country_name, fold
 from streetdiff.sources.places.regions import read_qualifiers
 from streetdiff.tables import degrees, is_blank
 

@@ -1,93 +1,14 @@
 """What every source gives: paths over shared points."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import shapely
 
-from streetdiff import limits
-from streetdiff.arrays import Array, offsets_of, owner_of, starts_of_runs, take_rows
-from streetdiff.errors import InputError
+from streetdiff.arrays import Array
+from streetdiff.geometry.paths import Paths
 
 OPENSTREETMAP = "OpenStreetMap"
-_STEPS_PER_DEGREE = 10**7  # the precision of OpenStreetMap, about a centimetre
-
-
-@dataclass(frozen=True)
-class Paths:
-    """Lines that meet where they share a point."""
-
-    points: Array  # (points, 2)
-    point: Array  # (steps,) the points of each path in turn
-    offsets: Array  # (paths + 1,)
-
-    def __len__(self) -> int:
-        return len(self.offsets) - 1
-
-    @property
-    def ends(self) -> Array:
-        return np.column_stack([self.point[self.offsets[:-1]], self.point[self.offsets[1:] - 1]])
-
-    def segments(self) -> tuple[Array, Array]:
-        """Each pair of successive points, (segments, 2), and the path that it is on."""
-        path = owner_of(self.offsets)
-        start = np.flatnonzero(path[1:] == path[:-1])
-        return np.column_stack([self.point[start], self.point[start + 1]]), path[start]
-
-    def take(self, rows: Array) -> Self:
-        steps, offsets = take_rows(self.offsets, rows)
-        return replace(self, point=self.point[steps], offsets=offsets)
-
-    def compact(self) -> "Paths":
-        """Without the points that no path uses."""
-        used = np.zeros(len(self.points), bool)
-        used[self.point] = True
-        return Paths(self.points[used], (np.cumsum(used) - 1)[self.point], self.offsets)
-
-    def split(self, keep: Array) -> tuple["Paths", Array]:
-        """The runs of steps marked in `keep`, and the path that each came from."""
-        path = owner_of(self.offsets)
-        run = np.cumsum(starts_of_runs(path) | ~keep)[keep]
-        starts = np.flatnonzero(starts_of_runs(run))
-        pieces = Paths(self.points, self.point[keep], np.append(starts, len(run)))
-        long_enough = np.diff(pieces.offsets) > 1
-        return pieces.take(long_enough).compact(), path[keep][starts][long_enough]
-
-    def lines(self) -> Array:
-        """Shapely line strings."""
-        lines: Array = shapely.linestrings(self.points[self.point], indices=owner_of(self.offsets))
-        return lines
-
-    @classmethod
-    def of_lines(cls, lines: Array) -> Self:
-        """Paths that share no points yet."""
-        counts = shapely.get_num_coordinates(lines)
-        check_point_count(int(counts.sum()))
-        points = shapely.get_coordinates(lines)
-        return cls(points, np.arange(len(points)), offsets_of(counts))
-
-    @classmethod
-    def join(cls, parts: Sequence["Paths"]) -> Self:
-        """All the paths, with no point shared between parts."""
-        starts = np.cumsum([0, *(len(part.points) for part in parts[:-1])])
-        return cls(
-            np.concatenate([part.points for part in parts]),
-            np.concatenate([part.point + at for part, at in zip(parts, starts, strict=True)]),
-            offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
-        )
-
-    def welded(self, group: Array | None = None) -> "Paths":
-        """One point per position in degrees (and per `group` of steps), sorted by position."""
-        steps = np.round(self.points[self.point] * _STEPS_PER_DEGREE).astype(np.int64)
-        half_turn = 180 * _STEPS_PER_DEGREE
-        steps[:, 0] = (steps[:, 0] + half_turn) % (2 * half_turn) - half_turn
-        key = steps[:, 0] * 2**31 + steps[:, 1]
-        if group is not None:
-            key = np.unique(key, return_inverse=True)[1] + group * len(key)
-        _, first, point = np.unique(key, return_index=True, return_inverse=True)
-        return Paths(steps[first] / _STEPS_PER_DEGREE, point, self.offsets)
 
 
 @dataclass(frozen=True)
@@ -123,11 +44,3 @@ class RawStreets:
 def ways_of(direction: Array) -> Array:
     """Edges forward and back, from 1 (one-way), -1 (one-way against the line) and 0."""
     return np.column_stack([direction >= 0, direction <= 0]).astype(np.int64)
-
-
-def check_point_count(count: int) -> None:
-    if count > limits.STREET_POINTS:
-        raise InputError(
-            f"The streets have more than {limits.STREET_POINTS:,} points, the limit for one city. "
-            "Name the city and pass an extract with --osm, or export a smaller area."
-        )

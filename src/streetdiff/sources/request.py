@@ -12,8 +12,9 @@ from typing import Any
 from streetdiff.errors import InputError
 from streetdiff.progress import log
 from streetdiff.settings import Reading
-from streetdiff.sources import files, gazetteer, samples
-from streetdiff.sources.gazetteer import Place
+from streetdiff.sources import files, samples
+from streetdiff.sources.places import gazetteer
+from streetdiff.sources.places.gazetteer import Place
 
 _NUMBER = r"\s*([-+−]?\d+(?:\.\d*)?)°?\s*"
 _POINT = re.compile(f"{_NUMBER},{_NUMBER}")

@@ -6,8 +6,9 @@ import numpy as np
 
 from streetdiff.arrays import offsets_of
 from streetdiff.errors import InputError
-from streetdiff.sources.gazetteer import fold
-from streetdiff.sources.raw import OPENSTREETMAP, Paths, RawStreets
+from streetdiff.geometry.paths import Paths
+from streetdiff.sources.places.gazetteer import fold
+from streetdiff.sources.raw import OPENSTREETMAP, RawStreets
 
 SAMPLES = ("Aleppo", "Auckland", "Bucaramanga", "Douala", "Liège", "Salt Lake City", "Wuhan")
 SUFFIX = ".npz"

@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from streetdiff.analysis.coverage import overhang
+from streetdiff.analysis.matching import matched_lengths
 from streetdiff.arrays import Array
+from streetdiff.cities.city import OUTLINE, City
+from streetdiff.encoders.descriptors import scaled_descriptions
 from streetdiff.errors import InputError
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.network.container import Network
 from streetdiff.progress import SILENT, Progress
+from streetdiff.results.result import Result
 from streetdiff.sources.request import Request
-from streetdiff.study.city import OUTLINE, City
-from streetdiff.study.compare import complete, described, rated
-from streetdiff.study.coverage import overhang
-from streetdiff.study.descriptors import scaled_descriptions
-from streetdiff.study.entries import Entry
-from streetdiff.study.matching import matched_lengths
-from streetdiff.study.result import Result
-from streetdiff.study.study import LEAST_TILES, Study
+from streetdiff.studies.compare import complete, described, rated
+from streetdiff.studies.setup.entries import Entry
+from streetdiff.studies.setup.study import LEAST_TILES, Study
 from streetdiff.tiles.grid import Grid, cell_names
 
 # Past these shares of its streets, what one file has beyond the other's edge is more ground.

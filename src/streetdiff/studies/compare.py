@@ -7,19 +7,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from streetdiff.analysis.likeness import likeness_matrix, rank_agreement
+from streetdiff.cities.city import OUTLINE, City
 from streetdiff.errors import FitError, InputError
+from streetdiff.evaluation.fitting import hits_of
+from streetdiff.evaluation.pairs import (
+    TOO_LITTLE_GROUND,
+    Pair,
+    PairScores,
+    Trial,
+    Verdicts,
+    score_pairs,
+)
+from streetdiff.evaluation.rates import epoch_rates, rate_of
+from streetdiff.evaluation.sides import Side
+from streetdiff.evaluation.yardstick import halves_trial, yardstick_model, yardsticks
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.progress import SILENT, Progress
-from streetdiff.study.city import OUTLINE, City
-from streetdiff.study.columnar import scores_parquet, streets_parquet
-from streetdiff.study.fitting import hits_of
-from streetdiff.study.likeness import likeness_matrix, rank_agreement
-from streetdiff.study.pairs import TOO_LITTLE_GROUND, Pair, PairScores, Trial, Verdicts, score_pairs
-from streetdiff.study.rates import epoch_rates, rate_of
-from streetdiff.study.result import IncompleteStudyError, Result
-from streetdiff.study.sides import Side
-from streetdiff.study.study import LEAST_TILES, NO_MODEL, Study
-from streetdiff.study.yardstick import halves_trial, yardstick_model, yardsticks
+from streetdiff.results.columnar import scores_parquet, streets_parquet
+from streetdiff.results.result import IncompleteStudyError, Result
+from streetdiff.studies.setup.study import LEAST_TILES, NO_MODEL, Study
 
 _MOST_SKETCHED = 30
 

@@ -8,21 +8,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from streetdiff.analysis.likeness import rank_agreement
+from streetdiff.cities.city import City
+from streetdiff.cities.prepare import Preparation
 from streetdiff.errors import InputError, check_choice
+from streetdiff.evaluation.pairs import Trial, score_pairs
+from streetdiff.evaluation.rates import rate_of
+from streetdiff.evaluation.sides import Side
 from streetdiff.models.catalogue import ModelChoice, is_built_in, make_model, options_of
 from streetdiff.models.interface import Model
 from streetdiff.models.neural import Neural
 from streetdiff.progress import SILENT, Progress
+from streetdiff.results.result import Result
 from streetdiff.settings import EXPERIMENTS, NODE_INPUTS, Settings
-from streetdiff.study.city import City
-from streetdiff.study.compare import all_pairs, complete, described
-from streetdiff.study.likeness import rank_agreement
-from streetdiff.study.pairs import Trial, score_pairs
-from streetdiff.study.prepare import Preparation
-from streetdiff.study.rates import rate_of
-from streetdiff.study.result import Result
-from streetdiff.study.sides import Side
-from streetdiff.study.study import LEAST_TILES, Study
+from streetdiff.studies.compare import all_pairs, complete, described
+from streetdiff.studies.setup.study import LEAST_TILES, Study
 
 AS_GIVEN = "as given"
 _DEFAULT_MODELS = {"tune": ("edgecnn", "wl"), "layers": ("edgecnn",), "features": ("edgecnn", "wl")}

@@ -11,23 +11,23 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
+from streetdiff.analysis.likeness import on_common_ground
 from streetdiff.arrays import Array
-from streetdiff.earth import great_circle_m, middle
+from streetdiff.cities.city import City
+from streetdiff.cities.districts import Districts, divide, read_districts
+from streetdiff.encoders.descriptors import scaled_descriptions
 from streetdiff.errors import InputError
+from streetdiff.evaluation.ground import SAME_PLACE_M
+from streetdiff.geometry.earth import great_circle_m, middle
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.progress import SILENT, Progress, log
-from streetdiff.sources.gazetteer import Place, fold, places_in
+from streetdiff.results.result import Result
+from streetdiff.sources.places.gazetteer import Place, fold, places_in
 from streetdiff.sources.request import Request
-from streetdiff.study.city import City
-from streetdiff.study.compare import complete, rated
-from streetdiff.study.descriptors import scaled_descriptions
-from streetdiff.study.districts import Districts, divide, read_districts
-from streetdiff.study.entries import Entry, as_items
-from streetdiff.study.ground import SAME_PLACE_M
-from streetdiff.study.likeness import on_common_ground
-from streetdiff.study.result import Result
-from streetdiff.study.saved import saved_city
-from streetdiff.study.study import LEAST_TILES, Study
+from streetdiff.studies.compare import complete, rated
+from streetdiff.studies.setup.entries import Entry, as_items
+from streetdiff.studies.setup.saved import saved_city
+from streetdiff.studies.setup.study import LEAST_TILES, Study
 from streetdiff.tiles.blocks import blocks_at
 
 SECTORS = "sectors"

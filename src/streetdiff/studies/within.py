@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 
 from streetdiff.arrays import components
+from streetdiff.cities.city import OUTLINE, City
+from streetdiff.cities.districts import Districts, as_cities, divide, members, read_districts
+from streetdiff.cities.sectors import sectors_note
+from streetdiff.encoders.descriptors import scaled_descriptions
 from streetdiff.errors import InputError
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.progress import SILENT, Progress
-from streetdiff.study.city import OUTLINE, City
-from streetdiff.study.compare import all_pairs, complete, rated
-from streetdiff.study.descriptors import scaled_descriptions
-from streetdiff.study.districts import Districts, as_cities, divide, members, read_districts
-from streetdiff.study.result import Result
-from streetdiff.study.sectors import sectors_note
-from streetdiff.study.study import LEAST_TILES, Study
+from streetdiff.results.result import Result
+from streetdiff.studies.compare import all_pairs, complete, rated
+from streetdiff.studies.setup.study import LEAST_TILES, Study
 from streetdiff.tiles.cut import LEAST_STREETS
 from streetdiff.tiles.grid import Grid, centres_of
 

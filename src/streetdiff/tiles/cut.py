@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from streetdiff.arrays import Array, components, group_argmin, offsets_of
-from streetdiff.earth import offset_m
+from streetdiff.geometry.earth import offset_m
 from streetdiff.network.chains import distinct_links
 from streetdiff.network.container import Network
 from streetdiff.tiles.container import Tiles

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from streetdiff.arrays import Array
-from streetdiff.earth import latitude_at, metres_per_degree, northing_m
+from streetdiff.geometry.earth import latitude_at, metres_per_degree, northing_m
 
 _BAND_M = 48_000
 _NESTING = 12  # blocks of 2, 3 or 4 tiles fit a band and a parallel exactly

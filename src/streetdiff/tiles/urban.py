@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from streetdiff.arrays import Array, components
-from streetdiff.earth import great_circle_m, on_sphere_m
+from streetdiff.geometry.earth import great_circle_m, on_sphere_m
 from streetdiff.tiles.grid import centres_of, sides_m
 
 _BUILT_UP_STREETS_PER_KM2 = 20

@@ -9,9 +9,9 @@ from made_up import grid_city
 
 import streetdiff as sd
 from streetdiff.settings import Reading
-from streetdiff.sources import edge_lists
-from streetdiff.sources.gmns import read_gmns
-from streetdiff.sources.graph import read_frames, read_graph
+from streetdiff.sources.formats import edge_lists
+from streetdiff.sources.formats.gmns import read_gmns
+from streetdiff.sources.formats.graph import read_frames, read_graph
 
 
 def write_chain(folder, zones, **link_columns):

@@ -8,8 +8,8 @@ import shapely
 from made_up import same_tiles, sample_elements, write_osm
 
 import streetdiff as sd
-from streetdiff.earth import Box
-from streetdiff.sources.overpass import query
+from streetdiff.geometry.earth import Box
+from streetdiff.sources.osm.overpass import query
 
 SMALL = {"size": 3, "area": "square"}
 FAILED = json.dumps(

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 import streetdiff as sd
-from streetdiff.earth import great_circle_m
+from streetdiff.geometry.earth import great_circle_m
 from streetdiff.settings import Reading
-from streetdiff.sources.gazetteer import country_code, country_name, find_place, places_in
 from streetdiff.sources.places import towns
+from streetdiff.sources.places.gazetteer import country_code, country_name, find_place, places_in
 from streetdiff.sources.places.search import text_for
 from streetdiff.sources.request import parse_city
 

@@ -6,8 +6,8 @@ import pytest
 import shapely
 
 import streetdiff as sd
-from streetdiff.sources.gazetteer import Place, find_place
-from streetdiff.sources.nominatim import admin_boundary
+from streetdiff.sources.places.gazetteer import Place, find_place
+from streetdiff.sources.places.nominatim import admin_boundary
 from streetdiff.sources.service import Service
 
 TOWN = Place("Ayton", 0.5, 0.5)

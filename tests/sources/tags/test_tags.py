@@ -13,11 +13,11 @@ import shapely
 from made_up import placed, sample_elements, write_osm
 
 import streetdiff as sd
-from streetdiff.earth import great_circle_m
+from streetdiff.geometry.earth import great_circle_m
 from streetdiff.settings import Reading
 from streetdiff.sources.files import read_file
-from streetdiff.sources.lines import read_lines
-from streetdiff.sources.tags import tags_of
+from streetdiff.sources.formats.lines import read_lines
+from streetdiff.sources.tags.table import tags_of
 
 
 def kilometres(**columns):

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from streetdiff.report.figures.style import COLOURS, MARKERS, styled
-from streetdiff.study.experiments import AS_GIVEN
-from streetdiff.study.result import Result
+from streetdiff.results.result import Result
+from streetdiff.studies.experiments import AS_GIVEN
 
 _NAMED_CHOICES = ("inputs", "clean", "seed")
 

@@ -7,13 +7,13 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
+from streetdiff.analysis.likeness import scaled_indicators
 from streetdiff.arrays import Array
 from streetdiff.network.indicators import NINE
 from streetdiff.report.figures.style import BLUE, GREY, short, styled
 from streetdiff.report.selection import shown_cities
 from streetdiff.report.wording import INDICATORS
-from streetdiff.study.likeness import scaled_indicators
-from streetdiff.study.result import Result
+from streetdiff.results.result import Result
 
 _PITCH = np.array([2.7, -3.1])
 _CELL_IN = 1.2

@@ -4,11 +4,11 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from streetdiff.analysis.likeness import distances, flat_map, groups_of, order_of
 from streetdiff.arrays import Array
 from streetdiff.report.figures.labels import name_points
 from streetdiff.report.figures.style import BLUE, COLOURS, INK, MARKERS, short, styled, width_in
-from streetdiff.study.likeness import distances, flat_map, groups_of, order_of
-from streetdiff.study.result import Result
+from streetdiff.results.result import Result
 
 LINK_RATE = 0.78  # the paper's
 _MOST_NAMED = 120

@@ -11,12 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from streetdiff.arrays import Array
+from streetdiff.cities.city import OUTLINE, City
 from streetdiff.errors import InputError
 from streetdiff.report.figures.style import BLUE, GREY, INK, VERDICT_COLOURS, short, styled
 from streetdiff.report.ground import boxes_km, flat_km, one_line, origin_of, streets_km
 from streetdiff.report.selection import shown_cities
-from streetdiff.study.city import OUTLINE, City
-from streetdiff.study.result import Result
+from streetdiff.results.result import Result
 
 _CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 

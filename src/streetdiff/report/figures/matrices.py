@@ -7,11 +7,11 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from scipy.cluster import hierarchy
 
+from streetdiff.analysis.likeness import classic_similarities, distances, tree_of
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError
 from streetdiff.report.figures.style import INK, RATE_COLOURS, short, styled, width_in
-from streetdiff.study.likeness import classic_similarities, distances, tree_of
-from streetdiff.study.result import Result
+from streetdiff.results.result import Result
 
 _MOST_NAMED = 80
 

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from streetdiff.report.figures.style import BLUE, ORANGE, short, styled
-from streetdiff.study.result import Result
+from streetdiff.results.result import Result
 
 _MOST_ROWS = 40
 _MOST_PANELS = 9

@@ -6,13 +6,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from streetdiff.cities.city import City
 from streetdiff.report.figures.labels import name_points
 from streetdiff.report.figures.style import GREY, INK, ORANGE, short, styled
 from streetdiff.report.ground import one_line
 from streetdiff.report.selection import shown_cities
-from streetdiff.sources.gazetteer import city_points
-from streetdiff.study.city import City
-from streetdiff.study.result import Result
+from streetdiff.results.result import Result
+from streetdiff.sources.places.gazetteer import city_points
 from streetdiff.tiles.container import Tiles
 from streetdiff.tiles.properties import PROPERTIES
 

@@ -9,9 +9,9 @@ from pyproj import CRS, Transformer
 from pyproj.exceptions import ProjError
 
 from streetdiff.arrays import Array
-from streetdiff.earth import Box, great_circle_m, middle
 from streetdiff.errors import InputError
-from streetdiff.sources import gazetteer
+from streetdiff.geometry.earth import Box, great_circle_m, middle
+from streetdiff.sources.places import gazetteer
 
 _ASK = "Give the right one with --crs, such as --crs EPSG:32610."
 _AREA_OF_USE_MARGIN_M = 1_500_000

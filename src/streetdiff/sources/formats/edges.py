@@ -8,10 +8,10 @@ import shapely
 
 from streetdiff.arrays import Array, norm, owner_of, pair_key
 from streetdiff.errors import InputError
+from streetdiff.geometry.paths import Paths
 from streetdiff.settings import Reading
-from streetdiff.sources.crs import to_degrees
-from streetdiff.sources.lines import check_extent
-from streetdiff.sources.raw import Paths
+from streetdiff.sources.formats.crs import to_degrees
+from streetdiff.sources.formats.lines import check_extent
 
 
 def refuse_line_options(reading: Reading, source: str) -> None:

@@ -13,7 +13,7 @@ from pathlib import Path
 import pyogrio
 
 from streetdiff.errors import InputError
-from streetdiff.sources.content import head_of, json_head, xml_root
+from streetdiff.sources.formats.content import head_of, json_head, xml_root
 
 # GDAL chooses a driver by such marks, wherever they stand in the start of a file.
 _POINTER_MARKS = re.compile(

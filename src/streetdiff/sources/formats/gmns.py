@@ -10,9 +10,9 @@ from streetdiff import limits
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError
 from streetdiff.settings import Reading
-from streetdiff.sources import filters
-from streetdiff.sources.edges import parse_lines, paths_of_edges, refuse_line_options
+from streetdiff.sources.formats.edges import parse_lines, paths_of_edges, refuse_line_options
 from streetdiff.sources.raw import RawStreets, ways_of
+from streetdiff.sources.tags import filters
 from streetdiff.tables import is_blank, numbers, read_table
 
 TABLES = ("node.csv", "link.csv", "geometry.csv", "config.csv", "use_group.csv")

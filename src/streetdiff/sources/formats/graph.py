@@ -13,13 +13,13 @@ import pandas as pd
 from streetdiff.arrays import Array, norm
 from streetdiff.errors import InputError
 from streetdiff.settings import Reading
-from streetdiff.sources import filters
-from streetdiff.sources.cells import as_text
-from streetdiff.sources.crs import parse_crs
-from streetdiff.sources.edges import parse_lines, paths_of_edges, refuse_line_options
-from streetdiff.sources.lines import no_streets_message
+from streetdiff.sources.formats.crs import parse_crs
+from streetdiff.sources.formats.edges import parse_lines, paths_of_edges, refuse_line_options
+from streetdiff.sources.formats.lines import no_streets_message
 from streetdiff.sources.raw import OPENSTREETMAP, GraphFacts, RawStreets, ways_of
-from streetdiff.sources.tags import Tags, tags_of, with_plain_names
+from streetdiff.sources.tags import filters
+from streetdiff.sources.tags.cells import as_text
+from streetdiff.sources.tags.table import Tags, tags_of, with_plain_names
 from streetdiff.tables import column_called
 
 NODE_COLUMNS = ("osmid", "node_id", "nodeid", "id", "node")

@@ -8,11 +8,11 @@ import pyogrio
 from pyogrio.errors import DataSourceError
 
 from streetdiff.errors import InputError
-from streetdiff.sources.content import is_wkt_table, xml_root
-from streetdiff.sources.gdal_guard import check_text, points_elsewhere
-from streetdiff.sources.osm_stream import is_pbf
-from streetdiff.sources.parquet import is_parquet
-from streetdiff.sources.staging import COMPANION_SUFFIXES, is_archive
+from streetdiff.sources.formats.content import is_wkt_table, xml_root
+from streetdiff.sources.formats.gdal_guard import check_text, points_elsewhere
+from streetdiff.sources.formats.parquet import is_parquet
+from streetdiff.sources.formats.staging import COMPANION_SUFFIXES, is_archive
+from streetdiff.sources.osm.stream import is_pbf
 
 WKT_SHAPES = "LINESTRING|POLYGON"
 # In an archive, such a file is no README: passing over a damaged one could leave the wrong layer.

@@ -18,11 +18,11 @@ import shapely
 
 from streetdiff import limits
 from streetdiff.errors import InputError
-from streetdiff.sources.content import is_wkt_table
-from streetdiff.sources.gdal_guard import offline_gdal
-from streetdiff.sources.layer_choice import WKT_SHAPES, choose_layer
-from streetdiff.sources.parquet import is_parquet, read_parquet
-from streetdiff.sources.staging import staged
+from streetdiff.sources.formats.content import is_wkt_table
+from streetdiff.sources.formats.gdal_guard import offline_gdal
+from streetdiff.sources.formats.layer_choice import WKT_SHAPES, choose_layer
+from streetdiff.sources.formats.parquet import is_parquet, read_parquet
+from streetdiff.sources.formats.staging import staged
 from streetdiff.tables import check_file
 
 GARBLED = "columns in an unknown encoding"  # a key of a frame's `attrs`

@@ -9,15 +9,16 @@ import shapely
 
 from streetdiff import limits
 from streetdiff.arrays import Array, owner_of
-from streetdiff.earth import Box, great_circle_m
 from streetdiff.errors import InputError
+from streetdiff.geometry.earth import Box, great_circle_m
+from streetdiff.geometry.noding import join_lines
+from streetdiff.geometry.paths import Paths
 from streetdiff.settings import Reading
-from streetdiff.sources import filters, overture
-from streetdiff.sources.cells import as_text
-from streetdiff.sources.crs import parse_crs, to_degrees
-from streetdiff.sources.noding import join_lines
-from streetdiff.sources.raw import OPENSTREETMAP, Paths, RawStreets, ways_of
-from streetdiff.sources.tags import MAPS, OSM_IDS, OWN_LINES, Tags, tags_of, with_plain_names
+from streetdiff.sources.formats.crs import parse_crs, to_degrees
+from streetdiff.sources.raw import OPENSTREETMAP, RawStreets, ways_of
+from streetdiff.sources.tags import filters, overture
+from streetdiff.sources.tags.cells import as_text
+from streetdiff.sources.tags.table import MAPS, OSM_IDS, OWN_LINES, Tags, tags_of, with_plain_names
 
 _TILE = "tile name"
 

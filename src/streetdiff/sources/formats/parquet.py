@@ -13,7 +13,7 @@ import shapely
 
 from streetdiff import limits
 from streetdiff.errors import InputError
-from streetdiff.sources.content import head_of
+from streetdiff.sources.formats.content import head_of
 
 _WKB_COLUMNS = ("geometry", "geom", "wkb_geometry")
 _NO_VALUE = ("__HIVE_DEFAULT_PARTITION__", "NULL")

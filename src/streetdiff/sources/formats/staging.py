@@ -16,7 +16,7 @@ from typing import IO
 
 from streetdiff import limits
 from streetdiff.errors import InputError
-from streetdiff.sources.content import head_of, packing_of, unpacked
+from streetdiff.sources.formats.content import head_of, packing_of, unpacked
 
 _COMPANIONS = {
     ".shp": (".shx", ".dbf", ".prj", ".cpg"),

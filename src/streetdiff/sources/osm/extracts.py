@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from streetdiff.arrays import find, owner_of
-from streetdiff.earth import Box
-from streetdiff.sources.content import json_head, xml_root
-from streetdiff.sources.osm import Nodes, Ways, assemble
-from streetdiff.sources.osm_stream import OsmStream, is_pbf
-from streetdiff.sources.raw import RawStreets, check_point_count
+from streetdiff.geometry.earth import Box
+from streetdiff.geometry.paths import check_point_count
+from streetdiff.sources.formats.content import json_head, xml_root
+from streetdiff.sources.osm.stream import OsmStream, is_pbf
+from streetdiff.sources.osm.ways import Nodes, Ways, assemble
+from streetdiff.sources.raw import RawStreets
 
 # Nodes this far outside a box are kept, to tell a way that leaves it from one with a gap.
 _GAP_MARGIN_M = 2000

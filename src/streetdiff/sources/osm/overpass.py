@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from streetdiff import limits
-from streetdiff.earth import Box
 from streetdiff.errors import InputError, ServiceError
+from streetdiff.geometry.earth import Box
 from streetdiff.progress import log
-from streetdiff.sources.filters import EXCLUSIONS
-from streetdiff.sources.overpass_json import failure_of, read_overpass_json
+from streetdiff.sources.osm.overpass_json import failure_of, read_overpass_json
 from streetdiff.sources.raw import RawStreets
 from streetdiff.sources.service import PermanentError, Service, TransientError
+from streetdiff.sources.tags.filters import EXCLUSIONS
 
 _TIMEOUT_S = 180
 _QUEUE_ALLOWANCE_S = 45

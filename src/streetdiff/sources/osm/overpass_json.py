@@ -7,9 +7,9 @@ import pandas as pd
 
 from streetdiff.arrays import offsets_of
 from streetdiff.errors import InputError
-from streetdiff.sources import filters
-from streetdiff.sources.osm import Nodes, Ways, assemble
+from streetdiff.sources.osm.ways import Nodes, Ways, assemble
 from streetdiff.sources.raw import RawStreets
+from streetdiff.sources.tags import filters
 
 
 def failure_of(reply: dict[str, Any]) -> str | None:

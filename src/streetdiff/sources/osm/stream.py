@@ -15,10 +15,10 @@ import pyarrow.csv
 
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError
-from streetdiff.sources import filters
-from streetdiff.sources.content import head_of, packing_of
-from streetdiff.sources.osm import Nodes, Ways
-from streetdiff.sources.osm_xml import XmlSurvey, survey_xml
+from streetdiff.sources.formats.content import head_of, packing_of
+from streetdiff.sources.osm.ways import Nodes, Ways
+from streetdiff.sources.osm.xml_checks import XmlSurvey, survey_xml
+from streetdiff.sources.tags import filters
 
 _COLUMNS = {"nodes": ["tags", "x", "y"], "ways": ["tags", "nodes"]}
 # Short queues keep osmium's memory flat when it decodes faster than we read.
@@ -44,7 +44,7 @@ class OsmStream:
         self.date = self._survey.date
 
     def _dump(self, kind: str) -> Iterator[bytes]:
-        script = Path(__file__).with_name("osm_dump.py")
+        script = Path(__file__).with_name("dump.py")
         command = [sys.executable, "-P", str(script), self._format, kind]
         pipe, environment = subprocess.PIPE, os.environ | _LEAN_OSMIUM
         with (

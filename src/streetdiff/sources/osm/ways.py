@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 
 from streetdiff.arrays import Array, find, offsets_of, owner_of, starts_of_runs, take_rows
-from streetdiff.earth import Box
 from streetdiff.errors import InputError
-from streetdiff.sources.raw import OPENSTREETMAP, Paths, RawStreets, check_point_count, ways_of
+from streetdiff.geometry.earth import Box
+from streetdiff.geometry.paths import Paths, check_point_count
+from streetdiff.sources.raw import OPENSTREETMAP, RawStreets, ways_of
 
 
 @dataclass(frozen=True)

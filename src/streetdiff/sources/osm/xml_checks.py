@@ -9,7 +9,7 @@ from pathlib import Path
 
 from streetdiff import limits
 from streetdiff.errors import InputError
-from streetdiff.sources.content import head_of, unpacked
+from streetdiff.sources.formats.content import head_of, unpacked
 
 _BLOCK_BYTES = 1 << 22
 _LONGEST_TAG_BYTES = 1 << 20

@@ -1,1 +1,1 @@
-"""Towns, regions and countries by name. `sources.gazetteer` is the way in."""
+"""Towns, regions and countries by name. `gazetteer` is the way in."""

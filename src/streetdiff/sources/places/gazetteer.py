@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from streetdiff.arrays import Array
-from streetdiff.earth import great_circle_m
 from streetdiff.errors import InputError
+from streetdiff.geometry.earth import great_circle_m
 from streetdiff.sources.places import towns
 from streetdiff.sources.places.countries import UK_NATIONS, country_code, country_name
 from streetdiff.sources.places.search import find_place

@@ -8,7 +8,7 @@ from shapely.geometry import shape
 
 from streetdiff.errors import InputError, ServiceError
 from streetdiff.progress import log
-from streetdiff.sources.gazetteer import Place, fold
+from streetdiff.sources.places.gazetteer import Place, fold
 from streetdiff.sources.service import Service
 
 _ADMINISTRATIVE = ("boundary", "administrative")

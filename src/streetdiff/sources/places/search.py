@@ -4,8 +4,8 @@ import difflib
 import re
 from collections.abc import Iterator
 
-from streetdiff.earth import great_circle_m
 from streetdiff.errors import InputError
+from streetdiff.geometry.earth import great_circle_m
 from streetdiff.sources.places import towns
 from streetdiff.sources.places.regions import MOST_WORDS, Territory, read_qualifiers, region_name
 from streetdiff.sources.places.spelling import fold, variants

@@ -5,7 +5,7 @@ import unicodedata
 
 import pandas as pd
 
-from streetdiff.sources.cells import LIST_SEPARATOR, as_text
+from streetdiff.sources.tags.cells import LIST_SEPARATOR, as_text
 
 _MAIN_ROADS = ("motorway", "trunk", "primary", "secondary", "tertiary")
 # Words that hardly anyone but OpenStreetMap, and those who derive from it, would choose.

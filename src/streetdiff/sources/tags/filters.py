@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array
-from streetdiff.sources.cells import LIST_SEPARATOR
-from streetdiff.sources.tags import Tags, tags_of
+from streetdiff.sources.tags.cells import LIST_SEPARATOR
+from streetdiff.sources.tags.table import Tags, tags_of
 
 _UNBUILT = "abandoned|construction|no|planned|platform|proposed|raceway|razed|rest_area|services"
 _PUBLIC = {"area": "yes", "access": "private"}

@@ -10,8 +10,8 @@ import shapely
 
 from streetdiff.arrays import Array, norm
 from streetdiff.errors import InputError
-from streetdiff.sources import classes
-from streetdiff.sources.cells import as_map, as_text, nested
+from streetdiff.sources.tags import classes
+from streetdiff.sources.tags.cells import as_map, as_text, nested
 
 KIND = "Overture"
 Rule = dict[str, Any]

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array
-from streetdiff.sources import classes, overture
-from streetdiff.sources.cells import LIST_SEPARATOR, as_map, as_text
 from streetdiff.sources.raw import OPENSTREETMAP
+from streetdiff.sources.tags import classes, overture
+from streetdiff.sources.tags.cells import LIST_SEPARATOR, as_map, as_text
 
 OWN_LINES = "lines of another source"
 KEYS = (

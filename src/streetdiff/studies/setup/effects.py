@@ -3,13 +3,13 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from streetdiff.cities.city import City
 from streetdiff.errors import InputError
 from streetdiff.models.catalogue import options_of
 from streetdiff.models.interface import Model
 from streetdiff.settings import Settings
 from streetdiff.sources import files
 from streetdiff.sources.request import Request
-from streetdiff.study.city import City
 
 _NEURAL = "neural models, such as --model edgecnn"
 _GIS = "GIS files that are read in this run"

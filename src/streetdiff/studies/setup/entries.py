@@ -10,17 +10,17 @@ from typing import Any, TypeAlias
 import geopandas as gpd
 import pandas as pd
 
-from streetdiff.earth import great_circle_m
+from streetdiff.cities.city import City
 from streetdiff.errors import InputError
+from streetdiff.evaluation.ground import SAME_PLACE_M
+from streetdiff.geometry.earth import great_circle_m
+from streetdiff.results.result import Result, read_result
 from streetdiff.settings import Reading
 from streetdiff.sources import files
 from streetdiff.sources.city_table import GAWC30, check_city_count, read_city_frame, read_city_table
 from streetdiff.sources.request import Request, checked_label, parse_city
-from streetdiff.study.city import City
-from streetdiff.study.effects import reading_options
-from streetdiff.study.ground import SAME_PLACE_M
-from streetdiff.study.result import Result, read_result
-from streetdiff.study.saved import saved_city
+from streetdiff.studies.setup.effects import reading_options
+from streetdiff.studies.setup.saved import saved_city
 
 Entry: TypeAlias = City | Request
 

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
+from streetdiff.cities.city import City
 from streetdiff.errors import InputError
 from streetdiff.models.catalogue import MODELS
+from streetdiff.results.result import Result
 from streetdiff.settings import Evaluation, Learning, Reading
 from streetdiff.sources.request import Request
-from streetdiff.study.city import City
-from streetdiff.study.effects import reading_options
-from streetdiff.study.result import Result
+from streetdiff.studies.setup.effects import reading_options
 
 TILING = ("clean", "tile_size", "degrees", "grid_offset")
 _FOR_EVERY_CITY = ("area", "size", "network", "largest_component")

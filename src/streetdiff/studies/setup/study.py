@@ -10,19 +10,19 @@ from dataclasses import asdict, replace
 from importlib.metadata import version
 from typing import Any
 
+from streetdiff.cities.advice import too_few_tiles
+from streetdiff.cities.city import City
+from streetdiff.cities.prepare import Preparation
 from streetdiff.errors import InputError, StreetdiffError, require_extra
 from streetdiff.models.catalogue import ModelChoice, make_models
 from streetdiff.progress import SILENT, Progress, log
+from streetdiff.results.result import Result
 from streetdiff.settings import Settings, Tiling
-from streetdiff.sources import gazetteer
+from streetdiff.sources.places import gazetteer
 from streetdiff.sources.request import Request
-from streetdiff.study import saved
-from streetdiff.study.advice import too_few_tiles
-from streetdiff.study.city import City
-from streetdiff.study.effects import idle_options, reading_options, refuse_idle
-from streetdiff.study.entries import Entry, as_items, check_entries, list_entries
-from streetdiff.study.prepare import Preparation
-from streetdiff.study.result import Result
+from streetdiff.studies.setup import saved
+from streetdiff.studies.setup.effects import idle_options, reading_options, refuse_idle
+from streetdiff.studies.setup.entries import Entry, as_items, check_entries, list_entries
 from streetdiff.tiles import blocks
 
 LEAST_TILES = blocks.LEAST_TILES

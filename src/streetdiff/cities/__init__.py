@@ -1,0 +1,1 @@
+"""Build, measure and cache a `City`."""

@@ -1,0 +1,1 @@
+"""Tiles become numbers. Nothing here learns from a study."""

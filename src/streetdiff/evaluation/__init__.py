@@ -1,0 +1,1 @@
+"""Blocks, jobs, rates and their intervals."""

@@ -1,0 +1,1 @@
+"""Points and paths on the globe."""

@@ -1,0 +1,1 @@
+"""The `Result` of a study, and its folder."""

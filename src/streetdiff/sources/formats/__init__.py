@@ -1,0 +1,1 @@
+"""GIS files, graphs and tables of links."""

@@ -1,0 +1,1 @@
+"""OpenStreetMap's ways and nodes, from files and from Overpass."""

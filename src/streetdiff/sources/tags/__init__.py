@@ -1,0 +1,1 @@
+"""Class, access and direction of every line, whatever the layout of its table."""

@@ -1,0 +1,1 @@
+"""Gather and check a study's cities, models and options."""
