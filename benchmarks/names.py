@@ -31,7 +31,7 @@ def outcome(text, point):
 
 
 if __name__ == "__main__":
-    lists = sorted((Path(__file__).parents[1] / "tests/sources").glob("typed_names*.txt"))
+    lists = sorted((Path(__file__).parents[1] / "tests/sources/places").glob("typed_names*.txt"))
     for path in map(Path, sys.argv[1:] or lists):
         outcomes = Counter()
         for line in path.read_text(encoding="utf-8").splitlines()[1:]:

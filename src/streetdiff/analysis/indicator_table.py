@@ -23,7 +23,7 @@ from streetdiff.tables import (
     read_table,
     table_from_frame,
 )
-from streetdiff.tables.spelling import check_spelling
+from streetdiff.sources.garbled_names import check_spelling
 
 _KEYS = (*NAME_COLUMNS, "district", "place", "label", *statistics_offices.NAME_COLUMNS)
 _IDENTIFIER = re.compile(r"(.*_)?(id|geoid|code|fips)")

@@ -30,7 +30,7 @@ from streetdiff.sources.request import (
     place_at,
 )
 from streetdiff.tables import column_called, is_blank, read_table, table_from_frame
-from streetdiff.tables.spelling import check_spelling
+from streetdiff.sources.garbled_names import check_spelling
 
 GAWC30 = Path(__file__).parents[1] / "data" / "gawc30.csv"
 NAME_COLUMNS = ("name", "city", "city_name")

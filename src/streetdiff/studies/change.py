@@ -11,7 +11,7 @@ from streetdiff.analysis.coverage import overhang
 from streetdiff.analysis.matching import matched_lengths
 from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE, City
-from streetdiff.encoders.descriptors import scaled_descriptions
+from streetdiff.analysis.descriptors import scaled_descriptions
 from streetdiff.errors import InputError
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.network.container import Network

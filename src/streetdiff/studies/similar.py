@@ -15,7 +15,7 @@ from streetdiff.analysis.likeness import on_common_ground
 from streetdiff.arrays import Array
 from streetdiff.cities.city import City
 from streetdiff.cities.districts import Districts, divide, read_districts
-from streetdiff.encoders.descriptors import scaled_descriptions
+from streetdiff.analysis.descriptors import scaled_descriptions
 from streetdiff.errors import InputError
 from streetdiff.evaluation.ground import SAME_PLACE_M
 from streetdiff.geometry.earth import great_circle_m, middle

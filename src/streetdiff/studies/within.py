@@ -8,7 +8,7 @@ from streetdiff.arrays import components
 from streetdiff.cities.city import OUTLINE, City
 from streetdiff.cities.districts import Districts, as_cities, divide, members, read_districts
 from streetdiff.cities.sectors import sectors_note
-from streetdiff.encoders.descriptors import scaled_descriptions
+from streetdiff.analysis.descriptors import scaled_descriptions
 from streetdiff.errors import InputError
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.progress import SILENT, Progress
