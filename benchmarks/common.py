@@ -86,7 +86,7 @@ def windows(count, tiles=345):
         city = cities[number % len(cities)]
         distance = np.linalg.norm(city.centres - rng.choice(city.centres), axis=1)
         window = city.take(np.sort(np.argsort(distance)[:tiles]))
-        east = 1.1 * number - 170 - city.facts["lon"]
+        east = 1.1 * number - 170 - city.facts.lon
         table = window.table.assign(west=window.table.west + east, east=window.table.east + east)
         yield replace(
             window,
@@ -94,6 +94,6 @@ def windows(count, tiles=345):
             table=table,
             points=window.points + np.array([east, 0]),
             left_out=np.zeros((0, 4)),
-            facts=window.facts | {"lon": city.facts["lon"] + east, "kind": "OpenStreetMap"},
+            facts=window.facts | {"lon": city.facts.lon + east, "kind": "OpenStreetMap"},
             network=None,
         )

@@ -74,7 +74,7 @@ def copies():
 def moved_pair(city, lat, degrees, seed):
     """The city and itself elsewhere, cut afresh, with the folds of the ground it came from."""
     home = Plane(city.centres)
-    away = Plane(np.array([[city.facts["lon"] - 40, city.facts["lat"] if lat is None else lat]]))
+    away = Plane(np.array([[city.facts.lon - 40, city.facts.lat if lat is None else lat]]))
     cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
     turn = np.array([[cos, sin], [-sin, cos]])
     paths = city.network.paths

@@ -49,7 +49,7 @@ def test_a_changed_file_sidecar_or_setting_is_never_stale(cold_cache, tmp_path):
     first = sd.load(path)
     assert len(sd.load(path, tile_size=600).tiles) > len(first.tiles)
     path.with_suffix(".prj").write_text(grid_city(km=1).to_crs(32633).crs.to_wkt("WKT1_ESRI"))
-    assert sd.load(path).facts["lon"] == pytest.approx(first.facts["lon"] + 6)
+    assert sd.load(path).facts.lon == pytest.approx(first.facts.lon + 6)
     grid_city(km=4).to_file(path)
     assert len(sd.load(path).tiles) > len(first.tiles)
 

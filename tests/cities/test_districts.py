@@ -58,7 +58,7 @@ def test_advice_on_the_tile_size_works_and_sectors_are_called_automatic():
     size_m = re.search(r"--tile-size (\d+)", str(caught.value))[1]
     result = sd.within(three_towns()[0], tile_size=int(size_m))
     assert "automatic sectors" in " ".join(result.run["notes"])
-    assert {facts["area"] for facts in result.run["sources"].values()} == {
+    assert {facts.area for facts in result.run["sources"].values()} == {
         "an automatic sector of Fine"
     }
 
@@ -74,6 +74,4 @@ def test_a_districts_indicators_are_those_of_the_junctions_in_its_tiles():
     for district in as_cities(city, halves, NAMES):
         ground = city.take(divide(city, halves)[district.label]).to_geopandas().union_all()
         inside = shapely.intersects_xy(ground, *city.network.junctions.T)
-        assert (
-            district.facts["indicators"] == measure_area(city.network.within(inside))["indicators"]
-        )
+        assert district.facts.indicators == measure_area(city.network.within(inside))["indicators"]

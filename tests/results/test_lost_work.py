@@ -157,7 +157,7 @@ def test_a_source_replaced_while_it_is_read_is_never_stored(
         patch.setattr(prepare.files, "read_file", read_another)
         sd.load(path)
     path.write_bytes(original)
-    assert sd.load(path).facts["lon"] == pytest.approx(10, abs=0.1)
+    assert sd.load(path).facts.lon == pytest.approx(10, abs=0.1)
 
 
 @pytest.mark.parametrize("command", ["compare", "describe"])
@@ -245,7 +245,7 @@ def test_the_methods_say_that_all_folds_were_tested():
 def test_a_download_has_the_date_of_its_data(monkeypatch):
     streets = replace(prepare.files.read_object(grid_city(km=2), Reading()), date="2019-05-04")
     monkeypatch.setattr(prepare.overpass, "download", lambda *_: streets)
-    assert sd.load("45,10", size=3, date="2024-01-01").facts["date"] == "2019-05-04"
+    assert sd.load("45,10", size=3, date="2024-01-01").facts.date == "2019-05-04"
 
 
 def test_an_edited_figure_is_kept_beside_the_new_one(result, tmp_path):

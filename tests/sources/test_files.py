@@ -26,7 +26,7 @@ def test_ways_split_at_absent_nodes_and_negative_ids_are_read(tmp_path, name):
     city = sd.load(write_osm(tmp_path / name, street_of([-1, 2, 3, -4, 5], missing=[3])))
     assert city.label == "a"
     assert city.network.length_m == pytest.approx([78.6, 78.6], abs=0.1)  # 0.001° at 45° N
-    assert "1 ways name absent nodes" in city.facts["notes"][0]
+    assert "1 ways name absent nodes" in city.facts.notes[0]
 
 
 def test_order_in_the_file_is_no_matter(tmp_path):
@@ -72,7 +72,7 @@ def test_a_coordinate_system_that_cannot_be_right_asks_for_crs():
         frame = metres.set_crs(wrong, allow_override=True)
         with pytest.raises(sd.InputError, match="--crs"):
             sd.load(frame)
-        assert sd.load(frame, crs="EPSG:32632").facts["lat"] == pytest.approx(45, abs=0.01)
+        assert sd.load(frame, crs="EPSG:32632").facts.lat == pytest.approx(45, abs=0.01)
     with pytest.raises(sd.InputError, match="looks like degrees"):
         sd.load(grid_city(km=2).set_crs(32632, allow_override=True))
 
@@ -121,7 +121,7 @@ def test_oneway_is_parsed():
 def test_where_filters_a_municipal_file(tmp_path, name):
     frame, path = separate_lines(kind=["A1", "A1", "B7"]), tmp_path / name
     frame.to_parquet(path) if name.endswith("parquet") else frame.to_file(path)
-    assert "column 'kind' calls them trail" in sd.load(path).facts["notes"][0]
+    assert "column 'kind' calls them trail" in sd.load(path).facts.notes[0]
     assert sd.load(path, where="kind = 'A1'").indicators["streets"] == 2
     for where, cause in (("kind = 'x'", "No row matches"), ("sort = 1", "columns: kind")):
         with pytest.raises(sd.InputError, match=cause):
@@ -134,7 +134,7 @@ def test_overture_keeps_drivable_roads(tmp_path):
     )
     pd.DataFrame(frame.to_wkb()).to_parquet(tmp_path / "segment.parquet")
     city = sd.load(tmp_path / "segment.parquet")
-    assert (city.indicators["streets"], city.facts["kind"]) == (1, "Overture")
+    assert (city.indicators["streets"], city.facts.kind) == (1, "Overture")
 
 
 def write_gmns(folder):
@@ -256,4 +256,4 @@ def test_overpass_replies_of_the_wrong_shape_are_refused(tmp_path):
 )
 def test_published_files(name, lat, note):
     facts = sd.load(SHARED / name).facts
-    assert facts["lat"] == pytest.approx(lat, abs=0.1) and note in " ".join(facts["notes"])
+    assert facts.lat == pytest.approx(lat, abs=0.1) and note in " ".join(facts.notes)

@@ -4,24 +4,10 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array
-from streetdiff.errors import InputError
-from streetdiff.results.result import Result
 from streetdiff.tiles.blocks import CEDED
 from streetdiff.tiles.properties import PROPERTIES
 
 _THRESHOLDS = np.linspace(0.025, 0.975, 39)
-
-
-def explain(result: Result, city_a: str, city_b: str) -> pd.DataFrame:
-    """A row per property, strongest first. `evidence` is its own held-out balanced accuracy."""
-    values, folds = [], []
-    for own, other in ((city_a, city_b), (city_b, city_a)):
-        scores = result.scores(own, other)
-        if scores.empty:
-            raise InputError(f"The result has no rate for {city_a} and {city_b}. Compare them.")
-        values.append(result.rows_of("tiles", own)[list(PROPERTIES)].to_numpy(float))
-        folds.append(scores["fold"].to_numpy()[: len(values[-1])])
-    return explain_values(values, folds)
 
 
 def explain_values(values: list[Array], folds: list[Array]) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from streetdiff.analysis.name_matching import partners
 from streetdiff.errors import InputError
 from streetdiff.progress import log
 from streetdiff.sources.city_table import ALIASES, NAME_COLUMNS
+from streetdiff.sources.garbled_names import check_spelling
 from streetdiff.sources.place_columns import HEMISPHERES, axis_columns, described, told_apart
 from streetdiff.tables import (
     column_called,
@@ -23,7 +24,6 @@ from streetdiff.tables import (
     read_table,
     table_from_frame,
 )
-from streetdiff.sources.garbled_names import check_spelling
 
 _KEYS = (*NAME_COLUMNS, "district", "place", "label", *statistics_offices.NAME_COLUMNS)
 _IDENTIFIER = re.compile(r"(.*_)?(id|geoid|code|fips)")

@@ -1,5 +1,6 @@
 """What a matrix of rates says: order, groups, a flat map, and the classic measures beside it."""
 
+from collections.abc import Iterable
 from itertools import combinations
 
 import numpy as np
@@ -10,7 +11,6 @@ from scipy.spatial.distance import squareform
 from streetdiff.arrays import Array
 from streetdiff.evaluation.ground import MOST_COMMON_GROUND
 from streetdiff.network.indicators import NINE
-from streetdiff.results.result import Result
 
 _MOST_GROUPS = 6
 _LEAST_SILHOUETTE = 0.1
@@ -21,12 +21,25 @@ def on_common_ground(rates: pd.DataFrame) -> pd.Series:
     return rates.reindex(columns=["common_ground"])["common_ground"] > MOST_COMMON_GROUND
 
 
-def likeness_matrix(result: Result) -> pd.DataFrame:
-    """The matrix of rates, without those of pairs on common ground."""
-    matrix = result.matrix
-    for row in result.rates[on_common_ground(result.rates)].itertuples():
-        matrix.loc[row.city_a, row.city_b] = matrix.loc[row.city_b, row.city_a] = np.nan
-    return matrix
+def main_model_of(rates: pd.DataFrame) -> str:
+    """The first model that has rates."""
+    return str(rates["model"].iloc[rates["rate"].notna().argmax()])
+
+
+def rate_matrix(rates: pd.DataFrame, labels: Iterable[str]) -> pd.DataFrame:
+    """One model's rates as a square table, with 0.5 on its diagonal and NaN for a missing pair."""
+    index = pd.Index(labels, name="city")
+    a, b = index.get_indexer(rates["city_a"]), index.get_indexer(rates["city_b"])
+    square = np.where(np.eye(len(index)), 0.5, np.nan)
+    square[a, b] = square[b, a] = rates["rate"]
+    return pd.DataFrame(square, index, index.rename(None))
+
+
+def mean_rates(rates: pd.DataFrame, labels: Iterable[str]) -> Array:
+    """Each city's mean rate against the others that lie on other ground."""
+    matrix = rate_matrix(rates[~on_common_ground(rates)], labels)
+    means: Array = matrix.mask(np.eye(len(matrix), dtype=bool)).mean().to_numpy()
+    return means
 
 
 def distances(matrix: pd.DataFrame) -> Array:

@@ -1,95 +1,16 @@
 """Do places that differ more in their streets differ more in the user's indicators, or by group?"""
 
-from collections.abc import Sequence
 from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from streetdiff.analysis.indicator_table import matched, read_indicators
-from streetdiff.analysis.likeness import likeness_matrix
 from streetdiff.analysis.mantel import holm, mantel
-from streetdiff.errors import InputError
 from streetdiff.progress import log
-from streetdiff.results.result import Result
-from streetdiff.sources.city_table import ALIASES
-from streetdiff.tables import column_called, is_blank
+from streetdiff.tables import is_blank
 
-_NOT_INDICATORS = {*ALIASES.values()}
 _LEAST_PLACES = 4
-_TABLES = ("indicator_tests", "indicator_values", "group_tests", "group_means", "unmatched")
-
-
-def relate(result: Result, indicators: Any = None, *, group: str | Sequence[str] = ()) -> Result:
-    """The result with tests of its main model's rates against a table with a row per place.
-
-    A `group` is a column of that table, of the one that was given last if there is none, or of
-    the table of cities that the study was given.
-    """
-    matrix = likeness_matrix(result)
-    if matrix.isna().any(axis=None):
-        raise InputError(
-            "These tests need a rate for every pair, and no two places on common ground. "
-            "Use compare or within, on places that lie apart."
-        )
-    places = pd.DataFrame(
-        {label: facts["attributes"] for label, facts in result.run["sources"].items()}
-    ).T
-    places = places.reindex(result.labels)
-    stale = _TABLES if indicators is not None else ("group_tests", "group_means")
-    result = result.with_tables()
-    result.tables = {name: table for name, table in result.tables.items() if name not in stale}
-    if indicators is not None:
-        given, result.tables["unmatched"] = matched(read_indicators(indicators), result.labels)
-        result.tables["indicator_columns"] = given.reset_index(drop=True)  # a row per label
-    else:
-        given = _saved_indicators(result)
-    places = given.combine_first(places).reindex(result.labels)
-    groups = [
-        _group_column(places, name) for name in ([group] if isinstance(group, str) else group)
-    ]
-    if indicators is not None:
-        others = given.drop(columns=[*groups, *_NOT_INDICATORS], errors="ignore")
-        values = others.select_dtypes("number").replace([np.inf, -np.inf], np.nan)
-        if unused := [name for name in others if name not in values]:
-            log.warning(
-                f"Not numbers, so not tested: {', '.join(unused)}. They can serve as --group."
-            )
-        if not len(values.columns) and not groups:
-            raise InputError("The indicators have no column of numbers. Add one, or use --group.")
-        if len(values.columns):
-            result.tables["indicator_tests"] = _indicator_tests(matrix, values, result.run["seed"])
-            by_place = values.rename_axis(index="city", columns="indicator").stack()
-            result.tables["indicator_values"] = by_place.reset_index(name="value")
-    if groups:
-        result.tables |= _group_tables(
-            matrix, places[list(dict.fromkeys(groups))], result.run["seed"]
-        )
-    return result
-
-
-def _saved_indicators(result: Result) -> pd.DataFrame:
-    if "indicator_columns" in result.tables:
-        return (
-            result.tables["indicator_columns"]
-            .reindex(range(len(result.labels)))
-            .set_axis(result.labels)
-        )
-    if "indicator_values" in result.tables:  # a result of 0.1 has only the numbers
-        values = result.tables["indicator_values"]
-        return values.pivot(index="city", columns="indicator", values="value")
-    return pd.DataFrame(index=result.labels)
-
-
-def _group_column(places: pd.DataFrame, name: str) -> str:
-    column = column_called(places.columns, [ALIASES.get(name.lower(), name)])
-    if column is None:
-        known = ", ".join(places.columns) or "none"
-        raise InputError(
-            f"No column {name!r} for --group. The columns of --cities and --indicators: {known}."
-        )
-    return column
 
 
 def _test(matrix: pd.DataFrame, values: pd.Series, seed: int) -> dict[str, Any]:
@@ -118,13 +39,13 @@ def _corrected(rows: list[dict[str, Any]]) -> pd.DataFrame:
     return table
 
 
-def _indicator_tests(matrix: pd.DataFrame, values: pd.DataFrame, seed: int) -> pd.DataFrame:
+def indicator_tests(matrix: pd.DataFrame, values: pd.DataFrame, seed: int) -> pd.DataFrame:
     return _corrected(
         [{"indicator": name} | _test(matrix, own, seed) for name, own in values.items()]
     )
 
 
-def _group_tables(matrix: pd.DataFrame, places: pd.DataFrame, seed: int) -> dict[str, pd.DataFrame]:
+def group_tables(matrix: pd.DataFrame, places: pd.DataFrame, seed: int) -> dict[str, pd.DataFrame]:
     tests, means = [], []
     for column, cells in places.items():
         text = cells.dropna().map(lambda cell: f"{cell:g}" if isinstance(cell, float) else cell)

@@ -1,6 +1,6 @@
 """From raw streets to a `City`: choose the ground, clean, cut and measure."""
 
-from dataclasses import asdict, astuple, dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,12 +8,14 @@ import pandas as pd
 from streetdiff import limits
 from streetdiff.arrays import Array, find
 from streetdiff.cities.city import OUTLINE, City
+from streetdiff.cities.facts import Facts
 from streetdiff.cities.measure import measure_area, measure_tiles
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import Box, middle
 from streetdiff.geometry.paths import Paths
 from streetdiff.network.clean import clean
 from streetdiff.network.container import Network
+from streetdiff.network.packed import PackedNetworks
 from streetdiff.network.simplify import simplify
 from streetdiff.settings import Reading, Tiling
 from streetdiff.sources.area import Area, area_round
@@ -72,20 +74,23 @@ def build_city(raw: RawStreets, area: Area | None, reading: Reading, tiling: Til
         notes.append(_cleaning_account(found, used, tiling))
     if sparse.any():
         notes.append(f"{sparse.sum():,} tiles with under {LEAST_STREETS} streets were left out.")
-    facts = {
-        "kind": raw.kind,
-        "date": raw.date,
-        "area": "the whole source" if area is None else area.description,
-        "area_kind": "whole" if area is None else area.kind,
-        "tiles_outside_built_up": outside_built_up,
-        "network": reading.network,
-        "tiling": asdict(tiling),
-        "precut": is_precut,
-        "notes": notes,
-        **measure_area(network),
-    }
+    facts = Facts(
+        **vars(measure_area(network)),
+        kind=raw.kind,
+        date=raw.date,
+        area="the whole source" if area is None else area.description,
+        area_kind="whole" if area is None else area.kind,
+        tiles_outside_built_up=outside_built_up,
+        network=reading.network,
+        tiling=tiling,
+        precut=is_precut,
+        notes=notes,
+    )
     table = table.assign(**tile_properties(made.tiles))
-    return City("", made.tiles, made.points, table, found.outlines[in_area & ~used], facts, network)
+    networks = PackedNetworks.of(network, found.cleaned)
+    return City(
+        "", made.tiles, made.points, table, found.outlines[in_area & ~used], facts, networks
+    )
 
 
 def _check_streets(count: int, area: Area | None, reading: Reading) -> None:

@@ -1,6 +1,6 @@
 """A `City`: its tiles, and what is known of them."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,8 +11,9 @@ import shapely
 
 from streetdiff.arrays import Array, take_rows
 from streetdiff.cache import pack_json, unpack_json
-from streetdiff.geometry.paths import Paths
+from streetdiff.cities.facts import Facts
 from streetdiff.network.container import Network
+from streetdiff.network.packed import PackedNetworks
 from streetdiff.settings import Tiling
 from streetdiff.sources.request import Request
 from streetdiff.tiles.container import Tiles
@@ -28,12 +29,17 @@ class City:
     points: Array  # (junctions, 2) the tiles' junctions in degrees
     table: pd.DataFrame  # a row per tile: its name, outline, indicators and properties
     left_out: Array  # (n, 4) outlines of the tiles that have streets but are not used
-    facts: dict[str, Any]  # as in run.json: source, area, tiling, indicators, bearings, notes
-    network: Network | None = None  # of the whole area, before cleaning
+    facts: Facts
+    networks: PackedNetworks | None = None  # None for a city from a result of format 1
     request: Request | None = None  # with it, the city can be cut again
 
     def __repr__(self) -> str:
-        return f"<City {self.label!r}: {len(self.tiles):,} tiles, {self.facts['area']}>"
+        return f"<City {self.label!r}: {len(self.tiles):,} tiles, {self.facts.area}>"
+
+    @cached_property
+    def network(self) -> Network | None:
+        """The streets of the whole area, before cleaning."""
+        return None if self.networks is None else self.networks.mapped()
 
     @cached_property
     def outlines(self) -> Array:
@@ -46,55 +52,60 @@ class City:
 
     @property
     def tiling(self) -> Tiling:
-        return Tiling(**self.facts["tiling"])
+        return self.facts.tiling
 
     @property
     def indicators(self) -> pd.Series:
-        return pd.Series(self.facts["indicators"], name=self.label, dtype=float)
+        return pd.Series(self.facts.indicators, name=self.label, dtype=float)
 
     def to_geopandas(self) -> gpd.GeoDataFrame:
         """A polygon per tile, with its indicators."""
         return with_outlines(self.table)
 
     def take(self, rows: Array) -> Self:
-        """Only these tiles. The facts stay those of the whole."""
+        """Only these tiles. The facts and the network stay those of the whole."""
         junctions, _ = take_rows(self.tiles.junction_offsets, rows)
         table = self.table.iloc[rows].reset_index(drop=True)
         return replace(
             self, tiles=self.tiles[rows], points=self.points[junctions], table=table, request=None
         )
 
+    def with_facts(self, **facts: Any) -> Self:
+        """The same city, with some facts replaced."""
+        return replace(self, facts=replace(self.facts, **facts))
+
 
 def with_outlines(table: pd.DataFrame) -> gpd.GeoDataFrame:
+    """A table of tiles with a polygon in place of its four outline columns."""
     polygons = shapely.box(*table[OUTLINE].to_numpy(float).T)
     return gpd.GeoDataFrame(table.drop(columns=OUTLINE), geometry=polygons, crs=4326)
 
 
 def pack_city(city: City) -> dict[str, Array]:
-    assert city.network is not None
-    network = {field.name: getattr(city.network, field.name) for field in fields(Network)[1:]}
-    columns = {name: np.array(column.tolist()) for name, column in city.table.items()}
-    groups = {"tiles": vars(city.tiles), "table": columns, "paths": vars(city.network.paths)}
-    return {"points": city.points, "left_out": city.left_out, "facts": pack_json(city.facts)} | {
-        f"{group}.{name}": array
-        for group, arrays in (groups | {"network": network}).items()
-        for name, array in arrays.items()
-        if array is not None
+    """A city as named arrays, for the cache."""
+    assert city.networks is not None
+    return {
+        "points": city.points,
+        "left_out": city.left_out,
+        "facts": pack_json(city.facts.to_json()),
+        "networks": np.frombuffer(city.networks.content, np.uint8),
+        **{f"tiles.{name}": array for name, array in vars(city.tiles).items()},
+        **{f"table.{name}": np.array(column.tolist()) for name, column in city.table.items()},
     }
 
 
-def unpack_city(label: str, arrays: dict[str, Array], keep_network: bool) -> City:
+def unpack_city(label: str, arrays: dict[str, Array]) -> City:
+    """The city that `pack_city` took apart."""
+
     def group(prefix: str) -> dict[str, Any]:
         return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
 
-    streets = group("network.")
-    network = Network(Paths(**group("paths.")), ways=streets.pop("ways", None), **streets)
     return City(
         label,
         Tiles(**group("tiles.")),
         arrays["points"],
         pd.DataFrame(group("table.")).astype({"tile": str}),
         arrays["left_out"],
-        unpack_json(arrays["facts"]),
-        network if keep_network else None,
+        Facts.from_json(unpack_json(arrays["facts"])),
+        PackedNetworks(arrays["networks"].tobytes()),
     )

@@ -11,6 +11,7 @@ import shapely
 from streetdiff.arrays import Array, find, offsets_of, take_rows
 from streetdiff.cities.city import City
 from streetdiff.cities.district_names import district_names
+from streetdiff.cities.facts import Measures
 from streetdiff.cities.measure import measure_area
 from streetdiff.cities.sectors import in_sectors
 from streetdiff.geometry.earth import middle, unwrap
@@ -57,15 +58,14 @@ def as_cities(city: City, districts: Districts | None, names: Sequence[str]) -> 
         part = city.take(rows)
         if by_tile is None:
             lon, lat = middle(part.centres).round(6).tolist()
-            unknown = dict.fromkeys(city.facts["indicators"])
-            facts = {"indicators": unknown, "bearings": [0] * 36, "lat": lat, "lon": lon}
+            unknown = dict.fromkeys(city.facts.indicators)
+            measures = Measures(unknown, [0] * 36, lat, lon)
         else:
-            facts = measure_area(by_tile.network_of(rows))
-        facts |= {"area": f"{kind} of {city.label}", "notes": [], "attributes": {}}
-        left_out = city.left_out[has_left_out]
-        cities.append(
-            replace(part, label=name, left_out=left_out, facts=city.facts | facts, network=None)
+            measures = measure_area(by_tile.network_of(rows))
+        part = part.with_facts(
+            **vars(measures), area=f"{kind} of {city.label}", notes=[], attributes={}, centre=None
         )
+        cities.append(replace(part, label=name, left_out=city.left_out[has_left_out]))
     return cities
 
 

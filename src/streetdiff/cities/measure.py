@@ -1,11 +1,10 @@
 """The classic indicators of a city's area and of its tiles."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array
+from streetdiff.cities.facts import Measures
 from streetdiff.geometry.earth import middle, offset_m
 from streetdiff.network.container import Network
 from streetdiff.network.indicators import fractal_dimension, indicators
@@ -16,8 +15,8 @@ _TILE_BOXES = np.array([1, 2, 4, 8]) / 16  # as shares of a tile's side
 _CITY_SAMPLE_M, _TILE_SAMPLE_M = 25, 20
 
 
-def measure_area(network: Network) -> dict[str, Any]:
-    """Indicators, bearing counts and centre, in the form that run.json holds."""
+def measure_area(network: Network) -> Measures:
+    """Indicators, bearing counts and centre."""
     table, bearings = indicators(network, np.zeros(len(network.junctions), np.int64), 1)
     centre = middle(network.junctions)
     metres = offset_m(network.points_every(_CITY_SAMPLE_M)[0], centre)
@@ -27,7 +26,7 @@ def measure_area(network: Network) -> dict[str, Any]:
     )
     values = table.astype(object).where(table.notna(), None).to_dict("records")[0]
     lon, lat = centre.round(6).tolist()
-    return {"indicators": values, "bearings": bearings[0].tolist(), "lat": lat, "lon": lon}
+    return Measures(values, bearings[0].tolist(), lat, lon)
 
 
 def measure_tiles(network: Network, tile: Array, outlines: Array) -> pd.DataFrame:

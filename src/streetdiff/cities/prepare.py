@@ -43,8 +43,8 @@ class _Order:
 
 
 class Preparation:
-    def __init__(self, tiling: Tiling, jobs: int | None, keep_network: bool) -> None:
-        self._tiling, self._jobs, self._keep_network = tiling, jobs, keep_network
+    def __init__(self, tiling: Tiling, jobs: int | None) -> None:
+        self._tiling, self._jobs = tiling, jobs
         self._digest_of = remembered(files.content_digest)
         self._first_stamp_of = remembered(_stamp)
         self._outcomes: dict[int, Outcome] = {}
@@ -131,13 +131,10 @@ class Preparation:
 
     def _accept(self, order: _Order, arrays: dict[str, Array]) -> None:
         request = order.request
-        city = unpack_city(request.label, arrays, self._keep_network)
-        origin = {
-            "source": order.source,
-            "sha256": order.content,
-            "attributes": dict(request.attributes),
-        }
-        self._outcomes[order.index] = replace(city, facts=origin | city.facts, request=request)
+        city = unpack_city(request.label, arrays).with_facts(
+            source=order.source, sha256=order.content, attributes=dict(request.attributes)
+        )
+        self._outcomes[order.index] = replace(city, request=request)
 
     def _tasks(self, orders: list[_Order]) -> Iterator[tuple[_Order, tuple[Any, ...]]]:
         """Files are read by the workers. Servers and extracts are read here, one at a time."""

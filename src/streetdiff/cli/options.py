@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from streetdiff.models import MODULE_OF
 from streetdiff.settings import AREAS, CLEANINGS, NETWORKS, PROTOCOLS
 
 Command = Callable[..., None]
@@ -61,7 +62,7 @@ MODELS = _group(
     model=(
         list[str],
         "NAME",
-        "morphology (default), edgecnn, gin, graphsage, film, gat, gcn, wl, sp or rw. Repeatable.",
+        f"{', '.join(MODULE_OF)}. Default: morphology. Repeatable.",
     ),
     seed=(int, "N", "Default: 0."),
     test_share=(float, "SHARE", "Of the tiles, held out at a time. Default: 0.2."),

@@ -18,7 +18,7 @@ from streetdiff.report.findings import findings
 from streetdiff.report.summary import summary_tables
 from streetdiff.results.folder import check_writable, holds_result
 from streetdiff.results.keeping import check_nothing_lost
-from streetdiff.results.result import export_names
+from streetdiff.results.storage import export_names
 from streetdiff.studies.setup.entries import Listed
 
 # The tables that a command, or an option, adds to the cities and their tiles.
@@ -87,7 +87,6 @@ def run_job(name: str, job: Callable[..., api.Result], options: dict[str, Any]) 
     try:
         result = job(progress=terminal, **options)
     except api.IncompleteStudyError as error:
-        assert isinstance(error.result, api.Result)
         result, failure = error.result, error
     if table is not None or groups:
         try:

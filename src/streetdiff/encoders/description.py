@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from streetdiff.arrays import Array, group_sum
+from streetdiff.encoders.features import Encoder
 from streetdiff.tiles.container import Tiles
 from streetdiff.tiles.shape import Shape
 
@@ -124,3 +125,6 @@ def _ratio(shape: Shape, one: Array, other: Array) -> Array:
     """The longer of two arms over the shorter."""
     quotient = shape.length_m[shape.arm_street[one]] / shape.length_m[shape.arm_street[other]]
     return np.maximum(quotient, 1 / quotient)
+
+
+DESCRIPTION = Encoder("description", describe_tiles)

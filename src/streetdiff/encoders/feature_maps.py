@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from streetdiff.arrays import Array, group_sum
+from streetdiff.encoders.features import Encoder
 from streetdiff.tiles.container import Tiles
 
 WL_ROUNDS = 5
@@ -85,3 +86,14 @@ def walk_counts(tiles: Tiles) -> Array:
         counts.append(group_sum(tile, walks, len(tiles)))
         walks = adjacency @ walks
     return np.column_stack(counts)
+
+
+def _sparse_walk_counts(tiles: Tiles) -> sparse.csr_array:
+    return sparse.csr_array(walk_counts(tiles))
+
+
+FEATURE_MAPS = {
+    "wl": Encoder("wl", wl_histograms),
+    "sp": Encoder("sp", hop_histograms),
+    "rw": Encoder("rw", _sparse_walk_counts),
+}

@@ -1,35 +1,47 @@
-"""A model's features for some tiles, cached where they cost something."""
+"""An `Encoder`, and the features that it gives, cached where they cost something."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from streetdiff import cache
 from streetdiff.errors import InputError
-from streetdiff.models.interface import Features, Model
-from streetdiff.models.kernels import Kernel
-from streetdiff.models.morphology import Morphology
 from streetdiff.tiles.container import Tiles
 
+Features: TypeAlias = Any  # a row per tile: a NumPy array, a SciPy CSR array, or `Tiles`
 _CSR = ("data", "indices", "indptr")
 
 
-def features_for(key: str, model: Model, tiles: Tiles) -> Features:
-    if type(model) not in (Morphology, Kernel):
-        return _encoded(model, tiles)
+@dataclass(frozen=True)
+class Encoder:
+    """Describes each tile by itself. Its `name` stands for it in cache keys."""
+
+    name: str
+    encode: Callable[[Tiles], Features] = field(repr=False)
+    is_cached: bool = True
+
+
+def features_for(key: str, encoder: Encoder, tiles: Tiles) -> Features:
+    """The encoder's features. `key` must change with the encoder and with the tiles."""
+    if not encoder.is_cached:
+        return _encoded(encoder, tiles)
     key = cache.key_of(cache.code_version(), key)
     if stored := cache.fetch("features", key):
         if "dense" in stored:
             return stored["dense"]
         return sparse.csr_array(tuple(stored[part] for part in _CSR), tuple(stored["shape"]))
-    features = _encoded(model, tiles)
+    features = _encoded(encoder, tiles)
     if sparse.issparse(features):
         parts = {part: np.asarray(getattr(features, part)) for part in (*_CSR, "shape")}
     cache.store("features", key, parts if sparse.issparse(features) else {"dense": features})
     return features
 
 
-def _encoded(model: Model, tiles: Tiles) -> Features:
-    features = model.encode(tiles)
+def _encoded(encoder: Encoder, tiles: Tiles) -> Features:
+    features = encoder.encode(tiles)
     if isinstance(features, Tiles):
         rows = len(features)
     else:
@@ -37,6 +49,6 @@ def _encoded(model: Model, tiles: Tiles) -> Features:
         rows = features.shape[0]
     if rows != len(tiles):
         raise InputError(
-            f"{model.name}.encode gave {rows} rows for {len(tiles)} tiles. Give one each."
+            f"{encoder.name}.encode gave {rows} rows for {len(tiles)} tiles. Give one each."
         )
     return features

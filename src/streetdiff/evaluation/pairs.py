@@ -8,15 +8,14 @@ import numpy as np
 
 from streetdiff.arrays import Array
 from streetdiff.cache import key_of, unpack_json
+from streetdiff.encoders.features import Encoder
 from streetdiff.evaluation.fitting import TEST, TRAIN, UNUSED, Job
 from streetdiff.evaluation.ground import common_share, overlaps, share_out
 from streetdiff.evaluation.running import outputs_of
 from streetdiff.evaluation.sides import Side, Split
 from streetdiff.evaluation.splits import seed_from, split_together, spread
-from streetdiff.models.catalogue import is_built_in
 from streetdiff.models.interface import Model
-from streetdiff.models.kernels import Kernel
-from streetdiff.models.neural import Neural
+from streetdiff.models.traits import traits_of
 from streetdiff.progress import SILENT, Progress
 from streetdiff.settings import Evaluation, Execution
 from streetdiff.tiles.blocks import CEDED, LEAST_TILES
@@ -63,7 +62,7 @@ def score_pairs(
     owners = [(plan, at) for plan in plans for at in range(len(plan.jobs))]
     jobs = [job for plan in plans for job in plan.jobs]
     inputs = {
-        key: (plan.trial.model, side.tiles)
+        key: (plan.encoder, side.tiles)
         for plan in plans
         for key, side in zip(plan.feature_keys, plan.trial.sides, strict=True)
     }
@@ -76,9 +75,10 @@ def score_pairs(
 class _Plan:
     def __init__(self, trial: Trial, number: int) -> None:
         self.trial, model = trial, trial.model
-        encoding = model.learning.inputs if isinstance(model, Neural) else None
-        kind = model.name if is_built_in(model) else number
-        self.feature_keys = [key_of(kind, encoding, side.digest) for side in trial.sides]
+        self.traits = traits_of(model)
+        self.encoder = self.traits.encoder or Encoder(model.name, model.encode, is_cached=False)
+        kind = self.encoder.name if self.traits.encoder else number
+        self.feature_keys = [key_of(kind, side.digest) for side in trial.sides]
         self.jobs: list[Job] = []
         self.scores: dict[Pair, PairScores] = {}
         self._served: list[tuple[list[int], Sequence[Pair]]] = []
@@ -87,7 +87,7 @@ class _Plan:
         splits = [self._split([side])[0] for side in trial.sides]
         roles = [self._roles(split, side) for split, side in zip(splits, trial.sides, strict=True)]
         apart = [pair for pair in trial.pairs if pair not in shared]
-        is_joint = isinstance(model, Neural) and trial.evaluation.training == "joint"
+        is_joint = self.traits.many_classes and trial.evaluation.training == "joint"
         for a, b in trial.pairs:
             if (a, b) in shared:
                 self._plan_overlapping((a, b), shared[a, b])
@@ -120,8 +120,7 @@ class _Plan:
 
     def _split(self, sides: list[Side]) -> list[Split]:
         order = sorted(range(len(sides)), key=lambda at: sides[at].digest)
-        is_kernel = isinstance(self.trial.model, Kernel)
-        splits = split_together([sides[at] for at in order], self.trial.evaluation, is_kernel)
+        splits = split_together([sides[at] for at in order], self.trial.evaluation, self.traits)
         return [splits[order.index(at)] for at in range(len(sides))]
 
     def _roles(self, split: Split, side: Side) -> Array:
@@ -157,7 +156,7 @@ class _Plan:
         seeds = tuple((seed + fold) % 2**32 for fold in range(len(roles[members[0]])))
         # A long fit is worth a worker, and a cache entry, of its own.
         tiles = sum(len(sides[index].tiles) for index in members)
-        step = 1 if isinstance(model, Neural) or tiles > _LONG_FIT_TILES else len(seeds)
+        step = 1 if self.traits.is_slow or tiles > _LONG_FIT_TILES else len(seeds)
         for folds in (slice(at, at + step) for at in range(0, len(seeds), step)):
             self.jobs.append(
                 Job(model, keys, tuple(roles[i][folds] for i in members), seeds[folds])

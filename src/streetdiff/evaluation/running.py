@@ -6,26 +6,19 @@ from importlib.metadata import version
 
 from streetdiff import cache
 from streetdiff.arrays import Array, digest
-from streetdiff.encoders.features import features_for
+from streetdiff.encoders.features import Encoder, features_for
 from streetdiff.evaluation.cluster import run_on_cluster
 from streetdiff.evaluation.fitting import Job, run_jobs
-from streetdiff.models.catalogue import is_built_in
-from streetdiff.models.interface import Model
-from streetdiff.models.kernels import Kernel
-from streetdiff.models.morphology import Morphology
-from streetdiff.models.neural import Neural
+from streetdiff.models.traits import traits_of
 from streetdiff.progress import Progress
 from streetdiff.settings import Execution
 from streetdiff.tiles.container import Tiles
 from streetdiff.workers import run_tasks, worker_count
 
-# Tiles to a chunk: about a second of work, so that little is lost to a kill or to messages.
-_CHUNK_TILES = {Morphology: 25_000, Kernel: 1_000, Neural: 1}
-
 
 def outputs_of(
     jobs: Sequence[Job],
-    inputs: Mapping[str, tuple[Model, Tiles]],
+    inputs: Mapping[str, tuple[Encoder, Tiles]],
     execution: Execution,
     progress: Progress,
 ) -> Iterator[tuple[int, dict[str, Array]]]:
@@ -61,21 +54,23 @@ def outputs_of(
 
 
 @remembered
-def _torch_versions() -> list[str]:
-    return [version("torch"), version("torch-geometric")]
+def _versions(libraries: tuple[str, ...]) -> list[str]:
+    return [version(name) for name in libraries]
 
 
 def _key(job: Job) -> str | None:
     """None for a user's model: we cannot tell when its code has changed."""
-    if not is_built_in(job.model):
+    traits = traits_of(job.model)
+    if not traits.is_cached:
         return None
-    torch = _torch_versions() if isinstance(job.model, Neural) else None
+    libraries = _versions(traits.libraries)
     return cache.key_of(
-        cache.code_version(), torch, job.model, job.members, digest(*job.roles), job.seeds
+        cache.code_version(), libraries, job.model, job.members, digest(*job.roles), job.seeds
     )
 
 
 def _chunks(jobs: Sequence[Job], numbers: list[int]) -> list[list[int]]:
+    """About a second of work to a chunk, so that little is lost to a kill or to messages."""
     chunks: list[list[int]] = []
     load = 1.0
     for number in numbers:
@@ -84,17 +79,15 @@ def _chunks(jobs: Sequence[Job], numbers: list[int]) -> list[list[int]]:
             load = 0
         chunks[-1].append(number)
         tiles = sum(roles.shape[1] for roles in jobs[number].roles)
-        load += tiles / _CHUNK_TILES.get(type(jobs[number].model), 5_000)
+        load += tiles / traits_of(jobs[number].model).tiles_per_second
     return chunks
 
 
 def _gpu_workers(chunks: list[list[Job]]) -> int | None:
     """How many workers the GPU has room for, or None where no GPU is used."""
-    model = next(
-        (job.model for chunk in chunks for job in chunk if isinstance(job.model, Neural)), None
-    )
-    if model is None or model.learning.device == "cpu":
+    devices = {traits_of(job.model).device for chunk in chunks for job in chunk} - {"cpu"}
+    if not devices:
         return None
     from streetdiff.models.gnn.hardware import choose_device, fits_at_once
 
-    return fits_at_once(choose_device(model.learning.device))
+    return fits_at_once(choose_device(devices.pop()))

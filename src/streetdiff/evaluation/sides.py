@@ -29,7 +29,7 @@ class Side:
 
     @classmethod
     def of(cls, city: City) -> "Side":
-        centre = city.facts.get("centre")
+        centre = city.facts.centre
         point = None if centre is None else np.array(centre)
         return cls(city.tiles, city.outlines, city.tiling.tile_size, centre=point)
 

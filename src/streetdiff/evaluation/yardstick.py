@@ -11,15 +11,15 @@ from streetdiff.evaluation.sides import Side
 from streetdiff.geometry.earth import unwrap
 from streetdiff.models.interface import Model
 from streetdiff.models.morphology import Morphology
-from streetdiff.models.neural import Neural
+from streetdiff.models.traits import traits_of
 from streetdiff.settings import Evaluation
-from streetdiff.studies.setup.study import LEAST_TILES
+from streetdiff.tiles.blocks import LEAST_TILES
 from streetdiff.tiles.grid import centres_of
 
 
 def yardstick_model(models: Sequence[Model], evaluation: Evaluation) -> Model:
-    """The first model. A neural one would triple the run, so `morphology` stands in for it."""
-    return Morphology(evaluation.balanced) if isinstance(models[0], Neural) else models[0]
+    """The first model. A slow one would triple the run, so `morphology` stands in for it."""
+    return Morphology(evaluation.balanced) if traits_of(models[0]).is_slow else models[0]
 
 
 def halves_of(outlines: Array, axis: int) -> list[Array]:

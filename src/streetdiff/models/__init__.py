@@ -1,1 +1,8 @@
 """Fit on labelled tiles and score unseen ones. Nothing here knows of cities or files."""
+
+# Each built-in model, and the module here whose `make(name, settings)` gives it.
+MODULE_OF = {
+    "morphology": "morphology",
+    **dict.fromkeys(("edgecnn", "gin", "graphsage", "film", "gat", "gcn"), "neural"),
+    **dict.fromkeys(("wl", "sp", "rw"), "kernels"),
+}

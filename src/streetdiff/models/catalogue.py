@@ -1,21 +1,27 @@
-"""The built-in models, by name."""
+"""Models from what the user names or gives."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from importlib import import_module
 from typing import TypeAlias
 
 from streetdiff.errors import InputError, check_choice, require_extra
+from streetdiff.models import MODULE_OF
 from streetdiff.models.interface import Model
-from streetdiff.models.kernels import KERNELS, Kernel
-from streetdiff.models.morphology import Morphology
-from streetdiff.models.neural import ARCHITECTURES, Neural
+from streetdiff.models.traits import traits_of
 from streetdiff.settings import Settings
 
-MODELS = ("morphology", *ARCHITECTURES, *KERNELS)
 ModelChoice: TypeAlias = str | Model | Sequence[str | Model] | None
 
 
+def built_in(name: str, settings: Settings) -> Model:
+    """The built-in model of that name, whether or not its extra is installed."""
+    check_choice("model", name, MODULE_OF)
+    model: Model = import_module(f"streetdiff.models.{MODULE_OF[name]}").make(name, settings)
+    return model
+
+
 def make_model(choice: str | Model, settings: Settings) -> Model:
+    """A model that is ready to fit, from a name or from the user's own object."""
     if not isinstance(choice, str):
         if isinstance(choice, type) or not isinstance(choice, Model):
             raise InputError(
@@ -23,19 +29,15 @@ def make_model(choice: str | Model, settings: Settings) -> Model:
                 "`name`, `encode` and `fit`."
             )
         return choice
-    name, balanced = choice.lower(), settings.evaluation.balanced
-    check_choice("model", name, MODELS)
-    if name in ARCHITECTURES:
-        require_extra("gnn", "torch", "torch_geometric", "numba")
-        return Neural(name, replace(settings.learning, rounds=None), balanced)
-    if name not in KERNELS:
-        return Morphology(balanced)
-    kernel = Kernel(name, balanced, settings.learning.rounds)
-    is_paper = settings.evaluation.split == "random"
-    return replace(kernel, validation_share=1 / 9, refit=False) if is_paper else kernel
+    model = built_in(choice.lower(), settings)
+    traits = traits_of(model)
+    if traits.extra:
+        require_extra(traits.extra, *traits.libraries)
+    return model
 
 
 def make_models(choices: ModelChoice, settings: Settings) -> list[Model]:
+    """Each model once, in the order given. Without a choice, the protocol's own."""
     if not choices:
         choices = "edgecnn" if settings.protocol == "paper" else "morphology"
     listed = (
@@ -46,15 +48,3 @@ def make_models(choices: ModelChoice, settings: Settings) -> list[Model]:
         if models.setdefault(model.name, model) != model:
             raise InputError(f"Two models are called {model.name!r}. Give each its own name.")
     return list(models.values())
-
-
-def options_of(model: Model) -> set[str]:
-    """The options of learning that this model acts on."""
-    if isinstance(model, Neural):
-        names = {"layers", "width", "epochs", "learning_rate", "recipe", "training", "inputs"}
-        return names | ({"device", "precision"} if model.name == "edgecnn" else {"device"})
-    return {"rounds"} if isinstance(model, Kernel) and model.name == "wl" else set()
-
-
-def is_built_in(model: Model) -> bool:
-    return type(model) in (Morphology, Kernel, Neural)

@@ -1,15 +1,16 @@
 """What a model is. A user's own model needs no more than `Model` and `Fitted`."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from scipy import sparse
 
 from streetdiff.arrays import Array
+from streetdiff.encoders.features import Features
 from streetdiff.tiles.container import Tiles
 
-Features: TypeAlias = Any  # a row per tile: a NumPy array, a SciPy CSR array, or `Tiles`
+__all__ = ["Features", "Fitted", "Model", "Traced", "class_weights", "join_features", "two_scores"]
 
 
 class Fitted(Protocol):

@@ -9,9 +9,10 @@ from scipy import sparse
 from streetdiff.arrays import Array, group_sum, owner_of
 from streetdiff.encoders import feature_maps
 from streetdiff.models.interface import class_weights, two_scores
+from streetdiff.models.traits import Traits
+from streetdiff.settings import Settings
 from streetdiff.tiles.container import Tiles
 
-KERNELS = ("wl", "sp", "rw")
 _COSTS = (1, 10, 0.1, 100, 0.01, 1000, 0.001)  # the earlier wins a tie
 _ROUNDS = (2, 1, 3, 4, 5)
 _SHIFT = np.int64(feature_maps.ROUND_SHIFT)
@@ -25,12 +26,19 @@ class Kernel:
     validation_share: float = 0.25
     refit: bool = True  # on the validation tiles too, once they have chosen
 
+    @property
+    def traits(self) -> Traits:
+        return Traits(
+            feature_maps.FEATURE_MAPS[self.name],
+            is_cached=True,
+            options=frozenset(["rounds"] if self.name == "wl" else []),
+            tiles_per_second=1_000,
+            paper_test_share=0.1,
+            paper_repeats=True,
+        )
+
     def encode(self, tiles: Tiles) -> sparse.csr_array:
-        if self.name == "wl":
-            return feature_maps.wl_histograms(tiles)
-        if self.name == "sp":
-            return feature_maps.hop_histograms(tiles)
-        return sparse.csr_array(feature_maps.walk_counts(tiles))
+        return feature_maps.FEATURE_MAPS[self.name].encode(tiles)
 
     def fit(self, features: sparse.csr_array, labels: Array, seed: int) -> "_Machine":
         held = _validation_tiles(labels, self.validation_share, np.random.default_rng(seed))
@@ -61,6 +69,14 @@ class Kernel:
             warnings.simplefilter("ignore", ConvergenceWarning)  # validation judges such a fit
             machine.fit(table, labels, class_weights(labels, self.balanced))
         return machine.coef_[0], machine.intercept_[0]
+
+
+def make(name: str, settings: Settings) -> Kernel:
+    """The kernel of that name. With a random split, it is validated as in the paper."""
+    balanced, rounds = settings.evaluation.balanced, settings.learning.rounds
+    if settings.evaluation.split == "random":
+        return Kernel(name, balanced, rounds, validation_share=1 / 9, refit=False)
+    return Kernel(name, balanced, rounds)
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,11 @@ import numpy as np
 from scipy.linalg import lapack
 
 from streetdiff.arrays import Array
-from streetdiff.encoders.description import describe_tiles
+from streetdiff.encoders.description import DESCRIPTION, describe_tiles
 from streetdiff.errors import FitError
 from streetdiff.models.interface import class_weights, two_scores
+from streetdiff.models.traits import Traits
+from streetdiff.settings import Settings
 from streetdiff.tiles.container import Tiles
 
 _GAMMA = 0.5  # over the number of columns
@@ -20,6 +22,7 @@ _LEAST_SPREAD = 0.02
 @dataclass(frozen=True)
 class Morphology:
     name: ClassVar[str] = "morphology"
+    traits: ClassVar[Traits] = Traits(DESCRIPTION, is_cached=True, tiles_per_second=25_000)
     balanced: bool = True
     most_exact: int = 7000  # training tiles; up to here a good approximation costs as much
     rank: int = 2500
@@ -45,6 +48,11 @@ class Morphology:
         # Midway between the classes, so that a small city is not outvoted by a large one.
         midway = (left_out[labels == 0].mean() + left_out[labels == 1].mean()) / 2
         return _Ridge(mean, scale, anchors, dual, float(midway) * self.balanced)
+
+
+def make(name: str, settings: Settings) -> Morphology:
+    """The default model."""
+    return Morphology(settings.evaluation.balanced)
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
-from streetdiff.arrays import Array, group_sum
+from streetdiff.arrays import Array
+from streetdiff.encoders.features import Encoder, Features
+from streetdiff.encoders.graphs import GRAPHS, TURNED_GRAPHS
 from streetdiff.models.interface import Fitted
-from streetdiff.settings import Learning
+from streetdiff.models.traits import Traits
+from streetdiff.settings import Learning, Settings
 from streetdiff.tiles.container import Tiles
 
-ARCHITECTURES = ("edgecnn", "gin", "graphsage", "film", "gat", "gcn")
+_OPTIONS = frozenset(
+    ("layers", "width", "epochs", "learning_rate", "recipe", "training", "inputs", "device")
+)
 
 
 @dataclass(frozen=True)
@@ -18,8 +21,25 @@ class Neural:
     learning: Learning = field(default_factory=Learning)
     balanced: bool = True
 
-    def encode(self, tiles: Tiles) -> Tiles:
-        return _turned(tiles) if self.learning.inputs == "turned" else tiles
+    @property
+    def traits(self) -> Traits:
+        return Traits(
+            self._encoder,
+            is_cached=True,
+            libraries=("torch", "torch_geometric", "numba"),
+            extra="gnn",
+            options=_OPTIONS | {"precision"} if self.name == "edgecnn" else _OPTIONS,
+            many_classes=True,
+            tiles_per_second=10,
+            device=self.learning.device,
+        )
+
+    @property
+    def _encoder(self) -> Encoder:
+        return TURNED_GRAPHS if self.learning.inputs == "turned" else GRAPHS
+
+    def encode(self, tiles: Tiles) -> Features:
+        return self._encoder.encode(tiles)
 
     def fit(self, features: Tiles, labels: Array, seed: int) -> Fitted:
         from streetdiff.models.gnn.training import train
@@ -27,9 +47,6 @@ class Neural:
         return train(self.name, self.learning, features, labels, self.balanced, seed)
 
 
-def _turned(tiles: Tiles) -> Tiles:
-    """Each tile by an arbitrary angle that follows from its own coordinates."""
-    tile = tiles.junction_tile
-    angle = group_sum(tile, np.abs(tiles.xy).sum(axis=1), len(tiles)) % (2 * np.pi)
-    turned = (tiles.xy[:, 0] + 1j * tiles.xy[:, 1]) * np.exp(1j * angle[tile])
-    return replace(tiles, xy=np.column_stack([turned.real, turned.imag]).astype(np.float32))
+def make(name: str, settings: Settings) -> Neural:
+    """The network of that name."""
+    return Neural(name, replace(settings.learning, rounds=None), settings.evaluation.balanced)

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from streetdiff.analysis.explain import explain
-from streetdiff.analysis.likeness import distances, groups_of, likeness_matrix, on_common_ground
+from streetdiff.analysis.likeness import distances, groups_of, on_common_ground
 from streetdiff.report.selection import first_rates, has_matrix
 from streetdiff.report.wording import counted, listed, with_interval
 from streetdiff.results.result import Result
@@ -17,14 +16,14 @@ _MOST_OVERLAPS = 5
 
 
 def title_of(result: Result) -> str:
-    subject, labels = result.run.get("subject"), result.labels
+    subject, labels = result.record.subject, result.labels
     return {
         "within": f"The districts of {subject}",
         "similar": f"Cities with streets like those of {subject}",
         "change": f"Change from {labels[0]} to {labels[-1]}",
-        "experiment": f"Experiment: {result.run.get('experiment')}",
+        "experiment": f"Experiment: {result.record.experiment}",
     }.get(
-        result.run["command"],
+        result.record.command,
         f"The streets of {listed(labels) if len(labels) <= 3 else f'{len(labels)} cities'}",
     )
 
@@ -43,7 +42,7 @@ def findings(result: Result) -> list[str]:
         found += _common_ground(first_rates(result))
     if "experiment" in result.tables:
         found += _experiment(result.tables["experiment"])
-    if result.run["command"] == "describe":
+    if result.record.command == "describe":
         found.append(
             f"{counted(int(result.cities['tiles'].sum()), 'tile')} and "
             f"{result.cities['street_km'].sum():,.0f} km of streets were measured."
@@ -55,7 +54,7 @@ def findings(result: Result) -> list[str]:
 
 
 def _reason(result: Result, a: str, b: str) -> str:
-    best = explain(result, a, b).iloc[0]
+    best = result.explain(a, b).iloc[0]
     return (
         f" The plainest difference is in {best['text']}."
         if best["evidence"] >= LEAST_EVIDENCE
@@ -114,7 +113,7 @@ def _cities(result: Result) -> Iterator[str]:
         f"{means.iloc[0]:.2f} against the others. "
         f"Next is {means.index[1]}, at {means.iloc[1]:.2f}."
     )
-    group = groups_of(distances(likeness_matrix(result)))
+    group = groups_of(distances(result.likeness_matrix))
     if group.any():
         members = [
             f"({own + 1}) {listed(np.array(result.labels)[group == own].tolist())}"
@@ -124,7 +123,7 @@ def _cities(result: Result) -> Iterator[str]:
 
 
 def _ranking(result: Result) -> Iterator[str]:
-    table, subject = result.tables["ranking"], result.run["subject"]
+    table, subject = result.tables["ranking"], result.record.subject
     table = table[~on_common_ground(table) & table["rate"].notna()]
     if table.empty:
         return
@@ -140,6 +139,7 @@ def _ranking(result: Result) -> Iterator[str]:
 
 
 def _change(table: pd.DataFrame) -> Iterator[str]:
+    table = table[table["compared"]] if "compared" in table else table
     changed = int((table["added_m"] + table["removed_m"] > 0).sum())
     yield (
         f"Streets changed in {changed:,} of {counted(len(table), 'tile')}: "

@@ -25,9 +25,9 @@ def exhibits(result: Result) -> Iterator[Exhibit]:
     yield from _answers(result)
     if "rates" in result.tables:
         yield from _rates(result)
-    if result.run["command"] == "experiment":
+    if result.record.command == "experiment":
         return
-    if result.run["command"] in ("compare", "similar", "describe"):
+    if result.record.command in ("compare", "similar", "describe"):
         yield Exhibit(
             "world",
             "setting",
@@ -93,7 +93,7 @@ def _answers(result: Result) -> Iterator[Exhibit]:
             tables[table].dropna() if table == "indicator_tests" else tables[table]
         ):
             yield Exhibit(name, "answer", caption, draw)
-    if result.run["command"] == "describe":
+    if result.record.command == "describe":
         yield Exhibit(
             "cities",
             "answer",

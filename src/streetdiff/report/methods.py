@@ -1,6 +1,8 @@
 """The methods paragraph, ready to cite."""
 
-from streetdiff.models.neural import ARCHITECTURES
+from streetdiff.models import MODULE_OF
+from streetdiff.models.catalogue import built_in
+from streetdiff.models.traits import traits_of
 from streetdiff.report.wording import listed
 from streetdiff.results.result import Result
 
@@ -17,25 +19,25 @@ _CREDITS = {
 
 
 def methods(result: Result) -> str:
-    run, settings = result.run, result.run["settings"]
-    sources = run["sources"]
+    run, settings = result.record, result.record.options
+    sources = run.sources
     size = settings["tile_size"]
     tiles = (
         f"cut into tiles of {size / 1e5:g}°"
         if settings["degrees"]
         else f"cut into square tiles of {size:g} m"
     )
-    if any(facts["precut"] for facts in sources.values()):
+    if any(facts.precut for facts in sources.values()):
         tiles = "came already cut into tiles"
-    cleanings = dict.fromkeys(_CLEANING[facts["tiling"]["clean"]] for facts in sources.values())
-    networks = list(dict.fromkeys(facts["network"] for facts in sources.values()))
+    cleanings = dict.fromkeys(_CLEANING[facts.tiling.clean] for facts in sources.values())
+    networks = list(dict.fromkeys(facts.network for facts in sources.values()))
     by_date: dict[str, list[str]] = {}
     for label, facts in sources.items():
-        by_date.setdefault(facts["date"] or "not stated", []).append(label)
+        by_date.setdefault(facts.date or "not stated", []).append(label)
     dates = "; ".join(f"{date} ({listed(labels)})" for date, labels in by_date.items())
     sentences = [
         f"Street networks ({listed(networks)}) were analysed with streetdiff "
-        f"{run['streetdiff_version']}, "
+        f"{run.streetdiff_version}, "
         "after the method of doi:10.1038/s41598-025-90839-x.",
         f"They {' or '.join(cleanings)}, and {tiles}. Each tile is its largest connected part; "
         "tiles with under 10 streets were left out. Classic indicators "
@@ -45,14 +47,14 @@ def methods(result: Result) -> str:
         *(
             credit
             for kind, credit in _CREDITS.items()
-            if any(f["kind"] == kind for f in sources.values())
+            if any(f.kind == kind for f in sources.values())
         ),
     ]
     return " ".join(sentences)
 
 
 def _training(result: Result) -> list[str]:
-    settings = result.run["settings"]
+    settings = result.record.options
     score = "balanced accuracy" if settings["balanced"] else "accuracy"
     share = settings["test_share"] or 0.2
     if settings["split"] == "blocks":
@@ -73,9 +75,10 @@ def _training(result: Result) -> list[str]:
     sentences = [
         f"A pair's non-isomorphism rate is the {score} of a classifier "
         f"({listed(result.models, 99)}) on "
-        f"held-out tiles, under {split}. The seed was {result.run['seed']}."
+        f"held-out tiles, under {split}. The seed was {result.record.seed}."
     ]
-    if set(result.models) & set(ARCHITECTURES):
+    models = [built_in(n, result.record.settings) for n in result.models if n in MODULE_OF]
+    if any("epochs" in traits_of(model).options for model in models):
         together = "for all cities jointly" if settings["training"] == "joint" else "for each pair"
         rate = (
             f" at a learning rate of {settings['learning_rate']:g}"
@@ -88,7 +91,7 @@ def _training(result: Result) -> list[str]:
             f"{together}, for {settings['epochs']} epochs{rate}, by the "
             f"{settings['recipe']} recipe."
         )
-    if model := result.run.get("yardstick_model"):
+    if model := result.record.yardstick_model:
         sentences.append(
             f"A city's yardstick is the mean of its east-west and north-south rates, by {model}."
         )

@@ -66,7 +66,7 @@ def write_report(result: Result, folder: Path, progress: Progress) -> None:
         .render(
             title=title_of(result),
             findings=findings(result),
-            run=result.run,
+            run=result.record,
             tables=summary_tables(result),
             pictures=pictures,
             matrix=_matrix(result)
@@ -81,6 +81,13 @@ def write_report(result: Result, folder: Path, progress: Progress) -> None:
         )
     )
     (folder / "report.html").write_text(page, "utf-8")
+
+
+def notebook_html(result: Result) -> str:
+    """The findings and the head of each table, for a notebook."""
+    tables = {title: table.head(45) for title, table in summary_tables(result).items()}
+    template = templates().get_template("notebook.html")
+    return template.render(findings=findings(result), run=result.record, tables=tables)
 
 
 def _matrix(result: Result) -> dict[str, Any]:
@@ -106,7 +113,7 @@ def _matrix(result: Result) -> dict[str, Any]:
 
 def _city_cards(result: Result) -> Iterator[dict[str, Any]]:
     for row in result.cities.to_dict("records"):
-        facts = result.run["sources"][row["city"]]
+        facts = result.record.sources[row["city"]]
         origin = np.array([row["lon"], row["lat"]])
         used, left_out = (
             boxes_km(result.rows_of(name, row["city"])[OUTLINE].to_numpy(float), origin)
@@ -114,7 +121,7 @@ def _city_cards(result: Result) -> Iterator[dict[str, Any]]:
         )
         every = np.vstack([used, left_out, [0, 0, 0.1, 0.1]])
         low, high = every[:, :2].min(axis=0), (every[:, :2] + every[:, 2:]).max(axis=0)
-        petals = rose_petals(facts["bearings"]) * (1, -1)
+        petals = rose_petals(facts.bearings) * (1, -1)
         yield {
             "row": row,
             "facts": facts,

@@ -15,11 +15,11 @@ def first_rates(result: Result) -> pd.DataFrame:
 
 
 def has_matrix(result: Result) -> bool:
-    return "rates" in result.tables and result.run["command"] != "similar"
+    return "rates" in result.tables and result.record.command != "similar"
 
 
 def asked_pairs(result: Result) -> list[tuple[str, str]]:
-    return [(a, b) for a, b in result.run.get("pairs", [])]
+    return [(a, b) for a, b in result.record.pairs]
 
 
 def page_pairs(result: Result) -> list[tuple[str, str]]:

@@ -24,9 +24,9 @@ def summary_tables(result: Result) -> dict[str, pd.DataFrame]:
     found = {}
     if "change" in result.tables:
         found["The tiles that changed most"] = _most_changed(result.tables["change"])
-    if "rates" in result.tables and (result.run["command"] != "similar" or len(result.models) > 1):
+    if "rates" in result.tables and (result.record.command != "similar" or len(result.models) > 1):
         found |= _rates(result)
-    if result.run["command"] == "describe":
+    if result.record.command == "describe":
         found["Classic indicators"] = _indicators(result.cities)
     for name, title in _TITLES.items():
         table = result.tables.get(name, pd.DataFrame())
@@ -54,7 +54,7 @@ def _rates(result: Result) -> dict[str, pd.DataFrame]:
         tiles=rates["tiles_a"].astype(str) + ", " + rates["tiles_b"].astype(str),
         yardsticks=rates["city_a"].map(yardstick) + ", " + rates["city_b"].map(yardstick),
     )
-    if not result.run["settings"]["balanced"]:
+    if not result.record.settings.evaluation.balanced:
         table = table.assign(
             majority=rates["majority_baseline"], balanced=rates["balanced_accuracy"]
         )

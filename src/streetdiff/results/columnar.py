@@ -31,7 +31,7 @@ _STREETS = pa.schema(
 )
 _SCORES = pa.schema(
     dict.fromkeys(("city", "tile", "opponent", "model"), _TEXT)
-    | {"fold": pa.int8(), "score": pa.float32(), "node_share": pa.float32()}
+    | {"fold": pa.int8(), "score": pa.float32(), "node_share": pa.float32(), "block": pa.int64()}
 )
 # Well-known binary for a line of two points. Shapely would make an object of each of millions.
 _WKB_LINE = np.dtype([("order", "u1"), ("type", "<u4"), ("count", "<u4"), ("ends", "<f8", (2, 2))])
@@ -138,17 +138,18 @@ def _scores_table(city: City, verdicts: Mapping[tuple[str, str], Verdicts]) -> p
     margin = np.concatenate([own.margin for own in found])
     absent = np.full(tiles, np.nan, np.float32)
     share = np.concatenate([absent if own.node_share is None else own.node_share for own in found])
-    block = np.arange(len(found)).repeat(tiles)
+    group = np.arange(len(found)).repeat(tiles)
     opponents, models = (
         pa.array(texts).dictionary_encode() for texts in zip(*verdicts, strict=True)
     )
     columns = [
         _coded(np.zeros(len(margin)), [city.label]),
         _coded(np.tile(np.arange(tiles), len(found)), city.table["tile"].tolist()),
-        opponents.take(block),
-        models.take(block),
+        opponents.take(group),
+        models.take(group),
         np.concatenate([own.split.fold for own in found]).astype(np.int8),
         pa.array(margin, mask=np.isnan(margin)),
         pa.array(share, mask=np.isnan(share)),
+        np.concatenate([own.split.block for own in found]).astype(np.int64),
     ]
     return pa.table(columns, schema=_SCORES)

@@ -2,15 +2,14 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import pyogrio
 
-from streetdiff.cache import file_digest, key_of
+from streetdiff.cache import file_digest
 from streetdiff.errors import InputError, StreetdiffError
 from streetdiff.progress import log
 from streetdiff.results.folder import RUN, saved_run
@@ -23,16 +22,10 @@ _ANSWERS = {
     "experiment": "experiment",
     "indicator_tests": "indicator tests",
     "group_tests": "group tests",
-    "sketches": "pictures of small areas",
     "rates": "rates",
 }
 _EXPORTS = (".csv", ".gpkg")
 _COPYING_S = 2  # the files of a copied folder differ by about this much in age
-
-
-def study_id(run: Mapping[str, Any]) -> str:
-    """The same for a study however often it is saved, redrawn or tested against indicators."""
-    return key_of(run.get("created"), run.get("timings"), list(run.get("sources", ())))[:16]
 
 
 def check_nothing_lost(folder: Path, tables: Collection[str], lost: Iterable[str] = ()) -> None:

@@ -1,9 +1,9 @@
-"""The `Result` of a study, and its folder. docs/result-format.md describes the files."""
+"""The `Result` of a study."""
 
-import json
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,44 +14,53 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from streetdiff.cache import file_digest
+from streetdiff.analysis.explain import explain_values
+from streetdiff.analysis.likeness import main_model_of, on_common_ground, rate_matrix
 from streetdiff.cities.city import OUTLINE, City, with_outlines
 from streetdiff.errors import InputError, StreetdiffError, check_choice
-from streetdiff.results import folder as folders
-from streetdiff.results.columnar import CityParquet, tiles_from
-from streetdiff.results.exports import write_csv, write_geopackage
-from streetdiff.results.keeping import check_nothing_lost, keep_edits, study_id
+from streetdiff.progress import SILENT, Progress
+from streetdiff.results import storage
+from streetdiff.results.columnar import tiles_from
+from streetdiff.results.record import Record
 from streetdiff.tiles.grid import sides_m
+from streetdiff.tiles.properties import PROPERTIES
 
-FORMAT_VERSION = 1
-TILE_SCORES = ("mean_score", "recognised", "unusualness")
-_MAPPED = ("tiles", "change", "unusual")  # tables with outlines, which go out as GeoPackages
-_NOT_EXPORTED = ("left_out", "sketches", "indicator_columns")
+_OF_THE_STUDY = ("block", "mean_score", "recognised", "unusualness")  # columns of the tiles
 
 
-def export_names(tables: Iterable[str]) -> dict[str, str]:
-    """For each table that has one, the file that spreadsheets or GIS programs open."""
-    exported = (name for name in tables if name not in _NOT_EXPORTED)
-    return {name: f"{name}.gpkg" if name in _MAPPED else f"{name}.csv" for name in exported}
-
-
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    run: dict[str, Any]  # settings, sources, notes and timings, as in run.json
-    tables: dict[str, pd.DataFrame]
-    large: dict[str, CityParquet]  # "streets" and, after training, "scores"
+    contents: storage.Contents
 
     def __repr__(self) -> str:
         tables = ", ".join(self.tables)
-        return f"<Result of {self.run['command']}: {len(self.labels)} cities; tables {tables}>"
+        return f"<Result of {self.record.command}: {len(self.labels)} cities; tables {tables}>"
+
+    def _repr_html_(self) -> str:
+        from streetdiff.report.page import notebook_html
+
+        return notebook_html(self)
+
+    @property
+    def record(self) -> Record:
+        return self.contents.record
+
+    @property
+    def run(self) -> dict[str, Any]:
+        """Settings, sources, notes and timings, as in run.json."""
+        return self.record.to_json()
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return dict(self.contents.tables)
 
     @property
     def labels(self) -> list[str]:
-        return list(self.run["sources"])
+        return list(self.record.sources)
 
     @property
     def models(self) -> list[str]:
-        return list(self.run["models"])
+        return list(self.record.models)
 
     @property
     def cities(self) -> pd.DataFrame:
@@ -63,15 +72,23 @@ class Result:
 
     @property
     def rates(self) -> pd.DataFrame:
-        if "rates" not in self.tables:
-            raise InputError(f"A result of {self.run['command']} has no rates. Use compare.")
+        self._check_has("rates", self.tables)
         return self.tables["rates"]
 
     @property
+    def likeness_matrix(self) -> pd.DataFrame:
+        """As `matrix`, without the rates of pairs on common ground."""
+        rates = self.rates[~on_common_ground(self.rates)]
+        return rate_matrix(rates[rates["model"] == self.main_model], self.labels)
+
+    def _check_has(self, name: str, held: Iterable[str]) -> None:
+        if name not in held:
+            raise InputError(f"A result of {self.record.command} has no {name}. Use compare.")
+
+    @cached_property
     def main_model(self) -> str:
         """The first model that has rates. The matrix, the mean rates and the tests are its."""
-        rated = set(self.rates.dropna(subset="rate")["model"])
-        return next((model for model in self.models if model in rated), self.models[0])
+        return main_model_of(self.rates)
 
     @property
     def matrix(self) -> pd.DataFrame:
@@ -80,13 +97,9 @@ class Result:
 
     def matrix_of(self, model: str) -> pd.DataFrame:
         """A square table with 0.5 on its diagonal, and NaN for a pair that has no rate."""
-        rates = self.rates[self.rates["model"] == model]
+        rates = self.rates
         check_choice("model", model, self.models)
-        labels = pd.Index(self.labels, name="city")
-        a, b = labels.get_indexer(rates["city_a"]), labels.get_indexer(rates["city_b"])
-        square = np.where(np.eye(len(labels)), 0.5, np.nan)
-        square[a, b] = square[b, a] = rates["rate"]
-        return pd.DataFrame(square, labels, labels.rename(None))
+        return rate_matrix(rates[rates["model"] == model], self.labels)
 
     def _numbers(self, city: str | None) -> list[int]:
         if city is None:
@@ -98,8 +111,7 @@ class Result:
         self, city: str | None = None, opponent: str | None = None, model: str | None = None
     ) -> pd.DataFrame:
         """Held-out scores, a row per tile, opponent and model. Above 0 is a right verdict."""
-        if "scores" not in self.large:
-            raise InputError(f"A result of {self.run['command']} has no scores. Use compare.")
+        self._check_has("scores", self.contents.large)
         wanted = pc.scalar(True)
         for column, value, choices in (
             ("opponent", opponent, self.labels),
@@ -108,14 +120,13 @@ class Result:
             if value is not None:
                 check_choice(column, value, choices)
                 wanted &= pc.field(column) == value
-        parts = [
-            self.large["scores"].read([number]).filter(wanted) for number in self._numbers(city)
-        ]
+        stored = self.contents.large["scores"]
+        parts = [stored.read([number]).filter(wanted) for number in self._numbers(city)]
         return pa.concat_tables(parts).to_pandas()
 
     def streets(self, city: str | None = None) -> gpd.GeoDataFrame:
         """The tiles' streets, as straight lines between junctions."""
-        table = self.large["streets"].read(self._numbers(city)).to_pandas()
+        table = self.contents.large["streets"].read(self._numbers(city)).to_pandas()
         return gpd.GeoDataFrame(
             table, geometry=shapely.from_wkb(table.pop("geometry").to_numpy()), crs=4326
         )
@@ -126,96 +137,72 @@ class Result:
 
     def city(self, label: str) -> City:
         """A city as it was cut, ready for another study."""
-        streets = self.large["streets"].read(self._numbers(label))
-        facts = self.run["sources"][label] | {"from_study": study_id(self.run)}
-        table = self.rows_of("tiles", label).drop(columns=list(TILE_SCORES), errors="ignore")
+        streets = self.contents.large["streets"].read(self._numbers(label))
+        facts = replace(self.record.sources[label], from_study=self.record.study_id)
+        table = self.rows_of("tiles", label).drop(columns=list(_OF_THE_STUDY), errors="ignore")
         outlines = table[OUTLINE].to_numpy(float)
         radius_m = (
-            np.full(len(table), np.inf) if facts["precut"] else sides_m(outlines).min(axis=1) / 2
+            np.full(len(table), np.inf) if facts.precut else sides_m(outlines).min(axis=1) / 2
         )
         tiles, points = tiles_from(streets, table["tile"].tolist(), outlines, radius_m)
-        return City(
-            label, tiles, points, table, self.rows_of("left_out", label).to_numpy(float), facts
-        )
+        left_out = self.rows_of("left_out", label).to_numpy(float)
+        networks = self.contents.networks_in(facts.network_file) if facts.network_file else None
+        return City(label, tiles, points, table, left_out, facts, networks)
 
-    def with_tables(self, **tables: pd.DataFrame) -> Self:
-        return replace(self, run=dict(self.run), tables=self.tables | tables)
+    def explain(self, city_a: str, city_b: str) -> pd.DataFrame:
+        """The plain properties that tell two cities' held-out tiles apart, strongest first."""
+        values, folds = [], []
+        for city, opponent in ((city_a, city_b), (city_b, city_a)):
+            scores = self.scores(city, opponent)
+            if scores.empty:
+                raise InputError(f"The result has no rate for {city_a} and {city_b}. Compare them.")
+            values.append(self.rows_of("tiles", city)[list(PROPERTIES)].to_numpy(float))
+            folds.append(scores["fold"].to_numpy()[: len(values[-1])])
+        return explain_values(values, folds)
 
-    def write(self, folder: Path, draw: Callable[[Path], None] | None = None) -> None:
-        """Save the data, and whatever `draw` adds to the folder that it is given."""
+    def with_pair(self, city_a: str, city_b: str) -> Self:
+        """The same result, whose report opens on this pair and has a figure of it."""
+        for label in (city_a, city_b):
+            check_choice("city", label, self.labels)
+        pair = sorted((city_a, city_b), key=self.labels.index)
+        if self.scores(*pair).empty:
+            raise InputError(
+                f"The result has no rate for {city_a} and {city_b}. Choose another pair."
+            )
+        return self.with_record(pairs=[*(p for p in self.record.pairs if p != pair), pair])
 
-        def write_files(draft: Path) -> dict[str, Any]:
-            self._check_spares_its_source(folder)
-            (draft / "tables").mkdir()
-            for name, table in self.tables.items():
-                table.to_parquet(draft / "tables" / f"{name}.parquet", index=False)
-            self._export(draft)
-            for name, parquet in self.large.items():
-                parquet.write(draft / f"{name}.parquet")
-            if draw:
-                draw(draft)
-            hashes = {name: file_digest(draft / name) for name in folders.files_in(draft)}
-            keep_edits(folder, draft, lambda fresh: _read(folder)._export(fresh))
-            listing = {"tables": list(self.tables), "files": list(hashes), "sha256": hashes}
-            return {"format_version": FORMAT_VERSION, **self.run, **listing}
+    def with_record(self, **changes: Any) -> Self:
+        """A copy with some fields of its record replaced."""
+        return type(self)(replace(self.contents, record=replace(self.record, **changes)))
 
-        folders.replace_content(folder, write_files)
-        for name, parquet in self.large.items():
-            self.large[name] = parquet.saved_as(folder / f"{name}.parquet")
+    def with_tables(self, without: Iterable[str] = (), **tables: pd.DataFrame) -> Self:
+        """A copy without some tables, and with others added or replaced."""
+        dropped = set(without)
+        kept = {name: table for name, table in self.tables.items() if name not in dropped}
+        return type(self)(replace(self.contents, tables=kept | tables))
 
-    def _export(self, folder: Path) -> None:
-        for name, file in export_names(self.tables).items():
-            if name in _MAPPED:
-                write_geopackage(with_outlines(self.tables[name]), folder / file)
-            else:
-                write_csv(self.tables[name], folder / file)
-        if "rates" in self.tables:
-            write_csv(self.matrix.reset_index(allow_duplicates=True), folder / "matrix.csv")
+    def save(
+        self, folder: str | os.PathLike[str], *, report: bool = True, progress: Progress = SILENT
+    ) -> Path:
+        """Write the result folder. It replaces an earlier result, but no other or edited file."""
+        path, draw = Path(folder).expanduser(), None
+        if report:
+            from streetdiff.report.page import write_report  # Matplotlib is slow to import
 
-    def _check_spares_its_source(self, folder: Path) -> None:
-        earlier = folders.saved_run(folder)
-        if study_id(earlier) in {facts.get("from_study") for facts in self.run["sources"].values()}:
-            lost = [label for label in earlier["sources"] if label not in self.labels]
-            check_nothing_lost(folder, self.tables, [f"tiles of {label}" for label in lost[:3]])
+            draw = partial(write_report, self, progress=progress)
+        storage.write(self.contents, path, draw)
+        return path
 
 
-def read_result(folder: str | os.PathLike[str]) -> Result:
+def open_result(folder: str | os.PathLike[str]) -> Result:
     """Open a saved result. Its streets and scores stay on disk until they are asked for."""
-    path = Path(folder).expanduser()
-    with folders.settled(path):
-        return _read(path)
-
-
-def _read(folder: Path) -> Result:
-    path = folder.resolve()
-    if not (path / folders.RUN).is_file():
-        raise InputError(f"{folder} is not a result: it has no run.json. Give the folder of -o.")
-    try:
-        run = json.loads((path / folders.RUN).read_bytes())
-        if run.pop("format_version") > FORMAT_VERSION:
-            raise InputError(f"{folder} was saved by a newer streetdiff. Upgrade to open it.")
-        files, names = run.pop("files"), run.pop("tables")
-        run.pop("sha256", None)
-        if missing := {"command", "models", "settings", "sources", "notes"} - run.keys():
-            raise KeyError(*missing)
-        if not all(name.isidentifier() for name in names):
-            raise ValueError("a table has an odd name")
-        tables = {name: pd.read_parquet(path / "tables" / f"{name}.parquet") for name in names}
-        large = [name for name in ("streets", "scores") if f"{name}.parquet" in files]
-        return Result(run, tables, {name: CityParquet(path / f"{name}.parquet") for name in large})
-    except InputError:
-        raise
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, pa.ArrowException) as error:
-        raise InputError(
-            f"The result in {folder} is damaged or incomplete ({type(error).__name__}: {error}). "
-            "Copy the whole folder again, or rerun the study."
-        ) from None
+    return Result(storage.read(Path(folder).expanduser()))
 
 
 class IncompleteStudyError(StreetdiffError):
     """Some cities or fits failed. `result` holds all the rest."""
 
     def __init__(self, result: Result) -> None:
-        failures = result.run["failures"]
+        failures = result.record.failures
         super().__init__("\n".join(f"{label}: {cause}" for label, cause in failures.items()))
         self.result = result

@@ -12,6 +12,7 @@ from streetdiff.errors import InputError
 from streetdiff.geometry.earth import great_circle_m
 from streetdiff.progress import log
 from streetdiff.settings import Reading
+from streetdiff.sources.garbled_names import check_spelling
 from streetdiff.sources.places import gazetteer
 from streetdiff.sources.places.gazetteer import Place
 from streetdiff.sources.place_columns import (
@@ -30,7 +31,6 @@ from streetdiff.sources.request import (
     place_at,
 )
 from streetdiff.tables import column_called, is_blank, read_table, table_from_frame
-from streetdiff.sources.garbled_names import check_spelling
 
 GAWC30 = Path(__file__).parents[1] / "data" / "gawc30.csv"
 NAME_COLUMNS = ("name", "city", "city_name")

@@ -8,17 +8,18 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.analysis.coverage import overhang
+from streetdiff.analysis.descriptors import scaled_descriptions
 from streetdiff.analysis.matching import matched_lengths
 from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE, City
-from streetdiff.analysis.descriptors import scaled_descriptions
 from streetdiff.errors import InputError
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.network.container import Network
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
 from streetdiff.sources.request import Request
-from streetdiff.studies.compare import complete, described, rated
+from streetdiff.studies.assembly.cities import Draft
+from streetdiff.studies.assembly.rates import rated
 from streetdiff.studies.setup.entries import Entry
 from streetdiff.studies.setup.study import LEAST_TILES, Study
 from streetdiff.tiles.grid import Grid, cell_names
@@ -47,9 +48,9 @@ def change(
         )
     cities = [before, before if after is None else after]
     study = Study(
-        cities, model, options, progress, sift=lambda entries: _both_times(entries, dates)
+        cities, model, options, progress, arrange=lambda entries: _both_times(entries, dates)
     )
-    study.prepare(2, keep_network=True)
+    study.prepare(2)
     study.check_comparable()
     table = _changes(study)
     has_rate = min(len(city.tiles) for city in study.cities) >= LEAST_TILES
@@ -57,8 +58,9 @@ def change(
         "The classifier cannot see a local change: a rate of 0.5 does not mean unchanged. "
         "Read the map of change. Streets that were only added to the map count as added too."
     )
-    result = rated(study, "change", [(0, 1)]) if has_rate else described(study, "change")
-    return complete(result.with_tables(change=table))
+    draft = rated(study, [(0, 1)]) if has_rate else Draft(study)
+    draft.tables["change"] = table
+    return draft.result("change")
 
 
 def _both_times(entries: list[Entry], dates: tuple[str, str] | None) -> list[Entry]:
@@ -85,8 +87,10 @@ def _both_times(entries: list[Entry], dates: tuple[str, str] | None) -> list[Ent
 
 
 def _network_of(city: City) -> Network:
-    if city.network is None or city.facts["precut"]:
-        raise InputError(f"{city.label} is already cut, and change needs its source. Give that.")
+    if city.network is None or city.facts.precut:
+        raise InputError(
+            f"{city.label} has only its tiles, and change needs its whole network. Give its source."
+        )
     return city.network
 
 
@@ -144,7 +148,7 @@ def _have_one_area(before: City, after: City) -> bool:
     if first is not None:
         return first is second or (isinstance(first, str | os.PathLike) and first == second)
     have_places = before.request.place is not None and after.request.place is not None
-    return have_places and before.facts["area"] == after.facts["area"]
+    return have_places and before.facts.area == after.facts.area
 
 
 def _common_ground(study: Study, grid: Grid, lengths: dict[str, Array]) -> Array:

@@ -15,22 +15,27 @@ from streetdiff.errors import InputError, check_choice
 from streetdiff.evaluation.pairs import Trial, score_pairs
 from streetdiff.evaluation.rates import rate_of
 from streetdiff.evaluation.sides import Side
-from streetdiff.models.catalogue import ModelChoice, is_built_in, make_model, options_of
+from streetdiff.models.catalogue import ModelChoice, make_model
 from streetdiff.models.interface import Model
-from streetdiff.models.neural import Neural
+from streetdiff.models.traits import traits_of
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
 from streetdiff.settings import EXPERIMENTS, NODE_INPUTS, Settings
-from streetdiff.studies.compare import all_pairs, complete, described
+from streetdiff.studies.assembly.cities import Draft, all_pairs
 from streetdiff.studies.setup.study import LEAST_TILES, Study
 
 AS_GIVEN = "as given"
 _DEFAULT_MODELS = {"tune": ("edgecnn", "wl"), "layers": ("edgecnn",), "features": ("edgecnn", "wl")}
-_NEURAL_SEARCH: dict[str, Sequence[Any]] = {
+_SEARCH: dict[str, Sequence[Any]] = {
     "layers": (2, 3, 4),
     "width": (32, 64, 128),
     "epochs": (10, 20, 40),
     "learning_rate": (0.0003, 0.001, 0.003),
+    "rounds": range(1, 6),
+}
+_VARIED: dict[str, dict[str, Sequence[Any]]] = {
+    "layers": {"layers": range(1, 6)},
+    "features": {"inputs": NODE_INPUTS},
 }
 _TRAINING_TILES = (10, 20, 40, 80, 160, 320, 640, 1280)
 _NOTES = {
@@ -63,12 +68,12 @@ def experiment(
     if search and name != "tune":
         raise InputError("--try belongs to the experiment tune. Drop it.")
     for option in search or ():
-        check_choice("setting to try", option, [*_NEURAL_SEARCH, "rounds"])
+        check_choice("setting to try", option, _SEARCH)
     folds = {"all_folds": True, "test_share": 0.2} if name == "tune" else {}
     study = Study(cities, model or _DEFAULT_MODELS.get(name), options, progress, defaults=folds)
     _check_models(name, study.models)
     for option in search or ():
-        if not any(option in options_of(model) for model in study.models):
+        if not any(option in traits_of(model).options for model in study.models):
             raise InputError(f"No model here has the setting {option}. Drop it from --try.")
     study.prepare(2, LEAST_TILES)
     study.check_comparable()
@@ -78,33 +83,35 @@ def experiment(
     rates = _rates(study, variants)
     if name in _NOTES:
         study.note(_NOTES[name])
-    result = described(study, "experiment")
-    result.run["experiment"] = name
-    result.tables |= {
+    draft = Draft(study)
+    draft.tables |= {
         "experiment": _summary(rates),
         "experiment_rates": rates.drop(columns="roughness"),
     }
     if len(study.models) > 1 and len(study.cities) > 2:
-        result.tables["agreement"] = rank_agreement(rates[rates["as_given"]])
-    return complete(result)
+        draft.tables["agreement"] = rank_agreement(rates[rates["as_given"]])
+    return draft.result("experiment", experiment=name)
 
 
 def _check_models(name: str, models: Sequence[Model]) -> None:
-    if name in ("layers", "features") and not any(isinstance(model, Neural) for model in models):
+    if name in _VARIED and not any(_VARIED[name].keys() & traits_of(m).options for m in models):
         raise InputError(f"The experiment {name} needs a neural model, such as --model edgecnn.")
-    if name == "tune" and (
-        fixed := [m.name for m in models if not isinstance(m, Neural) and m.name != "wl"]
-    ):
+    fixed = [model.name for model in models if not _SEARCH.keys() & traits_of(model).options]
+    if name == "tune" and fixed:
         raise InputError(f"{fixed[0]} has no settings to tune. Choose a neural model or wl.")
+
+
+def _taken_by(model: Model, choices: Mapping[str, Sequence[Any]]) -> dict[str, Sequence[Any]]:
+    return {name: values for name, values in choices.items() if name in traits_of(model).options}
 
 
 def _changes(
     name: str, model: Model, study: Study, search: Mapping[str, Sequence[Any]] | None
 ) -> Iterator[dict[str, Any]]:
-    is_neural, tiling = isinstance(model, Neural), study.settings.tiling
+    tiling = study.settings.tiling
     choices: dict[str, Sequence[Any]] = {}
     if name == "tune":
-        choices = _NEURAL_SEARCH if is_neural else {"rounds": range(1, 6)}
+        choices = _taken_by(model, _SEARCH)
         if chosen := {key: values for key, values in (search or {}).items() if key in choices}:
             yield from (
                 dict(zip(chosen, values, strict=True)) for values in product(*chosen.values())
@@ -116,7 +123,7 @@ def _changes(
     elif name == "sensitivity":
         seed = study.settings.evaluation.seed
         choices = {"seed": [(seed + step) % 2**32 for step in range(4)]}
-        if all(city.request and not city.facts["precut"] for city in study.cities):
+        if all(city.request and not city.facts.precut for city in study.cities):
             choices |= {
                 "grid_offset": (0, 0.25, 0.5, 0.75),
                 "tile_size": [
@@ -126,8 +133,8 @@ def _changes(
             }
         elif model is study.models[0]:
             study.note("The tiles came already cut, so only the seed is varied.")
-    elif is_neural:
-        choices = {"layers": range(1, 6)} if name == "layers" else {"inputs": NODE_INPUTS}
+    else:
+        choices = _taken_by(model, _VARIED[name])
     yield from ({option: value} for option, values in choices.items() for value in values)
     yield {}
 
@@ -143,9 +150,7 @@ def _settings_with(settings: Settings, changes: Mapping[str, Any]) -> Settings:
 
 def _cut_again(study: Study, settings: Settings) -> list[City]:
     requests = [replace(city.request, label=city.label) for city in study.cities if city.request]
-    outcomes = Preparation(settings.tiling, settings.execution.jobs, False).run(
-        requests, study.progress
-    )
+    outcomes = Preparation(settings.tiling, settings.execution.jobs).run(requests, study.progress)
     cities = [
         city for city in outcomes if isinstance(city, City) and len(city.tiles) >= LEAST_TILES
     ]
@@ -169,7 +174,7 @@ def _rates(study: Study, variants: Sequence[_Variant]) -> pd.DataFrame:
         most = variant.changes.get("training_tiles")
         model = (
             make_model(variant.model.name, settings)
-            if is_built_in(variant.model)
+            if traits_of(variant.model).is_cached
             else variant.model
         )
         keys.append((model.name, settings.tiling, settings.evaluation, settings.learning, most))

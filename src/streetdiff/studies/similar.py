@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from streetdiff.analysis.likeness import on_common_ground
+from streetdiff.analysis.descriptors import scaled_descriptions
+from streetdiff.analysis.likeness import main_model_of, on_common_ground
 from streetdiff.arrays import Array
 from streetdiff.cities.city import City
 from streetdiff.cities.districts import Districts, divide, read_districts
-from streetdiff.analysis.descriptors import scaled_descriptions
+from streetdiff.cities.sectors import sectors_note
 from streetdiff.errors import InputError
 from streetdiff.evaluation.ground import SAME_PLACE_M
 from streetdiff.geometry.earth import great_circle_m, middle
@@ -24,9 +25,8 @@ from streetdiff.progress import SILENT, Progress, log
 from streetdiff.results.result import Result
 from streetdiff.sources.places.gazetteer import Place, fold, places_in
 from streetdiff.sources.request import Request
-from streetdiff.studies.compare import complete, rated
+from streetdiff.studies.assembly.rates import rated
 from streetdiff.studies.setup.entries import Entry, as_items
-from streetdiff.studies.setup.saved import saved_city
 from streetdiff.studies.setup.study import LEAST_TILES, Study
 from streetdiff.tiles.blocks import blocks_at
 
@@ -65,17 +65,16 @@ def similar(
         candidates += _cities_of(country, _LARGE_CITY if min_population is None else min_population)
     if all(options.get(name) is None for name in ("osm", "date", "boundary")):
         city = _saved_namesake(city, candidates) or city
-    sift = partial(_candidates_apart, boundary=options.get("boundary"))
-    study = Study([city, *candidates], model, options, progress, sift=sift)
+    arrange = partial(_candidates_apart, boundary=options.get("boundary"))
+    study = Study([city, *candidates], model, options, progress, arrange=arrange)
     study.prepare(2, LEAST_TILES)
     if study.entries[0].label in study.failures:
         study.fail()
     subject, *others = study.cities
-    result = rated(study, "similar", [(0, number) for number in range(1, len(study.cities))])
-    result.run["subject"] = subject.label
+    draft = rated(study, [(0, number) for number in range(1, len(study.cities))])
 
-    yardstick = result.cities["yardstick"].iloc[0]
-    ranking = result.tables["ranking"] = _ranking(result, yardstick)
+    yardstick = draft.tables["cities"]["yardstick"].iloc[0]
+    ranking = draft.tables["ranking"] = _ranking(draft.tables["rates"], yardstick)
     if np.isnan(yardstick):
         study.note(
             f"{subject.label} has too few tiles for a yardstick, so no "
@@ -88,16 +87,16 @@ def similar(
             "differs from it more than its own halves differ from each other."
         )
     own, *elsewhere = scaled_descriptions(study.cities)
-    result.tables["closest_tiles"] = _closest_tiles(subject, own, others, elsewhere)
+    draft.tables["closest_tiles"] = _closest_tiles(subject, own, others, elsewhere)
     if districts is not None:
         parts = divide(subject, polygons)
+        if polygons is None:
+            study.note(sectors_note(subject))
         if empty := [name for name, rows in parts.items() if not len(rows)]:
             study.note(f"No tile of {subject.label} lies in: {', '.join(empty)}.")
         means = {name: own[rows].mean(axis=0) for name, rows in parts.items() if len(rows)}
-        result.tables["neighbourhoods"] = _closest_neighbourhoods(
-            means, others, elsewhere, polygons
-        )
-    return complete(result)
+        draft.tables["neighbourhoods"] = _closest_neighbourhoods(means, others, elsewhere, polygons)
+    return draft.result("similar", subject=subject.label)
 
 
 def _cities_of(country: str, min_population: int) -> list[dict[str, Place]]:
@@ -117,7 +116,7 @@ def _saved_namesake(city: Any, candidates: list[Any]) -> City | None:
     for is_meant in (city.__eq__, lambda label: fold(label) == fold(city)):
         for result in results:
             if label := next(filter(is_meant, result.labels), None):
-                return saved_city(result, label)
+                return result.city(label)
     return None
 
 
@@ -148,9 +147,9 @@ def _is_same(one: Entry, other: Entry) -> bool:
     return has_label and isinstance(one.source, Path) and str(one.source) == str(other.source)
 
 
-def _ranking(result: Result, yardstick: float) -> pd.DataFrame:
+def _ranking(rates: pd.DataFrame, yardstick: float) -> pd.DataFrame:
     """Candidates on the city's own ground come last: their low rates show no likeness."""
-    rates = result.rates[result.rates["model"] == result.main_model]
+    rates = rates[rates["model"] == main_model_of(rates)]
     rates = rates.assign(is_common=on_common_ground(rates) | rates["rate"].isna())
     rates = rates.sort_values(["is_common", "rate"], kind="stable", ignore_index=True)
     table = rates.rename(columns={"city_b": "city", "tiles_b": "tiles"})[

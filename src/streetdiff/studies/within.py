@@ -4,16 +4,17 @@ from typing import Any
 
 import numpy as np
 
+from streetdiff.analysis.descriptors import scaled_descriptions
 from streetdiff.arrays import components
 from streetdiff.cities.city import OUTLINE, City
 from streetdiff.cities.districts import Districts, as_cities, divide, members, read_districts
 from streetdiff.cities.sectors import sectors_note
-from streetdiff.analysis.descriptors import scaled_descriptions
 from streetdiff.errors import InputError
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
-from streetdiff.studies.compare import all_pairs, complete, rated
+from streetdiff.studies.assembly.cities import all_pairs
+from streetdiff.studies.assembly.rates import rated
 from streetdiff.studies.setup.study import LEAST_TILES, Study
 from streetdiff.tiles.cut import LEAST_STREETS
 from streetdiff.tiles.grid import Grid, centres_of
@@ -44,7 +45,7 @@ def within(
     study = Study([city], model, options, progress)
     if len(study.entries) > 1:
         raise InputError(f"within takes one city, and got {len(study.entries)}. Name one.")
-    study.prepare(1, LEAST_TILES, keep_network=True)
+    study.prepare(1, LEAST_TILES)
     whole = study.cities[0]
     parts = divide(whole, polygons)
     small = {name: len(rows) for name, rows in parts.items() if len(rows) < LEAST_TILES}
@@ -73,12 +74,11 @@ def within(
     (described,) = scaled_descriptions([whole])
     unusualness = np.linalg.norm(described - np.median(described, axis=0), axis=1).astype(float)
     study.cities = as_cities(whole, polygons, [name for name in parts if name not in small])
-    result = rated(study, "within", all_pairs(study.cities))
+    draft = rated(study, all_pairs(study.cities))
     rows = np.concatenate([parts[district.label] for district in study.cities])
-    result.tables["tiles"]["unusualness"] = unusualness[rows]
-    result.tables["unusual"] = whole.table[["tile", *OUTLINE]].assign(unusualness=unusualness)
-    result.run["subject"] = whole.label
-    return complete(result)
+    draft.tables["tiles"]["unusualness"] = unusualness[rows]
+    draft.tables["unusual"] = whole.table[["tile", *OUTLINE]].assign(unusualness=unusualness)
+    return draft.result("within", subject=whole.label)
 
 
 def _tile_size_for(city: City, districts: Districts | None, count: int) -> float | None:
@@ -87,7 +87,7 @@ def _tile_size_for(city: City, districts: Districts | None, count: int) -> float
     It counts from the streets of the present tiles, which leaves a few out, so it errs low.
     """
     tiling, links = city.tiling, city.tiles.edges
-    if city.facts["precut"]:
+    if city.facts.precut:
         return None
     for share in _SMALLER_TILES:
         grid = Grid(round(tiling.tile_size * share), tiling.degrees, tiling.grid_offset)

@@ -69,7 +69,7 @@ def test_the_next_city_waits_after_a_429(server):
 
 def test_a_date_past_the_servers_data_gets_the_datas_date_until_the_server_catches_up(server):
     def date_given():
-        return sd.load("Liège", date="2024-06-01", **SMALL).facts["date"]
+        return sd.load("Liège", date="2024-06-01", **SMALL).facts.date
 
     assert date_given() == "2024-05-06"
     server.latest = "2024-06-01T00:01:00Z"

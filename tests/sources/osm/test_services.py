@@ -24,14 +24,14 @@ def test_one_polite_request_per_city_then_the_cache(server, tmp_path):
     city = sd.load("Liège", **SMALL)
     extract = write_osm(tmp_path / "a.osm.pbf", sample_elements("Liège", 0.05))
     assert len(city.tiles) == 9 and same_tiles(city, sd.load("Liège", osm=extract, **SMALL))
-    assert city.facts["date"] == "2024-05-06" and server.url not in str(city.facts)
+    assert city.facts.date == "2024-05-06" and server.url not in str(city.facts)
     assert same_tiles(sd.load("liege", **SMALL), city)
     (request,) = server.requests
     assert "gzip" in request["headers"]["Accept-Encoding"] and "[timeout:180]" in request["data"]
 
 
 def test_a_date_asks_for_that_day(server):
-    assert sd.load("Liège", date="2018-01-01", **SMALL).facts["date"] == "2018-01-01"
+    assert sd.load("Liège", date="2018-01-01", **SMALL).facts.date == "2018-01-01"
     assert '[date:"2018-01-01T00:00:00Z"]' in server.requests[0]["data"]
     with pytest.raises(sd.InputError, match="No map of"):
         sd.load("Liège", date="2005-01-01")

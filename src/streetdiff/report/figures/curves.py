@@ -45,7 +45,7 @@ def experiment(result: Result) -> Figure:
     """A panel for each setting that was varied. Dashed lines are the settings as given."""
     table = result.tables["experiment"]
     panels = [(name, "mean_rate") for name in table["setting"].unique() if name != AS_GIVEN]
-    if result.run["experiment"] == "layers":
+    if result.record.experiment == "layers":
         panels.append(("layers", "roughness"))
     columns = min(max(len(panels), 1), 3 if len(panels) > 4 else 2)
     rows = max(-(-len(panels) // columns), 1)
@@ -77,7 +77,7 @@ def _panel(axes: Axes, result: Result, table: pd.DataFrame, setting: str, measur
                 color="0.4",
             )
     for given in table[table["setting"] == AS_GIVEN].itertuples() if measure == "mean_rate" else ():
-        if given.model in set(rows["model"]) or result.run["experiment"] != "tune":
+        if given.model in set(rows["model"]) or result.record.experiment != "tune":
             colour = _look(result, given.model)["color"]
             axes.axhline(
                 given.mean_rate,

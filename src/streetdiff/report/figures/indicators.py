@@ -90,7 +90,7 @@ def roses(result: Result) -> Figure:
     shown = shown_cities(result, 30)
     figure, axes, centres = _small_charts(shown)
     for centre, label in zip(centres, shown, strict=True):
-        petals = centre + rose_petals(result.run["sources"][label]["bearings"])
+        petals = centre + rose_petals(result.record.sources[label].bearings)
         axes.add_collection(
             PolyCollection(list(petals), facecolor=BLUE, edgecolor="white", linewidth=0.2)
         )

@@ -17,6 +17,7 @@ from streetdiff.report.figures.style import BLUE, GREY, INK, VERDICT_COLOURS, sh
 from streetdiff.report.ground import boxes_km, flat_km, one_line, origin_of, streets_km
 from streetdiff.report.selection import shown_cities
 from streetdiff.results.result import Result
+from streetdiff.tiles.blocks import LEAST_TILES
 
 _CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 
@@ -76,10 +77,13 @@ def city_maps(result: Result) -> Figure:
     figure = Figure((7.2, 7.2 / max(columns, 1.4) * rows + 0.5), layout="constrained")
     for number, city in enumerate(cities, 1):
         axes = figure.add_subplot(rows, columns, number)
-        origin = np.array([city.facts["lon"], city.facts["lat"]])
+        origin = np.array([city.facts.lon, city.facts.lat])
         _squares(axes, city.left_out, origin, color="0.9")
         _squares(axes, city.outlines, origin, color="#cfe6f5")
+        # A small area has few tiles or none, so its picture needs the streets themselves.
         sketch = result.rows_of("sketches", city.label) if "sketches" in result.tables else []
+        if city.network and len(city.tiles) < LEAST_TILES:
+            sketch = city.network.paths.points[city.network.paths.segments()[0]]
         if len(sketch):
             lines = flat_km(np.asarray(sketch).reshape(-1, 2), origin).reshape(-1, 2, 2)
             axes.plot(*one_line(lines), color=INK, linewidth=0.5, rasterized=True)

@@ -16,7 +16,7 @@ def ranking(result: Result) -> Figure:
     table = result.tables["ranking"].dropna().head(_MOST_ROWS)
     figure = Figure((6, 1 + 0.22 * len(table)), layout="constrained")
     axes = figure.add_subplot(
-        xlabel=f"Rate with {short(result.run['subject'])} (lower is more alike)"
+        xlabel=f"Rate with {short(result.record.subject)} (lower is more alike)"
     )
     rows = np.arange(len(table))
     axes.hlines(rows, table["low"], table["high"], color=BLUE, linewidth=1)

@@ -70,8 +70,8 @@ def world(result: Result) -> Figure:
 def closest_tiles(result: Result, count: int = 6) -> Figure:
     """Tiles of the city, from dense to sparse, each above its closest tiles elsewhere."""
     table = result.tables["closest_tiles"]
-    cities = {label: result.city(label) for label in {result.run["subject"], *table["city"]}}
-    subject = cities[result.run["subject"]]
+    cities = {label: result.city(label) for label in {result.record.subject, *table["city"]}}
+    subject = cities[result.record.subject]
     by_density = subject.table.sort_values("junction_count", ascending=False)["tile"].to_numpy()
     chosen = by_density[
         np.linspace(0.05 * len(by_density), 0.7 * len(by_density), count).astype(int)

@@ -5,8 +5,8 @@ from typing import Any
 
 from streetdiff.cities.city import City
 from streetdiff.errors import InputError
-from streetdiff.models.catalogue import options_of
 from streetdiff.models.interface import Model
+from streetdiff.models.traits import traits_of
 from streetdiff.settings import Settings
 from streetdiff.sources import files
 from streetdiff.sources.request import Request
@@ -46,7 +46,7 @@ def idle_options(
 ) -> set[str]:
     """The options that no city and no model of this study would act on."""
     active = {name for entry in entries for name in _options_of_entry(entry, settings)}
-    active |= {name for model in models for name in options_of(model)}
+    active |= {name for model in models for name in traits_of(model).options}
     if models:
         active |= {"split", "balanced", "test_share", "seed", "scheduler"}
     if models and settings.evaluation.split == "random":
@@ -77,8 +77,8 @@ def reading_options(request: Request) -> set[str]:
 
 def _options_of_entry(entry: City | Request, settings: Settings) -> set[str]:
     if isinstance(entry, City):  # the study has checked that it was read as the options ask
-        names = {name for name in ("area", "size") if name in entry.facts["reading"]}
-        is_precut = entry.facts["precut"]
+        names = {name for name in ("area", "size") if name in entry.facts.reading}
+        is_precut = entry.facts.precut
     else:  # a table's column overrides the option for its own city
         names = {
             name

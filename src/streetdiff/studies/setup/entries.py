@@ -14,13 +14,12 @@ from streetdiff.cities.city import City
 from streetdiff.errors import InputError
 from streetdiff.evaluation.ground import SAME_PLACE_M
 from streetdiff.geometry.earth import great_circle_m
-from streetdiff.results.result import Result, read_result
+from streetdiff.results.result import Result, open_result
 from streetdiff.settings import Reading
 from streetdiff.sources import files
 from streetdiff.sources.city_table import GAWC30, check_city_count, read_city_frame, read_city_table
 from streetdiff.sources.request import Request, checked_label, parse_city
 from streetdiff.studies.setup.effects import reading_options
-from streetdiff.studies.setup.saved import saved_city
 
 Entry: TypeAlias = City | Request
 
@@ -48,7 +47,7 @@ def as_items(cities: Any) -> list[Any]:
     elif not isinstance(cities, Iterable) or _is_one_object(cities):
         cities = [cities]
     return [
-        read_result(item.path) if isinstance(item, Listed) and item.path.is_dir() else item
+        open_result(item.path) if isinstance(item, Listed) and item.path.is_dir() else item
         for item in cities
     ]
 
@@ -78,7 +77,7 @@ def list_entries(cities: list[Any], reading: Reading) -> list[Entry]:
     entries: list[Entry] = []
     for item in cities:
         if isinstance(item, Result):
-            entries += [saved_city(item, label) for label in item.labels]
+            entries += map(item.city, item.labels)
         elif isinstance(item, Listed):
             entries += read_city_table(item.path, reading)
         elif _is_table_of_cities(item):
@@ -91,8 +90,6 @@ def list_entries(cities: list[Any], reading: Reading) -> list[Entry]:
 
 
 def _entry(city: Any, label: object, reading: Reading, number: int) -> Entry:
-    if isinstance(city, City) and "reading" not in city.facts:
-        city = replace(city, facts=city.facts | {"reading": {"network": city.facts["network"]}})
     if isinstance(city, City | Request):
         return city if label is None else replace(city, label=checked_label(label))
     if label is None and not isinstance(city, str | os.PathLike | tuple):

@@ -6,7 +6,7 @@ from typing import Any
 
 from streetdiff.cities.city import City
 from streetdiff.errors import InputError
-from streetdiff.models.catalogue import MODELS
+from streetdiff.models import MODULE_OF
 from streetdiff.results.result import Result
 from streetdiff.settings import Evaluation, Learning, Reading
 from streetdiff.sources.request import Request
@@ -21,23 +21,17 @@ _READING = [option.name for option in fields(Reading)]
 def saved_options(result: Result) -> dict[str, Any]:
     """The options of a saved study that are defaults for its rerun."""
     names = ["protocol", *(item.name for group in (Evaluation, Learning) for item in fields(group))]
-    return {name: result.run["settings"].get(name) for name in names if name != "device"}
+    return {name: result.record.options.get(name) for name in names if name != "device"}
 
 
 def saved_models(result: Result) -> list[str]:
     """The saved study's models, without the user's own."""
-    return [name for name in result.run["models"] if name in MODELS]
+    return [name for name in result.record.models if name in MODULE_OF]
 
 
 def saved_reading(result: Result) -> dict[str, Any]:
     """How the saved study read its sources, as run.json has it."""
-    return {name: result.run["settings"].get(name) for name in _READING}
-
-
-def saved_city(result: Result, label: str) -> City:
-    """A saved city that knows how it was read."""
-    city = result.city(label)
-    return replace(city, facts={"reading": saved_reading(result)} | city.facts)
+    return {name: result.record.options.get(name) for name in _READING}
 
 
 def read_like_saved(
@@ -63,7 +57,7 @@ def read_like_saved(
 
 def as_asked(city: City, tiling: Mapping[str, Any], given: Mapping[str, Any]) -> City | Request:
     """A loaded city or, where the options ask for other ground or tiles, its request again."""
-    was_read = city.facts["reading"]
+    was_read = city.facts.reading
     reading = {
         name: given[name]
         for name in _FOR_EVERY_CITY
@@ -82,18 +76,18 @@ def as_asked(city: City, tiling: Mapping[str, Any], given: Mapping[str, Any]) ->
 
 
 def _was_read_so(city: City, name: str, value: object) -> bool:
-    if name in ("area", "size") and city.facts["reading"].get("boundary"):
+    if name in ("area", "size") and city.facts.reading.get("boundary"):
         return True
-    if name == "area" and value == city.facts.get("area_kind"):
+    if name == "area" and value == city.facts.area_kind:
         return True
-    return bool(value == city.facts["reading"][name])
+    return bool(value == city.facts.reading[name])
 
 
 def reading_of_all(cities: Sequence[City]) -> dict[str, Any]:
     """Each option of `Reading` with the one value that the cities were read under, or None."""
     record = {}
     for name in _READING:
-        values = [city.facts["reading"].get(name) for city in cities]
+        values = [city.facts.reading.get(name) for city in cities]
         stated = [value for value in values if value is not None]
         record[name] = stated[0] if stated and stated.count(stated[0]) == len(stated) else None
     return record

@@ -16,6 +16,7 @@ from streetdiff.cities.prepare import Preparation
 from streetdiff.errors import InputError, StreetdiffError, require_extra
 from streetdiff.models.catalogue import ModelChoice, make_models
 from streetdiff.progress import SILENT, Progress, log
+from streetdiff.results.record import Record
 from streetdiff.results.result import Result
 from streetdiff.settings import Settings, Tiling
 from streetdiff.sources.places import gazetteer
@@ -37,7 +38,7 @@ class Study:
         model: ModelChoice,
         options: Mapping[str, Any],
         progress: Progress = SILENT,
-        sift: Callable[[list[Entry]], list[Entry]] = list,
+        arrange: Callable[[list[Entry]], list[Entry]] = list,
         defaults: Mapping[str, Any] | None = None,
     ) -> None:
         given = {name: value for name, value in options.items() if value is not None}
@@ -55,7 +56,7 @@ class Study:
             saved_options, saved_models = {"seed": saved_options.get("seed")}, None
         self.settings = Settings.from_options(**{**saved_options, **(defaults or {}), **given})
         self.models = [] if model is NO_MODEL else make_models(model or saved_models, self.settings)
-        self.entries = sift(list_entries(cities, self.settings.reading))
+        self.entries = arrange(list_entries(cities, self.settings.reading))
         if earlier:
             reading = saved.saved_reading(earlier)
             self.entries = [
@@ -103,7 +104,7 @@ class Study:
         yield
         self.timings[step] = round(self.timings.get(step, 0) + time.perf_counter() - start, 3)
 
-    def prepare(self, least_cities: int, least_tiles: int = 0, keep_network: bool = False) -> None:
+    def prepare(self, least_cities: int, least_tiles: int = 0) -> None:
         """Fill `cities`. Those that fail go to `failures`, as long as enough remain."""
         if len(self.entries) < least_cities:
             raise InputError(
@@ -111,13 +112,13 @@ class Study:
                 f"{'cities' if least_cities > 1 else 'city'}, and "
                 f"got {len(self.entries)}. Name more, or give a table with --cities."
             )
-        preparation = Preparation(self.settings.tiling, self.settings.execution.jobs, keep_network)
+        preparation = Preparation(self.settings.tiling, self.settings.execution.jobs)
         with self.timing("prepare"):
             prepared = iter(preparation.run(self._requests, self.progress))
         for entry in self.entries:
             city = entry if isinstance(entry, City) else _with_reading(next(prepared))
             if isinstance(city, City):
-                log.info(" ".join([_account_of(city), *city.facts["notes"]]))
+                log.info(" ".join([_account_of(city), *city.facts.notes]))
                 if len(city.tiles) >= least_tiles:
                     self.cities.append(city)
                     continue
@@ -133,7 +134,7 @@ class Study:
     def check_comparable(self) -> None:
         """Refuse tiles that differ by the way they were cut, and say what else colours a rate."""
         cuts = {
-            "already cut" if city.facts["precut"] else _cut_name(city.tiling): city.label
+            "already cut" if city.facts.precut else _cut_name(city.tiling): city.label
             for city in self.cities
         }
         if len(cuts) > 1:
@@ -145,7 +146,7 @@ class Study:
             self.note(
                 f"Under {FEW_TILES} tiles, so rates are less sure and read low: {', '.join(few)}."
             )
-        kinds = Counter(city.facts["kind"] for city in self.cities)
+        kinds = Counter(city.facts.kind for city in self.cities)
         if len(kinds) > 1:
             self.note(
                 "The cities come from different kinds of source "
@@ -156,14 +157,14 @@ class Study:
             )
         for what, values in (
             ("cleaned", {city.tiling.clean for city in self.cities}),
-            ("read", {city.facts["network"] for city in self.cities}),
+            ("read", {city.facts.network for city in self.cities}),
         ):
             if len(values) > 1:
                 self.note(
                     f"The cities were {what} in different ways ({', '.join(sorted(values))})."
                 )
 
-    def record(self, command: str) -> dict[str, Any]:
+    def record(self, command: str) -> Record:
         """The content of run.json."""
         settings = self.settings
         groups = (settings.tiling, settings.evaluation, settings.learning)
@@ -172,24 +173,27 @@ class Study:
             for group in groups
             for name, value in asdict(group).items()
         }
-        return {
-            "streetdiff_version": version("streetdiff"),
-            "command": command,
-            "created": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
-            "models": [model.name for model in self.models],
-            "seed": settings.evaluation.seed,
-            "settings": {"protocol": settings.protocol}
-            | saved.reading_of_all(self.cities)
-            | applied,
-            "sources": {city.label: city.facts for city in self.cities},
-            "failures": {label: str(error) for label, error in self.failures.items()},
-            "notes": self.notes,
-            "timings": self.timings,
-        }
+        return Record(
+            streetdiff_version=version("streetdiff"),
+            command=command,
+            created=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+            models=[model.name for model in self.models],
+            seed=settings.evaluation.seed,
+            options={"protocol": settings.protocol} | saved.reading_of_all(self.cities) | applied,
+            sources={
+                city.label: replace(
+                    city.facts, network_file=city.networks.file_name if city.networks else None
+                )
+                for city in self.cities
+            },
+            notes=list(self.notes),
+            failures={label: str(error) for label, error in self.failures.items()},
+            timings=dict(self.timings),
+        )
 
 
 def _account_of(city: City) -> str:
-    return f"{city.label}: {len(city.tiles):,} tiles from {city.facts['area']}."
+    return f"{city.label}: {len(city.tiles):,} tiles from {city.facts.area}."
 
 
 def _with_reading(city: City | StreetdiffError) -> City | StreetdiffError:
@@ -199,8 +203,8 @@ def _with_reading(city: City | StreetdiffError) -> City | StreetdiffError:
     request = city.request
     applied = sorted(reading_options(request))
     reading = {name: _plain(getattr(request.reading, name)) for name in applied}
-    centre = request.place and request.place.point.tolist()
-    return replace(city, facts=city.facts | {"reading": reading, "centre": centre})
+    centre = request.place.point.tolist() if request.place else None
+    return city.with_facts(reading=reading, centre=centre)
 
 
 def _located(error: StreetdiffError, entry: Entry) -> StreetdiffError:

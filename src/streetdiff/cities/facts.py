@@ -1,0 +1,48 @@
+"""What is known of a city beside its streets. run.json holds one record for each."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, Self
+
+from streetdiff.settings import Tiling
+
+
+@dataclass(frozen=True)
+class Measures:
+    """The classic indicators of an area, and where it lies."""
+
+    indicators: Mapping[str, float | None]
+    bearings: Sequence[int]  # streets by compass direction, in 36 bins
+    lat: float  # of the median junction
+    lon: float
+
+
+@dataclass(frozen=True)
+class Facts(Measures):
+    kind: str  # who mapped it
+    date: str | None
+    area: str  # in words
+    network: str  # drive, walk, bike or all
+    tiling: Tiling
+    precut: bool
+    notes: Sequence[str]
+    area_kind: str | None = None  # urban, square, admin, boundary or whole
+    tiles_outside_built_up: int = 0
+    source: str = ""
+    sha256: str | None = None
+    attributes: Mapping[str, str] = field(default_factory=dict)  # its row in a table of cities
+    reading: Mapping[str, Any] = field(default_factory=dict)  # the options that shaped it
+    centre: Sequence[float] | None = None  # lon and lat of the place that was asked for
+    from_study: str | None = None  # the saved result that it was taken from
+    network_file: str | None = None  # in a result's folder `networks`
+
+    def to_json(self) -> dict[str, Any]:
+        """The record as plain values."""
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, record: Mapping[str, Any]) -> Self:
+        """The facts of a record. One that an earlier release did not write takes its default."""
+        known = {item.name: record[item.name] for item in fields(cls) if item.name in record}
+        known["tiling"] = Tiling(**record["tiling"])
+        return cls(**known)

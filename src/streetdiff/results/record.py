@@ -1,0 +1,59 @@
+"""The record of a study, which run.json holds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
+
+from streetdiff.cache import key_of
+from streetdiff.cities.facts import Facts
+from streetdiff.settings import Reading, Settings
+
+
+@dataclass(frozen=True)
+class Record:
+    streetdiff_version: str
+    command: str
+    created: str
+    models: Sequence[str]
+    seed: int
+    options: Mapping[str, Any]  # `settings` in run.json; None for one that had no effect
+    sources: Mapping[str, Facts]  # by label
+    notes: Sequence[str]
+    failures: Mapping[str, str] = field(default_factory=dict)
+    timings: Mapping[str, float] = field(default_factory=dict)
+    yardstick_model: str | None = None
+    subject: str = ""  # the city of `within` and `similar`
+    experiment: str = ""
+    pairs: Sequence[Sequence[str]] = ()  # that the user asked to see in the report
+
+    @property
+    def settings(self) -> Settings:
+        """How the tiles were cut and the models trained."""
+        about_files = {option.name for option in fields(Reading)}
+        return Settings.from_options(
+            **{name: value for name, value in self.options.items() if name not in about_files}
+        )
+
+    @property
+    def study_id(self) -> str:
+        """The same for a study however often it is saved, redrawn or tested against indicators."""
+        return key_of(self.created, self.timings, list(self.sources))[:16]
+
+    def to_json(self) -> dict[str, Any]:
+        """The record as plain values, without what this kind of study does not have."""
+        plain = {name: value for name, value in vars(self).items() if value not in (None, "", ())}
+        plain["sources"] = {label: facts.to_json() for label, facts in self.sources.items()}
+        return {"settings" if name == "options" else name: value for name, value in plain.items()}
+
+    @classmethod
+    def from_json(cls, run: Mapping[str, Any]) -> Self:
+        """The record in a run.json of any format."""
+        # Format 1 says how cities were read for the whole study, and not for each.
+        reading = {option.name: run["settings"].get(option.name) for option in fields(Reading)}
+        sources = {
+            label: Facts.from_json({"reading": reading, **facts})
+            for label, facts in run["sources"].items()
+        }
+        known = {item.name: run[item.name] for item in fields(cls) if item.name in run}
+        known.update(options=run["settings"], sources=sources)
+        return cls(**known)
