@@ -13,8 +13,6 @@ from streetdiff.geometry.earth import great_circle_m
 from streetdiff.progress import log
 from streetdiff.settings import Reading
 from streetdiff.sources.garbled_names import check_spelling
-from streetdiff.sources.places import gazetteer
-from streetdiff.sources.places.gazetteer import Place
 from streetdiff.sources.place_columns import (
     coordinates,
     described,
@@ -22,6 +20,8 @@ from streetdiff.sources.place_columns import (
     state_and_country,
     told_apart,
 )
+from streetdiff.sources.places import gazetteer
+from streetdiff.sources.places.gazetteer import Place
 from streetdiff.sources.request import (
     Request,
     checked_label,
