@@ -6,14 +6,15 @@ from made_up import town
 from own_model import NearestMean
 
 import streetdiff as sd
-from streetdiff.models.catalogue import MODELS, make_model
+from streetdiff.models import MODULE_OF
+from streetdiff.models.catalogue import make_model
 from streetdiff.models.interface import join_features
 from streetdiff.settings import Settings
 
 SMALL = {"width": 32, "epochs": 12, "learning_rate": 0.005}
 
 
-@pytest.fixture(params=[*MODELS, NearestMean()], ids=lambda model: getattr(model, "name", model))
+@pytest.fixture(params=[*MODULE_OF, NearestMean()], ids=lambda model: getattr(model, "name", model))
 def model(request):
     return make_model(request.param, Settings.from_options(**SMALL))
 
