@@ -33,6 +33,7 @@ class Reading:
     where: str | None = None
     network: str = "drive"
     tile_column: str | None = None
+    attribute: tuple[str, ...] = ()  # columns or tags that follow each street
     largest_component: bool = False  # for a city's indicators, as OSMnx does by default
 
     def __post_init__(self) -> None:
