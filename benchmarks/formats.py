@@ -62,7 +62,9 @@ def segments_of(path):
     segments, owner = raw.paths.segments()
     ends = raw.paths.points[segments.T]
     start, end = np.round(ends * 1e7).astype(np.int64) @ [2**31, 1]
-    ways = np.where((start < end)[:, None], raw.ways[owner], raw.ways[owner][:, ::-1]) > 0
+    ways = (
+        np.where((start < end)[:, None], raw.directions[owner], raw.directions[owner][:, ::-1]) > 0
+    )
     table = pd.DataFrame(ways, columns=["forward", "back"]).assign(km=great_circle_m(*ends) / 1000)
     return table.groupby([np.minimum(start, end), np.maximum(start, end)]).max()
 

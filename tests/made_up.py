@@ -60,7 +60,7 @@ def sample_elements(label, half_deg=1.0):
     """A real sample's centre as Overpass elements, with one-way streets and paths sprinkled in."""
     paths = read_sample(sample_path(label)).paths
     near = (np.abs(paths.points - np.median(paths.points, axis=0)) < half_deg).all(axis=1)
-    paths, _ = paths.split(near[paths.point])
+    paths, _ = paths.split(near[paths.point_index])
     rng = np.random.default_rng(0)
     extras = [
         {"oneway": "yes"},
@@ -73,7 +73,7 @@ def sample_elements(label, half_deg=1.0):
         for n, (x, y) in enumerate(paths.points.tolist())
     ]
     ways = []
-    for refs in np.split(paths.point + 1, paths.offsets[1:-1]):
+    for refs in np.split(paths.point_index + 1, paths.offsets[1:-1]):
         for part in (refs[:3], refs[2:]) if len(refs) > 3 else (refs,):
             tags = {"highway": "residential"} | (
                 extras[rng.integers(4)] if rng.random() < 0.15 else {}

@@ -34,7 +34,7 @@ def joined(paths, **options):
 def loosened(paths, most_m, share=0.2):
     """With a share of the line ends moved by up to `most_m` along each axis."""
     rng = np.random.default_rng(0)
-    points = paths.points[paths.point]
+    points = paths.points[paths.point_index]
     ends = np.concatenate([paths.offsets[:-1], paths.offsets[1:] - 1])
     ends = ends[rng.random(len(ends)) < share]
     points[ends] += rng.uniform(-most_m, most_m, (len(ends), 2)) / metres_per_degree(points[0, 1])

@@ -126,7 +126,7 @@ def test_the_reference_box():
     ]
     published = [185, 5.037838, 64.172319, 3.416216, 65.367751, 1.001639, 2.611399]  # from OSMnx
     assert city.indicators[names].tolist() == pytest.approx(published, abs=1e-6)
-    assert city.network.ways.sum() == 466
+    assert city.network.directions.sum() == 466
 
 
 def test_a_graph_keeps_its_own_statistics(liege):

@@ -113,7 +113,7 @@ def test_highway_columns_get_the_drive_filter():
 
 
 def test_oneway_is_parsed():
-    ways = sd.load(separate_lines(oneway=[True, "False", "yes", 0, -1])).network.ways
+    ways = sd.load(separate_lines(oneway=[True, "False", "yes", 0, -1])).network.directions
     assert ways.sum(axis=1).tolist() == [1, 2, 1, 2, 1]
 
 

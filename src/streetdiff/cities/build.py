@@ -132,10 +132,16 @@ def _as_given(raw: RawStreets, tiling: Tiling) -> _Candidates:
     mapped, outlines = [], []
     for rows in np.split(np.argsort(tile, kind="stable"), np.cumsum(counts)[:-1]):
         paths = raw.paths.take(rows)
-        used, point = np.unique(paths.point, return_inverse=True)
+        used, point = np.unique(paths.point_index, return_inverse=True)
         paths = Paths(paths.points[used], point, paths.offsets)
         mapped.append(
-            simplify(replace(raw, paths=paths, ways=None if raw.ways is None else raw.ways[rows]))
+            simplify(
+                replace(
+                    raw,
+                    paths=paths,
+                    directions=None if raw.directions is None else raw.directions[rows],
+                )
+            )
         )
         outlines.append(astuple(Box.of(paths.points)))
     order = np.lexsort(np.array(outlines).T)  # by place, since names are the user's choice
@@ -145,9 +151,11 @@ def _as_given(raw: RawStreets, tiling: Tiling) -> _Candidates:
 
 
 def _joined(networks: list[Network]) -> tuple[Network, Array]:
-    ways = [network.ways for network in networks if network.ways is not None]
+    directions = [network.directions for network in networks if network.directions is not None]
     paths = Paths.join([network.paths for network in networks])
-    whole = Network.of_streets(paths, np.concatenate(ways) if len(ways) == len(networks) else None)
+    whole = Network.of_streets(
+        paths, np.concatenate(directions) if len(directions) == len(networks) else None
+    )
     return whole, np.repeat(np.arange(len(networks)), [len(n.junctions) for n in networks])
 
 

@@ -91,11 +91,11 @@ class _NetworkByTile:
         streets = np.sort(self._streets[take_rows(self._street_offsets, junctions)[0]])
         streets = streets[find(whole.ends[streets, 1], junctions) >= 0]
         paths = whole.paths.take(streets)
-        used = np.union1d(junctions, paths.point)  # junctions are numbered before bends
+        used = np.union1d(junctions, paths.point_index)  # junctions are numbered before bends
         return Network(
-            Paths(paths.points[used], np.searchsorted(used, paths.point), paths.offsets),
+            Paths(paths.points[used], np.searchsorted(used, paths.point_index), paths.offsets),
             whole.street_count[junctions],
             whole.length_m[streets],
             whole.straight_m[streets],
-            None if whole.ways is None else whole.ways[streets],
+            None if whole.directions is None else whole.directions[streets],
         )

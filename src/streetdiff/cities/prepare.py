@@ -191,7 +191,7 @@ def _stamp(path: Path) -> tuple[int, ...]:
 
 def _digest_of_streets(raw: RawStreets) -> str:
     arrays = [*vars(raw.paths).values(), *(vars(raw.graph).values() if raw.graph else ())]
-    optional = [None if array is None else digest(array) for array in (raw.ways, raw.tile)]
+    optional = [None if array is None else digest(array) for array in (raw.directions, raw.tile)]
     return cache.key_of(digest(*arrays), optional, raw.kind, raw.date, raw.notes, raw.keep_repeats)
 
 

@@ -47,19 +47,19 @@ def join_loose_ends(paths: Paths) -> tuple[Paths, int]:
     at_corner = (norm(feet - paths.points[corner]) <= NEAR_MISS_M) & ~is_adrift[corner]
     points, target = paths.points.copy(), np.arange(len(paths.points))
     points[ends], target[ends[at_corner]] = feet, corner[at_corner]
-    paths = Paths(points, target[paths.point], paths.offsets)
+    paths = Paths(points, target[paths.point_index], paths.offsets)
     paths = insert_points(paths, segment[~at_corner], along[~at_corner], ends[~at_corner])
     return paths, int(is_free.sum() - (line_counts(paths) == 1).sum())
 
 
 def insert_points(paths: Paths, segment: Array, along: Array, point: Array) -> Paths:
     """Route the paths through more points, each part of the way along a segment."""
-    is_start = np.ones(len(paths.point), bool)
+    is_start = np.ones(len(paths.point_index), bool)
     is_start[paths.offsets[1:] - 1] = False
     order = np.lexsort((along, segment))
     before = np.flatnonzero(is_start)[segment[order]] + 1
     offsets = paths.offsets + np.searchsorted(before, paths.offsets)
-    return Paths(paths.points, np.insert(paths.point, before, point[order]), offsets)
+    return Paths(paths.points, np.insert(paths.point_index, before, point[order]), offsets)
 
 
 def _onto_ends(paths: Paths, is_free: Array) -> tuple[Paths, Array]:
@@ -88,7 +88,7 @@ def _onto_ends(paths: Paths, is_free: Array) -> tuple[Paths, Array]:
     points = np.column_stack([group_mean(target, axis, size, 0) for axis in paths.points.T])
     target[end[to_junction]] = other[to_junction]
     is_adrift &= is_junction & (target == np.arange(size))
-    return Paths(points, target[paths.point], paths.offsets), is_adrift
+    return Paths(points, target[paths.point_index], paths.offsets), is_adrift
 
 
 def _nearest_lines(

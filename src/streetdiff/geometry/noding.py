@@ -57,7 +57,7 @@ def join_lines(
 def _join_touching(paths: Paths) -> Paths:
     near = KDTree(paths.points).query_pairs(TOUCH_M, output_type="ndarray")
     first = _first_of_groups(len(paths.points), near[np.isin(near, paths.ends).any(axis=1)])
-    paths = replace(paths, point=first[paths.point])
+    paths = replace(paths, point_index=first[paths.point_index])
     ends = np.unique(paths.ends)
     segments, _ = paths.segments()
     near, segment = near_segments(paths.points[ends], paths.points[segments], TOUCH_M)
@@ -77,7 +77,7 @@ def _join_crossings(paths: Paths, levels: Array | None) -> tuple[Paths, list[str
         pairs, along = pairs[is_level], along[is_level]
     if len(pairs) < _LEAST_BARE_CROSSINGS:
         return paths, []
-    check_point_count(len(paths.point) + pairs.size)
+    check_point_count(len(paths.point_index) + pairs.size)
 
     on_both = point_along(paths.points[links[pairs.ravel()]], along.ravel())
     crossings = on_both.reshape(-1, 2, 2).mean(axis=1)
@@ -103,7 +103,7 @@ def _join_crossings(paths: Paths, levels: Array | None) -> tuple[Paths, list[str
     segment, point = pairs.ravel(), first[crossing].repeat(2)
     rows = np.unique(segment << 32 | point, return_index=True)[1]
     rows = rows[(first[segments[segment[rows]]] != point[rows, None]).all(axis=1)]
-    paths = Paths(points, first[paths.point], paths.offsets)
+    paths = Paths(points, first[paths.point_index], paths.offsets)
     paths = insert_points(paths, segment[rows], along.ravel()[rows], point[rows])
     return paths, [f"{account}, so these were taken as junctions, with any bridges among them."]
 

@@ -19,7 +19,7 @@ class Paths:
     """Lines that meet where they share a point."""
 
     points: Array  # (points, 2)
-    point: Array  # (steps,) the points of each path in turn
+    point_index: Array  # (steps,) the rows of `points` that each path visits, in turn
     offsets: Array  # (paths + 1,)
 
     def __len__(self) -> int:
@@ -27,36 +27,40 @@ class Paths:
 
     @property
     def ends(self) -> Array:
-        return np.column_stack([self.point[self.offsets[:-1]], self.point[self.offsets[1:] - 1]])
+        return np.column_stack(
+            [self.point_index[self.offsets[:-1]], self.point_index[self.offsets[1:] - 1]]
+        )
 
     def segments(self) -> tuple[Array, Array]:
         """Each pair of successive points, (segments, 2), and the path that it is on."""
         path = owner_of(self.offsets)
         start = np.flatnonzero(path[1:] == path[:-1])
-        return np.column_stack([self.point[start], self.point[start + 1]]), path[start]
+        return np.column_stack([self.point_index[start], self.point_index[start + 1]]), path[start]
 
     def take(self, rows: Array) -> Self:
         steps, offsets = take_rows(self.offsets, rows)
-        return replace(self, point=self.point[steps], offsets=offsets)
+        return replace(self, point_index=self.point_index[steps], offsets=offsets)
 
     def compact(self) -> "Paths":
         """Without the points that no path uses."""
         used = np.zeros(len(self.points), bool)
-        used[self.point] = True
-        return Paths(self.points[used], (np.cumsum(used) - 1)[self.point], self.offsets)
+        used[self.point_index] = True
+        return Paths(self.points[used], (np.cumsum(used) - 1)[self.point_index], self.offsets)
 
     def split(self, keep: Array) -> tuple["Paths", Array]:
         """The runs of steps marked in `keep`, and the path that each came from."""
         path = owner_of(self.offsets)
         run = np.cumsum(starts_of_runs(path) | ~keep)[keep]
         starts = np.flatnonzero(starts_of_runs(run))
-        pieces = Paths(self.points, self.point[keep], np.append(starts, len(run)))
+        pieces = Paths(self.points, self.point_index[keep], np.append(starts, len(run)))
         long_enough = np.diff(pieces.offsets) > 1
         return pieces.take(long_enough).compact(), path[keep][starts][long_enough]
 
     def lines(self) -> Array:
         """Shapely line strings."""
-        lines: Array = shapely.linestrings(self.points[self.point], indices=owner_of(self.offsets))
+        lines: Array = shapely.linestrings(
+            self.points[self.point_index], indices=owner_of(self.offsets)
+        )
         return lines
 
     @classmethod
@@ -73,13 +77,13 @@ class Paths:
         starts = np.cumsum([0, *(len(part.points) for part in parts[:-1])])
         return cls(
             np.concatenate([part.points for part in parts]),
-            np.concatenate([part.point + at for part, at in zip(parts, starts, strict=True)]),
+            np.concatenate([part.point_index + at for part, at in zip(parts, starts, strict=True)]),
             offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
         )
 
     def welded(self, group: Array | None = None) -> "Paths":
         """One point per position in degrees (and per `group` of steps), sorted by position."""
-        steps = np.round(self.points[self.point] * _STEPS_PER_DEGREE).astype(np.int64)
+        steps = np.round(self.points[self.point_index] * _STEPS_PER_DEGREE).astype(np.int64)
         half_turn = 180 * _STEPS_PER_DEGREE
         steps[:, 0] = (steps[:, 0] + half_turn) % (2 * half_turn) - half_turn
         key = steps[:, 0] * 2**31 + steps[:, 1]

@@ -10,7 +10,7 @@ class Ruler:
     """A tape laid along all the paths, one after another."""
 
     def __init__(self, paths: Paths) -> None:
-        self._points = paths.points.take(paths.point, axis=0)
+        self._points = paths.points.take(paths.point_index, axis=0)
         step_m = norm(np.diff(self._points, axis=0, prepend=self._points[:1]))
         step_m[paths.offsets[:-1]] = 1  # a gap between paths, so that none runs into the next
         self.travelled_m = np.cumsum(step_m)  # (steps,)

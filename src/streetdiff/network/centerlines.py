@@ -17,7 +17,7 @@ from streetdiff.sources.formats.lines import line_parts
 
 def centerlines(paths: Paths, plane: Plane) -> Paths:
     """Both the paths and their centrelines are in the plane's metres."""
-    content = digest(paths.points[paths.point], paths.offsets)
+    content = digest(paths.points[paths.point_index], paths.offsets)
     key = cache.key_of(cache.code_version(), version("neatnet"), content)
     stored = cache.fetch("centerlines", key)
     if stored is None:

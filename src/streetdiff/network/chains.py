@@ -58,4 +58,4 @@ def contract(chains: Paths) -> Paths:
     is_touched = np.logical_or(*may_join[ends.T])
     kept, joined = chains.take(~is_touched), rechain(chains.take(is_touched), may_join)
     offsets = np.concatenate([kept.offsets, kept.offsets[-1] + joined.offsets[1:]])
-    return Paths(chains.points, np.concatenate([kept.point, joined.point]), offsets)
+    return Paths(chains.points, np.concatenate([kept.point_index, joined.point_index]), offsets)

@@ -49,7 +49,7 @@ def _straightened(paths: Paths) -> Paths:
     """Without the slight bends, which are most of the points and matter nothing to merging."""
     drawn = Paths.of_lines(shapely.simplify(paths.lines(), _SLIGHT_BEND_M, preserve_topology=False))
     junctions, ends = np.unique(paths.ends, return_inverse=True)
-    point = drawn.point + len(junctions)
+    point = drawn.point_index + len(junctions)
     point[drawn.offsets[:-1]], point[drawn.offsets[1:] - 1] = ends.T
     return Paths(np.concatenate([paths.points[junctions], drawn.points]), point, drawn.offsets)
 

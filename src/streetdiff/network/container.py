@@ -18,15 +18,15 @@ class Network:
     street_count: Array  # (junctions,) also counts streets that leave the network's area
     length_m: Array  # (streets,)
     straight_m: Array  # (streets,) from end to end
-    ways: Array | None  # (streets, 2) whether traffic runs forward and back; None if not known
+    directions: Array | None  # (streets, 2) whether traffic runs forward and back, if known
 
     @classmethod
-    def of_streets(cls, streets: Paths, ways: Array | None = None) -> Self:
+    def of_streets(cls, streets: Paths, directions: Array | None = None) -> Self:
         """A network whose junctions are the ends of the paths."""
         paths = _junctions_first(streets, np.unique(streets.ends))
         ends = paths.ends
         straight_m = great_circle_m(*paths.points[ends.T])
-        return cls(paths, np.bincount(ends.ravel()), lengths_m(paths), straight_m, ways)
+        return cls(paths, np.bincount(ends.ravel()), lengths_m(paths), straight_m, directions)
 
     @property
     def junctions(self) -> Array:
@@ -44,7 +44,7 @@ class Network:
             self.street_count[inside],
             self.length_m[keep],
             self.straight_m[keep],
-            None if self.ways is None else self.ways[keep],
+            None if self.directions is None else self.directions[keep],
         )
 
     def largest_component(self) -> "Network":
@@ -68,11 +68,11 @@ class Network:
 
         lines, ends = self.paths.lines(), self.ends.copy()
         columns = {"length": self.length_m}
-        if self.ways is not None:
-            back_only = ~self.ways[:, 0]
+        if self.directions is not None:
+            back_only = ~self.directions[:, 0]
             lines[back_only] = shapely.reverse(lines[back_only])
             ends[back_only] = ends[back_only, ::-1]
-            columns["oneway"] = ~np.logical_and(*self.ways.T)
+            columns["oneway"] = ~np.logical_and(*self.directions.T)
         return gpd.GeoDataFrame(
             {"u": ends[:, 0], "v": ends[:, 1], **columns}, geometry=lines, crs=4326
         )
@@ -81,7 +81,7 @@ class Network:
         """A graph in OSMnx's form: a MultiDiGraph or, without directions, a MultiGraph."""
         import networkx as nx
 
-        graph = (nx.MultiGraph if self.ways is None else nx.MultiDiGraph)(crs="epsg:4326")
+        graph = (nx.MultiGraph if self.directions is None else nx.MultiDiGraph)(crs="epsg:4326")
         for junction, (x, y) in enumerate(self.junctions.tolist()):
             graph.add_node(junction, x=x, y=y, street_count=int(self.street_count[junction]))
         for number, street in enumerate(self.to_geopandas().to_dict("records")):
@@ -112,9 +112,9 @@ def lengths_m(paths: Paths) -> Array:
 
 def _junctions_first(paths: Paths, junctions: Array) -> Paths:
     is_bend = np.zeros(len(paths.points), bool)
-    is_bend[paths.point] = True
+    is_bend[paths.point_index] = True
     is_bend[junctions] = False
     order = np.concatenate([junctions, np.flatnonzero(is_bend)])
     number = np.zeros(len(paths.points), np.int64)
     number[order] = np.arange(len(order))
-    return Paths(paths.points[order], number[paths.point], paths.offsets)
+    return Paths(paths.points[order], number[paths.point_index], paths.offsets)

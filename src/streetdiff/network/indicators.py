@@ -27,12 +27,16 @@ def indicators(network: Network, part: Array, size: int) -> tuple[pd.DataFrame, 
     def total(values: Array | None) -> Array:
         return group_sum(street_part, values, size)
 
-    edges = np.full(len(ends), np.nan) if network.ways is None else network.ways[inner].sum(axis=1)
+    edges = (
+        np.full(len(ends), np.nan)
+        if network.directions is None
+        else network.directions[inner].sum(axis=1)
+    )
     junctions = group_sum(part, None, size)
     bearings = _bearing_counts(network.junctions, _as_osmnx_runs(network)[inner], street_part, size)
     shares = (count <= 2, count == 3, count == 4, count >= 5)
     nine = [
-        ratio(2 * total(edges), junctions) * (np.nan if network.ways is None else 1),
+        ratio(2 * total(edges), junctions) * (np.nan if network.directions is None else 1),
         ratio(total(edges * length_m), total(edges)),
         group_mean(part, count, size),
         ratio(total(length_m), total(None)),
@@ -56,10 +60,10 @@ def _as_osmnx_runs(network: Network) -> Array:
 
     Meridians converge, so the order can tip a bearing into the next bin.
     """
-    ends, ways = network.ends, network.ways
-    if ways is None:
+    ends, directions = network.ends, network.directions
+    if directions is None:
         return np.sort(ends)
-    is_back = np.where(ways.all(axis=1), ends[:, 0] < ends[:, 1], ways[:, 1])
+    is_back = np.where(directions.all(axis=1), ends[:, 0] < ends[:, 1], directions[:, 1])
     return np.where(is_back[:, None], ends[:, ::-1], ends)
 
 

@@ -36,7 +36,7 @@ def merge_junctions(paths: Paths) -> Paths:
     junction, segment, along, foot = _feet_on_parallel_streets(paths, ruler)
     feet = len(paths.points) + np.arange(len(foot))
     points = np.concatenate([paths.points, foot])
-    paths = insert_points(Paths(points, paths.point, paths.offsets), segment, along, feet)
+    paths = insert_points(Paths(points, paths.point_index, paths.offsets), segment, along, feet)
     ties = np.column_stack([junction, feet])
     links = np.concatenate([short, ties, _short_stretches(paths, feet)])
     members, local = np.unique(links, return_inverse=True)
@@ -45,7 +45,7 @@ def merge_junctions(paths: Paths) -> Paths:
     points[members] = np.column_stack(centres)
     leader = np.arange(len(points))
     leader[members] = members[cluster]
-    return Paths(points, leader[paths.point], paths.offsets)
+    return Paths(points, leader[paths.point_index], paths.offsets)
 
 
 def _feet_on_parallel_streets(paths: Paths, ruler: Ruler) -> tuple[Array, Array, Array, Array]:
@@ -92,10 +92,12 @@ def _short_stretches(paths: Paths, feet: Array) -> Array:
     """Pairs of successive feet or ends that lie close together along a street."""
     is_stop = np.zeros(len(paths.points), bool)
     is_stop[feet] = is_stop[paths.ends] = True
-    stop = np.flatnonzero(is_stop[paths.point])
+    stop = np.flatnonzero(is_stop[paths.point_index])
     street = owner_of(paths.offsets)[stop]
     close = (np.diff(street) == 0) & (np.diff(Ruler(paths).travelled_m[stop]) < SHORT_STREET_M)
-    return np.column_stack([paths.point[stop[:-1][close]], paths.point[stop[1:][close]]])
+    return np.column_stack(
+        [paths.point_index[stop[:-1][close]], paths.point_index[stop[1:][close]]]
+    )
 
 
 def _clusters(points: Array, links: Array) -> Array:

@@ -52,9 +52,9 @@ class PackedNetworks:
 def arrays_of(network: Network) -> dict[str, Array]:
     """Flat arrays that hold the whole network. docs/result-format.md names them."""
     paths = network.paths
-    is_bend = np.ones(len(paths.point), bool)
+    is_bend = np.ones(len(paths.point_index), bool)
     is_bend[paths.offsets[:-1]] = is_bend[paths.offsets[1:] - 1] = False
-    points = np.concatenate([network.junctions, paths.points[paths.point[is_bend]]])
+    points = np.concatenate([network.junctions, paths.points[paths.point_index[is_bend]]])
     steps = np.rint(points * _STEPS_PER_DEGREE)
     if np.array_equal(steps / _STEPS_PER_DEGREE, points):
         points = steps.astype(np.int64)
@@ -66,8 +66,8 @@ def arrays_of(network: Network) -> dict[str, Array]:
         "v": network.ends[:, 1],
         "bends": np.diff(paths.offsets) - 2,
     }
-    if network.ways is not None:
-        arrays |= {"forward": network.ways[:, 0], "backward": network.ways[:, 1]}
+    if network.directions is not None:
+        arrays |= {"forward": network.directions[:, 0], "backward": network.directions[:, 1]}
     for name, computed in _lengths(paths).items():
         if not np.allclose(getattr(network, name), computed, rtol=1e-12, atol=0):
             arrays[name] = getattr(network, name)  # a graph states its own
@@ -86,8 +86,12 @@ def network_from(arrays: Mapping[str, Array]) -> Network:
     paths = Paths(points, point, offsets)
     lengths = {name: arrays.get(name, computed) for name, computed in _lengths(paths).items()}
     has_directions = "forward" in arrays
-    ways = np.column_stack([arrays["forward"], arrays["backward"]]) if has_directions else None
-    return Network(paths, arrays["street_count"], lengths["length_m"], lengths["straight_m"], ways)
+    directions = (
+        np.column_stack([arrays["forward"], arrays["backward"]]) if has_directions else None
+    )
+    return Network(
+        paths, arrays["street_count"], lengths["length_m"], lengths["straight_m"], directions
+    )
 
 
 def _lengths(paths: Paths) -> dict[str, Array]:

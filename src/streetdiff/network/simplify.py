@@ -19,15 +19,15 @@ def simplify(raw: RawStreets) -> Network:
     miscount problem". A ready-made graph keeps its own nodes.
     """
     if raw.graph is not None:
-        return _from_graph(raw.paths, raw.ways, raw.graph)
+        return _from_graph(raw.paths, raw.directions, raw.graph)
     points = raw.paths.points
     segments, path = raw.paths.segments()
-    ways = np.ones((len(path), 2)) if raw.ways is None else raw.ways[path]
+    directions = np.ones((len(path), 2)) if raw.directions is None else raw.directions[path]
     if not raw.keep_repeats:
         has_length = segments[:, 0] != segments[:, 1]
-        segments, ways = segments[has_length], ways[has_length]
+        segments, directions = segments[has_length], directions[has_length]
     links, link = distinct_links(segments)
-    edges = _edge_counts(link, ways, segments[:, 0] > segments[:, 1], len(links))
+    edges = _edge_counts(link, directions, segments[:, 0] > segments[:, 1], len(links))
     if not raw.keep_repeats:
         edges = edges.clip(max=1)
 
@@ -38,14 +38,16 @@ def simplify(raw: RawStreets) -> Network:
     edges = np.column_stack([edges.ravel()[first], edges.ravel()[first ^ 1]])
     has_bends = np.diff(streets.offsets) > 2
     edges[has_bends] = edges[has_bends].clip(max=1)
-    street, street_ways = _streets_of(edges)
-    network = Network.of_streets(streets.take(street), None if raw.ways is None else street_ways)
-    counts = _street_counts(network.ends, street_ways, len(network.street_count))
+    street, street_directions = _streets_of(edges)
+    network = Network.of_streets(
+        streets.take(street), None if raw.directions is None else street_directions
+    )
+    counts = _street_counts(network.ends, street_directions, len(network.street_count))
     return replace(network, street_count=counts)
 
 
-def _edge_counts(group: Array, ways: Array, is_reversed: Array, size: int) -> Array:
-    aligned = np.where(is_reversed[:, None], ways[:, ::-1], ways)
+def _edge_counts(group: Array, directions: Array, is_reversed: Array, size: int) -> Array:
+    aligned = np.where(is_reversed[:, None], directions[:, ::-1], directions)
     return np.column_stack([group_sum(group, way, size) for way in aligned.T]).astype(np.int64)
 
 
@@ -59,45 +61,51 @@ def _is_inner(links: Array, edges: Array, size: int) -> Array:
 
 
 def _streets_of(edges: Array) -> tuple[Array, Array]:
-    """Pair off the edges forward and back along each line: each street's line, and its ways."""
+    """Pair off the edges forward and back along each line: each street's line, and directions."""
     offsets = offsets_of(edges.max(axis=1, initial=0))
     line = owner_of(offsets)
     return line, (np.arange(len(line)) - offsets[line])[:, None] < edges[line]
 
 
-def _street_counts(ends: Array, ways: Array, size: int) -> Array:
+def _street_counts(ends: Array, directions: Array, size: int) -> Array:
     """As OSMnx counts: opposite edges between two junctions are one street; loops count once."""
     pairs, pair = distinct_links(ends)
-    streets = _edge_counts(pair, ways, ends[:, 0] > ends[:, 1], len(pairs)).max(axis=1, initial=0)
+    streets = _edge_counts(pair, directions, ends[:, 0] > ends[:, 1], len(pairs)).max(
+        axis=1, initial=0
+    )
     streets[pairs[:, 0] == pairs[:, 1]] = 1
     return group_sum(pairs.ravel(), np.repeat(streets, 2), size).astype(np.int64)
 
 
-def _from_graph(paths: Paths, ways: Array | None, facts: GraphFacts) -> Network:
+def _from_graph(paths: Paths, directions: Array | None, facts: GraphFacts) -> Network:
     length_m = np.where(np.isnan(facts.length_m), lengths_m(paths), facts.length_m)
     on_globe_m = great_circle_m(*paths.points[paths.ends.T])
     straight_m = np.where(np.isnan(facts.straight_m), on_globe_m, facts.straight_m)
-    if ways is not None:
+    if directions is not None:
         line, sample, is_reversed = _same_lines(paths)
-        edges = _edge_counts(line, ways, is_reversed != is_reversed[sample][line], len(sample))
-        street, ways = _streets_of(edges)
+        edges = _edge_counts(
+            line, directions, is_reversed != is_reversed[sample][line], len(sample)
+        )
+        street, directions = _streets_of(edges)
         length_m = group_mean(line, length_m, len(sample))[street]
         paths, straight_m = paths.take(sample[street]), straight_m[sample[street]]
-    both_ways = np.ones((len(paths), 2), bool)
+    two_way = np.ones((len(paths), 2), bool)
     counted = _street_counts(
-        paths.ends, both_ways if ways is None else ways, len(facts.street_count)
+        paths.ends, two_way if directions is None else directions, len(facts.street_count)
     )
     street_count = np.where(np.isnan(facts.street_count), counted, facts.street_count)
-    return Network(paths, street_count.astype(np.int64), length_m, straight_m, ways)
+    return Network(paths, street_count.astype(np.int64), length_m, straight_m, directions)
 
 
 def _same_lines(paths: Paths) -> tuple[Array, Array, Array]:
     """Each path's line, one path of each line, and whether a path runs from its higher end."""
     ends = paths.ends
-    next_to_ends = paths.point[np.column_stack([paths.offsets[:-1] + 1, paths.offsets[1:] - 2])]
+    next_to_ends = paths.point_index[
+        np.column_stack([paths.offsets[:-1] + 1, paths.offsets[1:] - 2])
+    ]
     is_loop = ends[:, 0] == ends[:, 1]
     is_reversed = np.where(is_loop, np.diff(next_to_ends)[:, 0], np.diff(ends)[:, 0]) < 0
-    point_sum = np.add.reduceat(paths.point, paths.offsets[:-1])
+    point_sum = np.add.reduceat(paths.point_index, paths.offsets[:-1])
     traits = np.column_stack([np.sort(ends), np.sort(next_to_ends), point_sum])
     _, sample, line = np.unique(traits, axis=0, return_index=True, return_inverse=True)
     return line, sample, is_reversed

@@ -135,9 +135,11 @@ def _scores_table(city: City, verdicts: Mapping[tuple[str, str], Verdicts]) -> p
     if not verdicts:
         return _SCORES.empty_table()
     tiles, found = len(city.tiles), verdicts.values()
-    margin = np.concatenate([own.margin for own in found])
+    margin = np.concatenate([side.margin for side in found])
     absent = np.full(tiles, np.nan, np.float32)
-    share = np.concatenate([absent if own.node_share is None else own.node_share for own in found])
+    share = np.concatenate(
+        [absent if side.node_share is None else side.node_share for side in found]
+    )
     group = np.arange(len(found)).repeat(tiles)
     opponents, models = (
         pa.array(texts).dictionary_encode() for texts in zip(*verdicts, strict=True)
@@ -147,9 +149,9 @@ def _scores_table(city: City, verdicts: Mapping[tuple[str, str], Verdicts]) -> p
         _coded(np.tile(np.arange(tiles), len(found)), city.table["tile"].tolist()),
         opponents.take(group),
         models.take(group),
-        np.concatenate([own.split.fold for own in found]).astype(np.int8),
+        np.concatenate([side.split.fold for side in found]).astype(np.int8),
         pa.array(margin, mask=np.isnan(margin)),
         pa.array(share, mask=np.isnan(share)),
-        np.concatenate([own.split.block for own in found]).astype(np.int64),
+        np.concatenate([side.split.block for side in found]).astype(np.int64),
     ]
     return pa.table(columns, schema=_SCORES)

@@ -23,7 +23,7 @@ class GraphFacts:
 @dataclass(frozen=True)
 class RawStreets:
     paths: Paths  # in degrees
-    ways: Array | None  # (paths, 2) how many edges run forward and back; None if not known
+    directions: Array | None  # (paths, 2) how many edges run forward and back; None if not known
     kind: str  # who mapped it: rates between kinds are partly about the mapping
     date: str | None = None
     notes: tuple[str, ...] = ()
@@ -35,12 +35,12 @@ class RawStreets:
         """Keep the stretches between points marked `inside`. A graph stays whole."""
         if self.graph is not None or inside.all():
             return self
-        paths, origin = self.paths.split(inside[self.paths.point])
-        ways = None if self.ways is None else self.ways[origin]
+        paths, origin = self.paths.split(inside[self.paths.point_index])
+        directions = None if self.directions is None else self.directions[origin]
         tile = None if self.tile is None else self.tile[origin]
-        return replace(self, paths=paths, ways=ways, tile=tile)
+        return replace(self, paths=paths, directions=directions, tile=tile)
 
 
-def ways_of(direction: Array) -> Array:
+def directions_of(direction: Array) -> Array:
     """Edges forward and back, from 1 (one-way), -1 (one-way against the line) and 0."""
     return np.column_stack([direction >= 0, direction <= 0]).astype(np.int64)

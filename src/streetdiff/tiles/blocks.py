@@ -28,7 +28,7 @@ def blocks_of(centres: Sequence[Array], side_km: float, least: int) -> list[Arra
     """Blocks for each set of tiles, made smaller where a set would have fewer than `least`."""
     for side in side_km * 0.75 ** np.arange(16):
         blocks = [blocks_at(points, side) for points in centres]
-        if all(len(np.unique(own)) >= least for own in blocks):
+        if all(len(np.unique(of_set)) >= least for of_set in blocks):
             break
     return blocks
 
@@ -36,8 +36,10 @@ def blocks_of(centres: Sequence[Array], side_km: float, least: int) -> list[Arra
 def deal_blocks(blocks: Sequence[Array], folds: int, rng: np.random.Generator) -> list[Array]:
     """A fold for each tile, so that each set's folds are about equal. A block has one fold."""
     names = np.unique(np.concatenate(blocks))
-    places = [np.searchsorted(names, own) for own in blocks]
-    shares = np.column_stack([np.bincount(own, minlength=len(names)) / len(own) for own in places])
+    places = [np.searchsorted(names, of_set) for of_set in blocks]
+    shares = np.column_stack(
+        [np.bincount(of_set, minlength=len(names)) / len(of_set) for of_set in places]
+    )
     order = rng.permutation(len(names))
     largest_first = order[np.argsort(-shares[order].sum(axis=1), kind="stable")]
     load = rng.random((folds, len(blocks))) * 1e-9
@@ -45,7 +47,7 @@ def deal_blocks(blocks: Sequence[Array], folds: int, rng: np.random.Generator) -
     for block in largest_first:
         fold[block] = np.argmin(load @ shares[block])
         load[fold[block]] += shares[block]
-    return [fold[own] for own in places]
+    return [fold[of_set] for of_set in places]
 
 
 def deal_at_random(
@@ -56,4 +58,4 @@ def deal_at_random(
     rank = (rng.permutation(len(names)) + 0.5) / len(names)
     fold = np.floor(rank / test_share).astype(np.int8)
     fold[fold >= repeats] = UNTESTED
-    return [fold[np.searchsorted(names, own)] for own in places]
+    return [fold[np.searchsorted(names, of_set)] for of_set in places]

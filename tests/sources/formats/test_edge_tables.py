@@ -74,8 +74,8 @@ def test_frames_and_lists_give_what_the_graph_gives(tmp_path):
         read_frames(nodes.to_crs(32632), edges, Reading()),
         edge_lists.read_edge_lists(tmp_path, Reading()),
     ):
-        assert np.array_equal(raw.ways, expected.ways)
-        points = [own.paths.points[own.paths.point] for own in (raw, expected)]
+        assert np.array_equal(raw.directions, expected.directions)
+        points = [own.paths.points[own.paths.point_index] for own in (raw, expected)]
         assert np.allclose(*points, rtol=0, atol=2e-7)
 
 
@@ -83,9 +83,9 @@ def test_streets_listed_once_are_not_taken_as_one_way(tmp_path):
     (tmp_path / "nodes.csv").write_text("id,lat,lon\na,45,10\nb,45,10.01\nc,45.01,10.01\n")
     edges = tmp_path / "edges.csv"
     edges.write_text("source,target\na,b\nb,c\n")
-    assert edge_lists.read_edge_lists(tmp_path, Reading()).ways is None
+    assert edge_lists.read_edge_lists(tmp_path, Reading()).directions is None
     edges.write_text("source,target,oneway\na,b,no\nb,c,yes\n")
-    assert edge_lists.read_edge_lists(tmp_path, Reading()).ways.tolist() == [[1, 1], [1, 0]]
+    assert edge_lists.read_edge_lists(tmp_path, Reading()).directions.tolist() == [[1, 1], [1, 0]]
     edges.write_text("source,target\na,z\n")
     with pytest.raises(sd.InputError, match="1 edges name nodes"):
         edge_lists.read_edge_lists(tmp_path, Reading())

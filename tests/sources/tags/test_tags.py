@@ -31,14 +31,14 @@ def km_by_direction(frame, **options):
     raw = read_lines(frame, Reading(**options))
     segments, path = raw.paths.segments()
     km = great_circle_m(*raw.paths.points[segments.T]) / 1000
-    heading = np.zeros(len(path)) if raw.ways is None else (raw.ways @ [1, -1])[path]
+    heading = np.zeros(len(path)) if raw.directions is None else (raw.directions @ [1, -1])[path]
     return pytest.approx([km[heading == way].sum() for way in (0, 1, -1)], rel=0.005)
 
 
 def directed_steps(raw):
     segments, path = raw.paths.segments()
     steps = np.round(raw.paths.points[segments] * 1e7).astype(int)
-    both = [steps[raw.ways[path, 0] > 0], steps[raw.ways[path, 1] > 0][:, ::-1]]
+    both = [steps[raw.directions[path, 0] > 0], steps[raw.directions[path, 1] > 0][:, ::-1]]
     return set(map(tuple, np.concatenate(both).reshape(-1, 4).tolist()))
 
 

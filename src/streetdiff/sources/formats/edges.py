@@ -65,8 +65,8 @@ def paths_of_edges(nodes: Array, ends: Array, shapes: Array, crs: Any) -> Paths:
     degrees = to_degrees(np.concatenate([nodes, drawn.points]), crs)
     check_extent(degrees)
     node_pair = np.unique(pair_key(ends), return_inverse=True)[1]
-    bends = Paths(degrees[len(nodes) :], drawn.point, drawn.offsets)
+    bends = Paths(degrees[len(nodes) :], drawn.point_index, drawn.offsets)
     bends = bends.welded(node_pair[owner_of(drawn.offsets)])
-    point = bends.point + len(nodes)
+    point = bends.point_index + len(nodes)
     point[drawn.offsets[:-1]], point[drawn.offsets[1:] - 1] = ends.T
     return Paths(np.concatenate([degrees[: len(nodes)], bends.points]), point, drawn.offsets)

@@ -11,7 +11,7 @@ from streetdiff.arrays import Array
 from streetdiff.errors import InputError
 from streetdiff.settings import Reading
 from streetdiff.sources.formats.edges import parse_lines, paths_of_edges, refuse_line_options
-from streetdiff.sources.raw import RawStreets, ways_of
+from streetdiff.sources.raw import RawStreets, directions_of
 from streetdiff.sources.tags import filters
 from streetdiff.tables import is_blank, numbers, read_table
 
@@ -73,8 +73,8 @@ def read_gmns(folder: Path, reading: Reading) -> RawStreets:
         np.column_stack(axes), ends[keep], _shapes(folder, links), reading.crs or _crs(folder)
     )
     one_way = ~links["directed"].str.lower().isin(["0", "0.0", "false", "no"]).to_numpy(bool)
-    ways = ways_of(one_way * (reading.network != "walk"))
-    return RawStreets(paths.compact(), ways, "GMNS", notes=tuple(notes))
+    directions = directions_of(one_way * (reading.network != "walk"))
+    return RawStreets(paths.compact(), directions, "GMNS", notes=tuple(notes))
 
 
 def _centroids(nodes: pd.DataFrame, ends: Array) -> Array:

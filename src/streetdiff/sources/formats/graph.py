@@ -16,7 +16,7 @@ from streetdiff.settings import Reading
 from streetdiff.sources.formats.crs import parse_crs
 from streetdiff.sources.formats.edges import parse_lines, paths_of_edges, refuse_line_options
 from streetdiff.sources.formats.lines import no_streets_message
-from streetdiff.sources.raw import OPENSTREETMAP, GraphFacts, RawStreets, ways_of
+from streetdiff.sources.raw import OPENSTREETMAP, GraphFacts, RawStreets, directions_of
 from streetdiff.sources.tags import filters
 from streetdiff.sources.tags.cells import as_text
 from streetdiff.sources.tags.table import Tags, tags_of, with_plain_names
@@ -53,9 +53,9 @@ def read_graph(graph: Any, reading: Reading) -> RawStreets:
     listed = list(graph.edges(data=True))
     ends = np.array([(number[u], number[v]) for u, v, _ in listed])
     edges = pd.DataFrame([data for _, _, data in listed], index=range(len(listed)))
-    ways = np.tile([1, 0], (len(ends), 1)) if graph.is_directed() else None
+    directions = np.tile([1, 0], (len(ends), 1)) if graph.is_directed() else None
     tags = tags_of(edges, reading.network)
-    streets = _streets(nodes, edges, ends, tags, ways, graph.graph.get("crs"), reading)
+    streets = _streets(nodes, edges, ends, tags, directions, graph.graph.get("crs"), reading)
     return replace(streets, date=str(graph.graph.get("created_date", ""))[:10] or None)
 
 
@@ -66,7 +66,7 @@ def read_frames(nodes: pd.DataFrame, edges: pd.DataFrame, reading: Reading) -> R
     and `v`. Two-way streets may be listed once or in both directions.
     """
     refuse_line_options(reading, "tables of nodes and edges")
-    crs = next((own.crs for own in (nodes, edges) if isinstance(own, gpd.GeoDataFrame)), None)
+    crs = next((part.crs for part in (nodes, edges) if isinstance(part, gpd.GeoDataFrame)), None)
     if isinstance(nodes, gpd.GeoDataFrame) and (nodes.geom_type == "Point").all():
         nodes = nodes.assign(x=nodes.geometry.x, y=nodes.geometry.y)  # to_crs leaves x and y stale
     if crs is not None and isinstance(edges, gpd.GeoDataFrame) and edges.crs is not None:
@@ -94,15 +94,15 @@ def read_frames(nodes: pd.DataFrame, edges: pd.DataFrame, reading: Reading) -> R
         y=_numbers(nodes, column_called(nodes, Y_COLUMNS) or "y"),
     )
     tags = tags_of(edges, reading.network)
-    ways = _listed_ways(edges, ends, tags, reading.network)
-    return _streets(nodes, edges, ends, tags, ways, crs, reading)
+    directions = _listed_directions(edges, ends, tags, reading.network)
+    return _streets(nodes, edges, ends, tags, directions, crs, reading)
 
 
 def _ids(column: pd.Series) -> pd.Series:
     return as_text(column).str.removesuffix(".0")
 
 
-def _listed_ways(edges: pd.DataFrame, ends: Array, tags: Tags, network: str) -> Array | None:
+def _listed_directions(edges: pd.DataFrame, ends: Array, tags: Tags, network: str) -> Array | None:
     """A table does not say whether it is directed. It is if it lists two-way streets twice."""
     forward, backward = (ends @ order for order in ([1 << 32, 1], [1, 1 << 32]))
     has_reverse, is_loop = np.isin(backward, forward), forward == backward
@@ -114,7 +114,7 @@ def _listed_ways(edges: pd.DataFrame, ends: Array, tags: Tags, network: str) -> 
         return None
     if {"u", "from"} <= set(edges):  # an undirected graph of OSMnx keeps the true heading there
         direction = np.where(_ids(edges["u"]) == _ids(edges["from"]), direction, -direction)
-    return ways_of(direction * (network != "walk"))
+    return directions_of(direction * (network != "walk"))
 
 
 def _streets(
@@ -122,7 +122,7 @@ def _streets(
     edges: pd.DataFrame,
     ends: Array,
     tags: Tags,
-    ways: Array | None,
+    directions: Array | None,
     stated_crs: Any,
     reading: Reading,
 ) -> RawStreets:
@@ -138,11 +138,11 @@ def _streets(
     shapes = parse_lines(edges.reindex(columns=["geometry"])["geometry"])
     crs = reading.crs or stated_crs
     paths = paths_of_edges(positions, ends[keep], shapes[keep], crs)
-    is_edge_per_row = ways is None or bool((ways == (1, 0)).all())
+    is_edge_per_row = directions is None or bool((directions == (1, 0)).all())
     if not (keep.all() and is_edge_per_row):  # its own counts do not hold: simplify it afresh
         notes = filters.left_out_note(tags, np.flatnonzero(~keep), reading.network, "edges")
-        kept_ways = None if ways is None else ways[keep]
-        return RawStreets(paths.compact(), kept_ways, tags.kind, notes=notes)
+        kept_directions = None if directions is None else directions[keep]
+        return RawStreets(paths.compact(), kept_directions, tags.kind, notes=notes)
     straight_m, length_m = np.full(len(ends), np.nan), _numbers(edges, "length")
     if crs is not None and (system := parse_crs(crs)).is_projected:
         unit_m = system.axis_info[0].unit_conversion_factor
@@ -150,7 +150,7 @@ def _streets(
     if tags.kind != OPENSTREETMAP:  # only OSMnx promises that `length` is in metres
         length_m = np.full(len(ends), np.nan)
     facts = GraphFacts(_numbers(nodes, "street_count"), length_m, straight_m)
-    return RawStreets(paths, ways, tags.kind, graph=facts)
+    return RawStreets(paths, directions, tags.kind, graph=facts)
 
 
 def _numbers(table: pd.DataFrame, column: str) -> Array:

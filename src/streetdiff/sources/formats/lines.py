@@ -15,7 +15,7 @@ from streetdiff.geometry.noding import join_lines
 from streetdiff.geometry.paths import Paths
 from streetdiff.settings import Reading
 from streetdiff.sources.formats.crs import parse_crs, to_degrees
-from streetdiff.sources.raw import OPENSTREETMAP, RawStreets, ways_of
+from streetdiff.sources.raw import OPENSTREETMAP, RawStreets, directions_of
 from streetdiff.sources.tags import filters, overture
 from streetdiff.sources.tags.cells import as_text
 from streetdiff.sources.tags.table import MAPS, OSM_IDS, OWN_LINES, Tags, tags_of, with_plain_names
@@ -65,8 +65,8 @@ def read_lines(frame: gpd.GeoDataFrame, reading: Reading) -> RawStreets:
             "tells paths from streets. To choose among them, use --where.",
         )
     direction = filters.direction(tags, reading.network)[row]
-    ways = ways_of(direction) if tags.has_directions else None
-    return RawStreets(paths, ways, tags.kind, notes=notes, tile=tile)
+    directions = directions_of(direction) if tags.has_directions else None
+    return RawStreets(paths, directions, tags.kind, notes=notes, tile=tile)
 
 
 def no_streets_message(tags: Tags, network: str, subject: str) -> str:

@@ -13,7 +13,7 @@ from streetdiff.geometry.earth import Box
 from streetdiff.geometry.paths import check_point_count
 from streetdiff.sources.formats.content import json_head, xml_root
 from streetdiff.sources.osm.stream import OsmStream, is_pbf
-from streetdiff.sources.osm.ways import Nodes, Ways, assemble
+from streetdiff.sources.osm.ways import Nodes, OsmWays, assemble
 from streetdiff.sources.raw import RawStreets
 
 # Nodes this far outside a box are kept, to tell a way that leaves it from one with a gap.
@@ -41,7 +41,7 @@ def read_osm_file(path: Path, network: str) -> RawStreets:
                 check_point_count(steps)
         finally:
             wait([head_start])
-        ways = Ways.join(parts)
+        ways = OsmWays.join(parts)
         needed = np.sort(ways.node)
         batches = chain(head_start.result(), nodes)
         used = Nodes.join([part.take(find(part.id, needed) >= 0) for part in batches])
@@ -55,7 +55,7 @@ class Extracts:
         streams = [OsmStream(path) for path in paths]
         self._boxes = boxes
         self._nodes = _nodes_in(streams, [box.grown(_GAP_MARGIN_M) for box in boxes])
-        self._ways: list[list[Ways]] = [[] for _ in boxes]
+        self._ways: list[list[OsmWays]] = [[] for _ in boxes]
         for ways in (part for stream in streams for part in stream.ways(network)):
             way = owner_of(ways.offsets)
             for found, nodes in zip(self._ways, self._nodes, strict=True):
@@ -63,7 +63,7 @@ class Extracts:
         self._date = min((stream.date for stream in streams if stream.date), default=None)
 
     def streets(self, index: int) -> RawStreets:
-        ways = Ways.join(self._ways[index])
+        ways = OsmWays.join(self._ways[index])
         return assemble(ways, self._nodes[index], self._date, self._boxes[index])
 
 

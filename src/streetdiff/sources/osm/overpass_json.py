@@ -7,7 +7,7 @@ import pandas as pd
 
 from streetdiff.arrays import offsets_of
 from streetdiff.errors import InputError
-from streetdiff.sources.osm.ways import Nodes, Ways, assemble
+from streetdiff.sources.osm.ways import Nodes, OsmWays, assemble
 from streetdiff.sources.raw import RawStreets
 from streetdiff.sources.tags import filters
 
@@ -28,10 +28,10 @@ def read_overpass_json(reply: dict[str, Any], network: str) -> RawStreets:
         raise InputError(
             f"This is not a whole Overpass reply ({error!r}). Download ways with their nodes."
         ) from None
-    return assemble(Ways.join([ways]), Nodes.join([nodes]), date)
+    return assemble(OsmWays.join([ways]), Nodes.join([nodes]), date)
 
 
-def _elements(elements: list[dict[str, Any]], network: str) -> tuple[Ways, Nodes]:
+def _elements(elements: list[dict[str, Any]], network: str) -> tuple[OsmWays, Nodes]:
     ways = [element for element in elements if element["type"] == "way"]
     places = {e["id"]: (e["lon"], e["lat"]) for e in elements if e["type"] == "node"}
     for way in ways:  # `out geom` puts the positions inside the ways
@@ -42,7 +42,7 @@ def _elements(elements: list[dict[str, Any]], network: str) -> tuple[Ways, Nodes
     def tag(key: str) -> pd.Series:
         return pd.Series([way.get("tags", {}).get(key, "") for way in ways], dtype=str)
 
-    every = Ways(
+    every = OsmWays(
         np.array([way["id"] for way in ways], np.int64),
         filters.direction(tag, network),
         np.fromiter((node for way in ways for node in way["nodes"]), np.int64),

@@ -16,7 +16,7 @@ import pyarrow.csv
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError
 from streetdiff.sources.formats.content import head_of, packing_of
-from streetdiff.sources.osm.ways import Nodes, Ways
+from streetdiff.sources.osm.ways import Nodes, OsmWays
 from streetdiff.sources.osm.xml_checks import XmlSurvey, survey_xml
 from streetdiff.sources.tags import filters
 
@@ -103,14 +103,14 @@ class OsmStream:
                 fields = pc.extract_regex(steps, "(?P<id>n[^x]+)(?P<x>x[^y]*)(?P<y>y.*)")
                 yield _located_nodes(pa.RecordBatch.from_struct_array(fields.drop_null()))
 
-    def ways(self, network: str) -> Iterator[Ways]:
+    def ways(self, network: str) -> Iterator[OsmWays]:
         """The ways that belong to a network."""
         for batch in self._batches("ways"):
             tags = _Tags(batch["tags"])
             keep = filters.wanted(tags, network) & (pc.binary_length(batch["nodes"]).to_numpy() > 1)
             kept = batch.filter(keep)
             refs = pc.split_pattern(pc.utf8_slice_codeunits(kept["nodes"], 1), ",")
-            yield Ways(
+            yield OsmWays(
                 _numbers(kept["id"], pa.int64()),
                 filters.direction(tags, network)[keep],
                 _numbers(refs.flatten(), pa.int64()),

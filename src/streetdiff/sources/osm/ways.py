@@ -10,22 +10,22 @@ from streetdiff.arrays import Array, find, offsets_of, owner_of, starts_of_runs,
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import Box
 from streetdiff.geometry.paths import Paths, check_point_count
-from streetdiff.sources.raw import OPENSTREETMAP, RawStreets, ways_of
+from streetdiff.sources.raw import OPENSTREETMAP, RawStreets, directions_of
 
 
 @dataclass(frozen=True)
-class Ways:
+class OsmWays:
     id: Array  # (ways,)
     direction: Array  # (ways,)
     node: Array  # (steps,) node ids
     offsets: Array  # (ways + 1,)
 
-    def take(self, rows: Array) -> "Ways":
+    def take(self, rows: Array) -> "OsmWays":
         steps, offsets = take_rows(self.offsets, rows)
-        return Ways(self.id[rows], self.direction[rows], self.node[steps], offsets)
+        return OsmWays(self.id[rows], self.direction[rows], self.node[steps], offsets)
 
     @classmethod
-    def join(cls, parts: Sequence["Ways"]) -> "Ways":
+    def join(cls, parts: Sequence["OsmWays"]) -> "OsmWays":
         """Sorted by id, and each way once, since neighbouring extracts overlap."""
         none = np.zeros(0, np.int64)
         whole = cls(
@@ -53,7 +53,7 @@ class Nodes:
         return cls(ids, np.concatenate([np.zeros((0, 2)), *(p.points for p in parts)])[first])
 
 
-def assemble(ways: Ways, nodes: Nodes, date: str | None, box: Box | None = None) -> RawStreets:
+def assemble(ways: OsmWays, nodes: Nodes, date: str | None, box: Box | None = None) -> RawStreets:
     """Streets from joined ways and nodes. A way is split at an absent node, never bridged."""
     check_point_count(len(ways.node))
     if not (np.abs(nodes.points) <= (180, 90)).all():
@@ -70,5 +70,5 @@ def assemble(ways: Ways, nodes: Nodes, date: str | None, box: Box | None = None)
     if broken and not len(paths):
         raise InputError("The ways name nodes that are absent. Export the data with its nodes.")
     notes = (f"{broken:,} ways name absent nodes and were split at the gaps.",) if broken else ()
-    edges = ways_of(ways.direction[origin])
+    edges = directions_of(ways.direction[origin])
     return RawStreets(paths, edges, OPENSTREETMAP, date, notes, keep_repeats=True)
