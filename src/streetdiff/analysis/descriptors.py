@@ -17,4 +17,4 @@ def scaled_descriptions(cities: Sequence[City], *, disc: bool = True) -> list[Ar
     pooled = np.concatenate(descriptions)
     variance = pooled.var(axis=0) if len(pooled) else 1
     scale = np.sqrt(pooled.shape[1] * (variance + _LEAST_SPREAD**2))
-    return [own / scale for own in descriptions]
+    return [description / scale for description in descriptions]

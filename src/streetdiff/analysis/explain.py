@@ -15,9 +15,9 @@ def explain_values(values: list[Array], folds: list[Array]) -> pd.DataFrame:
     kept = [fold != CEDED for fold in folds]
     values = [table[rows] for table, rows in zip(values, kept, strict=True)]
     evidence = _evidence(values, [fold[rows] for fold, rows in zip(folds, kept, strict=True)])
-    typical = [pd.DataFrame(own).median().to_numpy() for own in values]
-    spread = np.sqrt(sum(pd.DataFrame(own).var().to_numpy() for own in values))
-    table = pd.DataFrame(
+    typical = [pd.DataFrame(table).median().to_numpy() for table in values]
+    spread = np.sqrt(sum(pd.DataFrame(table).var().to_numpy() for table in values))
+    reasons = pd.DataFrame(
         {
             "property": list(PROPERTIES),
             "evidence": evidence,
@@ -27,16 +27,16 @@ def explain_values(values: list[Array], folds: list[Array]) -> pd.DataFrame:
             / (spread + 1e-3 * (typical[0] + typical[1]) + 1e-9),
         }
     ).dropna()
-    table["text"] = [
-        f"{own.title}: {own.show(a)}{own.unit} against {own.show(b)}"
-        for own, a, b in zip(
-            map(PROPERTIES.__getitem__, table["property"]),
-            table["median_a"],
-            table["median_b"],
+    reasons["text"] = [
+        f"{measure.title}: {measure.show(a)}{measure.unit} against {measure.show(b)}"
+        for measure, a, b in zip(
+            map(PROPERTIES.__getitem__, reasons["property"]),
+            reasons["median_a"],
+            reasons["median_b"],
             strict=True,
         )
     ]
-    ranked = table.sort_values(["evidence", "effect"], ascending=False, ignore_index=True)
+    ranked = reasons.sort_values(["evidence", "effect"], ascending=False, ignore_index=True)
     return ranked.drop(columns="effect")
 
 
@@ -48,11 +48,13 @@ def _evidence(values: list[Array], folds: list[Array]) -> Array:
     for fold in np.unique(np.concatenate(folds)):
         if fold < 0:
             continue
-        training = [own[own_folds != fold] for own, own_folds in zip(values, folds, strict=True)]
-        thresholds = np.concatenate([_quantiles(own) for own in training])
+        training = [
+            table[tile_folds != fold] for table, tile_folds in zip(values, folds, strict=True)
+        ]
+        thresholds = np.concatenate([_quantiles(table) for table in training])
         thresholds = np.sort(thresholds, axis=0)
         thresholds = (thresholds[1:] + thresholds[:-1]) / 2
-        above_a, above_b = (_sides(own[:, None], thresholds).mean(axis=0) for own in training)
+        above_a, above_b = (_sides(table[:, None], thresholds).mean(axis=0) for table in training)
         best = np.abs(above_a - above_b).argmax(axis=0)
         direction = np.sign(above_a - above_b)[best, columns]
         for city, sign in enumerate((1, -1)):

@@ -12,6 +12,7 @@ from streetdiff.arrays import Array
 from streetdiff.evaluation.ground import MOST_COMMON_GROUND
 from streetdiff.network.indicators import NINE
 
+LINK_RATE = 0.78  # the paper links two cities up to this rate
 _MOST_GROUPS = 6
 _LEAST_SILHOUETTE = 0.1
 
@@ -64,20 +65,19 @@ def groups_of(distance: Array) -> Array:
     tree = tree_of(distance)
     sizes = range(2, min(_MOST_GROUPS, len(distance) - 1) + 1)
     cuts = [hierarchy.fcluster(tree, size, "maxclust") - 1 for size in sizes]
-    best = max(cuts, key=lambda groups: _silhouette(distance, groups), default=None)
-    if best is None or _silhouette(distance, best) < _LEAST_SILHOUETTE:
+    silhouettes = [_silhouette(distance, groups) for groups in cuts]
+    if max(silhouettes, default=0) < _LEAST_SILHOUETTE:
         return np.zeros(len(distance), np.int64)
-    return np.array(best)
+    return np.array(cuts[np.argmax(silhouettes)])
 
 
 def _silhouette(distance: Array, groups: Array) -> float:
-    """Rousseeuw (1987). A city alone in its group counts 0."""
-    member = groups[:, None] == np.unique(groups)
-    others = member.sum(axis=0) - member
-    mean = distance @ member / np.maximum(others, 1)
-    own, nearest = mean[member], np.where(member, 2, mean).min(axis=1)
-    scores = (nearest - own) / np.maximum(np.maximum(own, nearest), 1e-9) * (others[member] > 0)
-    return float(scores.mean()) if member.shape[1] > 1 else 0.0
+    """Rousseeuw (1987). Where all distances tie, a cut gives one group, which has none."""
+    from sklearn.metrics import silhouette_score  # slow to import
+
+    if not np.ptp(groups):
+        return 0.0
+    return float(silhouette_score(distance, groups, metric="precomputed"))
 
 
 def flat_map(distance: Array) -> tuple[Array, float]:

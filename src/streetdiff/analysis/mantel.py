@@ -19,7 +19,7 @@ def mantel(rates: Array, differences: Array, seed: int, *, ranks: bool) -> tuple
     x, y = (squareform(matrix, checks=False).astype(float) for matrix in (rates, differences))
     if size < 3 or not np.ptp(x) or not np.ptp(y):
         return np.nan, np.nan
-    x, y = (_unit(pd.Series(own).rank().to_numpy() if ranks else own) for own in (x, y))
+    x, y = (_unit(pd.Series(side).rank().to_numpy() if ranks else side) for side in (x, y))
     if math.factorial(size) <= _SHUFFLES:
         orders = np.array(list(permutations(range(size))))
     else:
@@ -28,7 +28,7 @@ def mantel(rates: Array, differences: Array, seed: int, *, ranks: bool) -> tuple
         orders[1:] = np.random.default_rng(seed).permuted(orders[1:], axis=1)
     square, (first, second) = squareform(y), np.triu_indices(size, 1)
     batches = np.array_split(orders, max(len(orders) * len(x) // 10**6, 1))
-    shuffled = np.concatenate([square[own[:, first], own[:, second]] @ x for own in batches])
+    shuffled = np.concatenate([square[batch[:, first], batch[:, second]] @ x for batch in batches])
     return float(x @ y), float((shuffled >= x @ y - 1e-12).mean())
 
 

@@ -41,7 +41,7 @@ def _corrected(rows: list[dict[str, Any]]) -> pd.DataFrame:
 
 def indicator_tests(matrix: pd.DataFrame, values: pd.DataFrame, seed: int) -> pd.DataFrame:
     return _corrected(
-        [{"indicator": name} | _test(matrix, own, seed) for name, own in values.items()]
+        [{"indicator": name} | _test(matrix, cells, seed) for name, cells in values.items()]
     )
 
 
@@ -60,7 +60,7 @@ def group_tables(matrix: pd.DataFrame, places: pd.DataFrame, seed: int) -> dict[
         summary = {"column": column, "within": rate[a == b].mean(), "between": rate[a != b].mean()}
         tests.append(summary | _test(matrix, names, seed))
         for one, other in combinations_with_replacement(names.unique(), 2):
-            if len(own := rate[(a == one) & (b == other) | (a == other) & (b == one)]):
-                means.append((column, one, other, len(own), own.mean()))
+            if len(pair_rates := rate[(a == one) & (b == other) | (a == other) & (b == one)]):
+                means.append((column, one, other, len(pair_rates), pair_rates.mean()))
     columns = ["column", "group_a", "group_b", "pairs", "mean_rate"]
     return {"group_tests": _corrected(tests), "group_means": pd.DataFrame(means, columns=columns)}

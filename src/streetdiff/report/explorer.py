@@ -11,8 +11,8 @@ import pandas as pd
 from streetdiff.analysis.explain import explain_values
 from streetdiff.arrays import Array
 from streetdiff.cities.city import City
-from streetdiff.report.findings import LEAST_EVIDENCE
 from streetdiff.report.ground import boxes_km, flat_km, origin_of
+from streetdiff.report.parts.pair_findings import LEAST_EVIDENCE
 from streetdiff.results.result import Result
 from streetdiff.tiles.grid import sides_m
 from streetdiff.tiles.properties import PROPERTIES
@@ -32,8 +32,8 @@ def explorer_data(result: Result, pairs: Sequence[tuple[str, str]]) -> dict[str,
         city = result.city(label)
         cities[number[label]] = _city(city, result.cities["yardstick"].iloc[number[label]])
         values[label] = city.table[list(PROPERTIES)].to_numpy(float)
-        own = result.scores(label)
-        for (other, model), rows in own[own["opponent"].isin(others)].groupby(
+        held_out = result.scores(label)
+        for (other, model), rows in held_out[held_out["opponent"].isin(others)].groupby(
             ["opponent", "model"], observed=True
         ):
             scores[label, other, model] = rows[["fold", "score", "node_share"]].to_numpy(float).T
@@ -48,10 +48,12 @@ def explorer_data(result: Result, pairs: Sequence[tuple[str, str]]) -> dict[str,
         folds = [side[0] for side in next(iter(sides.values()))]
         reasons = explain_values([values[a], values[b]], folds).head(_REASONS)
         packed[f"{number[a]}-{number[b]}"] = {
-            "models": [{"name": m, **rates[a, b, m], **_verdicts(own)} for m, own in sides.items()],
+            "models": [
+                {"name": m, **rates[a, b, m], **_verdicts(both)} for m, both in sides.items()
+            ],
             "reasons": reasons[["property", "text", "evidence"]].to_dict("records"),
         }
-    properties = {name: asdict(own) for name, own in PROPERTIES.items()}
+    properties = {name: asdict(measure) for name, measure in PROPERTIES.items()}
     return {
         "cities": cities,
         "pairs": packed,
@@ -68,8 +70,8 @@ def _city(city: City, yardstick: float) -> dict[str, Any]:
     """A street is four bytes: its two ends, in 255ths of its tile."""
     origin = origin_of(city.outlines)
     boxes = boxes_km(city.outlines, origin)
-    own = boxes[city.tiles.junction_tile]
-    unit = (flat_km(city.points, origin) - own[:, :2]) / np.maximum(own[:, 2:], 1e-6)
+    box = boxes[city.tiles.junction_tile]
+    unit = (flat_km(city.points, origin) - box[:, :2]) / np.maximum(box[:, 2:], 1e-6)
     return {
         "label": city.label,
         "yardstick": None if pd.isna(yardstick) else yardstick,

@@ -1,6 +1,7 @@
 """Tiles and streets on a flat map in kilometres, as the figures and the page draw them."""
 
 import numpy as np
+import pandas as pd
 
 from streetdiff.arrays import Array
 from streetdiff.cities.city import City
@@ -26,6 +27,11 @@ def streets_km(city: City, origin: Array) -> Array:
     """(streets, 2 ends, 2)"""
     lines: Array = flat_km(city.points, origin)[city.tiles.edges]
     return lines
+
+
+def is_compared(change: pd.DataFrame) -> pd.Series:
+    """Which tiles of a table of change both dates cover. In format 1, all were compared."""
+    return change.reindex(columns=["compared"], fill_value=True)["compared"]
 
 
 def one_line(lines: Array) -> Array:

@@ -3,6 +3,7 @@
 from streetdiff.models import MODULE_OF
 from streetdiff.models.catalogue import built_in
 from streetdiff.models.traits import traits_of
+from streetdiff.report.kinds import kind_of
 from streetdiff.report.wording import listed
 from streetdiff.results.result import Result
 
@@ -19,8 +20,8 @@ _CREDITS = {
 
 
 def methods(result: Result) -> str:
-    run, settings = result.record, result.record.options
-    sources = run.sources
+    record, settings = result.record, result.record.options
+    sources = record.sources
     size = settings["tile_size"]
     tiles = (
         f"cut into tiles of {size / 1e5:g}°"
@@ -37,12 +38,12 @@ def methods(result: Result) -> str:
     dates = "; ".join(f"{date} ({listed(labels)})" for date, labels in by_date.items())
     sentences = [
         f"Street networks ({listed(networks)}) were analysed with streetdiff "
-        f"{run.streetdiff_version}, "
+        f"{record.streetdiff_version}, "
         "after the method of doi:10.1038/s41598-025-90839-x.",
         f"They {' or '.join(cleanings)}, and {tiles}. Each tile is its largest connected part; "
         "tiles with under 10 streets were left out. Classic indicators "
         "were computed before cleaning.",
-        *(_training(result) if "rates" in result.tables or "experiment" in result.tables else ()),
+        *(_training(result) if kind_of(result).is_trained(result) else ()),
         f"Data dates: {dates}.",
         *(
             credit

@@ -14,15 +14,15 @@ from streetdiff.analysis.likeness import distances, order_of
 from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE
 from streetdiff.progress import Progress
-from streetdiff.report import wording
+from streetdiff.report import figures, wording
 from streetdiff.report.explorer import explorer_data
 from streetdiff.report.figures.indicators import rose_petals
 from streetdiff.report.figures.style import RATE_COLOURS, render
-from streetdiff.report.findings import findings, title_of
-from streetdiff.report.gallery import exhibits
+from streetdiff.report.findings import findings
 from streetdiff.report.ground import boxes_km
+from streetdiff.report.kinds import kind_of, relations
 from streetdiff.report.methods import methods
-from streetdiff.report.selection import MOST_CITIES, has_matrix, page_pairs
+from streetdiff.report.selection import MOST_CITIES, page_pairs
 from streetdiff.report.summary import summary_tables
 from streetdiff.results.result import Result
 
@@ -46,9 +46,10 @@ def templates() -> jinja2.Environment:
 def write_report(result: Result, folder: Path, progress: Progress) -> None:
     (folder / "figures").mkdir()
     pictures: dict[str, list[dict[str, Any]]] = {}
-    listed = list(exhibits(result))
-    for exhibit in progress.track(listed, len(listed), "Drawing"):
-        figure = exhibit.draw(result)
+    kind = kind_of(result)
+    exhibits = [*kind.exhibits(result), *relations.exhibits(result)]
+    for exhibit in progress.track(exhibits, len(exhibits), "Drawing"):
+        figure = getattr(figures, exhibit.figure)(result, **exhibit.arguments)
         files = {suffix: render(figure, suffix) for suffix in ("png", "svg")}
         for suffix, content in files.items():
             (folder / "figures" / f"{exhibit.name}.{suffix}").write_bytes(content)
@@ -64,13 +65,13 @@ def write_report(result: Result, folder: Path, progress: Progress) -> None:
         templates()
         .get_template("report.html")
         .render(
-            title=title_of(result),
+            title=kind.title(result),
             findings=findings(result),
-            run=result.record,
+            record=result.record,
             tables=summary_tables(result),
             pictures=pictures,
             matrix=_matrix(result)
-            if has_matrix(result) and 2 < len(result.labels) <= MOST_CITIES
+            if kind.has_matrix and 2 < len(result.labels) <= MOST_CITIES
             else None,
             pairs=[(f"{result.labels.index(a)}-{result.labels.index(b)}", a, b) for a, b in pairs],
             is_selection=len(result.labels) > MOST_CITIES,
@@ -87,7 +88,7 @@ def notebook_html(result: Result) -> str:
     """The findings and the head of each table, for a notebook."""
     tables = {title: table.head(45) for title, table in summary_tables(result).items()}
     template = templates().get_template("notebook.html")
-    return template.render(findings=findings(result), run=result.record, tables=tables)
+    return template.render(findings=findings(result), record=result.record, tables=tables)
 
 
 def _matrix(result: Result) -> dict[str, Any]:

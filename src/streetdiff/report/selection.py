@@ -2,31 +2,19 @@
 
 import pandas as pd
 
+from streetdiff.report.kinds import kind_of
+from streetdiff.report.parts.rates import asked_pairs, main_rates
 from streetdiff.results.result import Result
 
 MOST_CITIES = 30
 _EXTREME_PAIRS = 5
 
 
-def first_rates(result: Result) -> pd.DataFrame:
-    """The rates of the main model, from the most alike pair to the least."""
-    rates = result.rates.dropna(subset="rate")
-    return rates[rates["model"] == result.main_model].sort_values("rate", kind="stable")
-
-
-def has_matrix(result: Result) -> bool:
-    return "rates" in result.tables and result.record.command != "similar"
-
-
-def asked_pairs(result: Result) -> list[tuple[str, str]]:
-    return [(a, b) for a, b in result.record.pairs]
-
-
 def page_pairs(result: Result) -> list[tuple[str, str]]:
     """Those asked for, and then all others or, in a large study, the extremes."""
-    if "rates" not in result.tables:
+    if not kind_of(result).has_pairs(result):
         return []
-    rates = first_rates(result)
+    rates = main_rates(result)
     if len(result.labels) > MOST_CITIES:
         rates = pd.concat([rates.head(_EXTREME_PAIRS), rates.tail(_EXTREME_PAIRS)])
     return list(

@@ -37,6 +37,10 @@ def listed(names: list[str], most: int = 8) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
+def streets_of(labels: list[str]) -> str:
+    return f"The streets of {listed(labels) if len(labels) <= 3 else f'{len(labels)} cities'}"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from streetdiff.report.figures.panel import Panel
 from streetdiff.report.figures.style import COLOURS, MARKERS, styled
 from streetdiff.results.result import Result
 from streetdiff.studies.experiments import AS_GIVEN
@@ -25,10 +26,29 @@ def _look(result: Result, model: str) -> dict[str, Any]:
 
 
 @styled
-def epochs(result: Result) -> Figure:
-    """The mean held-out rate after each epoch. Models without epochs are level lines."""
-    figure = Figure((6, 3.4), layout="constrained")
-    axes = figure.add_subplot(xlabel="Epoch", ylabel="Mean held-out rate")
+def epochs(result: Result, *, ax: Axes | None = None) -> Figure:
+    """The mean held-out rate after each epoch. Models without epochs are level lines.
+
+    Parameters
+    ----------
+    result : Result
+        With rates by a neural model, such as edgecnn.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw in. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The new figure, or that of `ax`.
+
+    Examples
+    --------
+    >>> result = sd.compare(["sample:auckland", "sample:liege"], model="edgecnn")
+    >>> sd.figures.epochs(result).savefig("epochs.pdf")
+    """
+    panel = Panel(ax, (6, 3.4))
+    axes = panel.axes
+    axes.set(xlabel="Epoch", ylabel="Mean held-out rate")
     curves = result.tables["curves"].groupby(["model", "epoch"])["rate"].mean()
     for model, rate in result.rates.groupby("model", sort=False)["rate"].mean().items():
         if model in curves.index:
@@ -36,13 +56,29 @@ def epochs(result: Result) -> Figure:
         else:
             axes.axhline(rate, linestyle="--", linewidth=1, label=model, **_look(result, model))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    figure.legend(loc="outside right upper")
-    return figure
+    panel.legend("outside right upper")
+    return panel.figure
 
 
 @styled
 def experiment(result: Result) -> Figure:
-    """A panel for each setting that was varied. Dashed lines are the settings as given."""
+    """A panel for each setting that was varied. Dashed lines are the settings as given.
+
+    Parameters
+    ----------
+    result : Result
+        Of `experiment`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A new figure.
+
+    Examples
+    --------
+    >>> result = sd.experiment("tile-size", ["sample:auckland", "sample:liege"])
+    >>> sd.figures.experiment(result).savefig("experiment.pdf")
+    """
     table = result.tables["experiment"]
     panels = [(name, "mean_rate") for name in table["setting"].unique() if name != AS_GIVEN]
     if result.record.experiment == "layers":
@@ -64,10 +100,10 @@ def _panel(axes: Axes, result: Result, table: pd.DataFrame, setting: str, measur
     rows = table[table["setting"] == setting]
     values = list(rows["value"].unique())
     line = "none" if setting in _NAMED_CHOICES or "," in setting else "-"
-    for model, own in rows.groupby("model", sort=False):
-        x = np.array([values.index(value) for value in own["value"]])
-        axes.plot(x, own[measure], linestyle=line, label=model, **_look(result, model))
-        for failed in x[own[measure].isna()]:
+    for model, points in rows.groupby("model", sort=False):
+        x = np.array([values.index(value) for value in points["value"]])
+        axes.plot(x, points[measure], linestyle=line, label=model, **_look(result, model))
+        for failed in x[points[measure].isna()]:
             axes.text(
                 failed,
                 0.03,

@@ -1,15 +1,18 @@
 """The classic indicators, a small chart for each city."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.transforms import ScaledTranslation
 
 from streetdiff.analysis.likeness import scaled_indicators
 from streetdiff.arrays import Array
 from streetdiff.network.indicators import NINE
+from streetdiff.report.figures.panel import Panel
 from streetdiff.report.figures.style import BLUE, GREY, short, styled
 from streetdiff.report.selection import shown_cities
 from streetdiff.report.wording import INDICATORS
@@ -17,31 +20,53 @@ from streetdiff.results.result import Result
 
 _PITCH = np.array([2.7, -3.1])
 _CELL_IN = 1.2
+_KEY_IN = 0.9
 
 
 def _compass(degrees: Array) -> Array:
     return np.stack([np.sin(np.radians(degrees)), np.cos(np.radians(degrees))], axis=-1)
 
 
-def _small_charts(titles: Sequence[str], footer_in: float = 0) -> tuple[Figure, Axes, Array]:
+def _small_charts(
+    titles: Sequence[str], ax: Axes | None, footer_in: float = 0
+) -> tuple[Figure, Axes, Array]:
     """One pair of axes for all, since polar axes are slow: a circle of radius 1 for each title."""
     columns = min(len(titles), 4 if len(titles) <= 8 else 6)
     rows = -(-len(titles) // columns)
     width, height = max(columns, 4) * _CELL_IN, rows * _CELL_IN * 1.15 + footer_in
-    figure = Figure((width, height))
-    axes = figure.add_axes((0, footer_in / height, 1, 1 - footer_in / height), aspect="equal")
+    panel = Panel(ax, (width, height), (0, footer_in / height, 1, 1 - footer_in / height))
+    axes = panel.axes
+    axes.set_aspect("equal")
     axes.set(xlim=(-1.35, columns * _PITCH[0] - 1.35), ylim=(rows * _PITCH[1] + 1.75, 1.75))
     axes.set_axis_off()
     centres = np.array([_PITCH * divmod(number, columns)[::-1] for number in range(len(titles))])
     for centre, title in zip(centres, titles, strict=True):
         axes.plot(*(centre + _compass(np.arange(0, 361, 5))).T, color=GREY, linewidth=0.5)
         axes.text(centre[0], centre[1] + 1.35, short(title, 18), ha="center", va="bottom", size=7.5)
-    return figure, axes, centres
+    return panel.figure, axes, centres
 
 
 @styled
-def radar(result: Result) -> Figure:
-    """The paper's nine indicators, or those of them that every city has."""
+def radar(result: Result, *, ax: Axes | None = None) -> Figure:
+    """The paper's nine indicators, or those of them that every city has.
+
+    Parameters
+    ----------
+    result : Result
+        Of any command. At most 30 of its cities are drawn.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw in. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The new figure, or that of `ax`.
+
+    Examples
+    --------
+    >>> result = sd.describe(["sample:auckland", "sample:bucaramanga", "sample:liege"])
+    >>> sd.figures.radar(result).savefig("radar.pdf")
+    """
     if len(result.cities) > 2:
         scaled, scale = (
             0.1 + 0.9 * scaled_indicators(result.cities),
@@ -51,7 +76,7 @@ def radar(result: Result) -> Figure:
         nine = result.cities.set_index("city")[list(NINE)].dropna(axis=1)
         scaled, scale = (nine / nine.max()).fillna(0), "from zero to the highest city"
     shown = shown_cities(result, 30)
-    figure, axes, centres = _small_charts(shown, footer_in=0.9)
+    figure, axes, centres = _small_charts(shown, ax, footer_in=_KEY_IN)
     spokes = _compass(np.arange(scaled.shape[1]) * 360 / scaled.shape[1])
     for centre, values in zip(centres, scaled.loc[shown].to_numpy(), strict=True):
         axes.fill(
@@ -60,6 +85,13 @@ def radar(result: Result) -> Figure:
             edgecolor=BLUE,
             linewidth=0.8,
         )
+    # The key is placed by shares of the width and by inches: at the foot, or below given axes.
+    across, foot = (figure.transFigure, 0.0) if ax is None else (axes.transAxes, -_KEY_IN)
+
+    def write_key(share: float, up_in: float, text: str, **style: Any) -> None:
+        raised = across + ScaledTranslation(0, foot + up_in, figure.dpi_scale_trans)
+        axes.text(share, 0, text, transform=raised, size=7, **style)
+
     for number, (name, spoke) in enumerate(zip(scaled, spokes, strict=True)):
         for x, y in centres + 1.15 * spoke:
             axes.text(
@@ -71,9 +103,9 @@ def radar(result: Result) -> Figure:
                 size=5,
                 color="0.35",
             )
-        place = 0.06 + 0.47 * (number // 5), (0.74 - 0.125 * (number % 5)) / figure.get_figheight()
-        figure.text(*place, f"{number + 1}  {INDICATORS[name][0]}", size=7)
-    figure.text(0.06, 0.06 / figure.get_figheight(), f"Each runs {scale}.", size=7, color="0.35")
+        column, row = divmod(number, 5)
+        write_key(0.06 + 0.47 * column, 0.74 - 0.125 * row, f"{number + 1}  {INDICATORS[name][0]}")
+    write_key(0.06, 0.06, f"Each runs {scale}.", color="0.35")
     return figure
 
 
@@ -85,10 +117,28 @@ def rose_petals(bearings: Sequence[int]) -> Array:
 
 
 @styled
-def roses(result: Result) -> Figure:
-    """The compass bearings of each city's streets."""
+def roses(result: Result, *, ax: Axes | None = None) -> Figure:
+    """The compass bearings of each city's streets.
+
+    Parameters
+    ----------
+    result : Result
+        Of any command. At most 30 of its cities are drawn.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw in. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The new figure, or that of `ax`.
+
+    Examples
+    --------
+    >>> result = sd.describe(["sample:auckland", "sample:bucaramanga", "sample:liege"])
+    >>> sd.figures.roses(result).savefig("roses.pdf")
+    """
     shown = shown_cities(result, 30)
-    figure, axes, centres = _small_charts(shown)
+    figure, axes, centres = _small_charts(shown, ax)
     for centre, label in zip(centres, shown, strict=True):
         petals = centre + rose_petals(result.record.sources[label].bearings)
         axes.add_collection(

@@ -1,43 +1,61 @@
 """The cities placed by likeness, and linked where they are alike."""
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from streetdiff.analysis.likeness import distances, flat_map, groups_of, order_of
+from streetdiff.analysis.likeness import LINK_RATE, distances, flat_map, groups_of, order_of
 from streetdiff.arrays import Array
 from streetdiff.report.figures.labels import name_points
+from streetdiff.report.figures.panel import Panel
 from streetdiff.report.figures.style import BLUE, COLOURS, INK, MARKERS, short, styled, width_in
 from streetdiff.results.result import Result
 
-LINK_RATE = 0.78  # the paper's
 _MOST_NAMED = 120
 
 
 @styled
-def likeness_map(result: Result) -> Figure:
-    """Cities that are hard to tell apart lie close together. Marks show the clustering's groups."""
+def likeness_map(result: Result, *, ax: Axes | None = None) -> Figure:
+    """Cities that are hard to tell apart lie close together. Marks show the clustering's groups.
+
+    Parameters
+    ----------
+    result : Result
+        Of `compare` or `within`, with three cities or more.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw in. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The new figure, or that of `ax`.
+
+    Examples
+    --------
+    >>> result = sd.compare(["sample:auckland", "sample:bucaramanga", "sample:liege"])
+    >>> sd.figures.likeness_map(result).savefig("likeness-map.pdf")
+    """
     distance = distances(result.matrix)
     (points, shown), group = flat_map(distance), groups_of(distance)
-    figure = Figure((5.6, 4.8))
-    axes = figure.add_axes((0.02, 0.08, 0.96, 0.84), xticks=[], yticks=[])
+    panel = Panel(ax, (5.6, 4.8), (0.02, 0.08, 0.96, 0.84))
+    axes = panel.axes
+    axes.set(xticks=[], yticks=[])
     axes.spines[:].set(visible=True, color="0.8")
-    for own in np.unique(group):
-        x, y = points[group == own].T
-        axes.scatter(x, y, 22, COLOURS[own], marker=MARKERS[own], label=f"Group {own + 1}")
-    middle, shape = (
-        (points.max(axis=0) + points.min(axis=0)) / 2,
-        np.array([5.6 * 0.96, 4.8 * 0.84]),
-    )
+    for number in np.unique(group):
+        x, y = points[group == number].T
+        axes.scatter(x, y, 22, COLOURS[number], marker=MARKERS[number], label=f"Group {number + 1}")
+    middle = (points.max(axis=0) + points.min(axis=0)) / 2
+    shape = axes.bbox.size / panel.figure.dpi
     reach = max((np.ptp(points, axis=0) / shape).max(), 0.01) * 0.65 * shape
     axes.set(
         xlim=middle[0] + reach[0] * np.array([-1, 1]), ylim=middle[1] + reach[1] * np.array([-1, 1])
     )
     axes.set_xlabel(f"Classical scaling of 2 × rate − 1. Two dimensions show {shown:.0%} of it.")
     if group.any():
-        figure.legend(loc="upper center", ncols=6, columnspacing=0.8, handletextpad=0.1)
+        panel.legend("upper center", ncols=6, columnspacing=0.8, handletextpad=0.1)
     name_points(axes, points, result.labels[:_MOST_NAMED])
-    return figure
+    return panel.figure
 
 
 def _arcs(chords: Array) -> list[Array]:
@@ -49,8 +67,28 @@ def _arcs(chords: Array) -> list[Array]:
 
 
 @styled
-def network(result: Result, most_rate: float = LINK_RATE) -> Figure:
-    """Cities on a circle, linked where their rate is at most `most_rate`."""
+def network(result: Result, most_rate: float = LINK_RATE, *, ax: Axes | None = None) -> Figure:
+    """Cities on a circle, linked where their rate is at most `most_rate`.
+
+    Parameters
+    ----------
+    result : Result
+        Of `compare` or `within`.
+    most_rate : float, default 0.78
+        The highest rate that is a link. A city without one is joined to its most alike.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw in. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The new figure, or that of `ax`.
+
+    Examples
+    --------
+    >>> result = sd.compare(["sample:auckland", "sample:bucaramanga", "sample:liege"])
+    >>> sd.figures.network(result).savefig("network.pdf")
+    """
     matrix = result.matrix
     order = order_of(distances(matrix))
     rates, size = matrix.to_numpy()[np.ix_(order, order)], len(order)
@@ -61,10 +99,9 @@ def network(result: Result, most_rate: float = LINK_RATE) -> Figure:
     radius_in, text_pt = (1.2, 8) if size <= 12 else (2.0, min(8, 700 / size))
     reach = 1.1 + max((width_in(label, text_pt) for label in labels), default=0) / radius_in
     side = 2 * reach * radius_in
-    figure = Figure((side, side + 0.4))
-    axes = figure.add_axes(
-        (0, 0.4 / (side + 0.4), 1, side / (side + 0.4)), xlim=(-reach, reach), ylim=(-reach, reach)
-    )
+    panel = Panel(ax, (side, side + 0.4), (0, 0.4 / (side + 0.4), 1, side / (side + 0.4)))
+    axes = panel.axes
+    axes.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
     axes.set_axis_off()
     links = np.argwhere(np.triu(rates <= most_rate))
     alone = np.flatnonzero(rates.min(axis=1) > most_rate)
@@ -83,5 +120,5 @@ def network(result: Result, most_rate: float = LINK_RATE) -> Figure:
         axes.text(
             x, y, label, size=text_pt, ha=align, va="center", rotation=turn, rotation_mode="anchor"
         )
-    figure.legend(loc="lower center", ncols=2)
-    return figure
+    panel.legend("lower center", ncols=2)
+    return panel.figure

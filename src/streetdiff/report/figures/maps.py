@@ -4,16 +4,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import shapely
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from streetdiff.arrays import Array
-from streetdiff.cities.city import OUTLINE, City
+from streetdiff.cities.city import City
 from streetdiff.errors import InputError
-from streetdiff.report.figures.style import BLUE, GREY, INK, VERDICT_COLOURS, short, styled
+from streetdiff.report.figures.style import GREY, INK, VERDICT_COLOURS, short, styled
 from streetdiff.report.ground import boxes_km, flat_km, one_line, origin_of, streets_km
 from streetdiff.report.selection import shown_cities
 from streetdiff.results.result import Result
@@ -22,7 +21,7 @@ from streetdiff.tiles.blocks import LEAST_TILES
 _CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 
 
-def _squares(axes: Axes, outlines: Array, origin: Array, **style: Any) -> PolyCollection:
+def draw_squares(axes: Axes, outlines: Array, origin: Array, **style: Any) -> PolyCollection:
     boxes = boxes_km(outlines, origin)
     squares = PolyCollection(
         list(boxes[:, None, :2] + _CORNERS * boxes[:, None, 2:]), linewidth=0, **style
@@ -31,9 +30,11 @@ def _squares(axes: Axes, outlines: Array, origin: Array, **style: Any) -> PolyCo
     return squares
 
 
-def _finish(axes: Axes, cities: list[City], origin: Array, title: str) -> None:
+def draw_streets(axes: Axes, cities: list[City], origin: Array, title: str) -> None:
     for city in cities:
-        width = float(np.clip(2 / np.sqrt(1 + sum(len(own.tiles) for own in cities)), 0.15, 0.5))
+        width = float(
+            np.clip(2 / np.sqrt(1 + sum(len(other.tiles) for other in cities)), 0.15, 0.5)
+        )
         axes.plot(*one_line(streets_km(city, origin)), color=INK, linewidth=width, rasterized=True)
     axes.set(aspect="equal", title=title, yticks=[], xlabel="km")
     axes.spines["left"].set_visible(False)
@@ -42,10 +43,30 @@ def _finish(axes: Axes, cities: list[City], origin: Array, title: str) -> None:
 
 @styled
 def pair_map(result: Result, city_a: str, city_b: str, model: str | None = None) -> Figure:
-    """Both cities by held-out score and, for a neural model, by junctions classified rightly."""
+    """Both cities by held-out score and, for a neural model, by junctions classified rightly.
+
+    Parameters
+    ----------
+    result : Result
+        With a rate for the pair.
+    city_a, city_b : str
+        Two of `result.labels`.
+    model : str, optional
+        One of `result.models`. By default the first that has rates.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A new figure.
+
+    Examples
+    --------
+    >>> result = sd.compare(["sample:auckland", "sample:liege"])
+    >>> sd.figures.pair_map(result, "Auckland", "Liège").savefig("pair-map.pdf")
+    """
     model = model or result.main_model
     scores = [
-        result.scores(own, other, model) for own, other in ((city_a, city_b), (city_b, city_a))
+        result.scores(city, other, model) for city, other in ((city_a, city_b), (city_b, city_a))
     ]
     if scores[0].empty:
         raise InputError(f"The result has no {model} rate for {city_a} and {city_b}. Compare them.")
@@ -58,91 +79,59 @@ def pair_map(result: Result, city_a: str, city_b: str, model: str | None = None)
     cities = [result.city(label) for label in (city_a, city_b)]
     colours = VERDICT_COLOURS.with_extremes(bad=GREY)
     for panels, (column, span, title) in zip(grid, rows, strict=True):
-        for axes, city, own in zip(panels, cities, scores, strict=True):
+        for axes, city, held_out in zip(panels, cities, scores, strict=True):
             origin = origin_of(city.outlines)
-            squares = _squares(
-                axes, city.outlines, origin, array=own[column].to_numpy(), cmap=colours, clim=span
+            squares = draw_squares(
+                axes,
+                city.outlines,
+                origin,
+                array=held_out[column].to_numpy(),
+                cmap=colours,
+                clim=span,
             )
-            _finish(axes, [city], origin, short(city.label))
+            draw_streets(axes, [city], origin, short(city.label))
         figure.colorbar(squares, ax=panels, location="bottom", shrink=0.6, aspect=35, label=title)
     return figure
 
 
 @styled
 def city_maps(result: Result) -> Figure:
-    """Each city's streets, with the tiles that are used and those that are left out."""
+    """Each city's streets, with the tiles that are used and those that are left out.
+
+    Parameters
+    ----------
+    result : Result
+        Of any command. At most 12 of its cities are drawn.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A new figure.
+
+    Examples
+    --------
+    >>> result = sd.describe(["sample:auckland", "sample:bucaramanga", "sample:liege"])
+    >>> sd.figures.city_maps(result).savefig("city-maps.pdf")
+    """
     cities = [result.city(label) for label in shown_cities(result, 12)]
     columns = min(len(cities), 3)
     rows = -(-len(cities) // columns)
     figure = Figure((7.2, 7.2 / max(columns, 1.4) * rows + 0.5), layout="constrained")
+    sketches = result.tables.get("sketches", pd.DataFrame(columns=["city"]))
     for number, city in enumerate(cities, 1):
         axes = figure.add_subplot(rows, columns, number)
         origin = np.array([city.facts.lon, city.facts.lat])
-        _squares(axes, city.left_out, origin, color="0.9")
-        _squares(axes, city.outlines, origin, color="#cfe6f5")
+        draw_squares(axes, city.left_out, origin, color="0.9")
+        draw_squares(axes, city.outlines, origin, color="#cfe6f5")
         # A small area has few tiles or none, so its picture needs the streets themselves.
-        sketch = result.rows_of("sketches", city.label) if "sketches" in result.tables else []
+        # Format 1 has no network, and kept a sketch for this.
+        sketch = sketches[sketches["city"] == city.label].drop(columns="city")
         if city.network and len(city.tiles) < LEAST_TILES:
             sketch = city.network.paths.points[city.network.paths.segments()[0]]
         if len(sketch):
             lines = flat_km(np.asarray(sketch).reshape(-1, 2), origin).reshape(-1, 2, 2)
             axes.plot(*one_line(lines), color=INK, linewidth=0.5, rasterized=True)
-        _finish(axes, [] if len(sketch) else [city], origin, short(city.label))
+        draw_streets(axes, [] if len(sketch) else [city], origin, short(city.label))
     keys = [Patch(color="#cfe6f5", label="Tiles used"), Patch(color="0.9", label="Left out")]
     figure.legend(handles=keys, loc="outside lower center", ncols=2)
     return figure
-
-
-def _value_maps(
-    table: pd.DataFrame, panels: list[tuple[str, str, list[City]]], size: tuple[float, float]
-) -> Figure:
-    figure = Figure(size, layout="constrained")
-    outlines = table[OUTLINE].to_numpy(float)
-    origin = origin_of(outlines)
-    for axes, (column, title, cities) in zip(
-        figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True
-    ):
-        values = table[column].to_numpy(float)
-        span = (
-            np.nanmin(values) if column == "unusualness" else 0,
-            np.nanmax(values, initial=0) or 1,
-        )
-        squares = _squares(axes, outlines, origin, array=values, cmap="Oranges", clim=span)
-        squares.set_cmap(squares.get_cmap().with_extremes(bad=GREY))
-        _finish(axes, cities, origin, "")
-        figure.colorbar(squares, ax=axes, location="bottom", shrink=0.8, aspect=25, label=title)
-    return figure
-
-
-@styled
-def unusual_map(result: Result) -> Figure:
-    """How far each tile's description lies from its city's median tile."""
-    districts = [result.city(label) for label in result.labels]
-    table = result.tables["unusual"]
-    figure = _value_maps(
-        table, [("unusualness", "Distance from the median tile", districts)], (6, 6.4)
-    )
-    origin = origin_of(table[OUTLINE].to_numpy(float))
-    for district in districts if len(districts) <= 12 else ():
-        boxes = boxes_km(district.outlines, origin)
-        ground = shapely.box(*boxes[:, :2].T, *(boxes[:, :2] + boxes[:, 2:]).T)
-        for rim in shapely.get_rings(
-            shapely.get_parts(shapely.union_all(shapely.buffer(ground, 0.01, quad_segs=1)))
-        ):
-            figure.axes[0].plot(*rim.xy, color=BLUE, linewidth=0.6)
-        x, y = flat_km(origin_of(district.outlines), origin)
-        frame = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1.5}
-        figure.axes[0].text(x, y, short(district.label, 16), ha="center", va="center", bbox=frame)
-    return figure
-
-
-@styled
-def change_map(result: Result) -> Figure:
-    """Each tile's distance between its two descriptions, and its metres added and removed."""
-    before, after = ([result.city(label)] for label in result.labels)
-    panels = [
-        ("distance", "Distance between descriptions", after),
-        ("added_m", "Metres added", after),
-        ("removed_m", "Metres removed", before),
-    ]
-    return _value_maps(result.tables["change"], panels, (10, 4.4))

@@ -10,6 +10,7 @@ from scipy.cluster import hierarchy
 from streetdiff.analysis.likeness import classic_similarities, distances, tree_of
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError
+from streetdiff.report.figures.panel import Box, Panel
 from streetdiff.report.figures.style import INK, RATE_COLOURS, short, styled, width_in
 from streetdiff.results.result import Result
 
@@ -17,34 +18,99 @@ _MOST_NAMED = 80
 
 
 @styled
-def matrix(result: Result, model: str | None = None) -> Figure:
-    """The rate of every pair, with alike cities side by side."""
+def matrix(result: Result, model: str | None = None, *, ax: Axes | None = None) -> Figure:
+    """The rate of every pair, with alike cities side by side.
+
+    Parameters
+    ----------
+    result : Result
+        Of `compare` or `within`.
+    model : str, optional
+        One of `result.models`. By default the first that has rates.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw in. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The new figure, or that of `ax`.
+
+    Examples
+    --------
+    >>> result = sd.compare(["sample:auckland", "sample:bucaramanga", "sample:liege"])
+    >>> sd.figures.matrix(result).savefig("matrix.pdf")
+    """
     model = model or result.main_model
     rates = result.matrix_of(model)
-    return _clustered(rates, distances(rates), (0.5, 1), f"Non-isomorphism rate ({model})", 30)
+    return _clustered(rates, distances(rates), (0.5, 1), f"Non-isomorphism rate ({model})", 30, ax)
 
 
 @styled
-def cosine(result: Result) -> Figure:
-    """Cosine similarity of the cities' scaled indicators."""
-    return _classic(result, "cosine", (1, 0), "Cosine similarity")
+def cosine(result: Result, *, ax: Axes | None = None) -> Figure:
+    """Cosine similarity of the cities' scaled indicators.
+
+    Parameters
+    ----------
+    result : Result
+        Of any command, with three cities or more.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw in. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The new figure, or that of `ax`.
+
+    Examples
+    --------
+    >>> result = sd.describe(["sample:auckland", "sample:bucaramanga", "sample:liege"])
+    >>> sd.figures.cosine(result).savefig("cosine.pdf")
+    """
+    return _classic(result, "cosine", (1, 0), "Cosine similarity", ax)
 
 
 @styled
-def spearman(result: Result) -> Figure:
-    """Spearman's correlation of the cities' scaled indicators."""
-    return _classic(result, "spearman", (1, -1), "Spearman's correlation")
+def spearman(result: Result, *, ax: Axes | None = None) -> Figure:
+    """Spearman's correlation of the cities' scaled indicators.
+
+    Parameters
+    ----------
+    result : Result
+        Of any command, with three cities or more.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw in. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The new figure, or that of `ax`.
+
+    Examples
+    --------
+    >>> result = sd.describe(["sample:auckland", "sample:bucaramanga", "sample:liege"])
+    >>> sd.figures.spearman(result).savefig("spearman.pdf")
+    """
+    return _classic(result, "spearman", (1, -1), "Spearman's correlation", ax)
 
 
-def _classic(result: Result, name: str, span: tuple[float, float], title: str) -> Figure:
+def _classic(
+    result: Result, name: str, span: tuple[float, float], title: str, ax: Axes | None
+) -> Figure:
     similarity = classic_similarities(result.cities).get(name)
     if similarity is None:
         raise InputError("Indicators are scaled across cities, so this figure needs three or more.")
-    return _clustered(similarity, 1 - similarity.fillna(0).to_numpy().clip(max=1), span, title, 12)
+    return _clustered(
+        similarity, 1 - similarity.fillna(0).to_numpy().clip(max=1), span, title, 12, ax
+    )
 
 
 def _clustered(
-    table: pd.DataFrame, distance: Array, span: tuple[float, float], title: str, most_numbered: int
+    table: pd.DataFrame,
+    distance: Array,
+    span: tuple[float, float],
+    title: str,
+    most_numbered: int,
+    ax: Axes | None,
 ) -> Figure:
     """`span` runs from alike to different, so that pale always means alike."""
     size = len(table)
@@ -57,12 +123,12 @@ def _clustered(
     margin = max((width_in(label, points) for label in labels), default=0) + 0.2
     branch, bar = 0.6, 0.6
     width, height = branch + side + margin + 0.1, bar + margin + side + branch + 0.1
-    figure = Figure((width, height))
 
-    def axes_at(left: float, bottom: float, across: float, up: float) -> Axes:
-        return figure.add_axes((left / width, bottom / height, across / width, up / height))
+    def box(left: float, bottom: float, across: float, up: float) -> Box:
+        return left / width, bottom / height, across / width, up / height
 
-    axes = axes_at(branch + 0.05, bar + margin, side, side)
+    panel = Panel(ax, (width, height), box(branch + 0.05, bar + margin, side, side))
+    figure, axes = panel.figure, panel.axes
     colours = RATE_COLOURS if span[0] < span[1] else RATE_COLOURS.reversed()
     mesh = axes.pcolormesh(
         values, cmap=colours.with_extremes(bad="0.92"), vmin=min(span), vmax=max(span)
@@ -91,18 +157,22 @@ def _clustered(
 
     branches = np.stack([np.array(tree["icoord"]) / 10, tree["dcoord"]], axis=-1)
     tallest = max(branches[..., 1].max(), 1e-6) * 1.03
-    above, beside = (
-        axes_at(branch + 0.05, bar + margin + side, side, branch),
-        axes_at(0.05, bar + margin, branch, side),
-    )
+    if panel.is_given:
+        above, beside = axes.inset_axes((0, 1, 1, 0.12)), axes.inset_axes((-0.12, 0, 0.12, 1))
+        key = None
+    else:
+        above = figure.add_axes(box(branch + 0.05, bar + margin + side, side, branch))
+        beside = figure.add_axes(box(0.05, bar + margin, branch, side))
+        key = figure.add_axes(box(branch + 0.05, 0.42, min(side, 3), 0.1))
     above.set(xlim=(0, size), ylim=(0, tallest))
     beside.set(xlim=(tallest, 0), ylim=(size, 0))
-    for own, lines in ((above, branches), (beside, branches[..., ::-1])):
-        own.add_collection(LineCollection(list(lines), color=INK, linewidth=0.6), autolim=False)
-        own.set_axis_off()
+    for edge, lines in ((above, branches), (beside, branches[..., ::-1])):
+        edge.add_collection(LineCollection(list(lines), color=INK, linewidth=0.6), autolim=False)
+        edge.set_axis_off()
     figure.colorbar(
         mesh,
-        axes_at(branch + 0.05, 0.42, min(side, 3), 0.1),
+        cax=key,
+        ax=axes,
         orientation="horizontal",
         label=title,
         ticks=np.linspace(min(span), max(span), 6 if span[0] < span[1] else 5),

@@ -1,8 +1,10 @@
 """Rates held against something else: a yardstick, an indicator, or a grouping."""
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from streetdiff.report.figures.panel import Panel
 from streetdiff.report.figures.style import BLUE, ORANGE, short, styled
 from streetdiff.results.result import Result
 
@@ -11,13 +13,30 @@ _MOST_PANELS = 9
 
 
 @styled
-def ranking(result: Result) -> Figure:
-    """The candidates by their rate with the city, with 95% intervals."""
+def ranking(result: Result, *, ax: Axes | None = None) -> Figure:
+    """The candidates by their rate with the city, with 95% intervals.
+
+    Parameters
+    ----------
+    result : Result
+        Of `similar`. The first 40 candidates are drawn.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw in. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The new figure, or that of `ax`.
+
+    Examples
+    --------
+    >>> result = sd.similar("sample:auckland", ["sample:bucaramanga", "sample:liege"])
+    >>> sd.figures.ranking(result).savefig("ranking.pdf")
+    """
     table = result.tables["ranking"].dropna().head(_MOST_ROWS)
-    figure = Figure((6, 1 + 0.22 * len(table)), layout="constrained")
-    axes = figure.add_subplot(
-        xlabel=f"Rate with {short(result.record.subject)} (lower is more alike)"
-    )
+    panel = Panel(ax, (6, 1 + 0.22 * len(table)))
+    axes = panel.axes
+    axes.set(xlabel=f"Rate with {short(result.record.subject)} (lower is more alike)")
     rows = np.arange(len(table))
     axes.hlines(rows, table["low"], table["high"], color=BLUE, linewidth=1)
     axes.plot(table["rate"], rows, "o", color=BLUE, markersize=4)
@@ -25,15 +44,31 @@ def ranking(result: Result) -> Figure:
         axes.axvline(
             yardstick, color=ORANGE, linestyle="--", label="Its own halves (the yardstick)"
         )
-        figure.legend(loc="outside upper right")
+        panel.legend("outside upper right")
     axes.set_yticks(rows, list(map(short, table["city"])))
     axes.set_ylim(len(table) - 0.5, -0.5)
-    return figure
+    return panel.figure
 
 
 @styled
 def indicator_tests(result: Result) -> Figure:
-    """Each pair's rate against its difference in an indicator."""
+    """Each pair's rate against its difference in an indicator.
+
+    Parameters
+    ----------
+    result : Result
+        Of `relate`. The nine indicators with the lowest p are drawn.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A new figure.
+
+    Examples
+    --------
+    >>> result = sd.relate(sd.open_result("study"), "cities.csv")
+    >>> sd.figures.indicator_tests(result).savefig("indicator-tests.pdf")
+    """
     tests = result.tables["indicator_tests"].dropna().sort_values("p").head(_MOST_PANELS)
     values = result.tables["indicator_values"].pivot(
         index="city", columns="indicator", values="value"
@@ -55,11 +90,30 @@ def indicator_tests(result: Result) -> Figure:
 
 
 @styled
-def groups(result: Result) -> Figure:
-    """Mean rates within groups and between them."""
+def groups(result: Result, *, ax: Axes | None = None) -> Figure:
+    """Mean rates within groups and between them.
+
+    Parameters
+    ----------
+    result : Result
+        Of `relate`, with a `group`. At most 40 means are drawn.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw in. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The new figure, or that of `ax`.
+
+    Examples
+    --------
+    >>> result = sd.relate(sd.open_result("study"), "cities.csv", group="region")
+    >>> sd.figures.groups(result).savefig("groups.pdf")
+    """
     table = result.tables["group_means"].sort_values(["column", "mean_rate"]).head(_MOST_ROWS)
-    figure = Figure((6.4, 1 + 0.22 * len(table)), layout="constrained")
-    axes = figure.add_subplot(xlabel="Mean rate", ylim=(len(table) - 0.5, -0.5))
+    panel = Panel(ax, (6.4, 1 + 0.22 * len(table)))
+    axes = panel.axes
+    axes.set(xlabel="Mean rate", ylim=(len(table) - 0.5, -0.5))
     is_within = (table["group_a"] == table["group_b"]).to_numpy()
     for chosen, colour, marker, name in (
         (is_within, BLUE, "o", "Within"),
@@ -75,5 +129,5 @@ def groups(result: Result) -> Figure:
     ]
     axes.set_yticks(range(len(table)), names)
     axes.grid(axis="y", color="0.93")
-    figure.legend(loc="outside upper right", ncols=2)
-    return figure
+    panel.legend("outside upper right", ncols=2)
+    return panel.figure

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from streetdiff.cities.city import City
 from streetdiff.report.figures.labels import name_points
+from streetdiff.report.figures.panel import Panel
 from streetdiff.report.figures.style import GREY, INK, ORANGE, short, styled
 from streetdiff.report.ground import one_line
 from streetdiff.report.selection import shown_cities
@@ -42,7 +43,23 @@ def _median_tile(city: City) -> Tiles:
 
 @styled
 def world(result: Result) -> Figure:
-    """Where the cities lie, over the world's towns, and a middling tile of each."""
+    """Where the cities lie, over the world's towns, and a middling tile of each.
+
+    Parameters
+    ----------
+    result : Result
+        Of any command. At most 30 of its cities are named and have a tile.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A new figure.
+
+    Examples
+    --------
+    >>> result = sd.describe(["sample:auckland", "sample:bucaramanga", "sample:liege"])
+    >>> sd.figures.world(result).savefig("world.pdf")
+    """
     shown = shown_cities(result, 30)
     cities = [city for city in map(result.city, shown) if len(city.tiles)]
     columns = int(np.clip(len(cities), 5, 8))
@@ -67,8 +84,28 @@ def world(result: Result) -> Figure:
 
 
 @styled
-def closest_tiles(result: Result, count: int = 6) -> Figure:
-    """Tiles of the city, from dense to sparse, each above its closest tiles elsewhere."""
+def closest_tiles(result: Result, count: int = 6, *, ax: Axes | None = None) -> Figure:
+    """Tiles of the city, from dense to sparse, each above its closest tiles elsewhere.
+
+    Parameters
+    ----------
+    result : Result
+        Of `similar`.
+    count : int, default 6
+        How many tiles of the city to show.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw in. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The new figure, or that of `ax`.
+
+    Examples
+    --------
+    >>> result = sd.similar("sample:auckland", ["sample:bucaramanga", "sample:liege"])
+    >>> sd.figures.closest_tiles(result).savefig("closest-tiles.pdf")
+    """
     table = result.tables["closest_tiles"]
     cities = {label: result.city(label) for label in {result.record.subject, *table["city"]}}
     subject = cities[result.record.subject]
@@ -83,8 +120,6 @@ def closest_tiles(result: Result, count: int = 6) -> Figure:
         cities[label].tiles[(cities[label].table["tile"] == name).to_numpy()]
         for label, name in cells
     ]
-    figure = Figure((7.2, 7.2 / count * 1.25 * len(cells) / count))
-    _draw_tiles(
-        figure.add_axes((0, 0, 1, 1)), tiles, [short(label, 18) for label, _ in cells], count
-    )
-    return figure
+    panel = Panel(ax, (7.2, 7.2 / count * 1.25 * len(cells) / count), (0, 0, 1, 1))
+    _draw_tiles(panel.axes, tiles, [short(label, 18) for label, _ in cells], count)
+    return panel.figure

@@ -1,0 +1,49 @@
+"""The report of `describe`: classic indicators, and no rates."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from streetdiff.report.kinds.kind import Kind, never
+from streetdiff.report.parts.exhibits import (
+    WORLD,
+    Exhibit,
+    classic_exhibits,
+)
+from streetdiff.report.wording import (
+    INDICATORS,
+    as_text,
+    counted,
+    streets_of,
+)
+from streetdiff.results.result import Result
+
+_MOST_COLUMNS = 8
+
+
+def title(result: Result) -> str:
+    return streets_of(result.labels)
+
+
+def findings(result: Result) -> Iterator[str]:
+    yield (
+        f"{counted(int(result.cities['tiles'].sum()), 'tile')} and "
+        f"{result.cities['street_km'].sum():,.0f} km of streets were measured."
+    )
+
+
+def tables(result: Result) -> dict[str, pd.DataFrame]:
+    """A column for each city or, of many cities, a row."""
+    table = as_text(result.cities[["city", "tiles", "junctions", "streets", *INDICATORS]])
+    if len(table) <= _MOST_COLUMNS:
+        table = table.set_index("city").T.rename_axis(index=" ", columns=None).reset_index()
+    return {"Classic indicators": table}
+
+
+def exhibits(result: Result) -> Iterator[Exhibit]:
+    yield Exhibit("cities", "answer", "The tiles and their streets.", "city_maps")
+    yield WORLD
+    yield from classic_exhibits(result)
+
+
+KIND = Kind(title, findings, tables, exhibits, is_trained=never, has_pairs=never)

@@ -1,0 +1,1 @@
+"""The sentences, tables and figures that several kinds of result share."""
