@@ -47,6 +47,17 @@ def server(surroundings, cold_cache, monkeypatch):
 
 
 @pytest.fixture
+def coarse_figures(monkeypatch):
+    """Figures are drawn in full, but with few pixels, which take most of a report's time."""
+    from matplotlib.figure import Figure
+
+    savefig = Figure.savefig
+    monkeypatch.setattr(
+        Figure, "savefig", lambda *args, **options: savefig(*args, **options | {"dpi": 30})
+    )
+
+
+@pytest.fixture
 def cli(capsys, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 

@@ -101,7 +101,7 @@ def test_damaged_and_newer_results_are_named(result, tmp_path):
     (tmp_path / "tables/rates.parquet").write_text("x")
     with pytest.raises(sd.InputError, match="damaged"):
         sd.open_result(tmp_path)
-    run.write_text('{"format_version": 2}')
+    run.write_text('{"format_version": 99}')
     with pytest.raises(sd.InputError, match="newer streetdiff"):
         sd.open_result(tmp_path)
 

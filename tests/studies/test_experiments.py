@@ -25,9 +25,22 @@ def test_tune_tries_every_combination_asked_for():
     assert list(table.loc["wl", "rounds"].index) == list("12345")
 
 
-def test_layers_reports_smoothing():
-    table = summary("layers", **TINY)[0].loc["edgecnn", "layers"]
-    assert list(table.index) == list("12345") and table["roughness"].between(0, 2).all()
+def test_roughness_falls_as_layers_average_over_more_neighbours():
+    """A GCN layer is a mean over neighbours, and degrees are rough to begin with."""
+    table = summary("layers", model="gcn", inputs="degree", **TINY)[0].loc["gcn", "layers"]
+    assert list(table.index) == list("12345")
+    roughness = table["roughness"]
+    assert roughness.idxmax() == "1" and 0 < roughness["5"] < roughness["1"] / 2
+
+
+@pytest.mark.parametrize("window", [1, 2, 4, 8])
+def test_roughness_of_a_moving_average_is_one_over_its_window(window):
+    """On a ring, neighbouring means of k unrelated values correlate by (k - 1) / k."""
+    junctions = np.arange(20_000)
+    ring = np.column_stack([junctions, np.roll(junctions, 1)])
+    unrelated = np.random.default_rng(0).normal(size=(len(junctions), 3))
+    smoothed = np.mean([np.roll(unrelated, step, axis=0) for step in range(window)], axis=0)
+    assert _roughness(smoothed, ring) == pytest.approx(1 / window, rel=0.05)
 
 
 def test_roughness_is_1_for_unrelated_neighbours_and_0_for_equal_ones():

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
-from made_up import grid_lines, placed, sample_elements, three_towns
+from made_up import grid_lines, placed, sample_elements, three_towns, town
+from pyproj import Geod
 from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 
 import streetdiff as sd
 from streetdiff.analysis.indicator_table import matched
-from streetdiff.analysis.likeness import distances, flat_map
 from streetdiff.analysis.mantel import holm, mantel
 from streetdiff.evaluation.yardstick import halves_of
 from streetdiff.sources.samples import SAMPLES
@@ -64,7 +64,7 @@ def test_within_has_sectors_by_default():
     assert east > west
 
 
-def test_change_marks_the_planted_tiles_and_leaves_the_rest_at_zero(transplant):
+def test_change_marks_the_planted_tiles_and_finds_no_metres_elsewhere(transplant):
     before, after, districts = transplant
     result = sd.change(before, after)
     table = result.tables["change"]
@@ -74,8 +74,45 @@ def test_change_marks_the_planted_tiles_and_leaves_the_rest_at_zero(transplant):
         table[shapely.disjoint(tiles, districts.geometry[0])],
     )
     assert (inside["added_m"] > 0).all() and (inside["distance"].dropna() > 0.5).all()
-    assert len(outside) > 50 and (outside[["distance", "added_m", "removed_m"]] == 0).all(axis=None)
+    assert len(outside) > 50 and (outside[["added_m", "removed_m"]] == 0).all(axis=None)
     assert "0.5 does not mean unchanged" in " ".join(result.run["notes"])
+
+
+def metres_by_tile(streets, table):
+    """By Shapely and PROJ alone: the length of street in each tile, and how often it leaves it."""
+    outlines = shapely.box(*table[["west", "south", "east", "north"]].to_numpy().T)
+    lines = shapely.multilinestrings(streets.geometry.to_numpy())
+    inside, exits = (shapely.intersection(x, lines) for x in (outlines, shapely.boundary(outlines)))
+    metres = np.array([Geod(ellps="WGS84").geometry_length(part) for part in inside])
+    return metres, shapely.get_num_coordinates(exits)
+
+
+@pytest.mark.parametrize(("moved_m", "is_same_street"), [(0, True), (4, True), (25, False)])
+def test_change_gives_each_tile_the_metres_that_were_built_and_closed_in_it(
+    moved_m, is_same_street
+):
+    """Dead ends of 120 m come and go at the middles of a grid's streets, and all is redrawn."""
+    grid = grid_lines(km=4, spacing=200, jitter=0)
+    feet = np.random.default_rng(0).permutation(
+        [(x, y) for x in range(-1900, 2000, 200) for y in range(-2000, 2000, 200)]
+    )
+    closed, built = np.split(shapely.linestrings(np.stack([feet, feet + [0, 120]], 1)[:24]), 2)
+    grid_after, built = (shapely.transform(x, lambda xy: xy + moved_m) for x in (grid, built))
+    before, after = placed([*grid, *closed]), placed([*grid_after, *built])
+    whole_area = placed([shapely.box(-3000, -3000, 3000, 3000)])
+    table = sd.change(before, after, boundary=whole_area).tables["change"]
+    streets_of = {
+        "before_m": before,
+        "after_m": after,
+        "removed_m": placed(closed) if is_same_street else before,
+        "added_m": placed(built) if is_same_street else after,
+    }
+    for column, streets in streets_of.items():
+        expected, exits = metres_by_tile(streets, table)
+        # The table samples streets every 5 m, measures on a sphere, and rounds up.
+        allowed_m = 2.5 * exits + 0.003 * expected + 1
+        assert ((table[column] - expected).abs() <= allowed_m).all(), column
+        assert (table[column][expected == 0] == 0).all()
 
 
 def test_change_measures_metres_and_includes_tiles_of_one_date():
@@ -169,21 +206,23 @@ def test_random_indicators_are_rejected_a_twentieth_of_the_time():
 
 
 def test_a_planted_relation_is_found_and_strangers_are_listed(tmp_path):
-    parts = {
-        f"{city.label} {n}": city.take(rows)
-        for city in samples()[3:]
-        for n, rows in enumerate(halves_of(city.outlines, 0))
-    }
-    result = sd.compare(parts)
-    income = 5000 + 1000 * flat_map(distances(result.matrix))[0][:, 0]
-    rows = [
-        f"{name.upper()};{own:.0f},5;{name[0]}" for name, own in zip(parts, income, strict=True)
+    """Each town is built from its income: the poorer it is, the more of its streets end dead."""
+    incomes = {f"Town {n}": 50_000 - 5_000 * n for n in range(8)}
+    towns = [
+        town(name, 10 + n, km=5, dead_ends=(50_000 - income) / 100_000, seed=n)
+        for n, (name, income) in enumerate(incomes.items())
     ]
-    (tmp_path / "a.csv").write_text("\n".join(["City;income;home", *rows, "Atlantis;1;A"]))
-    tables = sd.relate(result, tmp_path / "a.csv", group="home").tables
-    assert tables["indicator_tests"]["p_corrected"][0] < 0.05
+    rainfall = [700, 300, 900, 500, 600, 1000, 400, 800]  # which had no part in building them
+    rows = [
+        f"{name.upper()};{income},5;{rain};{'rich' if income > 32_500 else 'poor'}"
+        for (name, income), rain in zip(incomes.items(), rainfall, strict=True)
+    ]
+    table = tmp_path / "a.csv"
+    table.write_text("\n".join(["City;income;rainfall;class", *rows, "Atlantis;1;1;poor"]))
+    tables = sd.relate(sd.compare(towns), table, group="class").tables
+    p = tables["indicator_tests"].set_index("indicator")["p_corrected"]
+    assert p["income"] < 0.01 and p["rainfall"] > 0.2
     assert tables["unmatched"].to_numpy().tolist() == [["Atlantis", "the indicators"]]
     test = tables["group_tests"].iloc[0]
-    assert test["within"] < test["between"] and test["p"] == pytest.approx(
-        1 / 105, abs=0.004
-    )  # pairings of 8
+    assert test["within"] < test["between"]
+    assert test["p"] == pytest.approx(1 / 35, abs=0.006)  # the best of all ways to halve 8 towns
