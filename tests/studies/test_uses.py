@@ -96,7 +96,8 @@ def test_change_gives_each_tile_the_metres_that_were_built_and_closed_in_it(
     feet = np.random.default_rng(0).permutation(
         [(x, y) for x in range(-1900, 2000, 200) for y in range(-2000, 2000, 200)]
     )
-    closed, built = np.split(shapely.linestrings(np.stack([feet, feet + [0, 120]], 1)[:24]), 2)
+    tips = feet + np.array([0, 120])
+    closed, built = np.split(shapely.linestrings(np.stack([feet, tips], 1)[:24]), 2)
     grid_after, built = (shapely.transform(x, lambda xy: xy + moved_m) for x in (grid, built))
     before, after = placed([*grid, *closed]), placed([*grid_after, *built])
     whole_area = placed([shapely.box(-3000, -3000, 3000, 3000)])
