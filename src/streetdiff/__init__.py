@@ -7,17 +7,36 @@ from streetdiff.errors import FitError, InputError, ServiceError, StreetdiffErro
 
 if TYPE_CHECKING:
     from streetdiff.api import *  # noqa: F403
+    from streetdiff.report import figures as figures
 
-_ON_FIRST_USE = (
-    *("City", "Fitted", "IncompleteStudyError", "Model", "Network", "Result", "Tiles", "load"),
-    *("change", "compare", "describe", "experiment", "open_result", "relate", "similar", "within"),
-)
-__all__ = ["FitError", "InputError", "ServiceError", "StreetdiffError"]
-__all__ += _ON_FIRST_USE
+# Written out, since editors read this list without running it.
+# ruff: noqa: F405
+__all__ = [
+    "City",
+    "FitError",
+    "Fitted",
+    "IncompleteStudyError",
+    "InputError",
+    "Model",
+    "Network",
+    "Result",
+    "ServiceError",
+    "StreetdiffError",
+    "Tiles",
+    "change",
+    "compare",
+    "describe",
+    "experiment",
+    "load",
+    "open_result",
+    "relate",
+    "similar",
+    "within",
+]
 
 
 def __getattr__(name: str) -> Any:
-    if name in _ON_FIRST_USE:
+    if name in __all__:
         return getattr(import_module("streetdiff.api"), name)
     if name == "figures":
         return import_module("streetdiff.report.figures")

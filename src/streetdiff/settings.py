@@ -4,19 +4,28 @@ import datetime
 import os
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, get_args
 
-from streetdiff import limits
-from streetdiff.errors import InputError, check_choice, check_range
+from streetdiff import keywords, limits
+from streetdiff.errors import InputError, check_choice, check_range, checked, flag_of
 
-AREAS = ("urban", "square", "admin")
-CLEANINGS = ("none", "basic", "merge", "centerlines")
-NETWORKS = ("drive", "walk", "bike", "all")
-NODE_INPUTS = ("coordinates", "constant", "degree", "turned")
-EXPERIMENTS = ("tune", "layers", "learning-curve", "features", "sensitivity")
-PROTOCOLS = ("standard", "paper")
+AREAS = get_args(keywords.AreaName)
+CLEANINGS = get_args(keywords.CleaningName)
+NETWORKS = get_args(keywords.NetworkName)
+NODE_INPUTS = get_args(keywords.InputsName)
+EXPERIMENTS = get_args(keywords.ExperimentName)
+PROTOCOLS = get_args(keywords.ProtocolName)
 DEFAULT_SIZE_KM = 20.0
 _FIRST_OVERPASS_DAY = datetime.date(2012, 9, 13)
+
+
+def _check_types(group: Any) -> None:
+    """Refuse a flag, a number or a text of another type, and keep Python's own for NumPy's."""
+    for option in fields(group):
+        value = getattr(group, option.name)
+        for kind in (bool, int, float, str):
+            if value is not None and option.type in (kind, kind | None):
+                object.__setattr__(group, option.name, checked(flag_of(option.name), value, kind))
 
 
 @dataclass(frozen=True)
@@ -28,7 +37,7 @@ class Reading:
     boundary: Any = None  # a path, a GeoDataFrame, or a Shapely polygon in degrees
     date: str | None = None
     osm: tuple[Path, ...] = ()
-    crs: str | None = None
+    crs: Any = None  # whatever pyproj reads, or the order of degrees
     layer: str | None = None
     where: str | None = None
     network: str = "drive"
@@ -37,15 +46,23 @@ class Reading:
     largest_component: bool = False  # for a city's indicators, as OSMnx does by default
 
     def __post_init__(self) -> None:
+        if self.date is not None:
+            object.__setattr__(self, "date", _checked_day(str(self.date)))
+        _check_types(self)
         check_choice("network", self.network, NETWORKS)
         if self.area is not None:
             check_choice("area", self.area, AREAS)
         if self.size is not None:
             check_range("--size (km)", self.size, 0.05, limits.AREA_SIDE_KM)
-        if self.date is not None:
-            object.__setattr__(self, "date", _checked_day(str(self.date)))
-        extracts: Any = [self.osm] if isinstance(self.osm, str | os.PathLike) else self.osm
-        object.__setattr__(self, "osm", tuple(Path(path).expanduser() for path in extracts))
+        object.__setattr__(self, "osm", _checked_extracts(self.osm))
+
+
+def _checked_extracts(given: Any) -> tuple[Path, ...]:
+    try:
+        paths = [given] if isinstance(given, str | os.PathLike) else given
+        return tuple(Path(path).expanduser() for path in paths)
+    except TypeError:
+        raise InputError(f"--osm must be a path or a list of paths, not {given!r:.80}.") from None
 
 
 def _checked_day(text: str) -> str:
@@ -82,7 +99,8 @@ class Tiling:
     grid_offset: float = 0.0  # share of a tile, to the north-east
 
     def __post_init__(self) -> None:
-        check_choice("cleaning", self.clean, CLEANINGS)
+        _check_types(self)
+        check_choice("--clean value", self.clean, CLEANINGS)
         check_range("--tile-size (metres)", self.tile_size, 100, 5000)
         object.__setattr__(self, "tile_size", float(self.tile_size))
 
@@ -99,8 +117,9 @@ class Evaluation:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        check_choice("split", self.split, ("blocks", "random"))
-        check_choice("training", self.training, ("joint", "pair"))
+        _check_types(self)
+        check_choice("split", self.split, get_args(keywords.SplitName))
+        check_choice("training", self.training, get_args(keywords.TrainingName))
         check_range("--seed", self.seed, 0, 2**32 - 1)
         if self.test_share is not None:
             check_range("--test-share", self.test_share, 0.05, 0.5)
@@ -121,13 +140,14 @@ class Learning:
     rounds: int | None = None  # None searches 1 to 5
 
     def __post_init__(self) -> None:
+        _check_types(self)
         check_range("--layers", self.layers, 1, 16)
         check_range("--width", self.width, 2, 2048)
         check_range("--epochs", self.epochs, 1, 1000)
-        check_choice("recipe", self.recipe, ("conditioned", "plain"))
+        check_choice("recipe", self.recipe, get_args(keywords.RecipeName))
         check_choice("inputs", self.inputs, NODE_INPUTS)
-        check_choice("device", self.device, ("auto", "cpu", "cuda", "mps"))
-        check_choice("precision", self.precision, ("auto", "float32", "bfloat16"))
+        check_choice("device", self.device, get_args(keywords.DeviceName))
+        check_choice("precision", self.precision, get_args(keywords.PrecisionName))
         if self.learning_rate is not None:
             check_range("--learning-rate", self.learning_rate, 1e-6, 1)
         if self.rounds is not None:
@@ -142,11 +162,12 @@ class Execution:
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
+        _check_types(self)
         if self.jobs is not None:
             check_range("--jobs", self.jobs, 1, 1024)
 
 
-_GROUPS = (Reading, Tiling, Evaluation, Learning, Execution)
+GROUPS = (Reading, Tiling, Evaluation, Learning, Execution)
 _PAPER = {
     "degrees": True,
     "split": "random",
@@ -171,12 +192,12 @@ class Settings:
         given = {name: value for name, value in options.items() if value is not None}
         protocol = given.pop("protocol", "standard")
         check_choice("protocol", protocol, PROTOCOLS)
-        names = [[option.name for option in fields(group)] for group in _GROUPS]
+        names = [[option.name for option in fields(group)] for group in GROUPS]
         for name in given:
             check_choice("option", name, ["protocol", *(n for group in names for n in group)])
         given = (_PAPER if protocol == "paper" else {}) | given
         groups: list[Any] = [
-            group(**{name: given[name] for name in own if name in given})
-            for group, own in zip(_GROUPS, names, strict=True)
+            group(**{name: given[name] for name in of_group if name in given})
+            for group, of_group in zip(GROUPS, names, strict=True)
         ]
         return cls(protocol, *groups)

@@ -119,13 +119,13 @@ def test_similar_takes_its_subject_from_a_saved_result(cli, files, server):
 
 def test_a_smaller_tile_size_is_advised_only_where_it_works():
     other = grid_city(20)
-    with pytest.raises(sd.InputError, match="--tile-size") as caught:
+    with pytest.raises(sd.InputError, match="tile_size=") as caught:
         sd.compare([grid_city(km=2.5, spacing=100), grid_city(20, spacing=100, km=5)])
-    size = int(re.search(r"--tile-size (\d+)", str(caught.value)).group(1))
+    size = int(re.search(r"tile_size=(\d+)", str(caught.value)).group(1))
     assert len(sd.load(grid_city(km=2.5, spacing=100), tile_size=size).tiles) >= 15
     with pytest.raises(sd.InputError, match="Too few tiles") as caught:
         sd.compare([grid_city(km=3, spacing=300), other])
-    assert "--tile-size" not in str(caught.value)
+    assert "tile_size" not in str(caught.value)
 
 
 def test_a_plain_table_lists_cities(files, tmp_path):

@@ -2,13 +2,14 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
 import streetdiff as sd
 from streetdiff.cli.options import JOBS, MODELS, OUTPUT, STREETS, TABLE, TESTS, with_options
 from streetdiff.errors import InputError, check_choice
+from streetdiff.keywords import ExperimentName
 from streetdiff.settings import EXPERIMENTS
 
 app = typer.Typer(
@@ -153,7 +154,11 @@ def experiment(
     """Rerun one of the paper's experiments on your own cities."""
     _run(
         "experiment",
-        partial(sd.experiment, name, search=dict(map(_values_to_try, search or ()))),
+        partial(
+            sd.experiment,
+            cast(ExperimentName, name),
+            search=dict(map(_values_to_try, search or ())),
+        ),
         options,
         named,
     )
@@ -192,13 +197,12 @@ def report(
 @app.command()
 def cache(
     action: Annotated[str, typer.Argument(metavar="show|clear")] = "show",
-    clear: Annotated[bool, typer.Option("--clear", help="The same as clear.")] = False,
 ) -> None:
     """Show or clear the cache of downloads, prepared cities, features and fits."""
     from streetdiff import cache as store
 
     check_choice("action", action, ("show", "clear"))
-    if clear or action == "clear":
+    if action == "clear":
         store.clear()
     print(store.cache_folder())
     for kind, (entries, size) in store.usage().items():

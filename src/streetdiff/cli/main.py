@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from streetdiff.cli.commands import app
-from streetdiff.errors import InputError, StreetdiffError
+from streetdiff.errors import InputError, StreetdiffError, naming_flags
 
 _SOUTHERN_POINT = re.compile(r"-[\d.]+\s*,.*")
 
@@ -33,7 +33,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label must not stop an old console
     try:
-        app(list(tidied(sys.argv[1:])), prog_name="streetdiff")
+        with naming_flags():
+            app(list(tidied(sys.argv[1:])), prog_name="streetdiff")
     except (StreetdiffError, OSError, MemoryError) as error:
         from streetdiff.cli.terminal import Terminal
 

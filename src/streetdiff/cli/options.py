@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from streetdiff.errors import flag_of
 from streetdiff.models import MODULE_OF
 from streetdiff.settings import AREAS, CLEANINGS, NETWORKS, PROTOCOLS
 
@@ -18,7 +19,7 @@ def _group(panel: str, **options: tuple[Any, str, str]) -> Group:
     """Each option is its type, what stands for its value, and its help."""
     found = {}
     for name, (kind, value, text) in options.items():
-        flags = [f"--{name.replace('_', '-')}", *(["-o"] if name == "output" else [])]
+        flags = [flag_of(name), *(["-o"] if name == "output" else [])]
         option = typer.Option(
             *flags, metavar=value or " ", help=text, rich_help_panel=panel, show_default=False
         )
@@ -89,14 +90,14 @@ def with_options(*groups: Group) -> Callable[[Command], Command]:
     """Show Typer these options in place of the command's **options."""
 
     def extend(command: Command) -> Command:
-        *own, _ = inspect.signature(command).parameters.values()
+        *declared, _ = inspect.signature(command).parameters.values()
         shared = [
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
             for group in groups
             for name, kind in group.items()
         ]
-        command.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
-        command.__annotations__ = {one.name: one.annotation for one in (*own, *shared)}
+        command.__signature__ = inspect.Signature([*declared, *shared])  # type: ignore[attr-defined]
+        command.__annotations__ = {one.name: one.annotation for one in (*declared, *shared)}
         return command
 
     return extend

@@ -134,13 +134,13 @@ class _Plan:
 
     def _without_twins(self, roles: dict[int, Array]) -> dict[int, Array]:
         """A joint fit must not train on ground that another of its cities holds out."""
-        roles = {index: own.copy() for index, own in roles.items()}
+        roles = {index: of_side.copy() for index, of_side in roles.items()}
         for (a, b), tiles in overlaps(self.trial.sides, list(combinations(roles, 2))).items():
-            for own, other, (rows, twin_rows) in ((a, b, tiles), (b, a, tiles[::-1])):
+            for side, other, (rows, twin_rows) in ((a, b, tiles), (b, a, tiles[::-1])):
                 fold, at = np.nonzero(
-                    (roles[other][:, twin_rows] == TEST) & (roles[own][:, rows] == TRAIN)
+                    (roles[other][:, twin_rows] == TEST) & (roles[side][:, rows] == TRAIN)
                 )
-                roles[own][fold, rows[at]] = UNUSED
+                roles[side][fold, rows[at]] = UNUSED
         return roles
 
     def _expect(self, pair: Pair, splits: list[Split], training: str) -> None:
@@ -176,15 +176,15 @@ class _Plan:
         for a, b in pairs:
             scores = self.scores[a, b]
             scores.roughness.extend(output.get("roughness", ()))
-            for verdicts, own, other in zip(scores.sides, (a, b), (b, a), strict=True):
-                own, other = label[own], label[other]
-                tiles = output["rows"][tested[own]] - starts[own]
-                verdicts.margin[tiles] = output["margins"][tested[own], other]
+            for verdicts, side, opponent in zip(scores.sides, (a, b), (b, a), strict=True):
+                true, other = label[side], label[opponent]
+                tiles = output["rows"][tested[true]] - starts[true]
+                verdicts.margin[tiles] = output["margins"][tested[true], other]
                 if "shares" in output:
                     if verdicts.node_share is None:
                         verdicts.node_share = np.full_like(verdicts.margin, np.nan)
-                    verdicts.node_share[tiles] = output["shares"][tested[own], other]
-                    hits = output["epoch_hits"][:, :, own, other].sum(axis=0)
+                    verdicts.node_share[tiles] = output["shares"][tested[true], other]
+                    hits = output["epoch_hits"][:, :, true, other].sum(axis=0)
                     verdicts.epoch_hits = hits + (
                         0 if verdicts.epoch_hits is None else verdicts.epoch_hits
                     )

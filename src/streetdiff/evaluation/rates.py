@@ -23,19 +23,19 @@ def rate_of(scores: PairScores, evaluation: Evaluation) -> dict[str, Any]:
     row |= {"tiles_a": tiles[0], "tiles_b": tiles[1]}
     context = {"common_ground": scores.common_ground, "training": scores.training}
     row |= dict.fromkeys(("recall_a", "recall_b", "balanced_accuracy", "majority_baseline"), np.nan)
-    counts = np.array([own.sum() for own in tested])
+    counts = np.array([rows.sum() for rows in tested])
     if scores.failure or not counts.all():
         note = f"failed: {scores.failure or 'a city has no test tiles'}"
         return row | context | {"note": note}
     hits = [
-        hits_of(side.margin[own].astype(float))
-        for side, own in zip(scores.sides, tested, strict=True)
+        hits_of(side.margin[rows].astype(float))
+        for side, rows in zip(scores.sides, tested, strict=True)
     ]
-    recalls = np.array([own.mean() for own in hits])
+    recalls = np.array([of_side.mean() for of_side in hits])
     weights = _weights(counts, evaluation)
     rate = float(weights @ recalls)
     if evaluation.split == "blocks":
-        blocks = [side.split.block[own] for side, own in zip(scores.sides, tested, strict=True)]
+        blocks = [side.split.block[rows] for side, rows in zip(scores.sides, tested, strict=True)]
         low, high = _block_interval(rate, weights, hits, blocks)
     else:
         low, high = _wilson_interval(rate, 1 / (weights**2 / counts).sum())

@@ -24,7 +24,6 @@ class Side:
     tiles: Tiles
     outlines: Array
     tile_size_m: float
-    split: Split | None = None  # fixed beforehand, for checks that need particular folds
     centre: Array | None = None  # of the place that was asked for; None for a file or a district
 
     @classmethod

@@ -22,8 +22,6 @@ def seed_from(*parts: object) -> int:
 
 def split_together(sides: Sequence[Side], evaluation: Evaluation, traits: Traits) -> list[Split]:
     """One set of folds over all the sides, from their own content and the seed."""
-    if all(side.split for side in sides):
-        return [side.split for side in sides if side.split]
     rng = np.random.default_rng(seed_from(sorted({side.digest for side in sides}), evaluation.seed))
     if evaluation.split == "random":
         is_repeated = traits.paper_repeats or evaluation.all_folds
@@ -50,10 +48,10 @@ def _places(sides: Sequence[Side]) -> list[Array]:
     """A number for each tile, which its twin on the other side shares."""
     places = [np.arange(len(sides[0].tiles))]
     for other in sides[1:]:
-        own = len(places[0]) + np.arange(len(other.tiles))
+        numbers = len(places[0]) + np.arange(len(other.tiles))
         first, second = twins(sides[0], other)
-        own[second] = first
-        places.append(own)
+        numbers[second] = first
+        places.append(numbers)
     return places
 
 

@@ -47,5 +47,7 @@ def halves_trial(
 def yardsticks(
     scores: dict[Pair, PairScores], owners: Array, evaluation: Evaluation, size: int
 ) -> Array:
-    rates = np.array([rate_of(own, evaluation)["rate"] for own in scores.values()], float)
+    rates = np.array(
+        [rate_of(of_halves, evaluation)["rate"] for of_halves in scores.values()], float
+    )
     return group_mean(owners, rates, size)

@@ -38,7 +38,7 @@ def make_model(choice: str | Model, settings: Settings) -> Model:
 
 def make_models(choices: ModelChoice, settings: Settings) -> list[Model]:
     """Each model once, in the order given. Without a choice, the protocol's own."""
-    if not choices:
+    if choices is None or (isinstance(choices, Sequence) and not choices):
         choices = "edgecnn" if settings.protocol == "paper" else "morphology"
     listed = (
         choices if isinstance(choices, Sequence) and not isinstance(choices, str) else [choices]

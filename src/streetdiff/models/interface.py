@@ -14,20 +14,85 @@ __all__ = ["Features", "Fitted", "Model", "Traced", "class_weights", "join_featu
 
 
 class Fitted(Protocol):
+    """What `Model.fit` returns.
+
+    Example:
+        >>> class Nearest:
+        ...     def __init__(self, means):
+        ...         self.means = means
+        ...
+        ...     def score(self, features):
+        ...         return -abs(features - self.means)
+    """
+
     def score(self, features: Features) -> Array:
-        """(tiles, classes). A tile is given to the class with the higher score."""
+        """Score tiles that the fit has not seen.
+
+        Args:
+            features: Some rows of what `Model.encode` gave.
+
+        Returns:
+            An array of shape (tiles, classes). A tile goes to the class with the higher score.
+
+        Example:
+            >>> Nearest(np.array([10, 50])).score(np.array([[20]]))
+            array([[-10, -30]])
+        """
 
 
 @runtime_checkable
 class Model(Protocol):
+    """Any object with `name`, `encode` and `fit` can be given as `model=`. It need not inherit.
+
+    Example:
+        >>> class Junctions:
+        ...     name = "junctions"
+        ...
+        ...     def encode(self, tiles):
+        ...         return np.bincount(tiles.junction_tile)[:, None]
+        ...
+        ...     def fit(self, features, labels, seed):
+        ...         self.means = np.array([features[labels == label].mean() for label in (0, 1)])
+        ...         return self
+        ...
+        ...     def score(self, features):
+        ...         return -abs(features - self.means)
+        >>> sd.compare(["sample:auckland", "sample:bucaramanga"], model=Junctions()).models
+        ['junctions']
+    """
+
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """What the column `model` of the rates calls it."""
 
     def encode(self, tiles: Tiles) -> Features:
-        """Describe each tile by itself. Whatever learns from several tiles belongs in `fit`."""
+        """Describe each tile by itself. Whatever learns from several tiles belongs in `fit`.
+
+        Args:
+            tiles: Those of one city.
+
+        Returns:
+            A row per tile: an array, a sparse matrix, or the tiles themselves.
+
+        Example:
+            >>> counts = Junctions().encode(sd.load("sample:auckland").tiles)
+        """
 
     def fit(self, features: Features, labels: Array, seed: int) -> Fitted:
-        """Train afresh on labels 0, 1, ... The model itself must not change."""
+        """Train afresh. Each fit of your own model gets a copy of it, and one pair of cities.
+
+        Args:
+            features: The training tiles' rows of what `encode` gave.
+            labels: The city of each row: 0, 1, ...
+            seed: For whatever is random in the fit.
+
+        Returns:
+            An object with `score`, which may be the model itself.
+
+        Example:
+            >>> Junctions().fit(np.array([[10], [50]]), np.array([0, 1]), seed=0).means
+            array([10., 50.])
+        """
 
 
 @runtime_checkable

@@ -56,15 +56,15 @@ def _check_room(folder: Path, names: Iterable[str]) -> None:
         chain = (wanted, *wanted.absolute().parents)
         nearest = next(path for path in chain if path.exists() or path.is_symlink())
         if not nearest.is_dir():
-            raise InputError(f"{nearest} is a file. Move it, or give -o another folder.")
+            raise InputError(f"{nearest} is a file. Move it, or choose another folder.")
         if not is_writable(nearest):
-            raise InputError(f"Cannot write in {nearest}. Give -o a folder that you can write in.")
+            raise InputError(f"Cannot write in {nearest}. Choose a folder that you can write in.")
     listed = _listed_files(folder)
     for name in names:
         if (folder / name).is_dir() or (name not in listed and (folder / name).exists()):
             raise InputError(
                 f"{folder / name} was not written by streetdiff, and would be lost. "
-                "Move it, or give -o another folder."
+                "Move it, or choose another folder."
             )
 
 

@@ -37,7 +37,7 @@ def check_nothing_lost(folder: Path, tables: Collection[str], lost: Iterable[str
     if losses := [*(text for name, text in _ANSWERS.items() if name in dropped), *lost]:
         raise InputError(
             f"This study takes its cities from {folder}, and saving it there would delete that "
-            f"result's {', '.join(losses)}. Save it in another folder, with -o."
+            f"result's {', '.join(losses)}. Save it in another folder."
         )
 
 

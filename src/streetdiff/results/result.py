@@ -1,7 +1,7 @@
 """The `Result` of a study."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -17,7 +17,8 @@ import shapely
 from streetdiff.analysis.explain import explain_values
 from streetdiff.analysis.likeness import main_model_of, on_common_ground, rate_matrix
 from streetdiff.cities.city import OUTLINE, City, with_outlines
-from streetdiff.errors import InputError, StreetdiffError, check_choice
+from streetdiff.errors import InputError, StreetdiffError, check_choice, checked
+from streetdiff.keywords import FilePath
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results import storage
 from streetdiff.results.columnar import tiles_from
@@ -30,7 +31,17 @@ _OF_THE_STUDY = ("block", "mean_score", "recognised", "unusualness")  # columns 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    contents: storage.Contents
+    """The tables of a study. `compare` and the other functions make one, `open_result` reads one.
+
+    It shows its findings and tables in a notebook, and is a list of cities for another study.
+
+    Example:
+        >>> result = sd.compare(["sample:auckland", "sample:bucaramanga"])
+        >>> result.labels
+        ['Auckland', 'Bucaramanga']
+    """
+
+    _contents: storage.Contents
 
     def __repr__(self) -> str:
         tables = ", ".join(self.tables)
@@ -43,7 +54,8 @@ class Result:
 
     @property
     def record(self) -> Record:
-        return self.contents.record
+        """What `run` holds, as an object with typed fields."""
+        return self._contents.record
 
     @property
     def run(self) -> dict[str, Any]:
@@ -52,26 +64,32 @@ class Result:
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        return dict(self.contents.tables)
+        """Every table, by the name of its file in the result folder."""
+        return dict(self._contents.tables)
 
     @property
     def labels(self) -> list[str]:
+        """The cities' labels, in the order of the study."""
         return list(self.record.sources)
 
     @property
     def models(self) -> list[str]:
+        """The models' names, in the order of the study."""
         return list(self.record.models)
 
     @property
     def cities(self) -> pd.DataFrame:
+        """A row per city: its tiles, its indicators and, with rates, its mean rate."""
         return self.tables["cities"]
 
     @property
     def tiles(self) -> gpd.GeoDataFrame:
+        """A row per tile: its outline, its properties and, with rates, its mean score."""
         return with_outlines(self.tables["tiles"])
 
     @property
     def rates(self) -> pd.DataFrame:
+        """A row per pair and model: the rate, and its 95% interval from `low` to `high`."""
         self._check_has("rates", self.tables)
         return self.tables["rates"]
 
@@ -92,11 +110,22 @@ class Result:
 
     @property
     def matrix(self) -> pd.DataFrame:
-        """The main model's rates."""
+        """The main model's rates, with a row and a column per city."""
         return self.matrix_of(self.main_model)
 
     def matrix_of(self, model: str) -> pd.DataFrame:
-        """A square table with 0.5 on its diagonal, and NaN for a pair that has no rate."""
+        """One model's rates, with a row and a column per city.
+
+        Args:
+            model: One of `models`.
+
+        Returns:
+            A square table with 0.5 on its diagonal, and NaN for a pair that has no rate.
+
+        Example:
+            >>> result.matrix_of("morphology").shape
+            (2, 2)
+        """
         rates = self.rates
         check_choice("model", model, self.models)
         return rate_matrix(rates[rates["model"] == model], self.labels)
@@ -110,8 +139,20 @@ class Result:
     def scores(
         self, city: str | None = None, opponent: str | None = None, model: str | None = None
     ) -> pd.DataFrame:
-        """Held-out scores, a row per tile, opponent and model. Above 0 is a right verdict."""
-        self._check_has("scores", self.contents.large)
+        """Held-out scores, read on demand. Above 0 is a right verdict.
+
+        Args:
+            city: Only this city's tiles.
+            opponent: Only the scores against this city.
+            model: Only this model's scores.
+
+        Returns:
+            A row per tile, opponent and model.
+
+        Example:
+            >>> surest = result.scores("Auckland", "Bucaramanga").nlargest(3, "score")
+        """
+        self._check_has("scores", self._contents.large)
         wanted = pc.scalar(True)
         for column, value, choices in (
             ("opponent", opponent, self.labels),
@@ -120,24 +161,59 @@ class Result:
             if value is not None:
                 check_choice(column, value, choices)
                 wanted &= pc.field(column) == value
-        stored = self.contents.large["scores"]
+        stored = self._contents.large["scores"]
         parts = [stored.read([number]).filter(wanted) for number in self._numbers(city)]
         return pa.concat_tables(parts).to_pandas()
 
     def streets(self, city: str | None = None) -> gpd.GeoDataFrame:
-        """The tiles' streets, as straight lines between junctions."""
-        table = self.contents.large["streets"].read(self._numbers(city)).to_pandas()
+        """The tiles' streets, as straight lines between junctions.
+
+        Args:
+            city: Only this city's streets.
+
+        Returns:
+            A row per street, in longitude and latitude.
+
+        Example:
+            >>> result.streets("Auckland").crs.to_epsg()
+            4326
+        """
+        table = self._contents.large["streets"].read(self._numbers(city)).to_pandas()
         return gpd.GeoDataFrame(
             table, geometry=shapely.from_wkb(table.pop("geometry").to_numpy()), crs=4326
         )
 
     def rows_of(self, table: str, city: str) -> pd.DataFrame:
+        """One city's part of a table.
+
+        Args:
+            table: The name of a table with the column `city`, such as "tiles".
+            city: One of `labels`.
+
+        Returns:
+            The rows, numbered from 0 and without that column.
+
+        Example:
+            >>> tiles = result.rows_of("tiles", "Auckland")
+        """
+        check_choice("table", table, [name for name, rows in self.tables.items() if "city" in rows])
         rows = self.tables[table]
         return rows[rows["city"] == city].drop(columns="city").reset_index(drop=True)
 
     def city(self, label: str) -> City:
-        """A city as it was cut, ready for another study."""
-        streets = self.contents.large["streets"].read(self._numbers(label))
+        """A city as it was cut, ready for another study.
+
+        Args:
+            label: One of `labels`.
+
+        Returns:
+            A `City` that needs no source file.
+
+        Example:
+            >>> sd.describe(result.city("Auckland")).labels
+            ['Auckland']
+        """
+        streets = self._contents.large["streets"].read(self._numbers(label))
         facts = replace(self.record.sources[label], from_study=self.record.study_id)
         table = self.rows_of("tiles", label).drop(columns=list(_OF_THE_STUDY), errors="ignore")
         outlines = table[OUTLINE].to_numpy(float)
@@ -146,11 +222,22 @@ class Result:
         )
         tiles, points = tiles_from(streets, table["tile"].tolist(), outlines, radius_m)
         left_out = self.rows_of("left_out", label).to_numpy(float)
-        networks = self.contents.networks_in(facts.network_file) if facts.network_file else None
+        networks = self._contents.networks_in(facts.network_file) if facts.network_file else None
         return City(label, tiles, points, table, left_out, facts, networks)
 
     def explain(self, city_a: str, city_b: str) -> pd.DataFrame:
-        """The plain properties that tell two cities' held-out tiles apart, strongest first."""
+        """The plain properties that tell two cities' held-out tiles apart.
+
+        Args:
+            city_a: One of `labels`.
+            city_b: Another, which has a rate with it.
+
+        Returns:
+            A row per property, strongest first.
+
+        Example:
+            >>> strongest = result.explain("Auckland", "Bucaramanga").head(3)
+        """
         values, folds = [], []
         for city, opponent in ((city_a, city_b), (city_b, city_a)):
             scores = self.scores(city, opponent)
@@ -161,7 +248,18 @@ class Result:
         return explain_values(values, folds)
 
     def with_pair(self, city_a: str, city_b: str) -> Self:
-        """The same result, whose report opens on this pair and has a figure of it."""
+        """Choose a pair for the report.
+
+        Args:
+            city_a: One of `labels`.
+            city_b: Another, which has a rate with it.
+
+        Returns:
+            A copy whose report opens on this pair and has a figure of it.
+
+        Example:
+            >>> chosen = result.with_pair("Auckland", "Bucaramanga")
+        """
         for label in (city_a, city_b):
             check_choice("city", label, self.labels)
         pair = sorted((city_a, city_b), key=self.labels.index)
@@ -169,40 +267,89 @@ class Result:
             raise InputError(
                 f"The result has no rate for {city_a} and {city_b}. Choose another pair."
             )
-        return self.with_record(pairs=[*(p for p in self.record.pairs if p != pair), pair])
+        pairs = [*(other for other in self.record.pairs if other != pair), pair]
+        return type(self)(replace(self._contents, record=replace(self.record, pairs=pairs)))
 
-    def with_record(self, **changes: Any) -> Self:
-        """A copy with some fields of its record replaced."""
-        return type(self)(replace(self.contents, record=replace(self.record, **changes)))
+    def save(self, folder: FilePath, *, report: bool = True, progress: Progress = SILENT) -> Path:
+        """Write the result folder. It replaces an earlier result, but no other or edited file.
 
-    def with_tables(self, without: Iterable[str] = (), **tables: pd.DataFrame) -> Self:
-        """A copy without some tables, and with others added or replaced."""
-        dropped = set(without)
-        kept = {name: table for name, table in self.tables.items() if name not in dropped}
-        return type(self)(replace(self.contents, tables=kept | tables))
+        Args:
+            folder: Is made if it is absent.
+            report: Also draw report.html and the figures.
+            progress: Is told of each long step. By default nothing is shown.
 
-    def save(
-        self, folder: str | os.PathLike[str], *, report: bool = True, progress: Progress = SILENT
-    ) -> Path:
-        """Write the result folder. It replaces an earlier result, but no other or edited file."""
-        path, draw = Path(folder).expanduser(), None
-        if report:
+        Returns:
+            The folder.
+
+        Raises:
+            InputError: The folder cannot be written, or saving there would lose work.
+
+        Example:
+            >>> result.save("two-cities", report=False).name
+            'two-cities'
+        """
+        path, draw = _checked_folder(folder), None
+        if checked("report", report, bool):
             from streetdiff.report.page import write_report  # Matplotlib is slow to import
 
             draw = partial(write_report, self, progress=progress)
-        storage.write(self.contents, path, draw)
+        storage.write(self._contents, path, draw)
         return path
 
 
-def open_result(folder: str | os.PathLike[str]) -> Result:
-    """Open a saved result. Its streets and scores stay on disk until they are asked for."""
-    return Result(storage.read(Path(folder).expanduser()))
+def with_tables(
+    result: Result, tables: Mapping[str, pd.DataFrame], without: Collection[str] = ()
+) -> Result:
+    """A copy of a result without some tables, and with others added or replaced."""
+    kept = {name: table for name, table in result.tables.items() if name not in without}
+    return Result(replace(result._contents, tables={**kept, **tables}))
+
+
+def _checked_folder(folder: object) -> Path:
+    if not isinstance(folder, str | os.PathLike):
+        raise InputError(f"folder must be a path, not {folder!r:.80}.")
+    return Path(folder).expanduser()
+
+
+def open_result(folder: FilePath) -> Result:
+    """Open a saved result. Its streets and scores stay on disk until they are asked for.
+
+    Args:
+        folder: As a command or `Result.save` wrote it, in this or an earlier version.
+
+    Returns:
+        The `Result`, with every table as it was saved.
+
+    Raises:
+        InputError: The folder holds no result, or a damaged one.
+
+    Example:
+        >>> folder = sd.describe("sample:auckland").save("auckland", report=False)
+        >>> sd.open_result(folder).labels
+        ['Auckland']
+    """
+    return Result(storage.read(_checked_folder(folder)))
 
 
 class IncompleteStudyError(StreetdiffError):
-    """Some cities or fits failed. `result` holds all the rest."""
+    """Some cities or fits failed. The message gives the cause of each.
+
+    Attributes:
+        result: The `Result` of all the rest.
+
+    Example:
+        >>> try:
+        ...     sd.describe(["sample:auckland", {"Empty": gpd.GeoDataFrame(geometry=[], crs=4326)}])
+        ... except sd.IncompleteStudyError as error:
+        ...     print(error.result.labels)
+        ['Auckland']
+    """
 
     def __init__(self, result: Result) -> None:
         failures = result.record.failures
         super().__init__("\n".join(f"{label}: {cause}" for label, cause in failures.items()))
         self.result = result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """So that it can leave a worker of the caller's, with its message as it was worded."""
+        return type(self), (self.result,), {"args": self.args}

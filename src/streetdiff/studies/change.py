@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import replace
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -12,15 +12,17 @@ from streetdiff.analysis.descriptors import scaled_descriptions
 from streetdiff.analysis.matching import matched_lengths
 from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE, City
-from streetdiff.errors import InputError
+from streetdiff.errors import InputError, naming_keywords
+from streetdiff.keywords import StudyOptions
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.network.container import Network
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
 from streetdiff.sources.request import Request
 from streetdiff.studies.assembly.cities import Draft
-from streetdiff.studies.assembly.rates import rated
+from streetdiff.studies.assembly.rates import train_and_rate
 from streetdiff.studies.setup.entries import Entry
+from streetdiff.studies.setup.inputs import CityLike
 from streetdiff.studies.setup.study import LEAST_TILES, Study
 from streetdiff.tiles.grid import Grid, cell_names
 
@@ -28,24 +30,45 @@ from streetdiff.tiles.grid import Grid, cell_names
 _MOST_SHRINKAGE, _MOST_GROWTH = 0.02, 0.25
 
 
+@naming_keywords
 def change(
-    before: Any,
-    after: Any = None,
+    before: CityLike,
+    after: CityLike | None = None,
     *,
     dates: tuple[str, str] | None = None,
     model: ModelChoice = None,
     progress: Progress = SILENT,
-    **options: Any,
+    **options: Unpack[StudyOptions],
 ) -> Result:
-    """The table "change" has a row per tile: descriptor distance, and metres added and removed.
+    """What changed in each tile of one city, between two sources or two dates.
 
-    Give two sources, or one place and two `dates`. Where one file covers less ground, the other's
-    further tiles have `compared` false and no metres added or removed. The rate leaves them out.
+    Args:
+        before: The earlier streets, in any form that `load` takes, or a place to download twice.
+        after: The later streets. Give either this or `dates`.
+        dates: The two days on which to download the place, such as ("2018-01-31", "2024-01-31").
+        model: A model's name, your own `Model`, or a list of them. Default: "morphology".
+        progress: Is told of each long step. By default nothing is shown.
+        **options: The command line's options as keywords, such as `tile_size=500` or `seed=1`.
+
+    Returns:
+        A `Result` whose table "change" has a row per tile: descriptor distance, and metres added
+        and removed. Where one file covers less ground, the other's further tiles have `compared`
+        false and no metres added or removed. The rate leaves them out.
+
+    Raises:
+        InputError: A city or an option cannot be used.
+        IncompleteStudyError: Some cities or fits failed. Its `result` holds the rest.
+
+    Example:
+        >>> result = sd.change("Porto", dates=("2018-01-31", "2024-01-31"))  # doctest: +SKIP
+        >>> result.tables["change"].nlargest(3, "added_m")  # doctest: +SKIP
     """
     if (after is None) == (dates is None):
         raise InputError(
             "Give two sources, before and after, or one place with --dates FIRST SECOND."
         )
+    if dates is not None and (isinstance(dates, str) or np.shape(dates) != (2,)):
+        raise InputError(f"--dates must be two days, not {dates!r:.80}.")
     cities = [before, before if after is None else after]
     study = Study(
         cities, model, options, progress, arrange=lambda entries: _both_times(entries, dates)
@@ -58,7 +81,7 @@ def change(
         "The classifier cannot see a local change: a rate of 0.5 does not mean unchanged. "
         "Read the map of change. Streets that were only added to the map count as added too."
     )
-    draft = rated(study, [(0, 1)]) if has_rate else Draft(study)
+    draft = train_and_rate(study, [(0, 1)]) if has_rate else Draft(study)
     draft.tables["change"] = table
     return draft.result("change")
 

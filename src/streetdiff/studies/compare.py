@@ -1,19 +1,51 @@
 """The rate of every pair of cities."""
 
-from typing import Any
+from typing import Unpack
 
+from streetdiff.errors import naming_keywords
+from streetdiff.keywords import StudyOptions
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
 from streetdiff.studies.assembly.cities import all_pairs
-from streetdiff.studies.assembly.rates import rated
+from streetdiff.studies.assembly.rates import train_and_rate
+from streetdiff.studies.setup.inputs import CitiesLike
 from streetdiff.studies.setup.study import LEAST_TILES, Study
 
 
+@naming_keywords
 def compare(
-    cities: Any, *, model: ModelChoice = None, progress: Progress = SILENT, **options: Any
+    cities: CitiesLike,
+    *,
+    model: ModelChoice = None,
+    progress: Progress = SILENT,
+    **options: Unpack[StudyOptions],
 ) -> Result:
-    """The non-isomorphism rate of every pair of cities, for one model or several."""
+    """The non-isomorphism rate of every pair of cities, for one model or several.
+
+    A rate is how often a model tells the two cities' held-out tiles apart. At 0.5 it cannot, and
+    at 1 it always can.
+
+    Args:
+        cities: Two or more: a list of whatever `load` takes, a dict of them by label, "gawc30",
+            a table or its path, or a `Result` or its folder.
+        model: A model's name, your own `Model`, or a list of them. Default: "morphology".
+        progress: Is told of each long step. By default nothing is shown.
+        **options: The command line's options as keywords, such as `tile_size=500` or `seed=1`.
+
+    Returns:
+        A `Result` whose `rates` has a row per pair and model, with a 95% interval.
+
+    Raises:
+        InputError: A city or an option cannot be used.
+        IncompleteStudyError: Some cities or fits failed. Its `result` holds the rest.
+
+    Example:
+        >>> result = sd.compare(["sample:auckland", "sample:bucaramanga"])
+        >>> result.rates[["city_a", "city_b", "model"]]
+             city_a       city_b       model
+        0  Auckland  Bucaramanga  morphology
+    """
     study = Study(cities, model, options, progress)
     study.prepare(2, LEAST_TILES)
-    return rated(study, all_pairs(study.cities)).result("compare")
+    return train_and_rate(study, all_pairs(study.cities)).result("compare")

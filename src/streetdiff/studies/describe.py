@@ -1,23 +1,65 @@
 """Load a city, and describe cities without a classifier."""
 
-from typing import Any
+from typing import Unpack
 
 from streetdiff.cities.city import City
+from streetdiff.errors import naming_keywords
+from streetdiff.keywords import CityOptions
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
 from streetdiff.studies.assembly.cities import Draft
+from streetdiff.studies.setup.inputs import CitiesLike, CityLike
 from streetdiff.studies.setup.study import NO_MODEL, Study
 
 
-def load(city: Any, *, label: str | None = None, **options: Any) -> City:
-    """One city, cut into tiles: a name, "lat,lon", a path, "sample:NAME", a graph or lines."""
+@naming_keywords
+def load(city: CityLike, *, label: str | None = None, **options: Unpack[CityOptions]) -> City:
+    """Read one city, clean its streets and cut them into tiles.
+
+    Args:
+        city: A place name, "lat,lon" or a `(lat, lon)` tuple, a path, "sample:NAME", an OSMnx
+            graph, or a GeoDataFrame of lines. A place is downloaded, unless `osm` gives an extract.
+        label: What results call the city. Default: the name of the place or the file.
+        **options: Which streets to take and how to cut them, such as `tile_size=500`.
+
+    Returns:
+        A `City`, which every function takes in place of its source.
+
+    Raises:
+        InputError: The city or an option cannot be used.
+        ServiceError: A download failed.
+
+    Example:
+        >>> sd.load("sample:auckland", label="Tāmaki Makaurau").label
+        'Tāmaki Makaurau'
+    """
     study = Study([city if label is None else {label: city}], NO_MODEL, options)
     study.prepare(1)
     return study.cities[0]
 
 
-def describe(cities: Any, *, progress: Progress = SILENT, **options: Any) -> Result:
-    """Classic indicators for each city and each tile. No classifier is trained."""
+@naming_keywords
+def describe(
+    cities: CitiesLike, *, progress: Progress = SILENT, **options: Unpack[CityOptions]
+) -> Result:
+    """Classic indicators for each city and each tile. No classifier is trained.
+
+    Args:
+        cities: One or more, in any form that `compare` takes.
+        progress: Is told of each long step. By default nothing is shown.
+        **options: Which streets to take and how to cut them, such as `tile_size=500`.
+
+    Returns:
+        A `Result` with `cities` and `tiles`, and no rates.
+
+    Raises:
+        InputError: A city or an option cannot be used.
+        IncompleteStudyError: Some cities failed. Its `result` holds the rest.
+
+    Example:
+        >>> sd.describe("sample:auckland").cities["city"].tolist()
+        ['Auckland']
+    """
     study = Study(cities, NO_MODEL, options, progress)
     study.prepare(1)
     return Draft(study).result("describe")

@@ -1,9 +1,9 @@
 """The paper's experiments: the same study under several settings."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -11,17 +11,19 @@ import pandas as pd
 from streetdiff.analysis.likeness import rank_agreement
 from streetdiff.cities.city import City
 from streetdiff.cities.prepare import Preparation
-from streetdiff.errors import InputError, check_choice
+from streetdiff.errors import InputError, check_choice, checked, naming_keywords
 from streetdiff.evaluation.pairs import Trial, score_pairs
 from streetdiff.evaluation.rates import rate_of
 from streetdiff.evaluation.sides import Side
+from streetdiff.keywords import ExperimentName, StudyOptions
 from streetdiff.models.catalogue import ModelChoice, make_model
 from streetdiff.models.interface import Model
 from streetdiff.models.traits import traits_of
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
-from streetdiff.settings import EXPERIMENTS, NODE_INPUTS, Settings
+from streetdiff.settings import EXPERIMENTS, NODE_INPUTS, Learning, Settings
 from streetdiff.studies.assembly.cities import Draft, all_pairs
+from streetdiff.studies.setup.inputs import CitiesLike
 from streetdiff.studies.setup.study import LEAST_TILES, Study
 
 AS_GIVEN = "as given"
@@ -51,24 +53,44 @@ class _Variant:
     changes: Mapping[str, Any]  # options that differ from the study's own
 
 
+@naming_keywords
 def experiment(
-    name: str,
-    cities: Any,
+    name: ExperimentName,
+    cities: CitiesLike,
     *,
     model: ModelChoice = None,
-    search: Mapping[str, Sequence[Any]] | None = None,
+    search: Mapping[str, Sequence[float]] | None = None,
     progress: Progress = SILENT,
-    **options: Any,
+    **options: Unpack[StudyOptions],
 ) -> Result:
-    """The table "experiment" has a row per setting and model; "experiment_rates" has every pair.
+    """Rerun one of the paper's experiments: the same study under several settings.
 
-    `tune` changes one setting at a time or, given `search`, tries every combination in it.
+    Args:
+        name: "tune", "layers", "learning-curve", "features" or "sensitivity".
+        cities: Two or more, in any form that `compare` takes.
+        search: For "tune", the values to try in every combination, such as `{"layers": [2, 3]}`.
+            By default it changes one setting at a time.
+        model: A model's name, your own `Model`, or a list of them. Default: the experiment's.
+        progress: Is told of each long step. By default nothing is shown.
+        **options: The command line's options as keywords, such as `tile_size=500` or `seed=1`.
+
+    Returns:
+        A `Result` whose table "experiment" has a row per setting and model, and whose table
+        "experiment_rates" has every pair.
+
+    Raises:
+        InputError: A city or an option cannot be used.
+        IncompleteStudyError: Some cities or fits failed. Its `result` holds the rest.
+
+    Example:
+        >>> result = sd.experiment("learning-curve", ["sample:auckland", "sample:bucaramanga"])
+        >>> result.tables["experiment"]["setting"].unique().tolist()
+        ['training_tiles', 'as given']
     """
     check_choice("experiment", name, EXPERIMENTS)
     if search and name != "tune":
         raise InputError("--try belongs to the experiment tune. Drop it.")
-    for option in search or ():
-        check_choice("setting to try", option, _SEARCH)
+    search = None if search is None else _checked_search(search)
     folds = {"all_folds": True, "test_share": 0.2} if name == "tune" else {}
     study = Study(cities, model or _DEFAULT_MODELS.get(name), options, progress, defaults=folds)
     _check_models(name, study.models)
@@ -91,6 +113,17 @@ def experiment(
     if len(study.models) > 1 and len(study.cities) > 2:
         draft.tables["agreement"] = rank_agreement(rates[rates["as_given"]])
     return draft.result("experiment", experiment=name)
+
+
+def _checked_search(search: Mapping[str, Any]) -> dict[str, list[float]]:
+    """Refuse a bad value now, and not after the cities are prepared."""
+    tried = {}
+    for option, values in checked("--try", search, Mapping).items():  # type: ignore[type-abstract]
+        check_choice("setting to try", option, _SEARCH)
+        if isinstance(values, str) or not isinstance(values, Collection) or not len(values):
+            raise InputError(f"--try needs a list of values for {option}, not {values!r:.80}.")
+        tried[option] = [getattr(Learning(**{option: value}), option) for value in values]
+    return tried
 
 
 def _check_models(name: str, models: Sequence[Model]) -> None:
@@ -193,11 +226,11 @@ def _rates(study: Study, variants: Sequence[_Variant]) -> pd.DataFrame:
             "model": variant.model.name,
             "city_a": cities[key[1]][a].label,
             "city_b": cities[key[1]][b].label,
-            **rate_of(own, trials[key].evaluation),
-            "roughness": np.mean(own.roughness) if own.roughness else np.nan,
+            **rate_of(of_pair, trials[key].evaluation),
+            "roughness": np.mean(of_pair.roughness) if of_pair.roughness else np.nan,
         }
         for variant, key in zip(variants, keys, strict=True)
-        for (a, b), own in scores[key].items()
+        for (a, b), of_pair in scores[key].items()
     )
 
 

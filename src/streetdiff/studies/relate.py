@@ -1,16 +1,16 @@
 """Test a result's rates against the user's indicators and groups."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from streetdiff.analysis.indicator_table import matched, read_indicators
 from streetdiff.analysis.relations import group_tables, indicator_tests
-from streetdiff.errors import InputError
+from streetdiff.errors import InputError, checked, naming_keywords
+from streetdiff.keywords import FilePath
 from streetdiff.progress import log
-from streetdiff.results.result import Result
+from streetdiff.results.result import Result, with_tables
 from streetdiff.sources.city_table import ALIASES
 from streetdiff.tables import column_called
 
@@ -18,12 +18,34 @@ _NOT_INDICATORS = {*ALIASES.values()}
 _TABLES = ("indicator_tests", "indicator_values", "group_tests", "group_means", "unmatched")
 
 
-def relate(result: Result, indicators: Any = None, *, group: str | Sequence[str] = ()) -> Result:
-    """The result with tests of its main model's rates against a table with a row per place.
+@naming_keywords
+def relate(
+    result: Result,
+    indicators: FilePath | pd.DataFrame | None = None,
+    *,
+    group: str | Sequence[str] = (),
+) -> Result:
+    """Test the main model's rates against your own data about the places.
 
-    A `group` is a column of that table, of the one that was given last if there is none, or of
-    the table of cities that the study was given.
+    Args:
+        result: Of `compare` or `within`, with a rate for every pair.
+        indicators: A table with a row per place, or its path. Each column of numbers is tested.
+        group: Columns whose groups are tested for lower rates within than between. They belong
+            to `indicators`, to the table given last if there is none, or to the table of cities.
+
+    Returns:
+        A copy of the result, with the tables "indicator_tests" and "group_tests" as asked for.
+
+    Raises:
+        InputError: A pair has no rate, or the table does not fit the places.
+
+    Example:
+        >>> result = sd.open_result("europe")  # doctest: +SKIP
+        >>> sd.relate(result, "gdp.csv", group="region").tables["group_tests"]  # doctest: +SKIP
     """
+    checked("result", result, Result)
+    asked = group if isinstance(group, Iterable) and not isinstance(group, str) else [group]
+    names = [checked("--group", name, str) for name in asked]
     matrix = result.likeness_matrix
     if matrix.isna().any(axis=None):
         raise InputError(
@@ -42,9 +64,7 @@ def relate(result: Result, indicators: Any = None, *, group: str | Sequence[str]
     else:
         given = _saved_indicators(result)
     places = given.combine_first(places).reindex(result.labels)
-    groups = [
-        _group_column(places, name) for name in ([group] if isinstance(group, str) else group)
-    ]
+    groups = [_group_column(places, name) for name in names]
     if indicators is not None:
         others = given.drop(columns=[*groups, *_NOT_INDICATORS], errors="ignore")
         values = others.select_dtypes("number").replace([np.inf, -np.inf], np.nan)
@@ -60,7 +80,7 @@ def relate(result: Result, indicators: Any = None, *, group: str | Sequence[str]
             tables["indicator_values"] = by_place.reset_index(name="value")
     if groups:
         tables |= group_tables(matrix, places[list(dict.fromkeys(groups))], result.record.seed)
-    return result.with_tables(stale, **tables)
+    return with_tables(result, tables, without=stale)
 
 
 def _saved_indicators(result: Result) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -17,16 +17,18 @@ from streetdiff.arrays import Array
 from streetdiff.cities.city import City
 from streetdiff.cities.districts import Districts, divide, read_districts
 from streetdiff.cities.sectors import sectors_note
-from streetdiff.errors import InputError
+from streetdiff.errors import InputError, checked, naming_keywords
 from streetdiff.evaluation.ground import SAME_PLACE_M
 from streetdiff.geometry.earth import great_circle_m, middle
+from streetdiff.keywords import StudyOptions
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.progress import SILENT, Progress, log
 from streetdiff.results.result import Result
 from streetdiff.sources.places.gazetteer import Place, fold, places_in
 from streetdiff.sources.request import Request
-from streetdiff.studies.assembly.rates import rated
+from streetdiff.studies.assembly.rates import train_and_rate
 from streetdiff.studies.setup.entries import Entry, as_items
+from streetdiff.studies.setup.inputs import CitiesLike, CityLike, DistrictsLike
 from streetdiff.studies.setup.study import LEAST_TILES, Study
 from streetdiff.tiles.blocks import blocks_at
 
@@ -36,22 +38,52 @@ _CLOSEST_TILES, _CLOSEST_NEIGHBOURHOODS = 3, 10
 _NEIGHBOURHOOD_KM, _NEIGHBOURHOOD_TILES = 3, 4
 
 
+@naming_keywords
 def similar(
-    city: Any,
-    among: Any = (),
+    city: CityLike,
+    among: CitiesLike = (),
     *,
     country: str | None = None,
     min_population: int | None = None,
-    districts: Any = None,
+    districts: DistrictsLike | None = None,
     district_column: str | None = None,
     model: ModelChoice = None,
     progress: Progress = SILENT,
-    **options: Any,
+    **options: Unpack[StudyOptions],
 ) -> Result:
-    """Rank candidates by their rate with the city. They may also be a country's larger cities.
+    """Rank candidates by their rate with one city, and find each tile's closest tiles elsewhere.
 
-    With `districts` (polygons, or "sectors"), also rank neighbourhoods elsewhere for each one.
+    Args:
+        city: In any form that `load` takes.
+        among: The candidates, in any form that `compare` takes.
+        country: Add this country's cities to the candidates, such as "PT".
+        min_population: Of those cities. Default: 100,000.
+        districts: Polygons, or "sectors". For each, neighbourhoods elsewhere are ranked too.
+        district_column: The column with the districts' names.
+        model: A model's name, your own `Model`, or a list of them. Default: "morphology".
+        progress: Is told of each long step. By default nothing is shown.
+        **options: The command line's options as keywords, such as `tile_size=500` or `seed=1`.
+
+    Returns:
+        A `Result` with the tables "ranking", "closest_tiles" and, with districts, "neighbourhoods".
+
+    Raises:
+        InputError: A city or an option cannot be used.
+        IncompleteStudyError: Some cities or fits failed. Its `result` holds the rest.
+
+    Example:
+        >>> result = sd.similar("sample:auckland", ["sample:bucaramanga"])
+        >>> result.tables["ranking"][["rank", "city"]]
+           rank         city
+        0     1  Bucaramanga
     """
+    for flag, value, kind in (
+        ("--country", country, str),
+        ("--min-population", min_population, int),
+        ("--district-column", district_column, str),
+    ):
+        if value is not None:
+            checked(flag, value, kind)
     is_sectors = isinstance(districts, str) and districts == SECTORS
     polygons = (
         None if districts is None or is_sectors else read_districts(districts, district_column)
@@ -71,7 +103,7 @@ def similar(
     if study.entries[0].label in study.failures:
         study.fail()
     subject, *others = study.cities
-    draft = rated(study, [(0, number) for number in range(1, len(study.cities))])
+    draft = train_and_rate(study, [(0, number) for number in range(1, len(study.cities))])
 
     yardstick = draft.tables["cities"]["yardstick"].iloc[0]
     ranking = draft.tables["ranking"] = _ranking(draft.tables["rates"], yardstick)
@@ -86,15 +118,15 @@ def similar(
             f"({yardstick:.2f}): even the closest "
             "differs from it more than its own halves differ from each other."
         )
-    own, *elsewhere = scaled_descriptions(study.cities)
-    draft.tables["closest_tiles"] = _closest_tiles(subject, own, others, elsewhere)
+    of_subject, *elsewhere = scaled_descriptions(study.cities)
+    draft.tables["closest_tiles"] = _closest_tiles(subject, of_subject, others, elsewhere)
     if districts is not None:
         parts = divide(subject, polygons)
         if polygons is None:
             study.note(sectors_note(subject))
         if empty := [name for name, rows in parts.items() if not len(rows)]:
             study.note(f"No tile of {subject.label} lies in: {', '.join(empty)}.")
-        means = {name: own[rows].mean(axis=0) for name, rows in parts.items() if len(rows)}
+        means = {name: of_subject[rows].mean(axis=0) for name, rows in parts.items() if len(rows)}
         draft.tables["neighbourhoods"] = _closest_neighbourhoods(means, others, elsewhere, polygons)
     return draft.result("similar", subject=subject.label)
 
@@ -102,13 +134,14 @@ def similar(
 def _cities_of(country: str, min_population: int) -> list[dict[str, Place]]:
     places = places_in(country, min_population)
     namesakes = Counter(place.name for place in places)
-    return [
-        {own.name if namesakes[own.name] == 1 else f"{own.name} ({own.lat:.1f},{own.lon:.1f})": own}
-        for own in places
+    labels = [
+        place.name + (f" ({place.lat:.1f},{place.lon:.1f})" if namesakes[place.name] > 1 else "")
+        for place in places
     ]
+    return [{label: place} for label, place in zip(labels, places, strict=True)]
 
 
-def _saved_namesake(city: Any, candidates: list[Any]) -> City | None:
+def _saved_namesake(city: CityLike, candidates: list[Any]) -> City | None:
     """The city of that name in a saved result among the candidates."""
     if not isinstance(city, str):
         return None
@@ -164,19 +197,18 @@ def _ranking(rates: pd.DataFrame, yardstick: float) -> pd.DataFrame:
 
 
 def _closest_tiles(
-    subject: City, own: Array, others: Sequence[City], elsewhere: list[Array]
+    subject: City, of_subject: Array, others: Sequence[City], elsewhere: list[Array]
 ) -> pd.DataFrame:
     from sklearn.neighbors import NearestNeighbors
 
-    distance, found = (
-        NearestNeighbors(n_neighbors=_CLOSEST_TILES).fit(np.concatenate(elsewhere)).kneighbors(own)
-    )
+    neighbours = NearestNeighbors(n_neighbors=_CLOSEST_TILES).fit(np.concatenate(elsewhere))
+    distance, found = neighbours.kneighbors(of_subject)
     labels = np.repeat([city.label for city in others], [len(city.tiles) for city in others])
     names = np.concatenate([city.table["tile"] for city in others])
     return pd.DataFrame(
         {
             "tile": subject.table["tile"].to_numpy().repeat(_CLOSEST_TILES),
-            "rank": np.tile(np.arange(1, _CLOSEST_TILES + 1), len(own)),
+            "rank": np.tile(np.arange(1, _CLOSEST_TILES + 1), len(of_subject)),
             "city": labels[found.ravel()],
             "closest_tile": names[found.ravel()],
             "distance": distance.ravel().astype(float),
@@ -191,11 +223,11 @@ def _closest_neighbourhoods(
     polygons: Districts | None,
 ) -> pd.DataFrame:
     places, centroids = [], []
-    for city, described in zip(others, elsewhere, strict=True):
+    for city, descriptions in zip(others, elsewhere, strict=True):
         for name, rows in _neighbourhoods(city, polygons).items():
             lon, lat = middle(city.centres[rows]).round(4)
             places.append((city.label, name, lat, lon, len(rows)))
-            centroids.append(described[rows].mean(axis=0))
+            centroids.append(descriptions[rows].mean(axis=0))
     if not means or not places:
         raise InputError("No district holds tiles to compare. Check that they cover the city.")
     rows_out = [
@@ -222,7 +254,7 @@ def _neighbourhoods(city: City, polygons: Districts | None) -> dict[str, Array]:
     if named:
         return named
     block = blocks_at(city.centres, _NEIGHBOURHOOD_KM * city.tiling.tile_size / 1000)
-    squares = [np.flatnonzero(block == own) for own in np.unique(block)]
+    squares = [np.flatnonzero(block == number) for number in np.unique(block)]
     return {
         "round {1:.3f},{0:.3f}".format(*middle(city.centres[rows])): rows
         for rows in squares

@@ -1,6 +1,6 @@
 """One city's districts against each other."""
 
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
@@ -9,12 +9,14 @@ from streetdiff.arrays import components
 from streetdiff.cities.city import OUTLINE, City
 from streetdiff.cities.districts import Districts, as_cities, divide, members, read_districts
 from streetdiff.cities.sectors import sectors_note
-from streetdiff.errors import InputError
+from streetdiff.errors import InputError, checked, naming_keywords
+from streetdiff.keywords import StudyOptions
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
 from streetdiff.studies.assembly.cities import all_pairs
-from streetdiff.studies.assembly.rates import rated
+from streetdiff.studies.assembly.rates import train_and_rate
+from streetdiff.studies.setup.inputs import CityLike, DistrictsLike
 from streetdiff.studies.setup.study import LEAST_TILES, Study
 from streetdiff.tiles.cut import LEAST_STREETS
 from streetdiff.tiles.grid import Grid, centres_of
@@ -23,19 +25,40 @@ _SMALLER_TILES = (0.75, 0.6, 0.5)  # as shares of the side in use
 _LEAST_ADVISED_M = 250
 
 
+@naming_keywords
 def within(
-    city: Any,
+    city: CityLike,
     *,
-    districts: Any = None,
+    districts: DistrictsLike | None = None,
     district_column: str | None = None,
     model: ModelChoice = None,
     progress: Progress = SILENT,
-    **options: Any,
+    **options: Unpack[StudyOptions],
 ) -> Result:
-    """Rates between districts: those of a polygon file or, without one, a centre and four sectors.
+    """The rates between one city's districts, and how unusual each of its tiles is.
 
-    The table "unusual" says how far each tile's description lies from the city's median tile.
+    Args:
+        city: In any form that `load` takes.
+        districts: Polygons, as a path or a GeoDataFrame. Default: a centre and four sectors.
+        district_column: The column with the districts' names.
+        model: A model's name, your own `Model`, or a list of them. Default: "morphology".
+        progress: Is told of each long step. By default nothing is shown.
+        **options: The command line's options as keywords, such as `tile_size=500` or `seed=1`.
+
+    Returns:
+        A `Result` whose cities are the districts. Its table "unusual" says how far each tile's
+        description lies from the city's median tile.
+
+    Raises:
+        InputError: A city or an option cannot be used.
+        IncompleteStudyError: Some cities or fits failed. Its `result` holds the rest.
+
+    Example:
+        >>> result = sd.within("sample:auckland")
+        >>> least_usual = result.tables["unusual"].nlargest(3, "unusualness")
     """
+    if district_column is not None:
+        checked("--district-column", district_column, str)
     if districts is None and district_column is not None:
         raise InputError(
             "--district-column names a column of the districts' file. "
@@ -71,10 +94,11 @@ def within(
     if outside := len(whole.tiles) - len(np.unique(np.concatenate(list(parts.values())))):
         study.note(f"{outside:,} tiles of {whole.label} lie in no district.")
 
-    (described,) = scaled_descriptions([whole])
-    unusualness = np.linalg.norm(described - np.median(described, axis=0), axis=1).astype(float)
+    (descriptions,) = scaled_descriptions([whole])
+    median_tile = np.median(descriptions, axis=0)
+    unusualness = np.linalg.norm(descriptions - median_tile, axis=1).astype(float)
     study.cities = as_cities(whole, polygons, [name for name in parts if name not in small])
-    draft = rated(study, all_pairs(study.cities))
+    draft = train_and_rate(study, all_pairs(study.cities))
     rows = np.concatenate([parts[district.label] for district in study.cities])
     draft.tables["tiles"]["unusualness"] = unusualness[rows]
     draft.tables["unusual"] = whole.table[["tile", *OUTLINE]].assign(unusualness=unusualness)

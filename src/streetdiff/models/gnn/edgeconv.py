@@ -34,8 +34,8 @@ def portable_messages(
 ) -> torch.Tensor:
     """What `FusedMessages` computes, in operations that every device has."""
     source, target = batch.edge_index
-    own = mapped[:, 0] - mapped[:, 1] + bias
-    messages = (own[target] + mapped[source, 1]).relu().to(weight.dtype) @ weight.T
+    from_node = mapped[:, 0] - mapped[:, 1] + bias
+    messages = (from_node[target] + mapped[source, 1]).relu().to(weight.dtype) @ weight.T
     best = messages.new_zeros(len(mapped), len(weight))
     index = target[:, None].expand_as(messages)
     return best.scatter_reduce(0, index, messages, "amax", include_self=False).clone()

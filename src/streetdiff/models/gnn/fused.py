@@ -51,14 +51,14 @@ def _stored_by_type(value: Any, array: Any) -> Any:
 
 @_kernel
 def _gather(mapped: Array, bias: Array, source: Array, offsets: Array, hidden: Array) -> None:
-    own = np.empty_like(bias)
+    from_node = np.empty_like(bias)
     for node in range(len(mapped)):
-        for k in range(len(own)):
-            own[k] = _load(mapped[node, 0, k]) - _load(mapped[node, 1, k]) + bias[k]
+        for k in range(len(from_node)):
+            from_node[k] = _load(mapped[node, 0, k]) - _load(mapped[node, 1, k]) + bias[k]
         for edge in range(offsets[node], offsets[node + 1]):
             neighbour = source[edge]
-            for k in range(len(own)):
-                value = own[k] + _load(mapped[neighbour, 1, k])
+            for k in range(len(from_node)):
+                value = from_node[k] + _load(mapped[neighbour, 1, k])
                 hidden[edge, k] = _stored(max(value, np.float32(0)), hidden)
 
 

@@ -149,6 +149,9 @@ def _optimise(
 
 
 def _one_cycle(steps: int) -> Array:
-    """Up for the first fifth, then down to nothing. Smith and Topin (2019)."""
+    """Up for the first fifth, then down to nothing. Smith and Topin (2019).
+
+    torch's OneCycleLR gives other rates: it cannot rise in a line and then fall as a cosine.
+    """
     done = (np.arange(steps) + 0.5) / steps
     return np.where(done < 0.2, done / 0.2, (1 + np.cos(np.pi * (done - 0.2) / 0.8)) / 2)

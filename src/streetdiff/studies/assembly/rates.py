@@ -25,7 +25,7 @@ from streetdiff.studies.assembly.cities import Draft
 from streetdiff.studies.setup.study import Study
 
 
-def rated(study: Study, pairs: Sequence[Pair]) -> Draft:
+def train_and_rate(study: Study, pairs: Sequence[Pair]) -> Draft:
     """Train every model on the pairs, and on each city's halves."""
     study.check_comparable()
     cities, evaluation = study.cities, study.settings.evaluation
@@ -34,7 +34,7 @@ def rated(study: Study, pairs: Sequence[Pair]) -> Draft:
     halves, owners = halves_trial(yardstick_model(study.models, evaluation), evaluation, sides)
     with study.timing("train"):
         *found, of_halves = score_pairs([*trials, halves], study.settings.execution, study.progress)
-    scores = {model.name: own for model, own in zip(study.models, found, strict=True)}
+    scores = {model.name: of_model for model, of_model in zip(study.models, found, strict=True)}
     rates = rates_table(study, [city.label for city in cities], scores)
     _check_fits(study, rates)
     _note_neighbours(study, rates)
@@ -65,9 +65,9 @@ def rates_table(
 ) -> pd.DataFrame:
     return pd.DataFrame(
         {"city_a": labels[a], "city_b": labels[b], "model": model}
-        | rate_of(own, study.settings.evaluation)
+        | rate_of(of_pair, study.settings.evaluation)
         for model, pairs in scores.items()
-        for (a, b), own in pairs.items()
+        for (a, b), of_pair in pairs.items()
     )
 
 
@@ -105,15 +105,15 @@ def _verdicts_by_city(
 ) -> list[dict[tuple[str, str], Verdicts]]:
     found: list[dict[tuple[str, str], Verdicts]] = [{} for _ in cities]
     for model, pairs in scores.items():
-        for (a, b), own in pairs.items():
-            if not own.failure:
-                found[a][cities[b].label, model], found[b][cities[a].label, model] = own.sides
+        for (a, b), of_pair in pairs.items():
+            if not of_pair.failure:
+                found[a][cities[b].label, model], found[b][cities[a].label, model] = of_pair.sides
     return found
 
 
 def _tile_scores(verdicts: dict[tuple[str, str], Verdicts], model: str, tiles: int) -> pd.DataFrame:
     """Over all opponents: a tile's mean score, and the share against which it was recognised."""
-    margins = [own.margin for (_, name), own in verdicts.items() if name == model]
+    margins = [side.margin for (_, name), side in verdicts.items() if name == model]
     by_opponent = pd.DataFrame(np.reshape(margins, (len(margins), tiles)), dtype=float)
     return pd.DataFrame(
         {"mean_score": by_opponent.mean(), "recognised": hits_of(by_opponent).mean()}
@@ -123,8 +123,8 @@ def _tile_scores(verdicts: dict[tuple[str, str], Verdicts], model: str, tiles: i
 def _curves(study: Study, scores: dict[str, dict[Pair, PairScores]]) -> pd.DataFrame:
     labels, rows = [city.label for city in study.cities], []
     for model, pairs in scores.items():
-        for (a, b), own in pairs.items():
-            rates = epoch_rates(own, study.settings.evaluation)
+        for (a, b), of_pair in pairs.items():
+            rates = epoch_rates(of_pair, study.settings.evaluation)
             if rates is not None:
                 rows += [(labels[a], labels[b], model, *step) for step in enumerate(rates, 1)]
     return pd.DataFrame(rows, columns=["city_a", "city_b", "model", "epoch", "rate"])

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from streetdiff.cities.city import City
-from streetdiff.errors import InputError
+from streetdiff.errors import InputError, flag_of
 from streetdiff.models.interface import Model
 from streetdiff.models.traits import traits_of
 from streetdiff.settings import Settings
@@ -59,7 +59,7 @@ def refuse_idle(given: Mapping[str, Any], idle: Collection[str]) -> None:
     for name, value in given.items():
         if name in idle and value not in _TRUE_ANYWAY.get(name, ()):
             raise InputError(
-                f"--{name.replace('_', '-')} applies to {_APPLIES_TO[name]}, so it would have no "
+                f"{flag_of(name)} applies to {_APPLIES_TO[name]}, so it would have no "
                 "effect here. Drop it."
             )
 

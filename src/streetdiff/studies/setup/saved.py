@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from streetdiff.cities.city import City
-from streetdiff.errors import InputError
+from streetdiff.errors import InputError, flag_of
 from streetdiff.models import MODULE_OF
 from streetdiff.results.result import Result
 from streetdiff.settings import Evaluation, Learning, Reading
@@ -67,7 +67,7 @@ def as_asked(city: City, tiling: Mapping[str, Any], given: Mapping[str, Any]) ->
     if not reading and not recut:
         return city
     if city.request is None:
-        flags = " and ".join(f"--{name.replace('_', '-')}" for name in (*recut, *reading))
+        flags = " and ".join(map(flag_of, (*recut, *reading)))
         raise InputError(
             f"{city.label} is already cut, so {flags} cannot change it. "
             "Drop that, or give the city's source instead."

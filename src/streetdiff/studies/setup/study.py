@@ -13,7 +13,7 @@ from typing import Any
 from streetdiff.cities.advice import too_few_tiles
 from streetdiff.cities.city import City
 from streetdiff.cities.prepare import Preparation
-from streetdiff.errors import InputError, StreetdiffError, require_extra
+from streetdiff.errors import InputError, StreetdiffError, checked, keep_verbatim, require_extra
 from streetdiff.models.catalogue import ModelChoice, make_models
 from streetdiff.progress import SILENT, Progress, log
 from streetdiff.results.record import Record
@@ -24,6 +24,7 @@ from streetdiff.sources.request import Request
 from streetdiff.studies.setup import saved
 from streetdiff.studies.setup.effects import idle_options, reading_options, refuse_idle
 from streetdiff.studies.setup.entries import Entry, as_items, check_entries, list_entries
+from streetdiff.studies.setup.inputs import CitiesLike
 from streetdiff.tiles import blocks
 
 LEAST_TILES = blocks.LEAST_TILES
@@ -34,7 +35,7 @@ NO_MODEL: ModelChoice = ("none",)
 class Study:
     def __init__(
         self,
-        cities: Any,
+        cities: CitiesLike,
         model: ModelChoice,
         options: Mapping[str, Any],
         progress: Progress = SILENT,
@@ -42,21 +43,24 @@ class Study:
         defaults: Mapping[str, Any] | None = None,
     ) -> None:
         given = {name: value for name, value in options.items() if value is not None}
-        self.progress = progress
+        self.progress = checked("progress", progress, Progress)
         self.notes: list[str] = []
         self.timings: dict[str, float] = {}
         self.failures: dict[str, StreetdiffError] = {}
         self.cities: list[City] = []
-        cities = as_items(cities)
-        earlier = next((item for item in cities if isinstance(item, Result)), None)
+        items = as_items(cities)
+        earlier = next((item for item in items if isinstance(item, Result)), None)
         saved_options = saved.saved_options(earlier) if earlier else {}
         saved_models = saved.saved_models(earlier) if earlier else None
         # Another protocol brings its own defaults.
         if given.get("protocol", saved_options.get("protocol")) != saved_options.get("protocol"):
             saved_options, saved_models = {"seed": saved_options.get("seed")}, None
         self.settings = Settings.from_options(**{**saved_options, **(defaults or {}), **given})
-        self.models = [] if model is NO_MODEL else make_models(model or saved_models, self.settings)
-        self.entries = arrange(list_entries(cities, self.settings.reading))
+        chosen = saved_models if model in (None, [], ()) else model
+        self.models = [] if model is NO_MODEL else make_models(chosen, self.settings)
+        self.entries = arrange(list_entries(items, self.settings.reading))
+        keep_verbatim([entry.label for entry in self.entries])
+        keep_verbatim([request.source for request in self._requests])
         if earlier:
             reading = saved.saved_reading(earlier)
             self.entries = [
@@ -152,7 +156,7 @@ class Study:
                 "The cities come from different kinds of source "
                 f"({', '.join(kinds)}), so part of a "
                 "rate may be the mapping and not the streets. To measure that part, compare the "
-                "file with OpenStreetMap on the same ground: streetdiff compare FILE PLACE "
+                "file with OpenStreetMap on the same ground: give the file and the place, with "
                 "--boundary OUTLINE. A rate near 0.5 there means that the mapping matters little."
             )
         for what, values in (
