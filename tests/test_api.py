@@ -23,6 +23,7 @@ from streetdiff import api
 from streetdiff.cli.commands import app
 from streetdiff.errors import flag_of, with_keywords
 from streetdiff.keywords import CityOptions, StudyOptions
+from streetdiff.results.kinds import KINDS, tables_of
 from streetdiff.settings import GROUPS, Reading, Settings, Tiling
 
 SOURCE = Path(sd.__file__).parent
@@ -180,6 +181,15 @@ def test_every_flag_in_the_library_has_a_keyword_that_a_function_takes():
     for flag in written:
         keyword = with_keywords(flag).strip("`")
         assert keyword in taken and flag_of(keyword) == flag
+
+
+def test_the_list_of_kinds_has_the_commands_and_foretells_their_tables():
+    commands = typer.main.get_command(app).commands
+    options = {option.name for command in commands.values() for option in command.params}
+    assert KINDS.keys() - options == commands.keys() - {"demo", "report", "cache"}
+    result = sd.similar("sample:auckland", ["sample:bucaramanga"], districts="sectors")
+    made = result.tables.keys() - sd.describe("sample:auckland").tables.keys()
+    assert set(tables_of("similar", ["districts", "seed"])) == made
 
 
 def remedy_in(error):

@@ -6,12 +6,7 @@
 import datetime
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict
-
-if TYPE_CHECKING:
-    from geopandas import GeoDataFrame
-    from pyproj import CRS
-    from shapely import MultiPolygon, Polygon
+from typing import Literal, Protocol, TypeAlias, TypedDict
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
@@ -28,6 +23,13 @@ SplitName: TypeAlias = Literal["blocks", "random"]
 TrainingName: TypeAlias = Literal["joint", "pair"]
 
 
+class Polygons(Protocol):
+    """A GeoDataFrame or a Shapely polygon. Models import this module, so it names neither."""
+
+    @property
+    def geom_type(self) -> object: ...
+
+
 class CityOptions(TypedDict, total=False):
     """Which streets to take, and how to cut them into tiles."""
 
@@ -35,13 +37,13 @@ class CityOptions(TypedDict, total=False):
     """The ground round a place. Default: "urban"."""
     size: float | None
     """The side of the square round a centre, in km. Default: 20."""
-    boundary: "FilePath | GeoDataFrame | Polygon | MultiPolygon | None"
+    boundary: FilePath | Polygons | None
     """Take the ground inside these polygons. A Shapely polygon is in degrees."""
     date: str | datetime.date | None
     """Download the map of that day, such as "2018-01-31"."""
     osm: FilePath | Sequence[FilePath] | None
     """Cut places from these extracts instead of downloading."""
-    crs: "str | int | CRS | None"
+    crs: str | int | None
     """The true coordinate system of a file, such as "EPSG:32610", or "lat,lon" if swapped."""
     layer: str | None
     """The layer of a GIS file."""

@@ -18,21 +18,9 @@ from streetdiff.report.findings import findings
 from streetdiff.report.summary import summary_tables
 from streetdiff.results.folder import check_writable, holds_result
 from streetdiff.results.keeping import check_nothing_lost
+from streetdiff.results.kinds import tables_of
 from streetdiff.results.storage import export_names
 from streetdiff.studies.setup.entries import Listed
-
-# The tables that a command, or an option, adds to the cities and their tiles.
-_TABLES_OF = {
-    "demo": ("rates",),
-    "compare": ("rates",),
-    "within": ("rates", "unusual"),
-    "similar": ("rates", "ranking", "closest_tiles"),
-    "change": ("rates", "change"),
-    "experiment": ("experiment", "experiment_rates"),
-    "--districts": ("neighbourhoods",),
-    "--indicators": ("indicator_tests", "indicator_values", "unmatched"),
-    "--group": ("group_tests", "group_means"),
-}
 
 
 def cities_of(named: list[str] | None, options: dict[str, Any]) -> list[Any]:
@@ -58,8 +46,8 @@ def _check_output(name: str, options: dict[str, Any]) -> None:
             )
         return
     folder = options["output"].expanduser()
-    asked = [name, *(f"--{option}" for option, value in options.items() if value)]
-    tables = [table for word in asked for table in _TABLES_OF.get(word, ())]
+    command = "compare" if name == "demo" else name
+    tables = tables_of(command, [option for option, value in options.items() if value])
     check_writable(folder, export_names(tables).values())
     if options.get("cities") and Listed(options["cities"]).path.resolve() == folder.resolve():
         check_nothing_lost(folder, tables)

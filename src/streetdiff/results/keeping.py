@@ -13,17 +13,8 @@ from streetdiff.cache import file_digest
 from streetdiff.errors import InputError, StreetdiffError
 from streetdiff.progress import log
 from streetdiff.results.folder import RUN, saved_run
+from streetdiff.results.kinds import answers_among
 
-_ANSWERS = {
-    "change": "map of change",
-    "unusual": "map of unusual tiles",
-    "ranking": "ranking",
-    "neighbourhoods": "closest neighbourhoods",
-    "experiment": "experiment",
-    "indicator_tests": "indicator tests",
-    "group_tests": "group tests",
-    "rates": "rates",
-}
 _EXPORTS = (".csv", ".gpkg")
 _COPYING_S = 2  # the files of a copied folder differ by about this much in age
 
@@ -34,7 +25,7 @@ def check_nothing_lost(folder: Path, tables: Collection[str], lost: Iterable[str
     `lost` names whatever else of that result the new study lacks.
     """
     dropped = set(saved_run(folder).get("tables", ())) - set(tables)
-    if losses := [*(text for name, text in _ANSWERS.items() if name in dropped), *lost]:
+    if losses := [*answers_among(dropped), *lost]:
         raise InputError(
             f"This study takes its cities from {folder}, and saving it there would delete that "
             f"result's {', '.join(losses)}. Save it in another folder."

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -247,7 +247,7 @@ class Result:
             folds.append(scores["fold"].to_numpy()[: len(values[-1])])
         return explain_values(values, folds)
 
-    def with_pair(self, city_a: str, city_b: str) -> Self:
+    def with_pair(self, city_a: str, city_b: str) -> "Result":
         """Choose a pair for the report.
 
         Args:
@@ -268,7 +268,7 @@ class Result:
                 f"The result has no rate for {city_a} and {city_b}. Choose another pair."
             )
         pairs = [*(other for other in self.record.pairs if other != pair), pair]
-        return type(self)(replace(self._contents, record=replace(self.record, pairs=pairs)))
+        return with_record(self, pairs=pairs)
 
     def save(self, folder: FilePath, *, report: bool = True, progress: Progress = SILENT) -> Path:
         """Write the result folder. It replaces an earlier result, but no other or edited file.
@@ -295,6 +295,11 @@ class Result:
             draw = partial(write_report, self, progress=progress)
         storage.write(self._contents, path, draw)
         return path
+
+
+def with_record(result: Result, **changes: Any) -> Result:
+    """A copy of a result with some fields of its record replaced."""
+    return Result(replace(result._contents, record=replace(result.record, **changes)))
 
 
 def with_tables(

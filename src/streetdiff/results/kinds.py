@@ -1,0 +1,39 @@
+"""The kinds of result, by the tables that each adds to the cities and their tiles."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Tables:
+    answers: Mapping[str, str]  # those that a save must not lose, with what a message calls each
+    details: tuple[str, ...] = ()
+
+
+_RATES = {"rates": "rates"}
+# By the command that makes them, or the option that adds them to a command's.
+KINDS = {
+    "describe": Tables({}),
+    "change": Tables({"change": "map of change"} | _RATES),
+    "within": Tables({"unusual": "map of unusual tiles"} | _RATES),
+    "similar": Tables({"ranking": "ranking"} | _RATES, ("closest_tiles",)),
+    "compare": Tables(_RATES),
+    "experiment": Tables({"experiment": "experiment"}, ("experiment_rates",)),
+    "districts": Tables({"neighbourhoods": "closest neighbourhoods"}),
+    "indicators": Tables({"indicator_tests": "indicator tests"}, ("indicator_values", "unmatched")),
+    "group": Tables({"group_tests": "group tests"}, ("group_means",)),
+}
+
+
+def tables_of(command: str, options: Iterable[str]) -> list[str]:
+    """The tables that a command will make, given these options."""
+    kinds = [KINDS[command], *(KINDS[option] for option in options if option in KINDS)]
+    return [table for kind in kinds for table in (*kind.answers, *kind.details)]
+
+
+def answers_among(tables: Iterable[str]) -> list[str]:
+    """What a message calls the answers among these tables."""
+    called = {table: text for kind in KINDS.values() for table, text in kind.answers.items()}
+    # Nearly every kind has rates, so they say least about what is at stake.
+    ordered = sorted(called.keys() & set(tables), key=lambda table: (table in _RATES, table))
+    return [called[table] for table in ordered]
