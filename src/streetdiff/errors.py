@@ -16,7 +16,6 @@ from importlib.util import find_spec
 from typing import Any, ParamSpec, TypeVar, get_args
 
 from streetdiff import keywords
-from streetdiff.models import MODULE_OF
 from streetdiff.progress import log
 
 P = ParamSpec("P")
@@ -123,7 +122,7 @@ _WORDS = {
     name: get_args(choices)
     for name, hint in keywords.StudyOptions.__annotations__.items()
     for choices in get_args(hint)[:1]
-} | {"model": tuple(MODULE_OF), "crs": ("lat,lon", "lon,lat")}
+} | {"model": ("edgecnn",), "crs": ("lat,lon", "lon,lat")}
 _QUOTED = r"""(?<!\w)(?:'[^'\n]*'|"[^"\n]*")(?!\w)"""
 _END = r"(?=[.,:;?)]*(?:\s|$))"
 _OPTION = (
