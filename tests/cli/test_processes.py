@@ -93,7 +93,7 @@ import streetdiff as sd
 for cities, options in [
     ("bomb.zip", {}), ("bomb.osm.gz", {}), ("huge.geojson", {}), ("wide.parquet", {}),
     (["0,0"] * 1001, {}), ("0,0", {"size": 500}),
-    ("0,0", {"size": 150}), ("0,0", {"boundary": "country.parquet"}),
+    ("0,0", {"size": 150}), ("46.3,11.9", {"boundary": "country.parquet"}),
     ("many.parquet", {"tile_column": "tile"}),
 ]:
     try:
