@@ -102,3 +102,13 @@ def test_the_change_map_greys_tiles_that_were_not_compared():
     compared = np.arange(len(table)) % 3 > 0
     assert np.array_equal(grey_metres(table.assign(compared=compared)), [~compared, ~compared])
     assert not np.any(grey_metres(table.drop(columns="compared")))  # as in format 1
+
+
+def test_labels_stay_text_in_given_axes():
+    label = r"$\nosuch$"  # drawing it as mathematics would fail
+    result = sd.compare([town(label, 10), town(f"{label} 2", 20)])
+    figure = Figure(layout="constrained")
+    axes = figure.add_subplot()
+    figure.draw_without_rendering()
+    sd.figures.matrix(result, ax=axes).draw_without_rendering()
+    assert label in [text.get_text() for text in axes.get_yticklabels()]

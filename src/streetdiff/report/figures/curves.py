@@ -56,7 +56,7 @@ def epochs(result: Result, *, ax: Axes | None = None) -> Figure:
         else:
             axes.axhline(rate, linestyle="--", linewidth=1, label=model, **_look(result, model))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    panel.legend("outside right upper")
+    panel.legend(loc="outside right upper")
     return panel.figure
 
 

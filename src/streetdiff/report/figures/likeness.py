@@ -46,14 +46,16 @@ def likeness_map(result: Result, *, ax: Axes | None = None) -> Figure:
         x, y = points[group == number].T
         axes.scatter(x, y, 22, COLOURS[number], marker=MARKERS[number], label=f"Group {number + 1}")
     middle = (points.max(axis=0) + points.min(axis=0)) / 2
-    shape = axes.bbox.size / panel.figure.dpi
+    shape = np.array(axes.bbox.size) / panel.figure.dpi
     reach = max((np.ptp(points, axis=0) / shape).max(), 0.01) * 0.65 * shape
     axes.set(
         xlim=middle[0] + reach[0] * np.array([-1, 1]), ylim=middle[1] + reach[1] * np.array([-1, 1])
     )
+    if panel.is_given:
+        axes.set_aspect("equal")  # the caller's layout may still reshape the axes
     axes.set_xlabel(f"Classical scaling of 2 × rate − 1. Two dimensions show {shown:.0%} of it.")
     if group.any():
-        panel.legend("upper center", ncols=6, columnspacing=0.8, handletextpad=0.1)
+        panel.legend(loc="upper center", ncols=6, columnspacing=0.8, handletextpad=0.1)
     name_points(axes, points, result.labels[:_MOST_NAMED])
     return panel.figure
 
@@ -120,5 +122,5 @@ def network(result: Result, most_rate: float = LINK_RATE, *, ax: Axes | None = N
         axes.text(
             x, y, label, size=text_pt, ha=align, va="center", rotation=turn, rotation_mode="anchor"
         )
-    panel.legend("lower center", ncols=2)
+    panel.legend(loc="lower center", ncols=2)
     return panel.figure

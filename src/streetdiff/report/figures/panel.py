@@ -25,12 +25,18 @@ class Panel:
                 f"ax must be one matplotlib Axes, and got a {type(ax).__name__}. "
                 "Of the array that plt.subplots returns, pass one element."
             )
+        else:
+            # These were made outside our style, and a label such as $x$ must stay text.
+            for text in (ax.xaxis.label, *ax.get_xticklabels(), *ax.get_yticklabels()):
+                text.set_parse_math(False)
+            for tick in ax.yaxis.get_major_ticks():
+                tick.label2.set_parse_math(False)
         self.axes = ax
         self.figure: Figure = ax.figure.figure  # the whole figure, also from a subfigure
 
-    def legend(self, loc: str, **style: Any) -> None:
-        """At `loc` of a new figure, or inside given axes, clear of the caller's other panels."""
+    def legend(self, **style: Any) -> None:
+        """On a new figure as `style` says, or else inside the given axes, clear of other panels."""
         if self.is_given:
             self.axes.legend()
         else:
-            self.figure.legend(loc=loc, **style)
+            self.figure.legend(**style)

@@ -44,7 +44,7 @@ def ranking(result: Result, *, ax: Axes | None = None) -> Figure:
         axes.axvline(
             yardstick, color=ORANGE, linestyle="--", label="Its own halves (the yardstick)"
         )
-        panel.legend("outside upper right")
+        panel.legend(loc="outside upper right")
     axes.set_yticks(rows, list(map(short, table["city"])))
     axes.set_ylim(len(table) - 0.5, -0.5)
     return panel.figure
@@ -129,5 +129,5 @@ def groups(result: Result, *, ax: Axes | None = None) -> Figure:
     ]
     axes.set_yticks(range(len(table)), names)
     axes.grid(axis="y", color="0.93")
-    panel.legend("outside upper right", ncols=2)
+    panel.legend(loc="outside upper right", ncols=2)
     return panel.figure
