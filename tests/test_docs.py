@@ -9,21 +9,23 @@ import typer
 
 import streetdiff as sd
 from streetdiff.cli.commands import app
-from streetdiff.report.figures.style import render
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted((ROOT / "docs").glob("*.md"))
 EXAMPLE = re.compile(r"^```(bash|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
+# Only the prose of python-api.md describes these. No name may be added.
+WITHOUT_AN_ENTRY = {
+    *("City", "Fitted", "Model", "Network", "Result", "Tiles", "change"),
+    *("FitError", "IncompleteStudyError", "InputError", "ServiceError", "StreetdiffError"),
+}
+
 
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if EXAMPLE.search(p.read_text("utf-8"))], ids=lambda page: page.stem
 )
-def test_examples(page, cli, surroundings, monkeypatch):
+def test_examples(page, cli, surroundings, coarse_figures):
     surroundings.reset()
-    monkeypatch.setattr(
-        "streetdiff.report.page.render", lambda figure, suffix: render(figure, suffix, 30)
-    )
     names = {}
     for language, code in EXAMPLE.findall(page.read_text("utf-8")):
         if language == "python":
@@ -41,13 +43,43 @@ def test_links(page):
         assert target.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            plain = [re.sub(r"[^\w -]", "", heading.lower()) for heading in headings]
+            assert anchor in [heading.replace(" ", "-") for heading in plain]
 
 
-def test_every_option_and_public_name_is_documented():
-    manual = " ".join(page.read_text("utf-8") for page in PAGES)
-    commands = typer.main.get_command(app).commands.values()
-    flags = {flag for command in commands for option in command.params for flag in option.opts}
-    names = {*sd.__all__, *sd.figures.__all__, *(flag for flag in flags if flag.startswith("--"))}
-    assert {name for name in names if name not in manual} <= {"--clear", "Fitted", "Model"}
+def entries_in(text):
+    """The names that head a row of a table, where a later cell says something about them.
+
+    An entry such as `report DIR --pair A B` also stands for the flags that it shows in use.
+    """
+    names = set()
+    for row in re.findall(r"^\|(.*)\|$", text, re.MULTILINE):
+        head, *others = re.split(r"(?<!\\)\|", row)
+        if any(re.search(r"\w", cell) for cell in others):
+            names.update(re.findall(r"`(?:sd\.)?([\w-]+)[^`]*`", head))
+            names.update(re.findall(r" (--[\w-]+)", head))
+    return names
+
+
+def entries_of(*pages):
+    return entries_in("\n".join((ROOT / "docs" / page).read_text("utf-8") for page in pages))
+
+
+def test_a_mention_is_no_entry():
+    text = "Use `--size` to load.\n| `--tile-size M`, `load(city)` | See `--area` |\n| `--seed` | |"
+    assert entries_in(text) == {"--tile-size", "load"}
+
+
+def test_every_command_and_option_has_an_entry_and_no_entry_is_stale():
+    commands = typer.main.get_command(app).commands
+    options = [option for command in commands.values() for option in command.params]
+    flags = {flag for option in options for flag in option.opts if flag.startswith("-")}
+    entries = entries_of("command-line.md", "guide.md")
+    assert {*commands, *flags} - entries <= {"--clear"}  # which the entry `cache clear` stands for
+    assert {name for name in entries if name.startswith("-")} - flags == set()
+
+
+def test_every_public_name_has_an_entry():
     assert all(hasattr(sd, name) for name in sd.__all__)
+    missing = {*sd.__all__, *sd.figures.__all__} - entries_of("python-api.md")
+    assert missing <= WITHOUT_AN_ENTRY

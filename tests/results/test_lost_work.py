@@ -19,6 +19,7 @@ from streetdiff.cities import prepare
 from streetdiff.cli import running
 from streetdiff.errors import FitError
 from streetdiff.report.methods import methods
+from streetdiff.results import storage
 from streetdiff.settings import Reading
 
 FORMAT_1 = Path(__file__).parents[1] / "data" / "result-format-1"
@@ -91,12 +92,14 @@ def test_two_runs_with_different_caches_leave_one_whole_result(
 
         def draw_slowly(draft):
             monkeypatch.setenv("STREETDIFF_CACHE", str(tmp_path / "other-cache"))
-            saves.append(pool.submit(other.write, folder, lambda _: overlapped.set()))
+            saves.append(
+                pool.submit(storage.write, other._contents, folder, lambda _: overlapped.set())
+            )
             assert not overlapped.wait(0.3)
             (draft / "report.html").write_text("of the first")
 
         saves = []
-        result.write(folder, draw_slowly)
+        storage.write(result._contents, folder, draw_slowly)
         saves[0].result()
     assert sd.open_result(folder).rates.equals(other.rates)
     assert len(pd.read_csv(folder / "rates.csv")) == 1 and not (folder / "report.html").exists()
@@ -253,8 +256,8 @@ def test_an_edited_figure_is_kept_beside_the_new_one(result, tmp_path):
         (draft / "figures").mkdir()
         (draft / "figures/matrix.svg").write_text("drawn")
 
-    result.write(tmp_path, draw)
+    storage.write(result._contents, tmp_path, draw)
     (tmp_path / "figures/matrix.svg").write_text("mine")
-    result.write(tmp_path, draw)
+    storage.write(result._contents, tmp_path, draw)
     figures = {path.name: path.read_text() for path in (tmp_path / "figures").iterdir()}
     assert figures == {"matrix.svg": "drawn", "matrix-edited.svg": "mine"}

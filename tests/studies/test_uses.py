@@ -20,14 +20,18 @@ from streetdiff.sources.samples import SAMPLES
 
 
 @cache
+def sample(label):
+    return sd.load(f"sample:{label}")
+
+
 def samples():
-    return [sd.load(f"sample:{label}") for label in SAMPLES]
+    return [sample(label) for label in SAMPLES]
 
 
 @pytest.fixture(scope="module")
 def transplant():
     """Central Douala before and after its middle square gets Salt Lake City's streets."""
-    host, donor = samples()[3], samples()[5]
+    host, donor = sample("Douala"), sample("Salt Lake City")
     x, y = np.median(host.centres, axis=0)
     squares = [
         shapely.box(x + i - 0.0225, y + j - 0.0225, x + i + 0.0225, y + j + 0.0225)
@@ -52,7 +56,7 @@ def test_within_singles_out_a_planted_district(transplant):
 
 
 def test_within_has_sectors_by_default():
-    result = sd.within(samples()[1])
+    result = sd.within(sample("Auckland"))
     assert result.labels[0] == "Centre" and set(result.labels) <= {
         "Centre",
         "North",
