@@ -15,6 +15,7 @@ from streetdiff.errors import InputError
 from streetdiff.report.findings import findings
 from streetdiff.report.kinds import KINDS, kind_of
 from streetdiff.report.summary import summary_tables
+from streetdiff.results.result import with_record, with_tables
 
 pytestmark = pytest.mark.xdist_group("kinds")
 
@@ -58,7 +59,7 @@ def test_each_kind_has_its_title_table_and_figures(command):
 
 def test_an_unknown_kind_asks_for_an_upgrade():
     with pytest.raises(InputError, match=r"'forecast'.*Upgrade"):
-        findings(result_of("describe").with_record(command="forecast"))
+        findings(with_record(result_of("describe"), command="forecast"))
 
 
 def test_findings_and_tables_need_no_matplotlib():
@@ -80,7 +81,7 @@ ONE_PANEL = {
 @pytest.mark.parametrize("name", ONE_PANEL)
 def test_a_figure_draws_into_given_axes_and_nowhere_else(name):
     curves = pd.DataFrame({"model": "morphology", "epoch": [1, 2], "rate": [0.6, 0.7]})
-    result = result_of(ONE_PANEL[name]).with_tables(curves=curves)
+    result = with_tables(result_of(ONE_PANEL[name]), {"curves": curves})
     figure = Figure()
     other, given = (part.add_subplot() for part in figure.subfigures(1, 2))
     assert getattr(sd.figures, name)(result, ax=given) is figure
@@ -95,7 +96,7 @@ def test_an_array_of_axes_is_refused():
 
 def test_the_change_map_greys_tiles_that_were_not_compared():
     def grey_metres(table):
-        figure = sd.figures.change_map(result_of("change").with_tables(change=table))
+        figure = sd.figures.change_map(with_tables(result_of("change"), {"change": table}))
         return [np.ma.getmaskarray(axes.collections[0].get_array()) for axes in figure.axes[1:3]]
 
     table = result_of("change").tables["change"]
