@@ -40,7 +40,7 @@ def test_results_go_to_stdout_and_notes_to_stderr(cli):
         ("a.parquet a=b.parquet", "Two cities have the label 'a'"),
         ("a.parquet b.parquet --model resnet", "Choose from: morphology"),
         ("a.parquet sample:paris", "Unknown sample"),
-        ("a.parquet b.parquet --tile-size nan", "must be between"),
+        ("a.parquet b.parquet --tile-size nan", "--tile-size must be a number, not nan"),
         ("a.parquet b.parquet --tile-column x", "no column 'x'"),
         ("a.parquet b.parquet --date 2020-01-01", "applies to downloads"),
         ("a.parquet b.parquet --osm junk.osm.pbf", "--osm applies to"),
