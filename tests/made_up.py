@@ -12,7 +12,7 @@ import shapely
 from pyproj import Proj
 
 import streetdiff as sd
-from streetdiff.sources.samples import read_sample, sample_path
+from streetdiff.sources.samples import sample_lines, sample_path
 
 SHARED = Path(__file__).parents[2] / "shared" / "data" / "files"
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="the shared data is not here")
@@ -58,7 +58,7 @@ def three_towns():
 @cache
 def sample_elements(label, half_deg=1.0):
     """A real sample's centre as Overpass elements, with one-way streets and paths sprinkled in."""
-    paths = read_sample(sample_path(label)).paths
+    paths = sample_lines(sample_path(label))
     near = (np.abs(paths.points - np.median(paths.points, axis=0)) < half_deg).all(axis=1)
     paths, _ = paths.split(near[paths.point_index])
     rng = np.random.default_rng(0)

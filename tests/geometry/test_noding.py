@@ -12,7 +12,7 @@ from streetdiff.geometry.noding import join_lines
 from streetdiff.geometry.paths import Paths
 from streetdiff.network.simplify import simplify
 from streetdiff.sources.raw import RawStreets
-from streetdiff.sources.samples import read_sample, sample_path
+from streetdiff.sources.samples import sample_lines, sample_path
 
 AXIS = np.arange(8) * 100.0
 LONG_LINES = [[(x, 0), (x, 700)] for x in AXIS] + [[(0, y), (700, y)] for y in AXIS]
@@ -63,12 +63,12 @@ def test_a_tidy_file_keeps_its_rare_near_miss_and_its_bridges():
 
 @pytest.mark.parametrize("label", ["Liège", "Bucaramanga"])
 def test_a_real_tidy_city_gains_no_junction(label):
-    paths = read_sample(sample_path(label)).paths
+    paths = sample_lines(sample_path(label))
     assert joined(paths) == joined(paths, exact=True)
 
 
 def test_a_city_with_loose_ends_passes_for_itself():
-    paths = read_sample(sample_path("Liège")).paths
+    paths = sample_lines(sample_path("Liège"))
     frames = {
         name: placed([]).reindex(range(len(paths))).set_geometry(drawn.lines(), crs=4326)
         for name, drawn in (("tidy", paths), ("loose", loosened(paths, 1)))

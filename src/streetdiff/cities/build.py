@@ -1,6 +1,6 @@
 """From raw streets to a `City`: choose the ground, clean, cut and measure."""
 
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from streetdiff.network.packed import PackedNetworks
 from streetdiff.network.simplify import simplify
 from streetdiff.settings import Reading, Tiling
 from streetdiff.sources.area import Area, area_round
+from streetdiff.sources.attributes import Attributes
 from streetdiff.sources.raw import RawStreets
 from streetdiff.tiles.cut import LEAST_STREETS, Cut, cut
 from streetdiff.tiles.grid import Grid, cell_names, centres_of
@@ -134,15 +135,7 @@ def _as_given(raw: RawStreets, tiling: Tiling) -> _Candidates:
         paths = raw.paths.take(rows)
         used, point = np.unique(paths.point_index, return_inverse=True)
         paths = Paths(paths.points[used], point, paths.offsets)
-        mapped.append(
-            simplify(
-                replace(
-                    raw,
-                    paths=paths,
-                    directions=None if raw.directions is None else raw.directions[rows],
-                )
-            )
-        )
+        mapped.append(simplify(raw.with_paths(paths, rows)))
         outlines.append(astuple(Box.of(paths.points)))
     order = np.lexsort(np.array(outlines).T)  # by place, since names are the user's choice
     mapped = [mapped[row] for row in order]
@@ -154,7 +147,9 @@ def _joined(networks: list[Network]) -> tuple[Network, Array]:
     directions = [network.directions for network in networks if network.directions is not None]
     paths = Paths.join([network.paths for network in networks])
     whole = Network.of_streets(
-        paths, np.concatenate(directions) if len(directions) == len(networks) else None
+        paths,
+        np.concatenate(directions) if len(directions) == len(networks) else None,
+        Attributes.join([network.attributes for network in networks]),
     )
     return whole, np.repeat(np.arange(len(networks)), [len(n.junctions) for n in networks])
 

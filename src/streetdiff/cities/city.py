@@ -1,7 +1,7 @@
 """A `City`: its tiles, and what is known of them."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import geopandas as gpd
@@ -13,8 +13,10 @@ from streetdiff.arrays import Array, take_rows
 from streetdiff.cache import pack_json, unpack_json
 from streetdiff.cities.facts import Facts
 from streetdiff.network.container import Network
+from streetdiff.network.lineage import attributes_between
 from streetdiff.network.packed import PackedNetworks
 from streetdiff.settings import Tiling
+from streetdiff.sources.attributes import Attributes
 from streetdiff.sources.request import Request
 from streetdiff.tiles.container import Tiles
 from streetdiff.tiles.grid import centres_of
@@ -40,6 +42,15 @@ class City:
     def network(self) -> Network | None:
         """The streets of the whole area, before cleaning."""
         return None if self.networks is None else self.networks.mapped()
+
+    def street_attributes(self) -> Attributes:
+        """The attributes of the tiles' streets, in the order of `tiles.edges`.
+
+        A city from a result of format 1 has none.
+        """
+        if self.networks is None:
+            return Attributes()
+        return attributes_between(_cleaned(self.networks), self.points[self.tiles.edges])
 
     @cached_property
     def outlines(self) -> Array:
@@ -73,6 +84,11 @@ class City:
     def with_facts(self, **facts: Any) -> Self:
         """The same city, with some facts replaced."""
         return replace(self, facts=replace(self.facts, **facts))
+
+
+@lru_cache(maxsize=1)  # the districts of a city share its networks
+def _cleaned(networks: PackedNetworks) -> Network:
+    return networks.cleaned()
 
 
 def with_outlines(table: pd.DataFrame) -> gpd.GeoDataFrame:

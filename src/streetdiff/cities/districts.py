@@ -98,4 +98,5 @@ class _NetworkByTile:
             whole.length_m[streets],
             whole.straight_m[streets],
             None if whole.directions is None else whole.directions[streets],
+            whole.attributes.take(streets),
         )

@@ -20,7 +20,7 @@ from streetdiff.sources.area import Area, choose_area
 from streetdiff.sources.osm import overpass
 from streetdiff.sources.osm.extracts import Extracts, is_osm_file
 from streetdiff.sources.raw import RawStreets
-from streetdiff.sources.request import Request
+from streetdiff.sources.request import Request, with_fitting_where
 from streetdiff.tables import check_file
 from streetdiff.workers import run_tasks, worker_count
 
@@ -52,7 +52,7 @@ class Preparation:
     def run(self, requests: Sequence[Request], progress: Progress) -> list[Outcome]:
         cache.check_writable()
         missing = []
-        for index, request in enumerate(requests):
+        for index, request in enumerate(with_fitting_where(requests)):
             with self._noting_failure(index):
                 order = self._order(index, request)
                 if not self._from_cache(order):
@@ -161,7 +161,7 @@ class Preparation:
         assert order.area is not None
         overpass.check_download_size(order.area.box)
         box = order.area.reading_box(self._tiling)
-        return overpass.download(box, request.reading.network, request.reading.date)
+        return overpass.download(box, request.reading)
 
     def _tasks_from_extracts(
         self, orders: list[_Order]
@@ -174,7 +174,7 @@ class Preparation:
             return
         for number, order in enumerate(orders):
             with self._noting_failure(order.index):
-                yield self._task(order, extracts.streets(number))
+                yield self._task(order, extracts.streets(number, order.request.reading))
 
     def _task(self, order: _Order, source: Path | RawStreets) -> tuple[_Order, tuple[Any, ...]]:
         reading = replace(order.request.reading, boundary=None)
@@ -191,8 +191,19 @@ def _stamp(path: Path) -> tuple[int, ...]:
 
 def _digest_of_streets(raw: RawStreets) -> str:
     arrays = [*vars(raw.paths).values(), *(vars(raw.graph).values() if raw.graph else ())]
+    arrays += raw.attributes.columns.values()
+    texts = {name: values.tolist() for name, values in raw.attributes.texts.items()}
     optional = [None if array is None else digest(array) for array in (raw.directions, raw.tile)]
-    return cache.key_of(digest(*arrays), optional, raw.kind, raw.date, raw.notes, raw.keep_repeats)
+    return cache.key_of(
+        digest(*arrays),
+        optional,
+        list(raw.attributes),
+        texts,
+        raw.kind,
+        raw.date,
+        raw.notes,
+        raw.keep_repeats,
+    )
 
 
 def _build(

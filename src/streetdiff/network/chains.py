@@ -6,10 +6,11 @@ from streetdiff.arrays import Array, offsets_of, pair_key
 from streetdiff.geometry.paths import Paths
 
 
-def trace(points: Array, links: Array, is_inner: Array) -> tuple[Paths, Array]:
+def trace(points: Array, links: Array, is_inner: Array) -> tuple[Paths, Array, Array]:
     """Chains through the inner points, which have two links each. Rings with no end are dropped.
 
-    Also gives each chain's first half-link: 2k runs along link k, and 2k + 1 against it.
+    Also gives each chain's first half-link (2k runs along link k, and 2k + 1 against it), and each
+    link's chain, or -1.
     """
     tail = links.ravel()
     half = np.arange(len(tail))
@@ -34,28 +35,10 @@ def trace(points: Array, links: Array, is_inner: Array) -> tuple[Paths, Array]:
     point = np.empty(offsets[-1], np.int64)
     point[offsets[:-1]] = tail[first]
     point[offsets[chain[used] + 1] - 1 - steps_left[used]] = head[used]
-    return Paths(points, point, offsets), first
+    return Paths(points, point, offsets), first, np.maximum(chain[::2], chain[1::2])
 
 
 def distinct_links(segments: Array) -> tuple[Array, Array]:
     """Each pair of points once, lower index first, and the link of each segment."""
     keys, link = np.unique(pair_key(segments), return_inverse=True)
     return np.column_stack([keys >> 32, keys & 0xFFFFFFFF]), link
-
-
-def rechain(paths: Paths, may_join: Array | bool = True) -> Paths:
-    """The same lines, each segment once, ending only where they branch or stop."""
-    segments, _ = paths.segments()
-    links, _ = distinct_links(segments[segments[:, 0] != segments[:, 1]])
-    is_inner = np.bincount(links.ravel(), minlength=len(paths.points)) == 2
-    return trace(paths.points, links, is_inner & may_join)[0]
-
-
-def contract(chains: Paths) -> Paths:
-    """`rechain` for chains of which some were just dropped: most need no second look."""
-    ends = chains.ends
-    may_join = np.isin(np.bincount(ends.ravel(), minlength=len(chains.points)), (0, 2))
-    is_touched = np.logical_or(*may_join[ends.T])
-    kept, joined = chains.take(~is_touched), rechain(chains.take(is_touched), may_join)
-    offsets = np.concatenate([kept.offsets, kept.offsets[-1] + joined.offsets[1:]])
-    return Paths(chains.points, np.concatenate([kept.point_index, joined.point_index]), offsets)

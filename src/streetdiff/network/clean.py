@@ -12,8 +12,8 @@ from streetdiff.geometry.earth import Plane
 from streetdiff.geometry.nearby import CrowdedLinesError
 from streetdiff.geometry.paths import Paths
 from streetdiff.geometry.ruler import Ruler
-from streetdiff.network.chains import contract, rechain
 from streetdiff.network.container import Network
+from streetdiff.network.lineage import Traced
 from streetdiff.network.merge import merge_junctions
 
 _OVERLAP_M = 1.0
@@ -29,20 +29,24 @@ def clean(network: Network, cleaning: str) -> Network:
         return network
     welded = network.paths.welded()
     plane = Plane(welded.points)
-    paths = _tidy(replace(welded, points=plane.to_metres(welded.points)), _OVERLAP_M)
-    if cleaning == "centerlines" and len(paths):
+    in_metres = replace(welded, points=plane.to_metres(welded.points))
+    streets = _tidy(Traced.of(in_metres), _OVERLAP_M)
+    if cleaning == "centerlines" and len(streets.paths):
         from streetdiff.network.centerlines import centerlines
 
-        paths = _tidy(centerlines(paths, plane), _OVERLAP_M)
-    if cleaning != "basic" and len(paths):
-        paths = _straightened(paths)
+        streets = _tidy(streets.redrawn(centerlines(streets.paths, plane)), _OVERLAP_M)
+    if cleaning != "basic" and len(streets.paths):
+        streets = replace(streets, paths=_straightened(streets.paths))
         for _ in range(_MERGE_PASSES):
             try:
-                paths = _tidy(merge_junctions(paths), _CARRIAGEWAY_GAP_M)
+                merged = replace(streets, paths=merge_junctions(streets.paths))
             except CrowdedLinesError as error:
                 raise InputError(f"{error} To take them as drawn, use --clean basic.") from None
-    paths = _without_fragments(paths).compact()
-    return Network.of_streets(replace(paths, points=plane.to_degrees(paths.points).round(7)))
+            streets = _tidy(merged, _CARRIAGEWAY_GAP_M)
+    streets = streets.take(~_is_fragment(streets.paths))
+    paths = streets.paths.compact()
+    in_degrees = replace(paths, points=plane.to_degrees(paths.points).round(7))
+    return Network.of_streets(in_degrees, None, streets.attributes(network.attributes))
 
 
 def _straightened(paths: Paths) -> Paths:
@@ -54,16 +58,16 @@ def _straightened(paths: Paths) -> Paths:
     return Paths(np.concatenate([paths.points[junctions], drawn.points]), point, drawn.offsets)
 
 
-def _tidy(paths: Paths, gap_m: float) -> Paths:
+def _tidy(streets: Traced, gap_m: float) -> Traced:
     """Drop loops and doubles, and contract the junctions of degree 2 that this leaves."""
-    paths = rechain(paths)
-    while len(paths):
+    streets = streets.rechained()
+    while len(paths := streets.paths):
         keep = np.not_equal(*paths.ends.T)
         keep[_doubles(paths, gap_m)] = False
         if keep.all():
             break
-        paths = contract(paths.take(keep))
-    return paths
+        streets = streets.take(keep).contracted()
+    return streets
 
 
 def _doubles(paths: Paths, gap_m: float) -> Array:
@@ -80,6 +84,6 @@ def _doubles(paths: Paths, gap_m: float) -> Array:
     return longer
 
 
-def _without_fragments(paths: Paths) -> Paths:
+def _is_fragment(paths: Paths) -> Array:
     part = components(len(paths.points), paths.ends)[paths.ends[:, 0]]
-    return paths.take(np.bincount(part)[part] >= _FRAGMENT_STREETS)
+    return np.bincount(part)[part] < _FRAGMENT_STREETS

@@ -1,32 +1,51 @@
 """The `Network`: junctions and the streets between them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from streetdiff.arrays import Array, components, group_sum, offsets_of, owner_of
 from streetdiff.errors import require_extra
 from streetdiff.geometry.earth import great_circle_m, unwrap
 from streetdiff.geometry.paths import Paths
+from streetdiff.sources.attributes import Attributes
 
 
 @dataclass(frozen=True)
 class Network:
+    """Junctions, and the streets between them.
+
+    `attributes` maps a name to an array with a value per street: `highway` (the class) and `name`
+    where the source has them, and each column or tag that was asked for. Numbers are floats with
+    NaN where missing, and text has "" there.
+    """
+
     paths: Paths  # in degrees, a path per street; the first points are the junctions
     street_count: Array  # (junctions,) also counts streets that leave the network's area
     length_m: Array  # (streets,)
     straight_m: Array  # (streets,) from end to end
     directions: Array | None  # (streets, 2) whether traffic runs forward and back, if known
+    attributes: Attributes = field(default_factory=Attributes)
 
     @classmethod
-    def of_streets(cls, streets: Paths, directions: Array | None = None) -> Self:
+    def of_streets(
+        cls, streets: Paths, directions: Array | None = None, attributes: Attributes | None = None
+    ) -> Self:
         """A network whose junctions are the ends of the paths."""
         paths = _junctions_first(streets, np.unique(streets.ends))
         ends = paths.ends
         straight_m = great_circle_m(*paths.points[ends.T])
-        return cls(paths, np.bincount(ends.ravel()), lengths_m(paths), straight_m, directions)
+        return cls(
+            paths,
+            np.bincount(ends.ravel()),
+            lengths_m(paths),
+            straight_m,
+            directions,
+            attributes or Attributes(),
+        )
 
     @property
     def junctions(self) -> Array:
@@ -45,6 +64,7 @@ class Network:
             self.length_m[keep],
             self.straight_m[keep],
             None if self.directions is None else self.directions[keep],
+            self.attributes.take(keep),
         )
 
     def largest_component(self) -> "Network":
@@ -62,17 +82,26 @@ class Network:
         return start.take(segment, axis=0) + along[:, None] * step, segment
 
     def to_geopandas(self) -> Any:
-        """A GeoDataFrame with a line per street, drawn in the direction of its traffic."""
+        """A GeoDataFrame with a line per street, drawn in the direction of its traffic.
+
+        Each attribute is a column, null where missing. One that is called as another column is,
+        such as `length`, gets the ending `_attribute`.
+        """
         import geopandas as gpd
         import shapely
 
         lines, ends = self.paths.lines(), self.ends.copy()
-        columns = {"length": self.length_m}
+        columns: dict[str, Any] = {"length": self.length_m}
         if self.directions is not None:
             back_only = ~self.directions[:, 0]
             lines[back_only] = shapely.reverse(lines[back_only])
             ends[back_only] = ends[back_only, ::-1]
             columns["oneway"] = ~np.logical_and(*self.directions.T)
+        for name, values in self.attributes.items():
+            is_taken = name in ("u", "v", "key", "osmid", "geometry", *columns)
+            is_text = name in self.attributes.texts
+            column = pd.Series(values, dtype=str).mask(values == "") if is_text else values
+            columns[f"{name}_attribute" if is_taken else name] = column
         return gpd.GeoDataFrame(
             {"u": ends[:, 0], "v": ends[:, 1], **columns}, geometry=lines, crs=4326
         )
@@ -84,12 +113,14 @@ class Network:
         graph = (nx.MultiGraph if self.directions is None else nx.MultiDiGraph)(crs="epsg:4326")
         for junction, (x, y) in enumerate(self.junctions.tolist()):
             graph.add_node(junction, x=x, y=y, street_count=int(self.street_count[junction]))
-        for number, street in enumerate(self.to_geopandas().to_dict("records")):
+        for number, row in enumerate(self.to_geopandas().to_dict("records")):
+            street = {name: value for name, value in row.items() if not pd.isna(value)}
             u, v = street.pop("u"), street.pop("v")
-            graph.add_edge(u, v, osmid=number, **street)  # OSMnx pairs directions by osmid
+            street["osmid"] = number  # OSMnx pairs directions by osmid
+            graph.add_edges_from([(u, v, street)])
             if street.get("oneway") is False:
                 back = street | {"geometry": street["geometry"].reverse()}
-                graph.add_edge(v, u, osmid=number, **back)
+                graph.add_edges_from([(v, u, back)])
         return graph
 
     def to_pyg(self) -> Any:

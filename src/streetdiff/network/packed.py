@@ -14,6 +14,7 @@ from streetdiff.arrays import Array, offsets_of
 from streetdiff.geometry.earth import great_circle_m
 from streetdiff.geometry.paths import Paths
 from streetdiff.network.container import Network, lengths_m
+from streetdiff.sources.attributes import Attributes
 
 _STEPS_PER_DEGREE = 1e7
 
@@ -71,7 +72,7 @@ def arrays_of(network: Network) -> dict[str, Array]:
     for name, computed in _lengths(paths).items():
         if not np.allclose(getattr(network, name), computed, rtol=1e-12, atol=0):
             arrays[name] = getattr(network, name)  # a graph states its own
-    return arrays
+    return arrays | network.attributes.to_arrays()
 
 
 def network_from(arrays: Mapping[str, Array]) -> Network:
@@ -90,7 +91,12 @@ def network_from(arrays: Mapping[str, Array]) -> Network:
         np.column_stack([arrays["forward"], arrays["backward"]]) if has_directions else None
     )
     return Network(
-        paths, arrays["street_count"], lengths["length_m"], lengths["straight_m"], directions
+        paths,
+        arrays["street_count"],
+        lengths["length_m"],
+        lengths["straight_m"],
+        directions,
+        Attributes.from_arrays(arrays),
     )
 
 

@@ -9,6 +9,7 @@ from streetdiff.geometry.earth import great_circle_m
 from streetdiff.geometry.paths import Paths
 from streetdiff.network.chains import distinct_links, trace
 from streetdiff.network.container import Network, lengths_m
+from streetdiff.sources.attributes import Attributes
 from streetdiff.sources.raw import GraphFacts, RawStreets
 
 
@@ -19,13 +20,13 @@ def simplify(raw: RawStreets) -> Network:
     miscount problem". A ready-made graph keeps its own nodes.
     """
     if raw.graph is not None:
-        return _from_graph(raw.paths, raw.directions, raw.graph)
+        return _from_graph(raw.paths, raw.directions, raw.graph, raw.attributes)
     points = raw.paths.points
     segments, path = raw.paths.segments()
     directions = np.ones((len(path), 2)) if raw.directions is None else raw.directions[path]
     if not raw.keep_repeats:
         has_length = segments[:, 0] != segments[:, 1]
-        segments, directions = segments[has_length], directions[has_length]
+        segments, path, directions = segments[has_length], path[has_length], directions[has_length]
     links, link = distinct_links(segments)
     edges = _edge_counts(link, directions, segments[:, 0] > segments[:, 1], len(links))
     if not raw.keep_repeats:
@@ -34,13 +35,17 @@ def simplify(raw: RawStreets) -> Network:
     is_inner = _is_inner(links, edges, len(points))
     if raw.tile is not None:  # whoever cut the tiles has chosen their junctions
         is_inner[raw.paths.ends] = False
-    streets, first = trace(points, links, is_inner)
+    streets, first, chain = trace(points, links, is_inner)
+    link_m = great_circle_m(*points.take(links.T, axis=0)) / np.bincount(link)  # shared by repeats
+    attributes = raw.attributes.blend(path, chain[link], link_m[link], len(streets))
     edges = np.column_stack([edges.ravel()[first], edges.ravel()[first ^ 1]])
     has_bends = np.diff(streets.offsets) > 2
     edges[has_bends] = edges[has_bends].clip(max=1)
     street, street_directions = _streets_of(edges)
     network = Network.of_streets(
-        streets.take(street), None if raw.directions is None else street_directions
+        streets.take(street),
+        None if raw.directions is None else street_directions,
+        attributes.take(street),
     )
     counts = _street_counts(network.ends, street_directions, len(network.street_count))
     return replace(network, street_count=counts)
@@ -77,7 +82,9 @@ def _street_counts(ends: Array, directions: Array, size: int) -> Array:
     return group_sum(pairs.ravel(), np.repeat(streets, 2), size).astype(np.int64)
 
 
-def _from_graph(paths: Paths, directions: Array | None, facts: GraphFacts) -> Network:
+def _from_graph(
+    paths: Paths, directions: Array | None, facts: GraphFacts, attributes: Attributes
+) -> Network:
     length_m = np.where(np.isnan(facts.length_m), lengths_m(paths), facts.length_m)
     on_globe_m = great_circle_m(*paths.points[paths.ends.T])
     straight_m = np.where(np.isnan(facts.straight_m), on_globe_m, facts.straight_m)
@@ -87,6 +94,9 @@ def _from_graph(paths: Paths, directions: Array | None, facts: GraphFacts) -> Ne
             line, directions, is_reversed != is_reversed[sample][line], len(sample)
         )
         street, directions = _streets_of(edges)
+        attributes = attributes.blend(
+            np.arange(len(line)), line, np.ones(len(line)), len(sample)
+        ).take(street)
         length_m = group_mean(line, length_m, len(sample))[street]
         paths, straight_m = paths.take(sample[street]), straight_m[sample[street]]
     two_way = np.ones((len(paths), 2), bool)
@@ -94,7 +104,9 @@ def _from_graph(paths: Paths, directions: Array | None, facts: GraphFacts) -> Ne
         paths.ends, two_way if directions is None else directions, len(facts.street_count)
     )
     street_count = np.where(np.isnan(facts.street_count), counted, facts.street_count)
-    return Network(paths, street_count.astype(np.int64), length_m, straight_m, directions)
+    return Network(
+        paths, street_count.astype(np.int64), length_m, straight_m, directions, attributes
+    )
 
 
 def _same_lines(paths: Paths) -> tuple[Array, Array, Array]:

@@ -15,6 +15,7 @@ from streetdiff.arrays import Array
 from streetdiff.cities.city import City
 from streetdiff.errors import InputError
 from streetdiff.evaluation.pairs import Verdicts
+from streetdiff.sources.tags.values import STANDARD
 from streetdiff.tiles.container import Tiles
 from streetdiff.tiles.cut import pack
 
@@ -26,7 +27,8 @@ _GEO = {
 }
 _STREETS = pa.schema(
     {"city": _TEXT, "tile": _TEXT, "u": pa.int32(), "v": pa.int32()}
-    | {"street_count_u": pa.int16(), "street_count_v": pa.int16(), "geometry": pa.binary()},
+    | {"street_count_u": pa.int16(), "street_count_v": pa.int16()}
+    | {"highway": _TEXT, "name": _TEXT, "geometry": pa.binary()},
     metadata={"geo": json.dumps(_GEO)},
 )
 _SCORES = pa.schema(
@@ -67,11 +69,12 @@ class CityParquet:
     def read(self, cities: Iterable[int]) -> pa.Table:
         try:
             with pq.ParquetFile(self._checked_source()) as file:
-                return file.read_row_groups(list(cities), use_threads=False)
+                table = file.read_row_groups(list(cities), use_threads=False)
         except (pa.ArrowException, OSError, IndexError) as error:
             raise InputError(
                 f"Cannot read {self._source} ({error}). Run the study again."
             ) from None
+        return _with_class_and_name(table) if "geometry" in table.column_names else table
 
     def write(self, path: Path) -> None:
         if isinstance(source := self._checked_source(), Path):
@@ -89,12 +92,28 @@ def _coded(codes: Array, texts: Sequence[str]) -> pa.Array:
     return pa.DictionaryArray.from_arrays(codes.astype(np.int32), pa.array(texts, pa.string()))
 
 
+def _texts_or_nulls(texts: Array | None, size: int) -> pa.Array:
+    if texts is None:
+        return pa.nulls(size, _TEXT)
+    return pa.array(texts, pa.string(), mask=texts == "").dictionary_encode()
+
+
+def _with_class_and_name(streets: pa.Table) -> pa.Table:
+    """Format 1 saved neither."""
+    for name in STANDARD:
+        if name not in streets.column_names:
+            streets = streets.add_column(
+                streets.num_columns - 1, name, pa.nulls(len(streets), _TEXT)
+            )
+    return streets
+
+
 def streets_parquet(cities: Sequence[City]) -> CityParquet:
     return CityParquet.of(_STREETS, map(_streets_table, cities))
 
 
 def _streets_table(city: City) -> pa.Table:
-    edges = city.tiles.edges
+    edges, attributes = city.tiles.edges, city.street_attributes()
     lines = np.zeros(len(edges), _WKB_LINE)
     lines["order"], lines["type"], lines["count"], lines["ends"] = 1, 2, 2, city.points[edges]
     wkb = pa.Array.from_buffers(
@@ -105,6 +124,7 @@ def _streets_table(city: City) -> pa.Table:
         _coded(city.tiles.street_tile, city.table["tile"].tolist()),
         *edges.T.astype(np.int32),
         *city.tiles.street_count[edges].T,
+        *(_texts_or_nulls(attributes.get(name), len(edges)) for name in STANDARD),
         wkb.cast(pa.binary()),
     ]
     return pa.table(columns, schema=_STREETS)

@@ -21,8 +21,10 @@ from streetdiff.sources.formats.lines import read_lines
 from streetdiff.sources.osm.extracts import is_osm_file, read_osm_file
 from streetdiff.sources.osm.overpass_json import read_overpass_json
 from streetdiff.sources.raw import RawStreets
+from streetdiff.sources.tags.table import NAME_COLUMNS
 from streetdiff.tables import check_file
 
+_OSM_OPTIONS = frozenset({"where"})
 _NETWORK_OPTIONS = frozenset({"crs"})
 _TABLE_OPTIONS = frozenset({"crs", "where", "tile_column"})
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
@@ -81,7 +83,7 @@ def _read_overpass_reply(path: Path, reading: Reading) -> RawStreets:
             reply = dict(json.loads(unpacked.read_bytes()))
     except (ValueError, TypeError, RecursionError) as error:
         raise InputError(f"{path} is not whole JSON ({error}). Download it again.") from None
-    return read_overpass_json(reply, reading.network)
+    return read_overpass_json(reply, reading)
 
 
 def _is_for_gdal(path: Path) -> bool:
@@ -100,23 +102,21 @@ def _is_page(path: Path) -> bool:
 
 def _read_layer(path: Path, reading: Reading) -> RawStreets:
     frame = layers.read_layer(path, "LineString", reading.layer, reading.where)
-    if reading.tile_column in frame.attrs.get(layers.GARBLED, ()):
-        raise InputError(
-            f"The column {reading.tile_column!r} is in an unknown encoding. "
-            + layers.ENCODING_REMEDY
-        )
+    garbled = {column.lower() for column in frame.attrs.get(layers.GARBLED, ())}
+    for column in (reading.tile_column, *reading.attribute):
+        if column and column.lower() in garbled:
+            raise InputError(
+                f"The column {column!r} is in an unknown encoding. " + layers.ENCODING_REMEDY
+            )
+    spoilt_names = garbled & {name[:length] for name in NAME_COLUMNS for length in (10, None)}
+    frame = frame.drop(columns=[column for column in frame if column.lower() in spoilt_names])
     return read_lines(frame, reading)
 
 
 # The first format that recognises a path reads it.
 _FORMATS = (
-    _Format("sample", _is_sample, lambda path, _: samples.read_sample(path)),
-    _Format(
-        "osm",
-        is_osm_file,
-        lambda path, reading: read_osm_file(path, reading.network),
-        is_streamed=True,
-    ),
+    _Format("sample", _is_sample, samples.read_sample, options=_OSM_OPTIONS),
+    _Format("osm", is_osm_file, read_osm_file, options=_OSM_OPTIONS, is_streamed=True),
     _Format(
         "gmns",
         _is_gmns,
@@ -125,7 +125,7 @@ _FORMATS = (
         _NETWORK_OPTIONS,
     ),
     _Format("graphml", _is_graphml, _read_graphml, options=_NETWORK_OPTIONS),
-    _Format("json", _is_overpass_reply, _read_overpass_reply),
+    _Format("json", _is_overpass_reply, _read_overpass_reply, options=_OSM_OPTIONS),
     _Format("lines", parquet.is_parquet, _read_layer, parquet.parquet_files, _TABLE_OPTIONS),
     _Format("lines", content.is_wkt_table, _read_layer, staging.files_read_with, _TABLE_OPTIONS),
     _Format(

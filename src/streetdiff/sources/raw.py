@@ -1,12 +1,13 @@
 """What every source gives: paths over shared points."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
 from streetdiff.arrays import Array
 from streetdiff.geometry.paths import Paths
+from streetdiff.sources.attributes import Attributes
 
 OPENSTREETMAP = "OpenStreetMap"
 
@@ -30,15 +31,23 @@ class RawStreets:
     keep_repeats: bool = False  # a segment mapped twice counts twice, as it does in OSMnx
     graph: GraphFacts | None = None
     tile: Array | None = None  # (paths,) names, for tiles that come already cut
+    attributes: Attributes = field(default_factory=Attributes)  # a value per path
 
     def crop(self, inside: Array) -> Self:
         """Keep the stretches between points marked `inside`. A graph stays whole."""
         if self.graph is not None or inside.all():
             return self
-        paths, origin = self.paths.split(inside[self.paths.point_index])
-        directions = None if self.directions is None else self.directions[origin]
-        tile = None if self.tile is None else self.tile[origin]
-        return replace(self, paths=paths, directions=directions, tile=tile)
+        return self.with_paths(*self.paths.split(inside[self.paths.point_index]))
+
+    def with_paths(self, paths: Paths, origin: Array) -> Self:
+        """Other paths, each with all that is known of the present path numbered in `origin`."""
+        return replace(
+            self,
+            paths=paths,
+            directions=None if self.directions is None else self.directions[origin],
+            tile=None if self.tile is None else self.tile[origin],
+            attributes=self.attributes.take(origin),
+        )
 
 
 def directions_of(direction: Array) -> Array:

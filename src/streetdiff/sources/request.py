@@ -4,8 +4,8 @@ import glob
 import os
 import re
 import unicodedata
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from streetdiff.errors import InputError
 from streetdiff.progress import log
 from streetdiff.settings import Reading
 from streetdiff.sources import files, samples
+from streetdiff.sources.osm.where import is_about_common_tags
 from streetdiff.sources.places import gazetteer
 from streetdiff.sources.places.gazetteer import Place
 
@@ -55,6 +56,31 @@ def parse_city(city: Any, reading: Reading, label: str | None = None) -> Request
     else:
         source, default = city, "City"
     return Request(checked_label(label or default), source, place, reading)
+
+
+def with_fitting_where(requests: Sequence[Request]) -> list[Request]:
+    """The requests, with a condition on a GIS file's own columns kept from OpenStreetMap's ways."""
+    filtered = [request for request in requests if request.reading.where is not None]
+    for_files = {
+        where
+        for request in filtered
+        if (where := request.reading.where)
+        and _is_table(request)
+        and not is_about_common_tags(where)
+    }
+    fitted = []
+    for request in requests:
+        if request.reading.where in for_files and not _is_table(request):
+            log.warning(
+                f"--where names a GIS file's columns, so it does not filter {request.label}."
+            )
+            request = replace(request, reading=replace(request.reading, where=None))
+        fitted.append(request)
+    return fitted
+
+
+def _is_table(request: Request) -> bool:
+    return "tile_column" in files.options_taken(request.source)
 
 
 def checked_label(label: object) -> str:

@@ -4,9 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from streetdiff.arrays import offsets_of
+from streetdiff.arrays import offsets_of, starts_of_runs
 from streetdiff.errors import InputError
 from streetdiff.geometry.paths import Paths
+from streetdiff.settings import Reading
+from streetdiff.sources.osm.way_tags import MappedTags
+from streetdiff.sources.osm.ways import with_tags
 from streetdiff.sources.places.gazetteer import fold
 from streetdiff.sources.raw import OPENSTREETMAP, RawStreets
 
@@ -29,8 +32,21 @@ def sample_path(label: str) -> Path:
     return Path(__file__).parents[1] / "data" / f"{slug(label)}{SUFFIX}"
 
 
-def read_sample(path: Path) -> RawStreets:
+def sample_lines(path: Path) -> Paths:
+    """A sample's lines, which run from junction to junction whatever their classes."""
     with np.load(path) as stored:
         points = np.cumsum(stored["steps"].T, axis=0, dtype=np.int64) / 1e7
-        paths = Paths(points, np.arange(len(points)), offsets_of(stored["counts"]))
-    return RawStreets(paths.welded(), None, OPENSTREETMAP)
+        return Paths(points, np.arange(len(points)), offsets_of(stored["counts"])).welded()
+
+
+def read_sample(path: Path, reading: Reading) -> RawStreets:
+    """A sample's streets, with a path for each stretch of one class."""
+    lines = sample_lines(path)
+    with np.load(path) as stored:
+        classes, segment_class = stored["classes"].tolist(), stored["segment_class"]
+    segments, line = lines.segments()
+    first = np.flatnonzero(starts_of_runs(line) | starts_of_runs(segment_class))
+    steps = np.insert(segments[:, 1], first, segments[first, 0])
+    paths = Paths(lines.points, steps, np.append(first + np.arange(len(first)), len(steps)))
+    tags = np.array([{"highway": name} for name in classes])[segment_class[first]]
+    return with_tags(RawStreets(paths, None, OPENSTREETMAP), MappedTags(tags), reading)

@@ -25,7 +25,7 @@ def is_edge_list(folder: Path) -> bool:
 
 def read_edge_lists(folder: Path, reading: Reading) -> RawStreets:
     """The streets of a folder for which `is_edge_list` holds."""
-    from streetdiff.sources import graph  # NetworkX is slow to import
+    from streetdiff.sources.formats import graph  # NetworkX is slow to import
 
     node_file, edge_file = edge_list_files(folder)
     nodes = read_table(node_file, graph.X_COLUMNS, {}, limits.UNPACKED_BYTES)

@@ -13,6 +13,8 @@ from streetdiff.settings import Reading
 from streetdiff.sources.formats.edges import parse_lines, paths_of_edges, refuse_line_options
 from streetdiff.sources.raw import RawStreets, directions_of
 from streetdiff.sources.tags import filters
+from streetdiff.sources.tags.carried import table_attributes
+from streetdiff.sources.tags.table import Tags, tags_of
 from streetdiff.tables import is_blank, numbers, read_table
 
 TABLES = ("node.csv", "link.csv", "geometry.csv", "config.csv", "use_group.csv")
@@ -33,10 +35,18 @@ _USES = {
 
 
 def _table(path: Path, *required: str) -> pd.DataFrame:
+    return _standard_columns(_whole_table(path, *required))
+
+
+def _whole_table(path: Path, *required: str) -> pd.DataFrame:
     keys = [required[0], required[0][:10]]
     table = read_table(path, dict.fromkeys(keys), _ALIASES, limits.UNPACKED_BYTES)
     if missing := [name for name in required if name not in table]:
         raise InputError(f"{path} has no column {missing[0]}, which GMNS requires. Add it.")
+    return table
+
+
+def _standard_columns(table: pd.DataFrame) -> pd.DataFrame:
     cells = table.reindex(columns=_COLUMNS, fill_value="").astype(str)
     cells = cells.mask(cells.isin(["NaN", "nan", "NAN", "NULL"]), "")
     # A column of ids with gaps is often saved as decimals.
@@ -46,7 +56,9 @@ def _table(path: Path, *required: str) -> pd.DataFrame:
 def read_gmns(folder: Path, reading: Reading) -> RawStreets:
     refuse_line_options(reading, "GMNS tables")
     nodes = _table(folder / "node.csv", "node_id", "x_coord", "y_coord")
-    links = _table(folder / "link.csv", "from_node_id", "to_node_id")
+    link_table = _whole_table(folder / "link.csv", "from_node_id", "to_node_id")
+    links = _standard_columns(link_table)
+    tags = _tags(links, reading.network)
     ids = pd.Index(nodes["node_id"])
     if ids.has_duplicates:
         raise InputError(f"node.csv has node {ids[ids.duplicated()][0]} twice. Remove one.")
@@ -54,7 +66,7 @@ def read_gmns(folder: Path, reading: Reading) -> RawStreets:
     known = np.logical_and(*(ends.T >= 0))
     keep = known.copy()
     keep[known] = ~_centroids(nodes, ends[known])[ends[known]].any(axis=1)
-    keep &= _wanted(links, _use_groups(folder), reading.network)
+    keep &= _wanted(links, tags, _use_groups(folder), reading.network)
     if not keep.any():
         raise InputError(
             f"link.csv has no {reading.network} streets between the nodes of node.csv."
@@ -74,7 +86,12 @@ def read_gmns(folder: Path, reading: Reading) -> RawStreets:
     )
     one_way = ~links["directed"].str.lower().isin(["0", "0.0", "false", "no"]).to_numpy(bool)
     directions = directions_of(one_way * (reading.network != "walk"))
-    return RawStreets(paths.compact(), directions, "GMNS", notes=tuple(notes))
+    attributes, attribute_notes = table_attributes(
+        link_table, tags, np.flatnonzero(keep), reading.attribute
+    )
+    return RawStreets(
+        paths.compact(), directions, "GMNS", notes=(*notes, *attribute_notes), attributes=attributes
+    )
 
 
 def _centroids(nodes: pd.DataFrame, ends: Array) -> Array:
@@ -110,15 +127,24 @@ def _allows(cell: str, groups: dict[str, set[str]], network: str) -> bool:
     return any(re.fullmatch(_USES[network], use) for use in uses)
 
 
-def _wanted(links: pd.DataFrame, groups: dict[str, set[str]], network: str) -> Array:
+def _facility(links: pd.DataFrame) -> pd.Series:
+    stated = links["facility_type"]
+    return stated.where(stated != "", links["link_type_name"]).str.lower()
+
+
+def _tags(links: pd.DataFrame, network: str) -> Tags:
+    """As `highway`, OpenStreetMap's classes are believed; as `type`, other words are translated."""
+    facility = _facility(links)
+    return tags_of(
+        pd.DataFrame({"highway": facility, "type": facility, "name": links["name"]}), network
+    )
+
+
+def _wanted(links: pd.DataFrame, tags: Tags, groups: dict[str, set[str]], network: str) -> Array:
     codes, cells = pd.factorize(links["allowed_uses"])
     allowed = np.array([_allows(cell, groups, network) for cell in cells], bool)[codes]
-    facility = links["facility_type"].where(links["facility_type"] != "", links["link_type_name"])
-    facility = facility.str.lower()
-    is_connector = facility.str.contains("centroid|^connector$").to_numpy(bool)
-    # As `highway`, OpenStreetMap's classes are believed; as `type`, other words are translated.
-    is_street = filters.wanted_rows(pd.DataFrame({"highway": facility, "type": facility}), network)
-    keep: Array = allowed & is_street & ~is_connector
+    is_connector = _facility(links).str.contains("centroid|^connector$").to_numpy(bool)
+    keep: Array = allowed & filters.wanted_lines(tags, network) & ~is_connector
     return keep
 
 

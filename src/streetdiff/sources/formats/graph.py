@@ -18,6 +18,7 @@ from streetdiff.sources.formats.edges import parse_lines, paths_of_edges, refuse
 from streetdiff.sources.formats.lines import no_streets_message
 from streetdiff.sources.raw import OPENSTREETMAP, GraphFacts, RawStreets, directions_of
 from streetdiff.sources.tags import filters
+from streetdiff.sources.tags.carried import table_attributes
 from streetdiff.sources.tags.cells import as_text
 from streetdiff.sources.tags.table import Tags, tags_of, with_plain_names
 from streetdiff.tables import column_called
@@ -138,11 +139,16 @@ def _streets(
     shapes = parse_lines(edges.reindex(columns=["geometry"])["geometry"])
     crs = reading.crs or stated_crs
     paths = paths_of_edges(positions, ends[keep], shapes[keep], crs)
+    attributes, notes = table_attributes(
+        edges, tags, np.flatnonzero(keep), reading.attribute, has_lists=True
+    )
     is_edge_per_row = directions is None or bool((directions == (1, 0)).all())
     if not (keep.all() and is_edge_per_row):  # its own counts do not hold: simplify it afresh
-        notes = filters.left_out_note(tags, np.flatnonzero(~keep), reading.network, "edges")
+        notes += filters.left_out_note(tags, np.flatnonzero(~keep), reading.network, "edges")
         kept_directions = None if directions is None else directions[keep]
-        return RawStreets(paths.compact(), kept_directions, tags.kind, notes=notes)
+        return RawStreets(
+            paths.compact(), kept_directions, tags.kind, notes=notes, attributes=attributes
+        )
     straight_m, length_m = np.full(len(ends), np.nan), _numbers(edges, "length")
     if crs is not None and (system := parse_crs(crs)).is_projected:
         unit_m = system.axis_info[0].unit_conversion_factor
@@ -150,7 +156,7 @@ def _streets(
     if tags.kind != OPENSTREETMAP:  # only OSMnx promises that `length` is in metres
         length_m = np.full(len(ends), np.nan)
     facts = GraphFacts(_numbers(nodes, "street_count"), length_m, straight_m)
-    return RawStreets(paths, directions, tags.kind, graph=facts)
+    return RawStreets(paths, directions, tags.kind, notes=notes, graph=facts, attributes=attributes)
 
 
 def _numbers(table: pd.DataFrame, column: str) -> Array:

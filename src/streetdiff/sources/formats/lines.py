@@ -17,6 +17,7 @@ from streetdiff.settings import Reading
 from streetdiff.sources.formats.crs import parse_crs, to_degrees
 from streetdiff.sources.raw import OPENSTREETMAP, RawStreets, directions_of
 from streetdiff.sources.tags import filters, overture
+from streetdiff.sources.tags.carried import table_attributes
 from streetdiff.sources.tags.cells import as_text
 from streetdiff.sources.tags.table import MAPS, OSM_IDS, OWN_LINES, Tags, tags_of, with_plain_names
 
@@ -29,7 +30,7 @@ def read_lines(frame: gpd.GeoDataFrame, reading: Reading) -> RawStreets:
     frame = frame[shapely.get_dimensions(frame.geometry.to_numpy()) > 0]
     if not len(line_parts(frame.geometry.to_numpy())[0]):
         raise InputError("It holds no lines. Give the file or --layer with the streets.")
-    table, shapes = _attributes(frame, reading.tile_column), frame.geometry.to_numpy()
+    table, shapes = _table_of(frame, reading.tile_column), frame.geometry.to_numpy()
     crs = reading.crs or frame.crs
     if overture.is_overture(table):
         in_degrees = crs is None or parse_crs(crs).is_geographic
@@ -66,7 +67,11 @@ def read_lines(frame: gpd.GeoDataFrame, reading: Reading) -> RawStreets:
         )
     direction = filters.direction(tags, reading.network)[row]
     directions = directions_of(direction) if tags.has_directions else None
-    return RawStreets(paths, directions, tags.kind, notes=notes, tile=tile)
+    attributes, attribute_notes = table_attributes(
+        table, tags, row, reading.attribute, has_lists={"u", "v"} <= set(table)
+    )
+    notes += attribute_notes
+    return RawStreets(paths, directions, tags.kind, notes=notes, tile=tile, attributes=attributes)
 
 
 def no_streets_message(tags: Tags, network: str, subject: str) -> str:
@@ -82,7 +87,7 @@ def _is_noded(table: pd.DataFrame, tags: Tags) -> bool:
     return is_export or tags.kind == overture.KIND or {"u", "v"} <= set(table)
 
 
-def _attributes(frame: gpd.GeoDataFrame, tile_column: str | None) -> pd.DataFrame:
+def _table_of(frame: gpd.GeoDataFrame, tile_column: str | None) -> pd.DataFrame:
     table = pd.DataFrame(frame.drop(columns=frame.geometry.name))
     table = table.reset_index(allow_duplicates=True)
     table = table.loc[:, ~table.columns.duplicated(keep="last")]

@@ -11,8 +11,10 @@ import numpy as np
 from streetdiff.arrays import find, owner_of
 from streetdiff.geometry.earth import Box
 from streetdiff.geometry.paths import check_point_count
+from streetdiff.settings import Reading
 from streetdiff.sources.formats.content import json_head, xml_root
 from streetdiff.sources.osm.stream import OsmStream, is_pbf
+from streetdiff.sources.osm.way_tags import OplTags
 from streetdiff.sources.osm.ways import Nodes, OsmWays, assemble
 from streetdiff.sources.raw import RawStreets
 
@@ -29,13 +31,13 @@ def is_osm_file(path: Path) -> bool:
     return is_pbf(path) or (is_named_so and path.is_file() and not json_head(path))
 
 
-def read_osm_file(path: Path, network: str) -> RawStreets:
+def read_osm_file(path: Path, reading: Reading) -> RawStreets:
     stream = OsmStream(path)
     parts, steps = [], 0
     with ThreadPoolExecutor(1) as helper, closing(stream.nodes()) as nodes:
         head_start = helper.submit(lambda: list(islice(nodes, _BATCHES_AHEAD)))
         try:
-            for part in stream.ways(network):
+            for part in stream.ways(reading.network):
                 parts.append(part)
                 steps += len(part.node)
                 check_point_count(steps)
@@ -45,7 +47,7 @@ def read_osm_file(path: Path, network: str) -> RawStreets:
         needed = np.sort(ways.node)
         batches = chain(head_start.result(), nodes)
         used = Nodes.join([part.take(find(part.id, needed) >= 0) for part in batches])
-    return assemble(ways, used, stream.date)
+    return assemble(ways, used, OplTags, reading, stream.date)
 
 
 class Extracts:
@@ -62,9 +64,9 @@ class Extracts:
                 found.append(ways.take(np.unique(way[find(ways.node, nodes.id) >= 0])))
         self._date = min((stream.date for stream in streams if stream.date), default=None)
 
-    def streets(self, index: int) -> RawStreets:
+    def streets(self, index: int, reading: Reading) -> RawStreets:
         ways = OsmWays.join(self._ways[index])
-        return assemble(ways, self._nodes[index], self._date, self._boxes[index])
+        return assemble(ways, self._nodes[index], OplTags, reading, self._date, self._boxes[index])
 
 
 def _nodes_in(streams: Sequence[OsmStream], boxes: Sequence[Box]) -> list[Nodes]:

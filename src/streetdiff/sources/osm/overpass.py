@@ -8,6 +8,7 @@ from streetdiff import limits
 from streetdiff.errors import InputError, ServiceError
 from streetdiff.geometry.earth import Box
 from streetdiff.progress import log
+from streetdiff.settings import Reading
 from streetdiff.sources.osm.overpass_json import failure_of, read_overpass_json
 from streetdiff.sources.raw import RawStreets
 from streetdiff.sources.service import PermanentError, Service, TransientError
@@ -80,8 +81,9 @@ def check_download_size(box: Box) -> None:
         )
 
 
-def download(box: Box, network: str, date: str | None) -> RawStreets:
+def download(box: Box, reading: Reading) -> RawStreets:
     """The streets in a box, on a day or else the latest, labelled with the day that they show."""
+    date = reading.date
     service = Service(
         "Overpass",
         server(),
@@ -93,8 +95,8 @@ def download(box: Box, network: str, date: str | None) -> RawStreets:
         check_page=_check_permanent,
         is_final=lambda reply: _reaches(reply, date),
     )
-    reply = service.ask({"data": query(box, network, date)})
-    streets = read_overpass_json(reply, network)
+    reply = service.ask({"data": query(box, reading.network, date)})
+    streets = read_overpass_json(reply, reading)
     if not _reaches(reply, date):
         log.warning(f"The server's data ends before {date}. This is the map of {streets.date}.")
     elif date:

@@ -8,7 +8,6 @@ from collections.abc import Generator, Iterator
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -16,6 +15,7 @@ import pyarrow.csv
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError
 from streetdiff.sources.formats.content import head_of, packing_of
+from streetdiff.sources.osm.way_tags import OplTags
 from streetdiff.sources.osm.ways import Nodes, OsmWays
 from streetdiff.sources.osm.xml_checks import XmlSurvey, survey_xml
 from streetdiff.sources.tags import filters
@@ -106,7 +106,7 @@ class OsmStream:
     def ways(self, network: str) -> Iterator[OsmWays]:
         """The ways that belong to a network."""
         for batch in self._batches("ways"):
-            tags = _Tags(batch["tags"])
+            tags = OplTags(batch["tags"])
             keep = filters.wanted(tags, network) & (pc.binary_length(batch["nodes"]).to_numpy() > 1)
             kept = batch.filter(keep)
             refs = pc.split_pattern(pc.utf8_slice_codeunits(kept["nodes"], 1), ",")
@@ -115,6 +115,7 @@ class OsmStream:
                 filters.direction(tags, network)[keep],
                 _numbers(refs.flatten(), pa.int64()),
                 refs.offsets.to_numpy().astype(np.int64),
+                kept["tags"].to_numpy(zero_copy_only=False),
             )
 
 
@@ -145,19 +146,3 @@ def _numbers(fields: pa.Array, number_type: pa.DataType) -> Array:
     """OPL puts one letter before each number."""
     values: Array = pc.utf8_slice_codeunits(fields, 1).cast(number_type).to_numpy()
     return values
-
-
-class _Tags:
-    """The tags of a batch of ways, split once and looked up by key."""
-
-    def __init__(self, tags: pa.Array) -> None:
-        listed = pc.split_pattern(pc.utf8_slice_codeunits(tags, 1), ",")
-        self._ways, self._way = len(tags), pc.list_parent_indices(listed).to_numpy()
-        self._tags = listed.flatten()
-
-    def __call__(self, key: str) -> pd.Series:
-        has_key = pc.starts_with(self._tags, f"{key}=")
-        values = pc.utf8_slice_codeunits(self._tags.filter(has_key), len(key) + 1)
-        row = np.full(self._ways, -1)
-        row[self._way[has_key.to_numpy(zero_copy_only=False)]] = np.arange(len(values))
-        return values.take(pa.array(row, mask=row < 0)).fill_null("").to_pandas()

@@ -1,7 +1,7 @@
 """Join OpenStreetMap's ways and nodes into streets, whatever file or server they came from."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,7 +10,11 @@ from streetdiff.arrays import Array, find, offsets_of, owner_of, starts_of_runs,
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import Box
 from streetdiff.geometry.paths import Paths, check_point_count
+from streetdiff.settings import Reading
+from streetdiff.sources.osm.way_tags import WayTags
+from streetdiff.sources.osm.where import matching
 from streetdiff.sources.raw import OPENSTREETMAP, RawStreets, directions_of
+from streetdiff.sources.tags.values import STANDARD, absent_attribute, attributes_of
 
 
 @dataclass(frozen=True)
@@ -19,10 +23,13 @@ class OsmWays:
     direction: Array  # (ways,)
     node: Array  # (steps,) node ids
     offsets: Array  # (ways + 1,)
+    tags: Array  # (ways,) objects, in the form in which they were read
 
     def take(self, rows: Array) -> "OsmWays":
         steps, offsets = take_rows(self.offsets, rows)
-        return OsmWays(self.id[rows], self.direction[rows], self.node[steps], offsets)
+        return OsmWays(
+            self.id[rows], self.direction[rows], self.node[steps], offsets, self.tags[rows]
+        )
 
     @classmethod
     def join(cls, parts: Sequence["OsmWays"]) -> "OsmWays":
@@ -33,6 +40,7 @@ class OsmWays:
             np.concatenate([none, *(part.direction for part in parts)]),
             np.concatenate([none, *(part.node for part in parts)]),
             offsets_of(np.concatenate([none, *(np.diff(part.offsets) for part in parts)])),
+            np.concatenate([np.zeros(0, object), *(part.tags for part in parts)]),
         )
         longest_first = np.lexsort((-np.diff(whole.offsets), whole.id))
         return whole.take(longest_first[starts_of_runs(whole.id[longest_first])])
@@ -53,7 +61,14 @@ class Nodes:
         return cls(ids, np.concatenate([np.zeros((0, 2)), *(p.points for p in parts)])[first])
 
 
-def assemble(ways: OsmWays, nodes: Nodes, date: str | None, box: Box | None = None) -> RawStreets:
+def assemble(
+    ways: OsmWays,
+    nodes: Nodes,
+    read_tags: Callable[[Array], WayTags],
+    reading: Reading,
+    date: str | None,
+    box: Box | None = None,
+) -> RawStreets:
     """Streets from joined ways and nodes. A way is split at an absent node, never bridged."""
     check_point_count(len(ways.node))
     if not (np.abs(nodes.points) <= (180, 90)).all():
@@ -70,5 +85,22 @@ def assemble(ways: OsmWays, nodes: Nodes, date: str | None, box: Box | None = No
     if broken and not len(paths):
         raise InputError("The ways name nodes that are absent. Export the data with its nodes.")
     notes = (f"{broken:,} ways name absent nodes and were split at the gaps.",) if broken else ()
-    edges = directions_of(ways.direction[origin])
-    return RawStreets(paths, edges, OPENSTREETMAP, date, notes, keep_repeats=True)
+    directions = directions_of(ways.direction[origin])
+    streets = RawStreets(paths, directions, OPENSTREETMAP, date, notes, keep_repeats=True)
+    return with_tags(streets, read_tags(ways.tags[origin]), reading)
+
+
+def with_tags(streets: RawStreets, tags: WayTags, reading: Reading) -> RawStreets:
+    """The streets that meet `reading.where`, with their attributes. `tags` has a row per path."""
+    if not len(streets.paths):
+        return streets
+    cells = {key: tags(key) for key in (*STANDARD, *reading.attribute)}
+    for name in reading.attribute:
+        if (cells[name] == "").all():
+            raise absent_attribute(name, tags.keys(), "tag")
+    if reading.where is not None:
+        rows = np.flatnonzero(matching(tags, reading.where))
+        streets = streets.with_paths(streets.paths.take(rows).compact(), rows)
+        cells = {key: column.iloc[rows] for key, column in cells.items()}
+    attributes, notes = attributes_of(cells, reading.attribute)
+    return replace(streets, attributes=attributes, notes=streets.notes + notes)

@@ -19,10 +19,20 @@ KEYS = (
 )
 # All that is believed of a file that is not OpenStreetMap's: its `access` may mean anything.
 _PLAIN_KEYS = ("name", "oneway", "junction", "bridge", "tunnel", "layer")
+NAME_COLUMNS = (
+    "name",
+    "fullname",
+    "full_name",
+    "street_name",
+    "streetname",
+    "st_name",
+    "nom",
+    "nombre",
+)
 _OTHER_NAMES = {
     "oneway": ("one_way",),
     "layer": ("level",),
-    "name": ("fullname", "full_name", "street_name", "streetname", "st_name", "nom", "nombre"),
+    "name": NAME_COLUMNS[1:],
 }
 MAPS = ("tags", "other_tags", "all_tags")
 OSM_IDS = ("osm_id", "osmid", "osm_way_id", "@id")
@@ -74,7 +84,7 @@ class Tags:
         return stated.astype(np.int64) if stated.any() else None
 
 
-class _Columns:
+class Columns:
     """Finds a tag in the column of its name, under a Shapefile's cut name, or in a map."""
 
     def __init__(self, table: pd.DataFrame) -> None:
@@ -86,6 +96,12 @@ class _Columns:
         whole = (key.lower(), key.lower().replace(":", "_"), *_OTHER_NAMES.get(key, ()))
         names = (*whole, *(name[:10] for name in whole))
         return next((name for name in names if name in self.table), None)
+
+    def names(self) -> list[str]:
+        """The columns, and then the keys in the maps."""
+        keys = (key for cells in self.maps for cell in cells for key in cell)
+        hidden = ("index", "geometry", *MAPS)
+        return [name for name in dict.fromkeys([*self.table, *keys]) if name not in hidden]
 
     def has(self, key: str) -> bool:
         return self._name_of(key) is not None
@@ -117,7 +133,7 @@ def tags_of(table: pd.DataFrame, network: str, extra: Iterable[str] = ()) -> Tag
         network: Whose directions are wanted, where the source gives them by mode of travel.
         extra: More tags to fetch, each from a column or from a map of tags.
     """
-    columns = _Columns(with_plain_names(table))
+    columns = Columns(with_plain_names(table))
     translated_column = None
     if overture.is_overture(columns.table):
         kind, stated = overture.KIND, overture.tags(columns.table, network)
@@ -139,7 +155,7 @@ def tags_of(table: pd.DataFrame, network: str, extra: Iterable[str] = ()) -> Tag
     return Tags(pd.DataFrame(absent | stated | more), kind, has_directions, translated_column)
 
 
-def _highway(columns: _Columns) -> tuple[str, pd.Series, str | None]:
+def _highway(columns: Columns) -> tuple[str, pd.Series, str | None]:
     """The kind of source, each line's class, and the column that was translated to get it."""
     table, highway = columns.table, columns("highway")
     has_other_features = bool(columns.maps or {*_OTHER_FEATURES, *_FEATURE_IDS} & set(table))
@@ -165,7 +181,7 @@ def _highway(columns: _Columns) -> tuple[str, pd.Series, str | None]:
     return OWN_LINES, _constant("road", len(table)), None
 
 
-def _oneway(text: pd.Series, columns: _Columns, kind: str) -> pd.Series | None:
+def _oneway(text: pd.Series, columns: Columns, kind: str) -> pd.Series | None:
     """yes, -1 or no for each line, or None where the source gives no directions that are clear."""
     holds_every_tag = kind == OPENSTREETMAP and any(name in columns.table for name in MAPS)
     if not (columns.has("oneway") or holds_every_tag):

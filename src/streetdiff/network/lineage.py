@@ -1,0 +1,101 @@
+"""Remember, while streets are cleaned, which of the mapped streets each is made of."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array, vstack
+from scipy.spatial import KDTree
+
+from streetdiff.arrays import Array, group_sum, norm, offsets_of, owner_of
+from streetdiff.geometry.nearby import point_along
+from streetdiff.geometry.paths import Paths
+from streetdiff.geometry.ruler import Ruler
+from streetdiff.network.chains import distinct_links, trace
+from streetdiff.network.container import Network
+from streetdiff.sources.attributes import Attributes
+
+_SAMPLE_M = 5.0
+
+
+@dataclass(frozen=True)
+class Traced:
+    """Paths in metres, and where each came from."""
+
+    paths: Paths
+    shares: csr_array  # (paths, mapped streets) of each path's length, so each row sums to 1
+
+    @classmethod
+    def of(cls, paths: Paths) -> Self:
+        """Each path as wholly itself."""
+        rows = np.arange(len(paths) + 1)
+        return cls(paths, csr_array((np.ones(len(paths)), rows[:-1], rows), (len(paths),) * 2))
+
+    def take(self, rows: Array) -> "Traced":
+        return Traced(self.paths.take(rows), self.shares[rows])
+
+    def rechained(self, may_join: Array | bool = True) -> "Traced":
+        """The same lines, each segment once, ending only where they branch or stop."""
+        points = self.paths.points
+        segments, path = self.paths.segments()
+        has_length = segments[:, 0] != segments[:, 1]
+        links, link = distinct_links(segments[has_length])
+        is_inner = np.bincount(links.ravel(), minlength=len(points)) == 2
+        chains, _, chain = trace(points, links, is_inner & may_join)
+        length_m = norm(np.subtract(*points.take(links.T, axis=0))) / np.bincount(link)
+        return self._remade(chains, path[has_length], chain[link], length_m[link])
+
+    def contracted(self) -> "Traced":
+        """`rechained` for chains of which some were just dropped: most need no second look."""
+        points, ends = self.paths.points, self.paths.ends
+        may_join = np.isin(np.bincount(ends.ravel(), minlength=len(points)), (0, 2))
+        is_touched = np.logical_or(*may_join[ends.T])
+        kept, joined = self.take(~is_touched), self.take(is_touched).rechained(may_join)
+        steps = np.concatenate([kept.paths.point_index, joined.paths.point_index])
+        offsets = np.append(kept.paths.offsets, kept.paths.offsets[-1] + joined.paths.offsets[1:])
+        return Traced(Paths(points, steps, offsets), vstack([kept.shares, joined.shares], "csr"))
+
+    def redrawn(self, drawn: Paths) -> "Traced":
+        """New lines over the same ground. Each stretch comes from the path that is nearest."""
+        old_points, old_path, _ = _samples(self.paths)
+        points, path, length_m = _samples(drawn)
+        return self._remade(drawn, old_path[KDTree(old_points).query(points)[1]], path, length_m)
+
+    def attributes(self, mapped: Attributes) -> Attributes:
+        """The attributes of these paths, from those of the mapped streets."""
+        path = owner_of(self.shares.indptr)
+        length_m = self.shares.data * Ruler(self.paths).length_m[path]
+        return mapped.blend(self.shares.indices, path, length_m, len(self.paths))
+
+    def _remade(self, paths: Paths, source: Array, target: Array, length_m: Array) -> "Traced":
+        is_used = target >= 0
+        source, target = source[is_used], target[is_used]
+        length_m = np.maximum(length_m[is_used], 1e-6)
+        share = length_m / group_sum(target, length_m, len(paths))[target]
+        step = csr_array((share, (target, source)), (len(paths), len(self.paths)))
+        return Traced(paths, step @ self.shares)
+
+
+def _samples(paths: Paths) -> tuple[Array, Array, Array]:
+    """Points close together along the paths, with the path of each and the length it stands for."""
+    segments, path = paths.segments()
+    corners = paths.points[segments]
+    length_m = norm(corners[:, 1] - corners[:, 0])
+    counts = (length_m // _SAMPLE_M).astype(np.int64) + 1
+    offsets = offsets_of(counts)
+    segment = owner_of(offsets)
+    along = (np.arange(len(segment)) - offsets[segment] + 0.5) / counts[segment]
+    return point_along(corners[segment], along), path[segment], (length_m / counts)[segment]
+
+
+def attributes_between(network: Network, lines: Array) -> Attributes:
+    """The attributes of straight lines, (n, 2, 2), from the streets between the same positions."""
+    junctions, streets = len(network.junctions), len(network.paths)
+    positions = np.concatenate([network.junctions, lines.reshape(-1, 2)])
+    place = pd.factorize(positions[:, 0] + 1j * positions[:, 1])[0]
+    pairs, pair = distinct_links(np.vstack([place[network.ends], place[junctions:].reshape(-1, 2)]))
+    source, target = np.arange(streets), pair[:streets]
+    return network.attributes.blend(source, target, network.length_m, len(pairs)).take(
+        pair[streets:]
+    )
