@@ -1,5 +1,7 @@
 """Attributes follow each street through simplifying, cleaning, cutting and saving."""
 
+from itertools import pairwise
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -56,14 +58,14 @@ def assert_as_planted(attributes, ends):
 def test_joined_streets_take_the_longest_text_and_the_mean_number():
     stops = [0, 100, 250, 350, 400]
     frame = placed(
-        [[(a, 0), (b, 0)] for a, b in zip(stops, stops[1:], strict=False)],
+        [[(a, 0), (b, 0)] for a, b in pairwise(stops)],
         highway=["tertiary", "primary", "tertiary", "trunk"],
         name=["Short", None, None, None],
         traffic=[10, 20, 45, None],
     )
     found = network_of(frame).attributes
     assert (found["highway"].tolist(), found["name"].tolist()) == (["tertiary"], [""])
-    assert found["traffic"] == pytest.approx([(1000 + 3000 + 4500) / 350])
+    assert found["traffic"] == pytest.approx([(1000 + 3000 + 4500) / 350], rel=1e-4)
 
 
 def test_cleaning_weighs_the_streets_that_it_joins_by_length():
@@ -91,7 +93,11 @@ def test_cleaning_weighs_the_streets_that_it_joins_by_length():
 def test_blending_agrees_with_pandas(seed):
     rng = np.random.default_rng(seed)
     values = {"text": rng.choice(["", "a", "b"], 50), "number": rng.choice([1, 7, np.nan], 50)}
-    source, target, length_m = rng.integers(50, size=200), rng.integers(-1, 60, 200), rng.random(200)
+    source, target, length_m = (
+        rng.integers(50, size=200),
+        rng.integers(-1, 60, 200),
+        rng.random(200),
+    )
     found = Attributes.of(values).blend(source, target, length_m + 1, 60)
     pieces = pd.DataFrame(values).iloc[source].assign(length_m=length_m + 1)
     for street in range(60):

@@ -41,7 +41,9 @@ FORMATS = (
 
 def written(path):
     table = pd.DataFrame(TAGS).drop(columns=ODD_KEY)
-    frame = placed([[(0, 0), (1, 1)]] * 4, **table).set_geometry(shapely.linestrings(ENDS), crs=4326)
+    frame = placed([[(0, 0), (1, 1)]] * 4, **table).set_geometry(
+        shapely.linestrings(ENDS), crs=4326
+    )
     nodes = pd.DataFrame(np.reshape(ENDS, (-1, 2)), columns=["x", "y"])
     edges = table.assign(u=[0, 2, 4, 6], v=[1, 3, 5, 7])
     if path.name in FORMATS[:3]:
@@ -163,7 +165,9 @@ def test_what_counts_as_a_number():
     found, notes = attributes_of({"speed": speeds, "ref": pd.Series(["1", "A1"])}, ())
     np.testing.assert_allclose(found["speed"][7:], [50, 16.09344, np.nan, np.nan])
     assert found["ref"].tolist() == ["1", "A1"]
-    assert notes == ("1 values of 'speed', such as 'signals', are not numbers and count as missing.",)
+    assert notes == (
+        "1 values of 'speed', such as 'signals', are not numbers and count as missing.",
+    )
 
 
 def test_an_edge_that_lists_values_gets_their_mean_or_the_higher_class():
