@@ -184,3 +184,11 @@ def test_a_sample_has_classes_on_the_same_segments():
     assert classes.index[0] == "residential"
     assert {"motorway", "primary"} <= set(classes.index)
     assert "" not in classes.index
+
+
+def test_a_sample_is_filtered_by_its_class_alone():
+    path = sample_path("Auckland")
+    raw = read_sample(path, Reading(where="highway LIKE 'motorway%'"))
+    assert set(raw.attributes["highway"]) == {"motorway", "motorway_link"}
+    with pytest.raises(sd.InputError, match="only the tag highway"):
+        read_sample(path, Reading(where="maxspeed IS NULL"))

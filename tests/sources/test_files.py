@@ -121,7 +121,7 @@ def test_oneway_is_parsed():
 def test_where_filters_a_municipal_file(tmp_path, name):
     frame, path = separate_lines(kind=["A1", "A1", "B7"]), tmp_path / name
     frame.to_parquet(path) if name.endswith("parquet") else frame.to_file(path)
-    assert "column 'kind' calls them trail" in sd.load(path).facts.notes[0]
+    assert "All 3 km of lines were taken as streets" in sd.load(path).facts.notes[0]
     assert sd.load(path, where="kind = 'A1'").indicators["streets"] == 2
     for where, cause in (("kind = 'x'", "No row matches"), ("sort = 1", "columns: kind")):
         with pytest.raises(sd.InputError, match=cause):

@@ -13,7 +13,7 @@ from streetdiff.errors import InputError
 from streetdiff.progress import log
 from streetdiff.settings import Reading
 from streetdiff.sources import files, samples
-from streetdiff.sources.osm.where import is_about_common_tags
+from streetdiff.sources.osm.where import is_about
 from streetdiff.sources.places import gazetteer
 from streetdiff.sources.places.gazetteer import Place
 
@@ -64,9 +64,7 @@ def with_fitting_where(requests: Sequence[Request]) -> list[Request]:
     for_files = {
         where
         for request in filtered
-        if (where := request.reading.where)
-        and _is_table(request)
-        and not is_about_common_tags(where)
+        if (where := request.reading.where) and _is_table(request) and not is_about(where)
     }
     fitted = []
     for request in requests:

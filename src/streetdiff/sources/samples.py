@@ -3,13 +3,15 @@
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from streetdiff.arrays import offsets_of, starts_of_runs
 from streetdiff.errors import InputError
 from streetdiff.geometry.paths import Paths
 from streetdiff.settings import Reading
-from streetdiff.sources.osm.way_tags import MappedTags
+from streetdiff.sources.osm.way_tags import OplTags
 from streetdiff.sources.osm.ways import with_tags
+from streetdiff.sources.osm.where import is_about
 from streetdiff.sources.places.gazetteer import fold
 from streetdiff.sources.raw import OPENSTREETMAP, RawStreets
 
@@ -41,6 +43,11 @@ def sample_lines(path: Path) -> Paths:
 
 def read_sample(path: Path, reading: Reading) -> RawStreets:
     """A sample's streets, with a path for each stretch of one class."""
+    if reading.where is not None and not is_about(reading.where, ["highway"]):
+        raise InputError(
+            f"Cannot apply --where {reading.where!r}. A sample has only the tag highway, "
+            "so write SQL such as \"highway <> 'residential'\"."
+        )
     lines = sample_lines(path)
     with np.load(path) as stored:
         classes, segment_class = stored["classes"].tolist(), stored["segment_class"]
@@ -48,5 +55,5 @@ def read_sample(path: Path, reading: Reading) -> RawStreets:
     first = np.flatnonzero(starts_of_runs(line) | starts_of_runs(segment_class))
     steps = np.insert(segments[:, 1], first, segments[first, 0])
     paths = Paths(lines.points, steps, np.append(first + np.arange(len(first)), len(steps)))
-    tags = np.array([{"highway": name} for name in classes])[segment_class[first]]
-    return with_tags(RawStreets(paths, None, OPENSTREETMAP), MappedTags(tags), reading)
+    tags = pa.array([f"Thighway={name}" for name in classes]).take(segment_class[first])
+    return with_tags(RawStreets(paths, None, OPENSTREETMAP), OplTags(tags), reading)

@@ -177,7 +177,8 @@ def test_options_taken(tmp_path):
         files.options_taken(tmp_path / "a.parquet") == files.options_taken(streets()) == of_tables
     )
     assert files.format_of(tmp_path / "b.json") == "json"
-    assert files.options_taken(tmp_path / "b.json") == files.options_taken(None) == set()
+    assert files.options_taken(tmp_path / "b.json") == {"where"}
+    assert files.options_taken(None) == set()
 
 
 @pytest.mark.parametrize("nested", [False, True])

@@ -30,7 +30,8 @@ class OplTags:
     """Tags as osmium prints them: `Thighway=primary,name=High%20%Street` for each way."""
 
     def __init__(self, tags: pa.Array | Array) -> None:
-        listed = pc.split_pattern(pc.utf8_slice_codeunits(pa.array(tags, pa.string()), 1), ",")
+        tags = tags if isinstance(tags, pa.Array) else pa.array(tags, pa.string())
+        listed = pc.split_pattern(pc.utf8_slice_codeunits(tags, 1), ",")
         self._ways, self._way = len(tags), pc.list_parent_indices(listed).to_numpy()
         self._tags = listed.flatten()
 

@@ -37,10 +37,10 @@ def matching(tags: WayTags, where: str) -> Array:
     return is_match
 
 
-def is_about_common_tags(where: str) -> bool:
-    """Whether a condition names only tags that are common in OpenStreetMap."""
+def is_about(where: str, keys: Collection[str] = _COMMON_KEYS) -> bool:
+    """Whether a condition names only these keys: by default, OpenStreetMap's common ones."""
     try:
-        _evaluate(where, {key: [] for key in _keys_named(where, _COMMON_KEYS) or ["highway"]})
+        _evaluate(where, {key: [] for key in _keys_named(where, keys) or ["highway"]})
     except (sqlite3.Error, ValueError):
         return False
     return True
