@@ -29,7 +29,6 @@ from streetdiff.settings import GROUPS, Reading, Settings, Tiling
 
 SOURCE = Path(sd.__file__).parent
 FUNCTIONS = [getattr(sd, name) for name in sd.__all__ if name.islower()]
-DOCUMENTED = [name for name in sd.__all__ if name not in ("City", "Network", "Tiles")]
 NOT_OFFERED = {"attribute"}
 
 
@@ -79,7 +78,7 @@ def check_docstring(name, thing):
         assert "Returns:" in text, name
 
 
-@pytest.mark.parametrize("name", DOCUMENTED)
+@pytest.mark.parametrize("name", sd.__all__)
 def test_a_public_name_has_its_parameters_its_result_and_an_example_that_runs(
     name, tmp_path, monkeypatch
 ):

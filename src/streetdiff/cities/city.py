@@ -26,6 +26,20 @@ OUTLINE = ["west", "south", "east", "north"]
 
 @dataclass(frozen=True, eq=False)
 class City:
+    """A city cut into tiles, as `load` gives it. Every function takes one in place of a source.
+
+    Attributes:
+        label: What results call it.
+        tiles: The graphs that models see.
+        table: A row per tile: its name, outline, indicators and properties.
+        facts: Where it came from, and how it was read.
+
+    Example:
+        >>> city = sd.load("sample:auckland")
+        >>> city.label, len(city.tiles) == len(city.table)
+        ('Auckland', True)
+    """
+
     label: str
     tiles: Tiles
     points: Array  # (junctions, 2) the tiles' junctions in degrees
@@ -40,13 +54,19 @@ class City:
 
     @cached_property
     def network(self) -> Network | None:
-        """The streets of the whole area, before cleaning."""
+        """The streets of the whole area, before cleaning. None in a result of format 1."""
         return None if self.networks is None else self.networks.mapped()
 
     def street_attributes(self) -> Attributes:
         """The attributes of the tiles' streets, in the order of `tiles.edges`.
 
         A city from a result of format 1 has none.
+
+        Returns:
+            An array by name, with a value per street.
+
+        Example:
+            >>> attributes = city.street_attributes()
         """
         if self.networks is None:
             return Attributes()
@@ -54,27 +74,50 @@ class City:
 
     @cached_property
     def outlines(self) -> Array:
+        """(tiles, 4) each tile's west, south, east and north, in degrees."""
         outlines: Array = self.table[OUTLINE].to_numpy(float)
         return outlines
 
     @property
     def centres(self) -> Array:
+        """(tiles, 2) each tile's longitude and latitude."""
         return centres_of(self.outlines)
 
     @property
     def tiling(self) -> Tiling:
+        """How it was cleaned and cut."""
         return self.facts.tiling
 
     @property
     def indicators(self) -> pd.Series:
+        """The classic indicators of the whole city, by name."""
         return pd.Series(self.facts.indicators, name=self.label, dtype=float)
 
     def to_geopandas(self) -> gpd.GeoDataFrame:
-        """A polygon per tile, with its indicators."""
+        """The tiles, for a map.
+
+        Returns:
+            A polygon per tile, with its indicators.
+
+        Example:
+            >>> city.to_geopandas().crs.to_epsg()
+            4326
+        """
         return with_outlines(self.table)
 
     def take(self, rows: Array) -> Self:
-        """Only these tiles. The facts and the network stay those of the whole."""
+        """Only these tiles. The facts and the network stay those of the whole.
+
+        Args:
+            rows: The tiles' numbers, from 0.
+
+        Returns:
+            A copy, which cannot be cut again.
+
+        Example:
+            >>> len(city.take(np.arange(20)).tiles)
+            20
+        """
         junctions, _ = take_rows(self.tiles.junction_offsets, rows)
         table = self.table.iloc[rows].reset_index(drop=True)
         return replace(
@@ -82,7 +125,18 @@ class City:
         )
 
     def with_facts(self, **facts: Any) -> Self:
-        """The same city, with some facts replaced."""
+        """The same city, with some facts replaced.
+
+        Args:
+            **facts: New values for fields of `facts`.
+
+        Returns:
+            A copy.
+
+        Example:
+            >>> city.with_facts(area="the isthmus").facts.area
+            'the isthmus'
+        """
         return replace(self, facts=replace(self.facts, **facts))
 
 

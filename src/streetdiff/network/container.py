@@ -21,6 +21,10 @@ class Network:
     `attributes` maps a name to an array with a value per street: `highway` (the class) and `name`
     where the source has them, and each column or tag that was asked for. Numbers are floats with
     NaN where missing, and text has "" there.
+
+    Example:
+        >>> network = sd.load("sample:auckland").network
+        >>> length_km = network.length_m.sum() / 1000
     """
 
     paths: Paths  # in degrees, a path per street; the first points are the junctions
@@ -34,7 +38,19 @@ class Network:
     def of_streets(
         cls, streets: Paths, directions: Array | None = None, attributes: Attributes | None = None
     ) -> Self:
-        """A network whose junctions are the ends of the paths."""
+        """A network whose junctions are the ends of the paths.
+
+        Args:
+            streets: A path per street, in degrees.
+            directions: (streets, 2) whether traffic runs forward and back, if known.
+            attributes: A value per street, by name.
+
+        Returns:
+            The network, with its lengths measured.
+
+        Example:
+            >>> undirected = sd.Network.of_streets(network.paths)
+        """
         paths = _junctions_first(streets, np.unique(streets.ends))
         ends = paths.ends
         straight_m = great_circle_m(*paths.points[ends.T])
@@ -49,14 +65,26 @@ class Network:
 
     @property
     def junctions(self) -> Array:
+        """(junctions, 2) longitude and latitude."""
         return self.paths.points[: len(self.street_count)]
 
     @cached_property
     def ends(self) -> Array:
+        """(streets, 2) the junctions that each street joins."""
         return self.paths.ends
 
     def within(self, inside: Array) -> "Network":
-        """The junctions marked `inside`, and the streets with both ends among them."""
+        """The junctions marked `inside`, and the streets with both ends among them.
+
+        Args:
+            inside: (junctions,) True for those to keep.
+
+        Returns:
+            A network whose junctions keep their `street_count`.
+
+        Example:
+            >>> south = network.within(network.junctions[:, 1] < -36.87)
+        """
         keep = np.logical_and(*inside[self.ends.T])
         return Network(
             _junctions_first(self.paths.take(keep), np.flatnonzero(inside)),
@@ -68,11 +96,30 @@ class Network:
         )
 
     def largest_component(self) -> "Network":
+        """The connected part with the most junctions, whichever way traffic runs.
+
+        Returns:
+            That part, as a network.
+
+        Example:
+            >>> len(network.largest_component().ends) <= len(network.ends)
+            True
+        """
         component = components(len(self.junctions), self.ends)
         return self.within(component == np.bincount(component, minlength=1).argmax())
 
     def points_every(self, step_m: float) -> tuple[Array, Array]:
-        """Points along the streets, at most `step_m` apart, and the segment of each."""
+        """Evenly spaced points along each straight segment of the streets.
+
+        Args:
+            step_m: The most that two neighbours lie apart, in metres.
+
+        Returns:
+            The points in degrees, of shape (points, 2), and the number of each one's segment.
+
+        Example:
+            >>> points, segment = network.points_every(50)
+        """
         start, end = self.paths.points.take(self.paths.segments()[0].T, axis=0)
         counts = np.ceil(great_circle_m(start, end) / step_m).astype(np.int64)
         offsets = offsets_of(counts)
@@ -86,6 +133,13 @@ class Network:
 
         Each attribute is a column, null where missing. One that is called as another column is,
         such as `length`, gets the ending `_attribute`.
+
+        Returns:
+            The lines in degrees, with their junctions `u` and `v` and their `length` in metres.
+
+        Example:
+            >>> len(network.to_geopandas()) == len(network.ends)
+            True
         """
         import geopandas as gpd
         import shapely
@@ -107,7 +161,15 @@ class Network:
         )
 
     def to_networkx(self) -> Any:
-        """A graph in OSMnx's form: a MultiDiGraph or, without directions, a MultiGraph."""
+        """A graph in OSMnx's form.
+
+        Returns:
+            A MultiDiGraph or, without directions, a MultiGraph.
+
+        Example:
+            >>> len(network.to_networkx()) == len(network.junctions)
+            True
+        """
         import networkx as nx
 
         graph = (nx.MultiGraph if self.directions is None else nx.MultiDiGraph)(crs="epsg:4326")
@@ -124,7 +186,14 @@ class Network:
         return graph
 
     def to_pyg(self) -> Any:
-        """A PyTorch Geometric `Data`, with positions in degrees and each street both ways."""
+        """The network for PyTorch Geometric. Needs the gnn extra.
+
+        Returns:
+            A `Data`, with `pos` in degrees, each street both ways, and `length_m`.
+
+        Example:
+            >>> data = network.to_pyg()  # doctest: +SKIP
+        """
         require_extra("gnn", "torch_geometric")
         import torch
         from torch_geometric.data import Data

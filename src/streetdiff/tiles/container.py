@@ -12,7 +12,19 @@ from streetdiff.errors import require_extra
 
 @dataclass(frozen=True)
 class Tiles:
-    """Connected, undirected, simple graphs. A street is the straight line between two junctions."""
+    """Connected, undirected, simple graphs. A street is the straight line between two junctions.
+
+    `len` counts the tiles, and a slice or an array of numbers selects some.
+
+    Attributes:
+        xy: (junctions, 2) metres east and north of the tile's centre.
+        street_count: (junctions,) also counts the streets that leave the tile.
+
+    Example:
+        >>> tiles = sd.load("sample:auckland").tiles
+        >>> len(tiles[:5])
+        5
+    """
 
     xy: Array  # (junctions, 2) float32 metres east and north of the tile's centre
     street_count: Array  # (junctions,) in the whole network, so also streets that leave the tile
@@ -26,10 +38,12 @@ class Tiles:
 
     @property
     def junction_tile(self) -> Array:
+        """(junctions,) the number of each junction's tile."""
         return owner_of(self.junction_offsets)
 
     @property
     def street_tile(self) -> Array:
+        """(streets,) the number of each street's tile."""
         return owner_of(self.street_offsets)
 
     @property
@@ -53,6 +67,18 @@ class Tiles:
 
     @classmethod
     def join(cls, parts: Sequence["Tiles"]) -> Self:
+        """Several sets of tiles as one.
+
+        Args:
+            parts: At least one.
+
+        Returns:
+            Their tiles, in order.
+
+        Example:
+            >>> len(sd.Tiles.join([tiles[:5], tiles[:2]]))
+            7
+        """
         return cls(
             np.concatenate([part.xy for part in parts]),
             np.concatenate([part.street_count for part in parts]),
@@ -63,14 +89,29 @@ class Tiles:
         )
 
     def unit_xy(self) -> Array:
-        """Coordinates scaled to [0, 1] in each tile, which are the paper's node features."""
+        """Coordinates scaled to [0, 1] in each tile, which are the paper's node features.
+
+        Returns:
+            An array of shape (junctions, 2).
+
+        Example:
+            >>> float(tiles.unit_xy().max())
+            1.0
+        """
         starts, tile = self.junction_offsets[:-1], self.junction_tile
         low, high = np.minimum.reduceat(self.xy, starts), np.maximum.reduceat(self.xy, starts)
         scaled: Array = (self.xy - low[tile]) / np.maximum(high - low, 1e-3)[tile]
         return scaled
 
     def to_pyg(self) -> list[Any]:
-        """A PyTorch Geometric `Data` per tile: `x` scaled to [0, 1], and `pos` in metres."""
+        """The tiles for PyTorch Geometric. Needs the gnn extra.
+
+        Returns:
+            A `Data` per tile: `x` scaled to [0, 1], and `pos` in metres.
+
+        Example:
+            >>> graphs = tiles.to_pyg()  # doctest: +SKIP
+        """
         require_extra("gnn", "torch_geometric")
         import torch
         from torch_geometric.data import Data
