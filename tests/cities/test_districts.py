@@ -37,7 +37,7 @@ def test_names_come_before_codes_and_ids_keep_their_values(columns, expected):
 
 
 def test_a_district_column_without_districts_is_refused():
-    with pytest.raises(sd.InputError, match="--districts FILE"):
+    with pytest.raises(sd.InputError, match="districts=FILE"):
         sd.within(three_towns()[0], district_column="name")
 
 
@@ -55,10 +55,10 @@ def test_a_files_centre_is_its_named_town_or_else_its_densest_ground():
 def test_advice_on_the_tile_size_works_and_sectors_are_called_automatic():
     with pytest.raises(sd.InputError, match=r"Too few tiles in: Centre \(\d+\)") as caught:
         sd.within(three_towns()[0])
-    size_m = re.search(r"--tile-size (\d+)", str(caught.value))[1]
+    size_m = re.search(r"tile_size=(\d+)", str(caught.value))[1]
     result = sd.within(three_towns()[0], tile_size=int(size_m))
     assert "automatic sectors" in " ".join(result.run["notes"])
-    assert {facts.area for facts in result.run["sources"].values()} == {
+    assert {facts["area"] for facts in result.run["sources"].values()} == {
         "an automatic sector of Fine"
     }
 
@@ -74,4 +74,4 @@ def test_a_districts_indicators_are_those_of_the_junctions_in_its_tiles():
     for district in as_cities(city, halves, NAMES):
         ground = city.take(divide(city, halves)[district.label]).to_geopandas().union_all()
         inside = shapely.intersects_xy(ground, *city.network.junctions.T)
-        assert district.facts.indicators == measure_area(city.network.within(inside))["indicators"]
+        assert district.facts.indicators == measure_area(city.network.within(inside)).indicators

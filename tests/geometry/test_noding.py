@@ -111,7 +111,7 @@ def test_the_searches_find_what_shapely_finds(seed):
 
 def test_lines_too_close_for_streets_are_refused_with_a_remedy_that_works():
     mesh = placed(grid_lines(km=0.08, spacing=2, jitter=0))
-    with pytest.raises(sd.InputError, match=r"too close together.*limit is 120.*--clean basic"):
+    with pytest.raises(sd.InputError, match=r"too close together.*limit is 120.*clean=.basic"):
         sd.load(mesh)
     assert sd.load(mesh, clean="basic").indicators["junctions"] == 41 * 41 - 4
     weave = [[(2 * n, 0), (2 * n, 600)] for n in range(300)]
