@@ -23,7 +23,6 @@ from streetdiff import api
 from streetdiff.cli.commands import app
 from streetdiff.errors import flag_of, with_keywords
 from streetdiff.keywords import CityOptions, StudyOptions
-from streetdiff.report.kinds import KINDS as REPORTS
 from streetdiff.results.kinds import KINDS, tables_of
 from streetdiff.settings import GROUPS, Reading, Settings, Tiling
 
@@ -187,7 +186,7 @@ def test_every_flag_in_the_library_has_a_keyword_that_a_function_takes():
 def test_the_list_of_kinds_has_the_commands_and_foretells_their_tables():
     commands = typer.main.get_command(app).commands
     options = {option.name for command in commands.values() for option in command.params}
-    assert KINDS.keys() - options == commands.keys() - {"demo", "report", "cache"} == REPORTS.keys()
+    assert KINDS.keys() == commands.keys() - {"demo", "report", "cache"}
     result = sd.similar("sample:auckland", ["sample:bucaramanga"], districts="sectors")
     made = result.tables.keys() - sd.describe("sample:auckland").tables.keys()
     assert set(tables_of("similar", ["districts", "seed"])) == made

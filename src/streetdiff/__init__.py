@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 # ruff: noqa: F405
 __all__ = [
     "City",
+    "Contrast",
     "FitError",
     "Fitted",
     "IncompleteStudyError",

@@ -3,6 +3,7 @@
 from streetdiff.cities.city import City
 from streetdiff.models.interface import Fitted, Model
 from streetdiff.network.container import Network
+from streetdiff.results.contrast import Contrast
 from streetdiff.results.result import IncompleteStudyError, Result, open_result
 from streetdiff.studies.change import change
 from streetdiff.studies.compare import compare
@@ -15,6 +16,7 @@ from streetdiff.tiles.container import Tiles
 
 __all__ = [
     "City",
+    "Contrast",
     "Fitted",
     "IncompleteStudyError",
     "Model",

@@ -30,6 +30,13 @@ def group_sum(group: Array, values: Array | None, size: int) -> Array:
     return np.bincount(group, values, size).astype(np.float64)
 
 
+def block_sums(block: Array, rows: Array) -> Array:
+    """The sum of the rows in each block, in the order of the blocks' names."""
+    order = np.argsort(block, kind="stable")
+    sums: Array = np.add.reduceat(rows[order], np.flatnonzero(starts_of_runs(block[order])))
+    return sums
+
+
 def ratio(top: Array, bottom: Array, empty: float = np.nan) -> Array:
     """top / bottom, with `empty` where the bottom is zero."""
     out = np.full(np.broadcast_shapes(top.shape, bottom.shape), empty, float)

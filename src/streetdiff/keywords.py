@@ -83,7 +83,11 @@ class StudyOptions(CityOptions, total=False):
     all_folds: bool | None
     """A random split also tests every tile once. Default: False."""
     seed: int | None
-    """Of the folds and the fits. Default: 0."""
+    """Of the folds, the fits and resampling. No rate of morphology depends on it. Default: 0."""
+    grids: int | None
+    """Positions of the grid that windows are averaged over. Default: 4."""
+    distance_only: bool | None
+    """Give the distances, and fit no model. Default: False."""
     layers: int | None
     """Of a neural model. Default: 3."""
     width: int | None

@@ -115,11 +115,14 @@ class Evaluation:
     test_share: float | None = None
     all_folds: bool = False  # a random split also tests every tile once
     seed: int = 0
+    grids: int = 4  # positions of the grid at which windows are laid
+    distance_only: bool = False
 
     def __post_init__(self) -> None:
         _check_types(self)
         check_choice("split", self.split, get_args(keywords.SplitName))
         check_choice("training", self.training, get_args(keywords.TrainingName))
+        check_range("--grids", self.grids, 1, 16)
         check_range("--seed", self.seed, 0, 2**32 - 1)
         if self.test_share is not None:
             check_range("--test-share", self.test_share, 0.05, 0.5)

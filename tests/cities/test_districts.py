@@ -66,7 +66,7 @@ def test_advice_on_the_tile_size_works_and_sectors_are_called_automatic():
 def test_no_smaller_tile_is_advised_where_it_would_give_fewer():
     with pytest.raises(sd.InputError, match="larger area") as caught:
         sd.within(grid_city(km=6, spacing=300))
-    assert "--tile-size" not in str(caught.value)
+    assert "tile_size" not in str(caught.value)
 
 
 def test_a_districts_indicators_are_those_of_the_junctions_in_its_tiles():

@@ -13,8 +13,9 @@ from matplotlib.figure import Figure
 import streetdiff as sd
 from streetdiff.errors import InputError
 from streetdiff.report.findings import findings
-from streetdiff.report.kinds import KINDS, kind_of
+from streetdiff.report.kinds import kind_of
 from streetdiff.report.summary import summary_tables
+from streetdiff.results.kinds import KINDS
 from streetdiff.results.result import with_record, with_tables
 
 pytestmark = pytest.mark.xdist_group("kinds")

@@ -70,7 +70,7 @@ def test_a_coordinate_system_that_cannot_be_right_asks_for_crs():
     metres = grid_city(km=2).to_crs(32632)
     for wrong in (None, 4326):
         frame = metres.set_crs(wrong, allow_override=True)
-        with pytest.raises(sd.InputError, match="--crs"):
+        with pytest.raises(sd.InputError, match="crs="):
             sd.load(frame)
         assert sd.load(frame, crs="EPSG:32632").facts.lat == pytest.approx(45, abs=0.01)
     with pytest.raises(sd.InputError, match="looks like degrees"):
@@ -90,7 +90,7 @@ def test_multilines_heights_points_and_layers(tmp_path):
     gpd.GeoDataFrame(geometry=shapes, crs=4326).to_file(tmp_path / "a.gpkg", layer="streets")
     assert same_tiles(sd.load(tmp_path / "a.gpkg"), sd.load(frame))
     frame.head(3).to_file(tmp_path / "a.gpkg", layer="rails")
-    with pytest.raises(sd.InputError, match=r"streets, rails\. Choose one with --layer"):
+    with pytest.raises(sd.InputError, match=r"streets, rails\. Choose one with `layer`"):
         sd.load(tmp_path / "a.gpkg")
     assert same_tiles(sd.load(tmp_path / "a.gpkg", layer="streets"), sd.load(frame))
 

@@ -1,20 +1,29 @@
-"""Distances between tiles' descriptions. They are not rates."""
+"""Tiles as points, whose distances say how much their streets differ. Those are not rates."""
 
+import math
 from collections.abc import Sequence
-
-import numpy as np
 
 from streetdiff.arrays import Array
 from streetdiff.cities.city import City
+from streetdiff.cities.windows import windows_of
 from streetdiff.encoders.description import describe_tiles
+from streetdiff.encoders.scale import mean_of_windows, rate_points
 
-_LEAST_SPREAD = 0.02
+_TO_DEVIATIONS = math.sqrt(2)  # the scale puts two windows of the world about 1 apart
 
 
-def scaled_descriptions(cities: Sequence[City], *, disc: bool = True) -> list[Array]:
-    """Scaled so that a distance is the root mean square of differences in standard deviations."""
-    descriptions = [describe_tiles(city.tiles, disc=disc) for city in cities]
-    pooled = np.concatenate(descriptions)
-    variance = pooled.var(axis=0) if len(pooled) else 1
-    scale = np.sqrt(pooled.shape[1] * (variance + _LEAST_SPREAD**2))
-    return [description / scale for description in descriptions]
+def tile_points(cities: Sequence[City], grids: int) -> list[Array]:
+    """The mean of each tile's windows, (tiles, columns).
+
+    A distance is the root mean square of the differences, in the world's standard deviations.
+    """
+    return [
+        rate_points(mean_of_windows(windows)) * _TO_DEVIATIONS
+        for windows in windows_of(cities, grids)
+    ]
+
+
+def whole_tile_points(city: City) -> Array:
+    """As `tile_points`, from each tile's own streets, so that a change next door moves none."""
+    area_km2 = (city.tiling.tile_size / 1000) ** 2
+    return rate_points(describe_tiles(city.tiles, disc=False, area_km2=area_km2)) * _TO_DEVIATIONS

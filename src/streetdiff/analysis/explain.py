@@ -8,12 +8,14 @@ from streetdiff.tiles.blocks import CEDED
 from streetdiff.tiles.properties import PROPERTIES
 
 _THRESHOLDS = np.linspace(0.025, 0.975, 39)
+_MOST_FOLDS = 10  # where each block is a fold, several are held out at a time
 
 
 def explain_values(values: list[Array], folds: list[Array]) -> pd.DataFrame:
     """From each city's properties, (tiles, properties), and its tiles' folds."""
     kept = [fold != CEDED for fold in folds]
     values = [table[rows] for table, rows in zip(values, kept, strict=True)]
+    folds = [np.where(fold < 0, fold, fold % _MOST_FOLDS) for fold in folds]
     evidence = _evidence(values, [fold[rows] for fold, rows in zip(folds, kept, strict=True)])
     typical = [pd.DataFrame(table).median().to_numpy() for table in values]
     spread = np.sqrt(sum(pd.DataFrame(table).var().to_numpy() for table in values))

@@ -15,6 +15,7 @@ from streetdiff.network.indicators import NINE
 LINK_RATE = 0.78  # the paper links two cities up to this rate
 _MOST_GROUPS = 6
 _LEAST_SILHOUETTE = 0.1
+NO_MODEL_NAME = "none"  # in the rates of a study that gives only distances
 
 
 def on_common_ground(rates: pd.DataFrame) -> pd.Series:
@@ -27,20 +28,13 @@ def main_model_of(rates: pd.DataFrame) -> str:
     return str(rates["model"].iloc[rates["rate"].notna().argmax()])
 
 
-def rate_matrix(rates: pd.DataFrame, labels: Iterable[str]) -> pd.DataFrame:
-    """One model's rates as a square table, with 0.5 on its diagonal and NaN for a missing pair."""
+def rate_matrix(rates: pd.DataFrame, labels: Iterable[str], measure: str = "rate") -> pd.DataFrame:
+    """One model's rates, or the distances, as a square table with NaN for a missing pair."""
     index = pd.Index(labels, name="city")
     a, b = index.get_indexer(rates["city_a"]), index.get_indexer(rates["city_b"])
-    square = np.where(np.eye(len(index)), 0.5, np.nan)
-    square[a, b] = square[b, a] = rates["rate"]
+    square = np.where(np.eye(len(index)), 0.5 if measure == "rate" else 0.0, np.nan)
+    square[a, b] = square[b, a] = rates[measure]
     return pd.DataFrame(square, index, index.rename(None))
-
-
-def mean_rates(rates: pd.DataFrame, labels: Iterable[str]) -> Array:
-    """Each city's mean rate against the others that lie on other ground."""
-    matrix = rate_matrix(rates[~on_common_ground(rates)], labels)
-    means: Array = matrix.mask(np.eye(len(matrix), dtype=bool)).mean().to_numpy()
-    return means
 
 
 def distances(matrix: pd.DataFrame) -> Array:

@@ -18,6 +18,7 @@ from streetdiff.network.packed import PackedNetworks
 from streetdiff.settings import Tiling
 from streetdiff.sources.attributes import Attributes
 from streetdiff.sources.request import Request
+from streetdiff.tiles.blocks import block_side_km, blocks_of
 from streetdiff.tiles.container import Tiles
 from streetdiff.tiles.grid import centres_of
 
@@ -84,6 +85,19 @@ class City:
         return centres_of(self.outlines)
 
     @property
+    def block_km(self) -> float:
+        """The side of its blocks of tiles. A part of a city has that of the whole."""
+        facts = self.facts
+        return facts.block_km or block_side_km(
+            len(self.tiles), facts.tiling.tile_size, facts.precut
+        )
+
+    @cached_property
+    def block(self) -> Array:
+        """(tiles,) a number for each tile's block, the square of tiles that is held out with it."""
+        return blocks_of([self.centres], self.block_km)[0]
+
+    @property
     def tiling(self) -> Tiling:
         """How it was cleaned and cut."""
         return self.facts.tiling
@@ -120,8 +134,9 @@ class City:
         """
         junctions, _ = take_rows(self.tiles.junction_offsets, rows)
         table = self.table.iloc[rows].reset_index(drop=True)
+        part = self.with_facts(block_km=self.block_km)
         return replace(
-            self, tiles=self.tiles[rows], points=self.points[junctions], table=table, request=None
+            part, tiles=self.tiles[rows], points=self.points[junctions], table=table, request=None
         )
 
     def with_facts(self, **facts: Any) -> Self:

@@ -33,6 +33,7 @@ class Facts(Measures):
     attributes: Mapping[str, str] = field(default_factory=dict)  # its row in a table of cities
     reading: Mapping[str, Any] = field(default_factory=dict)  # the options that shaped it
     centre: Sequence[float] | None = None  # lon and lat of the place that was asked for
+    block_km: float | None = None  # of the city that it is a part of
     from_study: str | None = None  # the saved result that it was taken from
     network_file: str | None = None  # in a result's folder `networks`
 

@@ -3,13 +3,23 @@
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from streetdiff.arrays import Array
 from streetdiff.cache import pack_json
+from streetdiff.encoders.scale import mean_of_windows
 from streetdiff.errors import FitError
-from streetdiff.models.interface import Features, Fitted, Model, Traced, join_features
+from streetdiff.models.interface import (
+    ClosedForm,
+    Features,
+    Fitted,
+    Model,
+    Traced,
+    Windowed,
+    join_features,
+)
 
 UNUSED, TRAIN, TEST = 0, 1, 2
 
@@ -19,7 +29,9 @@ class Job:
     model: Model
     members: tuple[str, ...]  # the key of each class's features
     roles: tuple[Array, ...]  # for each class, (fits, tiles) of UNUSED, TRAIN or TEST
-    seeds: tuple[int, ...]  # one for each fit
+    # One for each fit. None for the closed form, whose one row of roles has each tile's block,
+    # or -1 for a tile that is not used.
+    seeds: tuple[int, ...] | None
 
 
 def hits_of(margin: Array) -> Array:
@@ -41,6 +53,11 @@ def run_jobs(jobs: Sequence[Job], features: Mapping[str, Features]) -> list[dict
 def _run(job: Job, features: Features) -> dict[str, Array]:
     """A row per held-out tile: its place among all tiles, and its margin over each class."""
     labels = np.repeat(np.arange(len(job.roles)), [roles.shape[1] for roles in job.roles])
+    if job.seeds is None:
+        (block,) = np.hstack(job.roles)
+        rows = np.flatnonzero(block != -1).astype(np.int32)
+        margins = cast(ClosedForm, job.model).held_out(features[rows], labels[rows], block[rows])
+        return {"rows": rows, **_over_windows(margins, labels[rows])}
     parts = []
     for role, seed in zip(np.hstack(job.roles), job.seeds, strict=True):
         train, test = np.flatnonzero(role == TRAIN), np.flatnonzero(role == TEST)
@@ -56,11 +73,14 @@ def _run(job: Job, features: Features) -> dict[str, Array]:
 
 
 def _held_out(job: Job, fitted: Fitted, features: Features, labels: Array) -> dict[str, Array]:
+    if isinstance(fitted, Windowed):
+        return _over_windows(fitted.window_margins(features), labels)
     classes = len(job.roles)
     scores = np.asarray(fitted.score(features), float)
     if scores.shape != (len(labels), classes) or not np.isfinite(scores).all():
         raise FitError(f"{job.model.name} must give a finite score for each tile and each city")
-    found = {"margins": _margins(scores, labels).astype(np.float32)}
+    margins = _margins(scores, labels).astype(np.float32)
+    found = {"margins": margins, "hits": hits_of(margins)}
     if not isinstance(fitted, Traced):
         return found
     nodes = fitted.node_scores(features)
@@ -74,6 +94,13 @@ def _held_out(job: Job, fitted: Fitted, features: Features, labels: Array) -> di
         "epoch_hits": np.array([epoch_hits], np.float32),  # (1, epochs, class, opponent)
         "roughness": np.array([_roughness(nodes, features.edges)]),
     }
+
+
+def _over_windows(for_second: Array, labels: Array) -> dict[str, Array]:
+    """Each tile's mean margin and hit. With two classes, both columns may hold the same."""
+    margins = np.where(labels[:, None] == 1, for_second, -for_second)
+    by_tile = {"margins": mean_of_windows(margins), "hits": mean_of_windows(hits_of(margins))}
+    return {name: np.column_stack([values, values]) for name, values in by_tile.items()}
 
 
 def _margins(scores: Array, labels: Array) -> Array:

@@ -1,28 +1,28 @@
 """Held-out scores for pairs of sides: plan the jobs, run them, and sort out what comes back."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 
 from streetdiff.arrays import Array
 from streetdiff.cache import key_of, unpack_json
-from streetdiff.encoders.features import Encoder
+from streetdiff.encoders.features import Encoder, Features, features_for
 from streetdiff.evaluation.fitting import TEST, TRAIN, UNUSED, Job
-from streetdiff.evaluation.ground import common_share, overlaps, share_out
+from streetdiff.evaluation.ground import Meeting, Pair, meetings
 from streetdiff.evaluation.running import outputs_of
 from streetdiff.evaluation.sides import Side, Split
-from streetdiff.evaluation.splits import seed_from, split_together, spread
+from streetdiff.evaluation.splits import block_by_block, deal_folds, seed_from, spread
+from streetdiff.evaluation.verdicts import PairScores, Verdicts
 from streetdiff.models.interface import Model
 from streetdiff.models.traits import traits_of
 from streetdiff.progress import SILENT, Progress
 from streetdiff.settings import Evaluation, Execution
-from streetdiff.tiles.blocks import CEDED, LEAST_TILES
+from streetdiff.tiles.blocks import CEDED
 
-Pair = tuple[int, int]
 _LONG_FIT_TILES = 3000
-TOO_LITTLE_GROUND = f"the two overlap, and one has under {LEAST_TILES} tiles nearer its own centre"
 
 
 @dataclass(frozen=True)
@@ -36,36 +36,14 @@ class Trial:
     most_training_tiles: int | None = None  # of each side
 
 
-@dataclass(slots=True)
-class Verdicts:
-    """How one side's tiles fared against the other side."""
-
-    split: Split
-    margin: Array  # (tiles,) positive for a right verdict; NaN for a tile that was never tested
-    node_share: Array | None = None  # (tiles,) of junctions with a right verdict
-    epoch_hits: Array | None = None  # (epochs,)
-
-
-@dataclass(slots=True)
-class PairScores:
-    sides: tuple[Verdicts, Verdicts]
-    training: str
-    failure: str = ""
-    common_ground: float = 0.0  # the share of a side that is also on the other
-    roughness: list[float] = field(default_factory=list)
-
-
 def score_pairs(
     trials: Sequence[Trial], execution: Execution, progress: Progress = SILENT
 ) -> list[dict[Pair, PairScores]]:
+    """For each trial, the verdicts on each of its pairs."""
     plans = [_Plan(trial, number) for number, trial in enumerate(trials)]
     owners = [(plan, at) for plan in plans for at in range(len(plan.jobs))]
     jobs = [job for plan in plans for job in plan.jobs]
-    inputs = {
-        key: (plan.encoder, side.tiles)
-        for plan in plans
-        for key, side in zip(plan.feature_keys, plan.trial.sides, strict=True)
-    }
+    inputs = {key: make for plan in plans for key, make in plan.inputs}
     for number, output in outputs_of(jobs, inputs, execution, progress):
         plan, at = owners[number]
         plan.record(at, output)
@@ -74,60 +52,77 @@ def score_pairs(
 
 class _Plan:
     def __init__(self, trial: Trial, number: int) -> None:
-        self.trial, model = trial, trial.model
-        self.traits = traits_of(model)
-        self.encoder = self.traits.encoder or Encoder(model.name, model.encode, is_cached=False)
-        kind = self.encoder.name if self.traits.encoder else number
-        self.feature_keys = [key_of(kind, side.digest) for side in trial.sides]
+        self.trial, self.traits = trial, traits_of(trial.model)
+        self.inputs = [self._input(side, number) for side in trial.sides]
         self.jobs: list[Job] = []
         self.scores: dict[Pair, PairScores] = {}
         self._served: list[tuple[list[int], Sequence[Pair]]] = []
+        asks_for_folds = trial.evaluation.test_share or trial.most_training_tiles
+        self._is_closed_form = self.traits.closed_form and not asks_for_folds
 
-        shared = overlaps(trial.sides, trial.pairs)
-        splits = [self._split([side])[0] for side in trial.sides]
+        met = meetings(trial.sides, trial.pairs)
+        splits = [self._split([side], [side.block])[0] for side in trial.sides]
         roles = [self._roles(split, side) for split, side in zip(splits, trial.sides, strict=True)]
-        apart = [pair for pair in trial.pairs if pair not in shared]
         is_joint = self.traits.many_classes and trial.evaluation.training == "joint"
+        joined = []
         for a, b in trial.pairs:
-            if (a, b) in shared:
-                self._plan_overlapping((a, b), shared[a, b])
+            meeting = met.get((a, b))
+            if meeting and (meeting.twins.size or not is_joint or len(trial.sides) == 2):
+                self._plan_meeting((a, b), meeting)
+            elif is_joint:
+                self._expect((a, b), [splits[a], splits[b]], "joint")
+                joined.append((a, b))
             else:
-                self._expect((a, b), [splits[a], splits[b]], "joint" if is_joint else "pair")
-                if not is_joint:
-                    self._add({a: roles[a], b: roles[b]}, [(a, b)])
-        if is_joint and apart:
-            members = {index: roles[index] for pair in apart for index in pair}
-            self._add(self._without_twins(members), apart)
+                self._expect((a, b), [splits[a], splits[b]], "pair")
+                self._add({a: roles[a], b: roles[b]}, [(a, b)])
+        if joined:
+            members = {index: roles[index] for pair in joined for index in pair}
+            self._add(self._without_twins(members), joined)
 
-    def _plan_overlapping(self, pair: Pair, twin_tiles: Array) -> None:
-        """Neighbours share out their common tiles. Other sides keep them, in common folds."""
-        a, b = sides = [self.trial.sides[index] for index in pair]
-        kept = share_out(a, b, twin_tiles)
-        if kept is None:
-            splits = self._split(sides)
-        elif min(map(len, kept)) < LEAST_TILES:
-            self._expect(pair, self._split(sides), "pair")
-            self.scores[pair].failure = TOO_LITTLE_GROUND
-            return
-        else:
-            splits = [
-                spread(self._split([side.take(rows)])[0], rows, len(side.tiles))
-                for side, rows in zip(sides, kept, strict=True)
-            ]
-        self._expect(pair, splits, "pair")
-        self.scores[pair].common_ground = 0.0 if kept else common_share(a, b, twin_tiles)
-        self._add(dict(zip(pair, map(self._roles, splits, sides), strict=True)), [pair])
+    def _input(self, side: Side, number: int) -> tuple[str, Callable[[], Features]]:
+        """The key of a side's features, and what makes them."""
+        if self.traits.on_windows:
+            return side.windows_digest, lambda: side.windows
+        model = self.trial.model
+        encoder = self.traits.encoder or Encoder(model.name, model.encode, is_cached=False)
+        key = key_of(encoder.name if self.traits.encoder else number, side.tiles_digest)
+        return key, partial(features_for, key, encoder, side.tiles)
 
-    def _split(self, sides: list[Side]) -> list[Split]:
-        order = sorted(range(len(sides)), key=lambda at: sides[at].digest)
-        splits = split_together([sides[at] for at in order], self.trial.evaluation, self.traits)
+    def _plan_meeting(self, pair: Pair, meeting: Meeting) -> None:
+        """Sides that touch share their folds, so that a block leaves both at once."""
+        sides = [self.trial.sides[index] for index in pair]
+        parts = [side.take(rows) for side, rows in zip(sides, meeting.kept, strict=True)]
+        splits = [
+            spread(split, rows, len(side.tiles))
+            for split, rows, side in zip(
+                self._split(parts, meeting.blocks), meeting.kept, sides, strict=True
+            )
+        ]
+        scores = self._expect(pair, splits, "pair")
+        scores.common_ground, scores.failure = meeting.common_ground, meeting.failure
+        if not meeting.failure:
+            self._add(dict(zip(pair, map(self._roles, splits, sides), strict=True)), [pair])
+
+    def _split(self, sides: Sequence[Side], blocks: Sequence[Array]) -> list[Split]:
+        if self._is_closed_form:
+            return block_by_block(blocks)
+        order = sorted(range(len(sides)), key=lambda at: sides[at].order)
+        splits = deal_folds(
+            [sides[at] for at in order],
+            [blocks[at] for at in order],
+            self.trial.evaluation,
+            self.traits,
+        )
         return [splits[order.index(at)] for at in range(len(sides))]
 
     def _roles(self, split: Split, side: Side) -> Array:
+        """As `Job.roles` has them."""
+        if self._is_closed_form:
+            return split.block[None]
         roles = np.where(split.fold == np.arange(split.folds)[:, None], TEST, TRAIN).astype(np.int8)
         roles[:, split.fold == CEDED] = UNUSED
         if most := self.trial.most_training_tiles:
-            rng = np.random.default_rng(seed_from(side.digest, self.trial.evaluation.seed))
+            rng = np.random.default_rng(seed_from([side], self.trial.evaluation.seed))
             for role in roles:
                 role[rng.permutation(np.flatnonzero(role == TRAIN))[most:]] = UNUSED
         return roles
@@ -135,7 +130,8 @@ class _Plan:
     def _without_twins(self, roles: dict[int, Array]) -> dict[int, Array]:
         """A joint fit must not train on ground that another of its cities holds out."""
         roles = {index: of_side.copy() for index, of_side in roles.items()}
-        for (a, b), tiles in overlaps(self.trial.sides, list(combinations(roles, 2))).items():
+        for (a, b), meeting in meetings(self.trial.sides, list(combinations(roles, 2))).items():
+            tiles = meeting.twins
             for side, other, (rows, twin_rows) in ((a, b, tiles), (b, a, tiles[::-1])):
                 fold, at = np.nonzero(
                     (roles[other][:, twin_rows] == TEST) & (roles[side][:, rows] == TRAIN)
@@ -143,16 +139,19 @@ class _Plan:
                 roles[side][fold, rows[at]] = UNUSED
         return roles
 
-    def _expect(self, pair: Pair, splits: list[Split], training: str) -> None:
-        a, b = (Verdicts(split, np.full(len(split.fold), np.nan, np.float32)) for split in splits)
-        self.scores[pair] = PairScores((a, b), training)
+    def _expect(self, pair: Pair, splits: list[Split], training: str) -> PairScores:
+        a, b = map(Verdicts.awaited, splits)
+        return self.scores.setdefault(pair, PairScores((a, b), training))
 
     def _add(self, roles: dict[int, Array], pairs: Sequence[Pair]) -> None:
-        """Classes are ordered by content, so that the order of the cities changes nothing."""
         model, sides = self.trial.model, self.trial.sides
-        members = sorted(roles, key=lambda index: sides[index].digest)
-        keys = tuple(self.feature_keys[index] for index in members)
-        seed = seed_from([sides[index].digest for index in members], self.trial.evaluation.seed)
+        members = sorted(roles, key=lambda index: sides[index].order)
+        keys = tuple(self.inputs[index][0] for index in members)
+        if self._is_closed_form:
+            self.jobs.append(Job(model, keys, tuple(roles[index] for index in members), seeds=None))
+            self._served.append((members, pairs))
+            return
+        seed = seed_from([sides[index] for index in members], self.trial.evaluation.seed)
         seeds = tuple((seed + fold) % 2**32 for fold in range(len(roles[members[0]])))
         # A long fit is worth a worker, and a cache entry, of its own.
         tiles = sum(len(sides[index].tiles) for index in members)
@@ -180,6 +179,7 @@ class _Plan:
                 true, other = label[side], label[opponent]
                 tiles = output["rows"][tested[true]] - starts[true]
                 verdicts.margin[tiles] = output["margins"][tested[true], other]
+                verdicts.hit[tiles] = output["hits"][tested[true], other]
                 if "shares" in output:
                     if verdicts.node_share is None:
                         verdicts.node_share = np.full_like(verdicts.margin, np.nan)

@@ -1,24 +1,23 @@
 """Get the output of every job: from the cache, this machine's cores, or a cluster."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache as remembered
 from importlib.metadata import version
 
 from streetdiff import cache
 from streetdiff.arrays import Array, digest
-from streetdiff.encoders.features import Encoder, features_for
+from streetdiff.encoders.features import Features
 from streetdiff.evaluation.cluster import run_on_cluster
 from streetdiff.evaluation.fitting import Job, run_jobs
 from streetdiff.models.traits import traits_of
 from streetdiff.progress import Progress
 from streetdiff.settings import Execution
-from streetdiff.tiles.container import Tiles
 from streetdiff.workers import run_tasks, worker_count
 
 
 def outputs_of(
     jobs: Sequence[Job],
-    inputs: Mapping[str, tuple[Encoder, Tiles]],
+    inputs: Mapping[str, Callable[[], Features]],
     execution: Execution,
     progress: Progress,
 ) -> Iterator[tuple[int, dict[str, Array]]]:
@@ -33,7 +32,7 @@ def outputs_of(
     if not missing:
         return
 
-    features_of = remembered(lambda key: features_for(key, *inputs[key]))
+    features_of = remembered(lambda key: inputs[key]())
     numbers = _chunks(jobs, missing)
     chunks = [[jobs[number] for number in chunk] for chunk in numbers]
     if execution.scheduler:

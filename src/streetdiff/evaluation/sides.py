@@ -1,5 +1,6 @@
 """One side of a pair, as the evaluation sees it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,7 +8,10 @@ import numpy as np
 
 from streetdiff.arrays import Array, digest
 from streetdiff.cities.city import City
+from streetdiff.cities.windows import windows_of
+from streetdiff.tiles.blocks import blocks_of
 from streetdiff.tiles.container import Tiles
+from streetdiff.tiles.grid import centres_of
 
 
 @dataclass(frozen=True)
@@ -22,19 +26,58 @@ class Side:
     """One side of a pair: a city, or a part of one."""
 
     tiles: Tiles
+    windows: Array  # (tiles, grids, columns) as `windows_of` gives them
     outlines: Array
     tile_size_m: float
+    block_km: float  # a part has that of the whole
     centre: Array | None = None  # of the place that was asked for; None for a file or a district
 
-    @classmethod
-    def of(cls, city: City) -> "Side":
-        centre = city.facts.centre
-        point = None if centre is None else np.array(centre)
-        return cls(city.tiles, city.outlines, city.tiling.tile_size, centre=point)
+    @cached_property
+    def block(self) -> Array:
+        """Each tile's block, as against any side that lies elsewhere."""
+        return blocks_of([centres_of(self.outlines)], self.block_km)[0]
 
     @cached_property
-    def digest(self) -> str:
+    def tiles_digest(self) -> str:
         return digest(*vars(self.tiles).values())
 
+    @cached_property
+    def windows_digest(self) -> str:
+        return digest(self.windows)
+
+    @cached_property
+    def ground(self) -> str:
+        """Names the tiles' places to a metre, so that no processor rounds it differently."""
+        return digest(np.rint(self.outlines * 1e5).astype(np.int64))
+
+    @property
+    def order(self) -> tuple[str, int, str]:
+        """Sorts sides by content, so that their labels and their order change nothing."""
+        return self.ground, len(self.tiles.ends), self.tiles_digest
+
     def take(self, rows: Array) -> "Side":
-        return Side(self.tiles[rows], self.outlines[rows], self.tile_size_m)
+        return Side(
+            self.tiles[rows],
+            self.windows[rows],
+            self.outlines[rows],
+            self.tile_size_m,
+            self.block_km,
+        )
+
+
+def sides_of(
+    cities: Sequence[City], grids: int, jobs: int | None = None, *, on_windows: bool = True
+) -> list[Side]:
+    """The cities of one study, all described alike."""
+    described = windows_of(cities, grids, jobs, on_windows=on_windows)
+    return [
+        Side(
+            city.tiles,
+            windows,
+            city.outlines,
+            city.tiling.tile_size,
+            city.block_km,
+            None if city.facts.centre is None else np.array(city.facts.centre),
+        )
+        for city, windows in zip(cities, described, strict=True)
+    ]

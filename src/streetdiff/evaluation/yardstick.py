@@ -1,25 +1,15 @@
-"""A city's yardstick: the mean of its east-west and north-south rates."""
+"""A city's halves. Its yardstick is the mean of its east-west and north-south rates."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from streetdiff.arrays import Array, group_mean
-from streetdiff.evaluation.pairs import Pair, PairScores, Trial
-from streetdiff.evaluation.rates import rate_of
+from streetdiff.arrays import Array
+from streetdiff.evaluation.ground import Pair
 from streetdiff.evaluation.sides import Side
 from streetdiff.geometry.earth import unwrap
-from streetdiff.models.interface import Model
-from streetdiff.models.morphology import Morphology
-from streetdiff.models.traits import traits_of
-from streetdiff.settings import Evaluation
 from streetdiff.tiles.blocks import LEAST_TILES
 from streetdiff.tiles.grid import centres_of
-
-
-def yardstick_model(models: Sequence[Model], evaluation: Evaluation) -> Model:
-    """The first model. A slow one would triple the run, so `morphology` stands in for it."""
-    return Morphology(evaluation.balanced) if traits_of(models[0]).is_slow else models[0]
 
 
 def halves_of(outlines: Array, axis: int) -> list[Array]:
@@ -29,10 +19,8 @@ def halves_of(outlines: Array, axis: int) -> list[Array]:
     return [np.sort(half) for half in np.array_split(order, 2)]
 
 
-def halves_trial(
-    model: Model, evaluation: Evaluation, sides: Sequence[Side]
-) -> tuple[Trial, Array]:
-    """Two pairs for each side that is large enough, and the side that each pair comes from."""
+def halves_of_all(sides: Sequence[Side]) -> tuple[list[Side], list[Pair], Array]:
+    """Halves of the sides that are large enough, their pairs, and the side that each pair is of."""
     large = [number for number, side in enumerate(sides) if len(side.tiles) >= 2 * LEAST_TILES]
     halves = [
         sides[number].take(rows)
@@ -41,13 +29,4 @@ def halves_trial(
         for rows in halves_of(sides[number].outlines, axis)
     ]
     pairs = [(at, at + 1) for at in range(0, len(halves), 2)]
-    return Trial(model, evaluation, halves, pairs), np.repeat(large, 2).astype(np.int64)
-
-
-def yardsticks(
-    scores: dict[Pair, PairScores], owners: Array, evaluation: Evaluation, size: int
-) -> Array:
-    rates = np.array(
-        [rate_of(of_halves, evaluation)["rate"] for of_halves in scores.values()], float
-    )
-    return group_mean(owners, rates, size)
+    return halves, pairs, np.repeat(large, 2).astype(np.int64)

@@ -49,6 +49,14 @@ def offset_m(points: Array, origin: Array) -> Array:
     return offset
 
 
+def mercator(points: Array) -> tuple[Array, Array]:
+    """Positions on a conformal map of WGS 84, and the metres in one of its units at each."""
+    eccentricity, sine = np.sqrt(_ECCENTRICITY_SQUARED), np.sin(np.radians(points[:, 1]))
+    north = np.degrees(np.arctanh(sine) - eccentricity * np.arctanh(eccentricity * sine))
+    east = unwrap(points, points[:1, 0])[:, 0]
+    return np.column_stack([east, north]), metres_per_degree(points[:, 1])[:, 0]
+
+
 def middle(points: Array) -> Array:
     """The median point, also across the 180th meridian."""
     return unwrap(np.median(unwrap(points, points[0, 0]), axis=0), 0)

@@ -106,6 +106,21 @@ class Traced(Protocol):
         """(junctions, classes)"""
 
 
+class ClosedForm(Protocol):
+    """A model of two classes that holds out every block in turn without fitting again."""
+
+    def held_out(self, features: Features, labels: Array, blocks: Array) -> Array:
+        """(tiles, grids) margins for the second class, and NaN for a window that is not used."""
+
+
+@runtime_checkable
+class Windowed(Protocol):
+    """A fitted model of two classes that gives a verdict on each window of a tile."""
+
+    def window_margins(self, features: Features) -> Array:
+        """(tiles, grids), as `ClosedForm.held_out` gives them."""
+
+
 def join_features(parts: Sequence[Features]) -> Features:
     if isinstance(parts[0], Tiles):
         return Tiles.join(parts)

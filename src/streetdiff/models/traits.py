@@ -16,6 +16,8 @@ class Traits:
         libraries: Other distributions whose versions its fits depend on.
         extra: The extra that installs those.
         options: The options of `Learning` and `Evaluation` that it alone acts on.
+        on_windows: Whether a study gives it described windows in place of encoded tiles.
+        closed_form: Whether it is `ClosedForm`, and so needs no folds.
         many_classes: Whether one fit can tell more than two cities apart.
         tiles_per_second: About how many tiles it cross-validates in a second.
         device: Where it is asked to train, if it can use a GPU.
@@ -28,6 +30,8 @@ class Traits:
     libraries: tuple[str, ...] = ()
     extra: str | None = None
     options: frozenset[str] = frozenset()
+    on_windows: bool = False
+    closed_form: bool = False
     many_classes: bool = False
     tiles_per_second: int = 5_000
     device: str = "cpu"

@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -14,7 +15,7 @@ import pyarrow.parquet as pq
 from streetdiff.arrays import Array
 from streetdiff.cities.city import City
 from streetdiff.errors import InputError
-from streetdiff.evaluation.pairs import Verdicts
+from streetdiff.evaluation.verdicts import Verdicts
 from streetdiff.sources.tags.values import STANDARD
 from streetdiff.tiles.container import Tiles
 from streetdiff.tiles.cut import pack
@@ -33,7 +34,8 @@ _STREETS = pa.schema(
 )
 _SCORES = pa.schema(
     dict.fromkeys(("city", "tile", "opponent", "model"), _TEXT)
-    | {"fold": pa.int8(), "score": pa.float32(), "node_share": pa.float32(), "block": pa.int64()}
+    | {"fold": pa.int32(), "score": pa.float32(), "node_share": pa.float32()}
+    | {"block": pa.int64(), "hit": pa.float32()}
 )
 # Well-known binary for a line of two points. Shapely would make an object of each of millions.
 _WKB_LINE = np.dtype([("order", "u1"), ("type", "<u4"), ("count", "<u4"), ("ends", "<f8", (2, 2))])
@@ -49,10 +51,7 @@ class CityParquet:
     @classmethod
     def of(cls, schema: pa.Schema, tables: Iterable[pa.Table]) -> Self:
         sink = pa.BufferOutputStream()
-        texts = [field.name for field in schema if field.type == _TEXT]
-        with pq.ParquetWriter(sink, schema, compression="zstd", use_dictionary=texts) as writer:
-            for table in tables:
-                writer.write_table(table, max(len(table), 1))
+        _write_by_city(sink, schema, tables)
         return cls(sink.getvalue())
 
     def _current_stamp(self) -> object:
@@ -108,8 +107,28 @@ def _with_class_and_name(streets: pa.Table) -> pa.Table:
     return streets
 
 
-def streets_parquet(cities: Sequence[City]) -> CityParquet:
-    return CityParquet.of(_STREETS, map(_streets_table, cities))
+class UnsavedStreets:
+    """The streets of a study's cities, tabulated only when they are read or saved."""
+
+    def __init__(self, cities: Sequence[City]) -> None:
+        self._cities = [replace(city, request=None) for city in cities]
+
+    def read(self, cities: Iterable[int]) -> pa.Table:
+        return pa.concat_tables(_streets_table(self._cities[number]) for number in cities)
+
+    def write(self, path: Path) -> None:
+        with path.open("wb") as file:
+            _write_by_city(file, _STREETS, map(_streets_table, self._cities))
+
+    def saved_as(self, path: Path) -> Self:
+        return self
+
+
+def _write_by_city(sink: object, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
+    texts = [field.name for field in schema if field.type == _TEXT]
+    with pq.ParquetWriter(sink, schema, compression="zstd", use_dictionary=texts) as writer:
+        for table in tables:
+            writer.write_table(table, max(len(table), 1))
 
 
 def _streets_table(city: City) -> pa.Table:
@@ -169,9 +188,10 @@ def _scores_table(city: City, verdicts: Mapping[tuple[str, str], Verdicts]) -> p
         _coded(np.tile(np.arange(tiles), len(found)), city.table["tile"].tolist()),
         opponents.take(group),
         models.take(group),
-        np.concatenate([side.split.fold for side in found]).astype(np.int8),
+        np.concatenate([side.split.fold for side in found]).astype(np.int32),
         pa.array(margin, mask=np.isnan(margin)),
         pa.array(share, mask=np.isnan(share)),
         np.concatenate([side.split.block for side in found]).astype(np.int64),
+        pa.array(np.concatenate([side.hit for side in found]), mask=np.isnan(margin)),
     ]
     return pa.table(columns, schema=_SCORES)

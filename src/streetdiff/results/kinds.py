@@ -11,7 +11,7 @@ class Tables:
 
 
 _RATES = {"rates": "rates"}
-# By the command that makes them, or the option that adds them to a command's.
+# By the command that makes them. Each has a module of its name in report/kinds.
 KINDS = {
     "describe": Tables({}),
     "change": Tables({"change": "map of change"} | _RATES),
@@ -19,6 +19,8 @@ KINDS = {
     "similar": Tables({"ranking": "ranking"} | _RATES, ("closest_tiles",)),
     "compare": Tables(_RATES),
     "experiment": Tables({"experiment": "experiment"}, ("experiment_rates",)),
+}
+_BY_OPTION = {
     "districts": Tables({"neighbourhoods": "closest neighbourhoods"}),
     "indicators": Tables({"indicator_tests": "indicator tests"}, ("indicator_values", "unmatched")),
     "group": Tables({"group_tests": "group tests"}, ("group_means",)),
@@ -27,13 +29,14 @@ KINDS = {
 
 def tables_of(command: str, options: Iterable[str]) -> list[str]:
     """The tables that a command will make, given these options."""
-    kinds = [KINDS[command], *(KINDS[option] for option in options if option in KINDS)]
+    kinds = [KINDS[command], *(_BY_OPTION[option] for option in options if option in _BY_OPTION)]
     return [table for kind in kinds for table in (*kind.answers, *kind.details)]
 
 
 def answers_among(tables: Iterable[str]) -> list[str]:
     """What a message calls the answers among these tables."""
-    called = {table: text for kind in KINDS.values() for table, text in kind.answers.items()}
+    kinds = (*KINDS.values(), *_BY_OPTION.values())
+    called = {table: text for kind in kinds for table, text in kind.answers.items()}
     # Nearly every kind has rates, so they say least about what is at stake.
     ordered = sorted(called.keys() & set(tables), key=lambda table: (table in _RATES, table))
     return [called[table] for table in ordered]

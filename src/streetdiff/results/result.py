@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import geopandas as gpd
 import numpy as np
@@ -17,11 +17,13 @@ import shapely
 from streetdiff.analysis.explain import explain_values
 from streetdiff.analysis.likeness import main_model_of, on_common_ground, rate_matrix
 from streetdiff.cities.city import OUTLINE, City, with_outlines
-from streetdiff.errors import InputError, StreetdiffError, check_choice, checked
+from streetdiff.errors import InputError, StreetdiffError, check_choice, checked, naming_keywords
 from streetdiff.keywords import FilePath
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results import storage
 from streetdiff.results.columnar import tiles_from
+from streetdiff.results.contrast import MEASURES, Contrast, contrast_of
+from streetdiff.results.places import members_of
 from streetdiff.results.record import Record
 from streetdiff.tiles.grid import sides_m
 from streetdiff.tiles.properties import PROPERTIES
@@ -89,7 +91,7 @@ class Result:
 
     @property
     def rates(self) -> pd.DataFrame:
-        """A row per pair and model: the rate, and its 95% interval from `low` to `high`."""
+        """A row per pair and model: the rate, from `low` to `high` at 95%, and the distance."""
         self._check_has("rates", self.tables)
         return self.tables["rates"]
 
@@ -101,6 +103,8 @@ class Result:
 
     def _check_has(self, name: str, held: Iterable[str]) -> None:
         if name not in held:
+            if self.record.options.get("distance_only"):
+                raise InputError(f"A result of --distance-only has no {name}. Drop that option.")
             raise InputError(f"A result of {self.record.command} has no {name}. Use compare.")
 
     @cached_property
@@ -111,6 +115,7 @@ class Result:
     @property
     def matrix(self) -> pd.DataFrame:
         """The main model's rates, with a row and a column per city."""
+        self._check_has("rates", self.tables if self.models else ())
         return self.matrix_of(self.main_model)
 
     def matrix_of(self, model: str) -> pd.DataFrame:
@@ -130,6 +135,71 @@ class Result:
         check_choice("model", model, self.models)
         return rate_matrix(rates[rates["model"] == model], self.labels)
 
+    @property
+    def distances(self) -> pd.DataFrame:
+        """The distances, with a row and a column per city."""
+        if "distance" not in self.rates:
+            raise InputError("A result of format 1 has no distances. Run it again from its folder.")
+        rates = self.rates[self.rates["model"] == self.main_model]
+        return rate_matrix(rates, self.labels, "distance")
+
+    @naming_keywords
+    def contrast(
+        self,
+        first: tuple[str, str] | str,
+        second: tuple[str, str] | str,
+        *,
+        group: str | None = None,
+        measure: Literal["rate", "distance"] | None = None,
+        model: str | None = None,
+    ) -> Contrast:
+        """Does one pair differ more than another? Or is one group more alike inside than another?
+
+        Comparing two intervals by eye misses much, since pairs that share a city share its errors.
+
+        Args:
+            first: Two of `labels` or, with `group`, the name of a group.
+            second: Another pair, or another group.
+            group: A column of the study's table of cities, or of its indicators.
+            measure: Default: the rate or, for a result without rates, the distance.
+            model: Whose rates. Default: `main_model`.
+
+        Returns:
+            A `Contrast`: the `difference`, first less second, and its 95% interval from `low` to
+            `high`.
+
+        Example:
+            >>> three = sd.compare(["sample:auckland", "sample:bucaramanga", "sample:douala"])
+            >>> contrast = three.contrast(("Auckland", "Douala"), ("Auckland", "Bucaramanga"))
+            >>> contrast.low < contrast.difference < contrast.high
+            True
+        """
+        chosen = measure or ("rate" if self.models else "distance")
+        check_choice("measure", chosen, MEASURES)
+        if model is not None and chosen == "distance":
+            raise InputError(
+                "--model chooses whose rates to take, and a distance has none. Drop it."
+            )
+        if model is not None:
+            check_choice("model", model, self.models)
+        sets = dict(self._cities_of(one, group) for one in (first, second))
+        if len({frozenset(cities) for cities in sets.values()}) < 2:
+            raise InputError("Both are the same. Give two different pairs, or two groups.")
+        return contrast_of(self, sets, chosen, model or self.main_model)
+
+    def _cities_of(self, named: object, column: str | None) -> tuple[str, list[str]]:
+        """What a pair or a group is called, and its cities."""
+        if column is not None:
+            group = str(named)
+            return f"the cities of {group}", members_of(self.record, self.tables, column, group)
+        if not isinstance(named, tuple | list) or len(set(named)) != 2:
+            raise InputError(
+                f"A pair is two different labels, not {named!r:.80}. For groups, give --group."
+            )
+        for label in named:
+            check_choice("city", label, self.labels)
+        return " and ".join(named), list(named)
+
     def _numbers(self, city: str | None) -> list[int]:
         if city is None:
             return list(range(len(self.labels)))
@@ -140,6 +210,8 @@ class Result:
         self, city: str | None = None, opponent: str | None = None, model: str | None = None
     ) -> pd.DataFrame:
         """Held-out scores, read on demand. Above 0 is a right verdict.
+
+        `score` is the mean over a tile's windows, and `hit` the share of them that were right.
 
         Args:
             city: Only this city's tiles.

@@ -15,7 +15,7 @@ from streetdiff.cities.city import with_outlines
 from streetdiff.errors import InputError
 from streetdiff.network.packed import PackedNetworks
 from streetdiff.results import folder as folders
-from streetdiff.results.columnar import CityParquet
+from streetdiff.results.columnar import CityParquet, UnsavedStreets
 from streetdiff.results.exports import write_csv, write_geopackage
 from streetdiff.results.keeping import check_nothing_lost, keep_edits
 from streetdiff.results.record import Record
@@ -23,6 +23,7 @@ from streetdiff.results.record import Record
 FORMAT_VERSION = 2
 _MAPPED = ("tiles", "change", "unusual")  # tables with outlines, which go out as GeoPackages
 _NOT_EXPORTED = ("left_out", "sketches", "indicator_columns")
+_MATRICES = {"rate": "matrix.csv", "distance": "distances.csv"}
 _DAMAGE = (OSError, ValueError, KeyError, TypeError, AttributeError, pa.ArrowException)
 
 
@@ -32,7 +33,7 @@ class Contents:
 
     record: Record
     tables: Mapping[str, pd.DataFrame]
-    large: dict[str, CityParquet]  # "streets" and, after training, "scores"
+    large: dict[str, CityParquet | UnsavedStreets]  # "streets" and, after training, "scores"
     networks: Mapping[str, PackedNetworks | Path]  # by the name of their file
 
     def networks_in(self, file_name: str) -> PackedNetworks:
@@ -91,10 +92,11 @@ def _export(contents: Contents, folder: Path) -> None:
         else:
             write_csv(contents.tables[name], folder / file)
     if (rates := contents.tables.get("rates")) is not None:
-        matrix = rate_matrix(
-            rates[rates["model"] == main_model_of(rates)], list(contents.record.sources)
-        )
-        write_csv(matrix.reset_index(allow_duplicates=True), folder / "matrix.csv")
+        rates = rates[rates["model"] == main_model_of(rates)]
+        for measure, file in _MATRICES.items():
+            if measure in rates and rates[measure].notna().any():
+                matrix = rate_matrix(rates, list(contents.record.sources), measure)
+                write_csv(matrix.reset_index(allow_duplicates=True), folder / file)
 
 
 def _check_spares_its_source(contents: Contents, folder: Path) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.analysis.coverage import overhang
-from streetdiff.analysis.descriptors import scaled_descriptions
+from streetdiff.analysis.descriptors import whole_tile_points
 from streetdiff.analysis.matching import matched_lengths
 from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE, City
@@ -142,10 +142,8 @@ def _changes(study: Study) -> pd.DataFrame:
             for city in study.cities
         ]
     old, new = (
-        pd.DataFrame(descriptions, city.table["tile"]).reindex(names).to_numpy(float)
-        for descriptions, city in zip(
-            scaled_descriptions(study.cities, disc=False), study.cities, strict=True
-        )
+        pd.DataFrame(whole_tile_points(city), city.table["tile"]).reindex(names).to_numpy(float)
+        for city in study.cities
     )
     added, removed = lengths["added_m"] * compared, lengths["removed_m"] * compared
     # Cleaning lets a change next door stir a description, so the same streets count as 0 outright.

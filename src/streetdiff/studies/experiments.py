@@ -13,8 +13,7 @@ from streetdiff.cities.city import City
 from streetdiff.cities.prepare import Preparation
 from streetdiff.errors import InputError, check_choice, checked, naming_keywords
 from streetdiff.evaluation.pairs import Trial, score_pairs
-from streetdiff.evaluation.rates import rate_of
-from streetdiff.evaluation.sides import Side
+from streetdiff.evaluation.sides import sides_of
 from streetdiff.keywords import ExperimentName, StudyOptions
 from streetdiff.models.catalogue import ModelChoice, make_model
 from streetdiff.models.interface import Model
@@ -25,6 +24,7 @@ from streetdiff.settings import EXPERIMENTS, NODE_INPUTS, Learning, Settings
 from streetdiff.studies.assembly.cities import Draft, all_pairs
 from streetdiff.studies.setup.inputs import CitiesLike
 from streetdiff.studies.setup.study import LEAST_TILES, Study
+from streetdiff.uncertainty.rates import rate_of
 
 AS_GIVEN = "as given"
 _DEFAULT_MODELS = {"tune": ("edgecnn", "wl"), "layers": ("edgecnn",), "features": ("edgecnn", "wl")}
@@ -108,7 +108,7 @@ def experiment(
     draft = Draft(study)
     draft.tables |= {
         "experiment": _summary(rates),
-        "experiment_rates": rates.drop(columns="roughness"),
+        "experiment_rates": rates.drop(columns=["roughness", "chance"]),
     }
     if len(study.models) > 1 and len(study.cities) > 2:
         draft.tables["agreement"] = rank_agreement(rates[rates["as_given"]])
@@ -211,7 +211,9 @@ def _rates(study: Study, variants: Sequence[_Variant]) -> pd.DataFrame:
             else variant.model
         )
         keys.append((model.name, settings.tiling, settings.evaluation, settings.learning, most))
-        sides = list(map(Side.of, cities[settings.tiling]))
+        sides = sides_of(
+            cities[settings.tiling], settings.evaluation.grids, settings.execution.jobs
+        )
         trials[keys[-1]] = Trial(model, settings.evaluation, sides, all_pairs(sides), most)
     with study.timing("train"):
         found = score_pairs(list(trials.values()), study.settings.execution, study.progress)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from streetdiff.analysis.descriptors import scaled_descriptions
+from streetdiff.analysis.descriptors import tile_points
 from streetdiff.analysis.likeness import main_model_of, on_common_ground
 from streetdiff.arrays import Array
 from streetdiff.cities.city import City
@@ -118,7 +118,7 @@ def similar(
             f"({yardstick:.2f}): even the closest "
             "differs from it more than its own halves differ from each other."
         )
-    of_subject, *elsewhere = scaled_descriptions(study.cities)
+    of_subject, *elsewhere = tile_points(study.cities, study.settings.evaluation.grids)
     draft.tables["closest_tiles"] = _closest_tiles(subject, of_subject, others, elsewhere)
     if districts is not None:
         parts = divide(subject, polygons)

@@ -4,7 +4,7 @@ from typing import Unpack
 
 import numpy as np
 
-from streetdiff.analysis.descriptors import scaled_descriptions
+from streetdiff.analysis.descriptors import tile_points
 from streetdiff.arrays import components
 from streetdiff.cities.city import OUTLINE, City
 from streetdiff.cities.districts import Districts, as_cities, divide, members, read_districts
@@ -94,7 +94,7 @@ def within(
     if outside := len(whole.tiles) - len(np.unique(np.concatenate(list(parts.values())))):
         study.note(f"{outside:,} tiles of {whole.label} lie in no district.")
 
-    (descriptions,) = scaled_descriptions([whole])
+    (descriptions,) = tile_points([whole], study.settings.evaluation.grids)
     median_tile = np.median(descriptions, axis=0)
     unusualness = np.linalg.norm(descriptions - median_tile, axis=1).astype(float)
     study.cities = as_cities(whole, polygons, [name for name in parts if name not in small])

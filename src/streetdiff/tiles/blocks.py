@@ -10,6 +10,7 @@ from streetdiff.tiles.grid import Grid
 UNTESTED = -1
 CEDED = -2  # to a neighbouring place, and so neither trained on nor tested
 LEAST_TILES = 15  # on each side of a rate
+_LEAST_BLOCKS = 4
 
 
 def block_side_km(tiles: int, tile_size_m: float, precut: bool) -> float:
@@ -24,11 +25,11 @@ def blocks_at(centres: Array, side_km: float) -> Array:
     return block
 
 
-def blocks_of(centres: Sequence[Array], side_km: float, least: int) -> list[Array]:
-    """Blocks for each set of tiles, made smaller where a set would have fewer than `least`."""
-    for side in side_km * 0.75 ** np.arange(16):
+def blocks_of(centres: Sequence[Array], side_km: float) -> list[Array]:
+    """Blocks for each set of tiles, halved until every set has four."""
+    for side in side_km / 2.0 ** np.arange(8):
         blocks = [blocks_at(points, side) for points in centres]
-        if all(len(np.unique(of_set)) >= least for of_set in blocks):
+        if all(len(np.unique(block)) >= _LEAST_BLOCKS for block in blocks):
             break
     return blocks
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from streetdiff.arrays import Array, group_mean, group_sum
+from streetdiff.arrays import Array, group_sum, ratio
 from streetdiff.tiles.container import Tiles
-from streetdiff.tiles.shape import Shape
+from streetdiff.tiles.cover import Cover, mean_over
 
 
 @dataclass(frozen=True)
@@ -36,22 +36,32 @@ PROPERTIES = {
 
 
 def tile_properties(tiles: Tiles) -> dict[str, Array]:
-    shape, size = Shape(tiles), len(tiles)
+    """The properties of each tile's own streets."""
+    return plain_properties(Cover.of_tiles(tiles, disc=False))
+
+
+def plain_properties(cover: Cover) -> dict[str, Array]:
+    """Each of `PROPERTIES` for each window. NaN where it has nothing to measure it on."""
+    shape, size = cover.shape, cover.size
     count, faces, length_m = shape.street_count, shape.faces, shape.length_m
     is_corner = (shape.degree[shape.arm_junction] > 1) & (np.abs(shape.angle_deg - 180) > 30)
-    is_right = np.abs(shape.angle_deg % 180 - 90) < 5
-    off_axis = 4 * shape.bearing - np.angle(shape.harmonic(4))[shape.street_tile]
-    on_grid = np.cos(off_axis) > np.cos(np.radians(4 * 5))
-    mean_m = group_mean(shape.street_tile, length_m, size)
-    variance = group_mean(shape.street_tile, (length_m - mean_m[shape.street_tile]) ** 2, size)
+    is_right = is_corner & (np.abs(shape.angle_deg % 180 - 90) < 5)
+    corners, right_angles = (
+        cover.junctions @ group_sum(shape.arm_junction, chosen, len(count))
+        for chosen in (is_corner, is_right)
+    )
+    window, street = cover.street_pairs
+    on_grid_m = group_sum(window, length_m[street] * (cover.off_axis_deg < 5), size)
+    mean_m = mean_over(cover.streets, length_m)
+    variance = np.maximum(mean_over(cover.streets, length_m**2) - mean_m**2, 0)
     values = (
-        *(group_mean(shape.tile, kind, size) for kind in (count == 1, count == 3, count >= 4)),
-        np.exp(group_mean(faces.tile, np.log(faces.area_m2 / 1e4), size)),
+        *(mean_over(cover.junctions, kind) for kind in (count == 1, count == 3, count >= 4)),
+        np.exp(mean_over(cover.faces, np.log(faces.area_m2 / 1e4))),
         mean_m,
-        group_sum(shape.tile, None, size),
-        group_mean(shape.arm_tile[is_corner], is_right[is_corner], size),
-        group_mean(shape.street_tile, length_m * on_grid, size) / mean_m,
-        group_mean(faces.tile, faces.elongation > 0.4, size),
+        cover.junctions @ np.ones(len(count)),
+        ratio(right_angles, corners),
+        ratio(on_grid_m, cover.length_m),
+        mean_over(cover.faces, faces.elongation > 0.4),
         np.sqrt(variance) / mean_m,
     )
     return dict(zip(PROPERTIES, values, strict=True))

@@ -70,7 +70,7 @@ def test_layers_of_one_name_in_an_archive_can_be_chosen(tmp_path):
         (tmp_path / "data" / year).mkdir(parents=True)
         streets().head(rows).to_file(tmp_path / "data" / year / "roads.shp")
     archive = zipped(tmp_path / "data")
-    with pytest.raises(sd.InputError, match="--layer") as refusal:
+    with pytest.raises(sd.InputError, match="`layer`") as refusal:
         sd.load(archive)
     names = re.search(r"layers (.*)\. Choose", str(refusal.value))[1].split(", ")
     assert [km(archive, layer=name) for name in names] == [2, 4]
@@ -246,7 +246,7 @@ def swapped(frame):
 @pytest.mark.parametrize("town", [(5.57, 50.63), (-74.0, 40.72), (139.7, 35.68)])
 def test_swapped_axes_are_refused_and_the_remedy_works(town):
     frame = swapped(streets(*town))
-    with pytest.raises(sd.InputError, match=r"swapped\? If so, give --crs lat,lon"):
+    with pytest.raises(sd.InputError, match=r'swapped\? If so, give crs="lat,lon"'):
         sd.load(frame)
     assert km(frame, crs="lat,lon") == 4
 

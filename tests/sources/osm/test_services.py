@@ -54,7 +54,7 @@ def test_passing_failures_are_waited_out(server, caplog, replay, least_wait, rea
 
 def test_a_failed_query_is_never_used_or_cached(server):
     server.replays = [(200, FAILED)] * 3
-    with pytest.raises(sd.ServiceError, match=r"runtime error.*--osm"):
+    with pytest.raises(sd.ServiceError, match=r"runtime error.*`osm`"):
         sd.load("Liège", **SMALL)
     assert len(sd.load("Liège", **SMALL).tiles) == 9 and len(server.requests) == 4
 

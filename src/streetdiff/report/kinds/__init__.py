@@ -1,18 +1,11 @@
 """A module for each kind of result. None imports Matplotlib, so a run without a report is quick."""
 
-from streetdiff.errors import InputError
-from streetdiff.report.kinds import change, compare, describe, experiment, similar, within
-from streetdiff.report.kinds.kind import Kind
-from streetdiff.results.result import Result
+from importlib import import_module
 
-KINDS = {
-    "compare": compare.KIND,
-    "describe": describe.KIND,
-    "within": within.KIND,
-    "similar": similar.KIND,
-    "change": change.KIND,
-    "experiment": experiment.KIND,
-}
+from streetdiff.errors import InputError
+from streetdiff.report.kinds.kind import Kind
+from streetdiff.results.kinds import KINDS
+from streetdiff.results.result import Result
 
 
 def kind_of(result: Result) -> Kind:
@@ -23,4 +16,5 @@ def kind_of(result: Result) -> Kind:
             f"{record.streetdiff_version}, and this version has no report for it. "
             "Upgrade streetdiff."
         )
-    return KINDS[record.command]
+    kind: Kind = import_module(f"streetdiff.report.kinds.{record.command}").KIND
+    return kind

@@ -9,12 +9,8 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.cities.city import OUTLINE, City
-from streetdiff.evaluation.pairs import (
-    Pair,
-)
-from streetdiff.evaluation.sides import Side
-from streetdiff.evaluation.splits import blocks_together
-from streetdiff.results.columnar import streets_parquet
+from streetdiff.evaluation.ground import Pair
+from streetdiff.results.columnar import CityParquet, UnsavedStreets
 from streetdiff.results.result import IncompleteStudyError, Result
 from streetdiff.results.storage import Contents
 from streetdiff.studies.setup.study import Study
@@ -36,7 +32,7 @@ class Draft:
             "tiles": by_city(cities, list(map(_tile_rows, cities))),
             "left_out": by_city(cities, left_out),
         }
-        self.large = {"streets": streets_parquet(cities)}
+        self.large: dict[str, CityParquet | UnsavedStreets] = {"streets": UnsavedStreets(cities)}
         self.yardstick_model: str | None = None
 
     def result(self, command: str, *, subject: str = "", experiment: str = "") -> Result:
@@ -60,7 +56,7 @@ class Draft:
 
 
 def _tile_rows(city: City) -> pd.DataFrame:
-    return city.table.assign(block=blocks_together([Side.of(city)])[0])
+    return city.table.assign(block=city.block)
 
 
 def by_city(cities: Sequence[City], tables: Sequence[pd.DataFrame]) -> pd.DataFrame:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from streetdiff.cities.city import City
+from streetdiff.cities.windows import has_windows
 from streetdiff.errors import InputError, flag_of
 from streetdiff.models.interface import Model
 from streetdiff.models.traits import traits_of
@@ -24,9 +25,12 @@ _APPLIES_TO = {
     "date": "downloads, not to files",
     "osm": "cities given by name or as lat,lon",
     "crs": "GIS files and graphs that are read in this run",
-    **dict.fromkeys(("layer", "where", "tile_column"), _GIS),
+    **dict.fromkeys(("layer", "tile_column"), _GIS),
+    "where": "GIS files and OpenStreetMap's streets that are read in this run",
     **dict.fromkeys(("tile_size", "degrees", "grid_offset"), _GRID),
     **dict.fromkeys(("split", "balanced", "test_share", "seed", "scheduler"), _RATES),
+    "distance_only": "commands that compare pairs",
+    "grids": "commands that compare cities with whole networks, not tiles that come cut",
     "all_folds": "a random split",
     **dict.fromkeys(("layers", "width", "epochs", "learning_rate", "recipe"), _NEURAL),
     **dict.fromkeys(("training", "inputs", "device"), _NEURAL),
@@ -36,19 +40,24 @@ _APPLIES_TO = {
 # Values that say what happens anyway, where the option itself has nothing to act on.
 _TRUE_ANYWAY = {
     "training": ("pair",),
+    "grids": (1,),
+    "distance_only": (False,),
     "device": ("auto", "cpu"),
     "precision": ("auto", "float32"),
 }
 
 
 def idle_options(
-    settings: Settings, entries: Sequence[City | Request], models: Sequence[Model]
+    settings: Settings, entries: Sequence[City | Request], models: Sequence[Model], has_pairs: bool
 ) -> set[str]:
     """The options that no city and no model of this study would act on."""
     active = {name for entry in entries for name in _options_of_entry(entry, settings)}
     active |= {name for model in models for name in traits_of(model).options}
     if models:
-        active |= {"split", "balanced", "test_share", "seed", "scheduler"}
+        active |= {"split", "balanced", "test_share", "scheduler"}
+    if models or (settings.evaluation.distance_only and has_pairs):
+        active |= {"seed", "distance_only"}
+        active |= {"grids"} if all(map(_will_have_windows, entries)) else set()
     if models and settings.evaluation.split == "random":
         active.add("all_folds")
     return _APPLIES_TO.keys() - active
@@ -71,7 +80,7 @@ def reading_options(request: Request) -> set[str]:
     if reading.boundary is None:
         names |= {"area"} if reading.area == "admin" else {"area", "size"}
     if request.source is None:
-        return names | {"osm" if reading.osm else "date"}
+        return names | {"where", "osm" if reading.osm else "date"}
     return names | files.options_taken(request.source)
 
 
@@ -88,6 +97,10 @@ def _options_of_entry(entry: City | Request, settings: Settings) -> set[str]:
         }
         is_precut = entry.reading.tile_column is not None
     return names if is_precut else names | {"tile_size", "degrees", "grid_offset"}
+
+
+def _will_have_windows(entry: City | Request) -> bool:
+    return has_windows(entry) if isinstance(entry, City) else entry.reading.tile_column is None
 
 
 def _is_same(one: object, other: object) -> bool:

@@ -9,6 +9,8 @@ from streetdiff.errors import InputError, flag_of
 from streetdiff.models import MODULE_OF
 from streetdiff.results.result import Result
 from streetdiff.settings import Evaluation, Learning, Reading
+from streetdiff.sources import files
+from streetdiff.sources.osm.where import is_about
 from streetdiff.sources.request import Request
 from streetdiff.studies.setup.effects import reading_options
 
@@ -50,6 +52,9 @@ def read_like_saved(
         for name in reading_options(request) & set(_INHERITED) - given.keys()
         if saved[name] is not None and getattr(request.reading, name) == getattr(unset, name)
     }
+    is_openstreetmap = request.source is None or files.options_taken(request.source) == {"where"}
+    if "where" in inherited and is_openstreetmap and not is_about(inherited["where"]):
+        del inherited["where"]  # it names a column of the saved cities' files
     if request.place is None and inherited.get("area") == "admin":
         del inherited["area"]  # only a place has one
     return replace(request, reading=replace(request.reading, **inherited))

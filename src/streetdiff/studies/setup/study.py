@@ -13,6 +13,7 @@ from typing import Any
 from streetdiff.cities.advice import too_few_tiles
 from streetdiff.cities.city import City
 from streetdiff.cities.prepare import Preparation
+from streetdiff.cities.windows import has_windows
 from streetdiff.errors import InputError, StreetdiffError, checked, keep_verbatim, require_extra
 from streetdiff.models.catalogue import ModelChoice, make_models
 from streetdiff.progress import SILENT, Progress, log
@@ -30,6 +31,13 @@ from streetdiff.tiles import blocks
 LEAST_TILES = blocks.LEAST_TILES
 FEW_TILES = 40
 NO_MODEL: ModelChoice = ("none",)
+_AREA_RULES = {
+    "urban": "its built-up area",
+    "square": "a square",
+    "admin": "its administrative area",
+    "boundary": "a given boundary",
+    "whole": "the whole source",
+}
 
 
 class Study:
@@ -55,9 +63,15 @@ class Study:
         # Another protocol brings its own defaults.
         if given.get("protocol", saved_options.get("protocol")) != saved_options.get("protocol"):
             saved_options, saved_models = {"seed": saved_options.get("seed")}, None
+        is_model_chosen = model is not NO_MODEL and model not in (None, [], ())
+        if is_model_chosen and given.get("distance_only"):
+            raise InputError("--distance-only fits no model. Drop it, or drop --model.")
+        if is_model_chosen or model is NO_MODEL:
+            saved_options.pop("distance_only", None)
         self.settings = Settings.from_options(**{**saved_options, **(defaults or {}), **given})
-        chosen = saved_models if model in (None, [], ()) else model
-        self.models = [] if model is NO_MODEL else make_models(chosen, self.settings)
+        is_fitted = model is not NO_MODEL and not self.settings.evaluation.distance_only
+        chosen = model if is_model_chosen else saved_models
+        self.models = make_models(chosen, self.settings) if is_fitted else []
         self.entries = arrange(list_entries(items, self.settings.reading))
         keep_verbatim([entry.label for entry in self.entries])
         keep_verbatim([request.source for request in self._requests])
@@ -69,7 +83,7 @@ class Study:
             ]
         self._adopt_loaded(given)
         check_entries(self.entries, self.settings.reading)
-        self._idle = idle_options(self.settings, self.entries, self.models)
+        self._idle = idle_options(self.settings, self.entries, self.models, model is not NO_MODEL)
         refuse_idle(given, self._idle)
         if self.settings.tiling.clean == "centerlines" and self._requests:
             require_extra("centerlines", "neatnet")
@@ -158,6 +172,18 @@ class Study:
                 "rate may be the mapping and not the streets. To measure that part, compare the "
                 "file with OpenStreetMap on the same ground: give the file and the place, with "
                 "--boundary OUTLINE. A rate near 0.5 there means that the mapping matters little."
+            )
+        if len({has_windows(city) for city in self.cities}) > 1:
+            self.note(
+                "A city saved by streetdiff 0.1 has only its tiles' streets, so all are described "
+                "from their tiles alone. Rates read higher from the cities' sources."
+            )
+        rules = {city.facts.area_kind: city.label for city in self.cities if city.facts.area_kind}
+        if len(rules) > 1:
+            chosen = "; ".join(f"{label}: {_AREA_RULES[rule]}" for rule, label in rules.items())
+            self.note(
+                f"The areas were chosen by different rules ({chosen}), so part of a difference "
+                "may be how much countryside each takes in."
             )
         for what, values in (
             ("cleaned", {city.tiling.clean for city in self.cities}),

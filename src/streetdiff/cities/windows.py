@@ -1,0 +1,71 @@
+"""The described windows of cities, from the cache or from their networks."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from streetdiff import cache
+from streetdiff.arrays import Array, digest
+from streetdiff.cities.city import City
+from streetdiff.encoders.description import describe_tiles, describe_windows
+from streetdiff.network.packed import PackedNetworks
+from streetdiff.tiles.windows import Fabric, used_windows, window_centres
+from streetdiff.workers import run_tasks, worker_count
+
+_TILES_PER_WORKER = 10_000  # fewer are described before a worker has started
+
+
+def has_windows(city: City) -> bool:
+    """False for tiles that came cut, and for a city from a result of format 1."""
+    return city.networks is not None and not city.facts.precut
+
+
+def windows_of(
+    cities: Sequence[City], grids: int, jobs: int | None = None, *, on_windows: bool = True
+) -> list[Array]:
+    """Each city's descriptions, (tiles, grids, columns), with NaN for a window that is not used.
+
+    Cities must be described alike. So if one has no windows, or `on_windows` is false, all give
+    their tiles, as one grid.
+    """
+    if not (on_windows and all(map(has_windows, cities))):
+        return [
+            describe_tiles(city.tiles, area_km2=(city.tiling.tile_size / 1000) ** 2)[:, None]
+            for city in cities
+        ]
+    keys = [_key(city, grids) for city in cities]
+    found = {key: stored["windows"] for key in keys if (stored := cache.fetch("features", key))}
+    missing: dict[tuple[PackedNetworks, float], dict[str, Array]] = {}
+    for key, city in zip(keys, cities, strict=True):
+        if key not in found and city.networks:  # the districts of a city share its network
+            missing.setdefault((city.networks, city.tiling.tile_size), {})[key] = city.outlines
+    tiles = sum(len(outlines) for parts in missing.values() for outlines in parts.values())
+    workers = worker_count(jobs, min(len(missing), tiles // _TILES_PER_WORKER))
+    tasks = ((parts, (*of_city, list(parts.values()), grids)) for of_city, parts in missing.items())
+    for parts, described in run_tasks(_describe, tasks, workers):
+        for key, windows in zip(parts, described, strict=True):
+            cache.store("features", key, {"windows": windows})
+            found[key] = windows
+    return [found[key] for key in keys]
+
+
+def _key(city: City, grids: int) -> str:
+    network = city.networks and city.networks.file_name
+    ground = digest(city.outlines), city.tiling.tile_size
+    return cache.key_of(cache.code_version(), "windows", network, ground, grids)
+
+
+def _describe(
+    networks: PackedNetworks, tile_size_m: float, parts: list[Array], grids: int
+) -> list[Array]:
+    windows = describe_ground(Fabric(networks.cleaned()), np.concatenate(parts), tile_size_m, grids)
+    return np.split(windows, np.cumsum([len(outlines) for outlines in parts])[:-1])
+
+
+def describe_ground(fabric: Fabric, outlines: Array, tile_size_m: float, grids: int) -> Array:
+    """The windows of the tiles with these outlines, as `windows_of` gives them."""
+    cover = fabric.cover(window_centres(outlines, grids).reshape(-1, 2), tile_size_m)
+    descriptions = describe_windows(cover)
+    windows = descriptions.reshape(len(outlines), grids, descriptions.shape[1])
+    windows[~used_windows(cover, grids)] = np.nan
+    return windows

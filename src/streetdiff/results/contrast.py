@@ -1,0 +1,132 @@
+"""Differences between the pairs of a result, and means over them, with their errors."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from streetdiff.analysis.likeness import on_common_ground
+from streetdiff.arrays import Array
+from streetdiff.cities.city import OUTLINE
+from streetdiff.errors import InputError, check_choice
+from streetdiff.evaluation.fitting import hits_of
+from streetdiff.evaluation.ground import meetings
+from streetdiff.evaluation.sides import sides_of
+from streetdiff.tiles.blocks import block_side_km, blocks_of
+from streetdiff.tiles.grid import centres_of
+from streetdiff.uncertainty.distances import distance_estimates
+from streetdiff.uncertainty.estimates import Estimates
+from streetdiff.uncertainty.rates import rate_estimates
+
+if TYPE_CHECKING:
+    from streetdiff.results.result import Result
+
+MEASURES = ("rate", "distance")
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """The first of two pairs, or groups, less the second. `Result.contrast` makes one.
+
+    The interval is for one question that was put beforehand. To pick out the most or the least
+    alike of many pairs, read `rank_low` and `rank_high` in the rates.
+
+    Attributes:
+        difference: Above 0 where the first differs more than the second.
+        low: The low end of its 95% interval.
+        high: The high end.
+        first: The first pair's figure, or the mean over the pairs inside the first group.
+        second: The same for the second.
+        measure: "rate" or "distance".
+        names: What the two are called.
+
+    Example:
+        >>> contrast = sd.Contrast(0.1, 0.02, 0.18, 0.9, 0.8, "rate", ("A and B", "A and C"))
+        >>> contrast.is_clear
+        True
+    """
+
+    difference: float
+    low: float
+    high: float
+    first: float
+    second: float
+    measure: str
+    names: tuple[str, str]
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the interval leaves out 0."""
+        return self.low > 0 or self.high < 0
+
+    def __str__(self) -> str:
+        more, less = self.names if self.difference > 0 else self.names[::-1]
+        verdict = (
+            f"{more[0].upper()}{more[1:]} differ more than {less}"
+            if self.is_clear
+            else f"No difference was found between how much {self.names[0]} differ and how "
+            f"much {self.names[1]} do"
+        )
+        return (
+            f"{verdict}.\n{self.measure.capitalize()} of {self.names[0]}: {self.first:.3f}. "
+            f"Of {self.names[1]}: {self.second:.3f}. "
+            f"Difference: {self.difference:.3f} (95% interval {self.low:.3f} to {self.high:.3f})."
+        )
+
+
+def contrast_of(
+    result: "Result", sets: Mapping[str, Sequence[str]], measure: str, model: str
+) -> Contrast:
+    """Between the mean over the pairs inside one named set of cities, and that inside another."""
+    rates = result.rates[result.rates["model"] == model]
+    if measure not in rates or rates[measure].isna().all():
+        raise InputError(f"The result has no {measure}s. Run the study again from its folder.")
+    inside = [
+        rates["city_a"].isin(cities) & rates["city_b"].isin(cities) for cities in sets.values()
+    ]
+    for (name, cities), is_inside in zip(sets.items(), inside, strict=True):
+        usable = rates[is_inside & rates[measure].notna() & ~on_common_ground(rates)]
+        if len(usable) < len(cities) * (len(cities) - 1) // 2:
+            raise InputError(
+                f"The result has no {measure} that shows likeness for {name}: a pair is missing, "
+                "or lies on common ground. Use compare, on places that lie apart."
+            )
+    is_needed = inside[0] | inside[1]
+    estimates = estimates_of(result, rates[is_needed], measure)
+    shares = np.column_stack([rows[is_needed] / rows.sum() for rows in inside])
+    figures = estimates.combine(sparse.csr_array(shares @ [[1, 1, 0], [-1, 0, 1]]))
+    (difference, first, second), (low, high) = figures.value.tolist(), figures.interval()
+    one, other = sets
+    return Contrast(difference, float(low[0]), float(high[0]), first, second, measure, (one, other))
+
+
+def estimates_of(result: "Result", rates: pd.DataFrame, measure: str) -> Estimates:
+    """Some rows of one model's rates, or their distances, with the terms of their errors."""
+    check_choice("measure", measure, MEASURES)
+    labels = pd.Index(pd.unique(rates[["city_a", "city_b"]].to_numpy().ravel()))
+    evaluation = result.record.settings.evaluation
+    if measure == "rate":
+        hits = (_hits(result, label, rates["model"].iloc[0]) for label in labels)
+        return rate_estimates(rates, labels, hits, evaluation.balanced)
+    cities = [result.city(label) for label in labels]
+    is_on_windows = all(facts.network_file for facts in result.record.sources.values())
+    sides = sides_of(cities, evaluation.grids, on_windows=is_on_windows)
+    pairs = list(
+        zip(*(labels.get_indexer(rates[end]) for end in ("city_a", "city_b")), strict=True)
+    )
+    return distance_estimates(sides, pairs, meetings(sides, pairs))
+
+
+def _hits(result: "Result", label: str, model: str) -> tuple[pd.DataFrame, Array]:
+    tiles, scores = result.rows_of("tiles", label), result.scores(label, model=model)
+    hits = scores["hit"] if "hit" in scores else hits_of(scores["score"])
+    opponents = scores["opponent"][:: len(tiles)].tolist()
+    table = pd.DataFrame(np.reshape(hits, (len(opponents), len(tiles))).T, columns=opponents)
+    if "block" in tiles:
+        return table, tiles["block"].to_numpy()
+    facts = result.record.sources[label]  # format 1 kept no blocks
+    side_km = block_side_km(len(tiles), facts.tiling.tile_size, facts.precut)
+    return table, blocks_of([centres_of(tiles[OUTLINE].to_numpy(float))], side_km)[0]

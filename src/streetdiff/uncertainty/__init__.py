@@ -1,0 +1,1 @@
+"""Rates and distances with their errors, and the tests that follow from those."""

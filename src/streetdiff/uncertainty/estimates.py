@@ -1,0 +1,129 @@
+"""Figures for pairs of cities, with what each block adds to their errors.
+
+Pairs that share a city share its blocks, so their errors are tied. Adding up each block's terms
+before squaring them gives the error of any weighted sum: a difference, or a group's mean.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.special import stdtr, stdtrit
+
+from streetdiff.arrays import Array, ratio
+
+
+class Terms(NamedTuple):
+    """One city's part in the errors of its pairs."""
+
+    pairs: Array  # (n,) their rows
+    by_block: Array  # (blocks, n) their squares sum to the variance that this city brings
+
+
+@dataclass(frozen=True)
+class Figures:
+    """Some figures with their standard errors, and the degrees of freedom of those."""
+
+    value: Array
+    error: Array
+    freedom: Array
+
+    def interval(self) -> tuple[Array, Array]:
+        """The low and high ends, at 95%."""
+        half = t_quantile(self.freedom, 0.975) * self.error
+        return self.value - half, self.value + half
+
+    def chance_above(self, mark: Array | float) -> Array:
+        """The one-sided p-value of each figure, were its true value `mark`."""
+        chance: Array = stdtr(self.freedom, ratio(mark - self.value, self.error, 0))
+        return chance
+
+
+def t_quantile(freedom: Array, level: float) -> Array:
+    """Student's, with the degrees of freedom rounded down to a tenth, so that few are needed."""
+    distinct, place = np.unique(np.floor(freedom * 10 + 1e-6) / 10, return_inverse=True)
+    quantile: Array = stdtrit(distinct, level)[place].reshape(np.shape(freedom))
+    return quantile
+
+
+def joint_freedom(variances: Array, freedoms: Array) -> Array:
+    """Satterthwaite's degrees of freedom for a sum of variances, which run along the first axis."""
+    spread = (variances**2 / np.maximum(freedoms, 1)).sum(axis=0)
+    return np.maximum(ratio(variances.sum(axis=0) ** 2, spread, 1), 1)
+
+
+@dataclass(frozen=True)
+class Estimates(Figures):
+    """A figure for each pair, which is NaN where the pair has none."""
+
+    pairs: Array  # (pairs, 2) the numbers of their cities
+    terms: Sequence[Terms]  # for each city
+
+    @cached_property
+    def _unshared(self) -> Array:
+        """The variance that the terms do not account for, taken to be each pair's own."""
+        shared = np.zeros(len(self.value))
+        for rows, by_block in self.terms:
+            shared[rows] += (by_block**2).sum(axis=0)
+        unshared: Array = np.nan_to_num(np.maximum(self.error**2 - shared, 0))
+        return unshared
+
+    def combine(self, weights: sparse.csr_array) -> Figures:
+        """Weighted sums of the pairs' figures. `weights` is (pairs, sums)."""
+        variances = np.zeros((len(self.terms), weights.shape[1]))
+        for city, (rows, by_block) in enumerate(self.terms):
+            of_city = weights[rows]
+            variances[city] = ((by_block @ of_city) ** 2).sum(axis=0)
+            variances[city] += self._unshared[rows] / 2 @ of_city.power(2)
+        freedoms = np.array([[len(terms.by_block) - 1] for terms in self.terms])
+        error = np.sqrt(variances.sum(axis=0))
+        return Figures(self.value @ weights, error, joint_freedom(variances, freedoms))
+
+    def means(self, pair: Array, group: Array, groups: int) -> Figures:
+        """The mean of each group of pairs, where `pair[i]` is in `group[i]`. NaN if it has none."""
+        weights = self.mean_weights(pair, group, groups)
+        means = self.combine(weights)
+        value = np.where(weights.count_nonzero(axis=0), means.value, np.nan)
+        return Figures(value, means.error, means.freedom)
+
+    def mean_weights(self, pair: Array, group: Array, groups: int) -> sparse.csr_array:
+        """The weights that `means` combines with."""
+        is_known = ~np.isnan(self.value[pair])
+        pair, group = pair[is_known], group[is_known]
+        shares = 1 / np.bincount(group, minlength=groups)[group]
+        return sparse.csr_array((shares, (pair, group)), shape=(len(self.value), groups))
+
+    def covariance(self, weights: sparse.csr_array) -> Array:
+        """Between the sums that `combine` gives, (sums, sums)."""
+        covariance: Array = (weights.T @ sparse.diags_array(self._unshared) @ weights).toarray()
+        for rows, by_block in self.terms:
+            of_city = weights[rows]
+            sums = np.unique(of_city.indices)
+            combined = by_block @ of_city[:, sums]
+            covariance[np.ix_(sums, sums)] += combined.T @ combined
+        return covariance
+
+    def resampled(self, count: int, rng: np.random.Generator) -> Array:
+        """The figures after drawing each city's blocks with replacement, (count, pairs).
+
+        To first order: a block that is drawn twice adds its terms once more.
+        """
+        values = rng.standard_normal((count, len(self.value)), np.float32)
+        values *= np.sqrt(self._unshared)
+        values += self.value
+        for rows, by_block in self.terms:
+            blocks = len(by_block)
+            drawn = rng.multinomial(blocks, np.full(blocks, 1 / blocks), count)
+            values[:, rows] += (drawn - 1).astype(np.float32) @ by_block
+        return values
+
+
+def pairs_by_city(pairs: Array, cities: int) -> list[tuple[Array, Array]]:
+    """For each city, the rows of its pairs and its opponent in each."""
+    ends = pairs.ravel()
+    order = np.argsort(ends, kind="stable")
+    cuts = np.cumsum(np.bincount(ends, minlength=cities))[:-1]
+    return [(places // 2, ends[places ^ 1]) for places in np.split(order, cuts)]
