@@ -1,8 +1,8 @@
 """The distance between two cities: the squared maximum mean discrepancy of their windows.
 
 It is the mean likeness of two windows within the first city, plus that within the second, less
-twice that across. Two windows of one block never count, so it is 0 on average for cities that do
-not differ, whatever their sizes. Its error is the jackknife's, over blocks.
+twice that across. What windows of one block share is taken out, so it is near 0 on average for
+cities that do not differ, whatever their sizes. Its error is the jackknife's, over blocks.
 """
 
 from collections.abc import Mapping, Sequence
@@ -43,18 +43,30 @@ class Profile:
 
 
 def _likeness(one: Profile, other: Profile) -> Array:
-    """Between tiles of different blocks, for profiles over the same blocks, (1 + blocks,).
+    """The product of two profiles' means, less the covariance of their blocks, (1 + blocks,).
 
-    First over all blocks, and then without each in turn.
+    They are over the same blocks. First with all of those, and then without each in turn. For
+    blocks of one size it is the mean over tiles of different blocks. That plain mean would be
+    biased where, as in most cities, the full blocks are more typical than those at the edge.
     """
 
-    def across_blocks(first: Array, second: Array) -> Array:
-        same_block = np.einsum("ij,ij->i", first, second)
-        with_others = first @ second.sum(axis=0) + second @ first.sum(axis=0) - 2 * same_block
-        return np.asarray(with_others.sum() / 2 - np.append(0, with_others))
+    def total(by_block: Array) -> Array:
+        return np.asarray(by_block.sum(axis=0) - np.insert(by_block, 0, 0, axis=0))
 
-    products = across_blocks(one.sums.astype(float), other.sums.astype(float))
-    return ratio(products, across_blocks(one.counts[:, None], other.counts[:, None]))
+    sums, other_sums = one.sums.astype(float), other.sums.astype(float)
+    counts, other_counts = one.counts[:, None], other.counts[:, None]
+    mean, other_mean = total(sums), total(other_sums)
+    tiles, other_tiles = total(one.counts), total(other.counts)
+    mean /= np.maximum(tiles, 1)[:, None]
+    other_mean /= np.maximum(other_tiles, 1)[:, None]
+    product, same_block = np.vecdot(mean, other_mean), total(one.counts * other.counts)
+    covariation = (
+        total(np.vecdot(sums, other_sums))
+        - np.vecdot(total(sums * other_counts), other_mean)
+        - np.vecdot(total(other_sums * counts), mean)
+        + same_block * product
+    )
+    return np.asarray(product - ratio(covariation, tiles * other_tiles - same_block))
 
 
 def _jackknife(without_each: Array) -> Array:
