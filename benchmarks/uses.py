@@ -7,7 +7,7 @@ import shapely
 from common import SAMPLE_CITIES, WHOLE_CITIES, run_chosen
 
 import streetdiff as sd
-from streetdiff.analysis.likeness import distances, flat_map
+from streetdiff.analysis.likeness import flat_map, lengths_of
 from streetdiff.evaluation.yardstick import halves_of
 from streetdiff.geometry.earth import Plane
 
@@ -83,7 +83,7 @@ def halves():
 
 def indicators():
     result, rng = sd.compare(WHOLE_CITIES), np.random.default_rng(0)
-    axis = flat_map(distances(result.matrix))[0][:, 0]
+    axis = flat_map(lengths_of(result.rates, result.labels))[0][:, 0]
 
     def p_of(values):
         table = pd.DataFrame({"name": result.labels, "value": values})

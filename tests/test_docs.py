@@ -14,12 +14,6 @@ ROOT = Path(__file__).parents[1]
 PAGES = sorted((ROOT / "docs").glob("*.md"))
 EXAMPLE = re.compile(r"^```(bash|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
-# Only the prose of python-api.md describes these. No name may be added.
-WITHOUT_AN_ENTRY = {
-    *("City", "Fitted", "Model", "Network", "Result", "Tiles", "change"),
-    *("FitError", "IncompleteStudyError", "InputError", "ServiceError", "StreetdiffError"),
-}
-
 
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if EXAMPLE.search(p.read_text("utf-8"))], ids=lambda page: page.stem
@@ -75,11 +69,11 @@ def test_every_command_and_option_has_an_entry_and_no_entry_is_stale():
     options = [option for command in commands.values() for option in command.params]
     flags = {flag for option in options for flag in option.opts if flag.startswith("-")}
     entries = entries_of("command-line.md", "guide.md")
-    assert {*commands, *flags} - entries <= {"--clear"}  # which the entry `cache clear` stands for
+    assert {*commands, *flags} - entries == set()
     assert {name for name in entries if name.startswith("-")} - flags == set()
 
 
 def test_every_public_name_has_an_entry():
     assert all(hasattr(sd, name) for name in sd.__all__)
     missing = {*sd.__all__, *sd.figures.__all__} - entries_of("python-api.md")
-    assert missing <= WITHOUT_AN_ENTRY
+    assert missing == set()

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import streetdiff as sd
-from streetdiff.analysis.indicator_table import matched, read_indicators
+from streetdiff.analysis.indicators.indicator_table import matched, read_indicators
 
 
 @pytest.fixture

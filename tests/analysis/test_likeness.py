@@ -1,29 +1,34 @@
-"""Groups of cities, from distances whose groups are known."""
+"""The likeness map, from distances whose geometry is known."""
+
+from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist, squareform
 
-from streetdiff.analysis.likeness import groups_of
+from streetdiff.analysis.likeness import flat_map, lengths_of
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_planted_groups_are_found(seed):
-    rng = np.random.default_rng(seed)
-    count = rng.integers(2, 7)
-    planted = rng.permutation(np.arange(count).repeat(rng.integers(2, 5, count)))
-    points = 0.6 * np.eye(count)[planted] + rng.uniform(0, 0.02, (len(planted), count))
-    found = groups_of(squareform(pdist(points)))
-    assert ((found[:, None] == found) == (planted[:, None] == planted)).all()
+def pairs_of(labels, **columns):
+    return pd.DataFrame(combinations(labels, 2), columns=["city_a", "city_b"]).assign(
+        model="m", **columns
+    )
 
 
-@pytest.mark.parametrize("size", [2, 3, 8])
-@pytest.mark.parametrize("apart", [0, 1])
-def test_cities_equally_far_apart_are_one_group(size, apart):
-    assert groups_of(apart * (1 - np.eye(size))).tolist() == [0] * size
+@pytest.mark.parametrize("seed", range(5))
+def test_squared_lengths_in_a_plane_are_drawn_as_that_plane(seed):
+    lengths = pdist(np.random.default_rng(seed).normal(size=(6, 2)))
+    rates = pairs_of("ABCDEF", rate=np.nan, distance=lengths**2)
+    points, shown = flat_map(lengths_of(rates, list("ABCDEF")))
+    assert pdist(points) == pytest.approx(lengths) and shown == pytest.approx(1)
 
 
-@pytest.mark.parametrize(("near", "count"), [(0.84, 2), (0.86, 1)])
-def test_a_group_needs_a_silhouette_of_a_tenth(near, count):
-    """The pair's two cities score 1 - near each, and the lone one 0: a mean of 0.1 at 0.85."""
-    assert len(set(groups_of(squareform([near, 1, 1])))) == count
+def test_a_negative_distance_has_no_length_and_common_ground_counts_as_average():
+    rates = pairs_of("ABC", rate=0.7, distance=[-0.02, 0.1, 0], common_ground=[0, 0, 0.9])
+    assert squareform(lengths_of(rates, list("ABC"))) ** 2 == pytest.approx([0, 0.1, 0.04])
+
+
+def test_format_1_falls_back_on_rates():
+    rates = pairs_of("ABC", rate=[0.4, 0.75, 1])
+    assert squareform(lengths_of(rates, list("ABC"))) == pytest.approx([0, 0.5, 1])

@@ -5,6 +5,7 @@ from made_up import three_towns, town
 import streetdiff as sd
 from streetdiff.evaluation.fitting import _roughness
 from streetdiff.report.figures.style import render
+from streetdiff.report.findings import findings
 
 TINY = {"width": 8, "epochs": 1, "test_share": 0.5}
 
@@ -66,13 +67,37 @@ def test_a_learning_curve_ends_at_the_plain_rate():
 
 def test_sensitivity_cuts_again():
     table, result = summary("sensitivity", three_towns()[::2])
-    assert table.loc["morphology", "seed", "0"]["mean_shift"] == 0
+    assert table.loc["morphology", "grids", "4"]["mean_shift"] == 0
+    assert "seed" not in table.index.get_level_values("setting")
+    # Three other values each of grids, offset and size, and two other cleanings.
+    claim = result.tables["survival"].iloc[0]
+    assert (claim["claim"], claim["holds"]) == ("Fine and Coarse can be told apart", 11)
+    assert "under all 11 other settings: 1 of 1 differences" in findings(result)[0]
     tiles = (
         result.tables["experiment_rates"]
         .query("setting == 'tile_size'")
         .set_index("value")["tiles_a"]
     )
     assert tiles["750"] > tiles["1000"] > tiles["1500"]
+
+
+def test_sensitivity_varies_the_seed_of_a_model_that_has_one():
+    saved = sd.describe(three_towns()[:2])  # has no sources to cut again
+    table, result = summary("sensitivity", saved, model="wl")
+    assert set(table.index.get_level_values("setting")) == {"seed", "as given"}
+    assert "no finding to survive" in findings(result)[0]
+
+
+def test_one_setting_is_no_range():
+    result = sd.experiment("tune", three_towns()[::2], model="wl", search={"rounds": [2]})
+    assert findings(result)[0].endswith("with rounds 2.")
+
+
+def test_distance_only_is_refused_and_not_inherited():
+    towns = three_towns()[::2]
+    with pytest.raises(sd.InputError, match="Drop `?distance_only"):
+        sd.experiment("sensitivity", towns, distance_only=True)
+    assert sd.experiment("learning-curve", sd.compare(towns, distance_only=True)).models
 
 
 def test_an_experiment_names_the_model_that_it_needs():

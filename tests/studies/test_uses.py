@@ -13,7 +13,7 @@ from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 
 import streetdiff as sd
-from streetdiff.analysis.indicator_table import matched
+from streetdiff.analysis.indicators.indicator_table import matched
 from streetdiff.analysis.mantel import holm, mantel
 from streetdiff.evaluation.yardstick import halves_of
 from streetdiff.sources.samples import SAMPLES
@@ -162,7 +162,7 @@ def test_similar_ranks_a_citys_other_half_first(sizes):
 def test_similar_finds_tiles_and_neighbourhoods_and_says_when_none_is_near():
     fine, twin, coarse = three_towns()
     result = sd.similar(fine, [coarse, twin, fine], districts="sectors")
-    assert result.tables["ranking"][["city", "near_yardstick"]].to_numpy().tolist() == [
+    assert result.tables["ranking"][["city", "tied_with_first"]].to_numpy().tolist() == [
         ["Twin", True],
         ["Coarse", False],
     ]

@@ -1,4 +1,4 @@
-"""What a matrix of rates says: order, groups, a flat map, and the classic measures beside it."""
+"""What a matrix of pairs says: an order, a flat map, and the classic measures beside it."""
 
 from collections.abc import Iterable
 from itertools import combinations
@@ -13,8 +13,6 @@ from streetdiff.evaluation.ground import MOST_COMMON_GROUND
 from streetdiff.network.indicators import NINE
 
 LINK_RATE = 0.78  # the paper links two cities up to this rate
-_MOST_GROUPS = 6
-_LEAST_SILHOUETTE = 0.1
 NO_MODEL_NAME = "none"  # in the rates of a study that gives only distances
 
 
@@ -37,10 +35,17 @@ def rate_matrix(rates: pd.DataFrame, labels: Iterable[str], measure: str = "rate
     return pd.DataFrame(square, index, index.rename(None))
 
 
-def distances(matrix: pd.DataFrame) -> Array:
-    """2 · rate - 1, which bounds the total variation distance. A missing rate counts as average."""
-    found = np.clip(2 * matrix.to_numpy() - 1, 0, 1)
-    return np.asarray(np.nan_to_num(found, nan=np.nanmean(squareform(found, checks=False))))
+def lengths_of(rates: pd.DataFrame, labels: Iterable[str], model: str | None = None) -> Array:
+    """How far apart to draw each two cities: the root of their distance, (cities, cities).
+
+    Format 1 has no distances, and takes 2 · rate - 1 of `model`. A pair that is missing, or lies
+    on common ground, counts as average.
+    """
+    rates = rates[(rates["model"] == (model or main_model_of(rates))) & ~on_common_ground(rates)]
+    if "distance" not in rates:
+        rates = rates.assign(distance=(2 * rates["rate"] - 1).clip(0) ** 2)
+    squares = rate_matrix(rates, labels, "distance").fillna(rates["distance"].mean()).fillna(0)
+    return np.asarray(np.sqrt(squares.to_numpy().clip(0)))
 
 
 def tree_of(distance: Array) -> Array:
@@ -52,26 +57,6 @@ def tree_of(distance: Array) -> Array:
 def order_of(distance: Array) -> Array:
     order: Array = hierarchy.leaves_list(tree_of(distance))
     return order
-
-
-def groups_of(distance: Array) -> Array:
-    """The cut of the tree with the best silhouette, or one group where no cut is any good."""
-    tree = tree_of(distance)
-    sizes = range(2, min(_MOST_GROUPS, len(distance) - 1) + 1)
-    cuts = [hierarchy.fcluster(tree, size, "maxclust") - 1 for size in sizes]
-    silhouettes = [_silhouette(distance, groups) for groups in cuts]
-    if max(silhouettes, default=0) < _LEAST_SILHOUETTE:
-        return np.zeros(len(distance), np.int64)
-    return np.array(cuts[np.argmax(silhouettes)])
-
-
-def _silhouette(distance: Array, groups: Array) -> float:
-    """Rousseeuw (1987). Where all distances tie, a cut gives one group, which has none."""
-    from sklearn.metrics import silhouette_score  # slow to import
-
-    if not np.ptp(groups):
-        return 0.0
-    return float(silhouette_score(distance, groups, metric="precomputed"))
 
 
 def flat_map(distance: Array) -> tuple[Array, float]:

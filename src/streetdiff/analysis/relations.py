@@ -1,14 +1,15 @@
 """Do places that differ more in their streets differ more in the user's indicators, or by group?"""
 
-from itertools import combinations_with_replacement
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from streetdiff.analysis.mantel import holm, mantel
+from streetdiff.arrays import Array
 from streetdiff.progress import log
-from streetdiff.tables import is_blank
+from streetdiff.uncertainty.estimates import Estimates
 
 _LEAST_PLACES = 4
 
@@ -45,22 +46,51 @@ def indicator_tests(matrix: pd.DataFrame, values: pd.DataFrame, seed: int) -> pd
     )
 
 
-def group_tables(matrix: pd.DataFrame, places: pd.DataFrame, seed: int) -> dict[str, pd.DataFrame]:
-    tests, means = [], []
-    for column, cells in places.items():
-        text = cells.dropna().map(lambda cell: f"{cell:g}" if isinstance(cell, float) else cell)
-        is_named = [not is_blank(cell) or cell == "NA" for cell in text]  # NA is North America
-        text = text[is_named].astype(object)
-        names = text.groupby(text.str.casefold()).transform("first").astype(object)
+def group_tables(
+    matrix: pd.DataFrame,
+    groupings: Mapping[str, pd.Series],
+    rates: pd.DataFrame,
+    estimates: Estimates,
+    measure: str,
+    seed: int,
+) -> dict[str, pd.DataFrame]:
+    """The test of each grouping, and the mean for each two of its groups, with 95% intervals.
+
+    Args:
+        matrix: The measure for each two cities.
+        groupings: By column, the group of each city that has one.
+        rates: The rows that `estimates` are of.
+        estimates: Of the measure.
+        measure: "rate" or "distance".
+        seed: Of the permutations.
+    """
+
+    def means_of(pair: Array, group: Array, groups: int) -> Array:
+        means = estimates.means(pair, group, groups)
+        figures = np.column_stack([means.value, *means.interval()])
+        return figures.clip(0, 1) if measure == "rate" else figures
+
+    tests, tables = [], []
+    for column, names in groupings.items():
         if missing := [label for label in matrix.index if label not in names.index]:
             log.warning(f"No {column}, so left out of its test: {'; '.join(missing)}.")
-        first, second = np.triu_indices(len(names), 1)
-        rate = pd.Series(matrix.loc[names.index, names.index].to_numpy()[first, second])
-        a, b = names.to_numpy()[first], names.to_numpy()[second]
-        summary = {"column": column, "within": rate[a == b].mean(), "between": rate[a != b].mean()}
+        numbers, groups = pd.factorize(names)
+        number = pd.Series(numbers, names.index)
+        ends = np.column_stack([rates[end].map(number) for end in ("city_a", "city_b")])
+        pair = np.flatnonzero(~np.isnan(ends).any(axis=1))
+        first, second = np.sort(ends[pair].astype(int)).T
+        headings = [side + end for side in ("within", "between") for end in ("", "_low", "_high")]
+        sides = means_of(pair, (first != second).astype(int), 2).ravel()
+        summary = {"column": column, **dict(zip(headings, sides, strict=True))}
         tests.append(summary | _test(matrix, names, seed))
-        for one, other in combinations_with_replacement(names.unique(), 2):
-            if len(pair_rates := rate[(a == one) & (b == other) | (a == other) & (b == one)]):
-                means.append((column, one, other, len(pair_rates), pair_rates.mean()))
-    columns = ["column", "group_a", "group_b", "pairs", "mean_rate"]
-    return {"group_tests": _corrected(tests), "group_means": pd.DataFrame(means, columns=columns)}
+
+        codes, of_pair, counts = np.unique(
+            first * len(groups) + second, return_inverse=True, return_counts=True
+        )
+        a, b = np.divmod(codes, max(len(groups), 1))
+        table = pd.DataFrame(
+            {"column": column, "group_a": groups[a], "group_b": groups[b], "pairs": counts}
+        )
+        table[[f"mean_{measure}", "low", "high"]] = means_of(pair, of_pair, len(codes))
+        tables.append(table)
+    return {"group_tests": _corrected(tests), "group_means": pd.concat(tables, ignore_index=True)}

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, Literal, cast
 
 import typer
 
@@ -192,6 +192,35 @@ def report(
     if options["indicators"] or options["group"]:
         result = sd.relate(result, options["indicators"], group=options["group"] or ())
     save_and_print(result, options["output"] or folder, terminal, report=True)
+
+
+@app.command()
+def contrast(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result folder.")],
+    pair: Annotated[
+        list[str] | None, typer.Option(metavar="A B", help="A pair of labels. Give it twice.")
+    ] = None,
+    group: Annotated[
+        tuple[str, str, str] | None,
+        typer.Option(metavar="COLUMN G1 G2", help="Two groups, by a column of your tables."),
+    ] = None,
+    measure: Annotated[
+        str | None,
+        typer.Option(metavar="rate|distance", help="Default: the rate, if the result has rates."),
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Whose rates. Default: the main model's.")
+    ] = None,
+) -> None:
+    """Does one pair differ more than another? Is one group more alike inside than another?"""
+    if (group is None) == (not pair) or (pair and len(pair) != 4):
+        raise InputError("Give either --pair A B --pair C D, or --group COLUMN G1 G2.")
+    result, chosen = sd.open_result(folder), cast(Literal["rate", "distance"] | None, measure)
+    if group:
+        print(result.contrast(group[1], group[2], group=group[0], measure=chosen, model=model))
+    else:
+        a, b, c, d = (label.strip() for label in pair or ())
+        print(result.contrast((a, b), (c, d), measure=chosen, model=model))
 
 
 @app.command()

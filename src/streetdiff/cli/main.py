@@ -13,11 +13,16 @@ _SOUTHERN_POINT = re.compile(r"-[\d.]+\s*,.*")
 
 
 def tidied(arguments: Sequence[str]) -> Iterator[str]:
-    """Allow what the parser does not: --among A B C, a bare --districts, and -33.9,18.4."""
+    """Allow what the parser does not.
+
+    That is --among A B C, a repeated --pair A B, a bare --districts, and -33.9,18.4.
+    """
     option = ""
-    for before, argument, after in zip(
-        ["", *arguments], arguments, [*arguments[1:], "-"], strict=False
-    ):
+    padded = ["", "", *arguments, "-"]
+    for at, argument in enumerate(arguments):
+        second_before, before, _, after = padded[at : at + 4]
+        if second_before == "--pair" and arguments[0] == "contrast" and argument[:2] != "--":
+            yield "--pair"
         if _SOUTHERN_POINT.fullmatch(argument) and before != "--pair":
             argument = f" {argument}"
         if argument.startswith("-"):

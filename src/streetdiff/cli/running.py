@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from streetdiff import api
-from streetdiff.analysis.indicator_table import read_indicators
+from streetdiff.analysis.indicators.indicator_table import read_indicators
 from streetdiff.cache import is_writable
 from streetdiff.cli.terminal import Terminal, print_tables
 from streetdiff.errors import InputError

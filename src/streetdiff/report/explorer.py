@@ -6,13 +6,13 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from streetdiff.analysis.explain import explain_values
 from streetdiff.arrays import Array
 from streetdiff.cities.city import City
 from streetdiff.report.ground import boxes_km, flat_km, origin_of
 from streetdiff.report.parts.pair_findings import LEAST_EVIDENCE
+from streetdiff.report.parts.rates import with_yardsticks
 from streetdiff.results.result import Result
 from streetdiff.tiles.grid import sides_m
 from streetdiff.tiles.properties import PROPERTIES
@@ -30,16 +30,16 @@ def explorer_data(result: Result, pairs: Sequence[tuple[str, str]]) -> dict[str,
     cities, values, scores = {}, {}, {}
     for label, others in opponents.items():
         city = result.city(label)
-        cities[number[label]] = _city(city, result.cities["yardstick"].iloc[number[label]])
+        cities[number[label]] = _city(city)
         values[label] = city.table[list(PROPERTIES)].to_numpy(float)
         held_out = result.scores(label)
         for (other, model), rows in held_out[held_out["opponent"].isin(others)].groupby(
             ["opponent", "model"], observed=True
         ):
             scores[label, other, model] = rows[["fold", "score", "node_share"]].to_numpy(float).T
-    rates = result.rates.set_index(["city_a", "city_b", "model"])[["rate", "low", "high"]].to_dict(
-        "index"
-    )
+    figures = with_yardsticks(result, result.rates).set_index(["city_a", "city_b", "model"])
+    figures = figures[["rate", "low", "high", "yardstick_a", "yardstick_b"]]
+    rates = figures.astype(object).where(figures.notna(), None).to_dict("index")
     packed = {}
     for a, b in pairs:
         sides = {
@@ -66,7 +66,7 @@ def _encoded(values: Array, dtype: str) -> str:
     return base64.b64encode(values.astype(dtype).tobytes()).decode()
 
 
-def _city(city: City, yardstick: float) -> dict[str, Any]:
+def _city(city: City) -> dict[str, Any]:
     """A street is four bytes: its two ends, in 255ths of its tile."""
     origin = origin_of(city.outlines)
     boxes = boxes_km(city.outlines, origin)
@@ -74,7 +74,6 @@ def _city(city: City, yardstick: float) -> dict[str, Any]:
     unit = (flat_km(city.points, origin) - box[:, :2]) / np.maximum(box[:, 2:], 1e-6)
     return {
         "label": city.label,
-        "yardstick": None if pd.isna(yardstick) else yardstick,
         "names": city.table["tile"].tolist(),
         "boxes": _encoded(boxes, "<f4"),
         "sideKm": float(sides_m(city.outlines).max()) / 1000,

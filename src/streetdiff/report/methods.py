@@ -4,7 +4,7 @@ from streetdiff.models import MODULE_OF
 from streetdiff.models.catalogue import built_in
 from streetdiff.models.traits import traits_of
 from streetdiff.report.kinds import kind_of
-from streetdiff.report.wording import listed
+from streetdiff.report.wording import counted, listed
 from streetdiff.results.result import Result
 
 _CLEANING = {
@@ -43,7 +43,8 @@ def methods(result: Result) -> str:
         f"They {' or '.join(cleanings)}, and {tiles}. Each tile is its largest connected part; "
         "tiles with under 10 streets were left out. Classic indicators "
         "were computed before cleaning.",
-        *(_training(result) if kind_of(result).is_trained(result) else ()),
+        *(_training(result) if result.models and kind_of(result).is_trained(result) else ()),
+        *(_distance(result) if "distance" in result.tables.get("rates", ()) else ()),
         f"Data dates: {dates}.",
         *(
             credit
@@ -54,15 +55,36 @@ def methods(result: Result) -> str:
     return " ".join(sentences)
 
 
+def _distance(result: Result) -> list[str]:
+    grids = result.record.options.get("grids")
+    described = (
+        f"windows of the whole network, each of a tile's area, at {counted(grids, 'position')} "
+        "of the grid"
+        if grids
+        else "tiles"
+    )
+    return [
+        "A pair's distance is the squared maximum mean discrepancy between the descriptions of "
+        f"its {described}. Its 95% interval is from the jackknife over spatial blocks.",
+        "Differences were tested with Benjamini and Hochberg's correction, and ranks by paired "
+        "tests with Bonferroni's.",
+    ]
+
+
 def _training(result: Result) -> list[str]:
     settings = result.record.options
     score = "balanced accuracy" if settings["balanced"] else "accuracy"
     share = settings["test_share"] or 0.2
+    models = [built_in(n, result.record.settings) for n in result.models if n in MODULE_OF]
     if settings["split"] == "blocks":
-        split = (
-            f"{round(1 / share)} folds of spatial blocks. Its 95% interval comes "
-            "from the variation between blocks"
-        )
+        has_closed_form = "grids" in settings and not settings["test_share"]  # format 1 has none
+        by_block = [m.name for m in models if has_closed_form and traits_of(m).closed_form]
+        folds = f"{round(1 / share)} folds of spatial blocks"
+        if by_block == result.models:
+            folds = "cross-validation that holds out one spatial block at a time"
+        elif by_block:
+            folds += f" (for {listed(by_block)}, one block at a time)"
+        split = f"{folds}. Its 95% interval comes from the variation between blocks"
     else:
         sets = f"{int(1 / share + 1e-9)} disjoint sets of {share:.0%}"
         kernels = "ten disjoint sets of 10%" if settings["test_share"] is None else sets
@@ -78,7 +100,6 @@ def _training(result: Result) -> list[str]:
         f"({listed(result.models, 99)}) on "
         f"held-out tiles, under {split}. The seed was {result.record.seed}."
     ]
-    models = [built_in(n, result.record.settings) for n in result.models if n in MODULE_OF]
     if any("epochs" in traits_of(model).options for model in models):
         together = "for all cities jointly" if settings["training"] == "joint" else "for each pair"
         rate = (
@@ -92,8 +113,9 @@ def _training(result: Result) -> list[str]:
             f"{together}, for {settings['epochs']} epochs{rate}, by the "
             f"{settings['recipe']} recipe."
         )
-    if model := result.record.yardstick_model:
+    if (model := result.record.yardstick_model) in result.models:
         sentences.append(
-            f"A city's yardstick is the mean of its east-west and north-south rates, by {model}."
+            "A city's yardstick is the mean of its east-west and north-south rates, by "
+            + ("the same model." if "yardstick_a" in result.rates else f"{model}.")
         )
     return sentences

@@ -10,7 +10,7 @@ import jinja2
 import numpy as np
 from matplotlib.colors import to_hex
 
-from streetdiff.analysis.likeness import distances, order_of
+from streetdiff.analysis.likeness import lengths_of, order_of
 from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE
 from streetdiff.progress import Progress
@@ -68,10 +68,11 @@ def write_report(result: Result, folder: Path, progress: Progress) -> None:
             title=kind.title(result),
             findings=findings(result),
             record=result.record,
+            has_distances="distance" in result.tables.get("rates", ()),
             tables=summary_tables(result),
             pictures=pictures,
             matrix=_matrix(result)
-            if kind.has_matrix and 2 < len(result.labels) <= MOST_CITIES
+            if pairs and kind.has_matrix and 2 < len(result.labels) <= MOST_CITIES
             else None,
             pairs=[(f"{result.labels.index(a)}-{result.labels.index(b)}", a, b) for a, b in pairs],
             is_selection=len(result.labels) > MOST_CITIES,
@@ -94,7 +95,7 @@ def notebook_html(result: Result) -> str:
 def _matrix(result: Result) -> dict[str, Any]:
     model = result.main_model
     matrix = result.matrix_of(model)
-    order, rates = order_of(distances(matrix)).tolist(), matrix.to_numpy()
+    order, rates = order_of(lengths_of(result.rates, result.labels)).tolist(), matrix.to_numpy()
 
     def cell(a: int, b: int) -> dict[str, Any] | None:
         shade = 2 * rates[a, b] - 1

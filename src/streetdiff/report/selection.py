@@ -12,7 +12,7 @@ _EXTREME_PAIRS = 5
 
 def page_pairs(result: Result) -> list[tuple[str, str]]:
     """Those asked for, and then all others or, in a large study, the extremes."""
-    if not kind_of(result).has_pairs(result):
+    if not result.models or not kind_of(result).has_pairs(result):
         return []
     rates = main_rates(result)
     if len(result.labels) > MOST_CITIES:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from streetdiff.report.kinds import kind_of, relations
-from streetdiff.report.wording import as_text
+from streetdiff.report.wording import MISSING, as_text
 from streetdiff.results.result import Result
 
 
@@ -15,4 +15,4 @@ def summary_tables(result: Result) -> dict[str, pd.DataFrame]:
 
 
 def _without_empty_columns(table: pd.DataFrame) -> pd.DataFrame:
-    return table.loc[:, ~(table.isna() | (table == "")).all()]
+    return table.loc[:, ~(table.isna() | table.isin(["", MISSING])).all()]

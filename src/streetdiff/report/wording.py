@@ -1,6 +1,7 @@
 """Names and number formats that the page, the figures and the terminal share."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -21,20 +22,45 @@ INDICATORS = {
     "street_km": ("Length of streets", "{:,.0f} km"),
 }
 MISSING = "–"
+RATE, DISTANCE = "{:.2f}", "{:z.3f}"
 
 
 def number(value: Any, form: str = "{:.2f}") -> str:
     return MISSING if value is None or math.isnan(value) else form.format(value)
 
 
+def form_of(measure: str) -> str:
+    return RATE if measure == "rate" else DISTANCE
+
+
+def spanning(figures: Sequence[float], form: str = RATE, label: str = "95% interval ") -> str:
+    """A figure, and the two ends of its interval."""
+    value, low, high = (number(figure, form) for figure in figures)
+    return MISSING if value == MISSING else f"{value} ({label}{low} to {high})"
+
+
+def intervals(table: pd.DataFrame, value: str, low: str, high: str, form: str = RATE) -> pd.Series:
+    """A column of figures with their intervals, as text."""
+    rows = table[[value, low, high]].to_numpy(float).tolist()
+    return pd.Series([spanning(row, form, "") for row in rows], table.index, "str")
+
+
 def with_interval(row: Any) -> str:
-    return f"{row.rate:.2f} (95% interval {row.low:.2f} to {row.high:.2f})"
+    return spanning([row.rate, row.low, row.high])
 
 
-def listed(names: list[str], most: int = 8) -> str:
+def figure_of(pair: Any) -> str:
+    """A pair's rate or, where it has none, its distance."""
+    if math.isnan(pair.rate):
+        figures = [pair.distance, pair.distance_low, pair.distance_high]
+        return f"a distance of {spanning(figures, DISTANCE)}"
+    return f"a rate of {with_interval(pair)}"
+
+
+def listed(names: list[str], most: int = 8, joint: str = "and") -> str:
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1:,} others"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return f" {joint} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def streets_of(labels: list[str]) -> str:

@@ -18,7 +18,7 @@ KINDS = {
     "within": Tables({"unusual": "map of unusual tiles"} | _RATES),
     "similar": Tables({"ranking": "ranking"} | _RATES, ("closest_tiles",)),
     "compare": Tables(_RATES),
-    "experiment": Tables({"experiment": "experiment"}, ("experiment_rates",)),
+    "experiment": Tables({"experiment": "experiment"}, ("experiment_rates", "survival")),
 }
 _BY_OPTION = {
     "districts": Tables({"neighbourhoods": "closest neighbourhoods"}),

@@ -80,6 +80,9 @@ def change(
     study.note(
         "The classifier cannot see a local change: a rate of 0.5 does not mean unchanged. "
         "Read the map of change. Streets that were only added to the map count as added too."
+        if study.models
+        else "The distance cannot see a local change: 0 does not mean unchanged. "
+        "Read the map of change. Streets that were only added to the map count as added too."
     )
     draft = train_and_rate(study, [(0, 1)]) if has_rate else Draft(study)
     draft.tables["change"] = table

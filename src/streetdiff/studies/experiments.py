@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.analysis.likeness import rank_agreement
+from streetdiff.analysis.survival import Claims, survival
 from streetdiff.cities.city import City
 from streetdiff.cities.prepare import Preparation
+from streetdiff.cities.windows import has_windows
 from streetdiff.errors import InputError, check_choice, checked, naming_keywords
 from streetdiff.evaluation.pairs import Trial, score_pairs
 from streetdiff.evaluation.sides import sides_of
@@ -22,6 +24,7 @@ from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
 from streetdiff.settings import EXPERIMENTS, NODE_INPUTS, Learning, Settings
 from streetdiff.studies.assembly.cities import Draft, all_pairs
+from streetdiff.studies.assembly.variants import claims_of
 from streetdiff.studies.setup.inputs import CitiesLike
 from streetdiff.studies.setup.study import LEAST_TILES, Study
 from streetdiff.uncertainty.rates import rate_of
@@ -52,6 +55,24 @@ class _Variant:
     model: Model
     changes: Mapping[str, Any]  # options that differ from the study's own
 
+    @property
+    def setting(self) -> str:
+        return ", ".join(self.changes) or AS_GIVEN
+
+    @property
+    def value(self) -> str:
+        return ", ".join(
+            f"{v:g}" if isinstance(v, float) else str(v) for v in self.changes.values()
+        )
+
+
+@dataclass(frozen=True)
+class _Run:
+    variant: _Variant
+    trial: Trial  # one object for all variants that come to the same settings
+    labels: Sequence[str]
+    rates: pd.DataFrame
+
 
 @naming_keywords
 def experiment(
@@ -76,7 +97,8 @@ def experiment(
 
     Returns:
         A `Result` whose table "experiment" has a row per setting and model, and whose table
-        "experiment_rates" has every pair.
+        "experiment_rates" has every pair. For "sensitivity", the table "survival" says of each
+        finding under how many other settings it holds.
 
     Raises:
         InputError: A city or an option cannot be used.
@@ -91,8 +113,11 @@ def experiment(
     if search and name != "tune":
         raise InputError("--try belongs to the experiment tune. Drop it.")
     search = None if search is None else _checked_search(search)
-    folds = {"all_folds": True, "test_share": 0.2} if name == "tune" else {}
-    study = Study(cities, model or _DEFAULT_MODELS.get(name), options, progress, defaults=folds)
+    if options.get("distance_only"):
+        raise InputError("An experiment varies how rates are made. Drop --distance-only.")
+    defaults: dict[str, Any] = {"distance_only": False}  # whatever a saved result had
+    defaults |= {"all_folds": True, "test_share": 0.2} if name == "tune" else {}
+    study = Study(cities, model or _DEFAULT_MODELS.get(name), options, progress, defaults=defaults)
     _check_models(name, study.models)
     for option in search or ():
         if not any(option in traits_of(model).options for model in study.models):
@@ -102,7 +127,8 @@ def experiment(
     variants = [
         _Variant(m, changes) for m in study.models for changes in _changes(name, m, study, search)
     ]
-    rates = _rates(study, variants)
+    runs = _run(study, variants)
+    rates = pd.concat([run.rates for run in runs], ignore_index=True)
     if name in _NOTES:
         study.note(_NOTES[name])
     draft = Draft(study)
@@ -110,6 +136,8 @@ def experiment(
         "experiment": _summary(rates),
         "experiment_rates": rates.drop(columns=["roughness", "chance"]),
     }
+    if name == "sensitivity":
+        draft.tables["survival"] = _survival(runs)
     if len(study.models) > 1 and len(study.cities) > 2:
         draft.tables["agreement"] = rank_agreement(rates[rates["as_given"]])
     return draft.result("experiment", experiment=name)
@@ -141,7 +169,6 @@ def _taken_by(model: Model, choices: Mapping[str, Sequence[Any]]) -> dict[str, S
 def _changes(
     name: str, model: Model, study: Study, search: Mapping[str, Sequence[Any]] | None
 ) -> Iterator[dict[str, Any]]:
-    tiling = study.settings.tiling
     choices: dict[str, Sequence[Any]] = {}
     if name == "tune":
         choices = _taken_by(model, _SEARCH)
@@ -154,22 +181,33 @@ def _changes(
         largest = max(len(city.tiles) for city in study.cities)
         choices = {"training_tiles": [count for count in _TRAINING_TILES if count < 0.8 * largest]}
     elif name == "sensitivity":
-        seed = study.settings.evaluation.seed
-        choices = {"seed": [(seed + step) % 2**32 for step in range(4)]}
-        if all(city.request and not city.facts.precut for city in study.cities):
-            choices |= {
-                "grid_offset": (0, 0.25, 0.5, 0.75),
-                "tile_size": [
-                    np.clip(tiling.tile_size * f, 100, 5000).item() for f in (0.5, 0.75, 1, 1.5)
-                ],
-                "clean": ("none", "basic", "merge"),
-            }
-        elif model is study.models[0]:
-            study.note("The tiles came already cut, so only the seed is varied.")
+        choices = _incidental_choices(model, study)
     else:
         choices = _taken_by(model, _VARIED[name])
     yield from ({option: value} for option, values in choices.items() for value in values)
     yield {}
+
+
+def _incidental_choices(model: Model, study: Study) -> dict[str, Sequence[Any]]:
+    """The settings that no finding should depend on, of those that this model has."""
+    traits, evaluation = traits_of(model), study.settings.evaluation
+    choices: dict[str, Sequence[Any]] = {}
+    if not traits.closed_form or evaluation.test_share:
+        choices["seed"] = [(evaluation.seed + step) % 2**32 for step in range(4)]
+    if traits.on_windows and all(map(has_windows, study.cities)):
+        choices["grids"] = (1, 2, 4, 8)
+    if all(city.request and not city.facts.precut for city in study.cities):
+        sizes_m = np.multiply(study.settings.tiling.tile_size, (0.5, 0.75, 1, 1.5))
+        return choices | {
+            "grid_offset": (0, 0.25, 0.5, 0.75),
+            "tile_size": sizes_m.clip(100, 5000).tolist(),
+            "clean": ("none", "basic", "merge"),
+        }
+    study.note(
+        f"The tiles came already cut, so for {model.name} "
+        + (f"only this is varied: {', '.join(choices)}." if choices else "nothing can be varied.")
+    )
+    return choices
 
 
 def _settings_with(settings: Settings, changes: Mapping[str, Any]) -> Settings:
@@ -195,7 +233,7 @@ def _cut_again(study: Study, settings: Settings) -> list[City]:
     return cities
 
 
-def _rates(study: Study, variants: Sequence[_Variant]) -> pd.DataFrame:
+def _run(study: Study, variants: Sequence[_Variant]) -> list[_Run]:
     """Variants that come to the same settings share one trial."""
     cities = {study.settings.tiling: study.cities}
     trials: dict[Any, Trial] = {}
@@ -218,22 +256,43 @@ def _rates(study: Study, variants: Sequence[_Variant]) -> pd.DataFrame:
     with study.timing("train"):
         found = score_pairs(list(trials.values()), study.settings.execution, study.progress)
     scores = dict(zip(trials, found, strict=True))
-    return pd.DataFrame(
-        {
-            "setting": ", ".join(variant.changes) or AS_GIVEN,
-            "value": ", ".join(
-                f"{v:g}" if isinstance(v, float) else str(v) for v in variant.changes.values()
-            ),
-            "as_given": not variant.changes,
-            "model": variant.model.name,
-            "city_a": cities[key[1]][a].label,
-            "city_b": cities[key[1]][b].label,
-            **rate_of(of_pair, trials[key].evaluation),
-            "roughness": np.mean(of_pair.roughness) if of_pair.roughness else np.nan,
+    runs = []
+    for variant, key in zip(variants, keys, strict=True):
+        labels = [city.label for city in cities[key[1]]]
+        rates = pd.DataFrame(
+            {
+                "setting": variant.setting,
+                "value": variant.value,
+                "as_given": not variant.changes,
+                "model": variant.model.name,
+                "city_a": labels[a],
+                "city_b": labels[b],
+                **rate_of(of_pair, trials[key].evaluation),
+                "roughness": np.mean(of_pair.roughness) if of_pair.roughness else np.nan,
+            }
+            for (a, b), of_pair in scores[key].items()
+        )
+        if len(rates):
+            runs.append(_Run(variant, trials[key], labels, rates))
+    return runs
+
+
+def _survival(runs: Sequence[_Run]) -> pd.DataFrame:
+    """For each model, its findings as given against those of the variants that differ from that."""
+
+    def claims(run: _Run) -> Claims:
+        return claims_of(run.trial, run.labels, run.rates)
+
+    tables = {}
+    for given in (run for run in runs if not run.variant.changes):
+        model = given.variant.model
+        variants = {
+            f"{run.variant.setting} {run.variant.value}": claims(run)
+            for run in runs
+            if run.variant.model is model and run.trial is not given.trial
         }
-        for variant, key in zip(variants, keys, strict=True)
-        for (a, b), of_pair in scores[key].items()
-    )
+        tables[model.name] = survival(claims(given), variants)
+    return pd.concat(tables, names=["model", None]).reset_index("model").reset_index(drop=True)
 
 
 def _summary(rates: pd.DataFrame) -> pd.DataFrame:

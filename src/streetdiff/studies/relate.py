@@ -5,14 +5,16 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from streetdiff.analysis.indicator_table import matched, read_indicators
+from streetdiff.analysis.indicators.indicator_table import matched, read_indicators
+from streetdiff.analysis.likeness import on_common_ground
 from streetdiff.analysis.relations import group_tables, indicator_tests
 from streetdiff.errors import InputError, checked, naming_keywords
 from streetdiff.keywords import FilePath
 from streetdiff.progress import log
+from streetdiff.results.contrast import estimates_of
+from streetdiff.results.places import group_column, group_names, listed_columns, saved_indicators
 from streetdiff.results.result import Result, with_tables
 from streetdiff.sources.city_table import ALIASES
-from streetdiff.tables import column_called
 
 _NOT_INDICATORS = {*ALIASES.values()}
 _TABLES = ("indicator_tests", "indicator_values", "group_tests", "group_means", "unmatched")
@@ -26,6 +28,8 @@ def relate(
     group: str | Sequence[str] = (),
 ) -> Result:
     """Test the main model's rates against your own data about the places.
+
+    A result of `distance_only` has its distances tested.
 
     Args:
         result: Of `compare` or `within`, with a rate for every pair.
@@ -46,25 +50,23 @@ def relate(
     checked("result", result, Result)
     asked = group if isinstance(group, Iterable) and not isinstance(group, str) else [group]
     names = [checked("--group", name, str) for name in asked]
-    matrix = result.likeness_matrix
-    if matrix.isna().any(axis=None):
+    rates = result.rates[result.rates["model"] == result.main_model]
+    measure, matrix = ("rate", result.matrix) if result.models else ("distance", result.distances)
+    if matrix.isna().any(axis=None) or on_common_ground(rates).any():
         raise InputError(
-            "These tests need a rate for every pair, and no two places on common ground. "
+            f"These tests need a {measure} for every pair, and no two places on common ground. "
             "Use compare or within, on places that lie apart."
         )
-    places = pd.DataFrame(
-        {label: facts.attributes for label, facts in result.record.sources.items()}
-    ).T
-    places = places.reindex(result.labels)
+    places = listed_columns(result.record)
     stale = _TABLES if indicators is not None else ("group_tests", "group_means")
     tables = {}
     if indicators is not None:
         given, tables["unmatched"] = matched(read_indicators(indicators), result.labels, places)
         tables["indicator_columns"] = given.reset_index(drop=True)  # a row per label
     else:
-        given = _saved_indicators(result)
+        given = saved_indicators(result.record, result.tables)
     places = given.combine_first(places).reindex(result.labels)
-    groups = [_group_column(places, name) for name in names]
+    groups = [group_column(places, name) for name in names]
     if indicators is not None:
         others = given.drop(columns=[*groups, *_NOT_INDICATORS], errors="ignore")
         values = others.select_dtypes("number").replace([np.inf, -np.inf], np.nan)
@@ -79,28 +81,7 @@ def relate(
             by_place = values.rename_axis(index="city", columns="indicator").stack()
             tables["indicator_values"] = by_place.reset_index(name="value")
     if groups:
-        tables |= group_tables(matrix, places[list(dict.fromkeys(groups))], result.record.seed)
+        groupings = {column: group_names(places[column]) for column in groups}
+        estimates = estimates_of(result, rates, measure)
+        tables |= group_tables(matrix, groupings, rates, estimates, measure, result.record.seed)
     return with_tables(result, tables, without=stale)
-
-
-def _saved_indicators(result: Result) -> pd.DataFrame:
-    if "indicator_columns" in result.tables:
-        return (
-            result.tables["indicator_columns"]
-            .reindex(range(len(result.labels)))
-            .set_axis(result.labels)
-        )
-    if "indicator_values" in result.tables:  # a result of 0.1 has only the numbers
-        values = result.tables["indicator_values"]
-        return values.pivot(index="city", columns="indicator", values="value")
-    return pd.DataFrame(index=result.labels)
-
-
-def _group_column(places: pd.DataFrame, name: str) -> str:
-    column = column_called(places.columns, [ALIASES.get(name.lower(), name)])
-    if column is None:
-        known = ", ".join(places.columns) or "none"
-        raise InputError(
-            f"No column {name!r} for --group. The columns of --cities and --indicators: {known}."
-        )
-    return column

@@ -12,7 +12,6 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 
 from streetdiff.analysis.descriptors import tile_points
-from streetdiff.analysis.likeness import main_model_of, on_common_ground
 from streetdiff.arrays import Array
 from streetdiff.cities.city import City
 from streetdiff.cities.districts import Districts, divide, read_districts
@@ -26,6 +25,7 @@ from streetdiff.progress import SILENT, Progress, log
 from streetdiff.results.result import Result
 from streetdiff.sources.places.gazetteer import Place, fold, places_in
 from streetdiff.sources.request import Request
+from streetdiff.studies.assembly.ranking import country_of, ranking_of, yardstick_note
 from streetdiff.studies.assembly.rates import train_and_rate
 from streetdiff.studies.setup.entries import Entry, as_items
 from streetdiff.studies.setup.inputs import CitiesLike, CityLike, DistrictsLike
@@ -51,7 +51,7 @@ def similar(
     progress: Progress = SILENT,
     **options: Unpack[StudyOptions],
 ) -> Result:
-    """Rank candidates by their rate with one city, and find each tile's closest tiles elsewhere.
+    """Rank candidates by their distance from one city, and find each tile's closest tiles.
 
     Args:
         city: In any form that `load` takes.
@@ -105,19 +105,12 @@ def similar(
     subject, *others = study.cities
     draft = train_and_rate(study, [(0, number) for number in range(1, len(study.cities))])
 
-    yardstick = draft.tables["cities"]["yardstick"].iloc[0]
-    ranking = draft.tables["ranking"] = _ranking(draft.tables["rates"], yardstick)
-    if np.isnan(yardstick):
-        study.note(
-            f"{subject.label} has too few tiles for a yardstick, so no "
-            "candidate can be called near."
-        )
-    elif not ranking["near_yardstick"].any():
-        study.note(
-            f"No candidate is near the yardstick of {subject.label} "
-            f"({yardstick:.2f}): even the closest "
-            "differs from it more than its own halves differ from each other."
-        )
+    rates, by_city = draft.tables["rates"], draft.tables["cities"]
+    draft.tables["ranking"] = ranking_of(
+        rates, {other.label: country_of(other) for other in others}
+    )
+    if study.models and (note := yardstick_note(rates, pd.notna(by_city["yardstick"].iloc[0]))):
+        study.note(note)
     of_subject, *elsewhere = tile_points(study.cities, study.settings.evaluation.grids)
     draft.tables["closest_tiles"] = _closest_tiles(subject, of_subject, others, elsewhere)
     if districts is not None:
@@ -178,22 +171,6 @@ def _is_same(one: Entry, other: Entry) -> bool:
             and one.reading.date == other.reading.date
         )
     return has_label and isinstance(one.source, Path) and str(one.source) == str(other.source)
-
-
-def _ranking(rates: pd.DataFrame, yardstick: float) -> pd.DataFrame:
-    """Candidates on the city's own ground come last: their low rates show no likeness."""
-    rates = rates[rates["model"] == main_model_of(rates)]
-    rates = rates.assign(is_common=on_common_ground(rates) | rates["rate"].isna())
-    rates = rates.sort_values(["is_common", "rate"], kind="stable", ignore_index=True)
-    table = rates.rename(columns={"city_b": "city", "tiles_b": "tiles"})[
-        ["city", "rate", "low", "high", "tiles"]
-    ]
-    table.insert(0, "rank", range(1, len(table) + 1))
-    return table.assign(
-        tied_with_first=(table["low"] <= table["high"].iloc[0]) & ~rates["is_common"],
-        near_yardstick=(table["low"] <= yardstick) & ~rates["is_common"],
-        common_ground=rates["common_ground"],
-    )
 
 
 def _closest_tiles(

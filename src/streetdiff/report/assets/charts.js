@@ -9,7 +9,7 @@ function shortened(label) {
 function drawRateScale(svg, model, cities) {
   const marks = [
     { name: "This pair", value: model.rate, colour: "#1f2328" },
-    ...cities.map((city, side) => ({ name: `Halves of ${shortened(city.label)}`, value: city.yardstick, colour: SIDE_COLOURS[side] })),
+    ...cities.map((city, side) => ({ name: `Halves of ${shortened(city.label)}`, value: [model.yardstick_a, model.yardstick_b][side], colour: SIDE_COLOURS[side] })),
   ].filter((mark) => mark.value !== null);
   const least = Math.floor(10 * Math.min(0.5, model.low, ...marks.map((mark) => mark.value))) / 10;
   const x = (value) => 200 + (300 * (value - least)) / (1 - least), bottom = 18 * marks.length + 4;

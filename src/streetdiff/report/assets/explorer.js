@@ -71,7 +71,7 @@ function show() {
   const current = cells.includes(document.activeElement) ? document.activeElement : cells.find((cell) => cell.dataset.pair === key);
   for (const cell of cells) Object.assign(cell, { ariaPressed: cell.dataset.pair === key, tabIndex: cell === current ? 0 : -1 });
 
-  const yardsticks = cities.map((city) => `${city.label} ${city.yardstick?.toFixed(2) ?? "has too few tiles"}`);
+  const yardsticks = cities.map((city, side) => `${city.label} ${[model.yardstick_a, model.yardstick_b][side]?.toFixed(2) ?? "has none"}`);
   byId("pair-title").textContent = `${cities[0].label} and ${cities[1].label}`;
   byId("pair-rate").textContent = `Rate ${model.rate.toFixed(2)}, 95% interval ${model.low.toFixed(2)} to ${model.high.toFixed(2)} (${model.name}). Yardsticks: ${yardsticks.join(", ")}.`;
   drawRateScale(byId("pair-scale"), model, cities);

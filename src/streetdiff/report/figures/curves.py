@@ -76,7 +76,7 @@ def experiment(result: Result) -> Figure:
 
     Examples
     --------
-    >>> result = sd.experiment("tile-size", ["sample:auckland", "sample:liege"])
+    >>> result = sd.experiment("sensitivity", ["sample:auckland", "sample:liege"])
     >>> sd.figures.experiment(result).savefig("experiment.pdf")
     """
     table = result.tables["experiment"]

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from streetdiff.analysis.likeness import LINK_RATE, distances, flat_map, groups_of, order_of
+from streetdiff.analysis.likeness import LINK_RATE, flat_map, lengths_of, order_of
 from streetdiff.arrays import Array
 from streetdiff.report.figures.labels import name_points
 from streetdiff.report.figures.panel import Panel
@@ -17,7 +17,7 @@ _MOST_NAMED = 120
 
 @styled
 def likeness_map(result: Result, *, ax: Axes | None = None) -> Figure:
-    """Cities that are hard to tell apart lie close together. Marks show the clustering's groups.
+    """Cities at a low distance lie close together. Marks show the groups, if any survive.
 
     Parameters
     ----------
@@ -36,8 +36,9 @@ def likeness_map(result: Result, *, ax: Axes | None = None) -> Figure:
     >>> result = sd.compare(["sample:auckland", "sample:bucaramanga", "sample:liege"])
     >>> sd.figures.likeness_map(result).savefig("likeness-map.pdf")
     """
-    distance = distances(result.matrix)
-    (points, shown), group = flat_map(distance), groups_of(distance)
+    points, shown = flat_map(lengths_of(result.rates, result.labels))
+    groups = result.cities.reindex(columns=["street_group"])["street_group"]
+    group = groups.fillna(1).to_numpy(int) - 1
     panel = Panel(ax, (5.6, 4.8), (0.02, 0.08, 0.96, 0.84))
     axes = panel.axes
     axes.set(xticks=[], yticks=[])
@@ -53,7 +54,8 @@ def likeness_map(result: Result, *, ax: Axes | None = None) -> Figure:
     )
     if panel.is_given:
         axes.set_aspect("equal")  # the caller's layout may still reshape the axes
-    axes.set_xlabel(f"Classical scaling of 2 × rate − 1. Two dimensions show {shown:.0%} of it.")
+    length = "√distance" if "distance" in result.rates else "2 × rate − 1"
+    axes.set_xlabel(f"Classical scaling of {length}. Two dimensions show {shown:.0%} of it.")
     if group.any():
         panel.legend(loc="upper center", ncols=6, columnspacing=0.8, handletextpad=0.1)
     name_points(axes, points, result.labels[:_MOST_NAMED])
@@ -92,7 +94,7 @@ def network(result: Result, most_rate: float = LINK_RATE, *, ax: Axes | None = N
     >>> sd.figures.network(result).savefig("network.pdf")
     """
     matrix = result.matrix
-    order = order_of(distances(matrix))
+    order = order_of(lengths_of(result.rates, result.labels))
     rates, size = matrix.to_numpy()[np.ix_(order, order)], len(order)
     rates = np.where(np.eye(size) + np.isnan(rates), np.inf, rates)
     angle = 2 * np.pi * np.arange(size) / size

@@ -7,7 +7,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from scipy.cluster import hierarchy
 
-from streetdiff.analysis.likeness import classic_similarities, distances, tree_of
+from streetdiff.analysis.likeness import classic_similarities, lengths_of, tree_of
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError
 from streetdiff.report.figures.panel import Box, Panel
@@ -19,7 +19,7 @@ _MOST_NAMED = 80
 
 @styled
 def matrix(result: Result, model: str | None = None, *, ax: Axes | None = None) -> Figure:
-    """The rate of every pair, with alike cities side by side.
+    """The rate of every pair, or without rates its distance, with alike cities side by side.
 
     Parameters
     ----------
@@ -40,9 +40,13 @@ def matrix(result: Result, model: str | None = None, *, ax: Axes | None = None) 
     >>> result = sd.compare(["sample:auckland", "sample:bucaramanga", "sample:liege"])
     >>> sd.figures.matrix(result).savefig("matrix.pdf")
     """
-    model = model or result.main_model
-    rates = result.matrix_of(model)
-    return _clustered(rates, distances(rates), (0.5, 1), f"Non-isomorphism rate ({model})", 30, ax)
+    if not result.models and model is None:
+        table, title = result.distances, "Distance"
+        span = (0.0, max(float(table.max(axis=None)), 0.01))
+    else:
+        model = model or result.main_model
+        table, span, title = result.matrix_of(model), (0.5, 1), f"Non-isomorphism rate ({model})"
+    return _clustered(table, lengths_of(result.rates, result.labels, model), span, title, 30, ax)
 
 
 @styled
@@ -175,6 +179,7 @@ def _clustered(
         ax=axes,
         orientation="horizontal",
         label=title,
+        format="{x:.2f}",
         ticks=np.linspace(min(span), max(span), 6 if span[0] < span[1] else 5),
     )
     return figure

@@ -1,4 +1,4 @@
-"""Rates held against something else: a yardstick, an indicator, or a grouping."""
+"""Rates held against something else: one city, an indicator, or a grouping."""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from streetdiff.report.figures.panel import Panel
 from streetdiff.report.figures.style import BLUE, ORANGE, short, styled
+from streetdiff.report.parts.rates import main_rates, measure_of
 from streetdiff.results.result import Result
 
 _MOST_ROWS = 40
@@ -14,7 +15,7 @@ _MOST_PANELS = 9
 
 @styled
 def ranking(result: Result, *, ax: Axes | None = None) -> Figure:
-    """The candidates by their rate with the city, with 95% intervals.
+    """The candidates by their distance from the city, with 95% intervals. Format 1 has rates.
 
     Parameters
     ----------
@@ -33,18 +34,19 @@ def ranking(result: Result, *, ax: Axes | None = None) -> Figure:
     >>> result = sd.similar("sample:auckland", ["sample:bucaramanga", "sample:liege"])
     >>> sd.figures.ranking(result).savefig("ranking.pdf")
     """
-    table = result.tables["ranking"].dropna().head(_MOST_ROWS)
+    table = result.tables["ranking"]
+    measure, prefix = ("distance", "distance_") if "distance" in table else ("rate", "")
+    table = table.dropna(subset=measure).head(_MOST_ROWS)
     panel = Panel(ax, (6, 1 + 0.22 * len(table)))
     axes = panel.axes
-    axes.set(xlabel=f"Rate with {short(result.record.subject)} (lower is more alike)")
+    axes.set(xlabel=f"{measure.title()} to {short(result.record.subject)} (lower is more alike)")
     rows = np.arange(len(table))
-    axes.hlines(rows, table["low"], table["high"], color=BLUE, linewidth=1)
-    axes.plot(table["rate"], rows, "o", color=BLUE, markersize=4)
-    if np.isfinite(yardstick := result.cities["yardstick"].iloc[0]):
-        axes.axvline(
-            yardstick, color=ORANGE, linestyle="--", label="Its own halves (the yardstick)"
-        )
-        panel.legend(loc="outside upper right")
+    axes.hlines(rows, table[f"{prefix}low"], table[f"{prefix}high"], color=BLUE, linewidth=1)
+    axes.plot(table[measure], rows, "o", color=BLUE, markersize=4)
+    axes.axvline(
+        0.5 if measure == "rate" else 0, color=ORANGE, linestyle="--", label="No difference"
+    )
+    panel.legend(loc="outside upper right")
     axes.set_yticks(rows, list(map(short, table["city"])))
     axes.set_ylim(len(table) - 0.5, -0.5)
     return panel.figure
@@ -73,15 +75,15 @@ def indicator_tests(result: Result) -> Figure:
     values = result.tables["indicator_values"].pivot(
         index="city", columns="indicator", values="value"
     )
-    rates = result.rates[result.rates["model"] == result.main_model]
+    rates, measure = main_rates(result), measure_of(result)
     columns = int(np.clip(len(tests), 1, 3))
     rows = max(-(-len(tests) // columns), 1)
     figure = Figure((max(2.5 * columns, 3.5), 2.6 * rows), layout="constrained")
     for number, test in enumerate(tests.itertuples(), 1):
         a, b = (values[test.indicator][rates[side]].to_numpy() for side in ("city_a", "city_b"))
-        axes = figure.add_subplot(rows, columns, number, ylabel="Rate")
+        axes = figure.add_subplot(rows, columns, number, ylabel=measure.title())
         axes.plot(
-            np.abs(a - b), rates["rate"], ".", color=BLUE, alpha=0.6, rasterized=len(rates) > 500
+            np.abs(a - b), rates[measure], ".", color=BLUE, alpha=0.6, rasterized=len(rates) > 500
         )
         axes.set_xlabel(f"Difference in {short(test.indicator, 20)}")
         axes.set_title(f"ρ = {test.correlation:.2f}, corrected p = {test.p_corrected:.2g}")
@@ -91,7 +93,7 @@ def indicator_tests(result: Result) -> Figure:
 
 @styled
 def groups(result: Result, *, ax: Axes | None = None) -> Figure:
-    """Mean rates within groups and between them.
+    """Mean rates within groups and between them, with 95% intervals.
 
     Parameters
     ----------
@@ -110,18 +112,19 @@ def groups(result: Result, *, ax: Axes | None = None) -> Figure:
     >>> result = sd.relate(sd.open_result("study"), "cities.csv", group="region")
     >>> sd.figures.groups(result).savefig("groups.pdf")
     """
-    table = result.tables["group_means"].sort_values(["column", "mean_rate"]).head(_MOST_ROWS)
+    mean = f"mean_{measure_of(result)}"
+    table = result.tables["group_means"].sort_values(["column", mean]).head(_MOST_ROWS)
     panel = Panel(ax, (6.4, 1 + 0.22 * len(table)))
     axes = panel.axes
-    axes.set(xlabel="Mean rate", ylim=(len(table) - 0.5, -0.5))
+    axes.set(xlabel=f"Mean {measure_of(result)}", ylim=(len(table) - 0.5, -0.5))
+    if "low" in table:  # format 1 has no intervals
+        axes.hlines(range(len(table)), table["low"], table["high"], color="0.5", linewidth=1)
     is_within = (table["group_a"] == table["group_b"]).to_numpy()
     for chosen, colour, marker, name in (
         (is_within, BLUE, "o", "Within"),
         (~is_within, ORANGE, "s", "Between"),
     ):
-        axes.plot(
-            table["mean_rate"][chosen], np.flatnonzero(chosen), marker, color=colour, label=name
-        )
+        axes.plot(table[mean][chosen], np.flatnonzero(chosen), marker, color=colour, label=name)
     names = [
         f"{short(row.column, 14)}: {short(row.group_a, 18)}"
         + (f" and {short(row.group_b, 18)}" if row.group_a != row.group_b else "")

@@ -34,7 +34,7 @@ def findings(result: Result) -> Iterator[str]:
     yield from _totals(result.tables["change"])
     if has_rates(result):
         # The two dates share their ground by design, so that is no reason to doubt the rate.
-        yield from pair_findings.extremes(result, main_rates(result))
+        yield pair_findings.verdict(result, main_rates(result).iloc[0])
         yield from pair_findings.which_model(result)
 
 

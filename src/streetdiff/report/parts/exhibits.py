@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from streetdiff.analysis.likeness import LINK_RATE, classic_similarities, scaled_indicators
-from streetdiff.report.parts.rates import asked_pairs, main_rates
+from streetdiff.report.parts.rates import asked_pairs, main_rates, measure_of
 from streetdiff.results.result import Result
 
 
@@ -34,18 +34,22 @@ def matrix_exhibits(result: Result) -> Iterator[Exhibit]:
     yield Exhibit(
         "matrix",
         "likeness" if has_several else "files",
-        "The rates, with alike cities side by side. Branches join the most alike first.",
+        f"The {measure_of(result)}s, with alike cities side by side. Branches join the closest "
+        "first, and are no test of groups.",
         "matrix",
     )
-    if has_several and result.matrix.notna().sum(axis=None) > len(result.labels):
-        caption = "Close together means hard to tell apart. The axes have no meaning."
+    if has_several and len(main_rates(result)):
+        caption = "Close together means alike. The axes have no meaning."
         yield Exhibit("likeness-map", "likeness", caption, "likeness_map")
+    if has_several and result.models:
         caption = f"Links join pairs with a rate of at most {LINK_RATE}."
         yield Exhibit("network", "likeness", caption, "network")
 
 
 def pair_exhibits(result: Result) -> Iterator[Exhibit]:
     """Training curves where a model has them, and maps of the extreme and the asked pairs."""
+    if not result.models:
+        return
     if len(result.tables.get("curves", ())):
         yield Exhibit(
             "epochs",

@@ -1,64 +1,111 @@
-"""What rates say about pairs, in plain words."""
+"""What the tests say about pairs, in plain words. Each claim rests on a column of the result."""
 
 from collections.abc import Iterator
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from streetdiff.analysis.likeness import distances, groups_of, on_common_ground
-from streetdiff.report.parts.rates import main_rates
-from streetdiff.report.wording import counted, listed, with_interval
+from streetdiff.analysis.likeness import on_common_ground
+from streetdiff.report.parts import city_findings
+from streetdiff.report.parts.rates import main_rates, measure_of
+from streetdiff.report.wording import counted, figure_of, with_interval
 from streetdiff.results.result import Result
 
 LEAST_EVIDENCE = 0.6
+NO_PROOF = "That does not prove likeness."
+UNTESTED_ORDER = (
+    "This result is of streetdiff 0.1, and holds no test of their order. Test two pairs with "
+    "`streetdiff contrast`, or run the study again."
+)
 _MOST_OVERLAPS = 5
+_MOST_PAIRS = 4
 
 
 def of_matrix(result: Result) -> Iterator[str]:
     """The findings where every city was set against every other."""
     rates = main_rates(result)
-    yield from extremes(result, rates[~on_common_ground(rates)])
-    if len(result.labels) > 2:
-        yield from _cities(result)
+    apart = rates[~on_common_ground(rates)]
+    if len(apart) == 1:
+        yield verdict(result, apart.iloc[0])
+    elif len(apart) and "differs" not in apart:
+        yield _span(apart)
+    elif len(apart):
+        yield _which_differ(apart)
+        if apart["differs"].any():
+            yield from _extremes(result, apart)
+            yield from city_findings.of_cities(result)
     yield from common_ground(rates)
     yield from which_model(result)
 
 
-def extremes(result: Result, rates: pd.DataFrame) -> Iterator[str]:
-    """The most and the least alike of these sorted rates, or the verdict on the only one."""
-    if rates.empty:
-        return
+def verdict(result: Result, pair: pd.Series) -> str:
+    """On the only pair of a study."""
+    is_plain = result.models and not result.record.settings.evaluation.balanced
+    baseline = pair["majority_baseline"] if is_plain else 0.5
+    figures = f"they have {figure_of(pair)}."
+    if is_plain:
+        figures += f" Always naming the larger would give {baseline:.2f}."
+    if pair.get("differs", pair["low"] > baseline):
+        return f"{_named(pair)} can be told apart: {figures}{_reason(result, pair)}"
+    return f"No difference was found between {_named(pair)}: {figures} {NO_PROOF}"
+
+
+def _span(rates: pd.DataFrame) -> str:
     low, high = rates.iloc[0], rates.iloc[-1]
-    if len(rates) == 1:
-        verdict = "can be told apart" if low.low > 0.5 else "could not be told apart for certain"
-        yield (
-            f"{low.city_a} and {low.city_b} {verdict}: their rate is "
-            f"{with_interval(low)}.{_reason(result, low.city_a, low.city_b)}"
-        )
+    return (
+        f"The {len(rates):,} rates run from {with_interval(low)}, for {_named(low)}, to "
+        f"{with_interval(high)}, for {_named(high)}. {UNTESTED_ORDER}"
+    )
+
+
+def _which_differ(rates: pd.DataFrame) -> str:
+    others = rates[~rates["differs"]]
+    if others.empty:
+        return f"All {len(rates):,} pairs can be told apart."
+    if len(others) == len(rates):
+        return f"No difference was found in any of the {len(rates):,} pairs. {NO_PROOF}"
+    rest = f"between {_pairs(others)}" if len(others) <= _MOST_PAIRS else "in the others"
+    return (
+        f"{len(rates) - len(others):,} of the {len(rates):,} pairs can be told apart. "
+        f"No difference was found {rest}."
+    )
+
+
+def _extremes(result: Result, rates: pd.DataFrame) -> Iterator[str]:
+    last = rates["rank_high"].max()
+    may_be_first, may_be_last = rates["rank_low"] == 1, rates["rank_high"] == last
+    if (may_be_first & may_be_last).all():
+        yield "No pair was found to differ more than another."
         return
-    for row, tied, word in (
-        (low, rates["low"] <= low.high, "most"),
-        (high, rates["high"] >= high.low, "least"),
-    ):
-        others = int(tied.sum()) - 1
-        standing = f"among the {word} alike" if others else f"the {word} alike"
-        ties = (
-            f" Of the other pairs, {others:,} of {len(rates) - 1:,} cannot be ordered against them."
-            * bool(others)
-        )
-        reason = _reason(result, row.city_a, row.city_b) if word == "least" else ""
-        yield (
-            f"{row.city_a} and {row.city_b} are {standing}, at {with_interval(row)}.{ties}{reason}"
-        )
+    yield _extreme(rates[may_be_first], "most alike", "lowest")
+    furthest = rates[may_be_last].iloc[::-1]
+    reason = _reason(result, furthest.iloc[0]) if furthest["differs"].iloc[0] else ""
+    yield _extreme(furthest, "least alike", "highest") + reason
+
+
+def _extreme(contenders: pd.DataFrame, standing: str, end: str) -> str:
+    """Of the pairs that may hold an end of the order, the likeliest first."""
+    pair = contenders.iloc[0]
+    if pair["rank_low"] == pair["rank_high"]:
+        return f"{_named(pair)} are the {standing}, with {figure_of(pair)}."
+    which = (
+        f"It may be {_pairs(contenders, '; or ')}"
+        if len(contenders) <= _MOST_PAIRS
+        else f"Any of {len(contenders):,} may be"
+    )
+    return (
+        f"No one pair is shown to be the {standing}. {which}. Of these, {_named(pair)} have the "
+        f"{end} distance, with {figure_of(pair)}."
+    )
 
 
 def common_ground(rates: pd.DataFrame) -> Iterator[str]:
     common = rates[on_common_ground(rates)]
     for row in common.head(_MOST_OVERLAPS).itertuples():
         yield (
-            f"{row.city_a} and {row.city_b} have {row.common_ground:.0%} of the smaller one's "
-            f"ground in common. Their rate, {with_interval(row)}, sets that ground against itself, "
-            "and is no measure of likeness between places."
+            f"{_named(row)} have {row.common_ground:.0%} of the smaller one's ground in common. "
+            f"They have {figure_of(row)}, which sets that ground against itself, and is no "
+            "measure of likeness between places."
         )
     if len(common) > _MOST_OVERLAPS:
         yield f"So do {counted(len(common) - _MOST_OVERLAPS, 'more pair')}."
@@ -69,28 +116,17 @@ def which_model(result: Result) -> Iterator[str]:
         yield f"These rates are those of {result.main_model}. The table has the other models'."
 
 
-def _reason(result: Result, a: str, b: str) -> str:
-    best = result.explain(a, b).iloc[0]
-    return (
-        f" The plainest difference is in {best['text']}."
-        if best["evidence"] >= LEAST_EVIDENCE
-        else ""
-    )
+def _named(pair: Any) -> str:
+    return f"{pair.city_a} and {pair.city_b}"
 
 
-def _cities(result: Result) -> Iterator[str]:
-    means = result.cities.set_index("city")["mean_rate"].nlargest(2).dropna()
-    if len(means) < 2:
-        return
-    yield (
-        f"The most distinctive is {means.index[0]}, with a mean rate of "
-        f"{means.iloc[0]:.2f} against the others. "
-        f"Next is {means.index[1]}, at {means.iloc[1]:.2f}."
-    )
-    group = groups_of(distances(result.likeness_matrix))
-    if group.any():
-        members = [
-            f"({index + 1}) {listed(np.array(result.labels)[group == index].tolist())}"
-            for index in np.unique(group)
-        ]
-        yield f"Clustering by rate suggests {len(members)} groups: {'; '.join(members)}."
+def _pairs(rates: pd.DataFrame, between: str = "; or between ") -> str:
+    return between.join(map(_named, rates.itertuples()))
+
+
+def _reason(result: Result, pair: pd.Series) -> str:
+    if measure_of(result) != "rate":  # the evidence is held out as the scores were
+        return ""
+    best = result.explain(pair["city_a"], pair["city_b"]).iloc[0]
+    is_plain = best["evidence"] >= LEAST_EVIDENCE
+    return f" Their plainest difference is in {best['text']}." if is_plain else ""

@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from streetdiff.analysis import statistics_offices
-from streetdiff.analysis.name_matching import partners
+from streetdiff.analysis.indicators import statistics_offices
+from streetdiff.analysis.indicators.name_matching import partners
 from streetdiff.errors import InputError
 from streetdiff.progress import log
 from streetdiff.sources.city_table import ALIASES, NAME_COLUMNS

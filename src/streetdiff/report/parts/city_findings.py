@@ -1,0 +1,36 @@
+"""What the tests say about single cities, and groups of them."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from streetdiff.report.parts.rates import measure_of
+from streetdiff.report.wording import form_of, listed, spanning
+from streetdiff.results.result import Result
+
+
+def of_cities(result: Result) -> Iterator[str]:
+    cities = result.cities
+    if "street_group" not in cities:
+        return
+    yield _most_distinctive(cities, measure_of(result))
+    groups = cities.groupby("street_group")["city"].agg(list)
+    if len(groups):
+        members = "; ".join(f"({number}) {listed(labels)}" for number, labels in groups.items())
+        yield f"{len(groups)} groups survive resampling the blocks: {members}."
+
+
+def _most_distinctive(cities: pd.DataFrame, measure: str) -> str:
+    contenders = cities[cities["distinctive_rank_low"] == 1]
+    contenders = contenders.sort_values("mean_distance", ascending=False, kind="stable")
+    first = contenders.iloc[0]
+    if first["distinctive_rank_high"] == 1:
+        mean = first[[f"mean_{measure}{part}" for part in ("", "_low", "_high")]].tolist()
+        return (
+            f"The most distinctive is {first['city']}, with a mean {measure} of "
+            f"{spanning(mean, form_of(measure))} against the others."
+        )
+    finding = "No one place is shown to be the most distinctive."
+    if len(contenders) == len(cities):
+        return finding
+    return f"{finding} It may be {listed(contenders['city'].tolist(), joint='or')}."

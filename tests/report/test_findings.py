@@ -1,0 +1,157 @@
+"""Findings say what a test supports, and no more."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import shapely
+from made_up import placed, three_towns, town
+
+import streetdiff as sd
+from streetdiff.cli.terminal import print_tables
+from streetdiff.report.explorer import explorer_data
+from streetdiff.report.findings import findings
+from streetdiff.report.summary import summary_tables
+from streetdiff.results.result import with_tables
+
+pytestmark = pytest.mark.xdist_group("findings")
+FORMAT_1 = Path(__file__).parents[1] / "data" / "format-1-kinds"
+CLAIM = re.compile(r"(are|is) the (most|least)|groups survive|Near the yardstick")
+REGIONS = pd.DataFrame({"name": ["Fine", "Twin", "Coarse", "Wide"], "kind": list("ffcc")})
+
+
+def four_towns():
+    return [*three_towns(), town("Wide", 40, spacing=230, seed=3)]
+
+
+@cache
+def compared(**options):
+    return sd.compare(four_towns(), **options)
+
+
+def said(result):
+    return " ".join(findings(result))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_districts_of_one_city_give_no_finding(seed):
+    corners = [(x, y) for x in range(-6000, 6000, 3000) for y in range(-6000, 6000, 3000)]
+    squares = [shapely.box(x, y, x + 3000, y + 3000) for x, y in corners]
+    names = np.random.default_rng(seed).permutation(list("ABCD") * 4)
+    result = sd.within(town("Even", 10, km=12, spacing=220), districts=placed(squares, name=names))
+    assert findings(result) == [
+        "No difference was found in any of the 6 pairs. That does not prove likeness."
+    ]
+
+
+def test_two_planted_kinds_are_two_groups_and_no_tie_is_broken():
+    text = said(compared())
+    assert "4 of the 6 pairs can be told apart" in text
+    assert "2 groups survive resampling the blocks: (1) Fine and Twin; (2) Coarse and Wide." in text
+    assert "No one pair is shown to be the most alike" in text
+    assert not re.search(r"(are|is) the (most|least)", text)
+
+
+def test_a_single_rank_names_the_extreme():
+    text = said(sd.compare(three_towns()))
+    assert "Fine and Twin are the most alike" in text and "most distinctive is Coarse" in text
+    assert "are the least alike" not in text
+
+
+def test_under_the_papers_protocol_a_rate_at_the_baseline_is_no_difference():
+    large, small = town("Large", 10, km=12, spacing=220), town("Small", 10.5, km=5, spacing=220)
+    result = sd.compare([large, small], model="wl", split="random", balanced=False)
+    row = result.rates.iloc[0]
+    assert row["low"] > 0.5 and row["rate"] < row["majority_baseline"] + 0.05
+    for rates in (result.rates, result.rates.drop(columns="differs")):  # as in format 1
+        text = said(with_tables(result, {"rates": rates}))
+        assert text.startswith("No difference was found") and "plainest" not in text
+
+
+@pytest.mark.parametrize("kind", ["compare", "within", "similar"])
+def test_format_1_names_no_extreme_and_no_group(kind):
+    result = sd.open_result(FORMAT_1 / kind)
+    assert not CLAIM.search(said(result)) and "95% interval" in said(result)
+
+
+def test_each_model_stands_beside_its_own_yardsticks():
+    result = sd.compare(three_towns()[::2], model=["wl", "morphology"])
+    own = {
+        model: sd.compare(three_towns()[::2], model=model).cities["yardstick"].tolist()
+        for model in result.models
+    }
+    assert own["wl"] != own["morphology"]
+    table = list(summary_tables(result).values())[1].set_index("model")
+    for shown in explorer_data(result, [("Fine", "Coarse")])["pairs"]["0-1"]["models"]:
+        assert [shown["yardstick_a"], shown["yardstick_b"]] == own[shown["name"]]
+        assert table["yardsticks"][shown["name"]] == "{:.2f}, {:.2f}".format(*own[shown["name"]])
+
+
+def test_tables_show_distances_and_ranks_within_100_columns(capsys):
+    result = sd.relate(compared(), REGIONS, group="kind")
+    print_tables(summary_tables(result))
+    lines = capsys.readouterr().out.splitlines()
+    row = result.rates.iloc[0]
+    line = next(line for line in lines if line.split()[:2] == ["Fine", "Twin"])
+    assert f"to {row.distance_high:.3f})" in line and "1 to 2" in line
+    assert max(map(len, lines)) <= 100
+
+
+@pytest.mark.parametrize("measure", ["rate", "distance"])
+def test_group_means_have_the_intervals_of_their_pairs(measure):
+    result = compared(distance_only=True) if measure == "distance" else compared()
+    tables, rates = sd.relate(result, REGIONS, group="kind").tables, result.rates
+    means, test = tables["group_means"], tables["group_tests"].iloc[0]
+    assert means[["group_a", "group_b", "pairs"]].to_numpy().tolist() == [
+        ["f", "f", 1],
+        ["f", "c", 4],
+        ["c", "c", 1],
+    ]
+    values = rates[measure].to_numpy()
+    assert means[f"mean_{measure}"].tolist() == pytest.approx(
+        [values[0], values[1:5].mean(), values[5]]
+    )
+    assert test["within_low"] < values[[0, 5]].mean() < test["within_high"] < test["between_low"]
+    if measure == "distance":  # the mean of one pair is that pair
+        expected = rates.loc[0, ["distance_low", "distance_high"]].tolist()
+        assert means.loc[0, ["low", "high"]].tolist() == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("command", ["compare", "within", "similar", "change"])
+def test_distances_alone_have_a_report(command, tmp_path, coarse_figures):
+    fine, *others = four_towns()
+    result = {
+        "compare": lambda: sd.relate(
+            compared(distance_only=True), REGIONS.assign(size=[1, 2, 7, 9]), group="kind"
+        ),
+        "within": lambda: sd.within(town("Even", 10, km=12, spacing=220), distance_only=True),
+        "similar": lambda: sd.similar(fine, others, distance_only=True),
+        "change": lambda: sd.change(fine, town("Later", 10, dead_ends=0.5), distance_only=True),
+    }[command]()
+    page = (result.save(tmp_path / "out") / "report.html").read_text("utf-8")
+    assert "What a distance means" in page and "classifier" not in page
+    assert not re.search(r"\b(nan|rates?)\b", said(result))
+
+
+def test_contrast_on_the_command_line(cli):
+    result = sd.relate(compared(), REGIONS, group="kind")
+    result.save("out", report=False)
+    pairs = ["--pair", "Fine", "Coarse", "--pair", "Fine", "Twin"]
+    run = cli("contrast", *pairs, "out")
+    assert run.out.startswith("Fine and Coarse differ more than Fine and Twin.")
+    assert run.out == f"{result.contrast(('Fine', 'Coarse'), ('Fine', 'Twin'))}\n"
+    run = cli("contrast", "out", "--group", "kind", "f", "c", "--measure", "distance")
+    assert run.out.startswith("No difference was found") and "Distance of the cities" in run.out
+    for mistake in (
+        [],
+        pairs[:3],
+        [*pairs, "--group", "kind", "f", "c"],
+        [*pairs, "--model", "wl"],
+        [*pairs, "--measure", "size"],
+        [*pairs[:-1], "Nowhere"],
+    ):
+        run = cli("contrast", "out", *mistake)
+        assert run.code == 2 and "Error:" in run.err
