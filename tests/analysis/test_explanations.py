@@ -28,7 +28,7 @@ def test_dead_ends_are_named():
 def test_alike_cities_get_no_reason():
     result = sd.compare(three_towns()[:2])
     assert (
-        "could not be told apart" in findings(result)[0] and "difference" not in findings(result)[0]
+        "No difference was found" in findings(result)[0] and "plainest" not in findings(result)[0]
     )
 
 
@@ -50,7 +50,7 @@ def test_the_map_marks_the_one_quarter_that_differs():
 def test_findings_count_the_ties():
     text = " ".join(findings(sd.compare(three_towns())))
     assert "Fine and Twin are the most alike" in text and "The most distinctive is Coarse" in text
-    assert "among the least alike" in text and "1 of 2 cannot be ordered" in text
+    assert "No one pair is shown to be the least alike" in text and text.count("; or ") == 1
 
 
 def test_above_30_cities_the_page_holds_chosen_pairs():

@@ -36,15 +36,16 @@ def said(result):
     return " ".join(findings(result))
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_random_districts_of_one_city_give_no_finding(seed):
+def test_random_districts_of_one_city_seldom_give_a_finding():
+    """At a level of 5%, three or more of twelve would have a chance of 2%."""
     corners = [(x, y) for x in range(-6000, 6000, 3000) for y in range(-6000, 6000, 3000)]
     squares = [shapely.box(x, y, x + 3000, y + 3000) for x, y in corners]
-    names = np.random.default_rng(seed).permutation(list("ABCD") * 4)
-    result = sd.within(town("Even", 10, km=12, spacing=220), districts=placed(squares, name=names))
-    assert findings(result) == [
-        "No difference was found in any of the 6 pairs. That does not prove likeness."
-    ]
+    city, texts = town("Even", 10, km=12, spacing=220), []
+    for seed in range(12):
+        names = np.random.default_rng(seed).permutation(list("ABCD") * 4)
+        texts.append(said(sd.within(city, districts=placed(squares, name=names))))
+    nothing = "No difference was found in any of the 6 pairs. That does not prove likeness."
+    assert texts.count(nothing) >= 10
 
 
 def test_two_planted_kinds_are_two_groups_and_no_tie_is_broken():

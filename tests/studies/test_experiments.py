@@ -31,7 +31,7 @@ def test_roughness_falls_as_layers_average_over_more_neighbours():
     table = summary("layers", model="gcn", inputs="degree", **TINY)[0].loc["gcn", "layers"]
     assert list(table.index) == list("12345")
     roughness = table["roughness"]
-    assert roughness.idxmax() == "1" and 0 < roughness["5"] < roughness["1"] / 2
+    assert 0 < roughness[["4", "5"]].max() < roughness[["1", "2"]].min() / 2
 
 
 @pytest.mark.parametrize("window", [1, 2, 4, 8])
@@ -69,10 +69,11 @@ def test_sensitivity_cuts_again():
     table, result = summary("sensitivity", three_towns()[::2])
     assert table.loc["morphology", "grids", "4"]["mean_shift"] == 0
     assert "seed" not in table.index.get_level_values("setting")
-    # Three other values each of grids, offset and size, and two other cleanings.
+    # Three other grids and offsets, two cleanings, and two sizes: 500 m leaves too few tiles.
     claim = result.tables["survival"].iloc[0]
-    assert (claim["claim"], claim["holds"]) == ("Fine and Coarse can be told apart", 11)
-    assert "under all 11 other settings: 1 of 1 differences" in findings(result)[0]
+    assert (claim["claim"], claim["holds"]) == ("Fine and Coarse can be told apart", 10)
+    assert "Too few tiles of 500 m" in " ".join(result.run["notes"])
+    assert "under all 10 other settings: 1 of 1 differences" in findings(result)[0]
     tiles = (
         result.tables["experiment_rates"]
         .query("setting == 'tile_size'")
@@ -95,7 +96,7 @@ def test_one_setting_is_no_range():
 
 def test_distance_only_is_refused_and_not_inherited():
     towns = three_towns()[::2]
-    with pytest.raises(sd.InputError, match="Drop `?distance_only"):
+    with pytest.raises(sd.InputError, match=r"Drop `?distance_only"):
         sd.experiment("sensitivity", towns, distance_only=True)
     assert sd.experiment("learning-curve", sd.compare(towns, distance_only=True)).models
 

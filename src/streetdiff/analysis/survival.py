@@ -45,7 +45,7 @@ def _judged(given: Claims, variant: Claims) -> Iterator[tuple[str, str, str]]:
 
     (low, high), again = _ranges(given.pairs, "rank"), _ranges(pairs, "rank")
     ranked = np.flatnonzero(~np.isnan(low))
-    for pair in ranked if len(ranked) > 1 else ():
+    for pair in ranked.tolist() if len(ranked) > 1 else ():
         others = ranked[ranked != pair]
         if high[pair] == 1:
             yield "extreme", f"{names[pair]} are the most alike", _before(again, pair, others)
@@ -60,7 +60,7 @@ def _judged(given: Claims, variant: Claims) -> Iterator[tuple[str, str, str]]:
 
 
 def _of_cities(given: pd.DataFrame, variant: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
-    for city in np.flatnonzero(given["distinctive_rank_high"] == 1):
+    for city in np.flatnonzero(given["distinctive_rank_high"] == 1).tolist():
         others = np.delete(np.arange(len(given)), city)
         outcome = _before(_ranges(variant, "distinctive_rank"), city, others)
         yield "extreme", f"{given.index[city]} is the most distinctive", outcome

@@ -9,7 +9,7 @@ from streetdiff.analysis.likeness import main_model_of, on_common_ground
 from streetdiff.cities.city import City
 from streetdiff.geometry.earth import great_circle_m
 from streetdiff.sources.places import towns
-from streetdiff.sources.places.gazetteer import CITY, country_code, fold
+from streetdiff.sources.places.gazetteer import country_code, fold
 
 NEAR = 0.05  # how far a rate may lie above the yardstick, and count as the same
 _NAMESAKE_M = 30_000
@@ -60,7 +60,7 @@ def country_of(city: City) -> str | None:
     if (listed := city.facts.attributes.get("country")) and (code := country_code(listed)):
         return code
     point = np.array([city.facts.lon, city.facts.lat])
-    namesakes = towns.named(fold(city.label.split(",")[0]), CITY)
+    namesakes = towns.named(fold(city.label.split(",")[0]), towns.CITY)
     nearby = {town.country for town in namesakes if great_circle_m(town.point, point) < _NAMESAKE_M}
     return nearby.pop() if len(nearby) == 1 else None
 
