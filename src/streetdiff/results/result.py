@@ -16,6 +16,7 @@ import shapely
 
 from streetdiff.analysis.explain import explain_values
 from streetdiff.analysis.likeness import main_model_of, on_common_ground, rate_matrix
+from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE, City, with_outlines
 from streetdiff.errors import InputError, StreetdiffError, check_choice, checked, naming_keywords
 from streetdiff.keywords import FilePath
@@ -269,8 +270,13 @@ class Result:
             >>> tiles = result.rows_of("tiles", "Auckland")
         """
         check_choice("table", table, [name for name, rows in self.tables.items() if "city" in rows])
-        rows = self.tables[table]
-        return rows[rows["city"] == city].drop(columns="city").reset_index(drop=True)
+        rows = self.tables[table].take(self._rows_by_city[table].get(city, []))
+        return rows.drop(columns="city").reset_index(drop=True)
+
+    @cached_property
+    def _rows_by_city(self) -> dict[str, dict[str, Array]]:
+        tables = self.tables.items()
+        return {name: rows.groupby("city").indices for name, rows in tables if "city" in rows}
 
     def city(self, label: str) -> City:
         """A city as it was cut, ready for another study.
