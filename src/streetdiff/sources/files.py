@@ -39,6 +39,8 @@ class _Format:
     files: Callable[[Path], Sequence[Path]] = lambda path: [path]  # all that `read` opens
     options: frozenset[str] = frozenset()
     is_streamed: bool = False  # and so of any size
+    # Only for labels, and to tell a missing file from a place: content decides what is read.
+    suffixes: str = ""  # without dots, and parted by spaces
 
 
 def _is_sample(path: Path) -> bool:
@@ -116,7 +118,14 @@ def _read_layer(path: Path, reading: Reading) -> RawStreets:
 # The first format that recognises a path reads it.
 _FORMATS = (
     _Format("sample", _is_sample, samples.read_sample, options=_OSM_OPTIONS),
-    _Format("osm", is_osm_file, read_osm_file, options=_OSM_OPTIONS, is_streamed=True),
+    _Format(
+        "osm",
+        is_osm_file,
+        read_osm_file,
+        options=_OSM_OPTIONS,
+        is_streamed=True,
+        suffixes="osm pbf xml",
+    ),
     _Format(
         "gmns",
         _is_gmns,
@@ -124,10 +133,26 @@ _FORMATS = (
         lambda path: [_folder(path) / name for name in gmns.TABLES],
         _NETWORK_OPTIONS,
     ),
-    _Format("graphml", _is_graphml, _read_graphml, options=_NETWORK_OPTIONS),
-    _Format("json", _is_overpass_reply, _read_overpass_reply, options=_OSM_OPTIONS),
-    _Format("lines", parquet.is_parquet, _read_layer, parquet.parquet_files, _TABLE_OPTIONS),
-    _Format("lines", content.is_wkt_table, _read_layer, staging.files_read_with, _TABLE_OPTIONS),
+    _Format("graphml", _is_graphml, _read_graphml, options=_NETWORK_OPTIONS, suffixes="graphml"),
+    _Format(
+        "json", _is_overpass_reply, _read_overpass_reply, options=_OSM_OPTIONS, suffixes="json"
+    ),
+    _Format(
+        "lines",
+        parquet.is_parquet,
+        _read_layer,
+        parquet.parquet_files,
+        _TABLE_OPTIONS,
+        suffixes="parquet geoparquet",
+    ),
+    _Format(
+        "lines",
+        content.is_wkt_table,
+        _read_layer,
+        staging.files_read_with,
+        _TABLE_OPTIONS,
+        suffixes="csv tsv",
+    ),
     _Format(
         "gmns",
         _is_edge_list,
@@ -136,9 +161,23 @@ _FORMATS = (
         _NETWORK_OPTIONS,
     ),
     _Format(
-        "lines", _is_for_gdal, _read_layer, staging.files_read_with, _TABLE_OPTIONS | {"layer"}
+        "lines",
+        _is_for_gdal,
+        _read_layer,
+        staging.files_read_with,
+        _TABLE_OPTIONS | {"layer"},
+        suffixes="gpkg shp fgb gdb kml kmz gml tab mif sqlite "
+        "geojson geojsonl geojsons geojsonseq jsonl jsons jsonseq topojson",
     ),
 )
+_PACKING_SUFFIXES = "gz bz2 zip tar tgz"
+_SUFFIXES = " ".join([_PACKING_SUFFIXES, *(entry.suffixes for entry in _FORMATS)]).split()
+_ENDING = re.compile(rf"(\.({'|'.join(_SUFFIXES)}))+$", re.IGNORECASE)
+
+
+def stem(name: str) -> str:
+    """A file's name without the suffixes of known formats: "porto" for "porto.osm.pbf"."""
+    return _ENDING.sub("", name)
 
 
 def _format(path: Path) -> _Format:

@@ -19,12 +19,6 @@ from streetdiff.sources.places.gazetteer import Place
 
 _NUMBER = r"\s*([-+−]?\d+(?:\.\d*)?)°?\s*"
 _POINT = re.compile(f"{_NUMBER},{_NUMBER}")
-# Only for labels, and to tell a missing file from a place: content decides what is read.
-_SUFFIXES = re.compile(
-    r"(\.(osm|pbf|xml|gz|bz2|(geo|topo)?json(l|s|seq)?|graphml|(geo)?parquet|gpkg|shp|zip|tar|tgz"
-    r"|fgb|gdb|km[lz]|gml|tab|mif|sqlite|[ct]sv))+$",
-    re.IGNORECASE,
-)
 _FILE_LIKE = re.compile(r"[/\\]|^[~.]|\.[a-z0-9]{2,10}$")
 
 
@@ -102,7 +96,7 @@ def _exists(text: str) -> bool:
 
 
 def names_a_file(text: str, folder: Path = Path()) -> bool:
-    if text.lower().startswith("sample:") or _FILE_LIKE.search(text) or _SUFFIXES.search(text):
+    if text.lower().startswith("sample:") or _FILE_LIKE.search(text) or files.stem(text) != text:
         return not _POINT.fullmatch(text)
     # A folder that only shares a city's name, such as an earlier result, is not the city.
     path = folder / text
@@ -120,8 +114,8 @@ def locate_file(text: str, folder: Path) -> tuple[Path, str]:
     if files.format_of(path) == "gmns":
         return path, (path if path.is_dir() else path.parent).resolve().name
     if path.is_dir():  # "." has no name
-        return path, _SUFFIXES.sub("", path.resolve().name)
-    return path, _SUFFIXES.sub("", path.name) or path.name
+        return path, files.stem(path.resolve().name)
+    return path, files.stem(path.name) or path.name
 
 
 def locate_place(text: str) -> Place:
@@ -140,7 +134,7 @@ def locate_place(text: str) -> Place:
 def _check_not_a_file_stem(text: str) -> None:
     """Windows hides suffixes, so "porto" may well mean porto.osm.pbf."""
     for path in Path().glob(f"{glob.escape(text)}.*"):
-        if _SUFFIXES.sub("", path.name) == text and (
+        if files.stem(path.name) == text and (
             path.suffix[1:] not in ("csv", "tsv") or files.holds_streets(path)
         ):
             raise InputError(
