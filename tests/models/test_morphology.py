@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from made_up import grid_city, town
-from sklearn.kernel_ridge import KernelRidge
 
 import streetdiff as sd
 from streetdiff.encoders.description import describe_tiles
-from streetdiff.models import morphology
+from streetdiff.encoders.scale import fixed_scale
+from streetdiff.models.morphology import Morphology
 
 
 @given(st.floats(0, 6.3), st.sampled_from([1, -1]))
@@ -31,36 +31,14 @@ def test_properties_of_a_plain_grid():
     assert tile[["dead_ends", "long_blocks"]].tolist() == [0, 0]
 
 
-def test_ridge_and_its_left_out_scores_are_scikit_learns():
+def test_an_unused_window_has_no_margin_and_changes_no_other():
     rng = np.random.default_rng(0)
-    points, target, weight = (
-        rng.normal(0, 0.3, (30, 4)),
-        rng.choice([-1.0, 1.0], 30),
-        rng.uniform(0.5, 2, 30),
-    )
-    reference = KernelRidge(alpha=morphology._RIDGE, kernel="rbf", gamma=1)
-    others = ~np.eye(30, dtype=bool)
-    expected = [
-        reference.fit(points[o], target[o], weight[o]).predict(points[~o])[0] for o in others
-    ]
-    dual, left_out = morphology._exact(points, target, weight)
-    assert dual == pytest.approx(reference.fit(points, target, weight).dual_coef_)
-    assert left_out == pytest.approx(expected)
-    assert morphology._fixed_rank(points, points, target, weight)[1] == pytest.approx(
-        expected, abs=0.02
-    )
-
-
-@pytest.mark.parametrize("rank", [1000, 100])
-def test_a_small_class_is_not_outvoted(rank):
-    """Two normal clouds 2 apart: the best balanced accuracy is Φ(1) = 0.84, on both sides alike."""
-    rng = np.random.default_rng(0)
-
-    def clouds(*sizes):
-        labels = np.repeat([0, 1], sizes)
-        return (rng.normal(size=(len(labels), 4)) + labels[:, None]).astype(np.float32), labels
-
-    fitted = morphology.Morphology(most_exact=rank, rank=rank).fit(*clouds(60, 600), 0)
-    features, labels = clouds(2000, 2000)
-    recalls = np.bincount(labels, fitted.score(features).argmax(axis=1) == labels) / 2000
-    assert recalls == pytest.approx([0.84, 0.84], abs=0.09)
+    mean = fixed_scale().mean
+    windows = (mean + rng.normal(0, 0.05, (40, 2, len(mean)))).astype(np.float32)
+    labels, blocks = np.arange(40) // 20, np.arange(40) // 4
+    windows[3, 1] = np.nan
+    margins = Morphology().held_out(windows, labels, blocks)
+    assert np.argwhere(np.isnan(margins)).tolist() == [[3, 1]]
+    rest = np.arange(40) != 3
+    alone = Morphology().held_out(windows[rest, 1:], labels[rest], blocks[rest])
+    assert margins[rest, 1:] == pytest.approx(alone, abs=1e-3)

@@ -1,1 +1,1 @@
-"""Blocks, jobs, rates and their intervals."""
+"""Blocks, folds and jobs: from sides and a model to held-out verdicts."""

@@ -141,7 +141,7 @@ class _Plan:
 
     def _expect(self, pair: Pair, splits: list[Split], training: str) -> PairScores:
         a, b = map(Verdicts.awaited, splits)
-        return self.scores.setdefault(pair, PairScores((a, b), training))
+        return self.scores.setdefault(pair, PairScores((a, b), self.trial.model.name, training))
 
     def _add(self, roles: dict[int, Array], pairs: Sequence[Pair]) -> None:
         model, sides = self.trial.model, self.trial.sides

@@ -28,6 +28,7 @@ class Verdicts:
 @dataclass(slots=True)
 class PairScores:
     sides: tuple[Verdicts, Verdicts]
+    model: str
     training: str
     failure: str = ""
     common_ground: float = 0.0  # the share of a side that is also on the other

@@ -11,14 +11,11 @@ from streetdiff.arrays import Array, block_sums, ratio
 from streetdiff.evaluation.verdicts import PairScores
 from streetdiff.settings import Evaluation
 from streetdiff.tiles.blocks import CEDED
+from streetdiff.uncertainty.calibration import calibrated_interval, error_factor
 from streetdiff.uncertainty.estimates import Estimates, Terms, joint_freedom, pairs_by_city
 
 _ONE_SIDED = 0.9  # a gap between the two recalls
 _Z = float(ndtri(0.975))
-# A held-out block also trains the fits that score the others. That ties the verdicts together
-# where there is little to learn, so the standard error needs a factor that falls with the rate.
-_RATES = np.array([-9, 0.5, 0.75, 9])
-_FACTORS = np.array([1.5, 1.5, 1.05, 1.05])
 _UNKNOWN = ("recall_a", "recall_b", "balanced_accuracy", "majority_baseline", "chance")
 
 
@@ -44,10 +41,8 @@ def rate_of(scores: PairScores, evaluation: Evaluation) -> dict[str, Any]:
         variances, freedoms = np.transpose(list(map(_recall_variance, hits, blocks)))
         variances *= weights**2
         error, freedom = np.sqrt(variances.sum()), joint_freedom(variances, freedoms)
-        reach = _FACTORS * error * stdtrit(freedom, 0.975)
-        # Each end is the true rate from which this one lies at the edge of what is likely.
-        low, high = (np.interp(rate, _RATES + side * reach, _RATES).clip(0, 1) for side in (1, -1))
-        chance = stdtr(freedom, (baseline - rate) / (error_factor(baseline) * error))
+        low, high = calibrated_interval(scores.model, rate, error * stdtrit(freedom, 0.975))
+        chance = stdtr(freedom, (baseline - rate) / (error_factor(scores.model, baseline) * error))
     else:
         effective_tiles = 1 / (weights**2 / counts).sum()
         low, high = _wilson_interval(rate, effective_tiles)
@@ -55,11 +50,6 @@ def rate_of(scores: PairScores, evaluation: Evaluation) -> dict[str, Any]:
     known = (*recalls, recalls.mean(), counts.max() / counts.sum(), chance)
     row |= {"rate": rate, "low": low, "high": high} | dict(zip(_UNKNOWN, known, strict=True))
     return row | {"note": "one verdict for nearly every tile" * bool(np.ptp(recalls) > _ONE_SIDED)}
-
-
-def error_factor(rate: Array | float) -> Array:
-    """What the standard error between blocks must be multiplied by, at a true rate."""
-    return np.asarray(np.interp(rate, _RATES, _FACTORS))
 
 
 def _weights(counts: Array, evaluation: Evaluation) -> Array:
@@ -113,12 +103,14 @@ def rate_estimates(
         sums.append((rows, side, by_block * np.sqrt(1 + 1 / freedom) / np.maximum(counts, 1)))
     weights = np.full_like(tested, 0.5) if balanced else ratio(tested, tested.sum(axis=0), 0)
     variances, terms = ratio(weights, tested, 0) ** 2, []  # at least that of one miss
+    value = rates["rate"].to_numpy(float)
+    factor = np.nan_to_num(error_factor(rates["model"].iloc[0], value))
     for rows, side, by_block in sums:
         by_block *= weights[side, rows]
         variances[side, rows] = np.maximum(variances[side, rows], (by_block**2).sum(axis=0))
-        terms.append(Terms(rows, _FACTORS[-1] * by_block))
-    error = error_factor(rates["low"].to_numpy()) * np.sqrt(variances.sum(axis=0))
-    value = rates["rate"].to_numpy(float)
+        # What a factor over 1 adds is the noise of that pair's own fits, which no other shares.
+        terms.append(Terms(rows, np.minimum(factor[rows], 1) * by_block))
+    error = factor * np.sqrt(variances.sum(axis=0))
     return Estimates(value, error, joint_freedom(variances, freedoms), pairs, terms)
 
 

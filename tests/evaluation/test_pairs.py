@@ -2,54 +2,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import shapely
 from made_up import grid_city, three_towns, town
-from scipy import stats
 from sklearn.metrics import balanced_accuracy_score
 
 import streetdiff as sd
 from streetdiff.evaluation.fitting import TEST, TRAIN
-from streetdiff.evaluation.pairs import PairScores, Trial, Verdicts, _Plan
-from streetdiff.evaluation.rates import rate_of
-from streetdiff.evaluation.sides import Side, Split
+from streetdiff.evaluation.pairs import Trial, _Plan
+from streetdiff.evaluation.sides import sides_of
+from streetdiff.evaluation.splits import seed_from
 from streetdiff.models.catalogue import make_model
 from streetdiff.settings import Evaluation, Settings
 
 TINY = {"width": 16, "epochs": 3}
-
-
-def scores_of(*hits):
-    """Each side's verdicts, in blocks of ten."""
-    sides = [
-        Verdicts(Split(np.zeros(len(own)), np.arange(len(own)) // 10, 1), 2.0 * own - 1)
-        for own in hits
-    ]
-    return PairScores(tuple(sides), "pair")
-
-
-def test_the_block_interval_by_hand():
-    a = np.concatenate([np.arange(10) < hits for hits in (10, 6, 8, 8)])
-    b = np.concatenate([np.arange(10) < hits for hits in (9, 5, 7, 7, 7)])
-    row = rate_of(scores_of(a, b), Evaluation())
-    error = np.sqrt(4 / 3 * 8 / 40**2 + 5 / 4 * 8 / 50**2) / 2
-    assert row["rate"] == pytest.approx(0.75)
-    assert row["rate"] - row["low"] == pytest.approx(stats.t.ppf(0.975, 3) * np.sqrt(2) * error)
-
-
-def test_a_rate_of_one_keeps_an_interval_and_a_low_one_is_not_clipped():
-    assert rate_of(scores_of(np.ones(100), np.ones(100)), Evaluation())["low"] < 0.985
-    assert rate_of(scores_of(np.arange(100) % 10 < 3, np.arange(100) % 10 < 4), Evaluation())[
-        "rate"
-    ] == pytest.approx(0.35)
-
-
-def test_the_papers_score_is_plain_accuracy_with_wilsons_interval():
-    row = rate_of(
-        scores_of(np.arange(60) < 54, np.arange(20) < 10), Evaluation("random", balanced=False)
-    )
-    interval = stats.binomtest(64, 80).proportion_ci(method="wilson")
-    assert [
-        row[key] for key in ("rate", "low", "high", "majority_baseline", "balanced_accuracy")
-    ] == pytest.approx([0.8, *interval, 0.75, 0.7])
 
 
 def test_alike_cities_read_a_half_and_different_ones_near_one():
@@ -57,13 +22,17 @@ def test_alike_cities_read_a_half_and_different_ones_near_one():
     alike, different, _ = result.rates.itertuples()
     assert alike.low < 0.5 < alike.high and different.rate > 0.9
     assert result.cities["mean_rate"][0] == pytest.approx((alike.rate + different.rate) / 2)
-    fine, coarse = (
-        result.scores(*pair)["score"] for pair in (("Fine", "Coarse"), ("Coarse", "Fine"))
-    )
-    truth = np.repeat([0, 1], [len(fine), len(coarse)])
-    assert different.rate == pytest.approx(
-        balanced_accuracy_score(truth, np.r_[fine < 0, coarse > 0])
-    )
+    recalls = [result.scores(*pair)["hit"].mean() for pair in (("Fine", "Twin"), ("Twin", "Fine"))]
+    assert alike.rate == pytest.approx(np.mean(recalls))
+
+
+def test_one_grid_gives_the_balanced_accuracy_of_its_scores():
+    result = sd.compare(three_towns()[:2], grids=1)
+    fine, twin = (result.scores(label)["score"] for label in result.labels)
+    truth = np.repeat([0, 1], [len(fine), len(twin)])
+    half_a_tie = (np.r_[fine, twin] == 0).sum() / len(truth) + 1e-9
+    expected = balanced_accuracy_score(truth, np.r_[fine < 0, twin > 0])
+    assert result.rates["rate"][0] == pytest.approx(expected, abs=half_a_tie)
 
 
 @pytest.mark.parametrize("protocol", ["standard", "paper"])
@@ -77,15 +46,14 @@ def test_a_copy_reads_exactly_a_half(model, protocol):
 
 def test_no_fit_trains_on_ground_that_it_tests():
     whole, other = town("Fine", 10), town("Twin", 20, seed=1)
-    sides = [Side.of(whole), Side.of(whole.take(np.arange(5, 30))), Side.of(other)]
+    sides = sides_of([whole, whole.take(np.arange(5, 30)), other], 1)
     plan = _Plan(
         Trial(make_model("edgecnn", Settings()), Evaluation(), sides, [(0, 1), (0, 2), (1, 2)]), 0
     )
     assert len(plan.jobs) == 10
+    side_of = {key: side for (key, _), side in zip(plan.inputs, sides, strict=True)}
     for job in plan.jobs:
-        places = np.concatenate(
-            [sides[plan.feature_keys.index(key)].outlines for key in job.members]
-        )
+        places = np.concatenate([side_of[key].outlines for key in job.members])
         role = np.hstack(job.roles)[0]
         assert not set(map(tuple, places[role == TRAIN])) & set(map(tuple, places[role == TEST]))
 
@@ -98,7 +66,28 @@ def test_order_company_labels_and_jobs_change_no_rate(tmp_path, monkeypatch):
         rates = sd.compare(cities, model=["morphology", "wl"], jobs=jobs).rates
         found.append(rates[rates["city_a"] != "Coarse"][["rate", "low", "high"]].to_numpy())
     assert np.array_equal(*found)
-    assert sd.compare([fine, twin], seed=1).rates["rate"][0] != found[0][0, 0]
+    reseeded = sd.compare([fine, twin], model=["morphology", "wl"], seed=1).rates["rate"]
+    assert (reseeded == found[0][:, 0]).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("protocol", ["standard", "paper"])
+def test_rounding_noise_in_the_coordinates_changes_no_seed_and_no_fold(protocol):
+    streets, rng = grid_city(10), np.random.default_rng(0)
+    shift = rng.normal(0, 1e-9, 2)
+    shaken = streets.set_geometry(
+        shapely.transform(streets.geometry.to_numpy(), lambda xy: xy + shift * np.sin(1e4 * xy)),
+        crs=4326,
+    )
+    cities = [sd.load(lines, label="A", protocol=protocol) for lines in (streets, shaken)]
+    one, other = sides_of(cities, 1)
+    other = replace(other, outlines=other.outlines + rng.normal(0, 1e-12, other.outlines.shape))
+    assert seed_from([one], 0) == seed_from([other], 0) != seed_from([one], 1)
+    twin = town("Twin", 20, seed=1) if protocol == "standard" else grid_city(20, seed=1)
+    folds = [
+        sd.compare([city, twin], model="wl", protocol=protocol).scores("A")["fold"]
+        for city in cities
+    ]
+    assert folds[0].equals(folds[1])
 
 
 def test_joint_training_keeps_curves_and_node_shares():
