@@ -8,6 +8,7 @@ import tempfile
 import time
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -16,13 +17,31 @@ import psutil
 from scipy.stats import spearmanr
 
 import streetdiff as sd
+from streetdiff.network.packed import PackedNetworks
 from streetdiff.sources.samples import SAMPLES
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "scripts"))
 
 SHARED = Path(os.environ.get("STREETDIFF_SHARED", Path(__file__).parents[2] / "shared"))
 SAMPLE_CITIES = [f"sample:{label}" for label in SAMPLES]
 WHOLE_CITIES = SAMPLE_CITIES + sorted((SHARED / "data/cities").glob("*.parquet"))
 TILES30 = sorted((SHARED / "data/tiles30").glob("*.parquet"))
 PRECUT = {"tile_column": "tile", "clean": "none"}
+ATLAS_TABLE = SHARED / "data/atlas/SOURCES.csv"
+
+
+@cache
+def samples():
+    return [sd.load(source) for source in SAMPLE_CITIES]
+
+
+@cache
+def held_out_cities():
+    """The atlas's cities that set no constant and have tiles enough for a rate, by their paths."""
+    from learn_scale import built_up, halves
+
+    cities = {path: built_up(path) for path in halves(ATLAS_TABLE)[1]["path"]}
+    return {path: city for path, city in cities.items() if len(city.tiles) >= 15}
 
 
 def run_chosen(*benchmarks):
@@ -81,19 +100,24 @@ def agreement_with_paper(matrix):
 def windows(count, tiles=345):
     """Cities of the paper's size for timing: real tiles round random centres, moved apart."""
     cities = [city for city in map(sd.load, WHOLE_CITIES) if len(city.tiles) >= tiles]
+    networks = [(city.network, city.networks.cleaned()) for city in cities]
     rng = np.random.default_rng(0)
     for number in range(count):
-        city = cities[number % len(cities)]
+        city, of_city = (items[number % len(cities)] for items in (cities, networks))
         distance = np.linalg.norm(city.centres - rng.choice(city.centres), axis=1)
         window = city.take(np.sort(np.argsort(distance)[:tiles]))
-        east = 1.1 * number - 170 - city.facts.lon
+        east = round(340 * number / max(count, 310) - 170 - city.facts.lon, 4)
         table = window.table.assign(west=window.table.west + east, east=window.table.east + east)
         yield replace(
-            window,
+            window.with_facts(lon=city.facts.lon + east),
             label=f"{city.label} {number}",
             table=table,
             points=window.points + np.array([east, 0]),
             left_out=np.zeros((0, 4)),
-            facts=window.facts | {"lon": city.facts.lon + east, "kind": "OpenStreetMap"},
-            network=None,
+            networks=PackedNetworks.of(*(_moved(network, east) for network in of_city)),
         )
+
+
+def _moved(network, east):
+    points = (network.paths.points + np.array([east, 0])).round(7)
+    return replace(network, paths=replace(network.paths, points=points))

@@ -1,130 +1,148 @@
-"""Does the rate lie? Cases where the truth is known, on real cities."""
+"""How sharp is the rate, and what moves it that should not? On real cities."""
 
 import os
+import subprocess
 import sys
 from dataclasses import replace
-from functools import cache
-from itertools import combinations, permutations
+from itertools import combinations
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
-from common import SAMPLE_CITIES, SAMPLES, WHOLE_CITIES, cold_cache, run_chosen
+import pandas as pd
+from common import (
+    ATLAS_TABLE,
+    PRECUT,
+    SAMPLE_CITIES,
+    SAMPLES,
+    TILES30,
+    WHOLE_CITIES,
+    cold_cache,
+    held_out_cities,
+    run_chosen,
+    samples,
+)
+from numpy._core._multiarray_umath import __cpu_dispatch__
 
 import streetdiff as sd
-from streetdiff.evaluation.pairs import Trial, score_pairs
-from streetdiff.evaluation.rates import rate_of
-from streetdiff.evaluation.sides import Side, Split
-from streetdiff.evaluation.splits import split_together
 from streetdiff.geometry.earth import Plane
 from streetdiff.models.morphology import Morphology
-from streetdiff.settings import Evaluation, Execution
-from streetdiff.tiles.blocks import deal_blocks
-from streetdiff.tiles.grid import centres_of
+
+_RATES_SCRIPT = """
+import sys, streetdiff as sd
+rates = sd.compare(sys.argv[2:], model=["morphology", "wl", "sp", "rw"], jobs=1).rates
+rates.to_csv(sys.argv[1])
+"""
 
 
-@cache
-def cities():
-    return [sd.load(source) for source in WHOLE_CITIES]
+def rate_between(one, other, **options):
+    return sd.compare({"a": one, "b": other}, jobs=1, **options).rates["rate"][0]
 
 
-def rates(side_pairs, seed=0):
-    """Rate, low and high for each pair of sides, (pairs, 3)."""
-    evaluation = Evaluation(seed=seed)
-    sides = [side for pair in side_pairs for side in pair]
-    pairs = [(at, at + 1) for at in range(0, len(sides), 2)]
-    (scores,) = score_pairs([Trial(Morphology(), evaluation, sides, pairs)], Execution())
-    rows = [rate_of(own, evaluation) for own in scores.values()]
-    return np.array([[row[key] for key in ("rate", "low", "high")] for row in rows])
+def summary(rates):
+    half_width = ((rates["high"] - rates["low"]) / 2).median()
+    return f"{len(rates)} pairs, mean {rates['rate'].mean():.3f}, half-width {half_width:.3f}"
 
 
-def dealt_halves(city, share, rng):
-    side = Side.of(city)
-    block = split_together([side], Evaluation(), False)[0].block
-    while True:
-        names = rng.permutation(np.unique(block))
-        first = np.isin(block, names[: max(round(share * len(names)), 2)])
-        if min(first.sum(), (~first).sum()) >= 15:
-            break
-    splits = [Split(deal_blocks([block[own]], 5, rng)[0], block[own], 5) for own in (first, ~first)]
-    return [
-        replace(side.take(own), split=s) for own, s in zip((first, ~first), splits, strict=True)
-    ]
+def sharpness():
+    for grids in (4, 1):
+        result = sd.compare(samples(), grids=grids, jobs=1)
+        pairs_of_pairs = list(combinations(combinations(result.labels, 2), 2))
+        ordered = sum(result.contrast(*two).is_clear for two in pairs_of_pairs)
+        print(
+            f"samples, {grids} grids: {summary(result.rates)}, "
+            f"{ordered} of {len(pairs_of_pairs)} ordered"
+        )
+    print(f"tiles30: {summary(sd.compare(TILES30, jobs=1, **PRECUT).rates)}")
+    cities = [city for city in held_out_cities().values() if len(city.tiles) >= 40]
+    print(f"{len(cities)} held-out cities: {summary(sd.compare(cities, jobs=1).rates)}")
 
 
-def dealt():
-    rng = np.random.default_rng(0)
-    for name, share in (("1 to 1", 1 / 2), ("1 to 5", 1 / 6)):
-        rate, low, high = rates(
-            [dealt_halves(c, share, rng) for c in cities() for _ in range(15)]
-        ).T
-        covered = ((low <= 0.5) & (high >= 0.5)).mean()
-        print(f"{name}: {len(rate)} trials, mean {rate.mean():.3f}, 0.5 inside {covered:.1%}")
-    real = sd.compare(cities()).rates
-    print(
-        f"median half-width on {len(real)} real pairs: {((real.high - real.low) / 2).median():.3f}"
-    )
+def grid():
+    """By a quarter of a tile: a half would put four grids back on the same places."""
+    cities = [sd.load(source, grid_offset=0.25) for source in SAMPLE_CITIES]
+    for grids in (4, 1):
+        here, there = (sd.compare(c, grids=grids, jobs=1).rates for c in (samples(), cities))
+        change = (here["rate"] - there["rate"]).abs()
+        print(f"{grids} grids: mean change {change.mean():.4f}, most {change.max():.4f}")
 
 
-def copies():
-    for model, chosen in (("morphology", cities()), ("wl", cities()), ("edgecnn", cities()[2:3])):
-        found = [sd.compare({"a": city, "b": city}, model=model).rates.rate[0] for city in chosen]
-        print(f"{model}: {min(found):.3f} to {max(found):.3f} on {len(found)} cities")
-
-
-def moved_pair(city, lat, degrees, seed):
-    """The city and itself elsewhere, cut afresh, with the folds of the ground it came from."""
-    home = Plane(city.centres)
-    away = Plane(np.array([[city.facts.lon - 40, city.facts.lat if lat is None else lat]]))
-    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
-    turn = np.array([[cos, sin], [-sin, cos]])
-    paths = city.network.paths
-    paths = replace(paths, points=away.to_degrees(home.to_metres(paths.points) @ turn))
-    moved = Side.of(sd.load(replace(city.network, paths=paths).to_geopandas()))
-    back = home.to_degrees(away.to_metres(centres_of(moved.outlines)) @ turn.T)
-    sides = [Side.of(city), replace(moved, outlines=np.tile(back, 2))]
-    splits = split_together(sides, Evaluation(seed=seed), False)
-    return [replace(side, split=s) for side, s in zip((sides[0], moved), splits, strict=True)]
-
-
-def moved():
-    for name, lat, degrees in (
-        ("at 55° N", 55, 0),
-        ("at the equator", 0, 0),
-        ("turned 30°", None, 30),
-    ):
-        rate = rates([moved_pair(city, lat, degrees, 0) for city in cities()])[:, 0]
-        each = ", ".join(f"{c.label} {r:.2f}" for c, r in zip(cities(), rate, strict=True))
-        print(f"{name}: {rate.min():.2f} to {rate.max():.2f} ({each})")
-
-
-def thinned():
-    rng, sides = np.random.default_rng(0), list(map(Side.of, cities()))
-    full = rates(list(combinations(sides, 2)))[:, 0].mean()
-    pairs = [
-        (a.take(np.sort(rng.permutation(len(a.tiles))[:40])), b) for a, b in permutations(sides, 2)
-    ]
-    thin = rates(pairs)[:, 0].mean()
-    print(f"full {full:.3f}, one side of 40 tiles {thin:.3f}, difference {full - thin:.3f}")
+def processors():
+    """The second run also has OpenBLAS take the kernels of an older processor."""
+    narrow = {
+        "NPY_DISABLE_CPU_FEATURES": " ".join(__cpu_dispatch__),
+        "OPENBLAS_CORETYPE": "Nehalem",
+    }
+    found = []
+    for variables in ({}, narrow):
+        with cold_cache() as folder:
+            command = [sys.executable, "-c", _RATES_SCRIPT, folder / "rates.csv", *SAMPLE_CITIES]
+            subprocess.run(command, env=os.environ | variables, check=True)
+            found.append(pd.read_csv(folder / "rates.csv").set_index("model")["rate"])
+    print(f"largest change with {narrow}:")
+    print((found[0] - found[1]).abs().groupby("model").max().round(4).to_dict())
 
 
 def centrelines():
-    """Needs NEATNET_SDIST, the path of neatnet-0.1.6.tar.gz."""
-    sys.path.insert(0, str(Path(__file__).parents[1] / "scripts"))
+    """Needs NEATNET_SDIST, the path of neatnet-0.1.6.tar.gz.
+
+    Each figure has a scale that was learned without the samples in it.
+    """
+    from learn_scale import learn, style_changes, training_cities
     from make_samples import drive_streets
 
     archive = Path(os.environ["NEATNET_SDIST"])
-    lines = [drive_streets(archive, label, "simplified") for label in SAMPLES]
-    for clean in ("basic", "merge"):
-        mapped = [sd.load(source, clean=clean) for source in SAMPLE_CITIES]
-        pairs = [
-            (Side.of(a), Side.of(sd.load(b, clean=clean)))
-            for a, b in zip(mapped, lines, strict=True)
-        ]
-        own = np.mean([rates(pairs, seed)[:, 0] for seed in range(5)], axis=0)
-        between = np.mean([sd.compare(mapped, seed=seed).rates.rate for seed in range(5)])
+    training = training_cities(ATLAS_TABLE)
+    changes = {label: style_changes(archive, label) for label in SAMPLES}
+
+    def rate_without(labels, one, other):
+        kept = [change for label in SAMPLES if label not in labels for change in changes[label]]
+        scale = learn(*training, kept)
+        with cold_cache(), patch("streetdiff.encoders.scale.fixed_scale", lambda: scale):
+            return rate_between(one, other)
+
+    lines = [sd.load(drive_streets(archive, label, "simplified").geometry) for label in SAMPLES]
+    rates = [rate_without([a.label], a, b) for a, b in zip(samples(), lines, strict=True)]
+    print(f"against centrelines {np.mean(rates):.3f} {np.round(rates, 2)} {list(SAMPLES)}")
+    rates = [rate_without([a.label, b.label], a, b) for a, b in combinations(samples(), 2)]
+    print(f"against each other {np.mean(rates):.3f}")
+
+
+def copies():
+    for model, cities in (
+        ("morphology", samples()),
+        ("wl", samples()),
+        ("edgecnn", samples()[2:3]),
+    ):
+        found = [rate_between(city, city, model=model) for city in cities]
+        print(f"{model}: {min(found):.3f} to {max(found):.3f} on {len(found)} cities")
+
+
+def elsewhere(city, lon, lat, degrees):
+    """The same streets round another point, turned, and cut afresh."""
+    home, away = Plane(city.centres), Plane(np.array([[lon, lat]]))
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    paths = city.network.paths
+    turned = home.to_metres(paths.points) @ np.array([[cos, sin], [-sin, cos]])
+    paths = replace(paths, points=away.to_degrees(turned))
+    return sd.load(replace(city.network, paths=paths).to_geopandas())
+
+
+def moved():
+    """A copy that lies elsewhere reads under 0.5: each window's twin trains for the other side."""
+    for name, place_of in (
+        ("at 55° N", lambda lon, lat: (lon - 40, 55, 0)),
+        ("at the equator", lambda lon, lat: (lon - 40, 0, 0)),
+        ("turned 30° where it lies", lambda lon, lat: (lon, lat, 30)),
+    ):
+        rows = pd.concat(
+            sd.compare({"a": city, "b": copy}, jobs=1).rates
+            for city in samples()
+            for copy in [elsewhere(city, *place_of(city.facts.lon, city.facts.lat))]
+        )
         print(
-            f"{clean}: mapped against centrelines {own.mean():.3f} "
-            f"{own.round(2)}, between {between:.3f}"
+            f"{name}: rate {rows['rate'].min():.2f} to {rows['rate'].max():.2f}, distance at "
+            f"most {rows['distance'].max():.4f}, {rows['differs'].sum()} differ"
         )
 
 
@@ -138,5 +156,26 @@ def invariance():
     print(f"largest change with order, company or jobs: {np.ptp(found, axis=0).max():g}")
 
 
+def patchwork(cities, lat):
+    """Several cities side by side, as the lines of one."""
+    parts = []
+    for number, city in enumerate(cities):
+        away = Plane(np.array([[0.6 * (number % 3), lat + 0.6 * (number // 3)]]))
+        paths = city.network.paths
+        points = away.to_degrees(Plane(city.centres).to_metres(paths.points))
+        parts.append(replace(city.network, paths=replace(paths, points=points)).to_geopandas())
+    return sd.load(pd.concat(parts, ignore_index=True).geometry)
+
+
+def fixed_rank():
+    """At the least and at a far greater ratio of windows to rank than a study would have."""
+    cities = [*samples(), *map(sd.load, WHOLE_CITIES[len(SAMPLES) :])]
+    pair = patchwork(cities[::2], 10), patchwork(cities[1::2], 20)
+    windows = sum(len(city.tiles) for city in pair)
+    print(f"{windows} tiles, exact: {rate_between(*pair, model=Morphology(most_exact=10**6)):.4f}")
+    for rank in (windows // 2, windows // 6):
+        print(f"rank {rank}: {rate_between(*pair, model=Morphology(most_exact=0, rank=rank)):.4f}")
+
+
 if __name__ == "__main__":
-    run_chosen(dealt, copies, moved, thinned, centrelines, invariance)
+    run_chosen(sharpness, grid, processors, centrelines, copies, moved, invariance, fixed_rank)

@@ -73,10 +73,11 @@ def halves():
             for w, n in zip(west, sizes, strict=True)
         ]
         for own in east:
-            ranking = sd.similar({"east": own}, among).tables["ranking"].set_index("city")
-            if ranking["rank"][own.label] > 1:
+            found = sd.similar({"east": own}, among, distance_only=True).rates
+            ranking = found.set_index("city_b")["distance"].sort_values()
+            if ranking.index[0] != own.label:
                 misses.append(seed)
-                print(f"{own.label}, thinning {seed}:\n{ranking.head(2).round(2)}")
+                print(f"{own.label}, thinning {seed}:\n{ranking.head(2).round(3)}")
     whole = misses.count(None)
     print(f"own half first: {7 - whole} of 7 whole, {140 - len(misses) + whole} of 140 thinned")
 
