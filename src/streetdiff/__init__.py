@@ -24,6 +24,8 @@ __all__ = [
     "ServiceError",
     "StreetdiffError",
     "Tiles",
+    "atlas",
+    "build_atlas",
     "change",
     "compare",
     "describe",

@@ -5,6 +5,7 @@ from streetdiff.models.interface import Fitted, Model
 from streetdiff.network.container import Network
 from streetdiff.results.contrast import Contrast
 from streetdiff.results.result import IncompleteStudyError, Result, open_result
+from streetdiff.studies.atlas import atlas, build_atlas
 from streetdiff.studies.change import change
 from streetdiff.studies.compare import compare
 from streetdiff.studies.describe import describe, load
@@ -23,6 +24,8 @@ __all__ = [
     "Network",
     "Result",
     "Tiles",
+    "atlas",
+    "build_atlas",
     "change",
     "compare",
     "describe",

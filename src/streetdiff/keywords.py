@@ -43,6 +43,8 @@ class CityOptions(TypedDict, total=False):
     """Download the map of that day, such as "2018-01-31"."""
     osm: FilePath | Sequence[FilePath] | None
     """Cut places from these extracts instead of downloading."""
+    atlas: FilePath | None
+    """Your own atlas, in place of the packaged one."""
     crs: str | int | None
     """The true coordinate system of a file, such as "EPSG:32610", or "lat,lon" if swapped."""
     layer: str | None

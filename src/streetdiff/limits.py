@@ -1,6 +1,8 @@
 """The largest input that streetdiff accepts. docs/inputs.md lists the same figures."""
 
 CITIES = 1_000
+ATLAS_ENTRIES = 20_000
+ATLAS_MEMBER_BYTES = 200_000_000  # of one part of an atlas file, unpacked
 TILES_PER_CITY = 20_000
 AREA_SIDE_KM = 200
 DOWNLOAD_AREA_KM2 = 5_000

@@ -37,6 +37,9 @@ class Reading:
     boundary: Any = None  # a path, a GeoDataFrame, or a Shapely polygon in degrees
     date: str | None = None
     osm: tuple[Path, ...] = ()
+    atlas: keywords.FilePath | None = (
+        None  # where atlas:NAME is looked up; None for the packaged one
+    )
     crs: Any = None  # whatever pyproj reads, or the order of degrees
     layer: str | None = None
     where: str | None = None
@@ -55,6 +58,8 @@ class Reading:
         if self.size is not None:
             check_range("--size (km)", self.size, 0.05, limits.AREA_SIDE_KM)
         object.__setattr__(self, "osm", _checked_extracts(self.osm))
+        if not isinstance(self.atlas, str | os.PathLike | None):
+            raise InputError(f"--atlas must be a path, not {self.atlas!r:.80}.")
 
 
 def _checked_extracts(given: Any) -> tuple[Path, ...]:

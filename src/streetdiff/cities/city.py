@@ -55,7 +55,10 @@ class City:
 
     @cached_property
     def network(self) -> Network | None:
-        """The streets of the whole area, before cleaning. None in a result of format 1."""
+        """The streets of the whole area, before cleaning.
+
+        None for an entry of an atlas, and in a result of format 1.
+        """
         return None if self.networks is None else self.networks.mapped()
 
     def street_attributes(self) -> Attributes:

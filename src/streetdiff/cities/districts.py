@@ -49,7 +49,7 @@ def members(city: City, districts: Districts | None, points: Array) -> dict[str,
 def as_cities(city: City, districts: Districts | None, names: Sequence[str]) -> list[City]:
     """The named districts as cities, with their own indicators where the network is at hand."""
     inside = members(city, districts, centres_of(np.concatenate([city.outlines, city.left_out])))
-    by_tile = None if city.network is None else _NetworkByTile(city.network, city.outlines)
+    by_tile = None if city.network is None else NetworkByTile(city.network, city.outlines)
     kind = "an automatic sector" if districts is None else "a district"
     cities = []
     for name in names:
@@ -69,7 +69,7 @@ def as_cities(city: City, districts: Districts | None, names: Sequence[str]) -> 
     return cities
 
 
-class _NetworkByTile:
+class NetworkByTile:
     """A network indexed once, so that a part of it costs only as much as that part's size."""
 
     def __init__(self, network: Network, outlines: Array) -> None:

@@ -1,7 +1,7 @@
 """Get each requested city, from the cache or from its source. One failure spares the rest."""
 
 import errno
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache as remembered
@@ -26,6 +26,7 @@ from streetdiff.workers import run_tasks, worker_count
 
 Outcome = City | StreetdiffError
 _FAIR_DOWNLOADS = 50
+_CITIES_PER_PASS = 100  # through an extract: their streets are all held at once
 _OVERPASS = "Overpass"  # never its address, which may hold a private key
 
 
@@ -42,14 +43,54 @@ class _Order:
     paths: tuple[Path, ...] = ()  # that the hash is of
 
 
+@dataclass(frozen=True)
+class Product:
+    """What the workers make of each city, and the cache keeps."""
+
+    make: Callable[[City], dict[str, Array]]
+    version: str  # changes with whatever shapes it, other than the source code
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A city's product, and where its streets came from."""
+
+    arrays: dict[str, Array]
+    source: str
+    content: str | None
+
+
+_PACKED_CITY = Product(pack_city, "city")
+
+
 class Preparation:
-    def __init__(self, tiling: Tiling, jobs: int | None) -> None:
-        self._tiling, self._jobs = tiling, jobs
+    """`elsewhere` runs tasks as `run_tasks` does, on machines that cannot read the files."""
+
+    def __init__(
+        self,
+        tiling: Tiling,
+        jobs: int | None,
+        product: Product = _PACKED_CITY,
+        elsewhere: Callable[..., Iterator[tuple[_Order, Any]]] | None = None,
+    ) -> None:
+        self._tiling, self._jobs, self._product, self._elsewhere = tiling, jobs, product, elsewhere
         self._digest_of = remembered(files.content_digest)
         self._first_stamp_of = remembered(_stamp)
-        self._outcomes: dict[int, Outcome] = {}
+        self._outcomes: dict[int, Prepared | StreetdiffError] = {}  # not yet handed on
 
     def run(self, requests: Sequence[Request], progress: Progress) -> list[Outcome]:
+        """Each request's city, or why there is none."""
+        requests = with_fitting_where(requests)
+        found = {
+            index: _city_of(requests[index], outcome) if isinstance(outcome, Prepared) else outcome
+            for index, outcome in self.outcomes(requests, progress)
+        }
+        return [found[index] for index in range(len(requests))]
+
+    def outcomes(
+        self, requests: Sequence[Request], progress: Progress
+    ) -> Iterator[tuple[int, Prepared | StreetdiffError]]:
+        """Each request's number and product, as it is finished, so that few are held at once."""
         cache.check_writable()
         missing = []
         for index, request in enumerate(with_fitting_where(requests)):
@@ -57,10 +98,13 @@ class Preparation:
                 order = self._order(index, request)
                 if not self._from_cache(order):
                     missing.append(order)
+            yield from self._finished()
         if sum(order.source == _OVERPASS for order in missing) > _FAIR_DOWNLOADS:
             log.warning("Overpass is a shared service. For this many cities, prefer --osm FILE.")
-        workers = worker_count(self._jobs, len(missing))
-        built = run_tasks(_build, self._tasks(missing), workers)
+        if self._elsewhere:
+            built = self._elsewhere(_build, self._tasks(missing))
+        else:
+            built = run_tasks(_build, self._tasks(missing), worker_count(self._jobs, len(missing)))
         for order, outcome in progress.track(built, len(missing), "Preparing cities"):
             if self._has_changed(order):
                 self._outcomes[order.index] = InputError(
@@ -71,7 +115,12 @@ class Preparation:
             else:
                 cache.store("cities", self._key(order), outcome)
                 self._accept(order, outcome)
-        return [self._outcomes[index] for index in range(len(requests))]
+            yield from self._finished()
+        yield from self._finished()
+
+    def _finished(self) -> list[tuple[int, Prepared | StreetdiffError]]:
+        finished, self._outcomes = self._outcomes, {}
+        return list(finished.items())
 
     def _has_changed(self, order: _Order) -> bool:
         """Whether the streets that were read may be other than those that were hashed."""
@@ -119,9 +168,10 @@ class Preparation:
         return _Order(index, request, area, (), name, None)
 
     def _key(self, order: _Order) -> str:
-        reading = replace(order.request.reading, boundary=None, osm=())
+        reading = replace(order.request.reading, boundary=None, osm=(), atlas=None)
         area = order.area and (order.area.kind, order.area.polygon.wkb_hex)
-        return cache.key_of(cache.code_version(), order.content, area, reading, self._tiling)
+        versions = cache.code_version(), self._product.version
+        return cache.key_of(*versions, order.content, area, reading, self._tiling)
 
     def _from_cache(self, order: _Order) -> bool:
         stored = order.content and cache.fetch("cities", self._key(order))
@@ -130,11 +180,7 @@ class Preparation:
         return bool(stored)
 
     def _accept(self, order: _Order, arrays: dict[str, Array]) -> None:
-        request = order.request
-        city = unpack_city(request.label, arrays).with_facts(
-            source=order.source, sha256=order.content, attributes=dict(request.attributes)
-        )
-        self._outcomes[order.index] = replace(city, request=request)
+        self._outcomes[order.index] = Prepared(arrays, order.source, order.content)
 
     def _tasks(self, orders: list[_Order]) -> Iterator[tuple[_Order, tuple[Any, ...]]]:
         """Files are read by the workers. Servers and extracts are read here, one at a time."""
@@ -143,6 +189,9 @@ class Preparation:
             request = order.request
             if order.extracts:
                 streamed.setdefault((order.extracts, request.reading.network), []).append(order)
+            elif isinstance(request.source, Path) and self._elsewhere:
+                with self._noting_failure(order.index):
+                    yield self._task(order, files.read_file(request.source, request.reading))
             elif isinstance(request.source, Path):
                 yield self._task(order, request.source)
             else:
@@ -152,7 +201,8 @@ class Preparation:
                     if not self._from_cache(order):
                         yield self._task(order, raw)
         for group in streamed.values():
-            yield from self._tasks_from_extracts(group)
+            for start in range(0, len(group), _CITIES_PER_PASS):
+                yield from self._tasks_from_extracts(group[start : start + _CITIES_PER_PASS])
 
     def _fetch(self, order: _Order) -> RawStreets:
         request = order.request
@@ -178,7 +228,14 @@ class Preparation:
 
     def _task(self, order: _Order, source: Path | RawStreets) -> tuple[_Order, tuple[Any, ...]]:
         reading = replace(order.request.reading, boundary=None)
-        return order, (source, order.area, reading, self._tiling)
+        return order, (source, order.area, reading, self._tiling, self._product)
+
+
+def _city_of(request: Request, prepared: Prepared) -> City:
+    city = unpack_city(request.label, prepared.arrays).with_facts(
+        source=prepared.source, sha256=prepared.content, attributes=dict(request.attributes)
+    )
+    return replace(city, request=request)
 
 
 def _stamp(path: Path) -> tuple[int, ...]:
@@ -207,11 +264,11 @@ def _digest_of_streets(raw: RawStreets) -> str:
 
 
 def _build(
-    source: Path | RawStreets, area: Area | None, reading: Reading, tiling: Tiling
+    source: Path | RawStreets, area: Area | None, reading: Reading, tiling: Tiling, product: Product
 ) -> dict[str, Array] | StreetdiffError:
     try:
         raw = files.read_file(source, reading) if isinstance(source, Path) else source
-        return pack_city(
+        return product.make(
             build_city(replace(raw, date=raw.date or reading.date), area, reading, tiling)
         )
     except StreetdiffError as error:

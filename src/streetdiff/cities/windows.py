@@ -3,16 +3,19 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from streetdiff import cache
 from streetdiff.arrays import Array, digest
 from streetdiff.cities.city import City
 from streetdiff.encoders.description import describe_tiles, describe_windows
+from streetdiff.geometry.earth import on_sphere_m
 from streetdiff.network.packed import PackedNetworks
-from streetdiff.tiles.windows import Fabric, used_windows, window_centres
+from streetdiff.tiles.windows import Fabric, used_windows, window_centres, window_radius_m
 from streetdiff.workers import run_tasks, worker_count
 
 _TILES_PER_WORKER = 10_000  # fewer are described before a worker has started
+_CLEAR = 0.8  # of a window's radius: a straight edge that far out cuts 5% of its disc
 
 
 def has_windows(city: City) -> bool:
@@ -58,14 +61,31 @@ def _key(city: City, grids: int) -> str:
 def _describe(
     networks: PackedNetworks, tile_size_m: float, parts: list[Array], grids: int
 ) -> list[Array]:
-    windows = describe_ground(Fabric(networks.cleaned()), np.concatenate(parts), tile_size_m, grids)
+    fabric = Fabric(networks.cleaned())
+    windows = describe_ground(fabric, np.concatenate(parts), tile_size_m, grids, networks.edge())
     return np.split(windows, np.cumsum([len(outlines) for outlines in parts])[:-1])
 
 
-def describe_ground(fabric: Fabric, outlines: Array, tile_size_m: float, grids: int) -> Array:
-    """The windows of the tiles with these outlines, as `windows_of` gives them."""
-    cover = fabric.cover(window_centres(outlines, grids).reshape(-1, 2), tile_size_m)
+def describe_ground(
+    fabric: Fabric, outlines: Array, tile_size_m: float, grids: int, edge: Array | None = None
+) -> Array:
+    """The windows of the tiles with these outlines, as `windows_of` gives them.
+
+    A window that the data's `edge` cuts is not used, unless it is its tile's least cut.
+    """
+    centres = window_centres(outlines, grids)
+    cover = fabric.cover(centres.reshape(-1, 2), tile_size_m)
     descriptions = describe_windows(cover)
     windows = descriptions.reshape(len(outlines), grids, descriptions.shape[1])
-    windows[~used_windows(cover, grids)] = np.nan
+    is_used = used_windows(cover, grids)
+    if edge is not None:
+        clear = np.where(is_used, clearance(centres, edge, tile_size_m), -1)
+        is_used = clear >= clear.max(axis=1, keepdims=True).clip(max=1)
+    windows[~is_used] = np.nan
     return windows
+
+
+def clearance(centres: Array, edge: Array, tile_size_m: float) -> Array:
+    """How far windows lie from the data's edge. Under 1, it cuts them."""
+    gap_m: Array = KDTree(on_sphere_m(edge)).query(on_sphere_m(centres))[0]
+    return gap_m / (_CLEAR * window_radius_m(tile_size_m))

@@ -1,8 +1,8 @@
 """Run jobs on a Dask cluster. Every machine needs the same streetdiff, and no shared disk."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -15,6 +15,7 @@ from streetdiff.errors import InputError, ServiceError, require_extra
 from streetdiff.evaluation.fitting import Job, run_jobs
 from streetdiff.models.interface import Features
 from streetdiff.progress import log
+from streetdiff.workers import Tag
 
 _CONNECT_S = 15
 _IN_FLIGHT = 2000
@@ -33,10 +34,20 @@ def _receive(parcel: _Parcel) -> _Parcel:
     return parcel
 
 
-def _run(version: str, jobs: _Parcel, features: dict[str, _Parcel]) -> list[dict[str, Array]]:
+def _begin(version: str) -> None:
     if version != source_version():
         raise ServiceError("A worker has another version of streetdiff. Install the same on all.")
     threadpool_limits(1)
+
+
+def _call(version: str, task: _Parcel) -> Any:
+    _begin(version)
+    function, arguments = task.content
+    return function(*arguments)
+
+
+def _run(version: str, jobs: _Parcel, features: dict[str, _Parcel]) -> list[dict[str, Array]]:
+    _begin(version)
     return run_jobs(jobs.content, {key: parcel.content for key, parcel in features.items()})
 
 
@@ -86,10 +97,9 @@ class _Finished:
                 )
 
 
-def run_on_cluster(
-    address: str, chunks: Sequence[Sequence[Job]], features_of: Callable[[str], Features]
-) -> Iterator[tuple[int, list[dict[str, Array]]]]:
-    """Each chunk's number and outputs, as it finishes."""
+@contextmanager
+def _connected(address: str) -> Iterator[Any]:
+    """A client of a cluster that has streetdiff. Its failures become errors with a remedy."""
     require_extra("cluster", "distributed")
     import distributed
 
@@ -101,6 +111,41 @@ def run_on_cluster(
         ) from None
     with client:
         _check_installed(client)
+        try:
+            yield client
+        except ModuleNotFoundError as error:  # on a worker that came later, or for a model
+            raise _not_installed("A worker", error) from None
+        except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:
+            raise ServiceError(
+                f"The cluster failed ({error}). Run again when it is back: finished work is kept."
+            ) from None
+
+
+def run_tasks_on_cluster(
+    address: str, function: Callable[..., Any], tasks: Iterable[tuple[Tag, tuple[Any, ...]]]
+) -> Iterator[tuple[Tag, Any]]:
+    """As `run_tasks`: each tag and result as it finishes, with tasks drawn as they are needed."""
+    with _connected(address) as client:
+        finished, waiting = _Finished(client), iter(tasks)
+        running: dict[str, Tag] = {}
+        while True:
+            room = 2 * max(sum(client.nthreads().values()), 1) - len(running)
+            for tag, arguments in islice(waiting, max(room, 0)):
+                task = _Parcel((function, arguments))
+                future = client.submit(_call, source_version(), task, pure=False)
+                running[future.key] = tag
+                finished.add(future)
+            if not running:
+                return
+            future = finished.next()
+            yield running.pop(future.key), future.result()
+
+
+def run_on_cluster(
+    address: str, chunks: Sequence[Sequence[Job]], features_of: Callable[[str], Features]
+) -> Iterator[tuple[int, list[dict[str, Array]]]]:
+    """Each chunk's number and outputs, as it finishes."""
+    with _connected(address) as client:
         # A task, not `scatter`: the scheduler keeps it, and restores it when a worker dies.
         sent: dict[str, Any] = {}
         numbers: dict[str, int] = {}
@@ -118,14 +163,7 @@ def run_on_cluster(
                 finished.add(future)
 
         submit(_IN_FLIGHT)
-        try:
-            while numbers:
-                future = finished.next()
-                yield numbers.pop(future.key), future.result()
-                submit(1)
-        except ModuleNotFoundError as error:  # on a worker that came later, or for a model
-            raise _not_installed("A worker", error) from None
-        except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:
-            raise ServiceError(
-                f"The cluster failed ({error}). Run again when it is back: finished work is kept."
-            ) from None
+        while numbers:
+            future = finished.next()
+            yield numbers.pop(future.key), future.result()
+            submit(1)

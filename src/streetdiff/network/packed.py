@@ -21,30 +21,38 @@ _STEPS_PER_DEGREE = 1e7
 
 @dataclass(frozen=True)
 class PackedNetworks:
-    """The network of a city's area as it was mapped, and the cleaned one with its margin."""
+    """The network of a city's area as it was mapped, and the cleaned one with its margin.
+
+    A city from an atlas has no mapped network, and has the edge at which its data stops.
+    """
 
     content: bytes = field(repr=False)
 
     @classmethod
-    def of(cls, mapped: Network, cleaned: Network) -> Self:
-        named = {"mapped": mapped, "cleaned": cleaned}
-        return cls(
-            pack_arrays(
-                {
-                    f"{which}_{name}": array
-                    for which, network in named.items()
-                    for name, array in arrays_of(network).items()
-                }
-            )
-        )
+    def of(cls, mapped: Network | None, cleaned: Network, edge: Array | None = None) -> Self:
+        arrays = {
+            f"{which}_{name}": array
+            for which, network in (("mapped", mapped), ("cleaned", cleaned))
+            if network is not None
+            for name, array in arrays_of(network).items()
+        }
+        if edge is not None:
+            arrays |= {"edge_lon": edge[:, 0], "edge_lat": edge[:, 1]}
+        return cls(pack_arrays(arrays))
 
     @cached_property
     def file_name(self) -> str:
         """From the content, so that the districts of a city share one file."""
         return f"{hashlib.sha256(self.content).hexdigest()[:16]}.parquet"
 
-    def mapped(self) -> Network:
-        return network_from(unpack_arrays(self.content, "mapped_"))
+    def mapped(self) -> Network | None:
+        arrays = unpack_arrays(self.content, "mapped_")
+        return network_from(arrays) if arrays else None
+
+    def edge(self) -> Array:
+        """(points, 2) along the line where the data stops. Empty where that was not sought."""
+        arrays = unpack_arrays(self.content, "edge_")
+        return np.column_stack([arrays["lon"], arrays["lat"]]) if arrays else np.zeros((0, 2))
 
     def cleaned(self) -> Network:
         return network_from(unpack_arrays(self.content, "cleaned_"))

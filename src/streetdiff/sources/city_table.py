@@ -12,6 +12,7 @@ from streetdiff.errors import InputError
 from streetdiff.geometry.earth import great_circle_m
 from streetdiff.progress import log
 from streetdiff.settings import Reading
+from streetdiff.sources.atlas_names import AtlasName, atlas_name
 from streetdiff.sources.garbled_names import check_spelling
 from streetdiff.sources.place_columns import (
     coordinates,
@@ -44,23 +45,26 @@ _FAR_KM = 30
 _NOWHERE_KM = 300
 
 
-def check_city_count(count: int) -> None:
-    """Refuse a study with more cities than the limit."""
-    if count > limits.CITIES:
-        raise InputError(
-            f"There are {count:,} cities, and the limit is {limits.CITIES:,}. Split the study."
-        )
+def check_city_count(count: int, most: int | None = None) -> None:
+    """Refuse a study with more cities than the limit, or than `most`."""
+    most = most or limits.CITIES
+    if count > most:
+        raise InputError(f"There are {count:,} cities, and the limit is {most:,}. Split the study.")
 
 
-def read_city_table(path: Path, reading: Reading) -> list[Request]:
+def read_city_table(path: Path, reading: Reading, most: int | None = None) -> list[Request]:
     """The cities of a CSV or xlsx table. Its paths are relative to the table."""
     table = read_table(path, NAME_COLUMNS, ALIASES)
+    check_city_count(len(table), most)
     check_spelling(table, path)
     return _requests(table, path, path.parent, reading)
 
 
-def read_city_frame(frame: pd.DataFrame, reading: Reading) -> list[Request]:
+def read_city_frame(
+    frame: pd.DataFrame, reading: Reading, most: int | None = None
+) -> list[Request]:
     """The cities of a pandas table with the columns of a `--cities` file, or names as its index."""
+    check_city_count(len(frame), most)
     if not column_called(frame.columns, NAME_COLUMNS):
         if not pd.api.types.is_string_dtype(frame.index):
             raise InputError("The table has no column called name or city. Add one.")
@@ -74,7 +78,6 @@ def _requests(table: pd.DataFrame, where: object, folder: Path, reading: Reading
         table = table.rename(columns={"source": "file"})
     if table.empty:
         raise InputError(f"{where} lists no cities. Add a row for each.")
-    check_city_count(len(table))
     points, point_columns = coordinates(table, where)
     rows = table.drop(columns=point_columns).to_dict("records")
     names = told_apart(table["name"].tolist(), rows)
@@ -101,8 +104,13 @@ def _request(
     options: dict[str, Any] = {key: filled[key] for key in _OPTIONS if key in filled}
     if "boundary" in options:
         options["boundary"] = folder / Path(options["boundary"].replace("\\", "/")).expanduser()
-    text, source = filled.get("file", row["name"]).replace("\\", "/"), None
-    if "file" in filled:
+    text = filled.get("file", row["name"]).replace("\\", "/")
+    source: Path | AtlasName | None = None
+    if entry := atlas_name(text):
+        if options:
+            raise InputError(f"Its {next(iter(options))} cannot change {text}. Empty that cell.")
+        source = replace(entry, label=label) if "file" in filled else entry
+    elif "file" in filled:
         source = _street_file(text, folder)
     elif place is None and names_a_file(text, folder):
         source, label = locate_file(text, folder)

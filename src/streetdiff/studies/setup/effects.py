@@ -11,6 +11,7 @@ from streetdiff.models.traits import traits_of
 from streetdiff.settings import Settings
 from streetdiff.sources import files
 from streetdiff.sources.request import Request
+from streetdiff.studies.setup.from_atlas import is_from_atlas
 
 _NEURAL = "neural models, such as --model edgecnn"
 _GIS = "GIS files that are read in this run"
@@ -24,6 +25,7 @@ _APPLIES_TO = {
     "boundary": _NEW,
     "date": "downloads, not to files",
     "osm": "cities given by name or as lat,lon",
+    "atlas": "cities given as atlas:NAME",
     "crs": "GIS files and graphs that are read in this run",
     **dict.fromkeys(("layer", "tile_column"), _GIS),
     "where": "GIS files and OpenStreetMap's streets that are read in this run",
@@ -87,6 +89,7 @@ def reading_options(request: Request) -> set[str]:
 def _options_of_entry(entry: City | Request, settings: Settings) -> set[str]:
     if isinstance(entry, City):  # the study has checked that it was read as the options ask
         names = {name for name in ("area", "size") if name in entry.facts.reading}
+        names |= {"atlas"} if is_from_atlas(entry) else set()
         is_precut = entry.facts.precut
     else:  # a table's column overrides the option for its own city
         names = {

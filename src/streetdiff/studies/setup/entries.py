@@ -17,9 +17,11 @@ from streetdiff.geometry.earth import great_circle_m
 from streetdiff.results.result import Result, open_result
 from streetdiff.settings import Reading
 from streetdiff.sources import files
+from streetdiff.sources.atlas_names import atlas_name
 from streetdiff.sources.city_table import GAWC30, check_city_count, read_city_frame, read_city_table
 from streetdiff.sources.request import Request, checked_label, parse_city
 from streetdiff.studies.setup.effects import reading_options
+from streetdiff.studies.setup.from_atlas import with_atlas_cities
 
 Entry: TypeAlias = City | Request
 
@@ -72,26 +74,29 @@ def _is_table_of_cities(item: Any) -> bool:
     return isinstance(item, pd.DataFrame) and "geometry" not in item
 
 
-def list_entries(cities: list[Any], reading: Reading) -> list[Entry]:
-    check_city_count(len(cities))
+def list_entries(cities: list[Any], reading: Reading, most: int | None = None) -> list[Entry]:
+    check_city_count(len(cities), most)
     entries: list[Entry] = []
     for item in cities:
         if isinstance(item, Result):
             entries += map(item.city, item.labels)
         elif isinstance(item, Listed):
-            entries += read_city_table(item.path, reading)
+            entries += read_city_table(item.path, reading, most)
         elif _is_table_of_cities(item):
-            entries += read_city_frame(item, reading)
+            entries += read_city_frame(item, reading, most)
         else:
             for label, city in item.items() if isinstance(item, Mapping) else [(None, item)]:
                 entries.append(_entry(city, label, reading, len(entries) + 1))
-    check_city_count(len(entries))
-    return entries
+    check_city_count(len(entries), most)
+    return with_atlas_cities(entries, reading)
 
 
 def _entry(city: Any, label: object, reading: Reading, number: int) -> Entry:
     if isinstance(city, City | Request):
         return city if label is None else replace(city, label=checked_label(label))
+    if named := atlas_name(city):
+        named = named if label is None else replace(named, label=checked_label(label))
+        return Request(city, named, None, reading)
     if label is None and not isinstance(city, str | os.PathLike | tuple):
         label = (
             getattr(city, "name", None) if not isinstance(city, pd.DataFrame | pd.Series) else None

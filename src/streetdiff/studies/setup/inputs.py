@@ -18,7 +18,7 @@ class Graph(Protocol):
 
 
 CityLike: TypeAlias = (
-    FilePath  # also a place name, "lat,lon" or "sample:NAME"
+    FilePath  # also a place name, "lat,lon", "sample:NAME" or "atlas:NAME"
     | tuple[float, float]  # latitude and longitude
     | City
     | Graph

@@ -49,6 +49,7 @@ class Study:
         progress: Progress = SILENT,
         arrange: Callable[[list[Entry]], list[Entry]] = list,
         defaults: Mapping[str, Any] | None = None,
+        most: int | None = None,  # cities, where that is not the limit of a study
     ) -> None:
         given = {name: value for name, value in options.items() if value is not None}
         self.progress = checked("progress", progress, Progress)
@@ -72,7 +73,7 @@ class Study:
         is_fitted = model is not NO_MODEL and not self.settings.evaluation.distance_only
         chosen = model if is_model_chosen else saved_models
         self.models = make_models(chosen, self.settings) if is_fitted else []
-        self.entries = arrange(list_entries(items, self.settings.reading))
+        self.entries = arrange(list_entries(items, self.settings.reading, most))
         keep_verbatim([entry.label for entry in self.entries])
         keep_verbatim([request.source for request in self._requests])
         if earlier:

@@ -1,0 +1,118 @@
+"""Turn a city into an entry: its built-up tiles, less those that the data's edge cuts."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from streetdiff.arrays import Array, group_argmin
+from streetdiff.atlases.description import GRIDS, describe_entry
+from streetdiff.atlases.edge import data_edge
+from streetdiff.atlases.ground import Ground, ground_arrays
+from streetdiff.atlases.members import to_bytes
+from streetdiff.cache import pack_json
+from streetdiff.cities.city import OUTLINE, City
+from streetdiff.cities.districts import NetworkByTile
+from streetdiff.cities.measure import measure_area
+from streetdiff.cities.windows import clearance, has_windows
+from streetdiff.errors import InputError
+from streetdiff.geometry.earth import middle, offset_m
+from streetdiff.network.container import Network
+from streetdiff.network.packed import PackedNetworks
+from streetdiff.tiles.blocks import LEAST_TILES
+from streetdiff.tiles.grid import Grid, sides_m
+from streetdiff.tiles.properties import PROPERTIES
+from streetdiff.tiles.urban import urban_tiles
+from streetdiff.tiles.windows import Fabric, used_windows, window_centres
+
+_DENSE_STREETS_PER_KM2 = 40
+
+
+def by_atlas_rule(city: City) -> City:
+    """A city as an atlas takes it: built-up tiles only, and no window that its data's edge cuts.
+
+    It may be left with no tiles. Its indicators stay those of the whole.
+
+    Raises:
+        InputError: The city has no whole network.
+    """
+    if city.networks is None or not has_windows(city):
+        raise InputError(
+            "It has only its tiles, and an atlas needs whole networks. Give its source."
+        )
+    if city.network is None:  # it comes from an atlas
+        return city
+    if city.facts.area_kind != "urban" and len(city.tiles):
+        streets = np.diff(city.tiles.street_offsets)
+        centre = np.array(city.facts.centre or middle(city.points))
+        city = city.take(np.flatnonzero(urban_tiles(city.outlines, streets, centre)))
+    assert city.networks is not None and city.network is not None
+    if not len(city.tiles):
+        return city
+    cleaned, size_m = city.networks.cleaned(), city.tiling.tile_size
+    edge = data_edge(cleaned)
+    centres = window_centres(city.outlines, GRIDS)
+    is_used = used_windows(Fabric(cleaned).cover(centres.reshape(-1, 2), size_m), GRIDS)
+    is_kept = (is_used & (clearance(centres, edge, size_m) >= 1)).any(axis=1)
+    return replace(
+        city.take(np.flatnonzero(is_kept)).with_facts(area_kind="urban", block_km=None),
+        left_out=np.vstack([city.left_out, city.outlines[~is_kept]]),
+        networks=PackedNetworks.of(city.network, cleaned, edge),
+    )
+
+
+def entry_arrays(whole: City) -> dict[str, Array]:
+    """What an atlas stores of a city under any name: `streets`, `facts` and descriptions."""
+    city = by_atlas_rule(whole)
+    if city.network is None or city.networks is None:
+        raise InputError("It is already an entry of an atlas. Give its source.")
+    if len(city.tiles) < LEAST_TILES:
+        raise InputError(
+            f"Too few tiles: {len(city.tiles)} are built up and clear of the data's edge, and an "
+            f"entry needs {LEAST_TILES}. Give more ground, or a smaller --tile-size."
+        )
+    cleaned, edge, tiling = city.networks.cleaned(), city.networks.edge(), city.tiling
+    grid = Grid(tiling.tile_size, tiling.degrees, tiling.grid_offset)
+    cells = grid.cell_of(city.centres)
+    cut_off = city.left_out[len(whole.left_out) :]
+    arrays = ground_arrays(cleaned, city.outlines, edge, tiling)
+    classic = city.table.drop(columns=["tile", *OUTLINE, *PROPERTIES])
+    streets = arrays | {
+        "cells": cells,
+        "left_out": cut_off,
+        **{f"table.{name}": _narrow(column.to_numpy()) for name, column in classic.items()},
+    }
+    mapped = NetworkByTile(city.network, city.outlines).network_of(np.arange(len(cells)))
+    facts = vars(measure_area(mapped)) | {
+        "kind": city.facts.kind,
+        "date": city.facts.date,
+        "area_km2": float(sides_m(city.outlines).prod(axis=1).sum() / 1e6),
+        "open_rim": _open_rim(city, cleaned, grid, edge),
+    }
+    return describe_entry(Ground.from_arrays(arrays), tiling.tile_size) | {
+        "streets": np.frombuffer(to_bytes(streets), np.uint8),
+        "facts": pack_json(facts),
+        "cells": cells,
+        "outlines": city.outlines,
+    }
+
+
+def _narrow(values: Array) -> Array:
+    return values.astype(np.float32) if values.dtype.kind == "f" else values
+
+
+def _open_rim(city: City, cleaned: Network, grid: Grid, edge: Array) -> float:
+    """The share of the outermost sides beyond which the city goes on, or the data stops."""
+    sides = city.outlines[:, 2:] - city.outlines[:, :2]
+    position = offset_m(city.centres, city.centres[0])
+    outside = []
+    for step in np.array([(1, 0), (0, 1), (-1, 0), (0, -1)]):
+        lane = np.unique((position @ step[::-1] / grid.size_m).round(), return_inverse=True)[1]
+        last = group_argmin(lane, -position @ step)
+        outside.append(city.centres[last] + step * sides[last])
+    beyond = np.vstack(outside)
+    cells, streets = np.unique(
+        grid.cell_of(cleaned.junctions)[cleaned.ends[:, 0]], return_counts=True
+    )
+    is_dense = streets >= _DENSE_STREETS_PER_KM2 * (grid.size_m / 1000) ** 2
+    goes_on = np.isin(grid.cell_of(beyond), cells[is_dense])
+    return float(np.mean(goes_on | (clearance(beyond, edge, grid.size_m) < 2)))

@@ -1,0 +1,214 @@
+"""An `Atlas`: search it by name, by vector or by tile, and take any entry as a `City`."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from streetdiff import cache
+from streetdiff.arrays import Array, offsets_of
+from streetdiff.atlases.archive import Archive
+from streetdiff.atlases.description import describe_entry, is_described_alike
+from streetdiff.atlases.ground import Ground
+from streetdiff.atlases.members import ENTRIES, PROBE, VECTORS
+from streetdiff.atlases.search import find_entry
+from streetdiff.cities.city import OUTLINE, City
+from streetdiff.cities.facts import Facts
+from streetdiff.encoders.scale import SCALE_FILE
+from streetdiff.keywords import FilePath
+from streetdiff.network.packed import PackedNetworks
+from streetdiff.progress import log
+from streetdiff.settings import Tiling
+from streetdiff.sources.atlas_names import PREFIX
+from streetdiff.tiles.grid import cell_names
+from streetdiff.tiles.properties import tile_properties
+
+WORLD = Path(__file__).parents[1] / "data" / "world.atlas"
+_COLUMNS = [
+    *("key", "name", "title", "country", "continent", "lat", "lon", "date", "kind", "source"),
+    *("origin", "area", "is_part", "tiles", *OUTLINE),
+]
+
+
+def open_atlas(path: FilePath | None = None) -> "Atlas":
+    """The atlas in this file, or the packaged one.
+
+    Raises:
+        InputError: The file is absent, damaged, no atlas, or of a newer format.
+    """
+    return Atlas(Archive(WORLD if path is None else Path(path).expanduser()))
+
+
+class Atlas:
+    """Described cities. Entries are numbered from 0, and each part is read when it is first used.
+
+    Vectors, figures and descriptions are always those of the running code: where the file's
+    differ, they are made again from its streets and kept in the cache.
+
+    Attributes:
+        tiling: How every entry was cleaned and cut.
+        reading: The options of `Reading` that every entry was read under.
+        credit: Whose the streets are, and their licence.
+    """
+
+    def __init__(self, archive: Archive) -> None:
+        self._archive, manifest = archive, archive.manifest
+        with archive.reading():
+            self.tiling = Tiling(**manifest["tiling"])
+            self.reading: dict[str, Any] = dict(manifest["reading"])
+            self.credit: str = manifest["credit"]
+            self._chunk_offsets = offsets_of(np.array(manifest["entries_by_chunk"], np.int64))
+            self._table = pd.DataFrame(archive.json(ENTRIES))
+            self._names = self._table[_COLUMNS]
+            if self._chunk_offsets[-1] != len(self._table):
+                raise ValueError("its lists of entries differ")
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    def __repr__(self) -> str:
+        return f"<Atlas {self._archive.path.name}: {len(self):,} entries>"
+
+    def find(self, name: str) -> int:
+        """The row of an entry, by its key, its title, its name, or "name, country".
+
+        Raises:
+            InputError: No entry has that name, or several do. The message offers a choice.
+        """
+        return find_entry(self._names, name)
+
+    @cached_property
+    def entries(self) -> pd.DataFrame:
+        """A row per entry: its facts, its classic indicators, and its median tile's properties."""
+        with self._archive.reading():
+            classic = pd.DataFrame(self._table["indicators"].tolist()).apply(pd.to_numeric)
+            figures = pd.DataFrame(self._described["figures"], columns=self._described["names"])
+            return pd.concat([self._names, classic, figures], axis=1)
+
+    @cached_property
+    def vectors(self) -> Array:
+        """(entries, features) each one's `Profile.mean`, as float32."""
+        return self._described["vectors"].astype(np.float32)
+
+    @property
+    def likeness_within(self) -> Array:
+        """(entries,) each one's `Profile.likeness_within`."""
+        return np.asarray(self.entries["likeness_within"], float)
+
+    @cached_property
+    def tiles(self) -> pd.DataFrame:
+        """A row per tile of every entry, in their order: `entry`, `tile` and its outline."""
+        return pd.concat(map(self._tiles_in, self._chunks), ignore_index=True)
+
+    def tile_chunks(self) -> Iterator[tuple[pd.DataFrame, Array]]:
+        """The rows of `tiles` with their mean descriptions, (tiles, columns), in little memory.
+
+        A chunk holds whole entries.
+        """
+        for chunk in self._chunks:
+            name = f"descriptions/{chunk}"
+            stored = self._archive.arrays(name) if self._is_current else self._afresh(chunk)
+            with self._archive.reading():
+                descriptions = stored["descriptions"].astype(np.float32)
+            yield self._tiles_in(chunk), descriptions
+
+    def city(self, row: int) -> City:
+        """An entry as a `City`. It has cleaned streets only, so its `network` is None."""
+        entry = self._table.iloc[row]
+        arrays = self._archive.arrays(f"streets/{range(len(self))[row]}")
+        with self._archive.reading():
+            ground = Ground.from_arrays(arrays)
+            classic = {
+                name.removeprefix("table."): values.astype(float)
+                if values.dtype.kind == "f"
+                else values
+                for name, values in arrays.items()
+                if name.startswith("table.")
+            }
+            table = pd.DataFrame(
+                {"tile": cell_names(arrays["cells"])}
+                | dict(zip(OUTLINE, ground.outlines.T, strict=True))
+                | classic
+                | tile_properties(ground.cut.tiles)
+            )
+            networks = PackedNetworks.of(None, ground.network, ground.edge)
+            tiles, points, facts = ground.cut.tiles, ground.cut.points, self._facts(entry)
+            return City(entry["title"], tiles, points, table, arrays["left_out"], facts, networks)
+
+    def _facts(self, entry: pd.Series) -> Facts:
+        origin = entry["origin"] or entry["source"]
+        return Facts(
+            entry["indicators"],
+            entry["bearings"],
+            float(entry["lat"]),
+            float(entry["lon"]),
+            kind=entry["kind"],
+            date=None if pd.isna(entry["date"]) else entry["date"],
+            area=entry["area"],
+            network=self.reading["network"],
+            tiling=self.tiling,
+            precut=False,
+            notes=[f"From the atlas {self._archive.path.name}, which has it from {origin}."],
+            area_kind="urban",
+            source=PREFIX + entry["key"],
+            attributes={name: entry[name] for name in ("country", "continent")},
+            reading=self.reading,
+        )
+
+    @property
+    def _chunks(self) -> range:
+        return range(len(self._chunk_offsets) - 1)
+
+    def _tiles_in(self, chunk: int) -> pd.DataFrame:
+        stored = self._archive.arrays(f"tiles/{chunk}")
+        with self._archive.reading():
+            table = pd.DataFrame({"entry": stored["entry"], "tile": cell_names(stored["cells"])})
+            return table.join(pd.DataFrame(stored["outlines"], columns=OUTLINE))
+
+    @cached_property
+    def _is_current(self) -> bool:
+        with self._archive.reading():
+            return is_described_alike(self._archive.arrays(PROBE))
+
+    @cached_property
+    def _described(self) -> dict[str, Array]:
+        if self._is_current:
+            stored = self._archive.arrays(VECTORS)
+            with self._archive.reading():
+                if not len(stored["vectors"]) == len(stored["figures"]) == len(self):
+                    raise ValueError("its vectors are not those of its entries")
+            return stored
+        parts = [
+            {name: fresh[name] for name in ("vectors", "figures", "names")}
+            for fresh in map(self._afresh, self._chunks)
+        ]
+        stacked = {name: np.vstack([p[name] for p in parts]) for name in ("vectors", "figures")}
+        return stacked | {"names": parts[0]["names"]}
+
+    def _afresh(self, chunk: int) -> dict[str, Array]:
+        """A chunk's entries as this code describes them."""
+        with self._archive.reading():
+            streets = self._archive.manifest["streets_sha256"]
+        scale = cache.file_digest(SCALE_FILE)
+        key = cache.key_of(cache.code_version(), scale, "atlas", streets, self.tiling, chunk)
+        if stored := cache.fetch("features", key):
+            return stored
+        cache.check_writable()
+        if chunk == 0:
+            log.info(f"Describing {self._archive.path.name} again: another release built it.")
+        entries = []
+        for row in range(*self._chunk_offsets[chunk : chunk + 2]):
+            with self._archive.reading():
+                ground = Ground.from_arrays(self._archive.arrays(f"streets/{row}"))
+                entries.append(describe_entry(ground, self.tiling.tile_size))
+        fresh = {
+            "vectors": np.array([entry["vector"] for entry in entries]),
+            "figures": np.array([entry["figures"] for entry in entries]),
+            "names": entries[0]["figure_names"],
+            "descriptions": np.vstack([entry["descriptions"] for entry in entries]),
+        }
+        cache.store("features", key, fresh)
+        return fresh

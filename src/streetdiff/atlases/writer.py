@@ -1,0 +1,125 @@
+"""Write an atlas file, entry by entry. The same entries always give the same bytes."""
+
+import hashlib
+import json
+import uuid
+import zipfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from streetdiff.arrays import Array
+from streetdiff.atlases import members
+from streetdiff.atlases.archive import looks_like_atlas
+from streetdiff.atlases.description import make_probe
+from streetdiff.atlases.search import keys_of
+from streetdiff.cache import is_writable, key_of
+from streetdiff.errors import InputError
+from streetdiff.settings import Tiling
+from streetdiff.sources.raw import OPENSTREETMAP
+
+_TILES_PER_CHUNK = 20_000
+_OPENSTREETMAP_CREDIT = (
+    "© OpenStreetMap contributors, under the Open Database License 1.0 "
+    "(https://www.openstreetmap.org/copyright)."
+)
+_OTHER_CREDIT = "Streets from other sources keep the licence of their origin."
+
+
+def check_target(path: Path) -> None:
+    """Refuse, before any work, a path that an atlas cannot or must not be written to."""
+    if path.exists() and not (path.is_file() and looks_like_atlas(path)):
+        raise InputError(f"{path} exists, and is not an atlas. Choose another name for the atlas.")
+    if not is_writable(path.parent):
+        raise InputError(f"Cannot write in {path.parent}. Choose another folder for the atlas.")
+
+
+def write_atlas(
+    path: Path,
+    rows: Sequence[Mapping[str, Any]],
+    arrays_of: Callable[[int], Mapping[str, Array]],
+    tiling: Tiling,
+    reading: Mapping[str, Any],
+) -> None:
+    """Put the whole atlas in the place of `path`, or leave that as it is.
+
+    Args:
+        path: The file.
+        rows: Each entry's `entry_row`.
+        arrays_of: Gives the `entry_arrays` of an entry by its number, so that few are held at once.
+        tiling: Of all entries.
+        reading: The options that all were read under.
+    """
+    keys = keys_of(*([row[column] for row in rows] for column in ("name", "country")))
+    table = {"key": keys} | {column: [row[column] for row in rows] for column in rows[0]}
+    chunks = list(_chunks(table["tiles"]))
+    kinds = {kind == OPENSTREETMAP for kind in table["kind"]}
+    credits = [_OPENSTREETMAP_CREDIT if is_osm else _OTHER_CREDIT for is_osm in sorted(kinds)[::-1]]
+    digests = [hashlib.sha256(arrays_of(n)["streets"].data).hexdigest() for n in range(len(rows))]
+    manifest = {
+        "format": members.FORMAT_NAME,
+        "format_version": members.FORMAT_VERSION,
+        "streetdiff_version": version("streetdiff"),
+        "credit": " ".join(credits),
+        "tiling": asdict(tiling),
+        "reading": dict(reading),
+        "entries_by_chunk": [len(chunk) for chunk in chunks],
+        "streets_sha256": key_of(digests),
+    }
+    path = path.resolve()  # through a link, not over it
+    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        with zipfile.ZipFile(draft, "w") as archive:
+            # First and not packed, so that the file's first bytes say what it is.
+            archive.writestr(_member(members.MANIFEST), json.dumps(manifest, indent=1))
+            for name, content in _contents(table, chunks, arrays_of):
+                archive.writestr(_member(name), content, zipfile.ZIP_DEFLATED)
+        check_target(path)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _member(name: str) -> zipfile.ZipInfo:
+    member = zipfile.ZipInfo(name)  # with no date
+    member.create_system, member.external_attr = 3, 0o644 << 16
+    return member
+
+
+def _chunks(tiles: Sequence[int]) -> Iterator[range]:
+    start, held = 0, 0
+    for stop, count in enumerate(tiles, 1):
+        held += count
+        if held >= _TILES_PER_CHUNK or stop == len(tiles):
+            yield range(start, stop)
+            start, held = stop, 0
+
+
+def _contents(
+    table: Mapping[str, Any], chunks: list[range], arrays_of: Callable[[int], Mapping[str, Array]]
+) -> Iterator[tuple[str, bytes]]:
+    yield members.ENTRIES, json.dumps(table).encode()
+    yield members.PROBE, members.to_bytes(make_probe())
+    vectors, figures = [], []
+    for number, chunk in enumerate(chunks):
+        by_tile: dict[str, list[Array]] = {"cells": [], "outlines": [], "descriptions": []}
+        for row in chunk:
+            arrays = arrays_of(row)
+            yield f"streets/{row}", arrays["streets"].tobytes()
+            vectors.append(arrays["vector"])
+            figures.append(arrays["figures"])
+            for name, parts in by_tile.items():
+                parts.append(arrays[name])
+        tiles = {name: np.concatenate(parts) for name, parts in by_tile.items()}
+        yield (
+            f"descriptions/{number}",
+            members.to_bytes({"descriptions": tiles.pop("descriptions")}),
+        )
+        entry = np.repeat(chunk, table["tiles"][chunk.start : chunk.stop])
+        yield f"tiles/{number}", members.to_bytes(tiles | {"entry": entry})
+    described = {"vectors": np.array(vectors), "figures": np.array(figures)}
+    yield members.VECTORS, members.to_bytes(described | {"names": arrays["figure_names"]})

@@ -1,0 +1,23 @@
+"""Recognise atlas:NAME. A study looks the name up, since atlases stand above sources."""
+
+import re
+from dataclasses import dataclass
+
+PREFIX = "atlas:"
+_ATLAS_NAME = re.compile(rf"(?:(?P<label>.*)=)?\s*{PREFIX}(?P<name>.*)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class AtlasName:
+    """The source of a city that is an entry of an atlas."""
+
+    name: str
+    label: str | None = None  # None takes the entry's title
+
+
+def atlas_name(city: object) -> AtlasName | None:
+    """The entry that "atlas:NAME" or "LABEL=atlas:NAME" names. None for any other city."""
+    match = _ATLAS_NAME.fullmatch(city.strip()) if isinstance(city, str) else None
+    if match is None:
+        return None
+    return AtlasName(match["name"].strip(), (match["label"] or "").strip() or None)

@@ -1,0 +1,190 @@
+"""List an atlas's entries, and build an atlas."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from streetdiff import cache, limits
+from streetdiff.arrays import Array
+from streetdiff.atlases.entry import entry_arrays
+from streetdiff.atlases.naming import entry_row, stated_country
+from streetdiff.atlases.reader import open_atlas
+from streetdiff.atlases.search import matching, suggestions
+from streetdiff.atlases.writer import check_target, write_atlas
+from streetdiff.cities.city import City
+from streetdiff.cities.prepare import Preparation, Prepared, Product
+from streetdiff.encoders.scale import SCALE_FILE
+from streetdiff.errors import InputError, StreetdiffError, checked, naming_keywords, require_extra
+from streetdiff.evaluation.cluster import run_tasks_on_cluster
+from streetdiff.keywords import CityOptions, FilePath
+from streetdiff.progress import SILENT, Progress, log
+from streetdiff.settings import Reading
+from streetdiff.sources.request import Request
+from streetdiff.studies.setup.entries import Entry
+from streetdiff.studies.setup.inputs import CitiesLike
+from streetdiff.studies.setup.study import NO_MODEL, Study
+
+_FAILURES_SHOWN = 20
+
+
+@naming_keywords
+def atlas(text: str | None = None, *, atlas: FilePath | None = None) -> pd.DataFrame:
+    """List or search the entries of an atlas. Each is a city, as "atlas:KEY".
+
+    Args:
+        text: A part of a name, or a country or a continent. Default: all entries.
+        atlas: The file of your own atlas. Default: the packaged one.
+
+    Returns:
+        A row per entry, with its `key`, `title`, `country`, origin and indicators.
+        `attrs["credit"]` says whose the streets are.
+
+    Raises:
+        InputError: No entry matches, or the file is no sound atlas.
+
+    Example:
+        >>> sd.atlas("milan")[["key", "country"]].to_numpy().tolist()
+        [['milan', 'IT']]
+    """
+    opened = open_atlas(Reading(atlas=atlas).atlas)
+    entries = opened.entries
+    if text is not None:
+        is_match = matching(entries, checked("text", text, str))
+        if not is_match.any():
+            raise InputError(f"No entry matches {text!r}. {suggestions(entries, text)}")
+        entries = entries[is_match].reset_index(drop=True)
+    entries.attrs["credit"] = opened.credit
+    return entries
+
+
+@naming_keywords
+def build_atlas(
+    cities: CitiesLike,
+    output: FilePath,
+    *,
+    scheduler: str | None = None,
+    progress: Progress = SILENT,
+    **options: Unpack[CityOptions],
+) -> pd.DataFrame:
+    """Build an atlas of the cities' built-up areas. A run that is stopped resumes from the cache.
+
+    Args:
+        cities: In any form that `compare` takes. A table's columns `country`, `part`, `origin`,
+            `mapped` and `mapped_by` go into the entries.
+        output: The file to write, such as "mine.atlas". Only an atlas is ever replaced.
+        scheduler: Prepare the cities on the Dask cluster at this address.
+        progress: Is told of each long step. By default nothing is shown.
+        **options: Which streets to take and how to cut them, such as `osm="europe.osm.pbf"`.
+
+    Returns:
+        The entries, as `atlas` gives them.
+
+    Raises:
+        InputError: An option cannot be used, or some cities failed. The rest are then in the file.
+
+    Example:
+        >>> sd.build_atlas(["sample:auckland"], "mine.atlas")["key"].tolist()
+        ['auckland']
+    """
+    if not isinstance(output, str | os.PathLike):
+        raise InputError(f"output must be a path, not {output!r:.80}.")
+    path = Path(output).expanduser()
+    check_target(path)
+    if options.get("area") not in (None, "urban"):
+        raise InputError("An atlas takes the built-up area of every city. Drop --area.")
+    if scheduler is not None:
+        checked("--scheduler", scheduler, str)
+        require_extra("cluster", "distributed")
+    study = Study(
+        cities, NO_MODEL, options, progress, defaults={"area": "urban"}, most=limits.ATLAS_ENTRIES
+    )
+    _check_entries(study)
+    rows: dict[int, dict[str, Any]] = {}
+    with tempfile.TemporaryDirectory(prefix=".streetdiff-", dir=path.parent) as spool:
+        for number, outcome in _made_entries(study, scheduler):
+            entry = study.entries[number]
+            if isinstance(outcome, StreetdiffError):
+                study.failures[entry.label] = outcome
+                log.warning(f"{entry.label} is left out. {outcome}")
+                continue
+            rows[number] = entry_row(entry.label, _cells_of(entry), outcome.source, outcome.arrays)
+            np.savez(Path(spool, f"{number}.npz"), allow_pickle=False, **outcome.arrays)
+        if not rows:
+            study.fail()
+        numbers = sorted(rows)
+
+        def arrays_of(row: int) -> dict[str, Array]:
+            with np.load(Path(spool, f"{numbers[row]}.npz")) as stored:
+                return dict(stored)
+
+        in_order = [rows[number] for number in numbers]
+        write_atlas(path, in_order, arrays_of, study.settings.tiling, _common_reading(study))
+    if study.failures:
+        raise InputError(_account_of(study.failures, len(rows), path))
+    return atlas(atlas=path)
+
+
+def _cells_of(entry: Entry) -> Mapping[str, str]:
+    return entry.facts.attributes if isinstance(entry, City) else entry.attributes
+
+
+def _common_reading(study: Study) -> dict[str, Any]:
+    reading, first = study.settings.reading, study.entries[0]
+    network = first.facts.network if isinstance(first, City) else first.reading.network
+    return {"area": "urban", "size": reading.size, "network": network, "largest_component": False}
+
+
+def _check_entries(study: Study) -> None:
+    if not study.entries:
+        raise InputError("An atlas needs cities. Name some, or give a table with --cities.")
+    if study.settings.reading.largest_component or study.settings.reading.tile_column:
+        flag = "--tile-column" if study.settings.reading.tile_column else "--largest-component"
+        raise InputError(f"An atlas takes whole networks, so it cannot obey {flag}. Drop it.")
+    network = _common_reading(study)["network"]
+    for entry in study.entries:
+        is_loaded = isinstance(entry, City)
+        try:
+            stated_country(_cells_of(entry))
+        except InputError as error:
+            raise InputError(f"{entry.label}: {error}") from None
+        read = entry.facts if isinstance(entry, City) else entry.reading
+        if read.network != network or (is_loaded and read.tiling != study.settings.tiling):
+            raise InputError(
+                f"{entry.label} was read or cut in another way than {study.entries[0].label}. "
+                "Load all alike, or give their sources."
+            )
+
+
+def _made_entries(
+    study: Study, scheduler: str | None
+) -> Iterator[tuple[int, Prepared | StreetdiffError]]:
+    """Each city's number with its `entry_arrays`, as it is finished."""
+    requests = {n: entry for n, entry in enumerate(study.entries) if isinstance(entry, Request)}
+    numbers = list(requests)
+    product = Product(entry_arrays, f"atlas entry {cache.file_digest(SCALE_FILE)}")
+    elsewhere = None if scheduler is None else partial(run_tasks_on_cluster, scheduler)
+    settings = study.settings
+    preparation = Preparation(settings.tiling, settings.execution.jobs, product, elsewhere)
+    for index, outcome in preparation.outcomes(list(requests.values()), study.progress):
+        yield numbers[index], outcome
+    for number, city in enumerate(study.entries):
+        if isinstance(city, City):
+            try:
+                yield number, Prepared(entry_arrays(city), city.facts.source, city.facts.sha256)
+            except InputError as error:
+                yield number, error
+
+
+def _account_of(failures: Mapping[str, StreetdiffError], saved: int, path: Path) -> str:
+    lines = [f"{label}: {error}" for label, error in failures.items()]
+    if len(lines) > _FAILURES_SHOWN:
+        lines[_FAILURES_SHOWN:] = [f"And {len(lines) - _FAILURES_SHOWN:,} more."]
+    return "\n".join(
+        [*lines, f"The rest, {saved:,} of {saved + len(failures):,}, are saved in {path}."]
+    )
