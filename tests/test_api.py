@@ -185,7 +185,8 @@ def test_every_flag_in_the_library_has_a_keyword_that_a_function_takes():
 
 def test_the_list_of_kinds_has_the_commands_and_foretells_their_tables():
     commands = typer.main.get_command(app).commands
-    assert KINDS.keys() == commands.keys() - {"demo", "report", "contrast", "cache"}
+    others = {"demo", "report", "contrast", "cache", "atlas", "atlas build"}
+    assert KINDS.keys() == commands.keys() - others
     result = sd.similar("sample:auckland", ["sample:bucaramanga"], districts="sectors")
     made = result.tables.keys() - sd.describe("sample:auckland").tables.keys()
     assert set(tables_of("similar", ["districts", "seed"])) == made

@@ -69,7 +69,7 @@ def test_every_command_and_option_has_an_entry_and_no_entry_is_stale():
     options = [option for command in commands.values() for option in command.params]
     flags = {flag for option in options for flag in option.opts if flag.startswith("-")}
     entries = entries_of("command-line.md", "guide.md")
-    assert {*commands, *flags} - entries == set()
+    assert {*(name.split()[0] for name in commands), *flags} - entries == set()
     assert {name for name in entries if name.startswith("-")} - flags == set()
 
 

@@ -70,6 +70,8 @@ def _listed(table: pd.DataFrame, rows: Array) -> str:
 def matching(table: pd.DataFrame, text: str) -> Array:
     """Marks the entries whose name holds the text, or whose country or continent it names."""
     code = country_code(text)
+    if not fold(text):
+        return np.zeros(len(table), bool)
     if code and len(text.strip()) == 2:
         return np.asarray(table["country"] == code)
     countries = table["country"].map(country_name)

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, cast
 import typer
 
 import streetdiff as sd
+from streetdiff.cli import atlas
 from streetdiff.cli.options import JOBS, MODELS, OUTPUT, STREETS, TABLE, TESTS, with_options
 from streetdiff.errors import InputError, check_choice
 from streetdiff.keywords import ExperimentName
@@ -18,7 +19,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_CITY = "A place name, lat,lon, a file or sample:NAME, with an optional LABEL= in front."
+_CITY = (
+    "A place name, lat,lon, a file, sample:NAME or atlas:NAME, with an optional LABEL= in front."
+)
 City = Annotated[str, typer.Argument(metavar="CITY", help=_CITY, show_default=False)]
 Cities = Annotated[
     list[str] | None, typer.Argument(metavar="CITY...", help=_CITY, show_default=False)
@@ -192,6 +195,10 @@ def report(
     if options["indicators"] or options["group"]:
         result = sd.relate(result, options["indicators"], group=options["group"] or ())
     save_and_print(result, options["output"] or folder, terminal, report=True)
+
+
+app.command()(atlas.atlas)
+app.command(atlas.BUILD)(atlas.build)
 
 
 @app.command()

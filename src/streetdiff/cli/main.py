@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 
+from streetdiff.cli.atlas import BUILD
 from streetdiff.cli.commands import app
 from streetdiff.errors import InputError, StreetdiffError, naming_flags
 
@@ -15,8 +16,10 @@ _SOUTHERN_POINT = re.compile(r"-[\d.]+\s*,.*")
 def tidied(arguments: Sequence[str]) -> Iterator[str]:
     """Allow what the parser does not.
 
-    That is --among A B C, a repeated --pair A B, a bare --districts, and -33.9,18.4.
+    That is atlas build, --among A B C, a repeated --pair A B, a bare --districts, and -33.9,18.4.
     """
+    if list(arguments[:2]) == BUILD.split():
+        arguments = [BUILD, *arguments[2:]]
     option = ""
     padded = ["", "", *arguments, "-"]
     for at, argument in enumerate(arguments):

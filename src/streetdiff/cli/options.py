@@ -37,6 +37,7 @@ TABLE = _group("Cities", cities=(str, "TABLE", "gawc30, a CSV or xlsx table, or 
 STREETS = _group(
     "Cities",
     osm=(list[Path], "FILE", "Cut places from this extract instead of downloading. Repeatable."),
+    atlas=(Path, "FILE", "Your own atlas, in place of the packaged one."),
     area=(str, "|".join(AREAS), "The ground round a place. Default: urban."),
     size=(float, "KM", "The side of the square round a centre. Default: 20."),
     boundary=(Path, "FILE", "Take the ground inside these polygons. FILE:LAYER names a layer."),

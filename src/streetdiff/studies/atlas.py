@@ -109,11 +109,16 @@ def build_atlas(
     with tempfile.TemporaryDirectory(prefix=".streetdiff-", dir=path.parent) as spool:
         for number, outcome in _made_entries(study, scheduler):
             entry = study.entries[number]
-            if isinstance(outcome, StreetdiffError):
-                study.failures[entry.label] = outcome
-                log.warning(f"{entry.label} is left out. {outcome}")
+            try:
+                if isinstance(outcome, StreetdiffError):
+                    raise outcome
+                rows[number] = entry_row(
+                    entry.label, _cells_of(entry), outcome.source, outcome.arrays
+                )
+            except StreetdiffError as error:
+                study.failures[entry.label] = error.with_traceback(None)
+                log.warning(f"{entry.label} is left out. {error}")
                 continue
-            rows[number] = entry_row(entry.label, _cells_of(entry), outcome.source, outcome.arrays)
             np.savez(Path(spool, f"{number}.npz"), allow_pickle=False, **outcome.arrays)
         if not rows:
             study.fail()

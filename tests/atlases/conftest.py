@@ -1,0 +1,11 @@
+import pytest
+from atlas_towns import towns
+
+import streetdiff as sd
+
+
+@pytest.fixture(scope="session")
+def small_atlas(tmp_path_factory, surroundings):
+    path = tmp_path_factory.mktemp("atlas") / "small.atlas"
+    sd.build_atlas(towns(), path)
+    return path
