@@ -1,6 +1,6 @@
 """Open and search a made-up atlas of 10,000 entries, and see how building grows.
 
-    python benchmarks/atlas.py
+python benchmarks/atlas.py
 """
 
 import os

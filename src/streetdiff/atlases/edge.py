@@ -27,7 +27,7 @@ _CARRYING_ON = (1, 10)
 def data_edge(network: Network) -> Array:
     """Points along the edge in degrees, (points, 2), about 100 m apart."""
     is_true = network.street_count >= 3
-    is_through = (network.street_count[network.ends] > 1).all(axis=1)
+    is_through = network.street_count[network.ends].min(axis=1) > 1
     if is_true.sum() < 3 or not is_through.any():
         return np.zeros((0, 2))
     plane = Plane(network.junctions)

@@ -55,7 +55,8 @@ def write_atlas(
         reading: The options that all were read under.
     """
     keys = keys_of(*([row[column] for row in rows] for column in ("name", "country")))
-    table = {"key": keys} | {column: [row[column] for row in rows] for column in rows[0]}
+    table: dict[str, Any] = {"key": keys}
+    table |= {column: [row[column] for row in rows] for column in rows[0]}
     chunks = list(_chunks(table["tiles"]))
     kinds = {kind == OPENSTREETMAP for kind in table["kind"]}
     credits = [_OPENSTREETMAP_CREDIT if is_osm else _OTHER_CREDIT for is_osm in sorted(kinds)[::-1]]

@@ -153,13 +153,13 @@ def _check_entries(study: Study) -> None:
         raise InputError(f"An atlas takes whole networks, so it cannot obey {flag}. Drop it.")
     network = _common_reading(study)["network"]
     for entry in study.entries:
-        is_loaded = isinstance(entry, City)
         try:
             stated_country(_cells_of(entry))
         except InputError as error:
             raise InputError(f"{entry.label}: {error}") from None
         read = entry.facts if isinstance(entry, City) else entry.reading
-        if read.network != network or (is_loaded and read.tiling != study.settings.tiling):
+        is_cut_alike = not isinstance(entry, City) or entry.tiling == study.settings.tiling
+        if read.network != network or not is_cut_alike:
             raise InputError(
                 f"{entry.label} was read or cut in another way than {study.entries[0].label}. "
                 "Load all alike, or give their sources."
