@@ -168,7 +168,7 @@ def patchwork(cities, lat):
 
 
 def fixed_rank():
-    """At the least and at a far greater ratio of windows to rank than a study would have."""
+    """A rank of half the windows, as where a study first takes one, and of a sixth."""
     cities = [*samples(), *map(sd.load, WHOLE_CITIES[len(SAMPLES) :])]
     pair = patchwork(cities[::2], 10), patchwork(cities[1::2], 20)
     windows = sum(len(city.tiles) for city in pair)

@@ -84,11 +84,12 @@ def cut_by_users():
         print_coverage(read.__name__, (p for p in pairs if min(len(c.tiles) for c in p) >= 15))
 
 
-def contrasts():
+def contrasts(studies=200):
     """Three real cities are each dealt in two, which gives two studies with one truth."""
     rng, rows = np.random.default_rng(2), []
-    for size, cities in (("large", cities_of(80)), ("small", cities_of(34, 79))):
-        for _ in range(100):
+    sizes = {"large": cities_of(80), "small": cities_of(34, 79)}
+    for _ in range(studies // 2):
+        for size, cities in sizes.items():
             chosen = [cities[at][1] for at in rng.permutation(len(cities))[:3]]
             halves = {
                 f"{letter}{number}": city.take(part)
