@@ -54,11 +54,12 @@ def check_writable() -> None:
 def source_version(package: Path = Path(__file__).parent) -> str:
     """Changes with any of the code that computes a cached value, but not with its line endings."""
     return key_of(
+        [file_digest(path) for path in package.glob("data/scale.npz")],
         sorted(
             path.read_text("utf-8")
             for path in package.rglob("*.py")
             if path.relative_to(package).parts[0] not in ("cli", "report")
-        )
+        ),
     )
 
 

@@ -15,6 +15,8 @@ from scipy.special import stdtr, stdtrit
 
 from streetdiff.arrays import Array, ratio
 
+_CITIES_AT_ONCE = 100
+
 
 class Terms(NamedTuple):
     """One city's part in the errors of its pairs."""
@@ -99,11 +101,10 @@ class Estimates(Figures):
     def covariance(self, weights: sparse.csr_array) -> Array:
         """Between the sums that `combine` gives, (sums, sums)."""
         covariance: Array = (weights.T @ sparse.diags_array(self._unshared) @ weights).toarray()
-        for rows, by_block in self.terms:
-            of_city = weights[rows]
-            sums = np.unique(of_city.indices)
-            combined = by_block @ of_city[:, sums]
-            covariance[np.ix_(sums, sums)] += combined.T @ combined
+        for start in range(0, len(self.terms), _CITIES_AT_ONCE):
+            some = self.terms[start : start + _CITIES_AT_ONCE]
+            combined = np.vstack([by_block @ weights[rows] for rows, by_block in some])
+            covariance += combined.T @ combined
         return covariance
 
     def resampled(self, count: int, rng: np.random.Generator) -> Array:
