@@ -6,7 +6,9 @@ import numpy as np
 
 from streetdiff.arrays import Array, group_sum, ratio
 from streetdiff.network.container import Network
-from streetdiff.tiles.courses import Courses
+from streetdiff.tiles.container import Tiles
+from streetdiff.tiles.courses import Courses, served_in_tiles, square_when_straight
+from streetdiff.tiles.cover import Cover
 from streetdiff.tiles.properties import plain_properties
 from streetdiff.tiles.windows import Fabric, window_radius_m
 
@@ -35,20 +37,36 @@ class Survey:
     def measure(self, centres: Array, tile_size_m: float) -> dict[str, Array]:
         """The plain properties of the windows round some points, and what the rules ask of them."""
         cover = self.fabric.cover(centres, tile_size_m)
-        properties = plain_properties(cover)
-        window, street = cover.street_pairs
-        weight = np.minimum(cover.shape.length_m, _LONGEST_M)
-        on_grid = group_sum(
-            window, weight[street] * (cover.off_axis_deg < _ON_GRID_DEG), cover.size
-        )
-        return properties | {
-            "junctions_per_km2": properties["junction_count"] / cover.area_km2,
+        return _of_straight_streets(cover) | {
             "served": self._courses.served(centres, window_radius_m(tile_size_m)),
             "curved": self._courses.curved(cover),
             "square_corners": self._courses.square(cover),
-            "on_one_grid": ratio(on_grid, cover.streets @ weight, 0),
-            "crossing": ratio(properties["crossroads"], 1 - properties["dead_ends"], 0),
         }
+
+
+def measure_tiles(tiles: Tiles) -> dict[str, Array]:
+    """As `Survey.measure`, where there is only each tile's own streets, drawn straight."""
+    cover = Cover.of_tiles(tiles, disc=False)
+    served, area_km2 = served_in_tiles(tiles)
+    measures = _of_straight_streets(cover)
+    return measures | {
+        "junctions_per_km2": measures["junction_count"] / area_km2,
+        "served": served,
+        "curved": np.full(len(tiles), np.nan),
+        "square_corners": square_when_straight(cover),
+    }
+
+
+def _of_straight_streets(cover: Cover) -> dict[str, Array]:
+    properties = plain_properties(cover)
+    window, street = cover.street_pairs
+    weight = np.minimum(cover.shape.length_m, _LONGEST_M)
+    on_grid = group_sum(window, weight[street] * (cover.off_axis_deg < _ON_GRID_DEG), cover.size)
+    return properties | {
+        "junctions_per_km2": properties["junction_count"] / cover.area_km2,
+        "on_one_grid": ratio(on_grid, cover.streets @ weight, 0),
+        "crossing": ratio(properties["crossroads"], 1 - properties["dead_ends"], 0),
+    }
 
 
 def pattern_of(measures: Mapping[str, Array]) -> Array:

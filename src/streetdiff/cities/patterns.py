@@ -1,0 +1,99 @@
+"""The street pattern and the grain of each tile of some cities, from the cache or their streets."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from streetdiff import cache
+from streetdiff.arrays import Array, digest, ratio
+from streetdiff.cities.city import City
+from streetdiff.cities.windows import clearance, has_windows
+from streetdiff.network.packed import PackedNetworks
+from streetdiff.tiles.patterns import Survey, grain_of, measure_tiles, pattern_of
+from streetdiff.tiles.windows import LEAST_JUNCTIONS, window_centres
+from streetdiff.workers import run_tasks, worker_count
+
+_GRIDS = 4  # whatever the study's: a tile's pattern depends on its streets alone
+_TILES_PER_WORKER = 10_000  # fewer are measured before a worker has started
+
+Measures = dict[str, Array]
+
+
+def tile_measures(cities: Sequence[City], jobs: int | None = None) -> list[pd.DataFrame]:
+    """For each city, a row per tile: the mean measures of its windows, `pattern` and `grain`.
+
+    The measures are those of `Survey.measure`. A city without windows is measured on its tiles'
+    own streets. `curved` is NaN throughout a city whose streets are all drawn straight.
+    """
+    keys = [_key(city) if has_windows(city) else "" for city in cities]
+    found = {key: stored for key in keys if key and (stored := cache.fetch("features", key))}
+    missing: dict[tuple[PackedNetworks, float], dict[str, Array]] = {}
+    for key, city in zip(keys, cities, strict=True):
+        if key and key not in found and city.networks:  # districts share their city's network
+            missing.setdefault((city.networks, city.tiling.tile_size), {})[key] = city.outlines
+    tiles = sum(len(outlines) for parts in missing.values() for outlines in parts.values())
+    workers = worker_count(jobs, min(len(missing), tiles // _TILES_PER_WORKER))
+    tasks = ((parts, (*of_city, list(parts.values()))) for of_city, parts in missing.items())
+    for parts, measured in run_tasks(_measure_parts, tasks, workers):
+        for key, measures in zip(parts, measured, strict=True):
+            found[key] = {
+                "names": np.array(list(measures)),
+                "values": np.array([*measures.values()]),
+            }
+            cache.store("features", key, found[key])
+    return [
+        _named(
+            dict(zip(found[key]["names"].tolist(), found[key]["values"], strict=True))
+            if key
+            else measure_tiles(city.tiles)
+        )
+        for key, city in zip(keys, cities, strict=True)
+    ]
+
+
+def measure_ground(
+    survey: Survey, outlines: Array, tile_size_m: float, edge: Array | None = None
+) -> Measures:
+    """The measures of the tiles with these outlines, as the mean of four windows each.
+
+    As for descriptions, a window that is nearly empty, or that the data's `edge` cuts, is left out
+    unless it is its tile's best.
+    """
+    centres = window_centres(outlines, _GRIDS)
+    windows = {
+        name: values.reshape(-1, _GRIDS)
+        for name, values in survey.measure(centres.reshape(-1, 2), tile_size_m).items()
+    }
+    junctions = windows["junction_count"]
+    is_used = junctions >= junctions.max(axis=1, keepdims=True).clip(max=LEAST_JUNCTIONS)
+    if edge is not None:
+        clear = np.where(is_used, clearance(centres, edge, tile_size_m), -1)
+        is_used = clear >= clear.max(axis=1, keepdims=True).clip(max=1)
+    return {name: _mean(values, is_used & ~np.isnan(values)) for name, values in windows.items()}
+
+
+def _mean(values: Array, is_used: Array) -> Array:
+    return ratio(np.where(is_used, values, 0).sum(axis=1), is_used.sum(axis=1))
+
+
+def _named(measures: Measures) -> pd.DataFrame:
+    return pd.DataFrame(measures | {"pattern": pattern_of(measures), "grain": grain_of(measures)})
+
+
+def _key(city: City) -> str:
+    network = city.networks and city.networks.file_name
+    ground = digest(city.outlines), city.tiling.tile_size
+    return cache.key_of(cache.code_version(), "patterns", network, ground)
+
+
+def _measure_parts(
+    networks: PackedNetworks, tile_size_m: float, parts: list[Array]
+) -> list[Measures]:
+    survey = Survey(networks.cleaned())
+    measures = measure_ground(survey, np.concatenate(parts), tile_size_m, networks.edge())
+    ends = np.cumsum([len(outlines) for outlines in parts])
+    return [
+        {name: values[end - len(outlines) : end] for name, values in measures.items()}
+        for outlines, end in zip(parts, ends, strict=True)
+    ]
