@@ -2,14 +2,18 @@
 
 import io
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pyogrio
+import shapely
+from pyogrio.errors import DataLayerError, DataSourceError
 
 from streetdiff.arrays import Array
+from streetdiff.cities.city import with_outlines
 
 _FORMULA = re.compile(r"[=+\-@\t\r](?![\d.]+, ?-?[\d.]+$)")  # a southern lat,lon is no formula
 
@@ -35,7 +39,27 @@ def _as_cells(column: pd.Series) -> Array:
     return cells
 
 
-def write_geopackage(tiles: gpd.GeoDataFrame, path: Path) -> None:
+def with_shapes(table: pd.DataFrame) -> gpd.GeoDataFrame:
+    """A table as a map: from its `geometry`, which is WKB in degrees, or from its outlines."""
+    if "geometry" not in table:
+        return with_outlines(table)
+    shapes = shapely.from_wkb(table["geometry"].to_numpy(object))
+    return gpd.GeoDataFrame(table.drop(columns="geometry"), geometry=shapes, crs=4326)
+
+
+def write_geopackage(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
+    """A layer for each table, under its name and in this order."""
+    (name, first), *others = tables.items()
     content = io.BytesIO()  # GDAL's errors carry no errno, so Python does the writing
-    pyogrio.write_dataframe(tiles, content, layer=path.stem, driver="GPKG", geometry_type="Polygon")
+    _write_layer(first, name, content)
     path.write_bytes(content.getbuffer())
+    for name, table in others:
+        try:
+            _write_layer(table, name, path)  # GDAL adds no layer to a file in memory
+        except (DataLayerError, DataSourceError) as error:
+            raise OSError(f"Cannot add the layer {name} to {path.name}: {error}") from error
+
+
+def _write_layer(table: pd.DataFrame, name: str, file: Path | io.BytesIO) -> None:
+    kind = None if "geometry" in table else "Polygon"
+    pyogrio.write_dataframe(with_shapes(table), file, name, "GPKG", geometry_type=kind)

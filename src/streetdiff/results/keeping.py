@@ -13,7 +13,7 @@ from streetdiff.cache import file_digest
 from streetdiff.errors import InputError, StreetdiffError
 from streetdiff.progress import log
 from streetdiff.results.folder import RUN, saved_run
-from streetdiff.results.kinds import answers_among
+from streetdiff.results.kinds import answers_among, layers_of
 
 _EXPORTS = (".csv", ".gpkg")
 _COPYING_S = 2  # the files of a copied folder differ by about this much in age
@@ -88,10 +88,13 @@ def _is_same_export(saved: Path, fresh: Path) -> bool:
 
 
 def _has_same_table(name: str, folder: Path, draft: Path) -> bool:
-    table = f"tables/{'rates' if name == 'matrix.csv' else Path(name).stem}.parquet"
+    tables = layers_of(name) or ["rates" if name == "matrix.csv" else Path(name).stem]
+    files = [f"tables/{table}.parquet" for table in tables]
     try:
-        return name.endswith(_EXPORTS) and bool(
-            pd.read_parquet(folder / table).equals(pd.read_parquet(draft / table))
+        return name.endswith(_EXPORTS) and all(
+            pd.read_parquet(folder / file).equals(pd.read_parquet(draft / file))
+            for file in files
+            if file == files[0] or (folder / file).exists() or (draft / file).exists()
         )
     except (OSError, ValueError):
         return False

@@ -25,6 +25,18 @@ _BY_OPTION = {
     "indicators": Tables({"indicator_tests": "indicator tests"}, ("indicator_values", "unmatched")),
     "group": Tables({"group_tests": "group tests"}, ("group_means",)),
 }
+# The tables with outlines, or with WKB in `geometry`. Each is a layer of its file, in this order.
+GEOPACKAGE_OF = {
+    "tiles": "tiles.gpkg",
+    "change": "change.gpkg",
+    "changed_streets": "change.gpkg",
+    "unusual": "unusual.gpkg",
+}
+
+
+def layers_of(file: str) -> list[str]:
+    """The tables that a GeoPackage may hold. Empty for any other file."""
+    return [table for table, its_file in GEOPACKAGE_OF.items() if its_file == file]
 
 
 def tables_of(command: str, options: Iterable[str]) -> list[str]:

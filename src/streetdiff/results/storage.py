@@ -11,17 +11,16 @@ import pyarrow as pa
 
 from streetdiff.analysis.likeness import main_model_of, rate_matrix
 from streetdiff.cache import file_digest
-from streetdiff.cities.city import with_outlines
 from streetdiff.errors import InputError
 from streetdiff.network.packed import PackedNetworks
 from streetdiff.results import folder as folders
 from streetdiff.results.columnar import CityParquet, UnsavedStreets
 from streetdiff.results.exports import write_csv, write_geopackage
 from streetdiff.results.keeping import check_nothing_lost, keep_edits
+from streetdiff.results.kinds import GEOPACKAGE_OF, layers_of
 from streetdiff.results.record import Record
 
 FORMAT_VERSION = 2
-_MAPPED = ("tiles", "change", "unusual")  # tables with outlines, which go out as GeoPackages
 _NOT_EXPORTED = ("left_out", "sketches", "indicator_columns")
 _MATRICES = {"rate": "matrix.csv", "distance": "distances.csv"}
 _DAMAGE = (OSError, ValueError, KeyError, TypeError, AttributeError, pa.ArrowException)
@@ -52,7 +51,7 @@ class Contents:
 def export_names(tables: Iterable[str]) -> dict[str, str]:
     """For each table that has one, the file that spreadsheets or GIS programs open."""
     exported = (name for name in tables if name not in _NOT_EXPORTED)
-    return {name: f"{name}.gpkg" if name in _MAPPED else f"{name}.csv" for name in exported}
+    return {name: GEOPACKAGE_OF.get(name, f"{name}.csv") for name in exported}
 
 
 def write(contents: Contents, folder: Path, draw: Callable[[Path], None] | None = None) -> None:
@@ -86,11 +85,13 @@ def _write_data(contents: Contents, folder: Path) -> None:
 
 
 def _export(contents: Contents, folder: Path) -> None:
-    for name, file in export_names(contents.tables).items():
-        if name in _MAPPED:
-            write_geopackage(with_outlines(contents.tables[name]), folder / file)
+    tables = contents.tables
+    for file, name in {file: name for name, file in export_names(tables).items()}.items():
+        if name in GEOPACKAGE_OF:
+            layers = {layer: tables[layer] for layer in layers_of(file) if layer in tables}
+            write_geopackage(layers, folder / file)
         else:
-            write_csv(contents.tables[name], folder / file)
+            write_csv(tables[name], folder / file)
     if (rates := contents.tables.get("rates")) is not None:
         rates = rates[rates["model"] == main_model_of(rates)]
         for measure, file in _MATRICES.items():
