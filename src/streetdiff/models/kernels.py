@@ -64,7 +64,8 @@ class Kernel:
         from sklearn.svm import LinearSVC
 
         # The primal solver draws no random numbers, and is quick at every cost.
-        machine = LinearSVC(C=cost, dual=False)
+        # At its default tolerance, another processor's rounding can choose another cost.
+        machine = LinearSVC(C=cost, dual=False, tol=1e-5)
         with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
             warnings.simplefilter("ignore", ConvergenceWarning)  # validation judges such a fit
             machine.fit(table, labels, class_weights(labels, self.balanced))
