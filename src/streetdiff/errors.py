@@ -112,7 +112,7 @@ def flag_of(keyword: str) -> str:
 
 _OF_SINGLE_FUNCTIONS = (
     *("among", "cities", "country", "dates", "district_column", "districts", "group"),
-    *("indicators", "min_population", "model", "search"),
+    *("indicators", "min_population", "model", "own_ground", "search"),
 )
 _KEYWORD_OF = {
     flag_of(name): name for name in (*keywords.StudyOptions.__annotations__, *_OF_SINGLE_FUNCTIONS)

@@ -90,6 +90,7 @@ def test_descriptions_of_other_code_are_made_again_once(small_atlas, monkeypatch
     )
     assert open_atlas(small_atlas).vectors.shape == stored.shape and not described
     monkeypatch.setattr("streetdiff.encoders.description._SMOOTHING", 6.0)
+    monkeypatch.setattr("streetdiff.cache.code_version", lambda: "edited")
     for _ in range(2):
         check_equals_its_own_description(open_atlas(small_atlas), [0, 3])
     assert len(described) == 4 and np.abs(open_atlas(small_atlas).vectors - stored).max() > 1e-3

@@ -33,7 +33,7 @@ VALUES = {
 # These choose what is run, where, or what is shown, and have tests of their own.
 ELSEWHERE = {
     *("output", "no_report", "quiet", "jobs", "scheduler", "cities", "model", "indicators"),
-    *("group", "among", "country", "districts", "dates", "search"),
+    *("group", "among", "country", "districts", "dates", "search", "own_ground", "atlas"),
 }
 
 

@@ -12,18 +12,20 @@ from streetdiff.encoders.scale import mean_of_windows, rate_points
 _TO_DEVIATIONS = math.sqrt(2)  # the scale puts two windows of the world about 1 apart
 
 
+def points_of(descriptions: Array) -> Array:
+    """Descriptions, (..., columns), on the scale of `tile_points`."""
+    return rate_points(descriptions) * _TO_DEVIATIONS
+
+
 def tile_points(cities: Sequence[City], grids: int) -> list[Array]:
     """The mean of each tile's windows, (tiles, columns).
 
     A distance is the root mean square of the differences, in the world's standard deviations.
     """
-    return [
-        rate_points(mean_of_windows(windows)) * _TO_DEVIATIONS
-        for windows in windows_of(cities, grids)
-    ]
+    return [points_of(mean_of_windows(windows)) for windows in windows_of(cities, grids)]
 
 
 def whole_tile_points(city: City) -> Array:
     """As `tile_points`, from each tile's own streets, so that a change next door moves none."""
     area_km2 = (city.tiling.tile_size / 1000) ** 2
-    return rate_points(describe_tiles(city.tiles, disc=False, area_km2=area_km2)) * _TO_DEVIATIONS
+    return points_of(describe_tiles(city.tiles, disc=False, area_km2=area_km2))

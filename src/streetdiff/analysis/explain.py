@@ -1,18 +1,31 @@
 """Why two cities differ: the plain properties that tell their held-out tiles apart."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
+from streetdiff.analysis.percentiles import percentiles_of
 from streetdiff.arrays import Array
 from streetdiff.tiles.blocks import CEDED
 from streetdiff.tiles.properties import PROPERTIES
 
 _THRESHOLDS = np.linspace(0.025, 0.975, 39)
 _MOST_FOLDS = 10  # where each block is a fold, several are held out at a time
+_MOST_DECIMALS = 1  # that are added to tell two values apart
 
 
-def explain_values(values: list[Array], folds: list[Array]) -> pd.DataFrame:
-    """From each city's properties, (tiles, properties), and its tiles' folds."""
+def explain_values(
+    values: list[Array],
+    folds: list[Array],
+    labels: Sequence[str],
+    atlas_values: pd.DataFrame | None,
+) -> pd.DataFrame:
+    """From each city's properties, (tiles, properties), and its tiles' folds.
+
+    `atlas_values` has a column per property, with the median tile of each city of an atlas.
+    """
     kept = [fold != CEDED for fold in folds]
     values = [table[rows] for table, rows in zip(values, kept, strict=True)]
     folds = [np.where(fold < 0, fold, fold % _MOST_FOLDS) for fold in folds]
@@ -29,17 +42,29 @@ def explain_values(values: list[Array], folds: list[Array]) -> pd.DataFrame:
             / (spread + 1e-3 * (typical[0] + typical[1]) + 1e-9),
         }
     ).dropna()
-    reasons["text"] = [
-        f"{measure.title}: {measure.show(a)}{measure.unit} against {measure.show(b)}"
-        for measure, a, b in zip(
-            map(PROPERTIES.__getitem__, reasons["property"]),
-            reasons["median_a"],
-            reasons["median_b"],
-            strict=True,
-        )
+    among = pd.DataFrame(atlas_values, columns=list(PROPERTIES), dtype=float)
+    reasons[["percentile_a", "percentile_b"]] = [
+        percentiles_of(np.array([row.median_a, row.median_b]), among[row.property].to_numpy())
+        for row in reasons.itertuples()
     ]
+    reasons.insert(4, "text", [_in_words(row, *labels) for row in reasons.itertuples()])
     ranked = reasons.sort_values(["evidence", "effect"], ascending=False, ignore_index=True)
     return ranked.drop(columns="effect")
+
+
+def _in_words(reason: Any, city_a: str, city_b: str) -> str:
+    measure = PROPERTIES[reason.property]
+    for more_decimals in range(_MOST_DECIMALS + 1):
+        a, b = (measure.show(value, more_decimals) for value in (reason.median_a, reason.median_b))
+        if a != b:
+            break
+    else:
+        both = f"{measure.show(reason.median_a)}{measure.unit}"
+        return f"{measure.title}: {both} in the median tile of both {city_a} and {city_b}"
+    if not np.isnan(reason.percentile_a):
+        city_a += f" (percentile {reason.percentile_a:.0f} of the atlas's cities)"
+        city_b += f" (percentile {reason.percentile_b:.0f})"
+    return f"{measure.title}: {a}{measure.unit} in {city_a} against {b} in {city_b}"
 
 
 def _evidence(values: list[Array], folds: list[Array]) -> Array:

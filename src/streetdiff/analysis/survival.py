@@ -40,7 +40,7 @@ def _judged(given: Claims, variant: Claims) -> Iterator[tuple[str, str, str]]:
     pairs = variant.pairs.reindex(given.pairs.index)  # a variant may have lost a city
     names = [f"{a} and {b}" for a, b in given.pairs.index]
     still_differs = pairs["differs"].fillna(False).to_numpy(bool)
-    for pair in np.flatnonzero(given.pairs["differs"]):
+    for pair in np.flatnonzero(given.pairs["differs"]).tolist():
         yield "difference", f"{names[pair]} can be told apart", _outcome(still_differs[pair], False)
 
     (low, high), again = _ranges(given.pairs, "rank"), _ranges(pairs, "rank")

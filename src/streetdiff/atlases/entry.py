@@ -70,8 +70,10 @@ def entry_arrays(whole: City) -> dict[str, Array]:
             f"Too few tiles: {len(city.tiles)} are built up and clear of the data's edge, and an "
             f"entry needs {LEAST_TILES}. Give more ground, or a smaller --tile-size."
         )
+    network = city.network
     cleaned, edge, tiling = city.networks.cleaned(), city.networks.edge(), city.tiling
     grid = Grid(tiling.tile_size, tiling.degrees, tiling.grid_offset)
+    city = city.take(np.argsort(grid.cell_of(city.centres)))  # `City.take` allows any order
     cells = grid.cell_of(city.centres)
     cut_off = city.left_out[len(whole.left_out) :]
     arrays = ground_arrays(cleaned, city.outlines, edge, tiling)
@@ -81,7 +83,7 @@ def entry_arrays(whole: City) -> dict[str, Array]:
         "left_out": cut_off,
         **{f"table.{name}": _narrow(column.to_numpy()) for name, column in classic.items()},
     }
-    mapped = NetworkByTile(city.network, city.outlines).network_of(np.arange(len(cells)))
+    mapped = NetworkByTile(network, city.outlines).network_of(np.arange(len(cells)))
     facts = vars(measure_area(mapped)) | {
         "kind": city.facts.kind,
         "date": city.facts.date,

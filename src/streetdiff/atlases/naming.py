@@ -53,7 +53,7 @@ def entry_row(
         "name": name,
         "title": checked_label(f"{name}, {size} of {part}") if part else name,
         "country": country,
-        "continent": _continents().get(country, ""),
+        "continent": continent_of(country),
         "lat": facts["lat"],
         "lon": facts["lon"],
         "date": facts["date"] or given.get("mapped"),
@@ -95,6 +95,11 @@ def _part(stated: str, town: Place | None, centres: Array, facts: Mapping[str, A
     if not (is_part or is_crowded or gap_m > _OFF_THE_TOWN_M):
         return ""
     return "the centre" if gap_m <= _AT_THE_CENTRE_M else "outer districts"
+
+
+def continent_of(country: str) -> str:
+    """By its ISO code. Empty if that is unknown."""
+    return _continents().get(country, "")
 
 
 @cache

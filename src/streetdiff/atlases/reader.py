@@ -1,6 +1,7 @@
 """An `Atlas`: search it by name, by vector or by tile, and take any entry as a `City`."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from streetdiff import cache
-from streetdiff.arrays import Array, offsets_of
+from streetdiff.arrays import Array, digest, offsets_of
 from streetdiff.atlases.archive import Archive
 from streetdiff.atlases.description import describe_entry, is_described_alike
 from streetdiff.atlases.ground import Ground
@@ -170,8 +171,17 @@ class Atlas:
 
     @cached_property
     def _is_current(self) -> bool:
+        probe = self._archive.arrays(PROBE)
+        scale = cache.file_digest(SCALE_FILE)
+        key = cache.key_of(cache.code_version(), scale, "probe", digest(*probe.values()))
+        if cache.fetch("features", key):  # nearly every command asks, for its percentiles
+            return True
         with self._archive.reading():
-            return is_described_alike(self._archive.arrays(PROBE))
+            is_current = is_described_alike(probe)
+        if is_current:
+            with suppress(OSError):  # reading an atlas needs no cache
+                cache.store("features", key, {"is_current": np.ones(1, bool)})
+        return is_current
 
     @cached_property
     def _described(self) -> dict[str, Array]:

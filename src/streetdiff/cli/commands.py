@@ -101,14 +101,23 @@ def within(
 def similar(
     city: City,
     among: Annotated[
-        list[str] | None, typer.Option(metavar="CITY...", help="The candidates.")
+        list[str] | None,
+        typer.Option(metavar="CITY...", help="The candidates. Default: the atlas."),
     ] = None,
     country: Annotated[
-        str | None, typer.Option(metavar="CC", help="Add this country's cities to them.")
+        str | None,
+        typer.Option(
+            metavar="CC",
+            help="Only this country in the atlas. With --among, --osm or "
+            "--min-population, add its cities to the candidates instead.",
+        ),
     ] = None,
     min_population: Annotated[
         int | None, typer.Option(metavar="N", help="Of those cities. Default: 100,000.")
     ] = None,
+    own_ground: Annotated[
+        bool, typer.Option("--own-ground", help="Also rank entries on the city's own ground.")
+    ] = False,
     districts: Annotated[
         str | None,
         typer.Option(
@@ -118,8 +127,8 @@ def similar(
     district_column: DistrictColumn = None,
     **options: Any,
 ) -> None:
-    """The cities most like one city, and each tile's closest tiles elsewhere."""
-    options |= {"country": country, "min_population": min_population}
+    """The cities most like one city, in the atlas or among yours, and each tile's closest tiles."""
+    options |= {"country": country, "min_population": min_population, "own_ground": own_ground}
     options |= {"districts": districts, "district_column": district_column}
     _run("similar", partial(sd.similar, city), options, among)
 

@@ -46,7 +46,8 @@ def explorer_data(result: Result, pairs: Sequence[tuple[str, str]]) -> dict[str,
             m: (scores[a, b, m], scores[b, a, m]) for m in result.models if (a, b, m) in scores
         }
         folds = [side[0] for side in next(iter(sides.values()))]
-        reasons = explain_values([values[a], values[b]], folds).head(_REASONS)
+        among = result.tables.get("atlas_values")
+        reasons = explain_values([values[a], values[b]], folds, (a, b), among).head(_REASONS)
         packed[f"{number[a]}-{number[b]}"] = {
             "models": [
                 {"name": m, **rates[a, b, m], **_verdicts(both)} for m, both in sides.items()

@@ -13,7 +13,7 @@ class Tables:
 _RATES = {"rates": "rates"}
 # By the command that makes them. Each has a module of its name in report/kinds.
 KINDS = {
-    "describe": Tables({}),
+    "describe": Tables({}, ("percentiles",)),
     "change": Tables({"change": "map of change"} | _RATES),
     "within": Tables({"unusual": "map of unusual tiles"} | _RATES),
     "similar": Tables({"ranking": "ranking"} | _RATES, ("closest_tiles",)),

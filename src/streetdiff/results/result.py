@@ -311,7 +311,8 @@ class Result:
             city_b: Another, which has a rate with it.
 
         Returns:
-            A row per property, strongest first.
+            A row per property, strongest first: its `evidence`, each city's median tile, the
+            percentile of that among the atlas's cities, and a `text` that says it.
 
         Example:
             >>> strongest = result.explain("Auckland", "Bucaramanga").head(3)
@@ -323,7 +324,7 @@ class Result:
                 raise InputError(f"The result has no rate for {city_a} and {city_b}. Compare them.")
             values.append(self.rows_of("tiles", city)[list(PROPERTIES)].to_numpy(float))
             folds.append(scores["fold"].to_numpy()[: len(values[-1])])
-        return explain_values(values, folds)
+        return explain_values(values, folds, (city_a, city_b), self.tables.get("atlas_values"))
 
     def with_pair(self, city_a: str, city_b: str) -> "Result":
         """Choose a pair for the report.

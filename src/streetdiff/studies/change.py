@@ -71,7 +71,12 @@ def change(
         raise InputError(f"--dates must be two days, not {dates!r:.80}.")
     cities = [before, before if after is None else after]
     study = Study(
-        cities, model, options, progress, arrange=lambda entries: _both_times(entries, dates)
+        cities,
+        model,
+        options,
+        progress,
+        arrange=lambda entries: _both_times(entries, dates),
+        uses_atlas=True,
     )
     study.prepare(2)
     study.check_comparable()

@@ -46,6 +46,6 @@ def compare(
              city_a       city_b       model
         0  Auckland  Bucaramanga  morphology
     """
-    study = Study(cities, model, options, progress)
+    study = Study(cities, model, options, progress, uses_atlas=True)
     study.prepare(2, LEAST_TILES)
     return train_and_rate(study, all_pairs(study.cities)).result("compare")

@@ -8,6 +8,7 @@ from streetdiff.keywords import CityOptions
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
 from streetdiff.studies.assembly.cities import Draft
+from streetdiff.studies.assembly.context import percentile_table
 from streetdiff.studies.setup.inputs import CitiesLike, CityLike
 from streetdiff.studies.setup.study import NO_MODEL, Study
 
@@ -50,7 +51,8 @@ def describe(
         **options: Which streets to take and how to cut them, such as `tile_size=500`.
 
     Returns:
-        A `Result` with `cities` and `tiles`, and no rates.
+        A `Result` with `cities` and `tiles`, and no rates. Its table "percentiles" places
+        each value among the atlas's cities.
 
     Raises:
         InputError: A city or an option cannot be used.
@@ -60,6 +62,8 @@ def describe(
         >>> sd.describe("sample:auckland").cities["city"].tolist()
         ['Auckland']
     """
-    study = Study(cities, NO_MODEL, options, progress)
+    study = Study(cities, NO_MODEL, options, progress, uses_atlas=True)
     study.prepare(1)
-    return Draft(study).result("describe")
+    draft = Draft(study)
+    draft.tables["percentiles"] = percentile_table(study)
+    return draft.result("describe")

@@ -1,41 +1,43 @@
 """The cities most like one city, and each of its tiles' closest tiles elsewhere."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, Unpack
 
-import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
 
+from streetdiff.analysis.closest import squares
 from streetdiff.analysis.descriptors import tile_points
 from streetdiff.arrays import Array
+from streetdiff.atlases.reader import open_atlas
 from streetdiff.cities.city import City
 from streetdiff.cities.districts import Districts, divide, read_districts
 from streetdiff.cities.sectors import sectors_note
 from streetdiff.errors import InputError, checked, naming_keywords
 from streetdiff.evaluation.ground import SAME_PLACE_M
-from streetdiff.geometry.earth import great_circle_m, middle
+from streetdiff.geometry.earth import great_circle_m
 from streetdiff.keywords import StudyOptions
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.progress import SILENT, Progress, log
 from streetdiff.results.result import Result
+from streetdiff.settings import Reading
 from streetdiff.sources.places.gazetteer import Place, fold, places_in
 from streetdiff.sources.request import Request
+from streetdiff.studies.assembly import matches
+from streetdiff.studies.assembly.cities import Draft
 from streetdiff.studies.assembly.ranking import country_of, ranking_of, yardstick_note
 from streetdiff.studies.assembly.rates import train_and_rate
+from streetdiff.studies.atlas_search.search import search_atlas
+from streetdiff.studies.atlas_search.subject import defaults_of
 from streetdiff.studies.setup.entries import Entry, as_items
 from streetdiff.studies.setup.inputs import CitiesLike, CityLike, DistrictsLike
 from streetdiff.studies.setup.study import LEAST_TILES, Study
-from streetdiff.tiles.blocks import blocks_at
 
 SECTORS = "sectors"
 _LARGE_CITY = 100_000
-_CLOSEST_TILES, _CLOSEST_NEIGHBOURHOODS = 3, 10
-_NEIGHBOURHOOD_KM, _NEIGHBOURHOOD_TILES = 3, 4
 
 
 @naming_keywords
@@ -45,19 +47,24 @@ def similar(
     *,
     country: str | None = None,
     min_population: int | None = None,
+    own_ground: bool | None = None,
     districts: DistrictsLike | None = None,
     district_column: str | None = None,
     model: ModelChoice = None,
     progress: Progress = SILENT,
     **options: Unpack[StudyOptions],
 ) -> Result:
-    """Rank candidates by their distance from one city, and find each tile's closest tiles.
+    """Rank cities by their distance from one, and find each of its tiles' closest tiles.
+
+    With no candidates, every entry of the atlas is ranked, and the first ten get rates.
 
     Args:
         city: In any form that `load` takes.
-        among: The candidates, in any form that `compare` takes.
-        country: Add this country's cities to the candidates, such as "PT".
+        among: The candidates, in any form that `compare` takes. Default: the atlas.
+        country: Such as "PT". Alone, it narrows the atlas. With `among`, `min_population` or
+            `osm`, it adds the country's cities from the gazetteer to the candidates.
         min_population: Of those cities. Default: 100,000.
+        own_ground: Also rank the atlas's entries that lie on the city's own ground.
         districts: Polygons, or "sectors". For each, neighbourhoods elsewhere are ranked too.
         district_column: The column with the districts' names.
         model: A model's name, your own `Model`, or a list of them. Default: "morphology".
@@ -80,6 +87,7 @@ def similar(
     for flag, value, kind in (
         ("--country", country, str),
         ("--min-population", min_population, int),
+        ("--own-ground", own_ground, bool),
         ("--district-column", district_column, str),
     ):
         if value is not None:
@@ -93,35 +101,97 @@ def similar(
     if min_population is not None and country is None:
         raise InputError("--min-population applies to --country. Give that, or drop it.")
     candidates = as_items(among)
-    if country is not None:
+    is_from_gazetteer = bool(candidates or options.get("osm") or min_population is not None)
+    if country is not None and is_from_gazetteer:
         candidates += _cities_of(country, _LARGE_CITY if min_population is None else min_population)
-    if all(options.get(name) is None for name in ("osm", "date", "boundary")):
-        city = _saved_namesake(city, candidates) or city
-    arrange = partial(_candidates_apart, boundary=options.get("boundary"))
-    study = Study([city, *candidates], model, options, progress, arrange=arrange)
+        if not candidates:
+            raise InputError(f"No city of {country} is that large. Lower --min-population.")
+    if not candidates:
+        atlas = open_atlas(Reading(atlas=options.get("atlas")).atlas)
+        study = Study(
+            [city],
+            model,
+            options,
+            progress,
+            defaults=defaults_of(atlas),
+            atlas=atlas,
+            uses_atlas=True,
+        )
+        draft = _in_the_atlas(study, country, bool(own_ground), districts is not None, polygons)
+    elif own_ground:
+        raise InputError(
+            "--own-ground applies to a search of the atlas. Drop it, or the candidates."
+        )
+    else:
+        if all(options.get(name) is None for name in ("osm", "date", "boundary")):
+            city = _saved_namesake(city, candidates) or city
+        arrange = partial(_candidates_apart, boundary=options.get("boundary"))
+        study = Study([city, *candidates], model, options, progress, arrange, uses_atlas=True)
+        draft = _among_candidates(study, districts is not None, polygons)
+    return draft.result("similar", subject=study.cities[0].label)
+
+
+def _in_the_atlas(
+    study: Study,
+    country: str | None,
+    own_ground: bool,
+    has_districts: bool,
+    polygons: Districts | None,
+) -> Draft:
+    searched = search_atlas(study, country, own_ground)
+    draft, subject, names = searched.draft, study.cities[0], searched.entries[["city", "country"]]
+    _note_yardstick(draft, f"entry among the first {len(study.cities) - 1}")
+    with study.timing("match"):
+        [points] = tile_points([subject], study.settings.evaluation.grids)
+        found = {"closest_tiles": matches.closest_tiles(subject, points, searched.tiles(), names)}
+        if has_districts:
+            means = _district_means(study, points, polygons)
+            places = (squares(tiles, subject.tiling.tile_size) for tiles in searched.tiles())
+            found["neighbourhoods"] = matches.closest_neighbourhoods(means, places, names)
+        draft.tables |= matches.as_saved(found)
+        draft.tables["match_streets"] = matches.match_streets(subject, found, study.atlas.city)
+    return draft
+
+
+def _among_candidates(study: Study, has_districts: bool, polygons: Districts | None) -> Draft:
     study.prepare(2, LEAST_TILES)
     if study.entries[0].label in study.failures:
         study.fail()
     subject, *others = study.cities
     draft = train_and_rate(study, [(0, number) for number in range(1, len(study.cities))])
+    countries = {other.label: country_of(other) for other in others}
+    draft.tables["ranking"] = ranking_of(draft.tables["rates"], countries)
+    _note_yardstick(draft, "candidate")
 
-    rates, by_city = draft.tables["rates"], draft.tables["cities"]
-    draft.tables["ranking"] = ranking_of(
-        rates, {other.label: country_of(other) for other in others}
-    )
-    if study.models and (note := yardstick_note(rates, pd.notna(by_city["yardstick"].iloc[0]))):
-        study.note(note)
-    of_subject, *elsewhere = tile_points(study.cities, study.settings.evaluation.grids)
-    draft.tables["closest_tiles"] = _closest_tiles(subject, of_subject, others, elsewhere)
-    if districts is not None:
-        parts = divide(subject, polygons)
-        if polygons is None:
-            study.note(sectors_note(subject))
-        if empty := [name for name, rows in parts.items() if not len(rows)]:
-            study.note(f"No tile of {subject.label} lies in: {', '.join(empty)}.")
-        means = {name: of_subject[rows].mean(axis=0) for name, rows in parts.items() if len(rows)}
-        draft.tables["neighbourhoods"] = _closest_neighbourhoods(means, others, elsewhere, polygons)
-    return draft.result("similar", subject=subject.label)
+    points, *elsewhere = tile_points(study.cities, study.settings.evaluation.grids)
+    tiles = matches.tiles_of(others, elsewhere)
+    names = pd.DataFrame(list(countries.items()), columns=["city", "country"], dtype="str")
+    found = {"closest_tiles": matches.closest_tiles(subject, points, tiles, names)}
+    if has_districts:
+        means = _district_means(study, points, polygons)
+        places = chain.from_iterable(
+            map(matches.neighbourhoods_of, others, tiles, repeat(polygons))
+        )
+        found["neighbourhoods"] = matches.closest_neighbourhoods(means, places, names)
+    draft.tables |= matches.as_saved(found)
+    return draft
+
+
+def _note_yardstick(draft: Draft, what: str) -> None:
+    if draft.study.models:
+        has_halves = pd.notna(draft.tables["cities"]["yardstick"].iloc[0])
+        if note := yardstick_note(draft.tables["rates"], has_halves, what):
+            draft.study.note(note)
+
+
+def _district_means(study: Study, points: Array, polygons: Districts | None) -> dict[str, Array]:
+    subject = study.cities[0]
+    parts = divide(subject, polygons)
+    if polygons is None:
+        study.note(sectors_note(subject))
+    if empty := [name for name, rows in parts.items() if not len(rows)]:
+        study.note(f"No tile of {subject.label} lies in: {', '.join(empty)}.")
+    return {name: points[rows].mean(axis=0) for name, rows in parts.items() if len(rows)}
 
 
 def _cities_of(country: str, min_population: int) -> list[dict[str, Place]]:
@@ -171,69 +241,3 @@ def _is_same(one: Entry, other: Entry) -> bool:
             and one.reading.date == other.reading.date
         )
     return has_label and isinstance(one.source, Path) and str(one.source) == str(other.source)
-
-
-def _closest_tiles(
-    subject: City, of_subject: Array, others: Sequence[City], elsewhere: list[Array]
-) -> pd.DataFrame:
-    from sklearn.neighbors import NearestNeighbors
-
-    neighbours = NearestNeighbors(n_neighbors=_CLOSEST_TILES).fit(np.concatenate(elsewhere))
-    distance, found = neighbours.kneighbors(of_subject)
-    labels = np.repeat([city.label for city in others], [len(city.tiles) for city in others])
-    names = np.concatenate([city.table["tile"] for city in others])
-    return pd.DataFrame(
-        {
-            "tile": subject.table["tile"].to_numpy().repeat(_CLOSEST_TILES),
-            "rank": np.tile(np.arange(1, _CLOSEST_TILES + 1), len(of_subject)),
-            "city": labels[found.ravel()],
-            "closest_tile": names[found.ravel()],
-            "distance": distance.ravel().astype(float),
-        }
-    )
-
-
-def _closest_neighbourhoods(
-    means: dict[str, Array],
-    others: Sequence[City],
-    elsewhere: list[Array],
-    polygons: Districts | None,
-) -> pd.DataFrame:
-    places, centroids = [], []
-    for city, descriptions in zip(others, elsewhere, strict=True):
-        for name, rows in _neighbourhoods(city, polygons).items():
-            lon, lat = middle(city.centres[rows]).round(4)
-            places.append((city.label, name, lat, lon, len(rows)))
-            centroids.append(descriptions[rows].mean(axis=0))
-    if not means or not places:
-        raise InputError("No district holds tiles to compare. Check that they cover the city.")
-    rows_out = [
-        (district, rank, *places[at], distances[at])
-        for district, distances in zip(means, cdist(list(means.values()), centroids), strict=True)
-        for rank, at in enumerate(np.argsort(distances)[:_CLOSEST_NEIGHBOURHOODS], 1)
-    ]
-    columns = [
-        "district",
-        "rank",
-        "city",
-        "neighbourhood",
-        "lat",
-        "lon",
-        "tiles",
-        "distance_not_a_rate",
-    ]
-    return pd.DataFrame(rows_out, columns=columns)
-
-
-def _neighbourhoods(city: City, polygons: Districts | None) -> dict[str, Array]:
-    """The file's districts where it covers this city too, or else squares of 3 by 3 tiles."""
-    named = {name: rows for name, rows in divide(city, polygons or {}).items() if len(rows)}
-    if named:
-        return named
-    block = blocks_at(city.centres, _NEIGHBOURHOOD_KM * city.tiling.tile_size / 1000)
-    squares = [np.flatnonzero(block == number) for number in np.unique(block)]
-    return {
-        "round {1:.3f},{0:.3f}".format(*middle(city.centres[rows])): rows
-        for rows in squares
-        if len(rows) >= _NEIGHBOURHOOD_TILES
-    }

@@ -12,13 +12,14 @@ from streetdiff.tiles.cover import Cover, mean_over
 @dataclass(frozen=True)
 class Property:
     title: str
-    unit: str  # follows the first of two values: "24% of junctions against 5%"
+    unit: str  # follows the first of two values: "24% of junctions in Porto against 5% in Braga"
     suffix: str = "%"
     factor: float = 100
 
-    def show(self, value: float) -> str:
+    def show(self, value: float, more_decimals: int = 0) -> str:
         shown = value * self.factor
-        return f"{shown:,.{1 if self.suffix != '%' and shown < 10 else 0}f}{self.suffix}"
+        decimals = (self.suffix != "%" and shown < 10) + more_decimals
+        return f"{shown:,.{decimals}f}{self.suffix}"
 
 
 PROPERTIES = {

@@ -108,6 +108,18 @@ def distance_estimates(
     return Estimates(value, error, freedom, ends, terms)
 
 
+def distances_to_vectors(profile: Profile, means: Array, within: Array) -> tuple[Array, Array]:
+    """A city's distance from cities that are known only by their `mean` and `likeness_within`.
+
+    Also its own blocks' terms in the errors of those, (blocks, cities).
+    """
+    own, tiles = _likeness(profile, profile), profile.counts.sum()
+    by_block = (profile.sums @ means.T).astype(float)
+    across = by_block.sum(axis=0)
+    across_without = ratio(across - by_block, (tiles - profile.counts)[:, None])
+    return own[0] + within - 2 * across / tiles, _jackknife(own[1:, None] - 2 * across_without)
+
+
 def _across_meeting(sides: Sequence[Side], meeting: Meeting) -> tuple[float, float]:
     """The distance and its error, where a block may hold tiles of both sides."""
     if meeting.failure:

@@ -20,7 +20,7 @@ def ranking(result: Result, *, ax: Axes | None = None) -> Figure:
     Parameters
     ----------
     result : Result
-        Of `similar`. The first 40 candidates are drawn.
+        Of `similar`. The first 40 candidates that have an interval are drawn.
     ax : matplotlib.axes.Axes, optional
         The axes to draw in. By default a new figure is made.
 
@@ -36,7 +36,7 @@ def ranking(result: Result, *, ax: Axes | None = None) -> Figure:
     """
     table = result.tables["ranking"]
     measure, prefix = ("distance", "distance_") if "distance" in table else ("rate", "")
-    table = table.dropna(subset=measure).head(_MOST_ROWS)
+    table = table.dropna(subset=f"{prefix}low").head(_MOST_ROWS)
     panel = Panel(ax, (6, 1 + 0.22 * len(table)))
     axes = panel.axes
     axes.set(xlabel=f"{measure.title()} to {short(result.record.subject)} (lower is more alike)")

@@ -1,12 +1,17 @@
 """Single tiles side by side, all at one scale."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
+import shapely
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from streetdiff.arrays import Array
 from streetdiff.cities.city import City
+from streetdiff.cities.streets_inside import streets_inside
+from streetdiff.geometry.earth import offset_m
 from streetdiff.report.figures.labels import name_points
 from streetdiff.report.figures.panel import Panel
 from streetdiff.report.figures.style import GREY, INK, ORANGE, short, styled
@@ -21,12 +26,18 @@ _FRAME = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]]) / 2
 _PITCH = np.array([1.12, -1.4])
 
 
-def _draw_tiles(axes: Axes, tiles: Sequence[Tiles], titles: Sequence[str], columns: int) -> None:
-    side_m = max(2 * float(np.abs(tile.xy).max()) for tile in tiles)
+def _straight(tile: Tiles) -> Array:
+    lines: Array = tile.xy[tile.edges]
+    return lines
+
+
+def _draw_tiles(axes: Axes, tiles: Sequence[Array], titles: Sequence[str], columns: int) -> None:
+    """Each tile is its segments in metres from its centre, (segments, 2 ends, 2)."""
+    side_m = max(2 * float(np.abs(tile).max(initial=0)) for tile in tiles)
     for number, (tile, title) in enumerate(zip(tiles, titles, strict=True)):
         centre = _PITCH * divmod(number, columns)[::-1]
         axes.plot(*(centre + _FRAME).T, color=GREY, linewidth=0.5)
-        axes.plot(*one_line(centre + tile.xy[tile.edges] / side_m), color=INK, linewidth=0.5)
+        axes.plot(*one_line(centre + tile / side_m), color=INK, linewidth=0.5)
         axes.text(centre[0], centre[1] + 0.54, title, ha="center", va="bottom", size=6.5)
     rows = -(-len(tiles) // columns)
     axes.set(
@@ -79,7 +90,12 @@ def world(result: Result) -> Figure:
     if cities:
         titles = [short(city.label, 14) for city in cities]
         below = figure.add_axes((0, 0, 1, tiles_in / height))
-        _draw_tiles(below, list(map(_median_tile, cities)), titles, min(columns, len(cities)))
+        _draw_tiles(
+            below,
+            [_straight(_median_tile(city)) for city in cities],
+            titles,
+            min(columns, len(cities)),
+        )
     return figure
 
 
@@ -90,7 +106,7 @@ def closest_tiles(result: Result, count: int = 6, *, ax: Axes | None = None) -> 
     Parameters
     ----------
     result : Result
-        Of `similar`.
+        Of `similar`. A search of the atlas keeps only the best match, of up to twelve tiles.
     count : int, default 6
         How many tiles of the city to show.
     ax : matplotlib.axes.Axes, optional
@@ -106,20 +122,56 @@ def closest_tiles(result: Result, count: int = 6, *, ax: Axes | None = None) -> 
     >>> result = sd.similar("sample:auckland", ["sample:bucaramanga", "sample:liege"])
     >>> sd.figures.closest_tiles(result).savefig("closest-tiles.pdf")
     """
+    cells = _atlas_matches if "match_streets" in result.tables else _candidate_matches
+    rows = cells(result, count)
+    titles, tiles = zip(*chain.from_iterable(rows), strict=True)
+    columns = len(rows[0])
+    panel = Panel(ax, (7.2, 7.2 / columns * 1.25 * len(rows)), (0, 0, 1, 1))
+    _draw_tiles(panel.axes, tiles, titles, columns)
+    return panel.figure
+
+
+def _candidate_matches(result: Result, count: int) -> list[list[tuple[str, Array]]]:
+    """Rows of titles and segments: the city's own tiles, and then their matches by rank."""
     table = result.tables["closest_tiles"]
     cities = {label: result.city(label) for label in {result.record.subject, *table["city"]}}
     subject = cities[result.record.subject]
     by_density = subject.table.sort_values("junction_count", ascending=False)["tile"].to_numpy()
-    chosen = by_density[
-        np.linspace(0.05 * len(by_density), 0.7 * len(by_density), count).astype(int)
-    ]
-    cells = [(subject.label, name) for name in chosen]
+    chosen = by_density[(np.linspace(0.05, 0.7, count) * len(by_density)).astype(int)]
+    rows = [[(subject.label, name) for name in chosen]]
     for _, ranked in table.groupby("rank"):
-        cells += ranked.set_index("tile").loc[chosen, ["city", "closest_tile"]].to_numpy().tolist()
-    tiles = [
-        cities[label].tiles[(cities[label].table["tile"] == name).to_numpy()]
-        for label, name in cells
-    ]
-    panel = Panel(ax, (7.2, 7.2 / count * 1.25 * len(cells) / count), (0, 0, 1, 1))
-    _draw_tiles(panel.axes, tiles, [short(label, 18) for label, _ in cells], count)
-    return panel.figure
+        rows.append(
+            ranked.set_index("tile").loc[chosen, ["city", "closest_tile"]].to_numpy().tolist()
+        )
+
+    def cell(label: str, name: str) -> tuple[str, Array]:
+        city = cities[label]
+        return short(label, 18), _straight(city.tiles[(city.table["tile"] == name).to_numpy()])
+
+    return [[cell(*pair) for pair in row] for row in rows]
+
+
+def _atlas_matches(result: Result, count: int) -> list[list[tuple[str, Array]]]:
+    subject, stored = result.city(result.record.subject), result.tables["match_streets"]
+    best = result.tables["closest_tiles"].query("rank == 1").set_index("tile")
+    shown = subject.table[subject.table["tile"].isin(stored["tile"])]
+    shown = shown.sort_values("junction_count", ascending=False)
+    shown = shown.iloc[np.unique(np.linspace(0, len(shown) - 1, count).round().astype(int))]
+    streets = streets_inside(subject, subject.outlines[shown.index])
+    own, matches = [], []
+    for number, (row, name) in enumerate(shown["tile"].items()):
+        lines = streets["line"][streets["outline"] == number].to_numpy()
+        own.append((short(subject.label, 18), _segments(lines, subject.centres[row])))
+        match = best.loc[name]
+        lines = shapely.from_wkb(stored["geometry"][stored["tile"] == name].to_numpy())
+        matches.append(
+            (short(match["city"], 18), _segments(lines, match[["lon", "lat"]].to_numpy(float)))
+        )
+    return [own, matches]
+
+
+def _segments(lines: Array, centre: Array) -> Array:
+    points, line = shapely.get_coordinates(lines, return_index=True)
+    starts = np.flatnonzero(line[1:] == line[:-1])
+    segments: Array = offset_m(points, centre)[np.column_stack([starts, starts + 1])]
+    return segments

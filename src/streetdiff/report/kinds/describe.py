@@ -35,9 +35,17 @@ def findings(result: Result) -> Iterator[str]:
 def tables(result: Result) -> dict[str, pd.DataFrame]:
     """A column for each city or, of many cities, a row."""
     table = as_text(result.cities[["city", "tiles", "junctions", "streets", *INDICATORS]])
+    title = "Classic indicators"
+    percentiles = result.tables.get("percentiles", pd.DataFrame({"percentile": []}))
+    if percentiles["percentile"].notna().any():
+        title += ", and in brackets their percentiles among the atlas's built-up areas"
+        by_city = percentiles.pivot(index="city", columns="measure", values="percentile")
+        for name in by_city.columns.intersection(list(INDICATORS)):
+            shown = table["city"].map(by_city[name]).map(" ({:.0f})".format, na_action="ignore")
+            table[name] += shown.astype("str").fillna("")
     if len(table) <= _MOST_COLUMNS:
         table = table.set_index("city").T.rename_axis(index=" ", columns=None).reset_index()
-    return {"Classic indicators": table}
+    return {title: table}
 
 
 def exhibits(result: Result) -> Iterator[Exhibit]:

@@ -14,10 +14,9 @@ from streetdiff.report.parts.exhibits import (
     classic_exhibits,
     pair_exhibits,
 )
-from streetdiff.report.parts.rates import main_rates, measure_of
+from streetdiff.report.parts.rates import main_rates
 from streetdiff.report.parts.tables import MOST_ROWS, agreement_table, figure_columns, models_table
 from streetdiff.report.wording import (
-    counted,
     figure_of,
     intervals,
     listed,
@@ -26,6 +25,9 @@ from streetdiff.report.wording import (
 from streetdiff.results.result import Result
 
 _NEIGHBOURHOODS = 3  # shown for each district
+_FAR = 90  # beyond this percentile of the entries' distances from their nearest, none is close
+_MOST_NAMED = 8
+_MOST_DISTRICTS = 5  # in the findings
 
 
 def title(result: Result) -> str:
@@ -33,19 +35,57 @@ def title(result: Result) -> str:
 
 
 def findings(result: Result) -> Iterator[str]:
+    if _is_of_atlas(result):
+        yield from _nothing_close(result)
     yield from _ranking(result)
+    yield from _neighbourhoods(result)
     yield from pair_findings.common_ground(main_rates(result))
     yield from pair_findings.which_model(result)
 
 
+def _is_of_atlas(result: Result) -> bool:
+    return "key" in result.tables["ranking"]
+
+
+def _nothing_close(result: Result) -> Iterator[str]:
+    ranking = result.tables["ranking"]
+    ranking = ranking[~on_common_ground(ranking)]
+    percentile = ranking["nearest_percentile"].min()
+    if percentile > _FAR and not ranking["near_yardstick"].any():
+        yield (
+            f"Nothing that was searched is close to {result.record.subject}: {int(percentile)}% "
+            "of the atlas's entries have a nearer match than its nearest."
+        )
+
+
+def _neighbourhoods(result: Result) -> Iterator[str]:
+    table = result.tables.get("neighbourhoods", pd.DataFrame())
+    if "place" in table:
+        best = table[table["rank"] == 1]
+        matches = (
+            "for " + best["district"] + ", " + best["neighbourhood"] + " (" + best["city"] + ")"
+        )
+        more = "; and others in the table" if len(best) > _MOST_DISTRICTS else ""
+        yield (
+            "The neighbourhoods with the nearest descriptions, which no test puts before the next: "
+            f"{'; '.join(matches.head(_MOST_DISTRICTS))}{more}."
+        )
+
+
 def _ranking(result: Result) -> Iterator[str]:
-    table, subject = result.tables["ranking"], result.record.subject
-    table = table[~on_common_ground(table) & table[measure_of(result)].notna()]
+    ranking, subject = result.tables["ranking"], result.record.subject
+    ranking, rates = ranking[~on_common_ground(ranking)], main_rates(result)
+    table = ranking[ranking["city"].isin(rates["city_b"])]
     if table.empty:
         return
-    first, rates = table.iloc[0], main_rates(result)
-    among = f"Of {counted(len(table), 'candidate')}"
-    if len(table) == 1:
+    ranking = ranking if _is_of_atlas(result) else table
+    first = table.iloc[0]
+    context = pair_findings.among_pairs(rates[rates["city_b"] == first.city].iloc[0])
+    is_picked = len(ranking) > len(table)
+    among = (
+        f"Of {len(ranking):,} {'entries of the atlas' if _is_of_atlas(result) else 'candidates'}"
+    )
+    if len(ranking) == 1:
         yield pair_findings.verdict(result, rates[rates["city_b"] == first.city].iloc[0])
     elif "rank_low" not in table:
         yield (
@@ -54,24 +94,41 @@ def _ranking(result: Result) -> Iterator[str]:
         )
     elif not rates["differs"][rates["city_b"].isin(table["city"])].any():
         yield (
-            f"No difference was found between {subject} and any of the {len(table):,} candidates, "
-            f"so their order means nothing. {pair_findings.NO_PROOF}"
+            f"No difference was found between {subject} and any of the "
+            f"{'first ' * is_picked}{len(table):,} candidates, so their order means nothing. "
+            f"{pair_findings.NO_PROOF}"
         )
     elif first["rank_high"] == 1:
-        yield f"{among}, {first.city} is the most like {subject}, with {figure_of(first)}."
+        yield f"{among}, {first.city} is the most like {subject}, with {figure_of(first)}.{context}"
     else:
-        contenders = table["city"][table["tied_with_first"]].tolist() or [first.city]
+        contenders = ranking["city"][ranking["tied_with_first"]].tolist() or [first.city]
+        which = (
+            f"It may be {_listed(contenders, 'or')}"
+            if len(contenders) <= _MOST_NAMED
+            else f"Any of {len(contenders):,} may be"
+        )
         yield (
-            f"{among}, no one is shown to be the most like {subject}. It may be "
-            f"{listed(contenders, joint='or')}. {first.city} has the lowest distance, with "
-            f"{figure_of(first)}."
+            f"{among}, no one is shown to be the most like {subject}. {which}. "
+            f"{first.city} has the lowest distance, with {figure_of(first)}.{context}"
+        )
+    if is_picked:
+        yield (
+            f"The first {len(table)} were picked for their low distances, so their figures may "
+            f"read a little low. Their ranks allow for all {len(ranking):,}."
         )
     # In format 1, "near" meant only that an interval was wide enough.
     if "rank_low" in table and (near := table["city"][table["near_yardstick"]].tolist()):
         yield (
             f"Near the yardstick, and so about as like {subject} as its own halves are like each "
-            f"other: {listed(near)}."
+            f"other: {_listed(near, 'and')}."
         )
+
+
+def _listed(labels: list[str], joint: str) -> str:
+    """The label of a part of a city has a comma of its own."""
+    if any("," in label for label in labels):
+        return f"; {joint} ".join(labels)
+    return listed(labels, joint=joint)
 
 
 def _candidates(ranking: pd.DataFrame) -> pd.DataFrame:
@@ -93,11 +150,16 @@ def _candidates(ranking: pd.DataFrame) -> pd.DataFrame:
 def tables(result: Result) -> dict[str, pd.DataFrame]:
     ranking = result.tables["ranking"]
     order = "distance" if "distance" in ranking else "rate"
-    found = {f"Candidates by {order}, with 95% intervals": _candidates(ranking.head(MOST_ROWS))}
+    heading = f"Candidates by {order}, with 95% intervals"
+    if _is_of_atlas(result):
+        heading = f"The first of {len(ranking):,} in the atlas, by distance, with 95% intervals"
+        ranking = ranking[ranking["city"].isin(result.labels)]
+    found = {heading: _candidates(ranking.head(MOST_ROWS))}
     if len(result.models) > 1:
         found |= models_table(result)
     if "neighbourhoods" in result.tables:
-        closest = result.tables["neighbourhoods"]
+        closest = result.tables["neighbourhoods"].drop(columns="place", errors="ignore")
+        closest = closest.fillna({"country": ""})
         heading = "Closest neighbourhoods, by descriptor distance (not a rate)"
         found[heading] = closest[closest["rank"] <= _NEIGHBOURHOODS].head(MOST_ROWS)
     return found | agreement_table(result)
@@ -108,8 +170,8 @@ def exhibits(result: Result) -> Iterator[Exhibit]:
     yield Exhibit(
         "closest-tiles",
         "answer",
-        "Top row: tiles of the city. Below each: its three closest elsewhere, at one "
-        "scale. closest_tiles.csv has every tile.",
+        "Top row: tiles of the city. Below each: the closest elsewhere, at one scale."
+        " closest_tiles.csv has every tile.",
         "closest_tiles",
     )
     yield from pair_exhibits(result)

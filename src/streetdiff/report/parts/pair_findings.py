@@ -46,7 +46,9 @@ def verdict(result: Result, pair: pd.Series) -> str:
     if is_plain:
         figures += f" Always naming the larger would give {baseline:.2f}."
     if pair.get("differs", pair["low"] > baseline):
-        return f"{_named(pair)} can be told apart: {figures}{_reason(result, pair)}"
+        return (
+            f"{_named(pair)} can be told apart: {figures}{among_pairs(pair)}{_reason(result, pair)}"
+        )
     return f"No difference was found between {_named(pair)}: {figures} {NO_PROOF}"
 
 
@@ -87,7 +89,7 @@ def _extreme(contenders: pd.DataFrame, standing: str, end: str) -> str:
     """Of the pairs that may hold an end of the order, the likeliest first."""
     pair = contenders.iloc[0]
     if pair["rank_low"] == pair["rank_high"]:
-        return f"{_named(pair)} are the {standing}, with {figure_of(pair)}."
+        return f"{_named(pair)} are the {standing}, with {figure_of(pair)}.{among_pairs(pair)}"
     which = (
         f"It may be {_pairs(contenders, '; or ')}"
         if len(contenders) <= _MOST_PAIRS
@@ -95,8 +97,17 @@ def _extreme(contenders: pd.DataFrame, standing: str, end: str) -> str:
     )
     return (
         f"No one pair is shown to be the {standing}. {which}. Of these, {_named(pair)} have the "
-        f"{end} distance, with {figure_of(pair)}."
+        f"{end} distance, with {figure_of(pair)}.{among_pairs(pair)}"
     )
+
+
+def among_pairs(pair: pd.Series) -> str:
+    """A sentence, after a space, that places a pair's distance in the atlas. Empty if it cannot."""
+    percentile = pair.get("distance_percentile")
+    if pd.isna(percentile):
+        return ""
+    side, share = ("lower", 100 - percentile) if percentile < 50 else ("higher", percentile)
+    return f" The pair's distance is {side} than that of {int(share)}% of the atlas's pairs."
 
 
 def common_ground(rates: pd.DataFrame) -> Iterator[str]:

@@ -13,7 +13,9 @@ from streetdiff.evaluation.ground import Pair
 from streetdiff.results.columnar import CityParquet, UnsavedStreets
 from streetdiff.results.result import IncompleteStudyError, Result
 from streetdiff.results.storage import Contents
+from streetdiff.studies.assembly.context import pair_context
 from streetdiff.studies.setup.study import Study
+from streetdiff.uncertainty.estimates import Estimates
 
 
 def all_pairs(cities: Sequence[object]) -> list[Pair]:
@@ -34,6 +36,7 @@ class Draft:
         }
         self.large: dict[str, CityParquet | UnsavedStreets] = {"streets": UnsavedStreets(cities)}
         self.yardstick_model: str | None = None
+        self.distances: Estimates | None = None  # of the pairs in the table of rates
 
     def result(self, command: str, *, subject: str = "", experiment: str = "") -> Result:
         """The finished result.
@@ -41,6 +44,8 @@ class Draft:
         Raises:
             IncompleteStudyError: A city or a fit failed. The error holds the result.
         """
+        if "rates" in self.tables:
+            self.tables |= pair_context(self.study, self.tables["rates"])
         packed = [city.networks for city in self.study.cities if city.networks]
         record = replace(
             self.study.record(command),

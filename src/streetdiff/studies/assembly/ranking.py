@@ -17,13 +17,19 @@ _FIGURES = ["rate", "low", "high", "tiles", "tied_with_first", "near_yardstick",
 _DISTANCE = ["distance", "distance_low", "distance_high", "rank_low", "rank_high"]
 
 
-def ranking_of(rates: pd.DataFrame, countries: Mapping[str, str | None]) -> pd.DataFrame:
-    """Candidates without a rank, as on the city's own ground, come last."""
+def ranking_of(
+    rates: pd.DataFrame, countries: Mapping[str, str | None], widening: float = 1
+) -> pd.DataFrame:
+    """Candidates without a rank, as on the city's own ground, come last.
+
+    Intervals are so many times wider, by `widening`, when they are held against the yardstick.
+    """
     rates = _main(rates).rename(columns={"city_b": "city", "tiles_b": "tiles"})
     rates = rates.assign(is_unranked=rates["rank_low"].isna())
     rates = rates.sort_values(["is_unranked", "distance"], kind="stable", ignore_index=True)
     # An interval that reaches 1 was cut off there, and so bounds nothing.
-    is_near = (rates["high"] <= rates["yardstick_a"] + NEAR) & (rates["high"] < 1)
+    high = rates["high"] + (widening - 1) * (rates["high"] - rates["rate"])
+    is_near = (high <= rates["yardstick_a"] + NEAR) & (high < 1)
     table = rates.assign(
         rank=range(1, len(rates) + 1),
         country=rates["city"].map(countries).astype("str"),
@@ -33,7 +39,7 @@ def ranking_of(rates: pd.DataFrame, countries: Mapping[str, str | None]) -> pd.D
     return table[["rank", "city", *_FIGURES, *_DISTANCE, "country"]]
 
 
-def yardstick_note(rates: pd.DataFrame, has_halves: bool) -> str | None:
+def yardstick_note(rates: pd.DataFrame, has_halves: bool, what: str = "candidate") -> str | None:
     """Why no candidate is near, where that is known. A wide interval alone shows neither."""
     rates = _main(rates)
     subject, model, yardstick = rates.iloc[0][["city_a", "model", "yardstick_a"]]
@@ -47,8 +53,8 @@ def yardstick_note(rates: pd.DataFrame, has_halves: bool) -> str | None:
     lows = rates["low"][~on_common_ground(rates)]
     if len(lows) and (lows > yardstick + NEAR).all():
         return (
-            f"No candidate is near the yardstick of {subject} ({yardstick:.2f}): every "
-            f"candidate's interval lies more than {NEAR} above it."
+            f"No {what} is near the yardstick of {subject} ({yardstick:.2f}): every "
+            f"interval lies more than {NEAR} above it."
         )
     return None
 

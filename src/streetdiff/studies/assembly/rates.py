@@ -38,7 +38,7 @@ def train_and_rate(study: Study, pairs: Sequence[Pair]) -> Draft:
         met = meetings(sides, pairs)
         distances = distance_estimates(sides, pairs, met)
     draft = Draft(study)
-    mean_rates = None
+    draft.distances, mean_rates = distances, None
     if study.models:
         rates, mean_rates = _add_scores(draft, sides, pairs)
     else:

@@ -25,7 +25,7 @@ _APPLIES_TO = {
     "boundary": _NEW,
     "date": "downloads, not to files",
     "osm": "cities given by name or as lat,lon",
-    "atlas": "cities given as atlas:NAME",
+    "atlas": "cities given as atlas:NAME, and to commands that give percentiles",
     "crs": "GIS files and graphs that are read in this run",
     **dict.fromkeys(("layer", "tile_column"), _GIS),
     "where": "GIS files and OpenStreetMap's streets that are read in this run",

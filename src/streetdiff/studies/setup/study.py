@@ -10,6 +10,7 @@ from dataclasses import asdict, replace
 from importlib.metadata import version
 from typing import Any
 
+from streetdiff.atlases.reader import Atlas, open_atlas
 from streetdiff.cities.advice import too_few_tiles
 from streetdiff.cities.city import City
 from streetdiff.cities.prepare import Preparation
@@ -50,6 +51,8 @@ class Study:
         arrange: Callable[[list[Entry]], list[Entry]] = list,
         defaults: Mapping[str, Any] | None = None,
         most: int | None = None,  # cities, where that is not the limit of a study
+        atlas: Atlas | None = None,  # where it is open already
+        uses_atlas: bool = False,  # for percentiles or a search, whatever the cities are
     ) -> None:
         given = {name: value for name, value in options.items() if value is not None}
         self.progress = checked("progress", progress, Progress)
@@ -85,7 +88,10 @@ class Study:
         self._adopt_loaded(given)
         check_entries(self.entries, self.settings.reading)
         self._idle = idle_options(self.settings, self.entries, self.models, model is not NO_MODEL)
+        self._idle -= {"atlas"} if uses_atlas else set()
         refuse_idle(given, self._idle)
+        if uses_atlas:
+            self.atlas = atlas or open_atlas(self.settings.reading.atlas)
         if self.settings.tiling.clean == "centerlines" and self._requests:
             require_extra("centerlines", "neatnet")
         if self.settings.execution.scheduler:
@@ -162,9 +168,8 @@ class Study:
                 f"Tiles cut in different ways always differ ({listed}). Load all alike."
             )
         if few := [city.label for city in self.cities if len(city.tiles) < FEW_TILES]:
-            self.note(
-                f"Under {FEW_TILES} tiles, so rates are less sure and read low: {', '.join(few)}."
-            )
+            listed = ("; " if any("," in label for label in few) else ", ").join(few)
+            self.note(f"Under {FEW_TILES} tiles, so rates are less sure and read low: {listed}.")
         kinds = Counter(city.facts.kind for city in self.cities)
         if len(kinds) > 1:
             self.note(

@@ -1,0 +1,44 @@
+"""Name points after the nearest of GeoNames' places of 1,000 people or more."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from streetdiff.arrays import Array
+from streetdiff.geometry.earth import bearing_deg, great_circle_m, on_sphere_m
+
+POINTS_FILE = Path(__file__).with_name("town_points.parquet")
+STEPS_PER_DEGREE = 1000
+_IN_THE_PLACE_KM = 1
+_DIRECTIONS = np.array(
+    ["north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"]
+)
+
+
+@cache
+def _towns() -> tuple[pd.DataFrame, Array, KDTree]:
+    table = pd.read_parquet(POINTS_FILE)
+    points = table[["lon", "lat"]].to_numpy() / STEPS_PER_DEGREE
+    tree = KDTree(on_sphere_m(points), leafsize=256, balanced_tree=False, compact_nodes=False)
+    return table[["name", "country"]], points, tree
+
+
+def nearest_places(points: Array) -> pd.DataFrame:
+    """For each point, a place's `name` and `country`, and the `km` and `direction` from there."""
+    names, towns, tree = _towns()
+    nearest = tree.query(on_sphere_m(points))[1]
+    eighth = np.rint(bearing_deg(towns[nearest], points) / 45).astype(np.int64) % 8
+    places = names.take(nearest).reset_index(drop=True)
+    km = great_circle_m(towns[nearest], points) / 1000
+    return places.assign(km=km, direction=_DIRECTIONS[eighth])
+
+
+def place_names(points: Array) -> Array:
+    """Where each longitude and latitude lies, as "Ans" or "3 km north-east of Ans"."""
+    places = nearest_places(points)
+    km = places["km"].round().astype(int).astype("str")
+    away = km + " km " + places["direction"].astype("str") + " of " + places["name"]
+    return np.asarray(places["name"].where(places["km"] <= _IN_THE_PLACE_KM, away), object)

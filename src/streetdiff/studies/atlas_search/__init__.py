@@ -1,0 +1,1 @@
+"""The steps of `similar` that only a search of the atlas has."""

@@ -1,0 +1,69 @@
+"""Put a study's city beside the entries of the atlas that are most like it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from streetdiff.analysis.closest import Places, atlas_tiles
+from streetdiff.cities.city import City
+from streetdiff.errors import InputError
+from streetdiff.studies.assembly.cities import Draft
+from streetdiff.studies.assembly.rates import train_and_rate
+from streetdiff.studies.atlas_search import candidates, ranking
+from streetdiff.studies.atlas_search.subject import built_up_subject, check_subject
+from streetdiff.studies.setup.study import Study
+
+RATED = 10
+
+
+@dataclass(frozen=True)
+class Searched:
+    draft: Draft  # with the ranking
+    entries: pd.DataFrame  # the candidates, under their rows in the atlas
+    avoided: City | None  # no match may lie on its ground
+
+    def tiles(self) -> Iterator[Places]:
+        """Of all the candidates."""
+        batches = atlas_tiles(self.draft.study.atlas, self.entries.index.to_numpy())
+        return candidates.off_own_ground(batches, self.avoided) if self.avoided else batches
+
+
+def search_atlas(study: Study, country: str | None, own_ground: bool) -> Searched:
+    """Rank the atlas against the study's only city. The first entries join the study."""
+    atlas, entries = study.atlas, candidates.entries_in(study.atlas, country)
+    check_subject(study)
+    study.prepare(1)
+    whole = study.cities[0]
+    with study.timing("prepare"):
+        subject = built_up_subject(study)
+    with study.timing("search"):
+        entries = entries.assign(city=candidates.labels_of(entries, subject.label))
+        if not own_ground:
+            entries = _without_own_ground(study, entries, whole, country)
+        search = ranking.Search.of(subject, atlas, entries, study.settings.evaluation.grids)
+    first = search.entries["city"].head(RATED)
+    study.cities = [subject, *(replace(atlas.city(row), label=name) for row, name in first.items())]
+    home = None if country else candidates.home_of(whole)
+    study.note(candidates.what_it_lacks(entries, home))
+
+    draft = train_and_rate(study, [(0, number) for number in range(1, len(study.cities))])
+    assert draft.distances is not None
+    with study.timing("search"):
+        ranks = ranking.ranks_among_all(search, draft.distances)
+        rates = draft.tables["rates"] = ranking.with_ranks(draft.tables["rates"], search, ranks)
+        draft.tables["ranking"] = ranking.full_ranking(rates, search, ranks[0] == 1, atlas)
+    return Searched(draft, entries, None if own_ground else whole)
+
+
+def _without_own_ground(
+    study: Study, entries: pd.DataFrame, city: City, country: str | None
+) -> pd.DataFrame:
+    is_own = candidates.on_own_ground(study.atlas, entries, city)
+    named = "; ".join(entries["city"][is_own])
+    if is_own.all():
+        remedy = f"Drop --country. {candidates.FROM_THE_GAZETTEER}" if country else "Use --among."
+        raise InputError(f"The atlas has only {named}, on the ground of {city.label}. {remedy}")
+    if is_own.any():
+        study.note(f"Left out, for lying on the ground of {city.label} itself: {named}.")
+    return entries[~is_own]

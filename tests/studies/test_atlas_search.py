@@ -1,0 +1,153 @@
+"""`similar` and percentiles, on an atlas of twelve grids whose blocks grow from one to the next."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import shapely
+from atlas_towns import walled_lines
+from made_up import grid_lines, placed
+from scipy.stats import percentileofscore
+
+import streetdiff as sd
+from streetdiff.geometry.earth import great_circle_m
+from streetdiff.report.findings import findings
+from streetdiff.report.summary import summary_tables
+
+SPACINGS = range(110, 230, 10)
+pytestmark = pytest.mark.xdist_group("atlas_search")
+
+
+def grid(spacing, lon, lat=45, seed=0, **shape):
+    return placed(walled_lines(spacing=spacing, seed=seed, **shape), lon, lat)
+
+
+@pytest.fixture(scope="module")
+def atlas(tmp_path_factory):
+    path = tmp_path_factory.mktemp("atlas") / "grids.atlas"
+    towns = {
+        f"G{m}": grid(m, 7.5 + n, seed=m).assign(highway="primary") for n, m in enumerate(SPACINGS)
+    }
+    sd.build_atlas(towns, path)
+    return path
+
+
+@pytest.fixture(scope="module")
+def mine():
+    return sd.load(grid(150, 2, 47), label="Mine")
+
+
+@pytest.fixture(scope="module")
+def found(atlas, mine):
+    return sd.similar(mine, atlas=atlas, districts="sectors")
+
+
+@pytest.fixture(scope="module")
+def all_pairs(atlas):
+    return sd.compare([f"atlas:g{m}" for m in SPACINGS], atlas=atlas, distance_only=True)
+
+
+def test_all_are_ranked_as_compare_would_and_ten_are_rated(atlas, found):
+    ranking = found.tables["ranking"]
+    assert ranking["city"][0] == "G150" and ranking["rank"].tolist() == list(range(1, 13))
+    assert ranking["distance"].is_monotonic_increasing and ranking["country"].notna().all()
+    for column in ("rate", "distance_low", "rank_high"):
+        assert ranking[column].notna().tolist() == [True] * 10 + [False] * 2
+    named = [f"atlas:{key}" for key in ranking["key"]]
+    among = sd.similar(found.city("Mine"), named, atlas=atlas, distance_only=True)
+    expected = among.rates["distance"].tolist()
+    assert ranking["distance"].tolist() == pytest.approx(expected, abs=1e-3)
+
+
+def test_ranks_are_no_narrower_than_among_the_ten(atlas, found):
+    ten = sd.similar(found.city("Mine"), list(map(found.city, found.labels[1:])), atlas=atlas).rates
+    assert (found.rates["rank_low"] <= ten["rank_low"]).all()
+    assert (found.rates["rank_high"] >= ten["rank_high"]).all()
+    assert found.rates["rank_high"].max() > 10 and "allow for all 12" in " ".join(findings(found))
+
+
+def test_matches_are_named_and_keep_their_streets(found, tmp_path, coarse_figures):
+    tables = sd.open_result(found.save(tmp_path / "out")).tables
+    best = tables["closest_tiles"].query("rank == 1").set_index("tile")
+    assert best["city"].isin(["G140", "G150", "G160"]).mean() > 0.8 and best["place"].notna().all()
+    streets = tables["match_streets"]
+    assert set(streets["district"].dropna()) == set(tables["neighbourhoods"]["district"])
+    assert set(streets["highway"]) == {"primary"}
+    streets = streets.dropna(subset="tile")
+    middles = shapely.get_coordinates(shapely.centroid(shapely.from_wkb(streets["geometry"])))
+    apart_m = great_circle_m(middles, best.loc[streets["tile"], ["lon", "lat"]].to_numpy())
+    assert streets["tile"].nunique() > 5 and 500 < apart_m.max() < 720
+
+
+def test_own_ground_is_left_out_and_named_unless_asked_for(atlas):
+    left = sd.similar("atlas:g150", atlas=atlas, distance_only=True)
+    assert len(left.tables["ranking"]) == 11 and "G150 (atlas:g150)" in " ".join(left.run["notes"])
+    assert left.tables["closest_tiles"]["distance"].min() > 0.01
+    kept = sd.similar("atlas:g150", atlas=atlas, own_ground=True, distance_only=True)
+    assert kept.tables["ranking"]["key"][0] == "g150" and "in common" in " ".join(findings(kept))
+
+
+def test_a_country_narrows_the_atlas(atlas, mine):
+    italian = set(sd.atlas("IT", atlas=atlas)["key"])
+    result = sd.similar(mine, atlas=atlas, country="Italy", distance_only=True)
+    assert set(result.tables["ranking"]["key"]) == italian and 1 < len(italian) < 12
+    assert set(result.tables["closest_tiles"]["country"]) == {"IT"}
+    with pytest.raises(sd.InputError, match=r"no entry in Peru.*min_population"):
+        sd.similar(mine, atlas=atlas, country="PE")
+
+
+def test_it_says_when_nothing_is_close(atlas, found):
+    comb = sd.similar({"Comb": grid(150, 2, 47, dead_ends=0.7)}, atlas=atlas)
+    assert findings(comb)[0].startswith("Nothing that was searched is close to Comb")
+    assert "Nothing" not in " ".join(findings(found))
+
+
+def test_countryside_is_left_out_of_the_city(atlas):
+    country = shapely.transform(grid_lines(km=4, spacing=300), lambda xy: xy + np.array([0, 9000]))
+    whole = sd.load(placed([*walled_lines(spacing=150), *country], 2, 47))
+    result = sd.similar(whole, atlas=atlas, distance_only=True)
+    assert result.rows_of("tiles", whole.label)["north"].max() < 47.04 < whole.outlines.max()
+    assert result.cities["junctions"][0] < whole.indicators["junctions"]
+    assert f"of {len(whole.tiles)}." in result.run["notes"][0]
+
+
+def test_a_city_unlike_the_entries_is_refused_before_any_download(atlas, mine, server):
+    for city, options, message in (
+        ("Porto", {"tile_size": 500}, "tile_size=500, and the atlas has tile_size=1000"),
+        ("Porto", {"network": "walk"}, "walk.*the atlas has .*drive"),
+        ("Porto", {"protocol": "paper", "model": "morphology"}, "in degrees"),
+        (replace(mine, networks=None), {}, "streetdiff 0.1.*Give its source"),
+        (mine.with_facts(precut=True), {}, "came cut"),
+        (mine, {"among": ["atlas:g110"], "own_ground": True}, "applies to a search"),
+    ):
+        with pytest.raises(sd.InputError, match=message):
+            sd.similar(city, atlas=atlas, **options)
+
+
+def test_percentiles_are_scipys(atlas, mine, found, all_pairs):
+    entries = sd.atlas(atlas=atlas)
+    described = sd.describe(mine, atlas=atlas)
+    table = described.tables["percentiles"].set_index("measure")
+    for name in ("street_length_avg", "block_size_ha"):
+        expected = percentileofscore(entries[name], table["value"][name], "mean")
+        assert table["percentile"][name] == pytest.approx(expected) and 25 < expected < 50
+    [shown] = summary_tables(described).values()
+    assert f"m ({table['percentile']['street_length_avg']:.0f})" in " ".join(shown["Mine"])
+
+    expected = percentileofscore(all_pairs.rates["distance"], found.rates["distance"], "mean")
+    assert found.rates["distance_percentile"].tolist() == pytest.approx(expected, abs=2)
+    reason = found.explain("Mine", "G110").set_index("property").loc["block_size_ha"]
+    assert (
+        reason["percentile_b"] == pytest.approx(50 / 12)
+        and "in G110 (percentile 4)" in reason["text"]
+    )
+
+
+def test_other_settings_have_no_percentiles(atlas):
+    cities = {"A": grid(150, 2), "B": grid(110, 3)}
+    result = sd.compare(cities, atlas=atlas, tile_size=900)
+    assert result.rates["distance_percentile"].isna().all()
+    assert "no percentiles" in result.run["notes"][-1]
+    assert "percentile" not in " ".join(result.explain("A", "B")["text"])
+    assert pd.isna(sd.describe(result, atlas=atlas).tables["percentiles"]["percentile"]).all()
