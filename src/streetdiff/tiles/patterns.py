@@ -7,23 +7,24 @@ import numpy as np
 from streetdiff.arrays import Array, group_sum, ratio
 from streetdiff.network.container import Network
 from streetdiff.tiles.container import Tiles
-from streetdiff.tiles.courses import Courses, served_in_tiles, square_when_straight
+from streetdiff.tiles.courses import Courses
 from streetdiff.tiles.cover import Cover
 from streetdiff.tiles.properties import plain_properties
+from streetdiff.tiles.served import ServedGround, served_in_tiles
 from streetdiff.tiles.windows import Fabric, window_radius_m
 
-FRINGE = "fringe"
+FRINGE, CURVILINEAR, NO_GRAIN = "fringe", "curvilinear", "none"
 PATTERNS = {
     "gridiron": "a regular grid, mostly of crossroads",
     "staggered grid": "one grid, mostly of T-junctions",
     "patchwork": "square corners, in grids that face different ways",
     "web": "well joined streets that meet at all angles",
-    "curvilinear": "curving streets and loops that meet squarely",
+    CURVILINEAR: "curving streets and loops that meet squarely",
     "comb": "dead ends set square to their streets",
     "branching": "dead ends that branch at all angles",
     FRINGE: "too few streets to have a pattern",
 }
-GRAINS = {"fine": 0.75, "medium": 1.5, "coarse": np.inf}  # blocks of up to so many hectares
+GRAINS = {"fine": 1.5, "medium": 3.0, "coarse": np.inf}  # up to so many hectares to a city block
 _ON_GRID_DEG, _LONGEST_M = 7.5, 300
 
 
@@ -32,13 +33,13 @@ class Survey:
 
     def __init__(self, network: Network) -> None:
         self.fabric = Fabric(network)
-        self._courses = Courses(network, self.fabric.link)
+        self._courses, self._served = Courses(network), ServedGround(network)
 
     def measure(self, centres: Array, tile_size_m: float) -> dict[str, Array]:
         """The plain properties of the windows round some points, and what the rules ask of them."""
         cover = self.fabric.cover(centres, tile_size_m)
-        return _of_straight_streets(cover) | {
-            "served": self._courses.served(centres, window_radius_m(tile_size_m)),
+        return _of_straight_streets(cover, cover.area_km2) | {
+            "served": self._served.share_of(centres, window_radius_m(tile_size_m)),
             "curved": self._courses.curved(cover),
             "square_corners": self._courses.square(cover),
         }
@@ -46,46 +47,51 @@ class Survey:
 
 def measure_tiles(tiles: Tiles) -> dict[str, Array]:
     """As `Survey.measure`, where there is only each tile's own streets, drawn straight."""
-    cover = Cover.of_tiles(tiles, disc=False)
     served, area_km2 = served_in_tiles(tiles)
-    measures = _of_straight_streets(cover)
-    return measures | {
-        "junctions_per_km2": measures["junction_count"] / area_km2,
-        "served": served,
-        "curved": np.full(len(tiles), np.nan),
-        "square_corners": square_when_straight(cover),
-    }
+    unknown = np.full(len(tiles), np.nan)
+    measures = _of_straight_streets(Cover.of_tiles(tiles, disc=False), area_km2)
+    return measures | {"served": served, "curved": unknown, "square_corners": unknown}
 
 
-def _of_straight_streets(cover: Cover) -> dict[str, Array]:
+def _of_straight_streets(cover: Cover, area_km2: float | Array) -> dict[str, Array]:
     properties = plain_properties(cover)
     window, street = cover.street_pairs
     weight = np.minimum(cover.shape.length_m, _LONGEST_M)
     on_grid = group_sum(window, weight[street] * (cover.off_axis_deg < _ON_GRID_DEG), cover.size)
+    # Euler's formula, which also counts the parts of city blocks that reach beyond the window.
+    city_blocks = cover.junctions @ (cover.shape.street_count / 2 - 1)
     return properties | {
-        "junctions_per_km2": properties["junction_count"] / cover.area_km2,
+        "junctions_per_km2": properties["junction_count"] / area_km2,
+        "city_blocks_per_km2": city_blocks.clip(0) / area_km2,
         "on_one_grid": ratio(on_grid, cover.streets @ weight, 0),
         "crossing": ratio(properties["crossroads"], 1 - properties["dead_ends"], 0),
     }
 
 
 def pattern_of(measures: Mapping[str, Array]) -> Array:
-    """The name of the first rule that each window meets."""
-    is_square, is_closed = measures["square_corners"] > 0.6, measures["dead_ends"] > 0.25
-    is_one_grid = measures["on_one_grid"] > 0.65
+    """The name of the first rule that each window meets. Only one rule needs streets' shapes."""
+    is_closed = measures["dead_ends"] > 0.3
+    is_one_grid, is_crossing = measures["on_one_grid"] > 0.65, measures["crossing"] > 0.5
+    is_curving = (measures["curved"] > 0.33) & (measures["square_corners"] > 0.7)
     rules = {
-        FRINGE: (measures["served"] < 0.5) | (measures["junctions_per_km2"] < 15),
-        "curvilinear": (measures["curved"] > 0.3) & is_square & (measures["on_one_grid"] < 0.55),
-        "comb": is_closed & is_square,
+        FRINGE: _is_fringe(measures),
+        CURVILINEAR: is_curving & ~is_one_grid & ~is_crossing,
+        "comb": is_closed & (measures["right_angles"] > 0.3),
         "branching": is_closed,
-        "gridiron": is_one_grid & (measures["crossing"] > 0.5),
+        "gridiron": is_one_grid & is_crossing,
         "staggered grid": is_one_grid,
-        "patchwork": is_square,
+        "patchwork": measures["right_angles"] > 0.35,
     }
     return np.select(list(rules.values()), list(rules), "web")
 
 
 def grain_of(measures: Mapping[str, Array]) -> Array:
-    """By the size of each window's blocks. One that encloses none is coarse."""
-    size_ha = measures["block_size_ha"]
-    return np.select([size_ha < most for most in GRAINS.values()], list(GRAINS), "coarse")
+    """By the served ground to each city block. A tree of streets is coarse. A fringe has none."""
+    size_ha = ratio(100 * measures["served"], measures["city_blocks_per_km2"], np.inf)
+    grain = np.select([size_ha < most for most in GRAINS.values()], list(GRAINS), "coarse")
+    return np.where(_is_fringe(measures), NO_GRAIN, grain)
+
+
+def _is_fringe(measures: Mapping[str, Array]) -> Array:
+    is_fringe: Array = (measures["served"] < 0.6) | (measures["junctions_per_km2"] < 12)
+    return is_fringe

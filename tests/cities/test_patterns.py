@@ -1,0 +1,80 @@
+from dataclasses import replace
+from functools import partial
+
+import drawn_patterns as drawn
+import numpy as np
+import pandas as pd
+import pytest
+import shapely
+
+import streetdiff as sd
+from streetdiff.cities.patterns import tile_measures
+
+DRAWINGS = {
+    "gridiron": [partial(drawn.grid, east=60), partial(drawn.grid, east=250)]
+    + [partial(drawn.grid, east=260, north=80)],
+    "staggered grid": [drawn.bricks],
+    "patchwork": [drawn.turned_grids],
+    "web": [drawn.voronoi, drawn.triangles, drawn.radial],
+    "curvilinear": [drawn.loops_and_lollipops],
+    "comb": [drawn.comb, drawn.fishbone],
+    "branching": [drawn.tree],
+    "fringe": [drawn.country_lanes],
+}
+CASES = [(pattern, draw) for pattern, draws in DRAWINGS.items() for draw in draws]
+
+
+def measured(city):
+    return tile_measures([city])[0]
+
+
+@pytest.mark.parametrize(("pattern", "draw"), CASES)
+@pytest.mark.parametrize("seed", range(2))
+def test_a_drawing_gets_its_name_at_any_rotation_and_latitude(pattern, draw, seed):
+    rng = np.random.default_rng([seed, CASES.index((pattern, draw))])
+    city = drawn.drawn_city(draw(rng), rng.uniform(0, 360), lat=rng.uniform(-65, 65))
+    assert set(measured(city)["pattern"]) == {pattern}
+
+
+@pytest.mark.parametrize(
+    ("side_m", "grain"), [(70, "fine"), (150, "medium"), (240, "coarse"), (400, "none")]
+)
+def test_a_grid_has_the_grain_of_its_blocks(side_m, grain):
+    tiles = measured(drawn.drawn_city(drawn.grid(None, side_m), 20))
+    assert set(tiles["grain"]) == {grain}
+    assert tiles["city_blocks_per_km2"].mean() == pytest.approx(1e6 / side_m**2, rel=0.1)
+
+
+def test_a_few_tiny_blocks_do_not_make_a_comb_fine():
+    lines = drawn.comb(np.random.default_rng(0))
+    closes = [shapely.box(*line[1], *np.add(line[1], 30)).boundary for line in lines[40::25]]
+    tiles = measured(drawn.drawn_city(lines + closes))
+    assert (tiles["block_size_ha"] < 1).any()
+    assert set(tiles["grain"]) == {"coarse"}
+
+
+def test_straight_lines_leave_curves_unknown_and_other_patterns_as_they_were():
+    city = sd.load("sample:auckland")
+    streets = city.network.to_geopandas().query("u != v")
+    straight = shapely.linestrings(city.network.junctions[streets[["u", "v"]]])
+    other = sd.load(streets.set_geometry(straight, crs=4326).geometry)
+    before, after = (measured(one).set_axis(one.table["tile"]) for one in (city, other))
+    assert before["curved"].notna().all()
+    assert after["curved"].isna().all()
+    kept = before["pattern"][~before["pattern"].isin(["curvilinear"])]
+    assert (kept == after["pattern"].reindex(kept.index)).mean() > 0.8
+
+
+def test_a_part_has_the_rows_of_the_whole_and_the_cache_changes_none(cold_cache):
+    city, rows = sd.load("sample:auckland"), np.arange(3, 40, 2)
+    whole, part = tile_measures([city, city.take(rows)])
+    pd.testing.assert_frame_equal(part, whole.iloc[rows].reset_index(drop=True))
+    pd.testing.assert_frame_equal(measured(city), whole)
+
+
+@pytest.mark.parametrize(("draw", "pattern"), [(drawn.grid, "gridiron"), (drawn.voronoi, "web")])
+def test_tiles_without_a_network_are_named_too(draw, pattern):
+    city = drawn.drawn_city(draw(np.random.default_rng(0)), 35)
+    tiles = measured(replace(city, networks=None))
+    assert set(tiles["pattern"]) == {pattern}
+    assert tiles["curved"].isna().all()
