@@ -107,8 +107,10 @@ def tree(rng):
     ]
 
 
-def country_lanes(rng):
-    return grid(rng, 400)
+def hamlets(rng):
+    """A few short streets at every crossing of some country roads."""
+    lanes = shapely.MultiLineString(grid(rng, 60)) & shapely.box(-125, -125, 125, 125)
+    return grid(rng, 900) + [affinity.translate(lanes, *at) for at in product(_axis(900), repeat=2)]
 
 
 def drawn_city(lines, angle_deg=0.0, lon=10.0, lat=45.0, label="Drawn"):

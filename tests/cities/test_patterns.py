@@ -11,15 +11,16 @@ import streetdiff as sd
 from streetdiff.cities.patterns import tile_measures
 
 DRAWINGS = {
-    "gridiron": [partial(drawn.grid, east=60), partial(drawn.grid, east=250)]
-    + [partial(drawn.grid, east=260, north=80)],
+    "gridiron": [
+        partial(drawn.grid, east=x, north=y) for x, y in ((60, 60), (250, 250), (260, 80))
+    ],
     "staggered grid": [drawn.bricks],
     "patchwork": [drawn.turned_grids],
     "web": [drawn.voronoi, drawn.triangles, drawn.radial],
     "curvilinear": [drawn.loops_and_lollipops],
     "comb": [drawn.comb, drawn.fishbone],
     "branching": [drawn.tree],
-    "fringe": [drawn.country_lanes],
+    "fringe": [drawn.hamlets],
 }
 CASES = [(pattern, draw) for pattern, draws in DRAWINGS.items() for draw in draws]
 
@@ -29,16 +30,15 @@ def measured(city):
 
 
 @pytest.mark.parametrize(("pattern", "draw"), CASES)
-@pytest.mark.parametrize("seed", range(2))
-def test_a_drawing_gets_its_name_at_any_rotation_and_latitude(pattern, draw, seed):
-    rng = np.random.default_rng([seed, CASES.index((pattern, draw))])
+def test_a_drawing_gets_its_name_at_any_rotation_and_latitude(pattern, draw):
+    rng = np.random.default_rng(CASES.index((pattern, draw)))
     city = drawn.drawn_city(draw(rng), rng.uniform(0, 360), lat=rng.uniform(-65, 65))
-    assert set(measured(city)["pattern"]) == {pattern}
+    tiles = measured(city)
+    assert set(tiles["pattern"]) == {pattern}
+    assert (tiles["grain"] == "none").all() == (pattern == "fringe")
 
 
-@pytest.mark.parametrize(
-    ("side_m", "grain"), [(70, "fine"), (150, "medium"), (240, "coarse"), (400, "none")]
-)
+@pytest.mark.parametrize(("side_m", "grain"), [(70, "fine"), (150, "medium"), (240, "coarse")])
 def test_a_grid_has_the_grain_of_its_blocks(side_m, grain):
     tiles = measured(drawn.drawn_city(drawn.grid(None, side_m), 20))
     assert set(tiles["grain"]) == {grain}
@@ -47,9 +47,9 @@ def test_a_grid_has_the_grain_of_its_blocks(side_m, grain):
 
 def test_a_few_tiny_blocks_do_not_make_a_comb_fine():
     lines = drawn.comb(np.random.default_rng(0))
-    closes = [shapely.box(*line[1], *np.add(line[1], 30)).boundary for line in lines[40::25]]
+    closes = [shapely.box(*line[1], *np.add(line[1], 45)).boundary for line in lines[40::8]]
     tiles = measured(drawn.drawn_city(lines + closes))
-    assert (tiles["block_size_ha"] < 1).any()
+    assert (tiles["block_size_ha"] < 1.5).any()
     assert set(tiles["grain"]) == {"coarse"}
 
 

@@ -26,7 +26,7 @@ def tile_measures(cities: Sequence[City], jobs: int | None = None) -> list[pd.Da
     The measures are those of `Survey.measure`. A city without windows is measured on its tiles'
     own streets. `curved` is NaN throughout a city whose streets are all drawn straight.
     """
-    keys = [_key(city) if has_windows(city) else "" for city in cities]
+    keys = [_key(city) if has_windows(city) and len(city.tiles) else "" for city in cities]
     found = {key: stored for key in keys if key and (stored := cache.fetch("features", key))}
     missing: dict[tuple[PackedNetworks, float], dict[str, Array]] = {}
     for key, city in zip(keys, cities, strict=True):

@@ -19,7 +19,7 @@ PATTERNS = {
     "staggered grid": "one grid, mostly of T-junctions",
     "patchwork": "square corners, in grids that face different ways",
     "web": "well joined streets that meet at all angles",
-    CURVILINEAR: "curving streets and loops that meet squarely",
+    CURVILINEAR: "curving streets and loops that mostly meet squarely",
     "comb": "dead ends set square to their streets",
     "branching": "dead ends that branch at all angles",
     FRINGE: "too few streets to have a pattern",
@@ -72,7 +72,8 @@ def pattern_of(measures: Mapping[str, Array]) -> Array:
     """The name of the first rule that each window meets. Only one rule needs streets' shapes."""
     is_closed = measures["dead_ends"] > 0.3
     is_one_grid, is_crossing = measures["on_one_grid"] > 0.65, measures["crossing"] > 0.5
-    is_curving = (measures["curved"] > 0.33) & (measures["square_corners"] > 0.7)
+    curved, square = measures["curved"], measures["square_corners"]
+    is_curving = ((curved > 0.33) & (square > 0.7)) | ((curved > 0.45) & (square > 0.5))
     rules = {
         FRINGE: _is_fringe(measures),
         CURVILINEAR: is_curving & ~is_one_grid & ~is_crossing,
