@@ -28,11 +28,10 @@ from streetdiff.settings import GROUPS, Reading, Settings, Tiling
 
 SOURCE = Path(sd.__file__).parent
 FUNCTIONS = [getattr(sd, name) for name in sd.__all__ if name.islower()]
-NOT_OFFERED = {"attribute"}
 
 
 def names_in(*groups):
-    return {option.name for group in groups for option in fields(group)} - NOT_OFFERED
+    return {option.name for group in groups for option in fields(group)}
 
 
 def test_the_typed_keywords_are_the_settings():

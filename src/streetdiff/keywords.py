@@ -55,6 +55,8 @@ class CityOptions(TypedDict, total=False):
     """Whose streets to take. Default: "drive"."""
     tile_column: str | None
     """The files are already cut, and this column names the tiles."""
+    attribute: str | Sequence[str] | None
+    """Columns or tags whose values join the description, such as "highway"."""
     largest_component: bool | None
     """Take a city's indicators from its largest part, as OSMnx does. Default: False."""
     clean: CleaningName | None

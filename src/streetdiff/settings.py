@@ -2,6 +2,7 @@
 
 import datetime
 import os
+from collections.abc import Collection
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self, get_args
@@ -45,7 +46,7 @@ class Reading:
     where: str | None = None
     network: str = "drive"
     tile_column: str | None = None
-    attribute: tuple[str, ...] = ()  # columns or tags that follow each street
+    attribute: tuple[str, ...] = ()  # columns or tags whose values describe each street
     largest_component: bool = False  # for a city's indicators, as OSMnx does by default
 
     def __post_init__(self) -> None:
@@ -58,6 +59,7 @@ class Reading:
         if self.size is not None:
             check_range("--size (km)", self.size, 0.05, limits.AREA_SIDE_KM)
         object.__setattr__(self, "osm", _checked_extracts(self.osm))
+        object.__setattr__(self, "attribute", _checked_names(self.attribute))
         if not isinstance(self.atlas, str | os.PathLike | None):
             raise InputError(f"--atlas must be a path, not {self.atlas!r:.80}.")
 
@@ -68,6 +70,14 @@ def _checked_extracts(given: Any) -> tuple[Path, ...]:
         return tuple(Path(path).expanduser() for path in paths)
     except TypeError:
         raise InputError(f"--osm must be a path or a list of paths, not {given!r:.80}.") from None
+
+
+def _checked_names(given: Any) -> tuple[str, ...]:
+    """Sorted, so that their order changes no figure. An empty one stands for none."""
+    names = [given] if isinstance(given, str) else given
+    if not isinstance(names, Collection) or not all(isinstance(name, str) for name in names):
+        raise InputError(f"--attribute must be a name or a list of names, not {given!r:.80}.")
+    return tuple(sorted({str(name) for name in names} - {""}))
 
 
 def _checked_day(text: str) -> str:

@@ -28,7 +28,7 @@ VALUES = {
     **{"test_share": 0.5, "training": "joint", "recipe": "plain", "layers": 2, "width": 8},
     **{"epochs": 2, "learning_rate": 0.01, "device": "cuda", "precision": "bfloat16"},
     **{"boundary": "halves.geojson", "min_population": 5, "district_column": "x"},
-    **{"grids": 2, "distance_only": True},
+    **{"grids": 2, "distance_only": True, "attribute": "number"},
 }
 # These choose what is run, where, or what is shown, and have tests of their own.
 ELSEWHERE = {
@@ -73,7 +73,7 @@ def test_an_option_takes_effect_or_is_refused(cli, files, command):
             assert run.code == 2 and "Error:" in run.err, name
             continue
         settings = json.loads(Path(name, "run.json").read_text())["settings"]
-        assert settings[name] == value, name
+        assert settings[name] == ([value] if name == "attribute" else value), name
         # Another name for degrees moves no street, and morphology's rates have no seed (groups and
         # tests do), so these show in the record alone.
         is_only_recorded = name == "crs" or (name == "seed" and command != "experiment")

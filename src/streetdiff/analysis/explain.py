@@ -1,6 +1,6 @@
 """Why two cities differ: the plain properties that tell their held-out tiles apart."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from streetdiff.analysis.percentiles import percentiles_of
 from streetdiff.arrays import Array
 from streetdiff.tiles.blocks import CEDED
-from streetdiff.tiles.properties import PROPERTIES
+from streetdiff.tiles.properties import PROPERTIES, Property
 
 _THRESHOLDS = np.linspace(0.025, 0.975, 39)
 _MOST_FOLDS = 10  # where each block is a fold, several are held out at a time
@@ -21,6 +21,7 @@ def explain_values(
     folds: list[Array],
     labels: Sequence[str],
     atlas_values: pd.DataFrame | None,
+    properties: Mapping[str, Property] = PROPERTIES,
 ) -> pd.DataFrame:
     """From each city's properties, (tiles, properties), and its tiles' folds.
 
@@ -34,26 +35,29 @@ def explain_values(
     spread = np.sqrt(sum(pd.DataFrame(table).var().to_numpy() for table in values))
     reasons = pd.DataFrame(
         {
-            "property": list(PROPERTIES),
+            "property": list(properties),
             "evidence": evidence,
             "median_a": typical[0],
             "median_b": typical[1],
             "effect": np.abs(typical[0] - typical[1])
-            / (spread + 1e-3 * (typical[0] + typical[1]) + 1e-9),
+            / (spread + 1e-3 * np.abs(typical[0] + typical[1]) + 1e-9),
         }
     ).dropna()
-    among = pd.DataFrame(atlas_values, columns=list(PROPERTIES), dtype=float)
+    among = pd.DataFrame(atlas_values, columns=list(properties), dtype=float)
     reasons[["percentile_a", "percentile_b"]] = [
         percentiles_of(np.array([row.median_a, row.median_b]), among[row.property].to_numpy())
         for row in reasons.itertuples()
     ]
-    reasons.insert(4, "text", [_in_words(row, *labels) for row in reasons.itertuples()])
+    reasons.insert(
+        4,
+        "text",
+        [_in_words(row, properties[str(row.property)], *labels) for row in reasons.itertuples()],
+    )
     ranked = reasons.sort_values(["evidence", "effect"], ascending=False, ignore_index=True)
     return ranked.drop(columns="effect")
 
 
-def _in_words(reason: Any, city_a: str, city_b: str) -> str:
-    measure = PROPERTIES[reason.property]
+def _in_words(reason: Any, measure: Property, city_a: str, city_b: str) -> str:
     for more_decimals in range(_MOST_DECIMALS + 1):
         a, b = (measure.show(value, more_decimals) for value in (reason.median_a, reason.median_b))
         if a != b:
@@ -69,9 +73,9 @@ def _in_words(reason: Any, city_a: str, city_b: str) -> str:
 
 def _evidence(values: list[Array], folds: list[Array]) -> Array:
     """Choose one threshold for each property on the training tiles, and try it on the rest."""
-    hits = np.zeros((2, len(PROPERTIES)))
+    hits = np.zeros((2, values[0].shape[1]))
     tested = np.zeros((2, 1))
-    columns = np.arange(len(PROPERTIES))
+    columns = np.arange(values[0].shape[1])
     for fold in np.unique(np.concatenate(folds)):
         if fold < 0:
             continue

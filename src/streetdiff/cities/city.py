@@ -74,7 +74,7 @@ class City:
         """
         if self.networks is None:
             return Attributes()
-        return attributes_between(_cleaned(self.networks), self.points[self.tiles.edges])
+        return attributes_between(cleaned_network(self.networks), self.points[self.tiles.edges])
 
     @cached_property
     def outlines(self) -> Array:
@@ -159,7 +159,8 @@ class City:
 
 
 @lru_cache(maxsize=1)  # the districts of a city share its networks
-def _cleaned(networks: PackedNetworks) -> Network:
+def cleaned_network(networks: PackedNetworks) -> Network:
+    """Unpacked once for calls that follow each other."""
     return networks.cleaned()
 
 

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
 from streetdiff.settings import Tiling
+from streetdiff.tiles.values import AttributeUse
 
 
 @dataclass(frozen=True)
@@ -36,14 +37,18 @@ class Facts(Measures):
     block_km: float | None = None  # of the city that it is a part of
     from_study: str | None = None  # the saved result that it was taken from
     network_file: str | None = None  # in a result's folder `networks`
+    attribute_uses: Sequence[AttributeUse] = ()  # its streets' values that describe it
 
     def to_json(self) -> dict[str, Any]:
         """The record as plain values."""
-        return asdict(self)
+        return asdict(self) | {"attribute_uses": [use.to_json() for use in self.attribute_uses]}
 
     @classmethod
     def from_json(cls, record: Mapping[str, Any]) -> Self:
         """The facts of a record. One that an earlier release did not write takes its default."""
         known = {item.name: record[item.name] for item in fields(cls) if item.name in record}
         known["tiling"] = Tiling(**record["tiling"])
+        known["attribute_uses"] = tuple(
+            map(AttributeUse.from_json, record.get("attribute_uses", ()))
+        )
         return cls(**known)

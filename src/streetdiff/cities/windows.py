@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 from streetdiff import cache
 from streetdiff.arrays import Array, digest
 from streetdiff.cities.city import City
+from streetdiff.cities.values import with_values
 from streetdiff.encoders.description import describe_tiles, describe_windows
 from streetdiff.geometry.earth import on_sphere_m
 from streetdiff.network.packed import PackedNetworks
@@ -29,13 +30,21 @@ def windows_of(
     """Each city's descriptions, (tiles, grids, columns), with NaN for a window that is not used.
 
     Cities must be described alike. So if one has no windows, or `on_windows` is false, all give
-    their tiles, as one grid.
+    their tiles, as one grid. The columns of a study's attributes follow those of the shape.
     """
-    if not (on_windows and all(map(has_windows, cities))):
-        return [
-            describe_tiles(city.tiles, area_km2=(city.tiling.tile_size / 1000) ** 2)[:, None]
-            for city in cities
-        ]
+    on_windows = on_windows and all(map(has_windows, cities))
+    shapes = _window_shapes(cities, grids, jobs) if on_windows else map(_tile_shapes, cities)
+    return [
+        with_values(city, described, on_windows=on_windows)
+        for city, described in zip(cities, shapes, strict=True)
+    ]
+
+
+def _tile_shapes(city: City) -> Array:
+    return describe_tiles(city.tiles, area_km2=(city.tiling.tile_size / 1000) ** 2)[:, None]
+
+
+def _window_shapes(cities: Sequence[City], grids: int, jobs: int | None) -> list[Array]:
     keys = [_key(city, grids) for city in cities]
     found = {key: stored["windows"] for key in keys if (stored := cache.fetch("features", key))}
     missing: dict[tuple[PackedNetworks, float], dict[str, Array]] = {}

@@ -9,7 +9,7 @@ import streetdiff as sd
 from streetdiff.cli.options import JOBS, STREETS, TABLE, with_options
 
 BUILD = "atlas build"  # one command, whose two words `main` joins
-_NOT_FOR_BUILDING = ("atlas", "largest_component", "tile_column")
+_NOT_FOR_BUILDING = ("atlas", "attribute", "largest_component", "tile_column")
 _SHOWN = {"key": "CITY", "title": "Entry", "country": "Country", "tiles": "Tiles", "date": "Mapped"}
 
 

@@ -50,6 +50,11 @@ STREETS = _group(
     ),
     layer=(str, "NAME", "The layer of a GIS file."),
     where=(str, "SQL", "Keep the GIS rows or OpenStreetMap ways that match."),
+    attribute=(
+        list[str],
+        "NAME",
+        "A column or tag whose values join the description, such as highway. Repeatable.",
+    ),
     largest_component=(bool, "", "Take a city's indicators from its largest part, as OSMnx does."),
 ) | _group(
     "Tiles",

@@ -41,9 +41,11 @@ def distance_points(descriptions: Array) -> Array:
 
 
 def _scaled(descriptions: Array, matrix: Array) -> Array:
-    rows = descriptions.reshape(-1, len(matrix)) - fixed_scale().mean
-    points: Array = (rows @ matrix).reshape(descriptions.shape)
-    return points
+    """Any columns beyond the shape's are those of attributes, which come scaled."""
+    shape, values = np.split(descriptions, [len(matrix)], axis=-1)
+    rows = shape.reshape(-1, len(matrix)) - fixed_scale().mean
+    points: Array = (rows @ matrix).reshape(shape.shape)
+    return np.concatenate([points, values], axis=-1) if values.shape[-1] else points
 
 
 def mean_of_windows(values: Array) -> Array:

@@ -15,7 +15,7 @@ from streetdiff.report.parts.pair_findings import LEAST_EVIDENCE
 from streetdiff.report.parts.rates import with_yardsticks
 from streetdiff.results.result import Result
 from streetdiff.tiles.grid import sides_m
-from streetdiff.tiles.properties import PROPERTIES
+from streetdiff.tiles.values import properties_with
 
 _UNTESTED = -32768
 _REASONS = 4
@@ -31,7 +31,7 @@ def explorer_data(result: Result, pairs: Sequence[tuple[str, str]]) -> dict[str,
     for label, others in opponents.items():
         city = result.city(label)
         cities[number[label]] = _city(city)
-        values[label] = city.table[list(PROPERTIES)].to_numpy(float)
+        values[label] = city.table[list(result.record.properties)].to_numpy(float)
         held_out = result.scores(label)
         for (other, model), rows in held_out[held_out["opponent"].isin(others)].groupby(
             ["opponent", "model"], observed=True
@@ -47,14 +47,17 @@ def explorer_data(result: Result, pairs: Sequence[tuple[str, str]]) -> dict[str,
         }
         folds = [side[0] for side in next(iter(sides.values()))]
         among = result.tables.get("atlas_values")
-        reasons = explain_values([values[a], values[b]], folds, (a, b), among).head(_REASONS)
+        reasons = explain_values(
+            [values[a], values[b]], folds, (a, b), among, result.record.properties
+        )
+        reasons = reasons.head(_REASONS)
         packed[f"{number[a]}-{number[b]}"] = {
             "models": [
                 {"name": m, **rates[a, b, m], **_verdicts(both)} for m, both in sides.items()
             ],
             "reasons": reasons[["property", "text", "evidence"]].to_dict("records"),
         }
-    properties = {name: asdict(measure) for name, measure in PROPERTIES.items()}
+    properties = {name: asdict(measure) for name, measure in result.record.properties.items()}
     return {
         "cities": cities,
         "pairs": packed,
@@ -80,7 +83,10 @@ def _city(city: City) -> dict[str, Any]:
         "sideKm": float(sides_m(city.outlines).max()) / 1000,
         "offsets": _encoded(city.tiles.street_offsets, "<i4"),
         "streets": _encoded((unit * 255).round().clip(0, 255)[city.tiles.edges], "u1"),
-        "properties": {name: _encoded(city.table[name].to_numpy(), "<f4") for name in PROPERTIES},
+        "properties": {
+            name: _encoded(city.table[name].to_numpy(), "<f4")
+            for name in properties_with(city.facts.attribute_uses)
+        },
     }
 
 

@@ -13,6 +13,11 @@ _CLEANING = {
     "merge": "were cleaned, with junction clusters and dual carriageways merged",
     "centerlines": "were reduced to centrelines with neatnet, and junction clusters merged",
 }
+_ATTRIBUTE_KINDS = {
+    "hierarchy": "ordered levels of road, and the levels that meet at junctions",
+    "number": "numbers on a signed logarithmic scale",
+    "category": "categories",
+}
 _CREDITS = {
     "OpenStreetMap": "Map data © OpenStreetMap contributors, under the Open Database License.",
     "Overture": "Map data © OpenStreetMap contributors and the Overture Maps Foundation (ODbL).",
@@ -45,6 +50,7 @@ def methods(result: Result) -> str:
         "were computed before cleaning.",
         *(_training(result) if result.models and kind_of(result).is_trained(result) else ()),
         *(_distance(result) if "distance" in result.tables.get("rates", ()) else ()),
+        *_attributes(result),
         f"Data dates: {dates}.",
         *(
             credit
@@ -53,6 +59,23 @@ def methods(result: Result) -> str:
         ),
     ]
     return " ".join(sentences)
+
+
+def _attributes(result: Result) -> list[str]:
+    uses = result.record.attribute_uses
+    if not uses or "rates" not in result.tables:
+        return []
+    described = [
+        f"{use.name} (as {_ATTRIBUTE_KINDS[use.kind]}"
+        + (f", leaving out {listed(use.left_out, 99)})" if use.left_out else ")")
+        for use in uses
+    ]
+    users = "the distance" + (" and morphology" if "morphology" in result.models else "")
+    others = [name for name in result.models if name != "morphology"]
+    return [
+        f"For {users}, the streets' own values joined the description: {listed(described, 99)}.",
+        *([f"The rates of {listed(others, 99)} did not use them."] if others else []),
+    ]
 
 
 def _distance(result: Result) -> list[str]:

@@ -7,6 +7,8 @@ from typing import Any, Self
 from streetdiff.cache import key_of
 from streetdiff.cities.facts import Facts
 from streetdiff.settings import Reading, Settings
+from streetdiff.tiles.properties import Property
+from streetdiff.tiles.values import AttributeUse, properties_with
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,16 @@ class Record:
         return Settings.from_options(
             **{name: value for name, value in self.options.items() if name not in about_files}
         )
+
+    @property
+    def attribute_uses(self) -> Sequence[AttributeUse]:
+        """The streets' own values that joined the description. All cities have the same."""
+        return next((facts.attribute_uses for facts in self.sources.values()), ())
+
+    @property
+    def properties(self) -> dict[str, Property]:
+        """The plain properties of its tiles, with those of its attributes."""
+        return properties_with(self.attribute_uses)
 
     @property
     def study_id(self) -> str:

@@ -27,7 +27,6 @@ from streetdiff.results.contrast import MEASURES, Contrast, contrast_of
 from streetdiff.results.places import members_of
 from streetdiff.results.record import Record
 from streetdiff.tiles.grid import sides_m
-from streetdiff.tiles.properties import PROPERTIES
 
 _OF_THE_STUDY = ("block", "mean_score", "recognised", "unusualness")  # columns of the tiles
 
@@ -322,9 +321,10 @@ class Result:
             scores = self.scores(city, opponent)
             if scores.empty:
                 raise InputError(f"The result has no rate for {city_a} and {city_b}. Compare them.")
-            values.append(self.rows_of("tiles", city)[list(PROPERTIES)].to_numpy(float))
+            values.append(self.rows_of("tiles", city)[list(self.record.properties)].to_numpy(float))
             folds.append(scores["fold"].to_numpy()[: len(values[-1])])
-        return explain_values(values, folds, (city_a, city_b), self.tables.get("atlas_values"))
+        among = self.tables.get("atlas_values")
+        return explain_values(values, folds, (city_a, city_b), among, self.record.properties)
 
     def with_pair(self, city_a: str, city_b: str) -> "Result":
         """Choose a pair for the report.

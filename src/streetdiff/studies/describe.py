@@ -34,7 +34,9 @@ def load(city: CityLike, *, label: str | None = None, **options: Unpack[CityOpti
         >>> sd.load("sample:auckland", label="Tāmaki Makaurau").label
         'Tāmaki Makaurau'
     """
-    study = Study([city if label is None else {label: city}], NO_MODEL, options)
+    study = Study(
+        [city if label is None else {label: city}], NO_MODEL, options, takes_attribute=True
+    )
     study.prepare(1)
     return study.cities[0]
 
@@ -62,7 +64,7 @@ def describe(
         >>> sd.describe("sample:auckland").cities["city"].tolist()
         ['Auckland']
     """
-    study = Study(cities, NO_MODEL, options, progress, uses_atlas=True)
+    study = Study(cities, NO_MODEL, options, progress, uses_atlas=True, takes_attribute=True)
     study.prepare(1)
     draft = Draft(study)
     draft.tables["percentiles"] = percentile_table(study)

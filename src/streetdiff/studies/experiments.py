@@ -230,7 +230,7 @@ def _cut_again(study: Study, settings: Settings) -> list[City]:
             f"Too few tiles of {settings.tiling.tile_size:g} m, so left out "
             f"there: {', '.join(sorted(lost))}."
         )
-    return cities
+    return study.with_attributes(cities)
 
 
 def _run(study: Study, variants: Sequence[_Variant]) -> list[_Run]:

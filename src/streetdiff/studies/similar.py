@@ -117,6 +117,11 @@ def similar(
             atlas=atlas,
             uses_atlas=True,
         )
+        if study.attribute:
+            raise InputError(
+                "The atlas is searched by shape alone. Drop --attribute, or name the candidates, "
+                "such as atlas:milan."
+            )
         draft = _in_the_atlas(study, country, bool(own_ground), districts is not None, polygons)
     elif own_ground:
         raise InputError(

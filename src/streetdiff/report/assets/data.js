@@ -33,6 +33,7 @@ function quantile(values, share) {
 
 function showProperty(name, value) {
   const { factor, suffix } = DATA.properties[name];
+  if (name.startsWith("median_") && Math.abs(value) < 100) return String(+value.toPrecision(3));
   const digits = suffix !== "%" && value * factor < 10 ? 1 : 0;
   return Number.isFinite(value) ? (value * factor).toFixed(digits) + suffix : "none";
 }

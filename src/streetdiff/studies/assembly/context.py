@@ -45,6 +45,8 @@ def pair_context(study: Study, rates: pd.DataFrame) -> dict[str, pd.DataFrame]:
         return {"rates": rates.assign(distance_percentile=np.nan)}
     distances = rates["distance"].mask(on_common_ground(rates)).to_numpy(float)
     percentiles = percentiles_of(distances, pair_distances(study.atlas))
+    if study.attribute:  # the atlas's distances are of shape alone
+        percentiles[:] = np.nan
     found = {"rates": rates.assign(distance_percentile=percentiles)}
     if study.models:
         found["atlas_values"] = study.atlas.entries[list(PROPERTIES)]

@@ -33,6 +33,7 @@ _APPLIES_TO = {
     **dict.fromkeys(("split", "balanced", "test_share", "seed", "scheduler"), _RATES),
     "distance_only": "commands that compare pairs",
     "grids": "commands that compare cities with whole networks, not tiles that come cut",
+    "attribute": "commands that describe or compare whole cities that you name",
     "all_folds": "a random split",
     **dict.fromkeys(("layers", "width", "epochs", "learning_rate", "recipe"), _NEURAL),
     **dict.fromkeys(("training", "inputs", "device"), _NEURAL),
@@ -59,6 +60,7 @@ def idle_options(
         active |= {"split", "balanced", "test_share", "scheduler"}
     if models or (settings.evaluation.distance_only and has_pairs):
         active |= {"seed", "distance_only"}
+        active.add("attribute")
         active |= {"grids"} if all(map(_will_have_windows, entries)) else set()
     if models and settings.evaluation.split == "random":
         active.add("all_folds")

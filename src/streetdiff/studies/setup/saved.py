@@ -22,7 +22,8 @@ _READING = [option.name for option in fields(Reading)]
 
 def saved_options(result: Result) -> dict[str, Any]:
     """The options of a saved study that are defaults for its rerun."""
-    names = ["protocol", *(item.name for group in (Evaluation, Learning) for item in fields(group))]
+    names = [item.name for group in (Evaluation, Learning) for item in fields(group)]
+    names += ["protocol", "attribute"]
     return {name: result.record.options.get(name) for name in names if name != "device"}
 
 

@@ -23,7 +23,7 @@ from streetdiff.results.result import Result
 from streetdiff.settings import Settings, Tiling
 from streetdiff.sources.places import gazetteer
 from streetdiff.sources.request import Request
-from streetdiff.studies.setup import saved
+from streetdiff.studies.setup import attributes, saved
 from streetdiff.studies.setup.effects import idle_options, reading_options, refuse_idle
 from streetdiff.studies.setup.entries import Entry, as_items, check_entries, list_entries
 from streetdiff.studies.setup.inputs import CitiesLike
@@ -32,6 +32,7 @@ from streetdiff.tiles import blocks
 LEAST_TILES = blocks.LEAST_TILES
 FEW_TILES = 40
 NO_MODEL: ModelChoice = ("none",)
+_ANY_PROTOCOL = ("seed", "attribute")
 _AREA_RULES = {
     "urban": "its built-up area",
     "square": "a square",
@@ -53,6 +54,7 @@ class Study:
         most: int | None = None,  # cities, where that is not the limit of a study
         atlas: Atlas | None = None,  # where it is open already
         uses_atlas: bool = False,  # for percentiles or a search, whatever the cities are
+        takes_attribute: bool = False,  # although it has no model
     ) -> None:
         given = {name: value for name, value in options.items() if value is not None}
         self.progress = checked("progress", progress, Progress)
@@ -60,18 +62,24 @@ class Study:
         self.timings: dict[str, float] = {}
         self.failures: dict[str, StreetdiffError] = {}
         self.cities: list[City] = []
+        self._checked = self.cities  # whose attributes were last found comparable
         items = as_items(cities)
         earlier = next((item for item in items if isinstance(item, Result)), None)
         saved_options = saved.saved_options(earlier) if earlier else {}
         saved_models = saved.saved_models(earlier) if earlier else None
         # Another protocol brings its own defaults.
         if given.get("protocol", saved_options.get("protocol")) != saved_options.get("protocol"):
-            saved_options, saved_models = {"seed": saved_options.get("seed")}, None
+            saved_options, saved_models = (
+                {name: saved_options.get(name) for name in _ANY_PROTOCOL},
+                None,
+            )
         is_model_chosen = model is not NO_MODEL and model not in (None, [], ())
         if is_model_chosen and given.get("distance_only"):
             raise InputError("--distance-only fits no model. Drop it, or drop --model.")
         if is_model_chosen or model is NO_MODEL:
             saved_options.pop("distance_only", None)
+        if model is NO_MODEL and not takes_attribute:
+            saved_options.pop("attribute", None)
         self.settings = Settings.from_options(**{**saved_options, **(defaults or {}), **given})
         is_fitted = model is not NO_MODEL and not self.settings.evaluation.distance_only
         chosen = model if is_model_chosen else saved_models
@@ -86,16 +94,25 @@ class Study:
                 for entry in self.entries
             ]
         self._adopt_loaded(given)
+        self.entries = [attributes.carrying(entry, self.attribute) for entry in self.entries]
         check_entries(self.entries, self.settings.reading)
         self._idle = idle_options(self.settings, self.entries, self.models, model is not NO_MODEL)
         self._idle -= {"atlas"} if uses_atlas else set()
+        self._idle -= {"attribute"} if takes_attribute else set()
         refuse_idle(given, self._idle)
+        if self.attribute:
+            attributes.check_models(self.models, self.note)
         if uses_atlas:
             self.atlas = atlas or open_atlas(self.settings.reading.atlas)
         if self.settings.tiling.clean == "centerlines" and self._requests:
             require_extra("centerlines", "neatnet")
         if self.settings.execution.scheduler:
             require_extra("cluster", "distributed")
+
+    @property
+    def attribute(self) -> tuple[str, ...]:
+        """The names of the streets' values that join the description."""
+        return self.settings.reading.attribute
 
     @property
     def _requests(self) -> list[Request]:
@@ -144,13 +161,26 @@ class Study:
             city = entry if isinstance(entry, City) else _with_reading(next(prepared))
             if isinstance(city, City):
                 log.info(" ".join([_account_of(city), *city.facts.notes]))
-                if len(city.tiles) >= least_tiles:
+                if len(city.tiles) < least_tiles:
+                    city = too_few_tiles(city, least_tiles)
+                elif lack := attributes.lack_in(city, self.attribute):
+                    city = lack
+                else:
                     self.cities.append(city)
                     continue
-                city = too_few_tiles(city, least_tiles)
             self.failures[entry.label] = _located(city, entry)
         if len(self.cities) < least_cities:
             self.fail()
+        self.cities = self._checked = self.with_attributes(self.cities)
+
+    def with_attributes(self, cities: Sequence[City]) -> list[City]:
+        """These cities as the study's attributes describe them, all alike."""
+
+        def note_once(text: str) -> None:
+            if text not in self.notes:
+                self.note(text)
+
+        return attributes.using(cities, self.attribute, note_once)
 
     def fail(self) -> None:
         kind = type(next(iter(self.failures.values())))
@@ -167,6 +197,8 @@ class Study:
             raise InputError(
                 f"Tiles cut in different ways always differ ({listed}). Load all alike."
             )
+        if self.cities is not self._checked:  # parts of a city have gaps of their own
+            self.cities = self._checked = self.with_attributes(self.cities)
         if few := [city.label for city in self.cities if len(city.tiles) < FEW_TILES]:
             listed = ("; " if any("," in label for label in few) else ", ").join(few)
             self.note(f"Under {FEW_TILES} tiles, so rates are less sure and read low: {listed}.")
@@ -209,6 +241,7 @@ class Study:
             for group in groups
             for name, value in asdict(group).items()
         }
+        applied["attribute"] = list(self.attribute) or None
         return Record(
             streetdiff_version=version("streetdiff"),
             command=command,

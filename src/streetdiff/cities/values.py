@@ -1,0 +1,48 @@
+"""Describe a city's windows by the attributes that its study uses."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from streetdiff.arrays import Array
+from streetdiff.cities.city import City, cleaned_network
+from streetdiff.encoders.values import category_columns, hierarchy_columns, number_columns
+from streetdiff.sources.attributes import Attributes
+from streetdiff.tiles.cover import Cover
+from streetdiff.tiles.values import AttributeUse
+from streetdiff.tiles.windows import Fabric, window_centres
+
+
+def with_values(city: City, windows: Array, *, on_windows: bool) -> Array:
+    """Its descriptions, (tiles, grids, columns), and after them the columns of its attributes."""
+    if not city.facts.attribute_uses or city.networks is None:
+        return windows
+    if on_windows:
+        network = cleaned_network(city.networks)
+        fabric = Fabric(network)
+        centres = window_centres(city.outlines, windows.shape[1]).reshape(-1, 2)
+        cover = fabric.cover(centres, city.tiling.tile_size)
+        streets = np.arange(len(fabric.link))
+        links = len(fabric.shape.ends)
+        attributes = network.attributes.blend(streets, fabric.link, network.length_m, links)
+    else:
+        cover, attributes = Cover.of_tiles(city.tiles, disc=True), city.street_attributes()
+    columns = _columns(cover, attributes, city.facts.attribute_uses)
+    columns = columns.reshape(*windows.shape[:2], columns.shape[1])
+    columns[np.isnan(windows[:, :, 0])] = np.nan
+    return np.concatenate([windows, columns], axis=2)
+
+
+def _columns(cover: Cover, attributes: Attributes, uses: Sequence[AttributeUse]) -> Array:
+    parts = []
+    for use in uses:
+        values = use.values(attributes)
+        if use.kind == "hierarchy":
+            parts.append(hierarchy_columns(cover, values))
+        elif use.kind == "number":
+            parts.append(number_columns(cover, values))
+        else:
+            code, categories = pd.factorize(values)
+            parts.append(category_columns(cover, np.where(values == "", -1, code), categories))
+    return np.hstack(parts).astype(np.float32)
