@@ -67,7 +67,7 @@ def _attributes(result: Result) -> list[str]:
         return []
     described = [
         f"{use.name} (as {_ATTRIBUTE_KINDS[use.kind]}"
-        + (f", leaving out {listed(use.left_out, 99)})" if use.left_out else ")")
+        + (f", leaving out {listed(list(use.left_out), 99)})" if use.left_out else ")")
         for use in uses
     ]
     users = "the distance" + (" and morphology" if "morphology" in result.models else "")
