@@ -30,6 +30,7 @@ __all__ = [
     "compare",
     "describe",
     "experiment",
+    "fit",
     "load",
     "open_result",
     "relate",

@@ -10,6 +10,7 @@ from streetdiff.studies.change import change
 from streetdiff.studies.compare import compare
 from streetdiff.studies.describe import describe, load
 from streetdiff.studies.experiments import experiment
+from streetdiff.studies.fit import fit
 from streetdiff.studies.relate import relate
 from streetdiff.studies.similar import similar
 from streetdiff.studies.within import within
@@ -30,6 +31,7 @@ __all__ = [
     "compare",
     "describe",
     "experiment",
+    "fit",
     "load",
     "open_result",
     "relate",

@@ -111,6 +111,7 @@ def flag_of(keyword: str) -> str:
 
 
 _OF_SINGLE_FUNCTIONS = (
+    *("plan_crs", "plan_where"),
     *("among", "cities", "country", "dates", "district_column", "districts", "group"),
     *("indicators", "min_population", "model", "own_ground", "search"),
 )

@@ -32,6 +32,7 @@ def result_of(command):
         "within": lambda: sd.within({"A": placed(grid_lines(km=12, spacing=220))}),
         "similar": lambda: sd.similar(towns[0], towns[1:3]),
         "change": lambda: sd.change({"Old": placed(lines[5:])}, {"New": placed(lines)}),
+        "fit": lambda: sd.fit({"Site": placed(grid_lines(km=0.8))}, towns[0]),
         "experiment": lambda: sd.experiment("learning-curve", towns[:2], model="morphology"),
     }[command]()
 
@@ -43,6 +44,7 @@ EXPECTED = {
     "within": ("The districts of A", "Non-isomorphism rates", ["unusual"]),
     "similar": ("Cities with streets like those of A", "Candidates", ["ranking", "closest-tiles"]),
     "change": ("Change from Old to New", "The tiles that changed most", ["change"]),
+    "fit": ("How Site would fit in A", "The plans", ["plans"]),
     "experiment": ("Experiment: learning-curve", "Mean rate over the pairs", ["experiment"]),
 }
 

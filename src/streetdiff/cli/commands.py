@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, cast
 import typer
 
 import streetdiff as sd
-from streetdiff.cli import atlas
+from streetdiff.cli import atlas, fit
 from streetdiff.cli.options import JOBS, MODELS, OUTPUT, STREETS, TABLE, TESTS, with_options
 from streetdiff.errors import InputError, check_choice
 from streetdiff.keywords import ExperimentName
@@ -206,6 +206,7 @@ def report(
     save_and_print(result, options["output"] or folder, terminal, report=True)
 
 
+app.command()(fit.fit)
 app.command()(atlas.atlas)
 app.command(atlas.BUILD)(atlas.build)
 

@@ -19,6 +19,10 @@ KINDS = {
     "similar": Tables({"ranking": "ranking"} | _RATES, ("closest_tiles",)),
     "compare": Tables(_RATES),
     "experiment": Tables({"experiment": "experiment"}, ("experiment_rates", "survival")),
+    "fit": Tables(
+        {"fit": "fit of plans"},
+        ("plan_properties", "plan_connections", "plan_matches", "plan_shapes"),
+    ),
 }
 _BY_OPTION = {
     "districts": Tables({"neighbourhoods": "closest neighbourhoods"}),
@@ -31,6 +35,7 @@ GEOPACKAGE_OF = {
     "change": "change.gpkg",
     "changed_streets": "change.gpkg",
     "unusual": "unusual.gpkg",
+    "plan_shapes": "plans.gpkg",
 }
 
 

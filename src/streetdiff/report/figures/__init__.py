@@ -5,6 +5,7 @@ from streetdiff.report.figures.indicators import radar, roses
 from streetdiff.report.figures.likeness import likeness_map, network
 from streetdiff.report.figures.maps import city_maps, pair_map
 from streetdiff.report.figures.matrices import cosine, matrix, spearman
+from streetdiff.report.figures.plans import plan_map
 from streetdiff.report.figures.rankings import groups, indicator_tests, ranking
 from streetdiff.report.figures.specimens import closest_tiles, world
 from streetdiff.report.figures.value_maps import change_map, unusual_map
@@ -22,6 +23,7 @@ __all__ = [
     "matrix",
     "network",
     "pair_map",
+    "plan_map",
     "radar",
     "ranking",
     "roses",

@@ -1,0 +1,1 @@
+"""Join a proposed layout to a city, and set it against the places that are there."""

@@ -1,0 +1,132 @@
+"""The tables of `fit`, plan by plan."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from streetdiff.analysis.closest import atlas_tiles
+from streetdiff.arrays import Array
+from streetdiff.errors import InputError
+from streetdiff.geometry.earth import Plane
+from streetdiff.plans.character import character
+from streetdiff.plans.connections import connections
+from streetdiff.plans.joining import Joined, join
+from streetdiff.plans.matches import Match, atlas_matches, best_matches
+from streetdiff.plans.places import LEAST_JUNCTIONS, Terrain, Window
+from streetdiff.plans.site import Site
+from streetdiff.plans.standing import (
+    property_table,
+    reach_of_surroundings_m,
+    standings,
+    world_points,
+)
+from streetdiff.sources.places.nearest import place_names
+from streetdiff.studies.assembly.context import setting_unlike
+from streetdiff.studies.atlas_search.candidates import off_own_ground
+from streetdiff.studies.setup.study import Study
+
+_MATCH_TYPES = {"among": "str", "rank": int, "city": "str", "place": "str"}
+_MATCH_TYPES |= dict.fromkeys(("lat", "lon", "distance"), float)
+
+
+class Assessor:
+    """Sets plans against the only city of a study."""
+
+    def __init__(self, study: Study) -> None:
+        self._city, self._atlas = city, atlas = study.cities[0], study.atlas
+        assert city.networks is not None
+        self._cleaned = city.networks.cleaned()
+        self._terrain = Terrain(self._cleaned, Plane(city.centres))
+        self._world = world_points(city)
+        any_tiles = replace(atlas.tiling, clean=city.tiling.clean)  # windows are the site's
+        cause = setting_unlike(atlas, any_tiles, city.facts.network)
+        if cause:
+            study.note(f"The atlas was not searched. {city.label} is unlike its cities: {cause}.")
+        self._atlas_tiles = [] if cause else list(off_own_ground(atlas_tiles(atlas), city))
+
+    def tables_of(self, label: str, site: Site) -> dict[str, pd.DataFrame]:
+        city, terrain, plane = self._city, self._terrain, self._terrain.plane
+        joined = join(site, city.network, self._cleaned, city.tiling.clean)
+        junctions = site.plane.to_metres(joined.after.junctions)
+        if (count := shapely.contains_xy(site.outline, *junctions.T).sum()) < LEAST_JUNCTIONS:
+            raise InputError(
+                f"Once joined and cleaned, it has {count} junctions and dead ends, which is too "
+                "few to judge. Draw all its streets, as centrelines."
+            )
+        outline = shapely.transform(
+            site.outline, lambda points: plane.to_metres(site.plane.to_degrees(points))
+        )
+        window, centre_m = Window(outline), shapely.get_coordinates(outline.centroid)
+        plan = Terrain(joined.after, plane).describe(window, centre_m)
+        near, far = standings(plan, window, city, terrain, self._world)
+        around = plane.to_degrees(near.places.centres_m)
+        matches = {
+            "city": best_matches(plan, far.places, window, terrain, city.label),
+            "atlas": atlas_matches(plan, window, self._atlas, self._atlas_tiles),
+        }
+        row = {
+            "percentile_surroundings": near.percentile,
+            "percentile_city": far.percentile,
+            "places_surroundings": len(near.places),
+            "places_city": len(far.places),
+            "separate_places_surroundings": near.separate,
+            "separate_places_city": far.separate,
+            "surroundings_m": round(reach_of_surroundings_m(window)),
+            **character(site, joined.after, self._cleaned, around, city.tiling.tile_size),
+            "area_ha": site.area_ha,
+            "has_outline": site.is_drawn,
+            "street_km": shapely.length(joined.lines).sum() / 1000,
+            "replaced_km": shapely.length(joined.replaced).sum() / 1000,
+            "joins": joined.joins,
+            **_located(site.centre),
+        }
+        tables = {
+            "fit": pd.DataFrame([row]),
+            "plan_properties": property_table(plan, near.places, far.places),
+            "plan_connections": connections(site, joined),
+            "plan_matches": _match_table(matches),
+            "plan_shapes": pd.DataFrame(_shapes(site, joined, matches)).astype(
+                {"among": "str", "rank": "Int64"}
+            ),
+        }
+        for table in tables.values():
+            table.insert(0, "plan", pd.Series(label, table.index, "str"))
+        return tables
+
+
+def _located(centre: Array) -> dict[str, Any]:
+    lon, lat = centre.round(5).tolist()
+    return {"place": place_names(centre[None])[0], "lat": lat, "lon": lon}
+
+
+def _match_table(matches: Mapping[str, list[Match]]) -> pd.DataFrame:
+    rows = [
+        {"among": among, "rank": rank, "city": match.city, "distance": match.distance}
+        | _located(match.centre)
+        for among, found in matches.items()
+        for rank, match in enumerate(found, 1)
+    ]
+    return pd.DataFrame(rows, columns=list(_MATCH_TYPES)).astype(_MATCH_TYPES)
+
+
+def _shapes(
+    site: Site, joined: Joined, matches: Mapping[str, list[Match]]
+) -> Iterator[dict[str, Any]]:
+    """A row for each thing to draw, with all its lines as one shape."""
+
+    def row(part: str, lines: Any, among: str | None = None, rank: int | None = None) -> Any:
+        whole = shapely.MultiLineString(list(shapely.get_parts(lines)))
+        return {"part": part, "among": among, "rank": rank, "geometry": whole.wkb}
+
+    own = {"outline": [site.outline.boundary], "streets": joined.lines, "replaced": joined.replaced}
+    own["existing"] = joined.existing
+    for part, lines in own.items():
+        yield row(part, shapely.transform(np.array(lines, object), site.plane.to_degrees))
+    for among, found in matches.items():
+        for rank, match in enumerate(found, 1):
+            yield row("match_outline", match.outline.boundary, among, rank)
+            yield row("match_streets", match.streets, among, rank)
