@@ -129,6 +129,11 @@ def test_an_option_of_the_city_points_to_that_of_the_plan():
         sd.fit(comb(), "sample:auckland", crs=32632)
 
 
+def test_an_attribute_is_refused():
+    with pytest.raises(sd.InputError, match="attribute"):
+        sd.fit(comb(), town("Fine", 10), attribute="highway")
+
+
 def test_a_plan_beside_a_small_town_is_said_to_touch_nothing_and_gets_no_percentile():
     result = sd.fit(
         placed(shapely.transform(piece(), lambda p: np.add(p, (1500, 0)))), grid_city(km=1.5)
