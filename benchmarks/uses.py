@@ -1,68 +1,151 @@
-"""within, change, similar and the indicator test, each on a truth planted in real cities."""
+"""within, change, resemble, similar and the indicator test, on truths planted in real cities."""
+
+from itertools import permutations
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from common import SAMPLE_CITIES, WHOLE_CITIES, run_chosen
+from common import WHOLE_CITIES, run_chosen, samples
+from pyproj import Proj
 
 import streetdiff as sd
-from streetdiff.analysis.likeness import flat_map, lengths_of
-from streetdiff.evaluation.yardstick import halves_of
-from streetdiff.geometry.earth import Plane
 
 
-def transplant(host, donor):
-    """The host's streets before and after a 5 km square is replaced, and its districts."""
-    home, away = Plane(host.centres), Plane(donor.centres)
-    before = host.network.to_geopandas()
-    own = shapely.transform(before.geometry.to_numpy(), home.to_metres)
-    foreign = shapely.transform(donor.network.to_geopandas().geometry.to_numpy(), away.to_metres)
-    x, y = np.median(home.to_metres(host.centres), axis=0)
-    squares = [
-        shapely.box(x + i - 2500, y + j - 2500, x + i + 2500, y + j + 2500)
-        for i in (0, -5000, 5000)
-        for j in (0, -5000, 5000)
+def plane(city):
+    """From degrees to metres round the city's median tile, and back."""
+    lon, lat = np.median(city.centres, axis=0)
+    projection = Proj(proj="aeqd", lon_0=lon, lat_0=lat)
+
+    def change(shapes, inverse):
+        return shapely.transform(
+            shapes, lambda xy: np.column_stack(projection(*xy.T, inverse=inverse))
+        )
+
+    return lambda shapes: change(shapes, False), lambda shapes: change(shapes, True)
+
+
+def streets_m(city):
+    return plane(city)[0](city.network.to_geopandas().geometry.to_numpy())
+
+
+def squares(city, side_m, places):
+    boxes = [
+        shapely.box(*(side_m * np.array([i, j, i + 1, j + 1]) - side_m / 2)) for i, j in places
     ]
-    foreign = shapely.transform(
-        foreign, lambda xy: xy - np.median(away.to_metres(donor.centres), axis=0) + (x, y)
+    return gpd.GeoDataFrame(geometry=plane(city)[1](boxes), crs=4326)
+
+
+def transplant(host, donor, side_m=5000):
+    """The host's streets before and after its middle square is replaced, and its districts."""
+    own, foreign = streets_m(host), streets_m(donor)
+    square = shapely.box(-side_m / 2, -side_m / 2, side_m / 2, side_m / 2)
+    kept, new = own[~shapely.within(own, square)], foreign[shapely.within(foreign, square)]
+    before, after = (
+        gpd.GeoDataFrame(geometry=plane(host)[1](lines), crs=4326).assign(u=0, v=0)
+        for lines in (own, np.concatenate([kept, new]))
     )
-    lines = np.concatenate(
-        [own[~shapely.within(own, squares[0])], foreign[shapely.within(foreign, squares[0])]]
-    )
-    after, districts = (
-        gpd.GeoDataFrame(geometry=shapely.transform(g, home.to_degrees), crs=4326)
-        for g in (lines, squares)
-    )
-    return before, after.assign(u=0, v=0), districts.assign(name=["planted", *"ABCDEFGH"])
+    districts = squares(host, side_m, [(i, j) for i in (0, -1, 1) for j in (0, -1, 1)])
+    return before, after, districts.assign(name=["planted", *"ABCDEFGH"]), shapely.length(new).sum()
+
+
+def hosts_and_donors():
+    cities = samples()
+    return (cities[3], cities[5]), (cities[0], cities[4]), (cities[4], cities[3])
+
+
+def inside_and_outside(table, polygon):
+    tiles = shapely.box(*table[["west", "south", "east", "north"]].to_numpy().T)
+    return table[shapely.within(tiles, polygon)], table[shapely.disjoint(tiles, polygon)]
 
 
 def planted():
-    cities = [sd.load(source) for source in SAMPLE_CITIES]
-    for host, donor in ((cities[3], cities[5]), (cities[0], cities[4]), (cities[4], cities[3])):
-        before, after, districts = transplant(host, donor)
-        means = sd.within(after, districts=districts).cities.set_index("city").mean_rate
+    for host, donor in hosts_and_donors():
+        before, after, districts, new_m = transplant(host, donor)
+        result = sd.within(after, districts=districts)
+        means = result.cities.set_index("city").mean_rate
         print(
             f"{donor.label} in {host.label}: mean rate {means['planted']:.2f}, others at most "
-            f"{means.drop('planted').max():.2f}"
+            f"{means.drop('planted').max():.2f}; the unusual places lie in "
+            f"{result.tables['unusual_places'].district.tolist()}"
         )
-        table = sd.change(before, after).tables["change"]
-        tiles = shapely.box(*table[["west", "south", "east", "north"]].to_numpy().T)
-        gap = shapely.distance(tiles, districts.geometry[0])
-        inside, outside = table[shapely.within(tiles, districts.geometry[0])], table[gap > 0]
+        tables = sd.change(before, after, distance_only=True).tables
+        inside, outside = inside_and_outside(tables["change"], districts.geometry[0])
+        added = tables["changed_streets"].query("change == 'added'")
         print(
-            f"  marked {(inside.added_m + inside.removed_m > 0).sum()} of "
-            f"{len(inside)} tiles inside; of "
-            f"{len(outside)} outside, "
-            f"{(outside.added_m + outside.removed_m > 0).sum()} with metres and "
-            f"{(outside.distance > 0).sum()} with a distance"
+            f"  change marked {(inside.added_m + inside.removed_m > 0).sum()} of {len(inside)} "
+            f"tiles inside, {(outside.added_m + outside.removed_m > 0).sum()} of {len(outside)} "
+            f"outside; it exported {added.length_m.sum() / new_m:.0%} of the planted length, and "
+            f"{added.length_m.sum() / tables['change'].added_m.sum():.2%} of its table's: "
+            f"{tables['new_patterns'].set_index('pattern').share.head(2).round(2).to_dict()}"
         )
+
+
+def small_districts():
+    """Nine districts of 1.2 km square, of which the middle one is planted."""
+    for host, donor in hosts_and_donors():
+        _, after, districts, _ = transplant(host, donor, 1200)
+        tables = sd.within(after, districts=districts).tables
+        properties = tables["district_properties"]
+        gaps = (properties.percentile - 50).abs().groupby(properties.district).mean()
+        print(
+            f"{donor.label} in {host.label}: {gaps.count()} profiles; the planted one lies "
+            f"{gaps['planted']:.0f} percentiles from the median, and is number "
+            f"{gaps.rank(ascending=False)['planted']:.0f}"
+        )
+    places = [(i - 1.5, j - 0.5) for i in range(4) for j in range(2)]
+    town = sd.load("atlas:berkeley")
+    print(sd.within(town, districts=squares(town, 1200, places)).tables["districts"].iloc[:, :-1])
+
+
+def resemble():
+    for host, donor in hosts_and_donors():
+        _, after, districts, _ = transplant(host, donor)
+        rest = streets_m(donor)  # the target lacks the piece that was planted
+        rest = rest[shapely.disjoint(rest, shapely.box(-2500, -2500, 2500, 2500))]
+        target = {
+            donor.label: gpd.GeoDataFrame(geometry=plane(donor)[1](rest), crs=4326).assign(u=0, v=0)
+        }
+        four, nine = (sd.resemble(after, target, grids=grids).tables for grids in (4, 9))
+        table = four["resemblance"].dropna(subset="score")
+        inside, outside = inside_and_outside(table, districts.geometry[0])
+        print(
+            f"{donor.label} in {host.label}: mean score {inside.score.mean():.0f} inside and "
+            f"{outside.score.mean():.0f} outside; "
+            f"{inside.looks_alike.sum()} of {len(inside)} "
+            f"and {outside.looks_alike.sum()} of {len(outside)} alike; 4 positions against 9 others "
+            f"{four['resemblance'].score.corr(nine['resemblance'].score):.2f}, 2 against 2 "
+            f"{four['stability'].correlation[0]:.2f}"
+        )
+
+
+def resemble_pairs():
+    """With nothing planted: how much of each sample is said to look like each other one."""
+    rows = [
+        sd.resemble(city, target).tables["stability"].assign(city=city.label, to=target.label)
+        for city, target in permutations(samples(), 2)
+    ]
+    table = pd.concat(rows).eval("share = tiles_alike / tiles_scored")
+    print(table.pivot_table("share", "city", "to").round(2).to_string())
+    marked = table[table.share >= 0.05].correlation
+    print(
+        f"no tile alike in {(table.share == 0).sum()} of {len(table)} pairs; "
+        f"median share {table.share.median():.0%}"
+    )
+    print(
+        f"correlation in the {len(marked)} with 5% alike: {marked.min():.2f} to {marked.max():.2f}"
+    )
 
 
 def halves():
-    cities = [sd.load(source) for source in SAMPLE_CITIES]
-    west, east = zip(
-        *([c.take(rows) for rows in halves_of(c.outlines, 0)] for c in cities), strict=True
+    cities = samples()
+    is_west = [city.centres[:, 0] < np.median(city.centres[:, 0]) for city in cities]
+    west, east = (
+        [
+            city.take(np.flatnonzero(rows == side))
+            for city, rows in zip(cities, is_west, strict=True)
+        ]
+        for side in (True, False)
     )
     misses = []
     for seed in (None, *range(20)):
@@ -84,7 +167,8 @@ def halves():
 
 def indicators():
     result, rng = sd.compare(WHOLE_CITIES), np.random.default_rng(0)
-    axis = flat_map(lengths_of(result.rates, result.labels))[0][:, 0]
+    centring = np.eye(len(result.labels)) - 1 / len(result.labels)
+    axis = np.linalg.eigh(-centring @ result.distances.to_numpy() @ centring)[1][:, -1]
 
     def p_of(values):
         table = pd.DataFrame({"name": result.labels, "value": values})
@@ -101,4 +185,4 @@ def indicators():
 
 
 if __name__ == "__main__":
-    run_chosen(planted, halves, indicators)
+    run_chosen(planted, small_districts, resemble, resemble_pairs, halves, indicators)

@@ -123,7 +123,7 @@ def test_a_bad_value_is_refused_by_name_and_quoted(keyword, value):
     [
         (lambda: sd.similar("Porto", country=351), "`country` must be text, not 351"),
         (lambda: sd.similar("Porto", country="PT", min_population="9"), "`min_population`.*'9'"),
-        (lambda: sd.change("Porto", dates="2018"), "`dates` must be two days, not '2018'"),
+        (lambda: sd.change("Porto", dates="2018"), "`dates` must be two days or more, not '2018'"),
         (lambda: sd.change("Porto", dates=["2018-01-31"]), "`dates` must be two days"),
         (lambda: sd.experiment("tune", [], search={"layers": 2}), "`search` needs a list"),
         (lambda: sd.experiment("tune", [], search={"layers": [2.5]}), "`layers`.*not 2.5"),

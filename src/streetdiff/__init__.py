@@ -34,6 +34,7 @@ __all__ = [
     "load",
     "open_result",
     "relate",
+    "resemble",
     "similar",
     "within",
 ]

@@ -12,6 +12,7 @@ from streetdiff.studies.describe import describe, load
 from streetdiff.studies.experiments import experiment
 from streetdiff.studies.fit import fit
 from streetdiff.studies.relate import relate
+from streetdiff.studies.resemble import resemble
 from streetdiff.studies.similar import similar
 from streetdiff.studies.within import within
 from streetdiff.tiles.container import Tiles
@@ -35,6 +36,7 @@ __all__ = [
     "load",
     "open_result",
     "relate",
+    "resemble",
     "similar",
     "within",
 ]

@@ -113,7 +113,7 @@ def flag_of(keyword: str) -> str:
 _OF_SINGLE_FUNCTIONS = (
     *("plan_crs", "plan_where"),
     *("among", "cities", "country", "dates", "district_column", "districts", "group"),
-    *("indicators", "min_population", "model", "own_ground", "search"),
+    *("indicators", "min_population", "model", "own_ground", "search", "to", "continent"),
 )
 _KEYWORD_OF = {
     flag_of(name): name for name in (*keywords.StudyOptions.__annotations__, *_OF_SINGLE_FUNCTIONS)

@@ -53,9 +53,9 @@ def test_a_files_centre_is_its_named_town_or_else_its_densest_ground():
 
 
 def test_advice_on_the_tile_size_works_and_sectors_are_called_automatic():
-    with pytest.raises(sd.InputError, match=r"Too few tiles in: Centre \(\d+\)") as caught:
-        sd.within(three_towns()[0])
-    size_m = re.search(r"tile_size=(\d+)", str(caught.value))[1]
+    notes = " ".join(sd.within(three_towns()[0]).run["notes"])
+    assert re.search(r"There are no rates.*Centre \(\d+\)", notes)
+    size_m = re.search(r"--tile-size (\d+)", notes)[1]
     result = sd.within(three_towns()[0], tile_size=int(size_m))
     assert "automatic sectors" in " ".join(result.run["notes"])
     assert {facts["area"] for facts in result.run["sources"].values()} == {
@@ -63,10 +63,10 @@ def test_advice_on_the_tile_size_works_and_sectors_are_called_automatic():
     }
 
 
-def test_no_smaller_tile_is_advised_where_it_would_give_fewer():
-    with pytest.raises(sd.InputError, match="larger area") as caught:
-        sd.within(grid_city(km=6, spacing=300))
-    assert "tile_size" not in str(caught.value)
+def test_no_smaller_tile_is_advised_where_it_would_give_fewer_or_be_refused():
+    for city in (grid_city(km=6, spacing=300), sd.describe(three_towns()[0])):
+        notes = " ".join(sd.within(city).run["notes"])
+        assert "There are no rates" in notes and "tile-size" not in notes
 
 
 def test_a_districts_indicators_are_those_of_the_junctions_in_its_tiles():

@@ -45,7 +45,7 @@ def test_random_districts_of_one_city_seldom_give_a_finding():
         names = np.random.default_rng(seed).permutation(list("ABCD") * 4)
         texts.append(said(sd.within(city, districts=placed(squares, name=names))))
     nothing = "No difference was found in any of the 6 pairs. That does not prove likeness."
-    assert texts.count(nothing) >= 10
+    assert sum(text.endswith(nothing) for text in texts) >= 10
 
 
 def test_two_planted_kinds_are_two_groups_and_no_tie_is_broken():

@@ -30,6 +30,7 @@ def result_of(command):
         "compare": lambda: sd.relate(sd.compare(towns), values, group="coast"),
         "describe": lambda: sd.describe(towns[:2]),
         "within": lambda: sd.within({"A": placed(grid_lines(km=12, spacing=220))}),
+        "resemble": lambda: sd.resemble(towns[0], towns[1:3]),
         "similar": lambda: sd.similar(towns[0], towns[1:3]),
         "change": lambda: sd.change({"Old": placed(lines[5:])}, {"New": placed(lines)}),
         "fit": lambda: sd.fit({"Site": placed(grid_lines(km=0.8))}, towns[0]),
@@ -41,10 +42,15 @@ def result_of(command):
 EXPECTED = {
     "compare": ("The streets of 4 cities", "Non-isomorphism rates", []),
     "describe": ("The streets of A and B", "Classic indicators", ["cities"]),
-    "within": ("The districts of A", "Non-isomorphism rates", ["unusual"]),
+    "within": ("The districts of A", "Each district", ["unusual", "district-profiles"]),
+    "resemble": ("Where A looks like B and C", "The parts", ["resemblance", "best-parts"]),
     "similar": ("Cities with streets like those of A", "Candidates", ["ranking", "closest-tiles"]),
-    "change": ("Change from Old to New", "The tiles that changed most", ["change"]),
     "fit": ("How Site would fit in A", "The plans", ["plans"]),
+    "change": (
+        "Change from Old to New",
+        "The tiles that changed most",
+        ["changed-streets", "change"],
+    ),
     "experiment": ("Experiment: learning-curve", "Mean rate over the pairs", ["experiment"]),
 }
 
@@ -77,7 +83,9 @@ ONE_PANEL = {
     **dict.fromkeys(["matrix", "cosine", "spearman", "likeness_map", "network"], "compare"),
     **dict.fromkeys(["radar", "roses", "groups", "epochs"], "compare"),
     **dict.fromkeys(["ranking", "closest_tiles"], "similar"),
-    "unusual_map": "within",
+    **dict.fromkeys(["unusual_map", "district_profiles"], "within"),
+    "resemblance_map": "resemble",
+    "changed_streets": "change",
 }
 
 

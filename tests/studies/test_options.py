@@ -18,6 +18,7 @@ COMMANDS = {
     "describe": "describe a.parquet",
     "within": "within a.parquet --districts halves.geojson",
     "similar": "similar a.parquet --among b.parquet",
+    "resemble": "resemble a.parquet --to b.parquet",
     "change": "change a.parquet later.parquet",
     "experiment": "experiment learning-curve a.parquet b.parquet",
 }
@@ -34,6 +35,7 @@ VALUES = {
 ELSEWHERE = {
     *("output", "no_report", "quiet", "jobs", "scheduler", "cities", "model", "indicators"),
     *("group", "among", "country", "districts", "dates", "search", "own_ground", "atlas"),
+    *("to", "continent"),
 }
 
 

@@ -1,13 +1,14 @@
-"""Match two drawings of a city's streets, and total by tile what only one of them has."""
+"""Match two drawings of a city's streets, and find what only one of them has."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import astuple
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass, fields
+from typing import Self
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from streetdiff import cache
-from streetdiff.arrays import Array, digest, group_sum, offsets_of, owner_of
+from streetdiff.arrays import Array, digest, group_sum, offsets_of, owner_of, starts_of_runs
 from streetdiff.geometry.earth import bearing_deg, great_circle_m, on_sphere_m, unwrap
 from streetdiff.network.container import Network
 from streetdiff.tiles.grid import Grid
@@ -18,10 +19,34 @@ _CROSSWISE_M = 12  # how far apart two streets count where they cross at a right
 _BAND_KM = 1_500  # of street, matched at a time
 _BAND_MARGIN_DEG = 2 * _REDRAWN_M / 111_000
 _TOTALS = ("before_m", "removed_m", "after_m", "added_m")
+_VERBS = ("removed", "added")
+
+
+@dataclass(frozen=True)
+class Stretches:
+    """Parts of a network's straight segments, each in one cell, in order along the streets."""
+
+    segment: Array
+    start: Array  # as a share of the segment
+    end: Array
+    cell: Array
+    length_m: Array
+
+    @classmethod
+    def of(cls, lengths: Mapping[str, Array], verb: str) -> Self:
+        """Of `matched_lengths`: "added" to the later network, or "removed" from the earlier."""
+        return cls(*(lengths[f"{verb}.{column.name}"] for column in fields(cls)))
+
+    def in_cells(self, cells: Array) -> "Stretches":
+        is_in = np.isin(self.cell, cells)
+        return Stretches(*(column[is_in] for column in vars(self).values()))
 
 
 def matched_lengths(before: Network, after: Network, grid: Grid) -> dict[str, Array]:
-    """Each "cell" with streets, and its before_m, after_m, removed_m and added_m. Cached."""
+    """Each "cell" with streets, and its before_m, after_m, removed_m and added_m. Cached.
+
+    `Stretches.of` takes the removed and added streets from it.
+    """
     drawings = [digest(*vars(network.paths).values()) for network in (before, after)]
     key = cache.key_of(cache.code_version(), "matching", drawings, astuple(grid))
     lengths = cache.fetch("features", key)
@@ -38,22 +63,38 @@ class _Segments:
         self._points, self._links = network.paths.points, network.paths.segments()[0]
         self.south, self.north = np.sort(self._points[:, 1][self._links]).T
         self.length_m = great_circle_m(*self._points[self._links.T])
+        self._counts = np.ceil(self.length_m / _STEP_M).astype(np.int64)  # of sample points
+        self._offsets = offsets_of(self._counts)
 
-    def samples(self, south: float, north: float) -> tuple[Array, Array, Array]:
-        """Points along the streets: in degrees, as position and heading, and the metres of each."""
+    def stretches(self, sample: Array, cell: Array) -> Stretches:
+        """Join successive sample points, given by their numbers, into stretches."""
+        order = np.argsort(sample)
+        sample, cell = sample[order], cell[order]
+        segment = np.searchsorted(self._offsets, sample, "right") - 1
+        is_after_gap = starts_of_runs(sample - np.arange(len(sample)))
+        first = np.flatnonzero(is_after_gap | starts_of_runs(segment) | starts_of_runs(cell))
+        segment, taken = segment[first], np.diff(first, append=len(sample))
+        before, counts = sample[first] - self._offsets[segment], self._counts[segment]
+        length_m = self.length_m[segment] * taken / counts
+        return Stretches(segment, before / counts, (before + taken) / counts, cell[first], length_m)
+
+    def samples(self, south: float, north: float) -> tuple[Array, Array, Array, Array]:
+        """Points on the streets: in degrees, as position and heading, their metres and numbers."""
         rows = np.flatnonzero((self.north >= south) & (self.south <= north))
         start, end = self._points[self._links[rows].T]
-        counts = np.ceil(self.length_m[rows] / _STEP_M).astype(np.int64)
+        counts = self._counts[rows]
         offsets = offsets_of(counts)
         segment = owner_of(offsets)
-        along = (np.arange(len(segment)) - offsets[segment] + 0.5) / counts[segment]
+        on_segment = np.arange(len(segment)) - offsets[segment]
+        along = (on_segment + 0.5) / counts[segment]
         points = start[segment] + along[:, None] * (unwrap(end, start[:, 0]) - start)[segment]
         in_band = (points[:, 1] >= south) & (points[:, 1] <= north)
         points, segment = points[in_band], segment[in_band]
         twice_heading = 2 * np.radians(bearing_deg(start, end))
         heading = np.column_stack([np.cos(twice_heading), np.sin(twice_heading)]) * _CROSSWISE_M / 2
         places = np.hstack([on_sphere_m(points), heading[segment]])
-        return points, places, self.length_m[rows[segment]] / counts[segment]
+        numbers = self._offsets[rows[segment]] + on_segment[in_band]
+        return points, places, self.length_m[rows[segment]] / counts[segment], numbers
 
 
 def _bands(drawings: Sequence[_Segments]) -> Iterator[tuple[float, float]]:
@@ -67,9 +108,10 @@ def _bands(drawings: Sequence[_Segments]) -> Iterator[tuple[float, float]]:
 
 def _match(drawings: Sequence[_Segments], grid: Grid) -> dict[str, Array]:
     cells, totals = [], []
+    unmatched: tuple[list[Array], ...] = ([], [])  # at each time: sample points, and their cells
     for south, north in _bands(drawings):
         samples = [d.samples(south - _BAND_MARGIN_DEG, north + _BAND_MARGIN_DEG) for d in drawings]
-        for time, (points, places, metres) in enumerate(samples):
+        for time, (points, places, metres, numbers) in enumerate(samples):
             in_band = (points[:, 1] >= south) & (points[:, 1] < north)
             others = KDTree(samples[1 - time][1], compact_nodes=False, balanced_tree=False)
             gap_m, _ = others.query(places[in_band], distance_upper_bound=_REDRAWN_M)
@@ -79,10 +121,18 @@ def _match(drawings: Sequence[_Segments], grid: Grid) -> dict[str, Array]:
             band_totals[2 * time + 1] = group_sum(
                 row, metres[in_band] * np.isinf(gap_m), len(band_cells)
             )
+            unmatched[time].append(
+                np.array([numbers[in_band], band_cells[row]])[:, np.isinf(gap_m)]
+            )
             cells.append(band_cells)
             totals.append(band_totals)
     cell, row = np.unique(np.concatenate(cells), return_inverse=True)
-    return {"cell": cell} | {
+    stretches = {
+        f"{verb}.{name}": column
+        for verb, drawing, found in zip(_VERBS, drawings, unmatched, strict=True)
+        for name, column in vars(drawing.stretches(*np.hstack(found))).items()
+    }
+    return {"cell": cell, **stretches} | {
         name: group_sum(row, metres, len(cell))
         for name, metres in zip(_TOTALS, np.hstack(totals), strict=True)
     }

@@ -1,11 +1,19 @@
 """Automatic districts: a centre and four sectors round it."""
 
 import numpy as np
+import shapely
 from scipy.spatial import KDTree
 
 from streetdiff.arrays import Array, norm
 from streetdiff.cities.city import City
-from streetdiff.geometry.earth import great_circle_m, middle, offset_m, on_sphere_m, unwrap
+from streetdiff.geometry.earth import (
+    great_circle_m,
+    metres_per_degree,
+    middle,
+    offset_m,
+    on_sphere_m,
+    unwrap,
+)
 from streetdiff.sources.places import gazetteer
 
 _SECTORS = ("North", "East", "South", "West")
@@ -19,9 +27,31 @@ def in_sectors(city: City, points: Array) -> dict[str, Array]:
     """Which points lie in the centre, and in each sector."""
     centre, _ = centre_of(city)
     offset = offset_m(points, centre)
-    central = norm(offset) <= np.quantile(norm(offset_m(city.centres, centre)), _CENTRE_SHARE)
+    central = norm(offset) <= _centre_radius_m(city, centre)
     sector = np.round(np.arctan2(*offset.T) / (np.pi / 2)) % 4
     return {"Centre": central} | {name: ~central & (sector == k) for k, name in enumerate(_SECTORS)}
+
+
+def _centre_radius_m(city: City, centre: Array) -> float:
+    return float(np.quantile(norm(offset_m(city.centres, centre)), _CENTRE_SHARE))
+
+
+def sector_borders(city: City) -> dict[str, shapely.Geometry]:
+    """The same districts as polygons in degrees, which end at the hull of the city's tiles."""
+    centre, _ = centre_of(city)
+    corners = offset_m(city.outlines[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 2), centre)
+    hull, far_m = shapely.convex_hull(shapely.multipoints(corners)), 2 * norm(corners).max()
+    disc = shapely.Point(0, 0).buffer(_centre_radius_m(city, centre) + 1, quad_segs=64)
+    diagonals = far_m * np.array([(-1, 1), (1, 1), (1, -1), (-1, -1), (-1, 1)])
+    flat = {"Centre": disc} | {
+        name: shapely.Polygon([(0, 0), *diagonals[k : k + 2]]) - disc
+        for k, name in enumerate(_SECTORS)
+    }
+    scale_m = metres_per_degree(centre[1])
+    return {
+        name: shapely.transform(shape & hull, lambda xy: centre + xy / scale_m)
+        for name, shape in flat.items()
+    }
 
 
 def sectors_note(city: City) -> str:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, cast
 import typer
 
 import streetdiff as sd
-from streetdiff.cli import atlas, fit
+from streetdiff.cli import atlas, fit, resemble
 from streetdiff.cli.options import JOBS, MODELS, OUTPUT, STREETS, TABLE, TESTS, with_options
 from streetdiff.errors import InputError, check_choice
 from streetdiff.keywords import ExperimentName
@@ -88,7 +88,7 @@ def within(
     district_column: DistrictColumn = None,
     **options: Any,
 ) -> None:
-    """One city's districts against each other, and how unusual each tile is."""
+    """Each district against its city and against the others, and the most unusual places."""
     _run(
         "within",
         partial(sd.within, city, districts=districts, district_column=district_column),
@@ -138,16 +138,17 @@ def similar(
 def change(
     before: Annotated[str, typer.Argument(metavar="BEFORE", help=_CITY)],
     after: Annotated[
-        str | None, typer.Argument(metavar="[AFTER]", help="The same city, later.")
+        list[str] | None,
+        typer.Argument(metavar="[LATER]...", help="The same city later, in order."),
     ] = None,
     dates: Annotated[
-        tuple[str, str] | None,
-        typer.Option(metavar="FIRST SECOND", help="Download one place at two dates."),
+        list[str] | None,
+        typer.Option(metavar="FIRST SECOND...", help="Download one place at two dates or more."),
     ] = None,
     **options: Any,
 ) -> None:
-    """A map of what changed in one city, between two files or two dates."""
-    _run("change", partial(sd.change, before, after, dates=dates), options)
+    """A map of what changed in one city, between files or dates."""
+    _run("change", partial(sd.change, before, *(after or ()), dates=dates or None), options)
 
 
 @app.command()
@@ -207,6 +208,7 @@ def report(
 
 
 app.command()(fit.fit)
+app.command()(resemble.resemble)
 app.command()(atlas.atlas)
 app.command(atlas.BUILD)(atlas.build)
 

@@ -11,12 +11,14 @@ from streetdiff.cli.commands import app
 from streetdiff.errors import InputError, StreetdiffError, naming_flags
 
 _SOUTHERN_POINT = re.compile(r"-[\d.]+\s*,.*")
+_DAY = re.compile(r"\d{4}-?\d\d-?\d\d")
 
 
 def tidied(arguments: Sequence[str]) -> Iterator[str]:
     """Allow what the parser does not.
 
-    That is atlas build, --among A B C, a repeated --pair A B, a bare --districts, and -33.9,18.4.
+    That is atlas build, --among or --to A B C, --dates with several days, a repeated --pair A B,
+    a bare --districts, and -33.9,18.4.
     """
     if list(arguments[:2]) == BUILD.split():
         arguments = [BUILD, *arguments[2:]]
@@ -28,10 +30,13 @@ def tidied(arguments: Sequence[str]) -> Iterator[str]:
             yield "--pair"
         if _SOUTHERN_POINT.fullmatch(argument) and before != "--pair":
             argument = f" {argument}"
+        is_day = second_before == "--dates" or _DAY.fullmatch(argument)  # the place may follow
         if argument.startswith("-"):
             option = argument
-        elif option == "--among" != before:
+        elif option in ("--among", "--to") and option != before:
             yield option
+        elif option.startswith("--dates") and before != "--dates" and is_day:
+            yield "--dates"
         yield argument
         if argument == "--districts" and after.startswith("-") and arguments[0] == "similar":
             yield "sectors"

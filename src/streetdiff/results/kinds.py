@@ -14,8 +14,17 @@ _RATES = {"rates": "rates"}
 # By the command that makes them. Each has a module of its name in report/kinds.
 KINDS = {
     "describe": Tables({}, ("percentiles",)),
-    "change": Tables({"change": "map of change"} | _RATES),
-    "within": Tables({"unusual": "map of unusual tiles"} | _RATES),
+    "change": Tables(
+        {"change": "map of change"} | _RATES, ("changed_streets", "steps", "new_patterns")
+    ),
+    "within": Tables(
+        {"unusual": "map of unusual tiles"} | _RATES,
+        ("unusual_places", "districts", "district_patterns", "district_properties"),
+    ),
+    "resemble": Tables(
+        {"resemblance": "map of resemblance"},
+        ("best_parts", "targets", "typical_places", "stability"),
+    ),
     "similar": Tables({"ranking": "ranking"} | _RATES, ("closest_tiles",)),
     "compare": Tables(_RATES),
     "experiment": Tables({"experiment": "experiment"}, ("experiment_rates", "survival")),
@@ -36,6 +45,9 @@ GEOPACKAGE_OF = {
     "changed_streets": "change.gpkg",
     "unusual": "unusual.gpkg",
     "plan_shapes": "plans.gpkg",
+    "districts": "districts.gpkg",
+    "resemblance": "resemblance.gpkg",
+    "typical_places": "resemblance.gpkg",
 }
 
 

@@ -26,6 +26,7 @@ from streetdiff.results.columnar import tiles_from
 from streetdiff.results.contrast import MEASURES, Contrast, contrast_of
 from streetdiff.results.places import members_of
 from streetdiff.results.record import Record
+from streetdiff.tiles.blocks import LEAST_TILES
 from streetdiff.tiles.grid import sides_m
 
 _OF_THE_STUDY = ("block", "mean_score", "recognised", "unusualness")  # columns of the tiles
@@ -103,6 +104,11 @@ class Result:
 
     def _check_has(self, name: str, held: Iterable[str]) -> None:
         if name not in held:
+            if self.record.command in ("within", "change") and "rates" not in self.tables:
+                raise InputError(
+                    f"This result has no {name}: they need two places of {LEAST_TILES} tiles each. "
+                    "Take more ground, or smaller tiles."
+                )
             if self.record.options.get("distance_only"):
                 raise InputError(f"A result of --distance-only has no {name}. Drop that option.")
             raise InputError(f"A result of {self.record.command} has no {name}. Use compare.")

@@ -35,7 +35,7 @@ def load(city: CityLike, *, label: str | None = None, **options: Unpack[CityOpti
         'Tāmaki Makaurau'
     """
     study = Study(
-        [city if label is None else {label: city}], NO_MODEL, options, takes_attribute=True
+        [city if label is None else {label: city}], NO_MODEL, options, active={"attribute"}
     )
     study.prepare(1)
     return study.cities[0]
@@ -64,7 +64,7 @@ def describe(
         >>> sd.describe("sample:auckland").cities["city"].tolist()
         ['Auckland']
     """
-    study = Study(cities, NO_MODEL, options, progress, uses_atlas=True, takes_attribute=True)
+    study = Study(cities, NO_MODEL, options, progress, uses_atlas=True, active={"attribute"})
     study.prepare(1)
     draft = Draft(study)
     draft.tables["percentiles"] = percentile_table(study)

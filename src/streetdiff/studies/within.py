@@ -1,20 +1,22 @@
-"""One city's districts against each other."""
+"""One city's districts against the city, and against each other."""
 
 from typing import Unpack
 
 import numpy as np
+import shapely
 
-from streetdiff.analysis.descriptors import tile_points
-from streetdiff.arrays import components
-from streetdiff.cities.city import OUTLINE, City
+from streetdiff.analysis.parts.profiles import district_profiles
+from streetdiff.analysis.parts.standouts import unusual_tables
+from streetdiff.arrays import Array, components
+from streetdiff.cities.city import City
 from streetdiff.cities.districts import Districts, as_cities, divide, members, read_districts
-from streetdiff.cities.sectors import sectors_note
+from streetdiff.cities.sectors import sector_borders, sectors_note
 from streetdiff.errors import InputError, checked, naming_keywords
 from streetdiff.keywords import StudyOptions
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
-from streetdiff.studies.assembly.cities import all_pairs
+from streetdiff.studies.assembly.cities import Draft, all_pairs
 from streetdiff.studies.assembly.rates import train_and_rate
 from streetdiff.studies.setup.inputs import CityLike, DistrictsLike
 from streetdiff.studies.setup.study import LEAST_TILES, Study
@@ -23,6 +25,7 @@ from streetdiff.tiles.grid import Grid, centres_of
 
 _SMALLER_TILES = (0.75, 0.6, 0.5)  # as shares of the side in use
 _LEAST_ADVISED_M = 250
+_MOST_LISTED = 12
 
 
 @naming_keywords
@@ -35,7 +38,7 @@ def within(
     progress: Progress = SILENT,
     **options: Unpack[StudyOptions],
 ) -> Result:
-    """The rates between one city's districts, and how unusual each of its tiles is.
+    """Each district's profile against its city, the rates between districts, and unusual places.
 
     Args:
         city: In any form that `load` takes.
@@ -46,8 +49,10 @@ def within(
         **options: The command line's options as keywords, such as `tile_size=500` or `seed=1`.
 
     Returns:
-        A `Result` whose cities are the districts. Its table "unusual" says how far each tile's
-        description lies from the city's median tile.
+        A `Result`. Its tables "districts", "district_patterns" and "district_properties" profile
+        every district. "unusual" says how far each tile lies from the city's median tile, and
+        "unusual_places" lists the furthest. Its cities are the districts that have tiles enough
+        for rates. Where under two have, it holds the whole city, and no rates.
 
     Raises:
         InputError: A city or an option cannot be used.
@@ -68,41 +73,65 @@ def within(
     study = Study([city], model, options, progress, uses_atlas=True)
     if len(study.entries) > 1:
         raise InputError(f"within takes one city, and got {len(study.entries)}. Name one.")
-    study.prepare(1, LEAST_TILES)
+    study.prepare(1)
     whole = study.cities[0]
-    parts = divide(whole, polygons)
-    small = {name: len(rows) for name, rows in parts.items() if len(rows) < LEAST_TILES}
-    listed = ", ".join(f"{name} ({count})" for name, count in small.items())
-    if len(parts) - len(small) < 2:
-        size_m = _tile_size_for(whole, polygons, 2)
+    if not len(whole.tiles):
+        raise InputError(f"{whole.label} has too few streets for one tile. Give more ground.")
+    borders = sector_borders(whole) if polygons is None else polygons
+    parts, profiles = divide(whole, polygons), district_profiles(whole, borders)
+    if not profiles.support["windows"].any():
         raise InputError(
-            f"Two districts need {LEAST_TILES} tiles each. Too few tiles in: "
-            f"{listed or 'the only one'}. "
-            + (
-                f"Use --tile-size {size_m:g}."
-                if size_m
-                else f"{whole.label} has {len(whole.tiles):,} tiles in all. Take a larger area, or "
-                "give --districts FILE with larger districts that cover it."
-            )
+            f"No district lies on the streets of {whole.label}. "
+            "Check that --districts is for this city, and its coordinate system."
         )
-    if polygons is None:
-        study.note(sectors_note(whole))
-    if small:
-        size_m = _tile_size_for(whole, polygons, len(parts) - len(small) + 1)
-        advice = f" More districts have enough with --tile-size {size_m:g}." if size_m else ""
-        study.note(f"Left out, with under {LEAST_TILES} tiles: {listed}.{advice}")
-    if outside := len(whole.tiles) - len(np.unique(np.concatenate(list(parts.values())))):
-        study.note(f"{outside:,} tiles of {whole.label} lie in no district.")
+    rated = [name for name, rows in parts.items() if len(rows) >= LEAST_TILES]
+    rated = rated if len(rated) > 1 else []
+    _note_districts(study, polygons, parts, rated)
 
-    (descriptions,) = tile_points([whole], study.settings.evaluation.grids)
-    median_tile = np.median(descriptions, axis=0)
-    unusualness = np.linalg.norm(descriptions - median_tile, axis=1).astype(float)
-    study.cities = as_cities(whole, polygons, [name for name in parts if name not in small])
-    draft = train_and_rate(study, all_pairs(study.cities))
-    rows = np.concatenate([parts[district.label] for district in study.cities])
-    draft.tables["tiles"]["unusualness"] = unusualness[rows]
-    draft.tables["unusual"] = whole.table[["tile", *OUTLINE]].assign(unusualness=unusualness)
+    district = np.full(len(whole.tiles), None, object)
+    for name, rows in reversed(parts.items()):  # where districts overlap, the first names a tile
+        district[rows] = name
+    tables = unusual_tables(whole, district, study.settings.evaluation.grids)
+    if rated:
+        study.cities = as_cities(whole, polygons, rated)
+        draft = train_and_rate(study, all_pairs(study.cities))
+        rows = np.concatenate([parts[name] for name in rated])
+    else:
+        draft, rows = Draft(study), np.arange(len(whole.tiles))
+    draft.tables["tiles"]["unusualness"] = tables["unusual"]["unusualness"].to_numpy()[rows]
+    draft.tables |= tables | {
+        "districts": profiles.support.assign(
+            tiles=[len(rows) for rows in parts.values()],
+            has_rates=[name in rated for name in parts],
+            geometry=shapely.to_wkb(list(borders.values())),
+        ),
+        "district_patterns": profiles.patterns,
+        "district_properties": profiles.properties,
+    }
     return draft.result("within", subject=whole.label)
+
+
+def _note_districts(
+    study: Study, polygons: Districts | None, parts: dict[str, Array], rated: list[str]
+) -> None:
+    city = study.cities[0]
+    if polygons is None:
+        study.note(sectors_note(city))
+    if small := [name for name in parts if name not in rated]:
+        size_m = _tile_size_for(city, polygons, max(len(rated) + 1, 2))
+        listed = ", ".join(f"{name} ({len(parts[name])})" for name in small[:_MOST_LISTED])
+        more = f" and {len(small) - _MOST_LISTED:,} more" if len(small) > _MOST_LISTED else ""
+        study.note(
+            (
+                f"These districts have a profile and no rates, with under {LEAST_TILES} tiles"
+                if rated
+                else f"There are no rates, which need two districts of {LEAST_TILES} tiles. Tiles"
+            )
+            + f": {listed}{more}."
+            + (f" More districts have enough with --tile-size {size_m:g}." if size_m else "")
+        )
+    if outside := len(city.tiles) - len(np.unique(np.concatenate(list(parts.values())))):
+        study.note(f"{outside:,} tiles of {city.label} have their centre in no district.")
 
 
 def _tile_size_for(city: City, districts: Districts | None, count: int) -> float | None:
@@ -111,7 +140,7 @@ def _tile_size_for(city: City, districts: Districts | None, count: int) -> float
     It counts from the streets of the present tiles, which leaves a few out, so it errs low.
     """
     tiling, links = city.tiling, city.tiles.edges
-    if city.facts.precut:
+    if city.request is None or city.facts.precut:  # it cannot be cut again
         return None
     for share in _SMALLER_TILES:
         grid = Grid(round(tiling.tile_size * share), tiling.degrees, tiling.grid_offset)

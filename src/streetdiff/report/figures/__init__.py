@@ -5,16 +5,25 @@ from streetdiff.report.figures.indicators import radar, roses
 from streetdiff.report.figures.likeness import likeness_map, network
 from streetdiff.report.figures.maps import city_maps, pair_map
 from streetdiff.report.figures.matrices import cosine, matrix, spearman
+from streetdiff.report.figures.part_views import best_parts, district_profiles
 from streetdiff.report.figures.plans import plan_map
 from streetdiff.report.figures.rankings import groups, indicator_tests, ranking
 from streetdiff.report.figures.specimens import closest_tiles, world
-from streetdiff.report.figures.value_maps import change_map, unusual_map
+from streetdiff.report.figures.value_maps import (
+    change_map,
+    changed_streets,
+    resemblance_map,
+    unusual_map,
+)
 
 __all__ = [
+    "best_parts",
     "change_map",
+    "changed_streets",
     "city_maps",
     "closest_tiles",
     "cosine",
+    "district_profiles",
     "epochs",
     "experiment",
     "groups",
@@ -26,6 +35,7 @@ __all__ = [
     "plan_map",
     "radar",
     "ranking",
+    "resemblance_map",
     "roses",
     "spearman",
     "unusual_map",

@@ -4,7 +4,7 @@ import datetime
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from importlib.metadata import version
@@ -54,7 +54,7 @@ class Study:
         most: int | None = None,  # cities, where that is not the limit of a study
         atlas: Atlas | None = None,  # where it is open already
         uses_atlas: bool = False,  # for percentiles or a search, whatever the cities are
-        takes_attribute: bool = False,  # although it has no model
+        active: Collection[str] = (),  # options that the command acts on, though no model does
     ) -> None:
         given = {name: value for name, value in options.items() if value is not None}
         self.progress = checked("progress", progress, Progress)
@@ -78,7 +78,7 @@ class Study:
             raise InputError("--distance-only fits no model. Drop it, or drop --model.")
         if is_model_chosen or model is NO_MODEL:
             saved_options.pop("distance_only", None)
-        if model is NO_MODEL and not takes_attribute:
+        if model is NO_MODEL and "attribute" not in active:
             saved_options.pop("attribute", None)
         self.settings = Settings.from_options(**{**saved_options, **(defaults or {}), **given})
         is_fitted = model is not NO_MODEL and not self.settings.evaluation.distance_only
@@ -98,7 +98,7 @@ class Study:
         check_entries(self.entries, self.settings.reading)
         self._idle = idle_options(self.settings, self.entries, self.models, model is not NO_MODEL)
         self._idle -= {"atlas"} if uses_atlas else set()
-        self._idle -= {"attribute"} if takes_attribute else set()
+        self._idle -= set(active)
         refuse_idle(given, self._idle)
         if self.attribute:
             attributes.check_models(self.models, self.note)
@@ -186,8 +186,8 @@ class Study:
         kind = type(next(iter(self.failures.values())))
         raise kind("\n".join(f"{label}: {error}" for label, error in self.failures.items()))
 
-    def check_comparable(self) -> None:
-        """Refuse tiles that differ by the way they were cut, and say what else colours a rate."""
+    def check_cut_alike(self) -> None:
+        """Refuse tiles that differ by the way they were cut."""
         cuts = {
             "already cut" if city.facts.precut else _cut_name(city.tiling): city.label
             for city in self.cities
@@ -197,6 +197,10 @@ class Study:
             raise InputError(
                 f"Tiles cut in different ways always differ ({listed}). Load all alike."
             )
+
+    def check_comparable(self) -> None:
+        """Refuse tiles that were not cut alike, and say what else colours a rate."""
+        self.check_cut_alike()
         if self.cities is not self._checked:  # parts of a city have gaps of their own
             self.cities = self._checked = self.with_attributes(self.cities)
         if few := [city.label for city in self.cities if len(city.tiles) < FEW_TILES]:

@@ -1,0 +1,34 @@
+"""The command `resemble`."""
+
+from functools import partial
+from typing import Annotated, Any
+
+import typer
+
+import streetdiff as sd
+from streetdiff.cli.options import JOBS, MODELS, OUTPUT, STREETS, TABLE, with_options
+
+_FOR_STREETS = {name: option for name, option in STREETS.items() if name != "tile_column"}
+
+
+@with_options(OUTPUT, TABLE, _FOR_STREETS, {"grids": MODELS["grids"]}, JOBS)
+def resemble(
+    city: Annotated[str, typer.Argument(metavar="CITY", help="The city to map, as in compare.")],
+    to: Annotated[
+        list[str] | None, typer.Option(metavar="CITY...", help="The targets, taken together.")
+    ] = None,
+    country: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CC", help="Add the atlas's entries of this country. Repeatable."),
+    ] = None,
+    continent: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Or of this continent. Repeatable.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """A map of how much each part of one city looks like some other cities."""
+    from streetdiff.cli.running import cities_of, run_job
+
+    targets = cities_of(to, options)
+    job = partial(sd.resemble, city, targets, country=country, continent=continent)
+    run_job("resemble", job, options)

@@ -1,0 +1,178 @@
+"""Which parts of one city look like some other cities, taken together."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Unpack
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from streetdiff.analysis.parts.resemblance import ALIKE, Ground, agreement, resemblance
+from streetdiff.analysis.parts.standouts import highest_apart, named_tiles, with_position
+from streetdiff.arrays import Array
+from streetdiff.cities.city import OUTLINE, City
+from streetdiff.cities.patterns import tile_measures
+from streetdiff.cities.windows import has_windows, windows_of
+from streetdiff.encoders.scale import mean_of_windows
+from streetdiff.errors import InputError, naming_keywords
+from streetdiff.keywords import CityOptions
+from streetdiff.progress import SILENT, Progress
+from streetdiff.results.result import Result
+from streetdiff.studies.assembly.cities import Draft
+from streetdiff.studies.assembly.ranking import country_of
+from streetdiff.studies.setup.entries import as_items
+from streetdiff.studies.setup.inputs import CitiesLike, CityLike
+from streetdiff.studies.setup.study import NO_MODEL, Study
+from streetdiff.studies.setup.targets import (
+    LEAST_TILES_EACH,
+    atlas_targets,
+    targets_apart,
+    usable_targets,
+)
+from streetdiff.tiles.blocks import blocks_of
+from streetdiff.tiles.patterns import FRINGE
+from streetdiff.tiles.windows import grid_shifts
+
+_BEST_PARTS, _TYPICAL_PLACES = 5, 3
+
+
+@naming_keywords
+def resemble(
+    city: CityLike,
+    to: CitiesLike = (),
+    *,
+    country: str | Sequence[str] | None = None,
+    continent: str | Sequence[str] | None = None,
+    grids: int | None = None,
+    progress: Progress = SILENT,
+    **options: Unpack[CityOptions],
+) -> Result:
+    """Map how much each part of one city looks like some other cities, taken together.
+
+    A tile's score is the percentage of the targets' own places that look less like the targets
+    than it does. Their own places average 50, and each target counts the same whatever its size.
+
+    Args:
+        city: In any form that `load` takes.
+        to: The targets, in any form that `compare` takes.
+        country: Add the atlas's entries of these countries to the targets, such as "BR".
+        continent: Add those of these continents, such as "South America".
+        grids: Positions of the grid to average over. Default: 4.
+        progress: Is told of each long step. By default nothing is shown.
+        **options: The command line's options as keywords, such as `tile_size=500`.
+
+    Returns:
+        A `Result` of the one city. Its table "resemblance" has a row per tile, with no score for
+        fringe. "best_parts" lists the highest, "targets" the cities that were used, and
+        "stability" says how well two sets of positions of the grid agree.
+
+    Raises:
+        InputError: A city or an option cannot be used, or no target is left.
+        IncompleteStudyError: Some targets failed. Its `result` rests on the others.
+
+    Example:
+        >>> result = sd.resemble("sample:auckland", ["atlas:chicago", "atlas:memphis"])
+        >>> best = result.tables["best_parts"][["place", "pattern", "score"]]
+    """
+    targets = as_items(to) + atlas_targets(country, continent, options.get("atlas"))
+    if not targets:
+        raise InputError("Name the cities to resemble with --to, --country or --continent.")
+    if len(as_items(city)) != 1:
+        raise InputError("resemble maps one city. Name one, and give the others with --to.")
+    arrange = partial(targets_apart, boundary=options.get("boundary"))
+    given, active = {**options, "grids": grids}, {"grids", "attribute"}
+    study = Study([city, *targets], NO_MODEL, given, progress, arrange, active=active)
+    study.prepare(2)
+    if study.entries[0].label in study.failures:
+        study.fail()
+    study.check_cut_alike()
+    if cut := [other.label for other in study.cities if not has_windows(other)]:
+        raise InputError(f"{cut[0]} has only its tiles, and resemble needs its whole network.")
+    with study.timing("describe"):
+        tables = _tables(study)
+    study.cities = study.cities[:1]
+    draft = Draft(study)
+    draft.tables |= tables
+    return draft.result("resemble", subject=study.cities[0].label)
+
+
+def _tables(study: Study) -> dict[str, pd.DataFrame]:
+    city, jobs = study.cities[0], study.settings.execution.jobs
+    grids = study.settings.evaluation.grids
+    of_city = tile_measures([city], jobs)[0] if len(city.tiles) else pd.DataFrame({"pattern": []})
+    if (of_city["pattern"] != FRINGE).sum() < LEAST_TILES_EACH:
+        raise InputError(
+            f"{city.label} has under {LEAST_TILES_EACH} built-up tiles. Give more ground."
+        )
+    others, measures = usable_targets(study)
+    cities = [city, *others]
+    built_up = [np.flatnonzero(table["pattern"] != FRINGE) for table in (of_city, *measures)]
+    ground, *targets = (
+        Ground(windows[rows], blocks_of([one.centres[rows]], one.block_km)[0])
+        for one, windows, rows in zip(
+            cities, windows_of(cities, grids, jobs), built_up, strict=True
+        )
+    )
+    found, tiles = resemblance(ground, targets), named_tiles(city, of_city)
+    scores, leaning = np.full((2, len(tiles), grids), np.nan)
+    scores[built_up[0]], leaning[built_up[0]] = found.scores, found.leaning
+    tiles = tiles.assign(
+        score=mean_of_windows(scores),
+        score_low=np.fmin.reduce(scores, axis=1),
+        score_high=np.fmax.reduce(scores, axis=1),
+        leaning=mean_of_windows(leaning),
+    )
+    tiles["looks_alike"] = tiles["score"] >= ALIKE
+    # Leaning orders the tiles that all score 0.
+    standing = (tiles["score"] + tiles["leaning"] / 1000).to_numpy()
+    best = tiles.iloc[highest_apart(standing, city.centres, city.tiling.tile_size, _BEST_PARTS)]
+    ranks = pd.RangeIndex(1, len(best) + 1, name="rank")
+    own_scores = list(map(mean_of_windows, found.own_scores))
+    typical = _typical_places(others, measures, built_up[1:], own_scores)
+    stability = {
+        "grids": grids,
+        "correlation": agreement(scores, grid_shifts(grids)),
+        "tiles_scored": tiles["score"].notna().sum(),
+        "tiles_alike": tiles["looks_alike"].sum(),
+        "tiles_alike_throughout": (tiles["score_low"] >= ALIKE).sum(),
+    }
+    return {
+        "resemblance": tiles,
+        "best_parts": with_position(best).set_axis(ranks).reset_index(),
+        "targets": pd.DataFrame(map(_target_row, others, own_scores)),
+        "typical_places": typical,
+        "stability": pd.DataFrame([stability]),
+    }
+
+
+def _target_row(city: City, own_scores: Array) -> dict[str, object]:
+    facts = city.facts
+    return {
+        "target": city.label,
+        "country": country_of(city),
+        "tiles": len(own_scores),
+        "fringe_tiles": len(city.tiles) - len(own_scores),
+        "own_score": own_scores.mean(),
+        **{name: getattr(facts, name) for name in ("lat", "lon", "kind", "date", "source")},
+    }
+
+
+def _typical_places(
+    cities: Sequence[City],
+    measures: Sequence[pd.DataFrame],
+    built_up: Sequence[Array],
+    own_scores: Sequence[Array],
+) -> pd.DataFrame:
+    """The tile that is most like the targets, in each of the most typical, with its streets."""
+    places = []
+    for number in np.argsort([-scores.mean() for scores in own_scores])[:_TYPICAL_PLACES]:
+        city, scores = cities[number], own_scores[number]
+        assert city.networks is not None
+        place = named_tiles(city, measures[number]).iloc[[built_up[number][scores.argmax()]]]
+        outline = place[OUTLINE].to_numpy()[0]
+        lines = shapely.clip_by_rect(city.networks.cleaned().paths.lines(), *outline)
+        streets = shapely.multilinestrings(shapely.get_parts(lines[~shapely.is_empty(lines)]))
+        place.insert(0, "target", city.label)
+        places.append(place.assign(score=scores.max(), geometry=shapely.to_wkb(streets)))
+    return pd.concat(places, ignore_index=True)

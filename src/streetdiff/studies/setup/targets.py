@@ -1,0 +1,116 @@
+"""The cities that `resemble` sets one city against."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from streetdiff.atlases.reader import open_atlas
+from streetdiff.cities.city import City
+from streetdiff.cities.patterns import tile_measures
+from streetdiff.errors import InputError, checked
+from streetdiff.geometry.earth import on_sphere_m
+from streetdiff.keywords import FilePath
+from streetdiff.sources.atlas_names import PREFIX
+from streetdiff.sources.places.countries import country_code
+from streetdiff.sources.places.spelling import fold
+from streetdiff.sources.request import Request
+from streetdiff.studies.setup.entries import Entry
+from streetdiff.studies.setup.from_atlas import is_from_atlas
+from streetdiff.studies.setup.study import LEAST_TILES, Study
+from streetdiff.tiles.patterns import FRINGE
+
+LEAST_TILES_EACH = 4  # that are not fringe
+_SAME_GROUND = 0.75  # tile sides between centres
+_MOST_NAMED = 8
+
+Names = str | Sequence[str] | None
+
+
+def atlas_targets(country: Names, continent: Names, atlas: FilePath | None) -> list[str]:
+    """As atlas:NAME, the entries in any of these countries or continents."""
+    asked = [
+        (column, checked(f"--{column}", name, str))
+        for column, names in (("country", country), ("continent", continent))
+        if names is not None
+        for name in (names if isinstance(names, list | tuple) else [names])
+    ]
+    if not asked:
+        return []
+    entries = open_atlas(atlas).entries
+    is_chosen = np.zeros(len(entries), bool)
+    for column, name in asked:
+        wanted = (country_code(name) or "?") if column == "country" else name
+        is_there = (entries[column].map(fold) == fold(wanted)) & (entries[column] != "")
+        if not is_there.any():
+            choices = ", ".join(sorted(set(entries[column]) - {""}))
+            raise InputError(f"The atlas has no entry in the {column} {name!r}. It has: {choices}.")
+        is_chosen |= is_there.to_numpy()
+    return [PREFIX + key for key in entries["key"][is_chosen]]
+
+
+def targets_apart(entries: list[Entry], boundary: Any) -> list[Entry]:
+    """The city, and then each target once, without the city's boundary or its label."""
+    city = entries[0]
+    targets: dict[str | int, Entry] = {}
+    for number, entry in enumerate(entries[1:]):
+        if isinstance(entry, Request) and entry.reading.boundary is boundary:
+            entry = replace(entry, reading=replace(entry.reading, boundary=None))
+        if entry.label == city.label:
+            entry = replace(entry, label=f"{entry.label} (target)")
+        if isinstance(entry, City) and is_from_atlas(entry):  # named, and in a chosen country too
+            targets.setdefault(entry.facts.source, entry)
+        else:
+            targets[number] = entry
+    return [city, *targets.values()]
+
+
+def usable_targets(study: Study) -> tuple[list[City], list[pd.DataFrame]]:
+    """Those off the city's own ground that have built-up tiles, and their tiles' measures."""
+    city, *others = study.cities
+    ground, reach_m = KDTree(on_sphere_m(city.centres)), _SAME_GROUND * city.tiling.tile_size
+    own = [o for o in others if (ground.query(on_sphere_m(o.centres))[0] < reach_m).any()]
+    others = [other for other in others if other not in own]
+    tiled = [other for other in others if len(other.tiles)]
+    measures = dict(zip(tiled, tile_measures(tiled, study.settings.execution.jobs), strict=True))
+    built_up = {other: (table["pattern"] != FRINGE).sum() for other, table in measures.items()}
+    used = [other for other in tiled if built_up[other] >= LEAST_TILES_EACH]
+    reasons = [
+        f"Left out of the targets, {reason}: {_named(left_out)}."
+        for reason, left_out in (
+            (f"for sharing ground with {city.label}", own),
+            (
+                f"with under {LEAST_TILES_EACH} tiles that are not fringe",
+                [other for other in others if other not in used],
+            ),
+        )
+        if left_out
+    ]
+    if (tiles := sum(built_up[other] for other in used)) < LEAST_TILES:
+        problem = f"The targets have {tiles} tiles that are not fringe, and need {LEAST_TILES}."
+        raise InputError(" ".join([problem, *reasons, "Name more with --to."]))
+    for reason in reasons:
+        study.note(reason)
+    _note_differences(study, [city, *used])
+    return used, [measures[other] for other in used]
+
+
+def _note_differences(study: Study, cities: Sequence[City]) -> None:
+    for what, values in (
+        ("come from different kinds of source", {city.facts.kind for city in cities}),
+        ("were cleaned in different ways", {city.tiling.clean for city in cities}),
+        ("were read in different ways", {city.facts.network for city in cities}),
+    ):
+        if len(values) > 1:
+            study.note(
+                f"The cities {what} ({', '.join(sorted(values))}), so a low score may be partly "
+                "the mapping and not the streets."
+            )
+
+
+def _named(cities: Sequence[City]) -> str:
+    more = f" and {len(cities) - _MOST_NAMED:,} more" if len(cities) > _MOST_NAMED else ""
+    return ", ".join(city.label for city in cities[:_MOST_NAMED]) + more

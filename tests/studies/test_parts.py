@@ -1,0 +1,234 @@
+"""Districts' profiles, changed streets and resemblance, on towns whose parts are known."""
+
+from functools import cache
+
+import numpy as np
+import pyogrio
+import pytest
+import shapely
+from atlas_towns import towns, walled_lines
+from made_up import grid_lines, placed, town
+from pyproj import Geod
+
+import streetdiff as sd
+from streetdiff.analysis.parts.resemblance import Ground, resemblance
+from streetdiff.cli.main import tidied
+from streetdiff.encoders.scale import distance_points, fixed_scale
+from streetdiff.report.findings import findings
+from streetdiff.results.exports import with_shapes
+
+pytestmark = pytest.mark.xdist_group("parts")
+OLD_TOWN = shapely.box(-2400, -2400, 0, 0)
+
+
+def said(result):
+    return " ".join(findings(result))
+
+
+def moved(lines, east_m, north_m):
+    return shapely.transform(lines, lambda xy: xy + np.array([east_m, north_m]))
+
+
+@cache
+def mixed_town():
+    """Blocks of 200 m, an old town with blocks of 100 m, and a hamlet out to the east."""
+    coarse = grid_lines(km=6, spacing=200, jitter=6)
+    fine = moved(grid_lines(km=2.3, spacing=100, jitter=6, seed=1), -1200, -1200)
+    hamlet = moved(grid_lines(km=0.3, spacing=70, jitter=0), 5000, 0)
+    lines = [*coarse[~shapely.within(coarse, OLD_TOWN)], *fine, *hamlet]
+    return sd.load(placed(lines), label="Mixed")
+
+
+@cache
+def small_districts():
+    squares = {
+        "Old": shapely.box(-1800, -1800, -600, -600),
+        "Plot": shapely.box(-1230, -1230, -1170, -1170),
+        "New": shapely.box(700, 700, 2300, 2300),
+        "Far": shapely.box(20_000, 0, 21_000, 1000),
+    }
+    return sd.within(mixed_town(), districts=placed(squares.values(), name=list(squares)))
+
+
+def test_every_district_has_a_profile_however_small():
+    result = small_districts()
+    districts = result.tables["districts"].set_index("district")
+    blocks = result.tables["district_properties"].query("property == 'block_size_ha'")
+    blocks = blocks.set_index("district")
+    # Blocks of 100 m have 1 ha and those of 200 m have 4. The old town is a sixth of the ground.
+    assert blocks["value"][["Old", "Plot", "New"]].tolist() == pytest.approx([1, 1, 4], rel=0.05)
+    assert blocks["city_value"]["Old"] == pytest.approx(4, rel=0.05)
+    assert blocks["percentile"][["Old", "Plot"]].max() < 17 < blocks["percentile"]["New"]
+    assert districts["pattern"][["Old", "Plot", "New"]].tolist() == ["gridiron"] * 3
+    assert districts["junctions"]["Old"] == 12 * 12 and districts["windows"]["Far"] == 0
+    assert districts["own_share"]["Plot"] < 0.05 and districts["own_share"]["New"] > 0.6
+    shares = result.tables["district_patterns"].groupby("district")["share"].sum()
+    assert shares[["Old", "Plot", "New"]].tolist() == pytest.approx([1, 1, 1])
+    assert "round it: Plot." in said(result) and "next to Far." in said(result)
+
+
+def test_unusual_places_lie_apart_and_none_is_fringe():
+    result = small_districts()
+    tiles, places = result.tables["unusual"], result.tables["unusual_places"]
+    assert len(tiles) == len(mixed_town().tiles) and (tiles["pattern"] == "fringe").any()
+    assert "fringe" not in set(places["pattern"])
+    assert placed([OLD_TOWN]).geometry[0].contains(shapely.Point(places[["lon", "lat"]].iloc[0]))
+    rows = tiles.set_index("tile").loc[places["tile"]].reset_index()
+    squares = with_shapes(rows).geometry.to_numpy()
+    assert shapely.intersects(squares[:, None], squares).sum() == len(squares) > 1
+
+
+def test_districts_without_rates_save_open_and_report(tmp_path, coarse_figures):
+    result = sd.open_result(small_districts().save(tmp_path / "out"))
+    assert result.labels == ["Mixed"] and said(result) == said(small_districts())
+    borders = pyogrio.read_dataframe(tmp_path / "out/districts.gpkg")
+    assert borders["district"].tolist() == ["Old", "Plot", "New", "Far"]
+    assert borders.to_crs(32632).area[0] == pytest.approx(1200**2, rel=0.01)
+    assert "classifier" not in (tmp_path / "out/report.html").read_text("utf-8").split("<script")[0]
+    with pytest.raises(sd.InputError, match="two places of 15 tiles"):
+        sd.relate(result, group="kind")
+
+
+def test_automatic_sectors_have_borders_that_hold_their_tiles():
+    result = sd.within(mixed_town(), distance_only=True)
+    borders = with_shapes(result.tables["districts"]).set_index("district").geometry
+    tiles = with_shapes(result.tables["unusual"])
+    centres = shapely.centroid(tiles.geometry.to_numpy())
+    assert shapely.intersects(borders[tiles["district"]].to_numpy(), centres).all()
+
+
+def test_districts_off_the_city_are_refused():
+    with pytest.raises(sd.InputError, match="No district lies on"):
+        sd.within(mixed_town(), districts=placed([OLD_TOWN], lon=11))
+
+
+@cache
+def three_dates():
+    """First an estate of 6 by 6 blocks is built. Then a bent lane is, and one street closes."""
+    grid = grid_lines(km=3, spacing=200, jitter=0)
+    estate = moved(grid_lines(km=0.6, spacing=100, jitter=0), 1950, 0)
+    lane = shapely.LineString([(-1400, -1500), (-1400, -1420), (-1340, -1340)])
+    states = [list(grid), [*grid, *estate], [*grid[grid != grid[100]], *estate, lane]]
+    frames = [placed(lines).assign(highway="residential", name="=Main") for lines in states]
+    return sd.change(*frames, boundary=placed([shapely.box(-3000, -3000, 3000, 3000)]))
+
+
+def test_each_step_has_its_streets_and_their_patterns():
+    result = three_dates()
+    steps, streets = result.tables["steps"], result.tables["changed_streets"]
+    assert steps["added_m"].tolist() == pytest.approx([2 * 7 * 600, 180], rel=0.01, abs=10)
+    assert steps["removed_m"].tolist() == pytest.approx([0, 200], abs=10)
+    patterns = result.tables["new_patterns"][["step", "pattern", "share"]]
+    assert patterns.to_numpy().tolist() == [[1, "gridiron", 1], [2, "fringe", 1]]
+    assert "100% gridiron" in said(result) and "too scattered" in said(result)
+    tiles = result.tables["change"].set_index(["step", "tile"])
+    for verb, rows in streets.groupby("change"):
+        metres = rows.groupby(["step", "tile"])["length_m"].sum().reindex(tiles.index, fill_value=0)
+        assert (tiles[f"{verb}_m"] - metres).between(-1e-6, 1 + 1e-6).all()  # the table rounds up
+
+
+def test_changed_streets_are_exported_with_their_true_shapes(tmp_path, coarse_figures):
+    file = three_dates().save(tmp_path / "out") / "change.gpkg"
+    assert pyogrio.list_layers(file)[:, 0].tolist() == ["change", "changed_streets"]
+    streets = pyogrio.read_dataframe(file, layer="changed_streets")
+    metres = [Geod(ellps="WGS84").geometry_length(line) for line in streets.geometry]
+    assert metres == pytest.approx(streets["length_m"].tolist(), rel=0.004)
+    assert set(streets["highway"]) == {"residential"} and set(streets["name"]) == {"=Main"}
+    lane = streets.query("step == 2 and change == 'added'").union_all()
+    assert lane.distance(placed([shapely.Point(-1400, -1420)]).geometry[0]) < 1e-6  # its bend
+
+
+def test_two_dates_without_change_have_an_empty_layer(tmp_path):
+    lines = placed(grid_lines(km=2))
+    result = sd.open_result(sd.change(lines, lines).save(tmp_path / "out", report=False))
+    assert "step" not in result.tables["change"] and result.tables["changed_streets"].empty
+    assert sd.figures.changed_streets(result).axes[0].has_data()
+    assert pyogrio.read_dataframe(tmp_path / "out/change.gpkg", layer="changed_streets").empty
+
+
+@pytest.mark.parametrize("days", [["2015-01-01", "2020-01-01"], ["2015-01-01"] * 3])
+def test_dates_may_stand_before_the_place(days):
+    flags = [word for day in days for word in ("--dates", day)]
+    assert list(tidied(["change", "--dates", *days, "Porto"])) == ["change", *flags, "Porto"]
+
+
+@pytest.fixture(scope="module")
+def atlas(tmp_path_factory):
+    path = tmp_path_factory.mktemp("parts") / "small.atlas"
+    sd.build_atlas({name: towns()[name] for name in ("Éden", "Twin", "Comb")}, path)
+    return path
+
+
+def test_change_takes_an_entry_of_an_atlas(atlas):
+    lines = walled_lines()
+    closed = lines[np.argmin(shapely.distance(shapely.centroid(lines), shapely.Point(0, 0)))]
+    far_estate = moved(grid_lines(km=1), 5000, 0)
+    result = sd.change("atlas:eden", placed([*lines[lines != closed], *far_estate]), atlas=atlas)
+    step = result.tables["steps"].iloc[0]
+    assert step["added_m"] == 0 and step["removed_m"] == pytest.approx(closed.length, abs=10)
+    assert step["tiles"] == len(sd.load("atlas:eden", atlas=atlas).tiles)
+
+
+def fine_town(lon, km=5):
+    return town(f"Fine {lon}", lon, km=km, spacing=100, jitter=6, seed=lon)
+
+
+def test_resemble_marks_the_part_that_was_built_as_the_targets_were(tmp_path, coarse_figures):
+    result = sd.resemble(mixed_town(), [fine_town(20), fine_town(30)])
+    result = sd.open_result(result.save(tmp_path / "out"))
+    tiles, old_town = with_shapes(result.tables["resemblance"]), placed([OLD_TOWN]).geometry[0]
+    assert tiles["looks_alike"][tiles.within(old_town)].tolist() in ([True], [True] * 2, [True] * 4)
+    assert not tiles["looks_alike"][tiles.disjoint(old_town)].any()
+    assert tiles["score"].isna().equals(tiles["pattern"] == "fringe") and tiles["score"].hasnans
+    assert result.labels == ["Mixed"] and len(list((tmp_path / "out/networks").iterdir())) == 1
+    typical = with_shapes(result.tables["typical_places"]).to_crs(3035)
+    assert typical.length.tolist() == pytest.approx([20_000] * 2, rel=0.1)  # 10 streets each way
+
+
+def test_nothing_is_claimed_where_nothing_is_alike():
+    result = sd.resemble(town("Coarse", 30, spacing=230, seed=2), fine_town(20))
+    assert said(result).startswith("No part of Coarse looks like Fine 20")
+
+
+def cloud(count, shift, seed):
+    """Windows about 1 apart on the distance's scale, round a point `shift` from the origin."""
+    scale = fixed_scale()
+    back = np.linalg.inv(scale.for_distances) / np.sqrt(2 * len(scale.mean))
+    points = np.random.default_rng(seed).normal(size=(count, 1, len(back))) + shift
+    return Ground(scale.mean + points @ back, np.arange(count) % 8)
+
+
+def test_leaning_is_the_kernels_witness_and_no_target_outweighs_another():
+    city, small, large = cloud(40, 0.2, 0), cloud(40, 0, 1), cloud(40, 1, 2)
+    found = resemblance(city, [small, large])
+
+    def kernel(*grounds):
+        others = distance_points(np.vstack([ground.windows for ground in grounds]))[:, 0]
+        return np.exp(-((distance_points(city.windows) - others) ** 2).sum(axis=2))
+
+    with_city = kernel(city).mean(axis=1, where=city.block[:, None] != city.block)
+    assert found.leaning[:, 0] == pytest.approx(kernel(small, large).mean(1) - with_city, abs=0.02)
+    tenfold = resemblance(
+        city, [small, Ground(large.windows.repeat(10, 0), large.block.repeat(10))]
+    )
+    assert tenfold.scores == pytest.approx(found.scores, abs=2.5)  # rounding may move a rank or two
+    assert np.mean(found.own_scores) == pytest.approx(50)
+
+
+def test_a_city_of_the_targets_kind_scores_50_and_a_part_like_neither_scores_0():
+    city, stranger = cloud(400, 0, 0), cloud(4, 2, 1)
+    both = Ground(np.vstack([city.windows, stranger.windows]), np.append(city.block, [8] * 4))
+    scores = resemblance(both, [cloud(400, 0, 2)]).scores[:, 0]
+    assert scores[:400].mean() == pytest.approx(50, abs=7) and not scores[400:].any()
+
+
+def test_targets_by_country_leave_out_the_citys_own_ground(atlas):
+    entries = sd.atlas(atlas=atlas).set_index("key")
+    countries = entries["country"][["eden", "twin"]].tolist()
+    result = sd.resemble({"Éden": towns()["Éden"]}, "atlas:twin", country=countries, atlas=atlas)
+    assert result.tables["targets"]["target"].tolist() == ["Twin"]
+    assert "sharing ground with Éden" in " ".join(result.run["notes"])
+    with pytest.raises(sd.InputError, match=r"no entry in the continent 'Asia'\. It has: Europe"):
+        sd.resemble(mixed_town(), continent="Asia", atlas=atlas)
+    with pytest.raises(sd.InputError, match="no effect"):
+        sd.resemble(mixed_town(), fine_town(20), seed=1)
