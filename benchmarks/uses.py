@@ -113,7 +113,8 @@ def resemble():
             f"{donor.label} in {host.label}: mean score {inside.score.mean():.0f} inside and "
             f"{outside.score.mean():.0f} outside; "
             f"{inside.looks_alike.sum()} of {len(inside)} "
-            f"and {outside.looks_alike.sum()} of {len(outside)} alike; 4 positions against 9 others "
+            f"and {outside.looks_alike.sum()} of {len(outside)} alike; "
+            f"4 positions against 9 others "
             f"{four['resemblance'].score.corr(nine['resemblance'].score):.2f}, 2 against 2 "
             f"{four['stability'].correlation[0]:.2f}"
         )

@@ -193,8 +193,9 @@ def test_nothing_is_claimed_where_nothing_is_alike():
 def cloud(count, shift, seed):
     """Windows about 1 apart on the distance's scale, round a point `shift` from the origin."""
     scale = fixed_scale()
-    back = np.linalg.inv(scale.for_distances) / np.sqrt(2 * len(scale.mean))
-    points = np.random.default_rng(seed).normal(size=(count, 1, len(back))) + shift
+    inputs, gains, _ = np.linalg.svd(scale.for_distances)
+    back = (inputs[:, :20] / gains[:20]).T / np.sqrt(2 * 20)  # from 20 of the scale's own axes
+    points = np.random.default_rng(seed).normal(size=(count, 1, 20)) + shift
     return Ground(scale.mean + points @ back, np.arange(count) % 8)
 
 
@@ -206,6 +207,7 @@ def test_leaning_is_the_kernels_witness_and_no_target_outweighs_another():
         others = distance_points(np.vstack([ground.windows for ground in grounds]))[:, 0]
         return np.exp(-((distance_points(city.windows) - others) ** 2).sum(axis=2))
 
+    assert kernel(small).mean() > 0.3
     with_city = kernel(city).mean(axis=1, where=city.block[:, None] != city.block)
     assert found.leaning[:, 0] == pytest.approx(kernel(small, large).mean(1) - with_city, abs=0.02)
     tenfold = resemblance(
