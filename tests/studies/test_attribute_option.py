@@ -174,6 +174,22 @@ def test_a_district_with_other_values_is_unusual():
     assert (result.tiles.nlargest(3, "unusualness")["median_traffic"] > 3000).all()
 
 
+def test_a_part_resembles_by_its_values():
+    busy = streets(traffic=lambda s: s.traffic * np.where(X > 0, 30, 1))
+    target = streets(1, lon=20, traffic=lambda s: s.traffic * 30)
+    tiles = sd.resemble(busy, {"B": target}, attribute="traffic", jobs=1).tables["resemblance"]
+    assert tiles.score[tiles.east < 9.995].max() < 5
+    assert tiles.score[tiles.west > 10.005].mean() > 30
+
+
+def test_a_change_of_values_shows_in_the_rate_and_not_on_the_map():
+    result = sd.change(town(), shuffled(1), attribute="highway", jobs=1)
+    assert result.rates["rate"][0] > 0.9
+    assert result.tables["changed_streets"].empty
+    with pytest.raises(sd.InputError, match="counts only in the rate"):
+        sd.change(streets(), shuffled(1), attribute="highway", tile_size=3000, jobs=1)
+
+
 @pytest.mark.parametrize("options", [{"model": "wl"}, {"split": "random"}])
 def test_models_that_cannot_use_it_refuse_it(options):
     with pytest.raises(sd.InputError, match="cannot use `attribute`"):

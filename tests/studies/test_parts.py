@@ -221,7 +221,9 @@ def test_a_city_of_the_targets_kind_scores_50_and_a_part_like_neither_scores_0()
     city, stranger = cloud(400, 0, 0), cloud(4, 2, 1)
     both = Ground(np.vstack([city.windows, stranger.windows]), np.append(city.block, [8] * 4))
     scores = resemblance(both, [cloud(400, 0, 2)]).scores[:, 0]
-    assert scores[:400].mean() == pytest.approx(50, abs=7) and not scores[400:].any()
+    assert not scores[400:].any()
+    draws = [resemblance(cloud(400, 0, seed), [cloud(400, 0, seed + 9)]) for seed in range(9)]
+    assert np.mean([draw.scores for draw in draws]) == pytest.approx(50, abs=3)  # one has sd 3
 
 
 def test_targets_by_country_leave_out_the_citys_own_ground(atlas):
