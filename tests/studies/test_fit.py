@@ -49,6 +49,8 @@ def test_a_towns_own_streets_are_usual_and_a_comb_is_not():
     text = " ".join(findings(fitted()))
     assert "Same does not stand out in its" in text and "=Comb stands out in its" in text
     assert "Unusual is not bad" in text
+    assert "No place found in Fine is a close match for =Comb" in text
+    assert "The closest match found for Same in Fine" in text
 
 
 def test_matches_are_named_in_order_and_lie_off_the_site_and_one_another():
@@ -143,6 +145,30 @@ def test_a_plan_beside_a_small_town_is_said_to_touch_nothing_and_gets_no_percent
     assert (
         result.tables["fit"][["percentile_surroundings", "percentile_city"]].isna().all(axis=None)
     )
+
+
+def test_the_surroundings_of_a_green_field_reach_the_town_and_near_misses_are_noted():
+    # The town ends at x = 2000. A grid of 10 ha lies 1.3 km off, and its road stops 20 m short.
+    streets = grid_city(km=4, jitter=0)
+    own = shapely.transform(
+        grid_lines(km=0.32, spacing=80, jitter=0), lambda p: np.add(p, (3500, 0))
+    )
+    east = shapely.bounds(grid_lines(km=4, jitter=0))[:, 2].max()
+    result = sd.fit(placed([*own, [(east + 20, 40), (3500, 40)]]), streets)
+    plan = next(result.tables["fit"].itertuples())
+    assert plan.surroundings_m > 1500 and plan.places_surroundings >= 30
+    assert any("count as dead ends. It has 1," in note for note in result.record.notes)
+
+
+def test_a_small_grid_is_a_gridiron_whatever_lies_round_it():
+    field = shapely.box(-130, -250, 130, 250)
+    around = shapely.difference(grid_lines(spacing=90, jitter=30), field)
+    own = shapely.intersection(grid_lines(km=0.8, spacing=80, jitter=0), field)
+    streets = placed([*around[shapely.length(around) > 0], field.exterior])
+    result = sd.fit(placed(own[shapely.length(own) > 0]), streets)
+    assert result.tables["fit"][["pattern", "pattern_surroundings"]].values.tolist() == [
+        ["gridiron", "web"]
+    ]
 
 
 def test_ties_count_half():

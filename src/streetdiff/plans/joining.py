@@ -24,6 +24,7 @@ _CLEANED_REACH_M = 20.0  # cleaning has moved junctions from where the planner s
 _TRACED = 0.6  # of the reach: a line that runs this near a street is that street
 _STUB_M = 50.0  # what is left of a cut street is no dead end unless it is longer
 _MARGIN_M = 1500.0  # of streets round the site, for routes
+NEAR_MISS_M = 30.0  # a dead end this near an existing street may be meant to join it
 _NEAR_M, _MAPPED_SHARE = 300.0, 0.95
 
 
@@ -37,6 +38,7 @@ class Joined:
     existing: Array  # the streets that stay, near the site
     replaced: Array
     joins: int  # points at which the plan meets existing streets
+    near_misses: Array  # (ends, 2) the plan's dead ends that nearly meet an existing street
 
 
 def join(site: Site, mapped: Network | None, cleaned: Network, cleaning: str) -> Joined:
@@ -65,6 +67,7 @@ def join(site: Site, mapped: Network | None, cleaned: Network, cleaning: str) ->
     is_stub = _stubs(chains, cut_ends, site, reach_m)
     old, new = (_without(paths.take(rows), chains.take(is_stub)) for rows in (~is_new, is_new))
     lost = chains.take(is_stub & _is_among(chains.points, cut_ends)[chains.ends].any(axis=1))
+
     return Joined(
         _network(stitching.sharing_points(streets), site.plane, cleaning),
         _network(chains.take(~is_stub), site.plane, cleaning),
@@ -72,7 +75,17 @@ def join(site: Site, mapped: Network | None, cleaned: Network, cleaning: str) ->
         _shown(old, site),
         np.concatenate([_parts(shapely.intersection(streets[is_cut], core)), lost.lines()]),
         len(np.intersect1d(old.point_index, new.point_index)),
+        _near_misses(chains.take(~is_stub), new, old.lines()),
     )
+
+
+def _near_misses(chains: Paths, new: Paths, existing: Array) -> Array:
+    is_free = (line_counts(chains) == 1)[chains.ends] & np.isin(chains.ends, new.point_index)
+    is_long = Ruler(chains).length_m > 2 * NEAR_MISS_M  # or it is near the street that it leaves
+    ends = chains.points[chains.ends[is_free & is_long[:, None]]]
+    near = shapely.STRtree(existing).query(shapely.points(ends), "dwithin", NEAR_MISS_M)[0]
+    misses: Array = ends[np.unique(near)]
+    return misses
 
 
 def lines_near(site: Site, network: Network, margin_m: float) -> Array:

@@ -85,7 +85,8 @@ def _split_label(text: str) -> tuple[str, str]:
     path, layer = split_layer(text)
     if label.strip() and rest and not os.path.exists(path):  # noqa: PTH110 (never raises)
         return label, rest
-    return layer or files.stem(path.name) or path.resolve().name, text
+    stem = files.stem(path.stem if path.suffix.lower() == ".dxf" else path.name)
+    return layer or stem or path.resolve().name, text
 
 
 def _read(label: str, source: Any, reading: Reading) -> Drawing:

@@ -18,6 +18,8 @@ from streetdiff.tiles.grid import centres_of
 
 LEAST_PLACES = 10
 _LEAST_REACH_M, _REACH_SIDES = 1500, 2.5  # of the surroundings, from the site's centre
+_WIDENINGS = (1, 1.5, 2, 3, 4)  # of that reach, until it holds enough built-up places
+_ENOUGH_PLACES = 30
 _STEP_SIDES = 0.4  # between places
 _MOST_PLACES = 1200  # over the city's tiles
 _NEIGHBOURS = 0.05  # of the places: a plan is usual if it has so many close matches
@@ -32,10 +34,7 @@ class Standing:
     places: Places
     percentile: float  # NaN with too few places
     separate: int  # about how many of the places could be laid without overlap
-
-
-def reach_of_surroundings_m(window: Window) -> float:
-    return max(_LEAST_REACH_M, _REACH_SIDES * window.side_m)
+    usual_match: float  # nine in ten places have a match this close. NaN with too few
 
 
 def world_points(city: City) -> Array:
@@ -53,23 +52,37 @@ def world_points(city: City) -> Array:
 
 def standings(
     plan: Places, window: Window, city: City, terrain: Terrain, world: Array
-) -> tuple[Standing, Standing]:
-    """In the surroundings, and in the city. No place overlaps the site, or is nearly empty."""
+) -> tuple[Standing, Standing, float]:
+    """In the surroundings and in the city, with the reach of the surroundings in metres.
+
+    No place overlaps the site, or is nearly empty.
+    """
     centre_m, size_m = plan.centres_m[0], city.tiling.tile_size
-    tiles_m, reach_m = terrain.plane.to_metres(city.centres), reach_of_surroundings_m(window)
-    near_step_m = max(_STEP_SIDES * window.side_m, reach_m / 12)
+    tiles_m = terrain.plane.to_metres(city.centres)
+    edge = city.networks.edge() if city.networks else np.zeros((0, 2))
+
+    def built_places(step_m: float, reach_m: float) -> Array:
+        is_in_reach = norm(tiles_m - centre_m) <= reach_m + size_m
+        centres_m = lattice(centre_m, step_m, tiles_m[is_in_reach], size_m)
+        centres_m = centres_m[norm(centres_m - centre_m) <= reach_m]
+        is_used = terrain.is_built(window, centres_m) & ~window.overlaps(centres_m - centre_m)
+        if len(edge):
+            is_used &= clearance(terrain.plane.to_degrees(centres_m), edge, window.side_m) >= 1
+        used: Array = centres_m[is_used]
+        return used
+
+    least_reach_m = max(_LEAST_REACH_M, _REACH_SIDES * window.side_m)
+    near_step_m = max(_STEP_SIDES * window.side_m, least_reach_m / 12)
+    for reach_m in least_reach_m * np.array(_WIDENINGS):  # a green field has few built neighbours
+        if len(near := built_places(near_step_m, reach_m)) >= _ENOUGH_PLACES:
+            break
     far_step_m = max(_STEP_SIDES * window.side_m, size_m * np.sqrt(len(tiles_m) / _MOST_PLACES))
-    near = lattice(centre_m, near_step_m, tiles_m, size_m)
-    near = near[norm(near - centre_m) <= reach_m]
-    centres_m = np.concatenate([near, lattice(centre_m, far_step_m, tiles_m, size_m)])
-    is_used = terrain.is_built(window, centres_m) & ~window.overlaps(centres_m - centre_m)
-    if city.networks and len(edge := city.networks.edge()):
-        is_used &= clearance(terrain.plane.to_degrees(centres_m), edge, window.side_m) >= 1
-    places = terrain.describe(window, centres_m[is_used])
-    is_near = np.flatnonzero(is_used) < len(near)
+    places = terrain.describe(window, np.concatenate([near, built_places(far_step_m, np.inf)]))
+    is_near = np.arange(len(places)) < len(near)
     return (
         _standing(plan, places.take(is_near), window, near_step_m, world),
         _standing(plan, places.take(~is_near), window, far_step_m, world),
+        float(reach_m),
     )
 
 
@@ -83,7 +96,7 @@ def _standing(
     """
     separate = int(np.ceil(len(places) * min(step_m / window.side_m, 1) ** 2))
     if len(places) < LEAST_PLACES:
-        return Standing(places, np.nan, separate)
+        return Standing(places, np.nan, separate, np.nan)
     points = np.concatenate([plan.points, places.points])
     centres_m = np.concatenate([plan.centres_m, places.centres_m])
     distances = _distances(points, places.points)
@@ -92,8 +105,11 @@ def _standing(
     abroad = _mean_of_least(_distances(points, world), _WORLD_NEIGHBOURS)
     scores = _mean_of_least(distances, count) / np.sqrt(abroad)
     others = scores[1:][np.isfinite(scores[1:])]
-    percentile = percentile_of(scores[0], others) if len(others) >= LEAST_PLACES else np.nan
-    return Standing(places, percentile, separate)
+    if len(others) < LEAST_PLACES:
+        return Standing(places, np.nan, separate, np.nan)
+    closest = distances[1:][np.isfinite(scores[1:])].min(axis=1)
+    usual_match = float(np.quantile(closest, 0.9))
+    return Standing(places, percentile_of(scores[0], others), separate, usual_match)
 
 
 def _distances(points: Array, others: Array) -> Array:

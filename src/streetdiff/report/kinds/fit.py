@@ -15,10 +15,13 @@ from streetdiff.tiles.properties import PROPERTIES
 _UNUSUAL = 90  # a percentile
 _FEW_PLACES = 20  # that do not overlap
 _MOST_REASONS = 3
+_TITLES = {name: one.title for name, one in PROPERTIES.items()} | {
+    "junction_count": "junctions and dead ends"
+}
 _CONNECTIONS = {
-    "junctions": ("Junctions", "{:,.0f}"),
-    "dead_ends": ("Dead ends", "{:,.0f}"),
-    "block_size_ha": ("Typical block", "{:,.1f} ha"),
+    "junctions": ("Junctions on and beside the site", "{:,.0f}"),
+    "dead_ends": ("Dead ends on and beside the site", "{:,.0f}"),
+    "block_size_ha": ("Half the site lies in blocks of up to", "{:,.1f} ha"),
     "detour_out": ("Detour to the surroundings", "{:.2f}"),
     "detour_across": ("Detour across the site", "{:.2f}"),
 }
@@ -41,7 +44,7 @@ def findings(result: Result) -> Iterator[str]:
         yield _character(plan)
         yield from _reasons(plan.plan, _rows(result, "plan_properties", plan.plan))
         yield _connections(plan, _rows(result, "plan_connections", plan.plan).set_index("measure"))
-        yield from _matches(plan.plan, _rows(result, "plan_matches", plan.plan))
+        yield from _matches(plan, _rows(result, "plan_matches", plan.plan))
     yield (
         "Unusual is not bad. These figures say how far a layout is from what is there, and not "
         "whether either is good to live in."
@@ -54,15 +57,17 @@ def _rows(result: Result, table: str, plan: str) -> pd.DataFrame:
 
 def _verdict(plan: Any, city: str) -> str:
     parts, is_rough = [], False
-    for name, where in (("surroundings", "in its surroundings"), ("city", f"in {city}")):
+    around = f"in its surroundings, up to {plan.surroundings_m / 1000:.1f} km away"
+    for name, where in (("surroundings", around), ("city", f"in {city}")):
         percentile, places = (getattr(plan, f"{of}_{name}") for of in ("percentile", "places"))
         if math.isnan(percentile):
             parts.append(f"cannot be ranked {where}, for too few built-up places of its size")
             continue
         is_rough |= getattr(plan, f"separate_places_{name}") < _FEW_PLACES
+        share = "all" if percentile == 100 else f"{min(percentile, 99):.0f}% of"
         parts.append(
             f"{'stands out' if percentile > _UNUSUAL else 'does not stand out'} {where} "
-            f"(less usual than {percentile:.0f}% of {places:,} places of its size and shape)"
+            f"(less usual than {share} {places:,} places of its size and shape)"
         )
     caution = " The places are few and overlap, so take the ranking as rough." if is_rough else ""
     return f"{plan.plan} {parts[0]}, and {parts[1]}.{caution}"
@@ -82,7 +87,7 @@ def _reasons(plan: str, properties: pd.DataFrame) -> Iterator[str]:
     value = properties["value"]
     is_apart = (value < properties["surroundings_low"]) | (value > properties["surroundings_high"])
     reasons = [
-        f"{PROPERTIES[row.property].title} ({ours} against {theirs})"
+        f"{_TITLES[row.property]} ({ours} against {theirs})"
         for row in properties[is_apart].itertuples()
         if (ours := _shown(row.property, row.value))
         != (theirs := _shown(row.property, row.surroundings))
@@ -98,41 +103,41 @@ def _shown(name: str, value: float) -> str:
     return MISSING if math.isnan(value) else PROPERTIES[name].show(value)
 
 
-def _state(measure: str, value: float, missing: str = MISSING) -> str:
+def _state(measure: str, value: float) -> str:
     if math.isnan(value):
-        return missing
+        return MISSING
     return "no route" if math.isinf(value) else _CONNECTIONS[measure][1].format(value)
 
 
 def _connections(plan: Any, table: pd.DataFrame) -> str:
     def change(measure: str) -> str:
-        before, after = (
-            _state(measure, table[when][measure], "none") for when in table.columns[1:]
-        )
-        return f"from {before} to {after}"
+        before, after = (_state(measure, table[when][measure]) for when in ("before", "after"))
+        return f"stay at {after}" if before == after else f"go from {before} to {after}"
 
     text = (
         f"{plan.plan} has {plan.street_km:,.1f} km of streets, replaces {plan.replaced_km:,.1f} km "
         f"and meets existing streets at {counted(plan.joins, 'point')}. On and beside the site, "
-        f"dead ends go {change('dead_ends')}, and the typical block {change('block_size_ha')}."
+        f"junctions {change('junctions')}, and dead ends {change('dead_ends')}."
     )
-    if math.isnan(table["after"]["detour_out"]) or math.isnan(table["after"]["detour_across"]):
-        return text
-    return (
-        f"{text} The detour (route over straight line) goes {change('detour_out')} from the site "
-        f"to its surroundings, and {change('detour_across')} across it."
-    )
-
-
-def _matches(plan: str, matches: pd.DataFrame) -> Iterator[str]:
-    best = [
-        f"in {row.city} ({row.place})"
-        if row.among == "city"
-        else f"in the atlas, in {row.city} ({row.place})"
-        for row in matches[matches["rank"] == 1].itertuples()
+    trips = {"detour_out": "from the site to its surroundings", "detour_across": "across the site"}
+    detours = [
+        f"{trip} {change(measure)}"
+        for measure, trip in trips.items()
+        if table.loc[measure, ["before", "after"]].notna().all()
     ]
-    if best:
-        yield f"The closest match found for {plan} is {'; '.join(best)}."
+    if not detours:
+        return text
+    return f"{text} Detours (route over straight line) {', and '.join(detours)}."
+
+
+def _matches(plan: Any, matches: pd.DataFrame) -> Iterator[str]:
+    for row in matches[matches["rank"] == 1].itertuples():
+        if row.among == "atlas":
+            yield f"The closest match found for {plan.plan} in the atlas: {row.city} ({row.place})."
+        elif plan.is_unmatched:
+            yield f"No place found in {row.city} is a close match for {plan.plan}."
+        else:
+            yield f"The closest match found for {plan.plan} in {row.city}: {row.place}."
 
 
 def tables(result: Result) -> dict[str, pd.DataFrame]:
@@ -168,10 +173,10 @@ def _side_by_side(fit: pd.DataFrame) -> pd.DataFrame:
 
 
 def _properties(result: Result) -> pd.DataFrame:
-    rows: dict[str, list[str]] = {name.title.capitalize(): [] for name in PROPERTIES.values()}
+    rows: dict[str, list[str]] = {title.capitalize(): [] for title in _TITLES.values()}
     for row in result.tables["plan_properties"].itertuples():
         cell = f"{_shown(row.property, row.value)} ({_shown(row.property, row.surroundings)})"
-        rows[PROPERTIES[row.property].title.capitalize()].append(cell)
+        rows[_TITLES[row.property].capitalize()].append(cell)
     return _by_plan(rows, result.tables["fit"])
 
 

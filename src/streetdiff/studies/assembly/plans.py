@@ -14,13 +14,12 @@ from streetdiff.errors import InputError
 from streetdiff.geometry.earth import Plane
 from streetdiff.plans.character import character
 from streetdiff.plans.connections import connections
-from streetdiff.plans.joining import Joined, join
+from streetdiff.plans.joining import NEAR_MISS_M, Joined, join
 from streetdiff.plans.matches import Match, atlas_matches, best_matches
 from streetdiff.plans.places import LEAST_JUNCTIONS, Terrain, Window
 from streetdiff.plans.site import Site
 from streetdiff.plans.standing import (
     property_table,
-    reach_of_surroundings_m,
     standings,
     world_points,
 )
@@ -37,6 +36,7 @@ class Assessor:
     """Sets plans against the only city of a study."""
 
     def __init__(self, study: Study) -> None:
+        self._note = study.note
         self._city, self._atlas = city, atlas = study.cities[0], study.atlas
         assert city.networks is not None
         self._cleaned = city.networks.cleaned()
@@ -57,12 +57,19 @@ class Assessor:
                 f"Once joined and cleaned, it has {count} junctions and dead ends, which is too "
                 "few to judge. Draw all its streets, as centrelines."
             )
+        if count := len(joined.near_misses):
+            lon, lat = site.plane.to_degrees(joined.near_misses)[0]
+            self._note(
+                f"{label}: Streets that stop within {NEAR_MISS_M:.0f} m of an existing street, but "
+                f"too far from it to join, count as dead ends. It has {count}, such as at "
+                f"{lat:.5f},{lon:.5f}. If they should join, draw them to its centreline."
+            )
         outline = shapely.transform(
             site.outline, lambda points: plane.to_metres(site.plane.to_degrees(points))
         )
         window, centre_m = Window(outline), shapely.get_coordinates(outline.centroid)
         plan = Terrain(joined.after, plane).describe(window, centre_m)
-        near, far = standings(plan, window, city, terrain, self._world)
+        near, far, reach_m = standings(plan, window, city, terrain, self._world)
         around = plane.to_degrees(near.places.centres_m)
         matches = {
             "city": best_matches(plan, far.places, window, terrain, city.label),
@@ -75,13 +82,14 @@ class Assessor:
             "places_city": len(far.places),
             "separate_places_surroundings": near.separate,
             "separate_places_city": far.separate,
-            "surroundings_m": round(reach_of_surroundings_m(window)),
+            "surroundings_m": round(reach_m),
             **character(site, joined.after, self._cleaned, around, city.tiling.tile_size),
             "area_ha": site.area_ha,
             "has_outline": site.is_drawn,
             "street_km": shapely.length(joined.lines).sum() / 1000,
             "replaced_km": shapely.length(joined.replaced).sum() / 1000,
             "joins": joined.joins,
+            "is_unmatched": any(best.distance > far.usual_match for best in matches["city"][:1]),
             **_located(site.centre),
         }
         tables = {
