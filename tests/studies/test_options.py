@@ -68,7 +68,7 @@ def test_an_option_takes_effect_or_is_refused(cli, files, command):
     for name in sorted(names):
         value = VALUES[name]
         typed = [f"--{name.replace('_', '-')}", *([] if value is True else [value])]
-        if name == "protocol" and command != "describe":
+        if name == "protocol" and command not in ("describe", "resemble"):
             typed += ["--model", "morphology"]
         run = cli(*arguments, *typed, "-o", name)
         if run.code:
