@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from osm_server import OsmServer
 
-from streetdiff.cli.main import main
+from streetdiff.cli.main import run as run_command
 from streetdiff.progress import log
 
 settings.register_profile(
@@ -64,7 +64,7 @@ def cli(capsys, monkeypatch, tmp_path):
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["streetdiff", *map(str, arguments)])
         with pytest.raises(SystemExit) as stop:
-            main()
+            run_command()
         out, err = capsys.readouterr()
         return SimpleNamespace(code=stop.value.code, out=out, err=err)
 

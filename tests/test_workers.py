@@ -55,3 +55,34 @@ def test_an_unguarded_script_with_its_own_class_runs_once_and_exits_without_pgre
 def test_a_killed_worker_is_explained():
     with pytest.raises(ServiceError, match="lower --jobs"):
         list(workers.run_tasks(os._exit, [(0, (1,)), (1, (1,))], 2))
+
+
+FORKING_SCRIPT = """
+import os
+import psutil
+from streetdiff import workers
+from streetdiff.errors import ServiceError
+
+def pids(count, **options):
+    return {pid for _, pid in workers.run_tasks(os.getpid, [(0, ())] * 8, count, **options)}
+
+with workers.forked_workers(3):
+    forked = {child.pid for child in psutil.Process().children()}
+    assert len(forked) == 3 == workers.worker_count(3, 8, seconds=0.5)
+    assert pids(3) | pids(2) <= forked
+    assert not pids(2, is_limit=True) & forked
+    try:
+        list(workers.run_tasks(os._exit, [(0, (1,)), (1, (1,))], 2))
+    except ServiceError:
+        assert not any(map(psutil.pid_exists, forked))
+        print("explained")
+    assert workers.worker_count(3, 8, seconds=0.5) == 1
+"""
+
+
+@pytest.mark.skipif(not workers._CAN_FORK, reason="workers are forked on Linux only")
+def test_forked_workers_serve_every_step_and_die_together():
+    run = subprocess.run(
+        [sys.executable, "-c", FORKING_SCRIPT], capture_output=True, text=True, timeout=120
+    )
+    assert (run.returncode, run.stdout, run.stderr) == (0, "explained\n", "")

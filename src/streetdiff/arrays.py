@@ -60,6 +60,13 @@ def starts_of_runs(values: Array) -> Array:
     return starts
 
 
+def distinct(values: Array) -> Array:
+    """As `np.unique`, whose hash table is ten times slower for many different integers."""
+    ordered = np.sort(values, axis=None)
+    found: Array = ordered[starts_of_runs(ordered)]
+    return found
+
+
 def find(ids: Array, sorted_ids: Array) -> Array:
     """The position of each id among `sorted_ids`, or -1."""
     if not len(sorted_ids):

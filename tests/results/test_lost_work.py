@@ -247,7 +247,7 @@ def test_the_methods_say_that_all_folds_were_tested():
 
 def test_a_download_has_the_date_of_its_data(monkeypatch):
     streets = replace(prepare.files.read_object(grid_city(km=2), Reading()), date="2019-05-04")
-    monkeypatch.setattr(prepare.overpass, "download", lambda *_: streets)
+    monkeypatch.setattr("streetdiff.sources.osm.overpass.download", lambda *_: streets)
     assert sd.load("45,10", size=3, date="2024-01-01").facts.date == "2019-05-04"
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from streetdiff.arrays import Array, find, offsets_of, owner_of
+from streetdiff.arrays import Array, distinct, find, offsets_of, owner_of
 from streetdiff.geometry.earth import metres_per_degree, offset_m, on_sphere_m, unwrap
 from streetdiff.geometry.paths import Paths
 from streetdiff.network.container import Network
@@ -65,7 +65,7 @@ def ground_arrays(
     reach_m = window_radius_m(tiling.tile_size)
     is_seen = _is_near(network.junctions, outlines, reach_m)
     streets = np.flatnonzero(is_seen[network.ends].any(axis=1))
-    used = np.unique(network.ends[streets])
+    used = distinct(network.ends[streets])
     along_curve = gpd.GeoSeries.from_xy(*network.junctions[used].T).hilbert_distance().to_numpy()
     used = used[np.argsort(along_curve, kind="stable")]
     number = np.zeros(len(network.junctions), np.int64)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from streetdiff.arrays import Array, find, offsets_of, take_rows
+from streetdiff.arrays import Array, distinct, find, offsets_of, take_rows
 from streetdiff.cities.city import City
 from streetdiff.cities.district_names import district_names
 from streetdiff.cities.facts import Measures
@@ -87,7 +87,7 @@ class NetworkByTile:
     def network_of(self, tiles: Array) -> Network:
         """As `Network.within` gives it for the junctions of these tiles."""
         whole = self._network
-        junctions = np.unique(self._junctions[take_rows(self._junction_offsets, tiles)[0]])
+        junctions = distinct(self._junctions[take_rows(self._junction_offsets, tiles)[0]])
         streets = np.sort(self._streets[take_rows(self._street_offsets, junctions)[0]])
         streets = streets[find(whole.ends[streets, 1], junctions) >= 0]
         paths = whole.paths.take(streets)

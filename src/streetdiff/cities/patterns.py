@@ -15,7 +15,7 @@ from streetdiff.tiles.windows import LEAST_JUNCTIONS, window_centres
 from streetdiff.workers import run_tasks, worker_count
 
 _GRIDS = 4  # whatever the study's: a tile's pattern depends on its streets alone
-_TILES_PER_WORKER = 10_000  # fewer are measured before a worker has started
+_TILES_PER_SECOND = 3_000
 
 Measures = dict[str, Array]
 
@@ -33,7 +33,7 @@ def tile_measures(cities: Sequence[City], jobs: int | None = None) -> list[pd.Da
         if key and key not in found and city.networks:  # districts share their city's network
             missing.setdefault((city.networks, city.tiling.tile_size), {})[key] = city.outlines
     tiles = sum(len(outlines) for parts in missing.values() for outlines in parts.values())
-    workers = worker_count(jobs, min(len(missing), tiles // _TILES_PER_WORKER))
+    workers = worker_count(jobs, len(missing), seconds=tiles / _TILES_PER_SECOND)
     tasks = ((parts, (*of_city, list(parts.values()))) for of_city, parts in missing.items())
     for parts, measured in run_tasks(_measure_parts, tasks, workers):
         for key, measures in zip(parts, measured, strict=True):

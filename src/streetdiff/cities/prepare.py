@@ -17,7 +17,6 @@ from streetdiff.progress import Progress, log
 from streetdiff.settings import Reading, Tiling
 from streetdiff.sources import files, samples
 from streetdiff.sources.area import Area, choose_area
-from streetdiff.sources.osm import overpass
 from streetdiff.sources.osm.extracts import Extracts, is_osm_file
 from streetdiff.sources.raw import RawStreets
 from streetdiff.sources.request import Request, with_fitting_where
@@ -208,6 +207,8 @@ class Preparation:
         request = order.request
         if request.source is not None:
             return files.read_object(request.source, request.reading)
+        from streetdiff.sources.osm import overpass  # its HTTP client is slow to import
+
         assert order.area is not None
         overpass.check_download_size(order.area.box)
         box = order.area.reading_box(self._tiling)

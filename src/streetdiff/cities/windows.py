@@ -15,7 +15,7 @@ from streetdiff.network.packed import PackedNetworks
 from streetdiff.tiles.windows import Fabric, used_windows, window_centres, window_radius_m
 from streetdiff.workers import run_tasks, worker_count
 
-_TILES_PER_WORKER = 10_000  # fewer are described before a worker has started
+_TILES_PER_SECOND = 3_000
 _CLEAR = 0.8  # of a window's radius: a straight edge that far out cuts 5% of its disc
 
 
@@ -52,7 +52,7 @@ def _window_shapes(cities: Sequence[City], grids: int, jobs: int | None) -> list
         if key not in found and city.networks:  # the districts of a city share its network
             missing.setdefault((city.networks, city.tiling.tile_size), {})[key] = city.outlines
     tiles = sum(len(outlines) for parts in missing.values() for outlines in parts.values())
-    workers = worker_count(jobs, min(len(missing), tiles // _TILES_PER_WORKER))
+    workers = worker_count(jobs, len(missing), seconds=tiles / _TILES_PER_SECOND)
     tasks = ((parts, (*of_city, list(parts.values()), grids)) for of_city, parts in missing.items())
     for parts, described in run_tasks(_describe, tasks, workers):
         for key, windows in zip(parts, described, strict=True):

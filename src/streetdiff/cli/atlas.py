@@ -7,6 +7,7 @@ import typer
 
 import streetdiff as sd
 from streetdiff.cli.options import JOBS, STREETS, TABLE, with_options
+from streetdiff.cli.process import ready_to_work
 
 BUILD = "atlas build"  # one command, whose two words `main` joins
 _NOT_FOR_BUILDING = ("atlas", "attribute", "largest_component", "tile_column")
@@ -51,9 +52,10 @@ def build(
 
     cities = cities_of(named, options)
     del options["cities"]
-    entries = sd.build_atlas(
-        cities, output, scheduler=scheduler, progress=Terminal(quiet), **options
-    )
+    with ready_to_work(options["jobs"]):
+        entries = sd.build_atlas(
+            cities, output, scheduler=scheduler, progress=Terminal(quiet), **options
+        )
     print(f"{_count_of(entries)}, saved in {output}. Use it with --atlas {output}.")
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from streetdiff.cli.atlas import BUILD
 from streetdiff.cli.commands import app
+from streetdiff.cli.process import take_over
 from streetdiff.errors import InputError, StreetdiffError, naming_flags
 
 _SOUTHERN_POINT = re.compile(r"-[\d.]+\s*,.*")
@@ -43,6 +44,13 @@ def tidied(arguments: Sequence[str]) -> Iterator[str]:
 
 
 def main() -> None:
+    """The program `streetdiff`."""
+    take_over()
+    run()
+
+
+def run() -> None:
+    """Run the command in `sys.argv`, and exit."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label must not stop an old console
     try:

@@ -11,6 +11,7 @@ import pandas as pd
 from streetdiff import api
 from streetdiff.analysis.indicators.indicator_table import read_indicators
 from streetdiff.cache import is_writable
+from streetdiff.cli.process import ready_to_work
 from streetdiff.cli.terminal import Terminal, print_tables
 from streetdiff.errors import InputError
 from streetdiff.progress import log
@@ -65,6 +66,11 @@ def _folder_for(name: str, output: Path | None, is_partial: bool) -> Path:
 def run_job(name: str, job: Callable[..., api.Result], options: dict[str, Any]) -> None:
     """Run `job` with the options that are the library's, and save whatever it finished."""
     _check_output(name, options)
+    with ready_to_work(options.get("jobs")):
+        _run_and_save(name, job, options)
+
+
+def _run_and_save(name: str, job: Callable[..., api.Result], options: dict[str, Any]) -> None:
     options.pop("cities", None)  # the job has them already
     terminal = Terminal(bool(options.pop("quiet")))
     output, report = options.pop("output"), not options.pop("no_report")

@@ -14,6 +14,8 @@ from streetdiff.progress import Progress
 from streetdiff.settings import Execution
 from streetdiff.workers import run_tasks, worker_count
 
+_LEAST_CHUNKS = 16  # so that a small study is shared evenly
+
 
 def outputs_of(
     jobs: Sequence[Job],
@@ -33,7 +35,8 @@ def outputs_of(
         return
 
     features_of = remembered(lambda key: inputs[key]())
-    numbers = _chunks(jobs, missing)
+    seconds = {number: _seconds(jobs[number]) for number in missing}
+    numbers = _chunks(seconds)
     chunks = [[jobs[number] for number in chunk] for chunk in numbers]
     if execution.scheduler:
         finished = run_on_cluster(execution.scheduler, chunks, features_of)
@@ -43,8 +46,8 @@ def outputs_of(
             for at, chunk in enumerate(chunks)
         )
         room_for = None if execution.jobs else _gpu_workers(chunks)
-        workers = worker_count(execution.jobs, len(chunks), room_for)
-        finished = run_tasks(run_jobs, tasks, workers)
+        workers = worker_count(execution.jobs, len(chunks), room_for, seconds=sum(seconds.values()))
+        finished = run_tasks(run_jobs, tasks, workers, is_limit=room_for is not None)
     for at, outputs in progress.track(finished, len(chunks), "Training"):
         for number, output in zip(numbers[at], outputs, strict=True):
             if key := keys[number]:
@@ -68,17 +71,21 @@ def _key(job: Job) -> str | None:
     )
 
 
-def _chunks(jobs: Sequence[Job], numbers: list[int]) -> list[list[int]]:
-    """About a second of work to a chunk, so that little is lost to a kill or to messages."""
+def _seconds(job: Job) -> float:
+    return sum(roles.shape[1] for roles in job.roles) / traits_of(job.model).tiles_per_second
+
+
+def _chunks(seconds: Mapping[int, float]) -> list[list[int]]:
+    """Up to a second of work to a chunk, so that little is lost to a kill or to messages."""
+    full = min(1.0, sum(seconds.values()) / _LEAST_CHUNKS)
     chunks: list[list[int]] = []
-    load = 1.0
-    for number in numbers:
-        if load >= 1:
+    load = full
+    for number, of_job in seconds.items():
+        if load >= full:
             chunks.append([])
             load = 0
         chunks[-1].append(number)
-        tiles = sum(roles.shape[1] for roles in jobs[number].roles)
-        load += tiles / traits_of(jobs[number].model).tiles_per_second
+        load += of_job
     return chunks
 
 

@@ -71,9 +71,9 @@ def on_sphere_m(points: Array) -> Array:
 
 
 def great_circle_m(start: Array, end: Array) -> Array:
-    half = np.sin(np.radians(end - start) / 2) ** 2
+    across, up = (np.sin(np.radians(end[..., at] - start[..., at]) / 2) ** 2 for at in (0, 1))
     cosines = np.cos(np.radians(start[..., 1])) * np.cos(np.radians(end[..., 1]))
-    haversine = np.minimum(half[..., 1] + cosines * half[..., 0], 1)
+    haversine = np.minimum(up + cosines * across, 1)
     distance: Array = 2 * _MEAN_RADIUS_M * np.arcsin(np.sqrt(haversine))
     return distance
 

@@ -3,7 +3,16 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from streetdiff.arrays import Array, components, group_argmin, group_mean, group_sum, norm, pair_key
+from streetdiff.arrays import (
+    Array,
+    components,
+    distinct,
+    group_argmin,
+    group_mean,
+    group_sum,
+    norm,
+    pair_key,
+)
 from streetdiff.geometry.nearby import near_segments, point_along, project
 from streetdiff.geometry.paths import Paths
 
@@ -18,7 +27,7 @@ _MOST_ARMS = 8
 def line_counts(paths: Paths) -> Array:
     """How many distinct segments meet at each point."""
     segments, _ = paths.segments()
-    links = np.unique(pair_key(segments[segments[:, 0] != segments[:, 1]]))
+    links = distinct(pair_key(segments[segments[:, 0] != segments[:, 1]]))
     return np.bincount(np.append(links >> 32, links & 0xFFFFFFFF), minlength=len(paths.points))
 
 
@@ -64,7 +73,7 @@ def insert_points(paths: Paths, segment: Array, along: Array, point: Array) -> P
 
 def _onto_ends(paths: Paths, is_free: Array) -> tuple[Paths, Array]:
     """Join free ends to other ends. Also marks the points where only free ends lie."""
-    ends, size = np.unique(paths.ends), len(paths.points)
+    ends, size = distinct(paths.ends), len(paths.points)
     free = np.flatnonzero(is_free)
     gap_m, near = KDTree(paths.points[ends]).query(
         paths.points[free], _MOST_ARMS, distance_upper_bound=REACH_M

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from streetdiff import limits
-from streetdiff.arrays import Array, norm, offsets_of, owner_of, ratio
+from streetdiff.arrays import Array, distinct, norm, offsets_of, owner_of, ratio
 from streetdiff.errors import InputError
 
 _STRETCH_M = (3.0, 12.0, 45.0)  # a short stretch needs only a short search
@@ -30,9 +30,9 @@ def near_segments(points: Array, segments: Array, reach_m: float) -> tuple[Array
         rows = np.flatnonzero(size == number)
         for point, stretch in _close_pairs(points, middles[rows], reach_m + stretch_m / 2):
             near = segment[rows[stretch]]
-            is_near = project(points[point], segments[near])[1] <= reach_m
-            keys.append((point << 32 | near)[is_near])
-    pairs = np.unique(np.concatenate(keys))
+            gap_m = project(points.take(point, axis=0), segments.take(near, axis=0))[1]
+            keys.append((point << 32 | near)[gap_m <= reach_m])
+    pairs = distinct(np.concatenate(keys))
     return pairs >> 32, pairs & 0xFFFFFFFF
 
 
@@ -53,22 +53,24 @@ def crossing_segments(points: Array, links: Array) -> tuple[Array, Array]:
             along = _meeting(segments[first], segments[second])
             crosses = (np.abs(along - 0.5) <= 0.5 + _SLACK).all(axis=1)
             keys.append((np.minimum(first, second) << 32 | np.maximum(first, second))[crosses])
-    key = np.unique(np.concatenate(keys))
+    key = distinct(np.concatenate(keys))
     pairs = np.column_stack([key >> 32, key & 0xFFFFFFFF])
     return pairs, _meeting(*segments[pairs.T]).clip(0, 1)
 
 
 def project(points: Array, segments: Array) -> tuple[Array, Array]:
     """How far along each segment its point's foot lies, and the distance to it."""
-    step, reach = segments[:, 1] - segments[:, 0], points - segments[:, 0]
-    along = ratio((reach * step).sum(axis=1), (step * step).sum(axis=1), 0).clip(0, 1)
-    return along, norm(reach - along[:, None] * step)
+    # Axis by axis, since NumPy is slow on rows of two.
+    (x, y), ((x0, y0), (x1, y1)) = points.T, segments.transpose(1, 2, 0)
+    step_x, step_y, reach_x, reach_y = x1 - x0, y1 - y0, x - x0, y - y0
+    along = ratio(reach_x * step_x + reach_y * step_y, step_x**2 + step_y**2, 0).clip(0, 1)
+    return along, np.sqrt((reach_x - along * step_x) ** 2 + (reach_y - along * step_y) ** 2)
 
 
 def point_along(segments: Array, along: Array) -> Array:
     """The position at a share of the way along each segment."""
-    positions: Array = segments[:, 0] + along[:, None] * (segments[:, 1] - segments[:, 0])
-    return positions
+    start, end = segments.transpose(1, 2, 0)
+    return np.column_stack([start[axis] + along * (end[axis] - start[axis]) for axis in (0, 1)])
 
 
 def _meeting(first: Array, second: Array) -> Array:
@@ -101,7 +103,7 @@ def _close_pairs(points: Array, others: Array, radius_m: float) -> Iterator[tupl
     if not len(points) or not len(others):
         return
     tree = _tree(others)
-    sample = points[:: max(len(points) // 2000, 1)]
+    sample = points[:: max(len(points) // 500, 1)]
     crowding = tree.query_ball_point(sample, radius_m, return_length=True).mean()
     if crowding > limits.NEAR_STRETCHES and crowding * len(points) > _PAIRS_AT_ONCE:
         raise CrowdedLinesError(

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from streetdiff.arrays import Array, components, group_mean
+from streetdiff.arrays import Array, components, distinct, group_mean
 from streetdiff.geometry.earth import Plane
 from streetdiff.geometry.loose_ends import (
     REACH_M,
@@ -58,7 +58,7 @@ def _join_touching(paths: Paths) -> Paths:
     near = KDTree(paths.points).query_pairs(TOUCH_M, output_type="ndarray")
     first = _first_of_groups(len(paths.points), near[np.isin(near, paths.ends).any(axis=1)])
     paths = replace(paths, point_index=first[paths.point_index])
-    ends = np.unique(paths.ends)
+    ends = distinct(paths.ends)
     segments, _ = paths.segments()
     near, segment = near_segments(paths.points[ends], paths.points[segments], TOUCH_M)
     end = ends[near]

@@ -3,15 +3,15 @@
 from dataclasses import replace
 
 import numpy as np
-import shapely
 from scipy.spatial import KDTree
 
-from streetdiff.arrays import Array, components, pair_key
+from streetdiff.arrays import Array, components, offsets_of, pair_key
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import Plane
 from streetdiff.geometry.nearby import CrowdedLinesError
 from streetdiff.geometry.paths import Paths
 from streetdiff.geometry.ruler import Ruler
+from streetdiff.geometry.straighten import marked_bends
 from streetdiff.network.container import Network
 from streetdiff.network.lineage import Traced
 from streetdiff.network.merge import merge_junctions
@@ -51,11 +51,13 @@ def clean(network: Network, cleaning: str) -> Network:
 
 def _straightened(paths: Paths) -> Paths:
     """Without the slight bends, which are most of the points and matter nothing to merging."""
-    drawn = Paths.of_lines(shapely.simplify(paths.lines(), _SLIGHT_BEND_M, preserve_topology=False))
+    is_kept = marked_bends(paths, _SLIGHT_BEND_M)
+    bends = paths.points.take(paths.point_index[is_kept], axis=0)
+    offsets = offsets_of(is_kept)[paths.offsets]
     junctions, ends = np.unique(paths.ends, return_inverse=True)
-    point = drawn.point_index + len(junctions)
-    point[drawn.offsets[:-1]], point[drawn.offsets[1:] - 1] = ends.T
-    return Paths(np.concatenate([paths.points[junctions], drawn.points]), point, drawn.offsets)
+    point = np.arange(len(bends)) + len(junctions)
+    point[offsets[:-1]], point[offsets[1:] - 1] = ends.T
+    return Paths(np.concatenate([paths.points[junctions], bends]), point, offsets)
 
 
 def _tidy(streets: Traced, gap_m: float) -> Traced:

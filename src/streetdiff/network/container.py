@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from streetdiff.arrays import Array, components, group_sum, offsets_of, owner_of
+from streetdiff.arrays import Array, components, distinct, group_sum, offsets_of, owner_of
 from streetdiff.errors import require_extra
 from streetdiff.geometry.earth import great_circle_m, unwrap
 from streetdiff.geometry.paths import Paths
@@ -51,7 +51,7 @@ class Network:
         Example:
             >>> undirected = sd.Network.of_streets(network.paths)
         """
-        paths = _junctions_first(streets, np.unique(streets.ends))
+        paths = _junctions_first(streets, distinct(streets.ends))
         ends = paths.ends
         straight_m = great_circle_m(*paths.points[ends.T])
         return cls(

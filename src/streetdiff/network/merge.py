@@ -67,7 +67,7 @@ def _feet_on_parallel_streets(paths: Paths, ruler: Ruler) -> tuple[Array, Array,
     first, last = ends[street[segment]].T
     apart = (first != junctions[near]) & (last != junctions[near])
     near, segment = near[apart], segment[apart]
-    along, gap = project(origin[near], corners[segment])
+    along, gap = project(origin.take(near, axis=0), corners.take(segment, axis=0))
     nearest = group_argmin(near * len(paths) + street[segment], gap.round(3))
     nearest = nearest[gap[nearest] < _SIDE_BY_SIDE_M]
     near, segment, along = near[nearest], segment[nearest], along[nearest]

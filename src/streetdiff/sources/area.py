@@ -13,7 +13,6 @@ from streetdiff.settings import DEFAULT_SIZE_KM, Reading, Tiling
 from streetdiff.sources.boundary import holds, read_polygons
 from streetdiff.sources.places import gazetteer
 from streetdiff.sources.places.gazetteer import Place
-from streetdiff.sources.places.nominatim import admin_boundary
 
 _OUTLYING_M = 100_000  # Tokyo's boundary has islands 1,000 km out
 _REACH_M_PER_ROOT_HEAD = 12  # the radius of a round town of about 2,000 people per km²
@@ -55,6 +54,8 @@ def choose_area(reading: Reading, tiling: Tiling, place: Place | None) -> Area |
             raise InputError("--area admin needs a place, not a file. Use --boundary FILE.")
         return None
     if reading.area == "admin":
+        from streetdiff.sources.places.nominatim import admin_boundary  # slow to import
+
         named = (
             place
             if place.name

@@ -46,13 +46,3 @@ def fits_at_once(device: torch.device) -> int | None:
     else:
         free_bytes = torch.mps.recommended_max_memory()
     return max(1, min(_MOST_FITS_PER_GPU, free_bytes // _BYTES_PER_FIT))
-
-
-def choose_dtype(asked: str, device: torch.device) -> torch.dtype:
-    """bfloat16 is faster only where the processor has instructions for it."""
-    if asked == "auto":
-        from llvmlite.binding import get_host_cpu_features
-
-        is_native = device.type == "cpu" and get_host_cpu_features().get("avx512bf16", False)
-        asked = "bfloat16" if is_native else "float32"
-    return torch.bfloat16 if asked == "bfloat16" else torch.float32

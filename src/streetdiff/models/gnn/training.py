@@ -14,7 +14,7 @@ from streetdiff.arrays import Array
 from streetdiff.errors import FitError
 from streetdiff.models.gnn.batches import Batch, Packed
 from streetdiff.models.gnn.conditioning import condition
-from streetdiff.models.gnn.hardware import choose_device, choose_dtype, explaining_full_gpu
+from streetdiff.models.gnn.hardware import choose_device, explaining_full_gpu
 from streetdiff.models.gnn.stack import Stack
 from streetdiff.models.interface import class_weights
 from streetdiff.settings import Learning
@@ -92,7 +92,8 @@ def train(
         with _reproducible(int(rng.integers(2**32)), device):
             stack = Stack(architecture, learning, classes).to(device)
             if learning.recipe == "conditioned":
-                stack.dtype = choose_dtype(learning.precision, device)
+                if learning.precision == "bfloat16":  # never by default: it is no faster
+                    stack.dtype = torch.bfloat16
                 has_coordinates = learning.inputs in ("coordinates", "turned")
                 condition(stack, architecture, has_coordinates, packed.batch(sample))
                 if not balanced:
