@@ -118,6 +118,6 @@ def drawn_city(lines, angle_deg=0.0, lon=10.0, lat=45.0, label="Drawn"):
     shapes = [x if isinstance(x, shapely.Geometry) else shapely.LineString(x) for x in lines]
     whole = shapely.union_all(shapes, grid_size=0.001)
     streets = shapely.get_parts(affinity.rotate(whole, angle_deg, origin=(0, 0)))
-    city = sd.load(placed(streets, lon, lat), label=label)
+    city = sd.load(placed(streets, lon, lat), label=label, crs="lon,lat")
     east, north = ((city.centres - (lon, lat)) * 111_200 * (np.cos(np.radians(lat)), 1)).T
     return city.take(np.flatnonzero(np.hypot(east, north) < 950))

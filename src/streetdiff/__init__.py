@@ -29,6 +29,7 @@ __all__ = [
     "change",
     "compare",
     "describe",
+    "descriptors",
     "experiment",
     "fit",
     "load",

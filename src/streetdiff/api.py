@@ -9,6 +9,7 @@ from streetdiff.studies.atlas import atlas, build_atlas
 from streetdiff.studies.change import change
 from streetdiff.studies.compare import compare
 from streetdiff.studies.describe import describe, load
+from streetdiff.studies.descriptors import descriptors
 from streetdiff.studies.experiments import experiment
 from streetdiff.studies.fit import fit
 from streetdiff.studies.relate import relate
@@ -31,6 +32,7 @@ __all__ = [
     "change",
     "compare",
     "describe",
+    "descriptors",
     "experiment",
     "fit",
     "load",

@@ -47,7 +47,7 @@ def test_a_grid_has_the_grain_of_its_blocks(side_m, grain):
 
 def test_a_few_tiny_blocks_do_not_make_a_comb_fine():
     lines = drawn.comb(np.random.default_rng(0))
-    closes = [shapely.box(*line[1], *np.add(line[1], 45)).boundary for line in lines[40::8]]
+    closes = [shapely.box(*line[1], *np.add(line[1], 45)).boundary for line in lines[40::3]]
     tiles = measured(drawn.drawn_city(lines + closes))
     assert (tiles["block_size_ha"] < 1.5).any()
     assert set(tiles["grain"]) == {"coarse"}

@@ -41,7 +41,11 @@ def result_of(command):
 # The title, the start of the first table's title, and the figures that answer the command.
 EXPECTED = {
     "compare": ("The streets of 4 cities", "Non-isomorphism rates", []),
-    "describe": ("The streets of A and B", "Classic indicators", ["cities"]),
+    "describe": (
+        "The streets of A and B",
+        "Street patterns",
+        ["patterns", "pattern-examples", "cities"],
+    ),
     "within": ("The districts of A", "Each district", ["unusual", "district-profiles"]),
     "resemble": ("Where A looks like B and C", "The parts", ["resemblance", "best-parts"]),
     "similar": ("Cities with streets like those of A", "Candidates", ["ranking", "closest-tiles"]),

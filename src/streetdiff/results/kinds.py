@@ -10,6 +10,7 @@ class Tables:
     details: tuple[str, ...] = ()
 
 
+_PATTERNS = Tables({}, ("patterns", "grains", "pattern_examples"))  # of every kind
 _RATES = {"rates": "rates"}
 # By the command that makes them. Each has a module of its name in report/kinds.
 KINDS = {
@@ -58,7 +59,8 @@ def layers_of(file: str) -> list[str]:
 
 def tables_of(command: str, options: Iterable[str]) -> list[str]:
     """The tables that a command will make, given these options."""
-    kinds = [KINDS[command], *(_BY_OPTION[option] for option in options if option in _BY_OPTION)]
+    kinds = [KINDS[command], _PATTERNS]
+    kinds += [_BY_OPTION[option] for option in options if option in _BY_OPTION]
     return [table for kind in kinds for table in (*kind.answers, *kind.details)]
 
 

@@ -16,6 +16,7 @@ import shapely
 
 from streetdiff.analysis.explain import explain_values
 from streetdiff.analysis.likeness import main_model_of, on_common_ground, rate_matrix
+from streetdiff.analysis.patterns.differences import Mix, difference_in_words
 from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE, City, with_outlines
 from streetdiff.errors import InputError, StreetdiffError, check_choice, checked, naming_keywords
@@ -29,7 +30,8 @@ from streetdiff.results.record import Record
 from streetdiff.tiles.blocks import LEAST_TILES
 from streetdiff.tiles.grid import sides_m
 
-_OF_THE_STUDY = ("block", "mean_score", "recognised", "unusualness")  # columns of the tiles
+# Columns of the tiles that each study makes afresh.
+_OF_THE_STUDY = ("block", "pattern", "grain", "place", "mean_score", "recognised", "unusualness")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,7 +89,7 @@ class Result:
 
     @property
     def tiles(self) -> gpd.GeoDataFrame:
-        """A row per tile: its outline, its properties and, with rates, its mean score."""
+        """A row per tile: its outline, place, pattern, properties and any mean score."""
         return with_outlines(self.tables["tiles"])
 
     @property
@@ -331,6 +333,29 @@ class Result:
             folds.append(scores["fold"].to_numpy()[: len(values[-1])])
         among = self.tables.get("atlas_values")
         return explain_values(values, folds, (city_a, city_b), among, self.record.properties)
+
+    def explain_patterns(self, city_a: str, city_b: str) -> str:
+        """The street pattern that each of two cities has more of, where a test supports that.
+
+        Args:
+            city_a: One of `labels`.
+            city_b: Another.
+
+        Returns:
+            A sentence without its full stop, or "" if no difference in patterns was found.
+
+        Example:
+            >>> result.explain_patterns("Auckland", "Bucaramanga").startswith("Auckland is")
+            True
+        """
+        if "patterns" not in self.tables:
+            raise InputError("A result of format 1 has no patterns. Run it again from its folder.")
+        mixes = []
+        for label in (city_a, city_b):
+            check_choice("city", label, self.labels)
+            if len(tiles := self.rows_of("tiles", label)):
+                mixes.append(Mix.of(label, self.rows_of("patterns", label)["basis"][0], tiles))
+        return difference_in_words(*mixes) if len(mixes) == 2 else ""
 
     def with_pair(self, city_a: str, city_b: str) -> "Result":
         """Choose a pair for the report.

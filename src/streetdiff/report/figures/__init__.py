@@ -6,6 +6,7 @@ from streetdiff.report.figures.likeness import likeness_map, network
 from streetdiff.report.figures.maps import city_maps, pair_map
 from streetdiff.report.figures.matrices import cosine, matrix, spearman
 from streetdiff.report.figures.part_views import best_parts, district_profiles
+from streetdiff.report.figures.patterns import pattern_examples, pattern_map
 from streetdiff.report.figures.plans import plan_map
 from streetdiff.report.figures.rankings import groups, indicator_tests, ranking
 from streetdiff.report.figures.specimens import closest_tiles, world
@@ -32,6 +33,8 @@ __all__ = [
     "matrix",
     "network",
     "pair_map",
+    "pattern_examples",
+    "pattern_map",
     "plan_map",
     "radar",
     "ranking",

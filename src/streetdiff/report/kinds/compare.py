@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from streetdiff.report.kinds.kind import Kind
-from streetdiff.report.parts import pair_findings
+from streetdiff.report.parts import pair_findings, patterns
 from streetdiff.report.parts.exhibits import (
     WORLD,
     Exhibit,
@@ -25,12 +25,13 @@ def title(result: Result) -> str:
 
 
 def tables(result: Result) -> dict[str, pd.DataFrame]:
-    return rates_table(result) | agreement_table(result)
+    return rates_table(result) | agreement_table(result) | patterns.mix_table(result)
 
 
 def exhibits(result: Result) -> Iterator[Exhibit]:
     yield from matrix_exhibits(result)
     yield from pair_exhibits(result)
+    yield from patterns.pattern_exhibits(result, "setting")
     yield WORLD
     yield from classic_exhibits(result)
 

@@ -1,10 +1,11 @@
-"""The report of `describe`: classic indicators, and no rates."""
+"""The report of `describe`: street patterns and classic indicators, and no rates."""
 
 from collections.abc import Iterator
 
 import pandas as pd
 
 from streetdiff.report.kinds.kind import Kind, never
+from streetdiff.report.parts import patterns
 from streetdiff.report.parts.exhibits import (
     WORLD,
     Exhibit,
@@ -26,6 +27,8 @@ def title(result: Result) -> str:
 
 
 def findings(result: Result) -> Iterator[str]:
+    yield from patterns.of_mixes(result)
+    yield from patterns.limits(result, result.labels)
     yield (
         f"{counted(int(result.cities['tiles'].sum()), 'tile')} and "
         f"{result.cities['street_km'].sum():,.0f} km of streets were measured."
@@ -45,10 +48,11 @@ def tables(result: Result) -> dict[str, pd.DataFrame]:
             table[name] += shown.astype("str").fillna("")
     if len(table) <= _MOST_COLUMNS:
         table = table.set_index("city").T.rename_axis(index=" ", columns=None).reset_index()
-    return {title: table}
+    return patterns.mix_table(result) | {title: table}
 
 
 def exhibits(result: Result) -> Iterator[Exhibit]:
+    yield from patterns.pattern_exhibits(result)
     yield Exhibit("cities", "answer", "The tiles and their streets.", "city_maps")
     yield WORLD
     yield from classic_exhibits(result)

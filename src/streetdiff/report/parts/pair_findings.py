@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from streetdiff.analysis.likeness import on_common_ground
-from streetdiff.report.parts import city_findings
+from streetdiff.report.parts import city_findings, patterns
 from streetdiff.report.parts.rates import main_rates, measure_of
 from streetdiff.report.wording import counted, figure_of, with_interval
 from streetdiff.results.result import Result
@@ -136,8 +136,9 @@ def _pairs(rates: pd.DataFrame, between: str = "; or between ") -> str:
 
 
 def _reason(result: Result, pair: pd.Series) -> str:
+    lead = patterns.of_pair(result, pair["city_a"], pair["city_b"])
     if measure_of(result) != "rate":  # the evidence is held out as the scores were
-        return ""
+        return lead
     best = result.explain(pair["city_a"], pair["city_b"]).iloc[0]
     is_plain = best["evidence"] >= LEAST_EVIDENCE
-    return f" Their plainest difference is in {best['text']}." if is_plain else ""
+    return f"{lead} Their plainest difference is in {best['text']}." if is_plain else lead

@@ -14,6 +14,7 @@ from streetdiff.results.columnar import CityParquet, UnsavedStreets
 from streetdiff.results.result import IncompleteStudyError, Result
 from streetdiff.results.storage import Contents
 from streetdiff.studies.assembly.context import pair_context
+from streetdiff.studies.assembly.patterns import pattern_tables
 from streetdiff.studies.setup.study import Study
 from streetdiff.uncertainty.estimates import Estimates
 
@@ -34,6 +35,7 @@ class Draft:
             "tiles": by_city(cities, list(map(_tile_rows, cities))),
             "left_out": by_city(cities, left_out),
         }
+        self.tables |= pattern_tables(study, self.tables["tiles"])
         self.large: dict[str, CityParquet | UnsavedStreets] = {"streets": UnsavedStreets(cities)}
         self.yardstick_model: str | None = None
         self.distances: Estimates | None = None  # of the pairs in the table of rates

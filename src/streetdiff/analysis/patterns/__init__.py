@@ -1,0 +1,1 @@
+"""Each city's mix of street patterns, examples of them, and how two mixes differ."""
