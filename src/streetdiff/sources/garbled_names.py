@@ -7,9 +7,9 @@ import re
 from functools import cache
 
 import pandas as pd
-from geonamescache import GeonamesCache
 
 from streetdiff.errors import InputError
+from streetdiff.sources.places import towns
 from streetdiff.tables import SAVE_AS_UTF8
 
 _WORD = re.compile(r"[A-Za-z\x80-\uffff]+")
@@ -46,5 +46,5 @@ def check_spelling(table: pd.DataFrame, source: object) -> None:
 
 @cache
 def _town_words() -> frozenset[str]:
-    names = " ".join(town["name"] for town in GeonamesCache().get_cities().values())
+    names = " ".join(towns.listed(towns.CITY)["name"].tolist())
     return frozenset(word.casefold() for word in _WORD.findall(names) if len(word) > 2)

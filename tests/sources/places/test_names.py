@@ -62,20 +62,25 @@ def test_a_typing_error_in_a_name_of_two_words():
 
 
 def test_every_choice_typed_back_gives_its_place():
-    records = towns.records(towns.TOWN)
-    sample = [
-        towns.place_of(records[i]) for i in np.random.default_rng(0).choice(len(records), 200)
-    ]
+    sample = towns.places_of(towns.listed(towns.TOWN).sample(200, random_state=0))
     for place in sample + towns.named("springfield", towns.TOWN):
         typed_back = parse_city(text_for(place), Reading()).place
         assert (typed_back.lat, typed_back.lon) == (place.lat, place.lon)
+
+
+def test_the_table_of_names_is_folded_as_names_are_today():
+    table = towns.listed(towns.TOWN)
+    unusual = table[~table["name"].str.fullmatch("[A-Za-z]+")]
+    for place in towns.places_of(unusual.sample(150, random_state=0)):
+        for name in towns.usual_names(place.name):
+            assert place in towns.named(name, towns.TOWN)
 
 
 def test_countries():
     texts = ["de", "DEU", "Deutschland", "Германия", "U.K.", "Scotland", "NA", "Congo", "Ohio", ""]
     assert list(map(country_code, texts)) == [*["DE"] * 4, "GB", "GB", "NA", None, None, None]
     assert (country_name("nl"), country_name("US")) == ("Netherlands", "United States")
-    for code in {record["countrycode"] for record in towns.records(towns.CITY)}:
+    for code in towns.listed(towns.CITY)["country"].unique():
         assert country_code(country_name(code)) == code
 
 

@@ -40,7 +40,7 @@ def places_in(country: str, least_population: int) -> list[Place]:
 @cache
 def city_points() -> Array:
     """The longitude and latitude of every city, one row each."""
-    return np.array([(city["longitude"], city["latitude"]) for city in towns.records(CITY)])
+    return np.asarray(towns.listed(CITY)[["lon", "lat"]])
 
 
 def points_named(name: str) -> Array:
@@ -52,7 +52,8 @@ def points_named(name: str) -> Array:
 def nearest_city(point: Array) -> tuple[Place, float]:
     """The nearest city to a point, and its distance in km."""
     distance_m = great_circle_m(city_points(), point)
-    return towns.place_of(towns.records(CITY)[distance_m.argmin()]), float(distance_m.min() / 1000)
+    (city,) = towns.places_of(towns.listed(CITY).iloc[[distance_m.argmin()]])
+    return city, float(distance_m.min() / 1000)
 
 
 def whereabouts(point: Array) -> str:

@@ -1,7 +1,6 @@
 """Name points after the nearest of GeoNames' places of 1,000 people or more."""
 
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,9 +8,8 @@ from scipy.spatial import KDTree
 
 from streetdiff.arrays import Array
 from streetdiff.geometry.earth import bearing_deg, great_circle_m, on_sphere_m
+from streetdiff.sources.places.towns import TOWN, listed
 
-POINTS_FILE = Path(__file__).with_name("town_points.parquet")
-STEPS_PER_DEGREE = 1000
 _IN_THE_PLACE_KM = 1
 _DIRECTIONS = np.array(
     ["north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"]
@@ -20,8 +18,8 @@ _DIRECTIONS = np.array(
 
 @cache
 def _towns() -> tuple[pd.DataFrame, Array, KDTree]:
-    table = pd.read_parquet(POINTS_FILE)
-    points = table[["lon", "lat"]].to_numpy() / STEPS_PER_DEGREE
+    table = listed(TOWN)
+    points = table[["lon", "lat"]].to_numpy()
     tree = KDTree(on_sphere_m(points), leafsize=256, balanced_tree=False, compact_nodes=False)
     return table[["name", "country"]], points, tree
 

@@ -40,7 +40,13 @@ class Territory(NamedTuple):
 @cache
 def _regions() -> dict[Territory, tuple[str, str]]:
     """Each region's English name and ISO code. The code is empty where none is known."""
-    lines = Path(__file__).with_name("regions.tsv").read_text(encoding="utf-8").splitlines()
+    lines = (
+        Path(__file__)
+        .with_name("tables")
+        .joinpath("regions.tsv")
+        .read_text(encoding="utf-8")
+        .splitlines()
+    )
     rows = (line.split("\t") for line in lines if not line.startswith("#"))
     return {Territory(country, region): (name, iso) for country, region, iso, name in rows}
 

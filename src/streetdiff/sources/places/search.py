@@ -97,17 +97,16 @@ def _weight(place: Place, name: str) -> float:
 
 def _fitting(name: str, qualifiers: Qualifiers, least_population: int) -> list[Place]:
     """The towns of that name that lie in every qualifier, the likeliest first."""
-    countries = {territory.country for territory in qualifiers[0]} if qualifiers else None
     places = [
         place
-        for place in towns.named(name, least_population, countries)
+        for place in towns.named(name, least_population)
         if all(_holding(place, qualifier) for qualifier in qualifiers)
     ]
     return sorted(places, key=lambda place: -_weight(place, name))
 
 
 def _may_hide_a_town(best: Place, name: str, qualifiers: Qualifiers) -> bool:
-    """Whether the long list is worth its time: "Salem, IN" is in India, but in Indiana too."""
+    """Whether to look in the long list too: "Salem, IN" is in India, but in Indiana too."""
     if not qualifiers:
         return False
     could_be_us = best.country != "US" and all(

@@ -8,14 +8,13 @@ from scipy.spatial import KDTree
 
 from streetdiff.analysis.closest import Places
 from streetdiff.arrays import Array
-from streetdiff.atlases.naming import continent_of
 from streetdiff.atlases.reader import Atlas
 from streetdiff.cities.city import OUTLINE, City
 from streetdiff.errors import InputError
 from streetdiff.evaluation.ground import MOST_COMMON_GROUND
 from streetdiff.geometry.earth import great_circle_m, on_sphere_m
 from streetdiff.sources.atlas_names import PREFIX
-from streetdiff.sources.places.countries import country_code, country_name
+from streetdiff.sources.places.countries import continent_of, country_code, country_name
 from streetdiff.sources.places.nearest import nearest_places
 from streetdiff.tiles.grid import centres_of
 
