@@ -7,21 +7,22 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import psutil
+import shapely
 from scipy.stats import spearmanr
 
 import streetdiff as sd
-from streetdiff.network.packed import PackedNetworks
 from streetdiff.sources.samples import SAMPLES
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "scripts"))
 
+STREETDIFF = (sys.executable, "-m", "streetdiff")
+RELEASE = "86047dc"  # the commit of 0.1.0
 SHARED = Path(os.environ.get("STREETDIFF_SHARED", Path(__file__).parents[2] / "shared"))
 SAMPLE_CITIES = [f"sample:{label}" for label in SAMPLES]
 WHOLE_CITIES = SAMPLE_CITIES + sorted((SHARED / "data/cities").glob("*.parquet"))
@@ -61,10 +62,26 @@ def timed(function, *arguments, **options):
     return time.perf_counter() - start, outcome
 
 
-def measured(*command):
+@cache
+def _released_source():
+    folder, root = tempfile.TemporaryDirectory(), Path(__file__).parents[1]
+    archive = subprocess.check_output(["git", "archive", RELEASE, "src"], cwd=root)
+    subprocess.run(["tar", "-x", "-C", folder.name], input=archive, check=True)
+    subprocess.run([sys.executable, "-m", "compileall", "-q", folder.name], check=True)
+    return folder
+
+
+def released():
+    """The variables with which a command runs release 0.1.0, on the same libraries."""
+    return {"PYTHONPATH": f"{_released_source().name}/src"}
+
+
+def measured(*command, env=None):
     """Seconds, and the peak MB of a process and all its children together."""
     start, peak = time.perf_counter(), 0
-    process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
+    process = psutil.Popen(
+        list(map(str, command)), stdout=subprocess.DEVNULL, env=os.environ | (env or {})
+    )
     while process.poll() is None:
         try:
             family = [process, *process.children(recursive=True)]
@@ -97,27 +114,18 @@ def agreement_with_paper(matrix):
     return spearmanr(ours, theirs).statistic, len(ours)
 
 
-def windows(count, tiles=345):
-    """Cities of the paper's size for timing: real tiles round random centres, moved apart."""
+def write_cities(folder, count, tiles=345):
+    """Files of cities of the paper's size: real streets round random centres, moved apart."""
     cities = [city for city in map(sd.load, WHOLE_CITIES) if len(city.tiles) >= tiles]
-    networks = [(city.network, city.networks.cleaned()) for city in cities]
-    rng = np.random.default_rng(0)
+    streets = [city.network.to_geopandas()[["geometry"]] for city in cities]
+    rng, paths = np.random.default_rng(0), []
     for number in range(count):
-        city, of_city = (items[number % len(cities)] for items in (cities, networks))
+        city, lines = (items[number % len(cities)] for items in (cities, streets))
         distance = np.linalg.norm(city.centres - rng.choice(city.centres), axis=1)
-        window = city.take(np.sort(np.argsort(distance)[:tiles]))
-        east = round(340 * number / max(count, 310) - 170 - city.facts.lon, 4)
-        table = window.table.assign(west=window.table.west + east, east=window.table.east + east)
-        yield replace(
-            window.with_facts(lon=city.facts.lon + east),
-            label=f"{city.label} {number}",
-            table=table,
-            points=window.points + np.array([east, 0]),
-            left_out=np.zeros((0, 4)),
-            networks=PackedNetworks.of(*(_moved(network, east) for network in of_city)),
-        )
-
-
-def _moved(network, east):
-    points = (network.paths.points + np.array([east, 0])).round(7)
-    return replace(network, paths=replace(network.paths, points=points))
+        ground = shapely.union_all(shapely.box(*city.outlines[np.argsort(distance)[:tiles]].T))
+        is_inside = shapely.contains_xy(ground, *city.network.junctions.T)
+        piece = lines[is_inside[city.network.ends].any(axis=1)]
+        east = round(340 * number / count - 170 - city.facts.lon, 4)
+        paths.append(folder / f"{number}.parquet")
+        piece.set_geometry(piece.translate(east)).to_parquet(paths[-1])
+    return paths

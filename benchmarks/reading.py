@@ -1,7 +1,8 @@
-"""From an extract to tiles, against OSMnx. Each side runs in a process of its own."""
+"""From an extract to tiles, against OSMnx and pyrosm. Each side runs in a process of its own."""
 
 import sys
 from functools import cache
+from importlib.util import find_spec
 
 import osmium
 import pandas as pd
@@ -29,6 +30,20 @@ largest = (part.subgraph(max(nx.connected_components(part), key=len)) for part i
 tiles = [tile for tile in largest if tile.number_of_edges() >= 10]
 open(sys.argv[1], "w").write(f"{time.perf_counter() - start} {len(tiles)}")
 """
+# The same job as OSMnx's takes pyrosm a graph. Its tables of segments are the least that it can do.
+PYROSM_TABLES = """
+import sys, time, pyrosm
+start = time.perf_counter()
+nodes, edges = pyrosm.OSM(sys.argv[2]).get_network("driving", nodes=True)
+open(sys.argv[1], "w").write(f"{time.perf_counter() - start} 0")
+"""
+PYROSM_TILES = THEIRS.replace("osmnx as ox", "osmnx as ox, pyrosm").replace(
+    "ox.graph_from_xml(sys.argv[2], retain_all=True)",
+    """(osm := pyrosm.OSM(sys.argv[2])).to_graph(
+    *osm.get_network("driving", nodes=True), graph_type="networkx", retain_all=True,
+    simplify_kwargs={"edge_attrs_differ": None}, progress=False
+)""",
+)
 
 
 @cache
@@ -83,11 +98,25 @@ def run(name, script, *arguments):
     return seconds, peak_mb
 
 
-def against_osmnx():
+def against(name, script, suffix):
+    """Both sides read the same file, which has Porto's drivable streets and nothing else."""
     with cold_cache() as folder:
-        their_s, their_mb = run("OSMnx", THEIRS, write_copies(folder / "porto.osm", 1))
-    own_s, own_mb = run("streetdiff", OURS, PORTO)
+        path = write_copies(folder / f"porto{suffix}", 1)
+        their_s, their_mb = run(name, script, path)
+        own_s, own_mb = run(f"streetdiff, from {suffix}", OURS, path)
     print(f"{their_s / own_s:.1f} times as fast, in {own_mb / their_mb:.2f} of the memory")
+
+
+def against_osmnx():
+    against("OSMnx", THEIRS, ".osm")
+
+
+def against_pyrosm():
+    if not find_spec("pyrosm"):
+        print("Skipped. Run: pip install pyrosm")
+        return
+    against("pyrosm, to tables of segments", PYROSM_TABLES, ".osm.pbf")
+    against("pyrosm, to a graph and tiles", PYROSM_TILES, ".osm.pbf")
 
 
 def growth():
@@ -105,4 +134,4 @@ def growth():
 
 
 if __name__ == "__main__":
-    run_chosen(against_osmnx, growth)
+    run_chosen(against_osmnx, against_pyrosm, growth)

@@ -3,7 +3,7 @@
 from common import PRECUT, SAMPLE_CITIES, TILES30, agreement_with_paper, run_chosen, timed
 
 import streetdiff as sd
-from streetdiff.models.catalogue import MODELS
+from streetdiff.models import MODULE_OF as MODELS
 
 MAIN = ("morphology", "edgecnn")
 OTHERS = [model for model in MODELS if model not in MAIN]
@@ -61,7 +61,6 @@ def collapses():
 
 
 def precision():
-    """Slow where the processor has no bfloat16."""
     for name in ("float32", "bfloat16"):
         on_samples(name, model="edgecnn", split="random", precision=name)
 

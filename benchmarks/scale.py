@@ -1,47 +1,18 @@
-"""Many cities, large cities, and runs that are killed."""
+"""Large cities, and runs that are killed."""
 
-import shutil
 import subprocess
 import sys
 import time
 
 import numpy as np
 import pandas as pd
-from common import SAMPLE_CITIES, WHOLE_CITIES, cold_cache, measured, run_chosen, timed, windows
+from common import SAMPLE_CITIES, WHOLE_CITIES, cold_cache, measured, run_chosen, timed
 
 import streetdiff as sd
 from streetdiff.geometry.earth import Plane
 from streetdiff.models.morphology import Morphology
 
 COMMAND = (sys.executable, "-m", "streetdiff", "compare", "--quiet")
-
-
-def opening_seconds(page):
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        flags = ["--disable-background-networking"]
-        tab = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=flags
-        ).new_page()
-        return timed(lambda: (tab.goto(page.as_uri()), tab.wait_for_selector("#maps canvas")))[0]
-
-
-def many():
-    for count in (30, 300):
-        cities = sd.describe(list(windows(count)))
-        with cold_cache() as folder:
-            cities.save(folder / "in", report=False)
-            seconds, peak_mb = measured(*COMMAND, "--cities", folder / "in", "-o", folder / "out")
-            pairs, page = count * (count - 1) // 2, folder / "out/report.html"
-            train_s = sd.open_result(folder / "out").run["timings"]["train"]
-            print(
-                f"{count} cities: {seconds:.0f} s, {1000 * seconds / pairs:.1f} ms a pair "
-                f"({1000 * train_s / pairs:.1f} in training), {peak_mb:.0f} MB; "
-                f"page of {page.stat().st_size / 1e6:.1f} MB opens in "
-                f"{opening_seconds(page):.1f} s",
-                flush=True,
-            )
 
 
 def patchwork(cities, tiles, lon, rng):
@@ -146,4 +117,4 @@ def killed():
 
 
 if __name__ == "__main__":
-    run_chosen(many, large, killed)
+    run_chosen(large, killed)
