@@ -42,6 +42,16 @@ def test_ground_that_one_file_leaves_out_is_named_and_not_counted(cut, step):
     assert set(result.tiles["tile"]) <= set(table["tile"][table["compared"]])
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_ground_between_long_ways_that_cross_a_cut_is_not_counted(step):
+    town = grid_lines(km=6, spacing=200, jitter=0)
+    x, y = shapely.get_coordinates(shapely.centroid(town)).T
+    is_stray = (x < 1600) & (np.abs((y + 400) % 800 - 400) < 50)
+    extract = town[(x < -900) | is_stray]
+    result = sd.change(*[placed(town), placed(extract)][::step], distance_only=True)
+    assert changed_km(result) == [0, 0] and result.tables["change"]["compared"].sum() >= 5
+
+
 def test_a_boundary_says_that_all_the_ground_is_covered():
     lost_km = (shapely.length(TOWN).sum() - shapely.length(CUTS["whole streets"]).sum()) / 1000
     result = sd.change(placed(CUTS["whole streets"]), placed(TOWN), boundary=WHOLE_AREA)

@@ -1,5 +1,6 @@
 """Tell ground that a file leaves out from ground where streets were built or removed."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,8 @@ _MOST_PIXELS_ACROSS = 2_000
 _BAY_M = 500.0  # a gap in the streets up to twice this wide is still inside them
 _EDGE_M = 300.0  # a cut frays: it takes whole streets, or leaves them
 _SAME_END_M = 25.0
+_STRAY_M = 3_000.0  # an extract keeps whole ways, which reach about so far past its cut
+_LARGE_SHARE = 0.02  # under it, what adjoins an overhang is as likely to be growth
 _LEAST_SEVERED = 5
 _SEVERED_SHARE = 1 / 3  # of the streets that lead out
 
@@ -26,7 +29,7 @@ class Overhang:
 
     share: float  # of its length
     is_severed: bool  # the other's streets stop dead where these carry on, as at a cut
-    cells: Array  # the grid cells that they lie in or next to
+    cells: Array  # the grid cells that a cut there would spoil
 
 
 def overhang(network: Network, other: Network, grid: Grid) -> Overhang:
@@ -48,11 +51,31 @@ def overhang(network: Network, other: Network, grid: Grid) -> Overhang:
     dead_ends = KDTree(on_sphere_m(network.junctions[network.street_count == 1]))
     severed = np.isinf(dead_ends.query(stops, distance_upper_bound=_SAME_END_M)[0]).sum()
     beyond_m = network.length_m @ (1 - junction_inside[network.ends].mean(axis=1))
+    share = float(beyond_m / network.length_m.sum())
+    if share > _LARGE_SHARE:
+        lacking = points[is_beyond | _between_strays(raster, points, is_beyond, other)]
+        near_edge = raster.distance_m(raster.marked(lacking)) <= _EDGE_M
     return Overhang(
-        float(beyond_m / network.length_m.sum()),
+        share,
         bool(severed >= max(_LEAST_SEVERED, _SEVERED_SHARE * leading_out)),
         np.unique(grid.cell_of(points[near_edge[raster.pixels(points)]])),
     )
+
+
+def _between_strays(raster: "_Raster", points: Array, is_beyond: Array, other: Network) -> Array:
+    """Which points `other` lacks, in one mass with those beyond its edge.
+
+    Long ways that cross a cut enclose ground that the file does not cover.
+    """
+    drawn = KDTree(on_sphere_m(other.points_every(_SAME_END_M)[0]))
+    is_lacking = np.isinf(drawn.query(on_sphere_m(points), distance_upper_bound=_SAME_END_M)[0])
+    mass = ndimage.binary_dilation(
+        raster.marked(points[is_beyond]),
+        iterations=math.ceil(_STRAY_M / raster.pixel_m),
+        mask=ndimage.binary_dilation(raster.marked(points[is_lacking])),
+    )
+    is_between: Array = is_lacking & mass[raster.pixels(points)]
+    return is_between
 
 
 class _Raster:
