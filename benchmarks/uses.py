@@ -106,17 +106,17 @@ def resemble():
         target = {
             donor.label: gpd.GeoDataFrame(geometry=plane(donor)[1](rest), crs=4326).assign(u=0, v=0)
         }
-        four, nine = (sd.resemble(after, target, grids=grids).tables for grids in (4, 9))
-        table = four["resemblance"].dropna(subset="score")
+        usual, other = (sd.resemble(after, target, grids=grids).tables for grids in (None, 9))
+        table = usual["resemblance"].dropna(subset="score")
         inside, outside = inside_and_outside(table, districts.geometry[0])
         print(
             f"{donor.label} in {host.label}: mean score {inside.score.mean():.0f} inside and "
             f"{outside.score.mean():.0f} outside; "
             f"{inside.looks_alike.sum()} of {len(inside)} "
             f"and {outside.looks_alike.sum()} of {len(outside)} alike; "
-            f"4 positions against 9 others "
-            f"{four['resemblance'].score.corr(nine['resemblance'].score):.2f}, 2 against 2 "
-            f"{four['stability'].correlation[0]:.2f}"
+            f"16 positions against 9 others "
+            f"{usual['resemblance'].score.corr(other['resemblance'].score):.2f}, 8 against 8 "
+            f"{usual['stability'].correlation[0]:.2f}"
         )
 
 
@@ -128,14 +128,11 @@ def resemble_pairs():
     ]
     table = pd.concat(rows).eval("share = tiles_alike / tiles_scored")
     print(table.pivot_table("share", "city", "to").round(2).to_string())
-    marked = table[table.share >= 0.05].correlation
     print(
         f"no tile alike in {(table.share == 0).sum()} of {len(table)} pairs; "
         f"median share {table.share.median():.0%}"
     )
-    print(
-        f"correlation in the {len(marked)} with 5% alike: {marked.min():.2f} to {marked.max():.2f}"
-    )
+    print(f"correlation: {table.correlation.min():.2f} to {table.correlation.max():.2f}")
 
 
 def halves():

@@ -35,6 +35,8 @@ from streetdiff.tiles.patterns import FRINGE
 from streetdiff.tiles.windows import grid_shifts
 
 _BEST_PARTS, _TYPICAL_PLACES = 5, 3
+# Each of the city's tiles is shown, so each needs many windows. The targets' windows are pooled.
+_GRIDS, _MOST_TARGET_GRIDS = 16, 4
 
 
 @naming_keywords
@@ -58,7 +60,7 @@ def resemble(
         to: The targets, in any form that `compare` takes.
         country: Add the atlas's entries of these countries to the targets, such as "BR".
         continent: Add those of these continents, such as "South America".
-        grids: Positions of the grid to average over. Default: 4.
+        grids: Positions of the grid to average over. Default: 16.
         progress: Is told of each long step. By default nothing is shown.
         **options: The command line's options as keywords, such as `tile_size=500`.
 
@@ -81,7 +83,7 @@ def resemble(
     if len(as_items(city)) != 1:
         raise InputError("resemble maps one city. Name one, and give the others with --to.")
     arrange = partial(targets_apart, boundary=options.get("boundary"))
-    given, active = {**options, "grids": grids}, {"grids", "attribute"}
+    given, active = {**options, "grids": _GRIDS if grids is None else grids}, {"grids", "attribute"}
     study = Study([city, *targets], NO_MODEL, given, progress, arrange, active=active)
     study.prepare(2)
     if study.entries[0].label in study.failures:
@@ -108,11 +110,11 @@ def _tables(study: Study) -> dict[str, pd.DataFrame]:
     others, measures = usable_targets(study)
     cities = [city, *others]
     built_up = [np.flatnonzero(table["pattern"] != FRINGE) for table in (of_city, *measures)]
+    described = windows_of([city], grids, jobs)
+    described += windows_of(others, min(grids, _MOST_TARGET_GRIDS), jobs)
     ground, *targets = (
         Ground(windows[rows], blocks_of([one.centres[rows]], one.block_km)[0])
-        for one, windows, rows in zip(
-            cities, windows_of(cities, grids, jobs), built_up, strict=True
-        )
+        for one, windows, rows in zip(cities, described, built_up, strict=True)
     )
     found, tiles = resemblance(ground, targets), named_tiles(city, of_city)
     scores, leaning = np.full((2, len(tiles), grids), np.nan)
@@ -123,9 +125,11 @@ def _tables(study: Study) -> dict[str, pd.DataFrame]:
         score_high=np.fmax.reduce(scores, axis=1),
         leaning=mean_of_windows(leaning),
     )
-    tiles["looks_alike"] = tiles["score"] >= ALIKE
     # Leaning orders the tiles that all score 0.
     standing = (tiles["score"] + tiles["leaning"] / 1000).to_numpy()
+    # Whole numbers, so that a score which is shown as 25 is never one that falls short of it.
+    tiles = tiles.round(dict.fromkeys(("score", "score_low", "score_high"), 0))
+    tiles["looks_alike"] = tiles["score"] >= ALIKE
     best = tiles.iloc[highest_apart(standing, city.centres, city.tiling.tile_size, _BEST_PARTS)]
     ranks = pd.RangeIndex(1, len(best) + 1, name="rank")
     own_scores = list(map(mean_of_windows, found.own_scores))
@@ -174,5 +178,5 @@ def _typical_places(
         lines = shapely.clip_by_rect(city.networks.cleaned().paths.lines(), *outline)
         streets = shapely.multilinestrings(shapely.get_parts(lines[~shapely.is_empty(lines)]))
         place.insert(0, "target", city.label)
-        places.append(place.assign(score=scores.max(), geometry=shapely.to_wkb(streets)))
+        places.append(place.assign(score=scores.max().round(), geometry=shapely.to_wkb(streets)))
     return pd.concat(places, ignore_index=True)

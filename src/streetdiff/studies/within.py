@@ -125,13 +125,14 @@ def _note_districts(
             (
                 f"These districts have a profile and no rates, with under {LEAST_TILES} tiles"
                 if rated
-                else f"There are no rates, which need two districts of {LEAST_TILES} tiles. Tiles"
+                else f"There are no rates, which need two districts of {LEAST_TILES} tiles. "
+                "The districts have a profile, and so many tiles"
             )
             + f": {listed}{more}."
             + (f" More districts have enough with --tile-size {size_m:g}." if size_m else "")
         )
     if outside := len(city.tiles) - len(np.unique(np.concatenate(list(parts.values())))):
-        study.note(f"{outside:,} tiles of {city.label} have their centre in no district.")
+        study.note(f"Tiles of {city.label} with their centre in no district: {outside:,}.")
 
 
 def _tile_size_for(city: City, districts: Districts | None, count: int) -> float | None:

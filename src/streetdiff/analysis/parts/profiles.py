@@ -74,7 +74,7 @@ def district_profiles(city: City, borders: Districts) -> Profiles:
     support = pd.DataFrame(
         {
             "district": list(borders),
-            "pattern": mix.idxmax(axis=1).where(counts > 0).astype("str"),
+            "pattern": _main_pattern(mix).where(counts > 0).astype("str"),
             "junctions": np.diff(own.indptr).astype(np.int64),
             "windows": counts,
             "own_share": ratio(seen.multiply(own).sum(axis=1), seen.sum(axis=1)),
@@ -89,6 +89,12 @@ def district_profiles(city: City, borders: Districts) -> Profiles:
         .assign(value=values.to_numpy(float).ravel(), percentile=np.transpose(percentiles).ravel())
         .loc[:, ["district", "property", "value", "city_value", "percentile"]],
     )
+
+
+def _main_pattern(mix: pd.DataFrame) -> pd.Series:
+    """The commonest. Fringe is no pattern, so it is named only where it is most of the ground."""
+    is_built_up = 2 * mix[FRINGE] <= mix.sum(axis=1)
+    return mix.drop(columns=FRINGE).idxmax(axis=1).where(is_built_up, FRINGE)
 
 
 def without_fringe(measures: pd.DataFrame) -> pd.DataFrame:

@@ -111,8 +111,8 @@ def _shown(rows: pd.DataFrame) -> list[str]:
 
 def _district_table(result: Result) -> pd.DataFrame:
     districts = _furthest_properties(result).head(MOST_ROWS)
-    shares = result.tables["district_patterns"].groupby("district")["share"].max()
-    share = districts["district"].map(shares).map(lambda value: number(value, " {:.0%}"))
+    shares = districts.merge(result.tables["district_patterns"], "left", ["district", "pattern"])
+    share = shares["share"].map(lambda value: number(value, " {:.0%}"))
     return pd.DataFrame(
         {
             "district": districts["district"],

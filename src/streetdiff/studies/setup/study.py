@@ -26,12 +26,14 @@ from streetdiff.sources.request import Request
 from streetdiff.studies.setup import attributes, saved
 from streetdiff.studies.setup.effects import idle_options, reading_options, refuse_idle
 from streetdiff.studies.setup.entries import Entry, as_items, check_entries, list_entries
+from streetdiff.studies.setup.from_atlas import is_from_atlas
 from streetdiff.studies.setup.inputs import CitiesLike
 from streetdiff.tiles import blocks
 
 LEAST_TILES = blocks.LEAST_TILES
 FEW_TILES = 40
 NO_MODEL: ModelChoice = ("none",)
+_MOST_TOLD_ENTRIES = 10  # a country or a continent brings dozens
 _ANY_PROTOCOL = ("seed", "attribute")
 _AREA_RULES = {
     "urban": "its built-up area",
@@ -157,10 +159,15 @@ class Study:
         preparation = Preparation(self.settings.tiling, self.settings.execution.jobs)
         with self.timing("prepare"):
             prepared = iter(preparation.run(self._requests, self.progress))
+        of_atlas = [e for e in self.entries if isinstance(e, City) and is_from_atlas(e)]
+        untold = set(of_atlas) if len(of_atlas) > _MOST_TOLD_ENTRIES else set()
+        if untold:
+            log.info(f"{len(untold):,} cities are from the atlas. run.json has their sources.")
         for entry in self.entries:
             city = entry if isinstance(entry, City) else _with_reading(next(prepared))
             if isinstance(city, City):
-                log.info(" ".join([_account_of(city), *city.facts.notes]))
+                if city not in untold:
+                    log.info(" ".join([_account_of(city), *city.facts.notes]))
                 if len(city.tiles) < least_tiles:
                     city = too_few_tiles(city, least_tiles)
                 elif lack := attributes.lack_in(city, self.attribute):
