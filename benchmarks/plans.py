@@ -26,8 +26,8 @@ SLIP_M = 4
 
 
 class Town:
-    def __init__(self, source):
-        self.city = sd.load(source)
+    def __init__(self, source, **options):
+        self.city = sd.load(source, **options)
         self.streets = self.city.network.to_geopandas().geometry
         self.built = self.city.centres[
             np.diff(self.city.tiles.street_offsets) >= LEAST_STREETS_PER_KM2
@@ -107,11 +107,11 @@ def speed():
     """The whole command on a cached city, against the start of Python and its libraries."""
     source = SHARED / "data/cities/new-york.parquet"
     with cold_cache() as folder:
-        town, rng = Town(source), np.random.default_rng(0)
+        town, rng = Town(source, tile_size=900), np.random.default_rng(0)
         flat, lines = town.piece(1300, rng)
         redrawn(lines, flat, rng).to_file(folder / "plan.gpkg")
         fit = ["fit", folder / "plan.gpkg", "--in", source, "--no-report", "--quiet"]
-        fit += ["-o", folder / "out"]
+        fit += ["--tile-size", 900, "-o", folder / "out"]
         commands = {"imports": ["-c", "import streetdiff.api"], "fit": ["-m", "streetdiff", *fit]}
         for name, command in commands.items():
             before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
