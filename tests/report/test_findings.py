@@ -12,7 +12,6 @@ from made_up import placed, three_towns, town
 
 import streetdiff as sd
 from streetdiff.cli.terminal import print_tables
-from streetdiff.report.explorer import explorer_data
 from streetdiff.report.findings import findings
 from streetdiff.report.summary import summary_tables
 from streetdiff.results.result import with_tables
@@ -86,9 +85,8 @@ def test_each_model_stands_beside_its_own_yardsticks():
     }
     assert own["wl"] != own["morphology"]
     table = list(summary_tables(result).values())[1].set_index("model")
-    for shown in explorer_data(result, [("Fine", "Coarse")])["pairs"]["0-1"]["models"]:
-        assert [shown["yardstick_a"], shown["yardstick_b"]] == own[shown["name"]]
-        assert table["yardsticks"][shown["name"]] == "{:.2f}, {:.2f}".format(*own[shown["name"]])
+    for model, yardsticks in own.items():
+        assert table["yardsticks"][model] == "{:.2f}, {:.2f}".format(*yardsticks)
 
 
 def test_tables_show_distances_and_ranks_within_100_columns(capsys):
@@ -133,7 +131,7 @@ def test_distances_alone_have_a_report(command, tmp_path, coarse_figures):
         "change": lambda: sd.change(fine, town("Later", 10, dead_ends=0.5), distance_only=True),
     }[command]()
     page = (result.save(tmp_path / "out") / "report.html").read_text("utf-8")
-    assert "What a distance means" in page and "classifier" not in page
+    assert "<dt>Distance</dt>" in page and "classifier" not in page
     assert not re.search(r"\b(nan|rates?)\b", said(result))
 
 

@@ -1,127 +1,315 @@
-"""The report in headless Chromium."""
+"""The page of `compare` in Chromium, and with it the parts that all pages share."""
 
 import re
-import shutil
 from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from urllib.parse import urlencode
 from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
-from made_up import town
-from playwright.sync_api import sync_playwright
+from made_up import grid_lines, placed, three_towns, town
+from page_reader import HOSTILE, PHONE
 
 import streetdiff as sd
+from streetdiff.results.result import with_record
 
-LABELS = ["</script><script>alert(1)", "=1+1", "a/b", "$x$", "São Paulo", "東京"]
-CHROMIUM = (
-    shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-)
 pytestmark = pytest.mark.xdist_group("page")
+DATA = Path(__file__).parents[1] / "data"
+MAPS, PAIRS = "Where they differ", "The figures of each pair"
+STREET = "<b onclick=alert(3)>High Street"
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    cities = [
+    lines = grid_lines(spacing=170)
+    named = placed(lines, 0, name=[STREET] * len(lines), highway=["residential"] * len(lines))
+    cities = [sd.load(named, label=HOSTILE[0])] + [
         replace(town("Any", 10 * n, spacing=170 + 15 * n, dead_ends=n / 12), label=label)
-        for n, label in enumerate(LABELS)
+        for n, label in enumerate(HOSTILE[1:], 1)
     ]
     result = sd.compare(cities, model=["morphology", "edgecnn"], width=16, epochs=2)
-    table = pd.DataFrame({"name": LABELS, "<b>income": range(6), "coast": list("aaabbb")})
+    table = pd.DataFrame(
+        {
+            "name": [*HOSTILE, "Atlantis"],
+            "<b>income": range(6),
+            "rain": [1, 2, None, None, 3, 4],
+            "coast": list("aaabbb"),
+        }
+    )
     return sd.relate(result, table, group="coast").save(tmp_path_factory.mktemp("report"))
 
 
+@pytest.fixture(scope="module")
+def result(folder):
+    return sd.open_result(folder)
+
+
 @pytest.fixture
-def page(folder):
-    if CHROMIUM is None:
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-component-update"]
-        page = playwright.chromium.launch(executable_path=CHROMIUM, args=flags).new_page(
-            has_touch=True
-        )
-        trouble = []
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda what: trouble.append(what))
-        address = (folder / "report.html").as_uri()
-        page.on(
-            "request",
-            lambda request: (
-                request.url == address or request.url.startswith("data:") or trouble.append(request)
-            ),
-        )
-        page.goto(address)
-        yield page
-        assert not trouble
+def reader(read_page, folder):
+    return read_page(folder / "report.html")
 
 
-def shown(page):
-    pictures = page.locator("#maps canvas, #examples canvas").evaluate_all(
-        "all => all.map(c => c.toDataURL())"
-    )
-    return page.inner_text("#pair-title"), page.inner_text("#reasons"), *pictures[:2], pictures[2:]
+def row_of(result, a, b, model="morphology"):
+    return result.rates.set_index(["city_a", "city_b", "model"]).loc[a, b, model]
 
 
-def test_choosing_a_pair_by_click_or_keyboard_changes_everything(page, folder):
-    first = shown(page)
-    page.locator('#matrix [data-pair="0-5"]').first.click()
-    second = shown(page)
-    assert second[0] == f"{LABELS[0]} and 東京"
+def pair_shown(reader):
+    page = reader.page
+    canvases = page.locator("#explorer .map canvas")
+    pictures = canvases.evaluate_all("all => all.map(canvas => canvas.toDataURL())")
+    return [*map(page.inner_text, ("#pair-title", "#pair-figures", "#reasons")), *pictures]
+
+
+def find_pair(reader, words):
+    reader.page.fill("#find-pair", words)
+    reader.page.press("#find-pair", "Enter")
+    reader.wait()
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_the_page_is_plain_legible_and_accessible(read_page, folder, theme):
+    reader = read_page(folder / "report.html", color_scheme=theme)
+    reader.choose_tile(MAPS)
+    reader.check()
+
+
+def test_the_matrix_opens_a_pair_and_back_and_forward_follow(reader, result):
+    shown = reader.table("The rate of each pair").set_index("")
+    for row in result.rates.query("model == 'morphology'").itertuples():
+        assert shown.loc[row.city_a, row.city_b] == f"{row.rate:.2f}"
+    first, (a, b) = pair_shown(reader), HOSTILE[::4]
+    reader.page.locator(f'.matrix:visible a[href="#{urlencode({"a": a, "b": b})}"]').click()
+    reader.wait()
+    second, row = pair_shown(reader), row_of(result, a, b)
+    assert second[0] == f"{a} and {b}" and reader.address == {"a": a, "b": b}
+    assert f"{row.rate:.2f} (95% interval {row.low:.2f} to {row.high:.2f})" in second[1]
+    assert f"distance is {row.distance:.3f}" in second[1]
     assert all(one != other for one, other in zip(first, second, strict=True))
-    rate = sd.open_result(folder).matrix.loc[LABELS[0], "東京"]
-    assert page.inner_text("#pair-rate").startswith(f"Rate {rate:.2f}, 95% interval")
-    page.keyboard.press("ArrowDown")
-    assert shown(page)[0] != second[0]
-    page.select_option("#model", "edgecnn")
-    by_score = shown(page)
-    page.select_option("#colour", "shares")
-    assert shown(page)[2] != by_score[2] and "junction" in page.inner_text(".legend")
+    assert 0 <= reader.page.locator("#pair-title").bounding_box()["y"] < 400
+    for move, expected in ((reader.page.go_back, first), (reader.page.go_forward, second)):
+        move()
+        reader.page.wait_for_function(
+            "title => document.querySelector('#pair-title').innerText == title", arg=expected[0]
+        )
+        reader.wait()
+        assert pair_shown(reader) == expected
 
 
-def test_a_tile_shows_its_own_figures_on_a_phone(page, folder):
-    page.set_viewport_size({"width": 375, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 375
-    page.select_option("#pair", "1-2")
-    page.locator("#maps canvas").first.scroll_into_view_if_needed()
-    page.wait_for_timeout(100)  # scrolling closes the tooltip
-    page.locator("#maps canvas").first.tap()
-    name, score = re.match(r"Tile (\S+)\nScore (\S+):", page.inner_text("#tooltip")).groups()
-    scores = sd.open_result(folder).scores("=1+1", "a/b", "morphology").set_index("tile")["score"]
-    assert float(score) == pytest.approx(scores[name], abs=0.007)
+def test_a_pair_is_found_by_typing_and_has_the_saved_reasons(reader, result):
+    find_pair(reader, "sao =1")
+    a, b = HOSTILE[1], HOSTILE[3]
+    assert reader.page.inner_text("#pair-title") == f"{a} and {b}"
+    shown = reader.page.locator(".reason").all_inner_texts()
+    assert len(shown) == 4
+    for text, reason in zip(shown, result.explain(a, b).itertuples(), strict=False):
+        measure = result.record.properties[reason.property]
+        assert text.lower().startswith(measure.title.lower())
+        assert f"a rate of {reason.evidence:.2f}" in text
+        assert re.search(rf"{re.escape(b)}\s+{re.escape(measure.show(reason.median_b))}", text)
+    reader.page.fill("#find-pair", "Nowhere")
+    assert reader.page.inner_text("#found-count") == "No pair has those names"
 
 
-def test_labels_stay_text_in_the_page(page):
-    assert page.locator(".city h3").all_inner_texts() == LABELS
-    assert page.locator("script").count() == 2 and page.locator("b").count() == 0
-    assert page.locator("img").evaluate_all("all => all.every(image => image.naturalWidth > 0)")
-    assert "OpenStreetMap" not in page.inner_text("#methods")  # these streets are made up
+def test_a_model_changes_the_whole_page(reader, result):
+    find_pair(reader, "東京 =1")
+    before = pair_shown(reader)
+    reader.page.select_option("#model", "edgecnn")
+    reader.wait()
+    row = row_of(result, "=1+1", "東京", "edgecnn")
+    assert f"by edgecnn is {row.rate:.2f}" in pair_shown(reader)[1]
+    assert pair_shown(reader)[3] != before[3] and reader.address["model"] == "edgecnn"
+    assert reader.table("The rate of each").set_index("").loc["=1+1", "東京"] == f"{row.rate:.2f}"
+    findings = reader.page.inner_text("#findings")
+    assert "those of edgecnn" in findings and "The two models agree on whether" in findings
+    assert "Yardstick of the first" not in reader.table(PAIRS)  # a neural model has none
+    assert "against itself" not in reader.page.inner_text("#pair-rate")
+    reader.page.select_option("#explorer select.shade", "Junctions recognised")
+    assert reader.page.locator(".legend:visible").get_attribute("data-of") == "edgecnn"
+
+
+def test_a_link_opens_a_tile_with_its_saved_figures(read_page, folder, result):
+    a, b = HOSTILE[0], HOSTILE[2]
+    reader = read_page(folder / "report.html", "#" + urlencode({"a": b, "b": a}))
+    name = reader.choose_tile(MAPS, "ArrowUp", "Enter")
+    tile = result.rows_of("tiles", a).set_index("tile").loc[name]
+    score = result.scores(a, b, "morphology").set_index("tile").loc[name]
+    again = read_page(folder / "report.html", "#" + urlencode(reader.address), **PHONE)
+    for card in (reader.card, again.card):
+        assert card["lat"] == pytest.approx((tile.south + tile.north) / 2, abs=1e-4)
+        assert card["lon"] == pytest.approx((tile.west + tile.east) / 2, abs=1e-4)
+        assert card["Junctions"] == f"{tile.junction_count:.0f} in a tile"
+        assert card["Recognised"] == f"{score.hit:.0%} given to {a}"
+        sureness = float(card["Sureness of the verdict"].split(",")[0])
+        assert sureness == pytest.approx(score.score, abs=0.006)
+        assert f"Its streets include {STREET}." in card["text"]
+    find_pair(reader, "東京 sao")
+    assert not reader.page.locator(".card:visible").count()  # it does not outlive its pair
+
+
+def test_the_examples_and_the_map_point_at_each_other(reader, result):
+    a, b = reader.page.locator("#explorer .panel > .panel-title").all_inner_texts()
+    name = reader.choose_place(MAPS, 1)
+    scores = result.scores(a, b, "morphology").set_index("tile")["score"]
+    assert scores[name] > scores.median()
+    reader.page.click(".card .close")
+    reader.wait()
+    assert not reader.page.locator("[aria-pressed=true]").count()
+    reader.figure(MAPS).locator(".map").first.click()  # the map has gone to that tile
+    reader.wait()
+    assert reader.address["tile"] == name
+    assert "Most surely" in reader.page.inner_text("[aria-pressed=true]")
+
+
+def test_a_finger_chooses_a_tile_and_its_card_leaves_the_map_clear(read_page, folder):
+    reader = read_page(folder / "report.html", **PHONE)
+    frame = reader.figure(MAPS).locator(".map").first
+    frame.tap()
+    reader.wait()
+    card, box = reader.page.locator(".card:visible").bounding_box(), frame.bounding_box()
+    assert card["y"] >= box["y"] + box["height"] and card["y"] < PHONE["viewport"]["height"]
+
+
+def test_a_table_sorts_and_saves_every_digit(reader, result):
+    rates = result.rates.query("model == 'morphology'").sort_values("distance")
+    heading = "Distance (95% interval)"
+    for _ in range(2):
+        reader.figure(PAIRS).get_by_role("button", name=heading).click()
+    shown = reader.table(PAIRS)[heading].str.split().str[0]
+    assert shown.tolist() == [f"{value:z.3f}" for value in rates["distance"][::-1]]
+    saved = reader.saved_table(PAIRS)
+    assert saved[heading].tolist() == rates["distance"].tolist()
+    assert saved[f"{heading}, high end"].tolist() == rates["distance_high"].tolist()
+    assert saved["First place"].tolist() == rates["city_a"].replace("=1+1", "'=1+1").tolist()
+
+
+def test_figures_save_as_svg_with_labels_as_text(reader):
+    matrix, maps = reader.saved_svg("The rate of each pair"), reader.saved_svg(MAPS)
+    assert {"=1+1", "東京"} < set(matrix.itertext())
+    for svg in (matrix, maps):
+        assert {node.tag.split("}")[1] for node in svg.iter()} <= {
+            "svg",
+            "rect",
+            "line",
+            "text",
+            "path",
+        }
+    assert sum(node.get("d", "").count("L") for node in maps.iter()) > 1000  # the streets
+
+
+def test_the_method_is_copied_with_its_citation(read_page, folder):
+    reader = read_page(folder / "report.html", permissions=["clipboard-read", "clipboard-write"])
+    reader.page.click("#method-fold summary")
+    reader.page.click("#copy-methods")
+    reader.page.get_by_text("Copied.").wait_for()
+    text = reader.page.evaluate("navigator.clipboard.readText()")
+    for words in ("Area: ", "kernel ridge regression", "Mantel test", "Scientific Reports, doi:"):
+        assert words in text
+    assert "OpenStreetMap" not in text  # these streets are made up
+
+
+def test_what_the_tests_left_out_stands_near_the_top(reader, result):
+    answer = reader.page.inner_text("#answer")
+    assert "left out of the tests: Atlantis." in answer and "(needs 4 places): rain." in answer
+    test = result.tables["indicator_tests"].iloc[0]
+    shown = reader.table("The test of each figure").iloc[0]
+    assert [shown["Figure"], shown["Correlation"]] == ["<b>income", f"{test.correlation:.2f}"]
+    levels = reader.figure("<b>income").locator(".level").all_text_contents()
+    assert float(levels[0]) <= 0.5 and float(levels[-1]) == 1
+
+
+def test_labels_stay_text_and_figures_stay_legible(reader):
+    page = reader.page
+    assert reader.table("Each place's data")["Place"].tolist() == HOSTILE
+    assert page.locator("script:not([type*=octet])").count() == 2 and not page.locator("b").count()
+    smallest = """images => images.map(image => {
+        const svg = atob(image.src.split(",")[1]);
+        const sizes = [...svg.matchAll(/font(?:-size)?: (?:\\w+ )*?([\\d.]+)px/g)].map(m => +m[1]);
+        return Math.min(...sizes) * image.clientWidth / svg.match(/width="([\\d.]+)pt/)[1];
+    })"""
+    page.set_viewport_size(PHONE["viewport"])
+    sizes = page.locator(".picture img").evaluate_all(smallest)
+    assert len(sizes) > 4 and 10.95 < min(sizes) < 20
+
+
+def test_without_scripts_the_answer_still_shows(read_page):
+    reader = read_page(sd.compare(three_towns()[::2]), java_script_enabled=False)
+    assert reader.lead.startswith("Fine and Coarse can be told apart")
+    assert reader.page.locator("#answer .still img:visible").count() == 2
+    assert "Scripts are off" in reader.text and "95% interval" in reader.page.inner_text(
+        "#findings"
+    )
+    assert not reader.page.locator("button:visible, select:visible").count()
+
+
+@cache
+def other_study(name):
+    towns = three_towns()
+    return {
+        "two cities": lambda: sd.compare(towns[::2]),
+        "distances": lambda: sd.compare(towns, distance_only=True),
+        "paper": lambda: sd.compare(towns, model="wl", split="random", balanced=False),
+        "format 1": lambda: sd.open_result(DATA / "format-1-kinds" / "compare"),
+    }[name]()
+
+
+@pytest.mark.parametrize("name", ["two cities", "distances", "paper", "format 1"])
+def test_other_studies_show_their_saved_figures(read_page, name):
+    result = other_study(name)
+    reader = read_page(result)
+    rates = result.rates[result.rates["model"] == result.main_model]
+    measure, form = ("rate", "{:.2f}") if result.models else ("distance", "{:z.3f}")
+    shown = reader.table(PAIRS).set_index(["First place", "Second place"])
+    for row in rates.itertuples():
+        cell = shown.loc[(row.city_a, row.city_b), f"{measure.title()} (95% interval)"]
+        assert cell.startswith(form.format(getattr(row, measure)))
+    assert reader.choose_tile(MAPS) in set(result.tiles["tile"]) and reader.card["place"]
+    assert reader.page.locator(".reason").count() == 4
+    assert ("Always naming the larger" in reader.text) == (name == "paper")
+    assert bool(re.search(r"\brates?\b", reader.text, re.I)) == (name != "distances")
+    reader.check()
+
+
+def test_every_pair_of_a_large_study_has_figures_and_reasons(read_page, result, monkeypatch):
+    for module in ("selection", "explorer", "parts.pair_blocks"):
+        monkeypatch.setattr(f"streetdiff.report.{module}.MOST_CITIES", 2)
+    monkeypatch.setattr("streetdiff.report.selection._EXTREME_PAIRS", 1)
+    reader = read_page(result)
+    assert reader.figure("The first and the last of 10 pairs").locator("a").count() == 10
+    without_streets = 0
+    for row in result.rates.query("model == 'morphology'").itertuples():
+        reader.page.evaluate(
+            "hash => location.hash = hash", urlencode({"a": row.city_a, "b": row.city_b})
+        )
+        reader.page.locator("#pair-title", has_text=f"{row.city_a} and {row.city_b}").wait_for()
+        reader.wait()
+        assert f"is {row.rate:.2f} (" in reader.page.inner_text("#pair-figures")
+        assert reader.page.locator(".reason").count() == 4
+        without_streets += "left out, to keep this page small" in reader.text
+    assert without_streets == 9
+
+
+def test_notes_reach_the_reader_without_commands(read_page):
+    notes = ["Fine has few tiles. Give --size 30, or run `streetdiff x`. Its rate is rough."]
+    reader = read_page(with_record(other_study("two cities"), notes=notes))
+    assert "Fine has few tiles. Its rate is rough." in reader.page.inner_text("#answer")
 
 
 def test_labels_stay_text_in_figures_file_names_and_csv(folder):
     names = {path.name for path in (folder / "figures").iterdir()}
     wanted = (
-        "world",
-        "epochs",
-        "matrix",
-        "network",
-        "likeness-map",
-        "radar",
-        "roses",
-        "cosine",
-        "spearman",
-        "indicators",
-        "groups",
+        "world epochs matrix network likeness-map radar roses cosine spearman indicators groups"
     )
-    assert {f"{name}.{suffix}" for name in wanted for suffix in ("svg", "png")} < names
+    assert {f"{name}.{suffix}" for name in wanted.split() for suffix in ("svg", "png")} < names
     assert all(re.fullmatch(r"[a-z0-9-]+\.(svg|png)", name) for name in names)
-    assert set(LABELS) < {
-        text.strip()
-        for text in ElementTree.parse(folder / "figures/matrix.svg").getroot().itertext()
-    }
-    escaped = [f"'{label}" if label == "=1+1" else label for label in LABELS]
+    drawn = ElementTree.parse(folder / "figures/matrix.svg").getroot().itertext()
+    assert {"=1+1", *HOSTILE[3:]} < {text.strip() for text in drawn}
+    escaped = [f"'{label}" if label == "=1+1" else label for label in HOSTILE]
     assert pd.read_csv(folder / "cities.csv")["city"].tolist() == escaped
     assert list(pd.read_csv(folder / "matrix.csv"))[1:] == escaped
 
 
-def test_a_result_shows_itself_in_a_notebook(folder):
-    html = sd.open_result(folder)._repr_html_()
+def test_a_result_shows_itself_in_a_notebook(result):
+    html = result._repr_html_()
     assert "<table" in html and "&lt;script&gt;" in html and "<script" not in html

@@ -27,22 +27,15 @@ def explain_values(
 
     `atlas_values` has a column per property, with the median tile of each city of an atlas.
     """
-    kept = [fold != CEDED for fold in folds]
-    values = [table[rows] for table, rows in zip(values, kept, strict=True)]
-    folds = [np.where(fold < 0, fold, fold % _MOST_FOLDS) for fold in folds]
-    evidence = _evidence(values, [fold[rows] for fold, rows in zip(folds, kept, strict=True)])
-    typical = [pd.DataFrame(table).median().to_numpy() for table in values]
-    spread = np.sqrt(sum(pd.DataFrame(table).var().to_numpy() for table in values))
+    order, evidence, medians = ranked_evidence(values, folds)
     reasons = pd.DataFrame(
         {
-            "property": list(properties),
-            "evidence": evidence,
-            "median_a": typical[0],
-            "median_b": typical[1],
-            "effect": np.abs(typical[0] - typical[1])
-            / (spread + 1e-3 * np.abs(typical[0] + typical[1]) + 1e-9),
+            "property": np.array(list(properties))[order],
+            "evidence": evidence[order],
+            "median_a": medians[0, order],
+            "median_b": medians[1, order],
         }
-    ).dropna()
+    )
     among = pd.DataFrame(atlas_values, columns=list(properties), dtype=float)
     reasons[["percentile_a", "percentile_b"]] = [
         percentiles_of(np.array([row.median_a, row.median_b]), among[row.property].to_numpy())
@@ -53,8 +46,21 @@ def explain_values(
         "text",
         [_in_words(row, properties[str(row.property)], *labels) for row in reasons.itertuples()],
     )
-    ranked = reasons.sort_values(["evidence", "effect"], ascending=False, ignore_index=True)
-    return ranked.drop(columns="effect")
+    return reasons
+
+
+def ranked_evidence(values: list[Array], folds: list[Array]) -> tuple[Array, Array, Array]:
+    """The properties that both cities have, strongest first; and all evidence and medians."""
+    kept = [fold != CEDED for fold in folds]
+    values = [table[rows] for table, rows in zip(values, kept, strict=True)]
+    folds = [np.where(fold < 0, fold, fold % _MOST_FOLDS) for fold in folds]
+    evidence = _evidence(values, [fold[rows] for fold, rows in zip(folds, kept, strict=True)])
+    tables = [pd.DataFrame(table) for table in values]
+    a, b = medians = np.array([table.median() for table in tables])
+    spread = np.sqrt(sum(table.var().to_numpy() for table in tables))
+    effect = np.abs(a - b) / (spread + 1e-3 * np.abs(a + b) + 1e-9)
+    order = np.lexsort((-effect, -evidence))
+    return order[~np.isnan(effect[order])], evidence, medians
 
 
 def _in_words(reason: Any, measure: Property, city_a: str, city_b: str) -> str:

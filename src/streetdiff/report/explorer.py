@@ -1,103 +1,246 @@
-"""The data behind the page's pair explorer, packed small."""
+"""The data behind the page's pair explorer.
 
-import base64
+Every pair has its figures, and every city the spread of its tiles' properties, from which the
+script finds reasons. The pairs of `page_pairs` also have each tile's verdicts and tested reasons.
+"""
+
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from streetdiff.analysis.explain import explain_values
+from streetdiff.analysis.explain import ranked_evidence
+from streetdiff.analysis.likeness import on_common_ground
 from streetdiff.arrays import Array
-from streetdiff.cities.city import City
-from streetdiff.report.ground import boxes_km, flat_km, origin_of
-from streetdiff.report.parts.pair_findings import LEAST_EVIDENCE
-from streetdiff.report.parts.rates import with_yardsticks
+from streetdiff.evaluation.fitting import hits_of
+from streetdiff.report.content import ByValue, Map, Scale, SideBySide
+from streetdiff.report.content.colours import DIVERGING, NO_VALUE, ink_on, round_ticks
+from streetdiff.report.parts import pair_findings
+from streetdiff.report.parts.pattern_blocks import PATTERN_KEYS, pattern_shades, pattern_shares
+from streetdiff.report.parts.rates import (
+    differs,
+    main_rates,
+    models_with_rates,
+    with_yardsticks,
+)
+from streetdiff.report.rendering.parcels import Parcels, rounded
+from streetdiff.report.rendering.scenes import Scenes
+from streetdiff.report.selection import MOST_CITIES, first_pair, page_pairs, shown_cities
+from streetdiff.report.wording import capitalised, without_commands
 from streetdiff.results.result import Result
-from streetdiff.tiles.grid import sides_m
-from streetdiff.tiles.values import properties_with
+from streetdiff.tiles.patterns import FRINGE
 
-_UNTESTED = -32768
 _REASONS = 4
+_QUANTILES = np.linspace(0.05, 0.95, 19)
+_MOST_MAP_BYTES = 9_000_000  # beyond them, further cities have no map
+_FIFTHS = (0, 0.2, 0.4, 0.6, 0.8, 1)
+_HIT, _SCORE, _JUNCTIONS = "Recognised", "Sureness of the verdict", "Junctions recognised"
+_ENDS = ("Taken for the other place", "Recognised as its own")
 
 
-def explorer_data(result: Result, pairs: Sequence[tuple[str, str]]) -> dict[str, Any]:
-    number = {label: at for at, label in enumerate(result.labels)}
-    opponents: dict[str, list[str]] = {}
-    for a, b in pairs:
-        opponents.setdefault(a, []).append(b)
-        opponents.setdefault(b, []).append(a)
-    cities, values, scores = {}, {}, {}
-    for label, others in opponents.items():
-        city = result.city(label)
-        cities[number[label]] = _city(city)
-        values[label] = city.table[list(result.record.properties)].to_numpy(float)
-        held_out = result.scores(label)
-        for (other, model), rows in held_out[held_out["opponent"].isin(others)].groupby(
-            ["opponent", "model"], observed=True
-        ):
-            scores[label, other, model] = rows[["fold", "score", "node_share"]].to_numpy(float).T
-    figures = with_yardsticks(result, result.rates).set_index(["city_a", "city_b", "model"])
-    figures = figures[["rate", "low", "high", "yardstick_a", "yardstick_b"]]
-    rates = figures.astype(object).where(figures.notna(), None).to_dict("index")
-    packed = {}
-    for a, b in pairs:
-        sides = {
-            m: (scores[a, b, m], scores[b, a, m]) for m in result.models if (a, b, m) in scores
-        }
-        folds = [side[0] for side in next(iter(sides.values()))]
-        among = result.tables.get("atlas_values")
-        reasons = explain_values(
-            [values[a], values[b]], folds, (a, b), among, result.record.properties
+class Explorer:
+    def __init__(self, result: Result, scenes: Scenes, parcels: Parcels) -> None:
+        self._result, self._scenes, self._parcels = result, scenes, parcels
+        self.models = models_with_rates(result)
+        self.pairs = result.rates[result.rates["model"] == result.main_model]
+        self._detailed = page_pairs(result) if self.models else []
+        self._verdicts = self._read_verdicts(self._detailed)
+        self.first = first_pair(result)
+
+    def _read_verdicts(self, pairs: Sequence[tuple[str, str]]) -> dict[tuple[str, ...], Array]:
+        """By city, opponent and model: its tiles' folds, hits, scores and shares of junctions."""
+        opponents: dict[str, list[str]] = {}
+        for a, b in pairs:
+            opponents.setdefault(a, []).append(b)
+            opponents.setdefault(b, []).append(a)
+        verdicts = {}
+        for label, others in opponents.items():
+            scores = self._result.scores(label)
+            if "hit" not in scores:  # format 1
+                scores["hit"] = np.where(scores["score"].isna(), np.nan, hits_of(scores["score"]))
+            figures = scores[["fold", "hit", "score", "node_share"]].to_numpy(float)
+            groups = scores.groupby(["opponent", "model"], observed=True).indices
+            for (other, model), rows in groups.items():
+                if other in others:
+                    verdicts[label, other, model] = figures[rows].T
+        return verdicts
+
+    @property
+    def first_sentence(self) -> str:
+        """Stands in for the script's own."""
+        rates = main_rates(self._result).set_index(["city_a", "city_b"], drop=False)
+        if self.first not in rates.index:
+            return ""
+        return pair_findings.figures_of(self._result, rates.loc[self.first])
+
+    def _shades(self, model: str) -> list[tuple[ByValue, int]]:
+        """The ways to colour by a model's verdicts, each with its row of those."""
+        sides = [side for key, side in self._verdicts.items() if key[2] == model]
+        if not sides:
+            return []
+        scores = np.abs(np.concatenate([side[2] for side in sides]))
+        usual = np.nanquantile(scores, 0.8) if np.isfinite(scores).any() else 1
+        step = round_ticks([0, max(usual, 0.01)])[1]
+        edges = [step * n for n in (-5, -3, -1, 1, 3, 5)]
+        sureness = Scale(
+            edges, ("Surely the other place", "Surely its own"), "{:g}", DIVERGING, True
         )
-        reasons = reasons.head(_REASONS)
-        packed[f"{number[a]}-{number[b]}"] = {
-            "models": [
-                {"name": m, **rates[a, b, m], **_verdicts(both)} for m, both in sides.items()
-            ],
-            "reasons": reasons[["property", "text", "evidence"]].to_dict("records"),
+        shares = Scale(_FIFTHS, _ENDS, "{:.0%}", DIVERGING)
+        scales = [(_HIT, shares, 1), (_SCORE, sureness, 2)]
+        if any(np.isfinite(side[3]).any() for side in sides):
+            scales.append((_JUNCTIONS, shares, 3))
+        return [(ByValue(title, [], scale, "Not tested"), row) for title, scale, row in scales]
+
+    def legends(self) -> list[dict[str, Any]]:
+        by_model = [
+            {"shade": shade, "has_missing": self._has_untested, "model": model}
+            for model in self.models
+            for shade, _ in self._shades(model)
+        ]
+        patterns = pattern_shades(self._result.tables["tiles"].head(0))
+        return by_model + [{"shade": one, "has_missing": False, "model": None} for one in patterns]
+
+    @property
+    def _has_untested(self) -> bool:
+        return any(np.isnan(side[2]).any() for side in self._verdicts.values())
+
+    def first_maps(self) -> SideBySide:
+        def shades(city: str, other: str) -> Sequence[Any]:
+            side = self._verdicts.get((city, other, self._result.main_model))
+            if side is None:
+                return pattern_shades(self._result.rows_of("tiles", city))
+            shares = Scale(_FIFTHS, _ENDS, "{:.0%}", DIVERGING)
+            return [ByValue(_HIT, side[1], shares, "Not tested")]
+
+        a, b = self.first
+        caption = "Both maps start at one scale."
+        if self.models:
+            caption = (
+                "Each tile was judged by a model that had not seen it, and “recognised” is how "
+                f"often it was given to the right place. {caption}"
+            )
+        maps = [Map(city, [city], shades(city, other)) for city, other in ((a, b), (b, a))]
+        return SideBySide("Where they differ", maps, caption)
+
+    def data(self) -> dict[str, Any]:
+        result = self._result
+        index = pd.Index(result.labels)
+        values = {label: self._values(label) for label in result.labels}
+        details = {
+            f"{index.get_loc(a)}-{index.get_loc(b)}": self._detail(a, b, values)
+            for a, b in self._detailed
         }
-    properties = {name: asdict(measure) for name, measure in result.record.properties.items()}
-    return {
-        "cities": cities,
-        "pairs": packed,
-        "properties": properties,
-        "leastEvidence": LEAST_EVIDENCE,
-    }
+        maps = {}
+        for label in shown_cities(result, MOST_CITIES):
+            if label in self.first or sum(map(len, self._parcels.names)) < _MOST_MAP_BYTES:
+                maps[label] = self._map(label)
+        shares = pattern_shares(result)
+        cities = [
+            {"label": label, "map": maps.get(label), "spreads": self._spreads(values[label])}
+            | {"patterns": rounded(shares.loc[label], 2) if label in shares.index else None}
+            for label in result.labels
+        ]
+        return {
+            "cities": cities,
+            "first": index.get_indexer(self.first).tolist(),
+            "pairs": self._pair_figures(index),
+            "figures": {
+                model: self._figures(model) for model in self.models or [result.main_model]
+            },
+            "details": details,
+            "shades": {model: self._shade_data(model) for model in self.models},
+            "properties": [
+                {"title": capitalised(measure.title), "unit": measure.unit.strip()}
+                for measure in result.record.properties.values()
+            ],
+            "patterns": [
+                [key.label, key.colour, ink_on(key.colour), key.meaning] for key in PATTERN_KEYS
+            ],
+            "models": self.models,
+            "leastEvidence": pair_findings.LEAST_EVIDENCE,
+        }
 
+    def _values(self, label: str) -> Array:
+        tiles = self._result.rows_of("tiles", label)
+        return np.asarray(tiles[list(self._result.record.properties)].to_numpy(float))
 
-def _encoded(values: Array, dtype: str) -> str:
-    return base64.b64encode(values.astype(dtype).tobytes()).decode()
+    def _map(self, label: str) -> dict[str, Any]:
+        tiles = self._result.rows_of("tiles", label)
+        is_built_up = tiles["junction_count"] >= tiles["junction_count"].quantile(0.25)
+        is_built_up &= tiles.get("pattern", "") != FRINGE
+        scene = self._scenes.of(Map(label, [label], pattern_shades(tiles)))
+        return scene.data | {"examplesAmong": np.flatnonzero(is_built_up).tolist()}
 
+    def _spreads(self, values: Array) -> list[dict[str, Any] | None]:
+        """For each property: its quantiles, and the median as text, plainly and more finely."""
 
-def _city(city: City) -> dict[str, Any]:
-    """A street is four bytes: its two ends, in 255ths of its tile."""
-    origin = origin_of(city.outlines)
-    boxes = boxes_km(city.outlines, origin)
-    box = boxes[city.tiles.junction_tile]
-    unit = (flat_km(city.points, origin) - box[:, :2]) / np.maximum(box[:, 2:], 1e-6)
-    return {
-        "label": city.label,
-        "names": city.table["tile"].tolist(),
-        "boxes": _encoded(boxes, "<f4"),
-        "sideKm": float(sides_m(city.outlines).max()) / 1000,
-        "offsets": _encoded(city.tiles.street_offsets, "<i4"),
-        "streets": _encoded((unit * 255).round().clip(0, 255)[city.tiles.edges], "u1"),
-        "properties": {
-            name: _encoded(city.table[name].to_numpy(), "<f4")
-            for name in properties_with(city.facts.attribute_uses)
-        },
-    }
+        def spread(column: Array, measure: Any) -> dict[str, Any] | None:
+            if not (known := column[np.isfinite(column)]).size:
+                return None
+            quantiles = np.quantile(known, _QUANTILES)
+            median = quantiles[len(quantiles) // 2]
+            return {
+                "quantiles": [float(f"{value:.4g}") for value in quantiles.tolist()],
+                "median": [measure.show(median, more) for more in (0, 1)],
+            }
 
+        return list(map(spread, values.T, self._result.record.properties.values()))
 
-def _verdicts(sides: Sequence[Array]) -> dict[str, list[str] | None]:
-    def thousandths(values: Array) -> str:
-        """Rounded away from zero, so that no verdict becomes a tie."""
-        rounded = np.sign(values) * np.ceil(np.abs(values) * 1000 - 1e-4).clip(1, 32767)
-        return _encoded(np.where(np.isnan(values), _UNTESTED, rounded), "<i2")
+    def _pair_figures(self, index: pd.Index) -> dict[str, Any]:
+        pairs = self.pairs.reindex(
+            columns=["city_a", "city_b", "distance", "distance_low", "distance_high"]
+        )
+        common = self.pairs.get("common_ground", pd.Series(np.nan, pairs.index))
+        return {
+            "a": index.get_indexer(pairs["city_a"]).tolist(),
+            "b": index.get_indexer(pairs["city_b"]).tolist(),
+            "distance": [rounded(pairs[name], 3) for name in pairs.columns[2:]],
+            "commonGround": rounded(common.where(on_common_ground(self.pairs)), 2),
+        }
 
-    has_nodes = np.isfinite(sides[0][2]).any()
-    return {
-        "scores": [thousandths(side[1]) for side in sides],
-        "shares": [thousandths(side[2]) for side in sides] if has_nodes else None,
-    }
+    def _figures(self, model: str) -> dict[str, Any]:
+        """In the order of `pairs`."""
+        result, ends = self._result, ["city_a", "city_b"]
+        rates = with_yardsticks(result, result.rates[result.rates["model"] == model])
+        rates = self.pairs[ends].merge(rates.assign(differs=differs(result, rates)), "left", ends)
+        is_plain = self.models and not result.record.settings.evaluation.balanced
+        ranks = rates.reindex(columns=["rank_low", "rank_high"]).astype(float)
+        return {
+            "rate": [rounded(rates[name], 2) for name in ("rate", "low", "high")],
+            "yardsticks": [rounded(rates[f"yardstick_{end}"], 2) for end in "ab"],
+            "ranks": [rounded(ranks[name], 0) for name in ranks],
+            "ranked": int(ranks["rank_low"].notna().sum()),
+            "baseline": rounded(rates["majority_baseline"], 2) if is_plain else None,
+            "differs": rates["differs"].eq(True).astype(int).tolist(),
+            "notes": {
+                row: without_commands(note, result.labels)
+                for row, note in enumerate(rates["note"].fillna(""))
+                if note
+            },
+        }
+
+    def _shade_data(self, model: str) -> list[dict[str, Any]]:
+        return [
+            {"title": shade.title, "row": row - 1, "colours": [*shade.colours, NO_VALUE]}
+            | {"edges": list(shade.scale.edges[1:-1]), "isShare": not shade.scale.is_open}
+            for shade, row in self._shades(model)
+        ]
+
+    def _detail(self, a: str, b: str, values: dict[str, Array]) -> dict[str, Any]:
+        """The reasons are those of `Result.explain`. Verdicts are in thousandths."""
+        models = [model for model in self._result.models if (a, b, model) in self._verdicts]
+        if not models:
+            return {"reasons": None, "verdicts": {}}
+        sides = {one: [self._verdicts[a, b, one], self._verdicts[b, a, one]] for one in models}
+        folds = [side[0] for side in sides[models[0]]]
+        order, evidence, _ = ranked_evidence([values[a], values[b]], folds)
+        best = order[:_REASONS]
+        verdicts = {
+            model: self._parcels.of_integers(
+                np.nan_to_num(np.hstack(both)[1:] * 1000, nan=-1e6).clip(-1e6, 1e6).round().ravel()
+            )
+            for model, both in sides.items()
+        }
+        reasons = list(zip(best.tolist(), evidence[best].tolist(), strict=True))
+        return {"reasons": reasons, "verdicts": verdicts}

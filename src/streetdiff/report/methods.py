@@ -1,12 +1,20 @@
-"""The methods paragraph, ready to cite."""
+"""The method in words, ready to cite, and the table of where each city's streets came from."""
+
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
 
 from streetdiff.models import MODULE_OF
 from streetdiff.models.catalogue import built_in
 from streetdiff.models.traits import traits_of
-from streetdiff.report.kinds import kind_of
-from streetdiff.report.wording import counted, listed
+from streetdiff.report.content import Column, Table
+from streetdiff.report.content.terms import MODELS
+from streetdiff.report.kinds import kind_of, relations
+from streetdiff.report.wording import counted, listed, without_commands
 from streetdiff.results.result import Result
 
+_DOI = "doi:10.1038/s41598-025-90839-x"
+_MOST_VALUES = 8
 _CLEANING = {
     "none": "were not cleaned",
     "basic": "were cleaned of duplicates, loops and fragments",
@@ -25,9 +33,75 @@ _CREDITS = {
 
 
 def methods(result: Result) -> str:
+    return " ".join(method_paragraphs(result))
+
+
+def method_paragraphs(result: Result) -> list[str]:
+    """The data, how places were compared, and whatever else was done."""
+    kind = kind_of(result)
+    is_trained = result.models and kind.is_trained(result)
+    comparing = [
+        *(_training(result) if is_trained else ()),
+        *(_distance(result) if "distance" in result.tables.get("rates", ()) else ()),
+        *_attributes(result),
+    ]
+    further = [*_patterns(result), *kind.methods(result), *relations.methods(result)]
+    paragraphs = [[*_streets(result), *credits(result)], comparing, further]
+    return [" ".join(sentences) for sentences in paragraphs if sentences]
+
+
+def short_methods(result: Result) -> str:
+    return f"{_streets(result)[0]} {_dates(result)} The full report has the whole method."
+
+
+def citation(result: Result) -> str:
+    return (
+        f"Cite: The streetdiff authors, streetdiff {result.record.streetdiff_version} (software); "
+        "and “Quantifying the non-isomorphism of global urban road networks using GNNs and graph "
+        f"kernels”, Scientific Reports, {_DOI}."
+    )
+
+
+def credits(result: Result) -> list[str]:
+    kinds = {facts.kind for facts in result.record.sources.values()}
+    return [credit for kind, credit in _CREDITS.items() if kind in kinds]
+
+
+def sources_table(result: Result) -> Table:
+    sources = result.record.sources
+    rows = pd.DataFrame(
+        [
+            (label, facts.source, facts.date, facts.area, without_commands(notes, [label]))
+            for label, facts in sources.items()
+            for notes in [" ".join(facts.notes)]
+        ],
+        columns=["city", "source", "date", "area", "notes"],
+    ).merge(result.cities[["city", "tiles", "tiles_left_out"]], "left")
+    headings = {"city": "Place", "source": "Source", "date": "Date", "area": "Area"}
+    headings |= {"tiles": "Tiles used", "tiles_left_out": "Tiles left out", "notes": "Notes"}
+    return Table("Each place's data", rows, [Column(*heading) for heading in headings.items()])
+
+
+def _by_value(values: Mapping[str, str]) -> str:
+    """Each distinct value, with whose it is unless all have it."""
+    owners: dict[str, list[str]] = {}
+    for label, value in values.items():
+        owners.setdefault(value, []).append(label)
+    if len(owners) == 1:
+        return next(iter(owners))
+    if len(owners) > _MOST_VALUES:
+        return "various, as the table of each place's data lists them"
+    return "; ".join(f"{value} ({listed(labels)})" for value, labels in owners.items())
+
+
+def _dates(result: Result) -> str:
+    dates = {label: facts.date or "not stated" for label, facts in result.record.sources.items()}
+    return f"Data dates: {_by_value(dates)}."
+
+
+def _streets(result: Result) -> list[str]:
     record, settings = result.record, result.record.options
-    sources = record.sources
-    size = settings["tile_size"]
+    sources, size = record.sources, settings["tile_size"]
     tiles = (
         f"cut into tiles of {size / 1e5:g}°"
         if settings["degrees"]
@@ -37,28 +111,24 @@ def methods(result: Result) -> str:
         tiles = "came already cut into tiles"
     cleanings = dict.fromkeys(_CLEANING[facts.tiling.clean] for facts in sources.values())
     networks = list(dict.fromkeys(facts.network for facts in sources.values()))
-    by_date: dict[str, list[str]] = {}
-    for label, facts in sources.items():
-        by_date.setdefault(facts.date or "not stated", []).append(label)
-    dates = "; ".join(f"{date} ({listed(labels)})" for date, labels in by_date.items())
-    sentences = [
+    return [
         f"Street networks ({listed(networks)}) were analysed with streetdiff "
-        f"{record.streetdiff_version}, "
-        "after the method of doi:10.1038/s41598-025-90839-x.",
-        f"They {' or '.join(cleanings)}, and {tiles}. Each tile is its largest connected part; "
-        "tiles with under 10 streets were left out. Classic indicators "
-        "were computed before cleaning.",
-        *(_training(result) if result.models and kind_of(result).is_trained(result) else ()),
-        *(_distance(result) if "distance" in result.tables.get("rates", ()) else ()),
-        *_attributes(result),
-        f"Data dates: {dates}.",
-        *(
-            credit
-            for kind, credit in _CREDITS.items()
-            if any(f.kind == kind for f in sources.values())
-        ),
+        f"{record.streetdiff_version}, after the method of {_DOI}.",
+        f"Area: {_by_value({label: facts.area for label, facts in sources.items()})}.",
+        f"The streets {' or '.join(cleanings)}, and {tiles}. Each tile is its largest connected "
+        "part; tiles with under 10 streets were left out. Classic indicators were computed before "
+        "cleaning.",
+        _dates(result),
     ]
-    return " ".join(sentences)
+
+
+def _patterns(result: Result) -> Iterator[str]:
+    if len(result.tables.get("patterns", ())):
+        yield (
+            "Street patterns were named by fixed rules on the density, dead ends, junctions, "
+            "corners, alignment and curvature of the streets. The 95% interval of a pattern's "
+            "share comes from the variation between blocks of tiles."
+        )
 
 
 def _attributes(result: Result) -> list[str]:
@@ -121,7 +191,8 @@ def _training(result: Result) -> list[str]:
     sentences = [
         f"A pair's non-isomorphism rate is the {score} of a classifier "
         f"({listed(result.models, 99)}) on "
-        f"held-out tiles, under {split}. The seed was {result.record.seed}."
+        f"held-out tiles, under {split}. The seed was {result.record.seed}.",
+        *(f"The model {name} is {MODELS[name]}." for name in result.models if name in MODELS),
     ]
     if any("epochs" in traits_of(model).options for model in models):
         together = "for all cities jointly" if settings["training"] == "joint" else "for each pair"

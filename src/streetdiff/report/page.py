@@ -1,88 +1,109 @@
-"""Write report.html and the figure files."""
+"""Write report.html with the figure files, and the brief for print."""
 
 import base64
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-import jinja2
-import numpy as np
-from matplotlib.colors import to_hex
+from markupsafe import Markup
 
-from streetdiff.analysis.likeness import lengths_of, order_of
-from streetdiff.arrays import Array
-from streetdiff.cities.city import OUTLINE
 from streetdiff.progress import Progress
-from streetdiff.report import figures, wording
-from streetdiff.report.explorer import explorer_data
-from streetdiff.report.figures.indicators import rose_petals
-from streetdiff.report.figures.style import RATE_COLOURS, render
+from streetdiff.report.content import Page, Picture, Section, Sentences, Table, Text
+from streetdiff.report.content.terms import terms_of
 from streetdiff.report.findings import findings
-from streetdiff.report.ground import boxes_km
 from streetdiff.report.kinds import kind_of, relations
-from streetdiff.report.methods import methods
-from streetdiff.report.selection import MOST_CITIES, page_pairs
+from streetdiff.report.methods import (
+    citation,
+    credits,
+    method_paragraphs,
+    short_methods,
+    sources_table,
+)
+from streetdiff.report.rendering.renderer import Renderer, macro, templates
 from streetdiff.report.summary import summary_tables
+from streetdiff.report.wording import counted, without_commands
 from streetdiff.results.result import Result
 
-
-@cache
-def templates() -> jinja2.Environment:
-    here = Path(__file__).parent
-    loader = jinja2.FileSystemLoader([here / "templates", here / "assets"])
-    environment = jinja2.Environment(
-        loader=loader,
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["number"] = wording.number
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    return environment
+_ASSETS = Path(__file__).with_name("assets")
+_SCRIPTS = ("data", "address", "paint", "map", "saving", "tables", "charts", "explorer", "main")
+_BRIEF_LETTERS = {"findings": 1500, "cautions": 600}  # so that a brief keeps to two pages
 
 
 def write_report(result: Result, folder: Path, progress: Progress) -> None:
-    (folder / "figures").mkdir()
-    pictures: dict[str, list[dict[str, Any]]] = {}
-    kind = kind_of(result)
-    exhibits = [*kind.exhibits(result), *relations.exhibits(result)]
-    for exhibit in progress.track(exhibits, len(exhibits), "Drawing"):
-        figure = getattr(figures, exhibit.figure)(result, **exhibit.arguments)
-        files = {suffix: render(figure, suffix) for suffix in ("png", "svg")}
-        for suffix, content in files.items():
-            (folder / "figures" / f"{exhibit.name}.{suffix}").write_bytes(content)
-        source = f"data:image/svg+xml;base64,{base64.b64encode(files['svg']).decode()}"
-        picture = {
-            "source": source,
-            "caption": exhibit.caption,
-            "width": round(figure.get_figwidth() * 96),
-        }
-        pictures.setdefault(exhibit.section, []).append(picture)
-    pairs = page_pairs(result)
-    page = (
-        templates()
-        .get_template("report.html")
-        .render(
-            title=kind.title(result),
-            findings=findings(result),
-            record=result.record,
-            has_distances="distance" in result.tables.get("rates", ()),
-            tables=summary_tables(result),
-            pictures=pictures,
-            matrix=_matrix(result)
-            if pairs and kind.has_matrix and 2 < len(result.labels) <= MOST_CITIES
-            else None,
-            pairs=[(f"{result.labels.index(a)}-{result.labels.index(b)}", a, b) for a, b in pairs],
-            is_selection=len(result.labels) > MOST_CITIES,
-            explorer=explorer_data(result, pairs) if pairs else None,
-            cities=list(_city_cards(result)),
-            indicators=wording.INDICATORS,
-            methods=methods(result),
-        )
+    from streetdiff.report.figures.files import write_figures  # Matplotlib is slow to import
+
+    exhibits = [*kind_of(result).exhibits(result), *relations.exhibits(result)]
+    drawn = write_figures(result, exhibits, folder / "figures", progress)
+    pictures = {one.name: (one.caption, drawn[one.name]) for one in exhibits if one.is_on_page}
+    (folder / "report.html").write_text(report_html(result, pictures), "utf-8")
+
+
+def _page_of(result: Result) -> Page:
+    if build := kind_of(result).page:
+        return build(result)
+    tables = [Table.as_it_is(title, cells) for title, cells in summary_tables(result).items()]
+    answer = [
+        Picture(one.name) for one in kind_of(result).exhibits(result) if one.section == "answer"
+    ]
+    return Page(answer, [Section("The figures in full", tables)])
+
+
+def report_html(result: Result, pictures: Mapping[str, tuple[str, bytes]]) -> str:
+    """`pictures` has the caption and the SVG of each exhibit that the page may show."""
+    page = _page_of(result)
+    renderer = Renderer(result, terms_of(result) | dict(page.terms), pictures)
+
+    def said(render: Any) -> Markup:
+        html = renderer.for_each_model(render) if page.follows_model else render(result)
+        return renderer.with_terms(html)
+
+    parts = {
+        "lead": said(lambda seen: macro("text", "lead", _opening(seen)[0])),
+        "answer": renderer.explained(page.answer),
+        "cautions": renderer.explained(Text(text, True) for text in _cautions(result, page)),
+        "findings": said(lambda seen: renderer.html(Sentences(_opening(seen)[1]))),
+    }
+    renderer.has_stills = False
+    sections = sorted([*relations.sections(result), *page.sections], key=lambda s: s.is_folded)
+    rendered = [(section, renderer.explained(section.blocks)) for section in sections]
+    figures = Section("Figures for a paper", list(map(Picture, renderer.pictures_left)), True)
+    sources = Section("Where the streets came from", [sources_table(result)], True)
+    rendered += [(one, renderer.explained(one.blocks)) for one in (figures, sources)]
+    scripts = _scripts()
+    return _render(
+        "report",
+        result,
+        **parts,
+        sections=[(section, html) for section, html in rendered if html.strip()],
+        has_findings=bool(_opening(result)[1]),
+        models=renderer.models if renderer.follows_model else [],
+        methods=method_paragraphs(result),
+        parcels=renderer.parcels.names,
+        scripts=scripts,
+        script_hashes=" ".join(f"'sha256-{_digest(script)}'" for script in scripts),
+        styles=_asset("leaflet/leaflet.css", "report.css", "charts.css", "maps.css"),
     )
-    (folder / "report.html").write_text(page, "utf-8")
+
+
+def brief_html(result: Result) -> str:
+    """One or two pages of A4, with no script."""
+    page = _page_of(result)
+    renderer = Renderer(result, terms_of(result) | dict(page.terms), {}, is_brief=True)
+    lead, others = _opening(result)
+    cautions = _first_of(_cautions(result, page), "cautions")
+    return _render(
+        "brief",
+        result,
+        lead=renderer.with_terms(macro("text", "lead", lead)),
+        answer=renderer.explained(page.answer if page.brief is None else page.brief),
+        cautions=renderer.explained(Text(text, True) for text in cautions),
+        findings=renderer.explained([Sentences(_first_of(others, "findings"))]),
+        has_findings=bool(others),
+        methods=short_methods(result),
+        styles=_asset("report.css", "charts.css", "maps.css"),
+    )
 
 
 def notebook_html(result: Result) -> str:
@@ -92,52 +113,50 @@ def notebook_html(result: Result) -> str:
     return template.render(findings=findings(result), record=result.record, tables=tables)
 
 
-def _matrix(result: Result) -> dict[str, Any]:
-    model = result.main_model
-    matrix = result.matrix_of(model)
-    order, rates = order_of(lengths_of(result.rates, result.labels)).tolist(), matrix.to_numpy()
-
-    def cell(a: int, b: int) -> dict[str, Any] | None:
-        shade = 2 * rates[a, b] - 1
-        if a == b or np.isnan(shade):
-            return None
-        colour = to_hex(RATE_COLOURS(shade))
-        return {
-            "pair": f"{min(a, b)}-{max(a, b)}",
-            "rate": rates[a, b],
-            "colour": colour,
-            "dark": shade > 0.55,
-        }
-
-    labels = [result.labels[city] for city in order]
-    return {"model": model, "labels": labels, "rows": [[cell(a, b) for b in order] for a in order]}
+def _render(template: str, result: Result, **parts: Any) -> str:
+    shared = {"title": kind_of(result).title(result), "citation": citation(result)}
+    shared["credits"] = " ".join(credits(result))
+    page = templates().get_template(f"{template}.html")
+    return page.render(**shared, date=result.record.created[:10], **parts)
 
 
-def _city_cards(result: Result) -> Iterator[dict[str, Any]]:
-    for row in result.cities.to_dict("records"):
-        facts = result.record.sources[row["city"]]
-        origin = np.array([row["lon"], row["lat"]])
-        used, left_out = (
-            boxes_km(result.rows_of(name, row["city"])[OUTLINE].to_numpy(float), origin)
-            for name in ("tiles", "left_out")
-        )
-        every = np.vstack([used, left_out, [0, 0, 0.1, 0.1]])
-        low, high = every[:, :2].min(axis=0), (every[:, :2] + every[:, 2:]).max(axis=0)
-        petals = rose_petals(facts.bearings) * (1, -1)
-        yield {
-            "row": row,
-            "facts": facts,
-            "rose": "".join(
-                "M0 0L{:.2f} {:.2f} {:.2f} {:.2f}Z".format(*petal[1:].ravel()) for petal in petals
-            ),
-            "view": f"{low[0]:.2f} {-high[1]:.2f} {high[0] - low[0]:.2f} {high[1] - low[1]:.2f}",
-            "used": _squares_path(used),
-            "left_out": _squares_path(left_out),
-        }
+def _opening(result: Result) -> tuple[str, list[str]]:
+    """The sentence that a page opens with, and the other findings."""
+    lead = kind_of(result).lead
+    sentences = [*([lead(result)] if lead else []), *findings(result)]
+    plain = dict.fromkeys(without_commands(text, result.labels) for text in sentences)
+    first, *others = [*filter(None, plain)] or [""]
+    return first, others
 
 
-def _squares_path(boxes: Array) -> str:
-    return "".join(
-        f"M{x:.2f} {-y:.2f}h{0.9 * w:.2f}v{-0.9 * h:.2f}h{-0.9 * w:.2f}z"
-        for x, y, w, h in boxes.tolist()
-    )
+def _cautions(result: Result, page: Page) -> list[str]:
+    record = result.record
+    failures = [f"Missing from this study: {name}. {why}" for name, why in record.failures.items()]
+    texts = [*failures, *page.cautions, *relations.cautions(result), *record.notes]
+    names = [*result.labels, *record.failures]
+    return list(filter(None, dict.fromkeys(without_commands(text, names) for text in texts)))
+
+
+def _first_of(sentences: list[str], what: str) -> list[str]:
+    """As many as the brief has room for, and then how many more there are."""
+    letters, kept = 0, []
+    for sentence in sentences:
+        if (letters := letters + len(sentence)) > _BRIEF_LETTERS[what]:
+            more = counted(len(sentences) - len(kept), f"further {what[:-1]}")
+            return [*kept, f"The full report has {more}."]
+        kept.append(sentence)
+    return kept
+
+
+def _asset(*names: str) -> Markup:
+    return Markup("\n".join((_ASSETS / name).read_text("utf-8") for name in names))
+
+
+@cache
+def _scripts() -> list[Markup]:
+    leaflet = Markup("/*\n") + _asset("leaflet/LICENSE") + Markup("*/\n")
+    return [leaflet + _asset("leaflet/leaflet.js"), _asset(*(f"{name}.js" for name in _SCRIPTS))]
+
+
+def _digest(script: str) -> str:
+    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()

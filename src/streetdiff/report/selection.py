@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from streetdiff.report.kinds import kind_of
+from streetdiff.analysis.likeness import on_common_ground
 from streetdiff.report.parts.rates import asked_pairs, main_rates
 from streetdiff.results.result import Result
 
@@ -12,7 +12,7 @@ _EXTREME_PAIRS = 5
 
 def page_pairs(result: Result) -> list[tuple[str, str]]:
     """Those asked for, and then all others or, in a large study, the extremes."""
-    if not result.models or not kind_of(result).has_pairs(result):
+    if "rates" not in result.tables:
         return []
     rates = main_rates(result)
     if len(result.labels) > MOST_CITIES:
@@ -22,6 +22,17 @@ def page_pairs(result: Result) -> list[tuple[str, str]]:
             [*asked_pairs(result)[::-1], *zip(rates["city_a"], rates["city_b"], strict=True)]
         )
     )
+
+
+def first_pair(result: Result) -> tuple[str, str]:
+    """The one that was asked for last, or else the first in order of likeness."""
+    if asked := asked_pairs(result):
+        return asked[-1]
+    rates = main_rates(result)
+    first = pd.concat(
+        [rates[~on_common_ground(rates)].head(1), rates.head(1), result.rates.head(1)]
+    )
+    return first["city_a"].iloc[0], first["city_b"].iloc[0]
 
 
 def shown_cities(result: Result, most: int) -> list[str]:

@@ -24,17 +24,22 @@ def _as_text(cell: object) -> object:
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """With ten significant digits, and no cell that a spreadsheet would run."""
-    columns = [_as_cells(column) for _, column in table.items()]
-    safe = pd.DataFrame(dict(enumerate(columns))).set_axis(list(map(_as_text, table)), axis=1)
-    text = safe.to_csv(index=False, lineterminator="\n")
+    text = csv_text(table, "{:.10g}")
     # Excel reads UTF-8 only after a byte-order mark.
     path.write_text(text, "ascii" if text.isascii() else "utf-8-sig")
 
 
-def _as_cells(column: pd.Series) -> Array:
+def csv_text(table: pd.DataFrame, form: str) -> str:
+    """With its decimal numbers in this form."""
+    columns = [_as_cells(column, form) for _, column in table.items()]
+    safe = pd.DataFrame(dict(enumerate(columns))).set_axis(list(map(_as_text, table)), axis=1)
+    return str(safe.to_csv(index=False, lineterminator="\n"))
+
+
+def _as_cells(column: pd.Series, form: str) -> Array:
     """Each distinct value is formatted once, since a table of pairs repeats most of them."""
     codes, values = pd.factorize(column)
-    as_cell = "{:.10g}".format if column.dtype.kind == "f" else _as_text
+    as_cell = form.format if column.dtype.kind == "f" else _as_text
     cells: Array = np.array([*map(as_cell, values.tolist()), ""], object)[codes]
     return cells
 

@@ -21,6 +21,7 @@ from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE, City, with_outlines
 from streetdiff.errors import InputError, StreetdiffError, check_choice, checked, naming_keywords
 from streetdiff.keywords import FilePath
+from streetdiff.network.packed import PackedNetworks
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results import storage
 from streetdiff.results.columnar import tiles_from
@@ -307,8 +308,7 @@ class Result:
         )
         tiles, points = tiles_from(streets, table["tile"].tolist(), outlines, radius_m)
         left_out = self.rows_of("left_out", label).to_numpy(float)
-        networks = self._contents.networks_in(facts.network_file) if facts.network_file else None
-        return City(label, tiles, points, table, left_out, facts, networks)
+        return City(label, tiles, points, table, left_out, facts, networks_of(self, label))
 
     def explain(self, city_a: str, city_b: str) -> pd.DataFrame:
         """The plain properties that tell two cities' held-out tiles apart.
@@ -405,6 +405,12 @@ class Result:
             draw = partial(write_report, self, progress=progress)
         storage.write(self._contents, path, draw)
         return path
+
+
+def networks_of(result: Result, label: str) -> PackedNetworks | None:
+    """A city's networks, without the work of reading its tiles. Format 1 has none."""
+    file = result.record.sources[label].network_file
+    return result._contents.networks_in(file) if file else None
 
 
 def with_record(result: Result, **changes: Any) -> Result:

@@ -1,109 +1,265 @@
-// Choose a pair, and show where and why its cities differ.
+// Any pair of the study: find it, and show its figures, maps and reasons. See explorer.py.
+
+const UNTESTED = -1e6;
+const MOST_FOUND = 30;
+const REASONS = 4;
 const byId = (id) => document.getElementById(id);
-const cells = [...document.querySelectorAll("#matrix button")];
-const tooltip = byId("tooltip");
-const EXAMPLES = 4;
+const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+const spanning = ([value, low, high], digits, label = "95% interval ") =>
+  value.toFixed(digits) + (low == null ? "" : ` (${label}${low.toFixed(digits)} to ${high.toFixed(digits)})`);
 
-function describeTile(city, other, scores, shares) {
-  return (event, tile) => {
-    event.stopPropagation();
-    tooltip.hidden = tile < 0;
-    if (tile < 0) return;
-    const score = scores[tile], guess = score > 0 ? `recognised as ${city.label}` : score < 0 ? `taken for ${other.label}` : "a tie";
-    tooltip.textContent = [
-      `Tile ${city.names[tile]}`,
-      Number.isNaN(score) ? "Not tested" : `Score ${score.toFixed(2)}: ${guess}`,
-      ...(shares && !Number.isNaN(score) ? [`Junctions classified rightly: ${Math.round(100 * shares[tile])}%`] : []),
-      ...Object.entries(city.properties).map(([name, values]) => `${DATA.properties[name].title}: ${showProperty(name, values[tile])}`),
-    ].join("\n");
-    tooltip.style.left = `${Math.max(0, Math.min(event.clientX + 14, innerWidth - tooltip.offsetWidth - 20))}px`;
-    tooltip.style.top = `${Math.max(0, Math.min(event.clientY + 14, innerHeight - tooltip.offsetHeight - 8))}px`;
-  };
+/** How far apart two sets of tiles lie, from their quantiles: 0 is not at all, and 1 is wholly. */
+function separation(a, b) {
+  const below = (quantiles, value) => quantiles.filter((one) => one <= value).length / quantiles.length;
+  return Math.max(...[...a, ...b].map((value) => Math.abs(below(a, value) - below(b, value))));
 }
 
-function showMaps(sides, byShares) {
-  const limit = quantile(sides.flatMap((side) => side.scores.map(Math.abs)), 0.9) || 1;
-  const extents = sides.map((side) => extentOf(side.city));
-  const [width, height] = [2, 3].map((at) => 1.06 * Math.max(...extents.map((extent) => extent[at])));
-  const size = [Math.max(width, height / 1.2), Math.max(height, width / 2)];
-  byId("legend-low").textContent = byShares ? "No junction right" : "Passes for the other";
-  byId("legend-high").textContent = byShares ? "All junctions right" : "Typical of its own";
-  byId("maps").replaceChildren(...sides.map(({ city, scores, shares, onTile }) => {
-    const shades = byShares ? shares.map((share) => 2 * share - 1) : scores.map((score) => score / limit);
-    const right = scores.filter((score) => score > 0).length, tested = scores.filter(Number.isFinite).length;
-    return element("div", {}, element("h5", {}, `${city.label}: ${right} of ${tested} tiles recognised`), cityMap(city, shades, size, onTile));
-  }));
-}
+class Explorer {
+  constructor(root, data, currentModel) {
+    Object.assign(this, { root, data, currentModel });
+    this.figure = root.querySelector(".maps");
+    this.panels = all(".panel", root).map(({ id }) => panels.get(id));
+    this.numbers = new Map(data.cities.map(({ label }, at) => [label, at]));
+    if (byId("find-pair")) this.startFinder();
+  }
 
-function showReasons(reasons, cities) {
-  const clear = reasons.filter((reason) => reason.evidence >= DATA.leastEvidence);
-  byId("why-hint").textContent = clear.length
-    ? `The median tile of ${cities[0].label} against that of ${cities[1].label}, with the spread over their tiles.`
-    : "No single property tells these two apart. This one comes nearest.";
-  byId("reasons").replaceChildren(...(clear.length ? clear : reasons.slice(0, 1)).map(({ property, text, evidence }) => element(
-    "div", {},
-    element("h5", {}, text[0].toUpperCase() + text.slice(1)),
-    element("div", { className: "hint" }, `This alone gives a held-out rate of ${evidence.toFixed(2)}.`),
-    distributions(property, cities),
-  )));
-}
+  get figures() {
+    return this.data.figures[this.currentModel()] ?? Object.values(this.data.figures)[0];
+  }
 
-function showExamples(sides) {
-  const sideKm = 1.02 * Math.max(...sides.map((side) => side.city.sideKm));
-  const row = ({ city, scores, onTile }, sign, title, otherwise) => {
-    const tiles = [...scores.keys()].filter((tile) => sign * scores[tile] > 0).sort((a, b) => sign * (scores[b] - scores[a]));
-    const pictures = tiles.slice(0, EXAMPLES).map((tile) => tilePicture(city, tile, sideKm, onTile));
-    const content = tiles.length ? element("div", { className: "specimens" }, ...pictures) : element("p", { className: "hint" }, otherwise);
-    return element("div", {}, element("h5", {}, title), content);
-  };
-  byId("examples").replaceChildren(
-    ...sides.map((side) => row(side, 1, `Most typical of ${side.city.label}`, "No tile was recognised.")),
-    ...sides.map((side) => row(side, -1, `In ${side.city.label}, passing for ${side.other.label}`, "No tile was mistaken.")),
-  );
-}
+  rowOf([one, other]) {
+    const { a, b } = this.data.pairs;
+    return a.findIndex((first, row) => (first === one && b[row] === other) || (first === other && b[row] === one));
+  }
 
-function show() {
-  const key = byId("pair").value, pair = DATA.pairs[key], cities = key.split("-").map(cityAt);
-  const model = pair.models.find(({ name }) => name === byId("model").value) ?? pair.models[0];
-  byId("model").replaceChildren(...pair.models.map(({ name }) => new Option(name, name, false, name === model.name)));
-  byId("model").parentElement.hidden = pair.models.length < 2;
-  byId("colour").parentElement.hidden = !model.shares;
-  const current = cells.includes(document.activeElement) ? document.activeElement : cells.find((cell) => cell.dataset.pair === key);
-  for (const cell of cells) Object.assign(cell, { ariaPressed: cell.dataset.pair === key, tabIndex: cell === current ? 0 : -1 });
+  citiesOf(row) {
+    return [this.data.pairs.a[row], this.data.pairs.b[row]].map((at) => this.data.cities[at]);
+  }
 
-  const yardsticks = cities.map((city, side) => `${city.label} ${[model.yardstick_a, model.yardstick_b][side]?.toFixed(2) ?? "has none"}`);
-  byId("pair-title").textContent = `${cities[0].label} and ${cities[1].label}`;
-  byId("pair-rate").textContent = `Rate ${model.rate.toFixed(2)}, 95% interval ${model.low.toFixed(2)} to ${model.high.toFixed(2)} (${model.name}). Yardsticks: ${yardsticks.join(", ")}.`;
-  drawRateScale(byId("pair-scale"), model, cities);
-  const sides = cities.map((city, side) => {
-    const other = cities[1 - side], scores = thousandths(model.scores[side]), shares = model.shares && thousandths(model.shares[side]);
-    return { city, other, scores, shares, onTile: describeTile(city, other, scores, shares) };
-  });
-  showMaps(sides, model.shares && byId("colour").value === "shares");
-  showReasons(pair.reasons, cities);
-  showExamples(sides);
-}
+  async follow({ a, b }) {
+    const asked = this.rowOf([this.numbers.get(a), this.numbers.get(b)]);
+    const row = asked < 0 ? this.rowOf(this.data.first) : asked;
+    const model = this.currentModel();
+    if (row === this.row && model === this.model) return;
+    const isSamePair = row === this.row;
+    Object.assign(this, { row, model });
+    const cities = this.citiesOf(row);
+    const detail = this.data.details[`${this.data.pairs.a[row]}-${this.data.pairs.b[row]}`];
+    if (byId("pair-title")) {
+      byId("pair-title").textContent = cities.map(({ label }) => label).join(" and ");
+      byId("pair-figures").textContent = this.sentences(row, cities).join(" ");
+    }
+    this.showRate(row, cities);
+    this.showReasons(cities, detail?.reasons, this.figures.differs[row]);
+    const hasPatterns = cities.every(({ patterns }) => patterns);
+    byId("pair-patterns").closest("figure").hidden = !hasPatterns;
+    if (hasPatterns) byId("pair-patterns").replaceChildren(...shareRows(cities, this.data.patterns));
+    this.markLinks(cities);
+    await this.showMaps(cities, detail?.verdicts[model], isSamePair);
+  }
 
-function moveInMatrix(event) {
-  const step = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key];
-  if (!step) return;
-  event.preventDefault();
-  const from = event.target.parentElement;
-  for (const far of [1, 2]) {  // the second step clears the diagonal
-    const row = byId("matrix").rows[from.parentElement.rowIndex + far * step[0]];
-    const next = row?.cells[from.cellIndex + far * step[1]]?.querySelector("button");
-    if (next) return next.click();
+  markLinks(cities) {
+    const [a, b] = cities.map(({ label }) => label);
+    const hashes = [{ a, b }, { a: b, b: a }].map((pair) => String(new URLSearchParams(pair)));
+    for (const link of all("a[data-pair]")) {
+      link.ariaCurrent = hashes.includes(String(new URLSearchParams(link.hash.slice(1)))) ? "true" : null;
+      link.toggleAttribute("data-chosen", link.ariaCurrent === "true");
+    }
+  }
+
+  sentences(row, [a, b]) {
+    const { pairs } = this.data;
+    const figures = this.figures;
+    const [rate, distance, ranks] = [figures.rate, pairs.distance, figures.ranks].map((parts) => parts.map((part) => part[row]));
+    const note = figures.notes[row] && `Note: ${figures.notes[row]}`;
+    const common = pairs.commonGround[row];
+    if (rate[0] == null && (this.model || distance[0] == null)) return ["This pair could not be measured.", note ?? ""];
+    const verdict = figures.differs[row]
+      ? `${a.label} and ${b.label} can be told apart.`
+      : `No difference was found between ${a.label} and ${b.label}. That does not prove likeness.`;
+    const rank = ranks[0] === ranks[1] ? ranks[0] : ranks.join(" to ");
+    return [
+      common == null ? verdict : `They have ${percent(common)} of the smaller one's ground in common, so these figures are no measure of likeness between places.`,
+      rate[0] != null && `Their rate${byId("model") ? ` by ${this.model}` : ""} is ${spanning(rate, 2)}.`,
+      figures.baseline?.[row] != null && `Always naming the larger would give ${figures.baseline[row].toFixed(2)}.`,
+      distance[0] != null && `Their distance is ${spanning(distance, 3)}.`,
+      ranks[0] != null && figures.ranked > 1 && `Their rank among ${figures.ranked.toLocaleString("en")} pairs is ${rank}, where 1 is the most alike.`,
+      note,
+    ].filter(Boolean);
+  }
+
+  showRate(row, cities) {
+    const holder = byId("pair-rate");
+    if (!holder) return;
+    const [value, low, high] = this.figures.rate.map((part) => part[row]);
+    const yardsticks = this.figures.yardsticks.map((part) => part[row]);
+    const start = Math.min(5, ...[low, ...yardsticks].map((one) => Math.floor(10 * (one ?? 1))));
+    const along = (rate) => (100 * (10 * rate - start)) / (10 - start);
+    const ticks = Array.from({ length: 11 - start }, (_, at) => (start + at) / 10);
+    holder.closest("figure").hidden = value == null;
+    if (value == null) return;
+    holder.replaceChildren(
+      rangeRow("One against the other", spanning([value, low, high], 2, ""), along, { value, low, high, colour: "var(--accent)" }),
+      ...cities.flatMap(({ label }, side) =>
+        yardsticks[side] == null ? [] : [rangeRow(`${label} against itself`, yardsticks[side].toFixed(2), along, { value: yardsticks[side], colour: "var(--muted)" })],
+      ),
+      axisRow(ticks, along, "Rate: 0.5 is a coin toss, and 1 is always right"),
+    );
+  }
+
+  /** `tested` has each reason's property and evidence. Without it, the quantiles give the order. */
+  showReasons(cities, tested, differs) {
+    const spreadsOf = (property) => cities.map(({ spreads }) => spreads[property]);
+    const known = this.data.properties.map((_, at) => at).filter((at) => spreadsOf(at).every(Boolean));
+    const apart = (property) => separation(...spreadsOf(property).map(({ quantiles }) => quantiles));
+    const reasons = tested ?? known.sort((a, b) => apart(b) - apart(a)).slice(0, REASONS).map((property) => [property]);
+    const isPlain = tested?.[0]?.[1] >= this.data.leastEvidence;
+    byId("reasons-basis").textContent = !differs
+      ? "No difference was found, so what follows may be chance."
+      : !tested
+        ? "These plain figures lie furthest apart. They were not tested one by one."
+        : isPlain
+          ? "These plain figures do most to tell their tiles apart."
+          : "No one plain figure tells their tiles apart well. These come nearest.";
+    byId("reasons").replaceChildren(...reasons.map(([property, evidence]) => {
+      const { title, unit } = this.data.properties[property];
+      const spreads = spreadsOf(property);
+      const most = Math.max(...spreads.map(({ quantiles }) => quantiles[14]), 0);
+      const least = Math.min(...spreads.map(({ quantiles }) => quantiles[4]), 0);
+      const along = (value) => (100 * (value - least)) / (1.05 * (most - least) || 1);
+      const isAlike = spreads[0].median[0] === spreads[1].median[0];
+      const rows = spreads.map(({ quantiles, median }, side) => {
+        const [low, value, high] = [4, 9, 14].map((at) => quantiles[at]);
+        return rangeRow(cities[side].label, `${median[+isAlike]} ${unit}`.trim(), along, { value, low, high, colour: "var(--accent)" });
+      });
+      const alone = evidence == null ? "" : element("small", {}, ` This alone gives a rate of ${evidence.toFixed(2)}.`);
+      return element("div", { class: "reason" }, element("p", {}, element("strong", {}, `${title}.`), alone), ...rows);
+    }));
+  }
+
+  async showMaps(cities, verdictsParcel, keepsView) {
+    const without = cities.filter(({ map }) => !map).map(({ label }) => label);
+    const lacksVerdicts = this.model && !verdictsParcel;
+    this.figure.hidden = without.length === cities.length;
+    byId("no-maps").hidden = !without.length && !lacksVerdicts;
+    byId("no-maps").textContent = without.length
+      ? `The streets of ${without.join(" and ")} are left out, to keep this page small enough to mail.`
+      : "This page does not have the verdict on each tile of this pair.";
+    const span = [0, 1].map((axis) => Math.max(...cities.map(({ map }) => map?.span[axis] ?? 0)));
+    const scenes = await Promise.all(cities.map(({ map }) => map && readScene({ ...map, span })));
+    const verdicts = verdictsParcel && !without.length ? await readIntegers(verdictsParcel) : null;
+    const shown = scenes.map((scene, side) => {
+      if (!scene || !verdicts) return scene;
+      const [start, count] = [side * scenes[0].tiles.ids.length, scene.tiles.ids.length];
+      const rowOf = (row) => [...verdicts.subarray(start + (row * verdicts.length) / 3).subarray(0, count)].map((one) => (one === UNTESTED ? null : one / 1000));
+      const [own, other] = [cities[side], cities[1 - side]];
+      const shades = this.data.shades[this.model].map((shade) => verdictShade(shade, rowOf(shade.row), own.label, other.label));
+      return { ...scene, shades: [...shades, ...scene.shades], places: examples(scene, rowOf(1), own, other) };
+    });
+    const titles = shown.find(Boolean)?.shades.map(({ title }) => title) ?? [];
+    const menu = this.figure.querySelector("select.shade");
+    for (const option of menu?.options ?? []) option.disabled = !titles.includes(option.value);
+    if (menu && (this.lackedVerdicts || !titles.includes(menu.value))) menu.value = titles[0] ?? "";
+    this.lackedVerdicts = !verdicts;
+    this.figure.querySelector(".legends").hidden = !titles.length;
+    this.panels.forEach((panel, side) => {
+      panel.root.hidden = !shown[side];
+      panel.root.querySelector(".panel-title").textContent = cities[side].label;
+      if (shown[side]) panel.show(shown[side], { keepsView });
+      else panel.loading ??= Promise.resolve();
+    });
+    showShade(this.figure, this.model);
+  }
+
+  /** Each word must be found in one of the two names. Pairs whose names start with them come first. */
+  rowsMatching(query) {
+    const words = folded(query).split(/[\s,;]+/).filter((word) => word && word !== "and");
+    this.names ??= this.data.cities.map(({ label }) => ` ${folded(label)}`);
+    const fits = this.names.map((name) => words.map((word) => (name.includes(` ${word}`) ? 2 : +name.includes(word))));
+    const { a, b } = this.data.pairs;
+    const scores = a.map((first, row) => words.reduce((score, _, at) => score * Math.max(fits[first][at], fits[b[row]][at]), 1));
+    const order = this.model ? this.figures.rate[0] : this.data.pairs.distance[0];
+    const rows = scores.flatMap((score, row) => (score ? [row] : []));
+    return rows.sort((one, other) => scores[other] - scores[one] || (order[one] ?? 9) - (order[other] ?? 9));
+  }
+
+  startFinder() {
+    const [input, list, count] = ["find-pair", "found-pairs", "found-count"].map(byId);
+    let [rows, active] = [[], 0];
+    const setOpen = (isOpen) => {
+      list.hidden = !isOpen;
+      input.setAttribute("aria-expanded", isOpen);
+      if (!isOpen) input.removeAttribute("aria-activedescendant");
+    };
+    const activate = (at) => {
+      active = (at + rows.length) % rows.length;
+      [...list.children].forEach((option, place) => option.setAttribute("aria-selected", place === active));
+      input.setAttribute("aria-activedescendant", `found-${active}`);
+      list.children[active].scrollIntoView({ block: "nearest" });
+    };
+    const pick = (row) => {
+      [input.value, count.textContent] = ["", ""];
+      setOpen(false);
+      this.open(...this.citiesOf(row).map(({ label }) => label));
+    };
+    const search = () => {
+      const found = this.rowsMatching(input.value);
+      rows = found.slice(0, MOST_FOUND);
+      count.textContent = found.length ? `${found.length.toLocaleString("en")} found` : "No pair has those names";
+      list.replaceChildren(...rows.map((row, at) => {
+        const [rate, distance] = [this.figures.rate[0][row], this.data.pairs.distance[0][row]];
+        const figure = rate != null ? `rate ${rate.toFixed(2)}` : distance != null ? `distance ${distance.toFixed(3)}` : "";
+        const names = this.citiesOf(row).map(({ label }) => label).join(" and ");
+        const option = element("li", { role: "option", id: `found-${at}` }, element("span", {}, names), element("small", {}, figure));
+        option.addEventListener("click", () => pick(row));
+        return option;
+      }));
+      setOpen(rows.length > 0);
+      if (rows.length) activate(0);
+    };
+    list.addEventListener("mousedown", (event) => event.preventDefault()); // the field keeps the focus
+    input.addEventListener("input", search);
+    input.addEventListener("click", search);
+    input.addEventListener("blur", () => setOpen(false));
+    input.addEventListener("keydown", (event) => {
+      if (event.key === "Escape") setOpen(false);
+      else if (event.key === "ArrowDown" || event.key === "ArrowUp") list.hidden ? search() : activate(active - ARROWS[event.key][1]);
+      else if (event.key === "Enter" && !list.hidden) pick(rows[active]);
+      else return;
+      event.preventDefault();
+    });
+  }
+
+  async open(a, b) {
+    const isOwn = this.panels.some(({ root }) => root.id === address().map);
+    await goTo({ a, b, ...(isOwn && { map: null, tile: null }) });
+    this.reveal();
+    byId("pair-title")?.focus({ preventScroll: true });
+  }
+
+  reveal() {
+    this.root.closest("details")?.setAttribute("open", "");
+    this.root.scrollIntoView({ block: "start" });
   }
 }
 
-for (const cell of cells) {
-  cell.onkeydown = moveInMatrix;
-  cell.onclick = () => {
-    cell.focus();
-    byId("pair").value = cell.dataset.pair;
-    show();
-  };
+function verdictShade({ title, colours, edges, isShare }, values, own, other) {
+  const steps = values.map((value) => (value == null ? -1 : edges.filter((edge) => edge <= value).length));
+  const texts = values.map((value) => {
+    if (value == null) return "Not tested";
+    return isShare ? `${percent(value)} given to ${own}` : `${value.toFixed(2)}, for ${value < 0 ? other : own}`;
+  });
+  return { title, colours, steps, texts };
 }
-for (const id of ["pair", "model", "colour"]) byId(id).onchange = show;
-for (const type of ["pointermove", "click", "scroll"]) addEventListener(type, () => { tooltip.hidden = true; });
-show();
+
+/** The built-up tiles that the model was surest of, either way. */
+function examples({ tiles }, scores, own, other) {
+  const ranked = own.map.examplesAmong.filter((tile) => scores[tile] != null).sort((a, b) => scores[b] - scores[a]);
+  const place = (tile, title) => ({ title, text: tiles.places[tile], box: tiles.boxes[tile] });
+  const [first, last] = [ranked[0], ranked.at(-1)];
+  if (ranked.length < 2) return [];
+  return [
+    place(first, `Most surely ${own.label}`),
+    place(last, scores[last] < 0 ? `Taken for ${other.label}` : `Least surely ${own.label}`),
+  ];
+}

@@ -117,4 +117,4 @@ def exhibits(result: Result) -> Iterator[Exhibit]:
     yield from classic_exhibits(result)
 
 
-KIND = Kind(title, findings, tables, exhibits, is_trained=has_rates, has_pairs=has_rates)
+KIND = Kind(title, findings, tables, exhibits, is_trained=has_rates)

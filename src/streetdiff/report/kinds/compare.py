@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from streetdiff.analysis.likeness import on_common_ground
+from streetdiff.report.content import Page, PairExplorer, Section
 from streetdiff.report.kinds.kind import Kind
-from streetdiff.report.parts import pair_findings, patterns
+from streetdiff.report.parts import pair_blocks, pair_findings, pattern_blocks, patterns
 from streetdiff.report.parts.exhibits import (
     WORLD,
     Exhibit,
@@ -13,10 +15,9 @@ from streetdiff.report.parts.exhibits import (
     matrix_exhibits,
     pair_exhibits,
 )
+from streetdiff.report.parts.rates import differs, main_rates
 from streetdiff.report.parts.tables import agreement_table, rates_table
-from streetdiff.report.wording import (
-    streets_of,
-)
+from streetdiff.report.wording import listed, streets_of
 from streetdiff.results.result import Result
 
 
@@ -31,9 +32,50 @@ def tables(result: Result) -> dict[str, pd.DataFrame]:
 def exhibits(result: Result) -> Iterator[Exhibit]:
     yield from matrix_exhibits(result)
     yield from pair_exhibits(result)
-    yield from patterns.pattern_exhibits(result, "setting")
     yield WORLD
     yield from classic_exhibits(result)
 
 
-KIND = Kind(title, pair_findings.of_matrix, tables, exhibits, has_matrix=True)
+def findings(result: Result) -> Iterator[str]:
+    yield from pair_findings.of_matrix(result)
+    yield from pair_blocks.agreement_sentences(result)
+
+
+def lead(result: Result) -> str:
+    """In everyday words where that claims no more than the first finding, or else that finding."""
+    rates = main_rates(result)
+    if rates.empty:
+        return "No pair could be measured."
+    is_plain = result.models and result.record.settings.evaluation.balanced
+    if not is_plain or on_common_ground(rates).any() or not differs(result, rates).all():
+        return next(findings(result))
+    low, high = (f"{rate:.0%}" for rate in (rates["rate"].min(), rates["rate"].max()))
+    how_often = f"named the right place {low if low == high else f'{low} to {high}'} of the time"
+    if len(result.labels) == 2:
+        return (
+            f"{listed(result.labels)} can be told apart by their streets alone. Shown one tile of "
+            f"either, a program {how_often}, where a coin toss gives 50%."
+        )
+    if "differs" not in rates:  # format 1 has no test that allows for the number of pairs
+        return next(findings(result))
+    return (
+        f"All {len(rates):,} pairs can be told apart by their streets alone. Shown one tile from "
+        f"a pair, a program {how_often}, where a coin toss gives 50%."
+    )
+
+
+def page(result: Result) -> Page:
+    is_one_pair = len(result.labels) == 2
+    figures = [pair_blocks.pairs_table(), pair_blocks.cities_table()]
+    sections = [
+        Section("Look at a pair", [] if is_one_pair else [PairExplorer()]),
+        Section("What each is made of", [] if is_one_pair else pattern_blocks.mix_chart(result)),
+        Section("Do the models agree?", pair_blocks.models_blocks(result)),
+        Section("All the figures", [*figures, pattern_blocks.mix_table(result)], is_folded=True),
+    ]
+    if is_one_pair:
+        return Page([PairExplorer()], sections, follows_model=True)
+    return Page([pair_blocks.overview()], sections, follows_model=True)
+
+
+KIND = Kind(title, findings, tables, exhibits, page=page, lead=lead)

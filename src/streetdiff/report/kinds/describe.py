@@ -58,4 +58,4 @@ def exhibits(result: Result) -> Iterator[Exhibit]:
     yield from classic_exhibits(result)
 
 
-KIND = Kind(title, findings, tables, exhibits, is_trained=never, has_pairs=never)
+KIND = Kind(title, findings, tables, exhibits, is_trained=never)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from streetdiff.analysis.survival import CONTRADICTED, HOLDS, NOT_SHOWN, OUTCOMES
-from streetdiff.report.kinds.kind import Kind, never
+from streetdiff.report.kinds.kind import Kind
 from streetdiff.report.parts.exhibits import (
     Exhibit,
 )
@@ -99,4 +99,4 @@ def exhibits(result: Result) -> Iterator[Exhibit]:
     yield Exhibit("experiment", "answer", caption, "experiment")
 
 
-KIND = Kind(title, findings, tables, exhibits, has_pairs=never)
+KIND = Kind(title, findings, tables, exhibits)

@@ -199,4 +199,4 @@ def exhibits(result: Result) -> Iterator[Exhibit]:
     yield Exhibit("plans", "answer", caption, "plan_map")
 
 
-KIND = Kind(title, findings, tables, exhibits, is_trained=never, has_pairs=never)
+KIND = Kind(title, findings, tables, exhibits, is_trained=never)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from streetdiff.report.content import Page
 from streetdiff.report.parts.exhibits import Exhibit
 from streetdiff.results.result import Result
 
@@ -21,8 +22,9 @@ def never(result: Result) -> bool:
 class Kind:
     title: Callable[[Result], str]
     findings: Callable[[Result], Iterable[str]]  # sentences, the answer first
-    tables: Callable[[Result], Mapping[str, pd.DataFrame]]  # by title; an empty one is left out
-    exhibits: Callable[[Result], Iterable[Exhibit]]
+    tables: Callable[[Result], Mapping[str, pd.DataFrame]]  # for the terminal and notebooks
+    exhibits: Callable[[Result], Iterable[Exhibit]]  # the files of figures/
     is_trained: Callable[[Result], bool] = always  # the methods say how models were trained
-    has_pairs: Callable[[Result], bool] = always  # the page lets the reader open a pair
-    has_matrix: bool = False  # every city was set against every other
+    page: Callable[[Result], Page] | None = None
+    lead: Callable[[Result], str] | None = None  # opens the page; by default the first finding
+    methods: Callable[[Result], Iterable[str]] = lambda result: ()  # sentences on its own steps

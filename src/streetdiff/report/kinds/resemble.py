@@ -83,4 +83,4 @@ def exhibits(result: Result) -> Iterator[Exhibit]:
     yield Exhibit("best-parts", "answer", caption, "best_parts")
 
 
-KIND = Kind(title, findings, tables, exhibits, is_trained=never, has_pairs=never)
+KIND = Kind(title, findings, tables, exhibits, is_trained=never)

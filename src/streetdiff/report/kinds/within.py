@@ -147,6 +147,4 @@ def exhibits(result: Result) -> Iterator[Exhibit]:
     yield from classic_exhibits(result)
 
 
-KIND = Kind(
-    title, findings, tables, exhibits, is_trained=has_rates, has_pairs=has_rates, has_matrix=True
-)
+KIND = Kind(title, findings, tables, exhibits, is_trained=has_rates)

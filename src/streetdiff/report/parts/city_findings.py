@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from streetdiff.report.parts.rates import measure_of
 from streetdiff.report.wording import form_of, listed, spanning
 from streetdiff.results.result import Result
 
@@ -13,10 +12,12 @@ def of_cities(result: Result) -> Iterator[str]:
     cities = result.cities
     if "street_group" not in cities:
         return
-    yield _most_distinctive(cities, measure_of(result))
+    yield _most_distinctive(cities, "rate" if "mean_rate" in cities else "distance")
     groups = cities.groupby("street_group")["city"].agg(list)
     if len(groups):
-        members = "; ".join(f"({number}) {listed(labels)}" for number, labels in groups.items())
+        members = "; ".join(
+            f"({number}) {listed(labels, len(labels))}" for number, labels in groups.items()
+        )
         yield f"{len(groups)} groups survive resampling the blocks: {members}."
 
 

@@ -19,6 +19,10 @@ class Exhibit:
     figure: str  # a function of `report.figures`, by name so that Matplotlib is not imported
     arguments: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def is_on_page(self) -> bool:
+        return self.section != "files"
+
 
 WORLD = Exhibit(
     "world",

@@ -7,7 +7,7 @@ import pandas as pd
 
 from streetdiff.analysis.likeness import on_common_ground
 from streetdiff.report.parts import city_findings, patterns
-from streetdiff.report.parts.rates import main_rates, measure_of
+from streetdiff.report.parts.rates import differs, main_rates, measure_of
 from streetdiff.report.wording import counted, figure_of, with_interval
 from streetdiff.results.result import Result
 
@@ -40,15 +40,21 @@ def of_matrix(result: Result) -> Iterator[str]:
 
 def verdict(result: Result, pair: pd.Series) -> str:
     """On the only pair of a study."""
-    is_plain = result.models and not result.record.settings.evaluation.balanced
-    baseline = pair["majority_baseline"] if is_plain else 0.5
+    why = among_pairs(pair) + _reason(result, pair) if _differs(result, pair) else ""
+    return figures_of(result, pair) + why
+
+
+def _differs(result: Result, pair: pd.Series) -> bool:
+    return bool(differs(result, pair.to_frame().T).iloc[0])
+
+
+def figures_of(result: Result, pair: pd.Series) -> str:
+    """Whether a pair can be told apart, and its rate or distance."""
     figures = f"they have {figure_of(pair)}."
-    if is_plain:
-        figures += f" Always naming the larger would give {baseline:.2f}."
-    if pair.get("differs", pair["low"] > baseline):
-        return (
-            f"{_named(pair)} can be told apart: {figures}{among_pairs(pair)}{_reason(result, pair)}"
-        )
+    if result.models and not result.record.settings.evaluation.balanced:
+        figures += f" Always naming the larger would give {pair['majority_baseline']:.2f}."
+    if _differs(result, pair):
+        return f"{_named(pair)} can be told apart: {figures}"
     return f"No difference was found between {_named(pair)}: {figures} {NO_PROOF}"
 
 
@@ -124,7 +130,7 @@ def common_ground(rates: pd.DataFrame) -> Iterator[str]:
 
 def which_model(result: Result) -> Iterator[str]:
     if len(result.models) > 1:
-        yield f"These rates are those of {result.main_model}. The table has the other models'."
+        yield f"These rates are those of {result.main_model}. A table has the other models'."
 
 
 def _named(pair: Any) -> str:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from streetdiff.results.result import Result
+from streetdiff.results.result import Result, with_tables
 
 
 def measure_of(result: Result) -> str:
@@ -27,6 +27,37 @@ def with_yardsticks(result: Result, rates: pd.DataFrame) -> pd.DataFrame:
         yardstick_a=rates["city_a"].map(yardstick).where(is_its_model),
         yardstick_b=rates["city_b"].map(yardstick).where(is_its_model),
     )
+
+
+def differs(result: Result, rates: pd.DataFrame) -> pd.Series:
+    """Which rows of the rates show a difference. Format 1 has only each one's own interval."""
+    if "differs" in rates:
+        return rates["differs"]
+    is_balanced = result.record.settings.evaluation.balanced
+    return rates["low"] > (0.5 if is_balanced else rates["majority_baseline"])
+
+
+def models_with_rates(result: Result) -> list[str]:
+    if "rates" not in result.tables:
+        return []
+    with_rates = set(result.rates["model"][result.rates["rate"].notna()].unique())
+    return [model for model in result.models if model in with_rates]
+
+
+def seen_by(result: Result, model: str) -> Result:
+    """The result with this as its main model. The mean rates of another are dropped."""
+    if model == result.main_model:
+        return result
+    rates = result.rates.sort_values("model", key=lambda names: names != model, kind="stable")
+    means = ["mean_rate", "mean_rate_low", "mean_rate_high"]
+    cities = result.cities.drop(columns=means, errors="ignore")
+    return with_tables(result, {"rates": rates, "cities": cities})
+
+
+def whole_range(figures: pd.Series, measure: str) -> list[float]:
+    """What an axis of these must span, so that a small difference does not look large."""
+    known = figures.dropna().tolist()
+    return [min([0.5, *known]), 1] if measure == "rate" else [min([0, *known]), max([0, *known])]
 
 
 def asked_pairs(result: Result) -> list[tuple[str, str]]:

@@ -34,6 +34,14 @@ def nearest_places(points: Array) -> pd.DataFrame:
     return places.assign(km=km, direction=_DIRECTIONS[eighth])
 
 
+def places_near(point: Array, radius_m: float) -> pd.DataFrame:
+    """The `name`, `lon` and `lat` of each place within that reach, the nearest first."""
+    names, towns, tree = _towns()
+    rows = np.array(tree.query_ball_point(on_sphere_m(point[None])[0], radius_m), np.int64)
+    rows = rows[np.argsort(great_circle_m(towns[rows], point[None]))]
+    return names.take(rows).assign(lon=towns[rows, 0], lat=towns[rows, 1])
+
+
 def place_names(points: Array) -> Array:
     """Where each longitude and latitude lies, as "Ans" or "3 km north-east of Ans"."""
     places = nearest_places(points)

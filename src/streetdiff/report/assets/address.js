@@ -1,0 +1,31 @@
+// The address is the page's only state: the pair (a, b), the model, and the chosen map and tile.
+
+const followers = [];
+const address = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+let followed = null;
+let following = Promise.resolve();
+
+/** One change is shown in full before the next begins. */
+function followAddress() {
+  if (followed === location.hash) return following;
+  followed = location.hash;
+  document.body.dataset.state = "busy";
+  const state = address();
+  const turn = following.then(async () => {
+    for (const follow of followers) await follow(state);
+    if (following === guarded) document.body.dataset.state = "ready";
+  });
+  const guarded = (following = turn.catch(reportError));
+  return guarded;
+}
+
+/** A value of null removes its key. */
+function goTo(changes, { replaces = false } = {}) {
+  const entries = Object.entries({ ...address(), ...changes }).filter(([, value]) => value != null);
+  const hash = `#${new URLSearchParams(entries)}`;
+  if (hash !== (location.hash || "#")) history[replaces ? "replaceState" : "pushState"](null, "", hash);
+  return followAddress();
+}
+
+addEventListener("popstate", followAddress);
+addEventListener("hashchange", followAddress);

@@ -1,0 +1,319 @@
+// The live map. Leaflet moves it, in metres on a flat plane, and `paint` draws it.
+
+const NO_TILES = { boxes: [] };
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
+const CLOSEST_ZOOM = 2.5; // Leaflet's zoom is the binary logarithm of our scale
+const panels = new Map();
+const paper = document.body.appendChild(element("div", { class: "paper", hidden: "" }));
+
+/** Leaflet's base for vector layers keeps a canvas in place during a pan or zoom. */
+const PaintedLayer = L.Renderer.extend({
+  _initContainer() {
+    this._container = element("canvas");
+  },
+  _destroyContainer() {
+    this._container.remove();
+  },
+  _update() {
+    if (this._map._animatingZoom && this._bounds) return;
+    L.Renderer.prototype._update.call(this);
+    L.DomUtil.setPosition(this._container, this._bounds.min);
+    this.repaint();
+  },
+  repaint() {
+    const { x: width, y: height } = this._bounds.getSize();
+    const { lng, lat } = this._map.layerPointToLatLng(this._bounds.getCenter());
+    const seen = this._map.getSize();
+    const padding = [(width - seen.x) / 2, (height - seen.y) / 2];
+    const view = { centre: [lng, lat], scale: 2 ** this._map.getZoom(), width, height, padding };
+    Object.assign(this._container.style, { width: `${width}px`, height: `${height}px` });
+    this.options.paint(new CanvasPen(this._container, view), view);
+  },
+});
+
+const boundsOf = ([x, y], [width, height]) => [[y - height / 2, x - width / 2], [y + height / 2, x + width / 2]];
+const sizeOf = (box) => [box[2] - box[0], box[3] - box[1]];
+const holds = (box, [x, y]) => meets(box, [x, y, x, y]);
+
+class Panel {
+  constructor(root) {
+    this.root = root;
+    this.figure = root.closest("figure");
+    this.frame = root.querySelector(".frame");
+    this.pictures = new Map(); // by canvas, the box that it shows
+    this.chosen = null; // a tile's id or, for a listed place that is no tile, "place-N"
+    panels.set(root.id, this);
+  }
+
+  load() {
+    return (this.loading ??= readScene(JSON.parse(this.root.dataset.scene)).then((scene) => this.show(scene)));
+  }
+
+  show(scene, { keepsView = false } = {}) {
+    this.loading ??= Promise.resolve();
+    this.scene = { ...scene, shade: scene.shades.find(({ title }) => title === shadeOf(this.figure)) ?? scene.shades[0] };
+    this.chosen = null;
+    this.frame.classList.add("live");
+    this.list();
+    if (!this.map) return this.whenSeen();
+    this.canvasBox.setAttribute("aria-label", this.label);
+    keepsView ? this.layer.repaint() : this.showAll();
+  }
+
+  get label() {
+    return `Map: ${this.scene.title}. Arrow keys choose a tile, Enter goes near, plus and minus zoom, and Shift with an arrow moves the map.`;
+  }
+
+  /** A map that is folded away or of another model has no size yet. */
+  whenSeen() {
+    const fit = () => {
+      if (!this.frame.clientWidth || matchMedia("print").matches) return;
+      if (!this.map) return this.build();
+      const size = this.map.getSize();
+      if (size.x === this.canvasBox.clientWidth && size.y === this.canvasBox.clientHeight) return;
+      this.map.invalidateSize({ animate: false });
+      if (!this.hasMoved) this.showAll();
+    };
+    fit();
+    this.watcher ??= new ResizeObserver(fit);
+    this.watcher.observe(this.frame);
+  }
+
+  build() {
+    const box = (this.canvasBox = element("div", { class: "map", tabindex: 0, role: "application", "aria-label": this.label }));
+    this.frame.append(box);
+    const still = { keyboard: false, scrollWheelZoom: false, attributionControl: false, boxZoom: false, trackResize: false };
+    const zooms = { zoomSnap: 0, minZoom: -12, maxZoom: CLOSEST_ZOOM, wheelPxPerZoomLevel: 90 };
+    const zoomAnimation = !matchMedia("(prefers-reduced-motion)").matches;
+    const dragging = !matchMedia("(pointer: coarse)").matches;
+    const map = (this.map = L.map(box, { crs: L.CRS.Simple, ...still, ...zooms, zoomAnimation, dragging }));
+    this.showAll();
+    const draw = (pen, view) => paint(pen, this.scene, view, themeOf(box), { hasRuler: false });
+    this.layer = new PaintedLayer({ padding: 0.1, paint: draw }).addTo(map);
+    L.control.scale({ imperial: false }).addTo(map);
+    const whole = element("button", { type: "button", class: "whole" }, "Show all");
+    whole.addEventListener("click", () => this.showAll());
+    this.frame.append(whole);
+    // Until the reader turns to the map, the wheel and a finger scroll the page.
+    box.addEventListener("focusin", () => [map.scrollWheelZoom, map.dragging].forEach((one) => one.enable()));
+    box.addEventListener("focusout", () => (dragging ? [map.scrollWheelZoom] : [map.scrollWheelZoom, map.dragging]).forEach((one) => one.disable()));
+    box.addEventListener("keydown", (event) => this.onKey(event));
+    map.on("movestart", () => (this.hasMoved = true));
+    map.on("click", ({ latlng }) => {
+      box.focus({ preventScroll: true });
+      this.choose(this.idAt([latlng.lng, latlng.lat]), { reveals: true });
+    });
+  }
+
+  showAll() {
+    const { scale } = viewRound(this.scene.centre, this.scene.span, ...Object.values(this.map.getSize()));
+    this.map.setView([...this.scene.centre].reverse(), Math.log2(scale), { animate: false });
+    this.hasMoved = false;
+  }
+
+  get view() {
+    const { lng, lat } = this.map.getCenter();
+    const { x: width, y: height } = this.map.getSize();
+    return { centre: [lng, lat], scale: 2 ** this.map.getZoom(), width, height };
+  }
+
+  /** A listed place is its tile, if it has just that outline. */
+  idOfPlace(number) {
+    const { box } = this.scene.places[number];
+    const tile = this.scene.tiles.boxes.findIndex((other) => other.every((side, at) => Math.abs(side - box[at]) < 20));
+    return tile < 0 ? `place-${number + 1}` : this.scene.tiles.ids[tile];
+  }
+
+  idAt(point) {
+    const { places, tiles } = this.scene;
+    const reach = 11 / this.view.scale;
+    const marked = places.findLastIndex(({ box }) => Math.hypot(...middleOf(box).map((at, axis) => at - point[axis])) < reach);
+    if (marked >= 0) return this.idOfPlace(marked);
+    const tile = tiles.boxes.findIndex((box) => holds(box, point));
+    const place = places.findIndex(({ box }) => holds(box, point));
+    return tile >= 0 ? tiles.ids[tile] : place >= 0 ? this.idOfPlace(place) : null;
+  }
+
+  async choose(id, { reveals = false, replaces = false } = {}) {
+    if (id == null && this.chosen == null) return;
+    await goTo({ map: id == null ? null : this.root.id, tile: id }, { replaces });
+    if (reveals && id != null) this.figure.querySelector(".card").scrollIntoView({ block: "nearest" });
+  }
+
+  onKey(event) {
+    const arrow = ARROWS[event.key];
+    if (event.altKey || event.ctrlKey || event.metaKey || event.target !== this.canvasBox) return;
+    if (arrow && (event.shiftKey || !this.scene.tiles.boxes.length)) {
+      this.map.panBy([120 * arrow[0], -120 * arrow[1]], { animate: false });
+    } else if (arrow) this.step(arrow);
+    else if ("+=-".includes(event.key)) this.map.setZoom(this.map.getZoom() + (event.key === "-" ? -1 : 1), { animate: false });
+    else if (event.key === "Enter" && this.scene.chosenBox) this.goNear(1.3);
+    else if (event.key === "Escape") this.choose(null);
+    else return;
+    event.preventDefault();
+  }
+
+  /** To the nearest tile that lies that way or, at first, to the one in the middle. */
+  step([east, north]) {
+    const { chosenBox, tiles } = this.scene;
+    const from = chosenBox ? middleOf(chosenBox) : this.view.centre;
+    const costs = tiles.boxes.map((box) => {
+      const [x, y] = middleOf(box).map((at, axis) => at - from[axis]);
+      const [along, aside] = [x * east + y * north, Math.abs(x * north - y * east)];
+      return !chosenBox ? Math.hypot(x, y) : along > sizeOf(box)[0] / 4 ? along + 3 * aside : Infinity;
+    });
+    const least = costs.reduce((a, b) => Math.min(a, b));
+    if (least < Infinity) this.choose(tiles.ids[costs.indexOf(least)], { replaces: Boolean(chosenBox) });
+  }
+
+  goNear(times) {
+    const box = this.scene.chosenBox;
+    this.map.fitBounds(boundsOf(middleOf(box), sizeOf(box).map((side) => side * times)), { animate: false });
+  }
+
+  /** Shows the choice that the address names. Gives what its card needs, if there is one. */
+  mark(id) {
+    const { tiles, places } = this.scene;
+    const tile = tiles.ids.indexOf(id);
+    const number = places.findIndex((_, at) => this.idOfPlace(at) === id);
+    const box = tiles.boxes[tile] ?? places[number]?.box;
+    if (id !== this.chosen) {
+      [this.chosen, this.scene.chosenBox] = [box ? id : null, box];
+      const isOutside = box && this.map && !this.map.getBounds().contains(middleOf(box).reverse());
+      isOutside ? this.map.panTo(middleOf(box).reverse(), { animate: false }) : this.layer?.repaint();
+    }
+    all(".places button", this.root).forEach((button, at) => button.setAttribute("aria-pressed", at === number));
+    return box && { tile, box, place: places[number] };
+  }
+
+  list() {
+    const holder = this.root.querySelector(".places");
+    this.pictures.clear();
+    holder.hidden = !this.scene.places.length;
+    const items = this.scene.places.map(({ title, text, box }, at) => {
+      const words = element("span", {}, element("strong", {}, title), " ", text);
+      const mark = element("span", { class: "mark" }, String(at + 1));
+      const button = element("button", { type: "button", "aria-pressed": false }, this.picture(box, 84), mark, words);
+      button.addEventListener("click", async () => {
+        await this.choose(this.idOfPlace(at), { reveals: true });
+        if (this.map) this.goNear(4);
+      });
+      return element("li", {}, button);
+    });
+    holder.querySelector("ol").replaceChildren(...items);
+  }
+
+  picture(box, side) {
+    const canvas = element("canvas", { "aria-hidden": true });
+    this.pictures.set(canvas, [box, side]);
+    this.paintPicture(canvas, themeOf(this.root));
+    return canvas;
+  }
+
+  paintPicture(canvas, theme) {
+    const [box, side] = this.pictures.get(canvas);
+    const view = viewRound(middleOf(box), sizeOf(box), side, side);
+    const bare = { ...this.scene, tiles: NO_TILES, shade: null, chosenBox: null, places: [], names: [] };
+    paint(new CanvasPen(canvas, view, 2), bare, view, theme, { hasWords: side > 200, hasRuler: side > 200 });
+  }
+
+  repaint(theme = themeOf(this.root)) {
+    this.layer?.repaint();
+    for (const canvas of this.pictures.keys()) canvas.isConnected ? this.paintPicture(canvas, theme) : this.pictures.delete(canvas);
+  }
+
+  /** Paper has its own width and colours, so it gets its own picture of what is in view. */
+  paintForPaper() {
+    const columns = Number(this.figure.className.match(/columns-(\d)/)[1]);
+    const isListed = columns === 1 && this.scene.places.length > 0;
+    const width = isListed ? 400 : 680 / columns;
+    const height = columns === 1 && !isListed ? 440 : width;
+    const live = this.hasMoved && this.view;
+    const view = live
+      ? viewRound(live.centre, [live.width / live.scale, live.height / live.scale], width, height)
+      : viewRound(this.scene.centre, this.scene.span, width, height);
+    this.printed ??= this.frame.appendChild(element("canvas", { class: "print-only", role: "img" }));
+    this.printed.setAttribute("aria-label", `Map: ${this.scene.title}`);
+    paint(new CanvasPen(this.printed, view, 3), this.scene, view, themeOf(paper));
+    for (const canvas of this.pictures.keys()) this.paintPicture(canvas, themeOf(paper));
+  }
+
+  /** The names of the streets in a box, main roads first. */
+  streetsIn(box) {
+    const { streets, streetNames } = this.scene;
+    const inside = linesIn(streets, box).filter((line) => holds(box, middleOf(streets.boxes.subarray(4 * line, 4 * line + 4))));
+    return [...new Set(inside.map((line) => streetNames[streets.names[line]]))].filter(Boolean);
+  }
+
+  card({ tile, box, place }) {
+    const { tiles, ground, shades } = this.scene;
+    const [east, lat] = middleOf(box).map((at, axis) => ground.origin[axis] + at / ground.metresPerDegree[axis]);
+    const [latText, lonText] = [lat, ((east + 540) % 360) - 180].map((degrees) => degrees.toFixed(4));
+    const href = `https://www.openstreetmap.org/?mlat=${latText}&mlon=${lonText}#map=15/${latText}/${lonText}`;
+    const link = element("a", { href, target: "_blank", rel: "noopener noreferrer" }, "See it on OpenStreetMap");
+    const facts = tile < 0 ? [] : [
+      ...shades.filter(({ title }) => title !== "Street pattern").map(({ title, texts }) => [title, texts[tile]]),
+      ...tiles.figures.map(([title, texts]) => [title, texts[tile]]).filter(([, text]) => text !== "–"),
+    ];
+    const names = this.streetsIn(box).slice(0, 5).join(", ");
+    const close = element("button", { type: "button", class: "close" }, "Close");
+    close.addEventListener("click", () => this.choose(null).then(() => this.canvasBox?.focus({ preventScroll: true })));
+    const paragraph = (text, kind) => (text ? element("p", { class: kind }, text) : null);
+    const where = [tiles.cities[tile], `latitude ${latText}, longitude ${lonText}`].filter(Boolean).join(", ");
+    const words = element(
+      "div",
+      {},
+      element("p", { class: "card-title" }, element("strong", {}, tiles.places[tile] ?? place.title), close),
+      element("p", { class: "where" }, `${capitalised(where)}. `, link),
+      paragraph(place && (tile < 0 ? place.text : `${place.title}. ${place.text}`), "listed"),
+      paragraph(tiles.patterns[tile], "pattern"),
+      paragraph(names && `Its streets include ${names}.`, "street-names"),
+      element("dl", {}, ...facts.map(([title, text]) => element("div", {}, element("dt", {}, title), element("dd", {}, text)))),
+    );
+    return [this.picture(box, 280), words];
+  }
+}
+
+const shadeOf = (figure) => figure.querySelector("select.shade")?.value;
+
+function showShade(figure, model) {
+  const title = shadeOf(figure) ?? figure.querySelector(".legend")?.dataset.shade;
+  for (const legend of all(".legend", figure)) {
+    legend.hidden = legend.dataset.shade !== title || (legend.dataset.of ?? model) !== model;
+  }
+  for (const { scene, layer } of all(".panel", figure).map(({ id }) => panels.get(id))) {
+    const shade = scene?.shades.find((one) => one.title === title);
+    if (scene && shade !== scene.shade) {
+      scene.shade = shade;
+      layer?.repaint();
+    }
+  }
+}
+
+async function showChosenTile({ map, tile }) {
+  const chosen = panels.get(map);
+  await chosen?.load();
+  for (const card of all(".card")) card.hidden = true;
+  for (const panel of panels.values()) {
+    const found = panel.scene && !panel.root.hidden && panel.mark(panel === chosen ? tile : null);
+    if (!found) continue;
+    const card = panel.figure.querySelector(".card");
+    card.hidden = false;
+    card.replaceChildren(...panel.card(found));
+  }
+}
+
+function startMaps(currentModel) {
+  for (const root of all(".panel")) new Panel(root);
+  for (const card of all(".card")) card.setAttribute("aria-live", "polite");
+  for (const menu of all("select.shade")) {
+    menu.addEventListener("change", () => showShade(menu.closest("figure"), currentModel()));
+  }
+  const loaded = () => [...panels.values()].filter((panel) => panel.scene);
+  const repaint = () => loaded().forEach((panel) => panel.repaint());
+  const forPaper = () => loaded().forEach((panel) => panel.paintForPaper());
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", repaint);
+  matchMedia("print").addEventListener("change", ({ matches }) => (matches ? forPaper() : repaint()));
+  addEventListener("beforeprint", forPaper);
+  addEventListener("afterprint", repaint);
+}

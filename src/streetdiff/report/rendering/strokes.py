@@ -1,0 +1,83 @@
+"""Lines in metres from a map's origin, and how they are packed for the page."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from streetdiff.arrays import Array, offsets_of, owner_of, take_rows
+from streetdiff.geometry.earth import offset_m
+
+_THINNING_ROUNDS = 4
+_BAND_M = 200  # lines are stored band by band, so that each starts near the one before
+
+
+@dataclass(frozen=True)
+class Strokes:
+    xy: Array  # (points, 2) metres east and north
+    offsets: Array  # (lines + 1,)
+    weight: Array  # (lines,) 0 for the heaviest
+    name: Array  # (lines,) a position in a list of names, which starts with ""
+
+    @classmethod
+    def of_shapes(cls, shapes: ArrayLike, origin: Array, weights: Array | None = None) -> Self:
+        """Each part of a line, and each ring of a polygon."""
+        parts, owner = shapely.get_parts(as_shapes(shapes), return_index=True)
+        rings, part = shapely.get_rings(parts, return_index=True)
+        is_line = shapely.get_dimensions(parts) == 1
+        lines, owner = np.r_[parts[is_line], rings], np.r_[owner[is_line], owner[part]]
+        counts = shapely.get_num_coordinates(lines)
+        owner, zeros = owner[counts > 0], np.zeros((counts > 0).sum(), int)
+        xy = offset_m(shapely.get_coordinates(lines), origin)
+        weight = zeros if weights is None else weights[owner]
+        return cls(xy, offsets_of(counts[counts > 0]), weight, zeros)
+
+    @property
+    def segments(self) -> tuple[Array, Array]:
+        """(segments, 2 ends, 2), and the weight of each."""
+        line = owner_of(self.offsets)
+        start = np.flatnonzero(line[1:] == line[:-1])
+        return np.stack([self.xy[start], self.xy[start + 1]], axis=1), self.weight[line[start]]
+
+    def thinned(self, tolerance_m: float) -> "Strokes":
+        """Without the bends that lie within the tolerance of the line between their neighbours.
+
+        Each round looks at every other point, so that no two neighbours go at once.
+        """
+        points = self.xy[:, 0] + 1j * self.xy[:, 1]
+        is_end = np.zeros(len(points), bool)
+        is_end[self.offsets[:-1]] = is_end[self.offsets[1:] - 1] = True
+        kept = np.arange(len(points))
+        for turn in range(_THINNING_ROUNDS):
+            at = np.arange(1 + turn % 2, len(kept) - 1, 2)
+            at = at[~is_end[kept[at]]]
+            before = points[kept[at - 1]]
+            chord, arm = points[kept[at + 1]] - before, points[kept[at]] - before
+            along, length = arm * chord.conj(), np.abs(chord)
+            is_between = (along.real >= 0) & (along.real <= length**2)
+            kept = np.delete(kept, at[is_between & (np.abs(along.imag) < tolerance_m * length)])
+        return Strokes(self.xy[kept], np.searchsorted(kept, self.offsets), self.weight, self.name)
+
+    def packed(self, step_m: float) -> Array:
+        """Integers, as `readStrokes` in data.js reads them.
+
+        The number of lines and the step in centimetres; for each line its points, weight, name,
+        and start in x and y from the start before; then each further point's move in x, and in y.
+        """
+        first = self.xy[self.offsets[:-1]]
+        order = np.lexsort((first[:, 0], first[:, 1] // _BAND_M, self.weight))
+        rows, offsets = take_rows(self.offsets, order)
+        steps = np.rint(self.xy[rows] / step_m).astype(np.int32)
+        starts = np.diff(steps[offsets[:-1]], axis=0, prepend=0)
+        moves = np.delete(np.diff(steps, axis=0, prepend=0), offsets[:-1], axis=0)
+        head = [len(order), round(step_m * 100)]
+        by_line = [np.diff(offsets), self.weight[order], self.name[order], *starts.T]
+        return np.concatenate([head, *by_line, *moves.T])
+
+
+def as_shapes(shapes: ArrayLike) -> Array:
+    given = np.asarray(shapes, object)
+    is_wkb = any(isinstance(shape, bytes) for shape in given)
+    return np.asarray(shapely.from_wkb(given) if is_wkb else given)
