@@ -24,7 +24,7 @@ STREET = "<b onclick=alert(3)>High Street"
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     lines = grid_lines(spacing=170)
-    named = placed(lines, 0, name=[STREET] * len(lines), highway=["residential"] * len(lines))
+    named = placed(lines, 0, name=[STREET] * len(lines))
     cities = [sd.load(named, label=HOSTILE[0])] + [
         replace(town("Any", 10 * n, spacing=170 + 15 * n, dead_ends=n / 12), label=label)
         for n, label in enumerate(HOSTILE[1:], 1)
@@ -267,7 +267,8 @@ def test_other_studies_show_their_saved_figures(read_page, name):
     assert reader.choose_tile(MAPS) in set(result.tiles["tile"]) and reader.card["place"]
     assert reader.page.locator(".reason").count() == 4
     assert ("Always naming the larger" in reader.text) == (name == "paper")
-    assert bool(re.search(r"\brates?\b", reader.text, re.I)) == (name != "distances")
+    assert ("coin toss" in reader.page.inner_text("#answer")) >= bool(result.models)
+    assert ("Rate (95% interval)" in shown) == bool(result.models)
     reader.check()
 
 
