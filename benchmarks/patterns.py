@@ -2,13 +2,17 @@
 
 import os
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
 import shapely
-from common import run_chosen, samples
+from common import SHARED, run_chosen, samples
+from matplotlib.figure import Figure
 
 import streetdiff as sd
+from streetdiff.cities.streets_inside import streets_inside
+from streetdiff.tiles.patterns import PATTERNS
 
 
 def _agreement(name, others):
@@ -42,11 +46,22 @@ def poorer_sources():
 
 def known_pairs():
     for pair in (("Surprise", "Paris"), ("Chicago", "Porto")):
-        print(sd.describe({name: f"atlas:{name}" for name in pair}).explain_patterns(*pair))
+        files = {name: SHARED / f"data/atlas/{name.lower()}.parquet" for name in pair}
+        for source, cities in (("files", files), ("atlas", {n: f"atlas:{n}" for n in pair})):
+            result = sd.describe(cities)
+            mix = result.tables["patterns"]
+            print(f"{source}, {result.cities['tiles'].tolist()} tiles:")
+            print(mix[mix["pattern"].isin(["gridiron", "web", "curvilinear"])].round(2))
+            print(result.explain_patterns(*pair) or "No difference is shown.")
+
+
+@cache
+def _whole_atlas():
+    return sd.describe([f"atlas:{key}" for key in sd.atlas()["key"]])
 
 
 def atlas():
-    result = sd.describe([f"atlas:{key}" for key in sd.atlas()["key"]])
+    result = _whole_atlas()
     tiles = result.tables["tiles"]
     print(f"{len(tiles):,} tiles of {len(result.labels)} entries")
     for column in ("pattern", "grain"):
@@ -56,5 +71,20 @@ def atlas():
     )
 
 
+def examples(count=10):
+    """Random tiles of the atlas, a row for each pattern, in pattern-examples.png."""
+    result, figure = _whole_atlas(), Figure((2 * count, 2.1 * len(PATTERNS)), layout="constrained")
+    chosen = result.tables["tiles"].groupby("pattern").sample(count, random_state=0)
+    for name, row in zip(PATTERNS, figure.subplots(len(PATTERNS), count), strict=True):
+        for axes, tile in zip(row, chosen[chosen["pattern"] == name].itertuples(), strict=True):
+            city = result.city(tile.city)
+            outline = city.outlines[city.table["tile"] == tile.tile]
+            for line in streets_inside(city, outline)["line"]:
+                axes.plot(*line.xy, color="black", linewidth=0.7)
+            axes.set(xlim=outline[0, ::2], ylim=outline[0, 1::2], xticks=[], yticks=[])
+            axes.set_title(f"{name}, {tile.grain}\n{tile.city}", size=8)
+    figure.savefig("pattern-examples.png")
+
+
 if __name__ == "__main__":
-    run_chosen(centrelines, poorer_sources, known_pairs, atlas)
+    run_chosen(centrelines, poorer_sources, known_pairs, atlas, examples)

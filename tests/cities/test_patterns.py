@@ -8,7 +8,7 @@ import pytest
 import shapely
 
 import streetdiff as sd
-from streetdiff.cities.patterns import tile_measures
+from streetdiff.cities.patterns import tile_measures, tile_places
 
 DRAWINGS = {
     "gridiron": [
@@ -67,9 +67,19 @@ def test_straight_lines_leave_curves_unknown_and_other_patterns_as_they_were():
 
 def test_a_part_has_the_rows_of_the_whole_and_the_cache_changes_none(cold_cache):
     city, rows = sd.load("sample:auckland"), np.arange(3, 40, 2)
-    whole, part = tile_measures([city, city.take(rows)])
-    pd.testing.assert_frame_equal(part, whole.iloc[rows].reset_index(drop=True))
-    pd.testing.assert_frame_equal(measured(city), whole)
+    whole, unsurveyed = measured(city), replace(city, surveyed={})
+    for same in (city, unsurveyed, unsurveyed):  # the last comes from the cache
+        of_all, of_part = tile_measures([same, same.take(rows)])
+        pd.testing.assert_frame_equal(of_all, whole)
+        pd.testing.assert_frame_equal(of_part, whole.iloc[rows].reset_index(drop=True))
+        assert tile_places(same.take(rows)).tolist() == tile_places(city)[rows].tolist()
+
+
+def test_a_cached_city_is_neither_measured_nor_placed_again(monkeypatch):
+    first = sd.describe("sample:auckland").tables["tiles"]
+    for name in ("Survey", "measure_tiles", "place_names"):
+        monkeypatch.delattr(f"streetdiff.cities.patterns.{name}")
+    pd.testing.assert_frame_equal(sd.describe("sample:auckland").tables["tiles"], first)
 
 
 @pytest.mark.parametrize(("draw", "pattern"), [(drawn.grid, "gridiron"), (drawn.voronoi, "web")])

@@ -1,6 +1,6 @@
 """A `City`: its tiles, and what is known of them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
@@ -49,6 +49,8 @@ class City:
     facts: Facts
     networks: PackedNetworks | None = None  # None for a city from a result of format 1
     request: Request | None = None  # with it, the city can be cut again
+    # By tile, its `place` and the measures of its pattern. Empty where they were not taken with it.
+    surveyed: dict[str, Array] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<City {self.label!r}: {len(self.tiles):,} tiles, {self.facts.area}>"
@@ -139,7 +141,12 @@ class City:
         table = self.table.iloc[rows].reset_index(drop=True)
         part = self.with_facts(block_km=self.block_km)
         return replace(
-            part, tiles=self.tiles[rows], points=self.points[junctions], table=table, request=None
+            part,
+            tiles=self.tiles[rows],
+            points=self.points[junctions],
+            table=table,
+            request=None,
+            surveyed={name: values[rows] for name, values in self.surveyed.items()},
         )
 
     def with_facts(self, **facts: Any) -> Self:
@@ -180,6 +187,7 @@ def pack_city(city: City) -> dict[str, Array]:
         "networks": np.frombuffer(city.networks.content, np.uint8),
         **{f"tiles.{name}": array for name, array in vars(city.tiles).items()},
         **{f"table.{name}": np.array(column.tolist()) for name, column in city.table.items()},
+        **{f"surveyed.{name}": values for name, values in city.surveyed.items()},
     }
 
 
@@ -197,4 +205,5 @@ def unpack_city(label: str, arrays: dict[str, Array]) -> City:
         arrays["left_out"],
         Facts.from_json(unpack_json(arrays["facts"])),
         PackedNetworks(arrays["networks"].tobytes()),
+        surveyed=group("surveyed."),
     )

@@ -1,6 +1,7 @@
-"""The street pattern and the grain of each tile of some cities, from the cache or their streets."""
+"""The street pattern, the grain and the place of each tile of some cities."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from streetdiff.arrays import Array, digest, ratio
 from streetdiff.cities.city import City
 from streetdiff.cities.windows import clearance, has_windows
 from streetdiff.network.packed import PackedNetworks
+from streetdiff.sources.places.nearest import place_names
 from streetdiff.tiles.patterns import Survey, grain_of, measure_tiles, pattern_of
 from streetdiff.tiles.windows import LEAST_JUNCTIONS, window_centres
 from streetdiff.workers import run_tasks, worker_count
@@ -20,13 +22,31 @@ _TILES_PER_SECOND = 3_000
 Measures = dict[str, Array]
 
 
+def with_survey(city: City) -> City:
+    """The city with its tiles' measures and places, so that the cache keeps them with it."""
+    if city.networks and has_windows(city) and len(city.tiles):
+        (measures,) = _measure_parts(city.networks, city.tiling.tile_size, [city.outlines])
+    else:
+        measures = measure_tiles(city.tiles)
+    return replace(city, surveyed=measures | {"place": tile_places(city).astype(str)})
+
+
+def tile_places(city: City) -> Array:
+    """Where each tile lies, as "3 km north-east of Ans"."""
+    return city.surveyed["place"] if city.surveyed else place_names(city.centres)
+
+
 def tile_measures(cities: Sequence[City], jobs: int | None = None) -> list[pd.DataFrame]:
     """For each city, a row per tile: the mean measures of its windows, `pattern` and `grain`.
 
     The measures are those of `Survey.measure`. A city without windows is measured on its tiles'
     own streets. `curved` is NaN throughout a city whose streets are all drawn straight.
     """
-    keys = [_key(city) if has_windows(city) and len(city.tiles) else "" for city in cities]
+    # Cities from an atlas or a saved result come without a survey.
+    keys = [
+        _key(city) if not city.surveyed and has_windows(city) and len(city.tiles) else ""
+        for city in cities
+    ]
     found = {key: stored for key in keys if key and (stored := cache.fetch("features", key))}
     missing: dict[tuple[PackedNetworks, float], dict[str, Array]] = {}
     for key, city in zip(keys, cities, strict=True):
@@ -46,10 +66,15 @@ def tile_measures(cities: Sequence[City], jobs: int | None = None) -> list[pd.Da
         _named(
             dict(zip(found[key]["names"].tolist(), found[key]["values"], strict=True))
             if key
-            else measure_tiles(city.tiles)
+            else _own_measures(city)
         )
         for key, city in zip(keys, cities, strict=True)
     ]
+
+
+def _own_measures(city: City) -> Measures:
+    surveyed = {name: values for name, values in city.surveyed.items() if name != "place"}
+    return surveyed if surveyed and city.networks else measure_tiles(city.tiles)
 
 
 def measure_ground(

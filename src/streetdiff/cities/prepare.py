@@ -12,6 +12,7 @@ from streetdiff import cache
 from streetdiff.arrays import Array, digest
 from streetdiff.cities.build import build_city
 from streetdiff.cities.city import City, pack_city, unpack_city
+from streetdiff.cities.patterns import with_survey
 from streetdiff.errors import InputError, StreetdiffError
 from streetdiff.progress import Progress, log
 from streetdiff.settings import Reading, Tiling
@@ -59,7 +60,11 @@ class Prepared:
     content: str | None
 
 
-_PACKED_CITY = Product(pack_city, "city")
+def _pack_surveyed(city: City) -> dict[str, Array]:
+    return pack_city(with_survey(city))
+
+
+_PACKED_CITY = Product(_pack_surveyed, "city")
 
 
 class Preparation:

@@ -1,15 +1,14 @@
 """The street patterns of a study's cities: those of each tile, each city's mix, and examples."""
 
+import numpy as np
 import pandas as pd
 
 from streetdiff.analysis.patterns.examples import typical_tiles
 from streetdiff.analysis.patterns.mix import SHAPES, STRAIGHT, TILES, grain_mix, pattern_mix
-from streetdiff.cities.city import OUTLINE, City
-from streetdiff.cities.patterns import tile_measures
+from streetdiff.cities.city import City
+from streetdiff.cities.patterns import tile_measures, tile_places
 from streetdiff.cities.windows import has_windows
-from streetdiff.sources.places.nearest import place_names
 from streetdiff.studies.setup.study import Study
-from streetdiff.tiles.grid import centres_of
 
 
 def pattern_tables(study: Study, tiles: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -20,7 +19,7 @@ def pattern_tables(study: Study, tiles: pd.DataFrame) -> dict[str, pd.DataFrame]
     tiles = tiles.assign(
         pattern=measures["pattern"].astype("str"),
         grain=measures["grain"].astype("str"),
-        place=pd.array(place_names(centres_of(tiles[OUTLINE].to_numpy(float))), "str"),
+        place=pd.array(np.concatenate([tile_places(city) for city in study.cities]), "str"),
     )
     return {
         "tiles": tiles,
