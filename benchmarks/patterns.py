@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import shapely
-from common import SHARED, run_chosen, samples
+from common import run_chosen, samples
 from matplotlib.figure import Figure
 
 import streetdiff as sd
@@ -20,7 +20,8 @@ def _agreement(name, others):
     before, after = (sd.describe(cities).tables["tiles"] for cities in (samples(), others))
     both = before.merge(after, on=["city", "tile"])
     same = pd.DataFrame({key: both[f"{key}_x"] == both[f"{key}_y"] for key in ("pattern", "grain")})
-    print(f"{name}: {len(both):,} tiles keep {same.mean().round(3).to_dict()}")
+    print(f"{name}: {len(both):,} of {len(before):,} tiles exist in both forms")
+    print(f"They keep {same.mean().round(3).to_dict()}")
     print(same["pattern"].groupby(both["city"]).mean().round(2).to_dict())
 
 
@@ -46,13 +47,10 @@ def poorer_sources():
 
 def known_pairs():
     for pair in (("Surprise", "Paris"), ("Chicago", "Porto")):
-        files = {name: SHARED / f"data/atlas/{name.lower()}.parquet" for name in pair}
-        for source, cities in (("files", files), ("atlas", {n: f"atlas:{n}" for n in pair})):
-            result = sd.describe(cities)
-            mix = result.tables["patterns"]
-            print(f"{source}, {result.cities['tiles'].tolist()} tiles:")
-            print(mix[mix["pattern"].isin(["gridiron", "web", "curvilinear"])].round(2))
-            print(result.explain_patterns(*pair) or "No difference is shown.")
+        result = sd.describe({name: f"atlas:{name}" for name in pair})
+        print(result.cities[["city", "tiles"]])
+        print(result.tables["patterns"].query("share > 0.2").round(2))
+        print(result.explain_patterns(*pair) or "No difference survives the correction.")
 
 
 @cache
@@ -82,7 +80,7 @@ def examples(count=10):
             for line in streets_inside(city, outline)["line"]:
                 axes.plot(*line.xy, color="black", linewidth=0.7)
             axes.set(xlim=outline[0, ::2], ylim=outline[0, 1::2], xticks=[], yticks=[])
-            axes.set_title(f"{name}, {tile.grain}\n{tile.city}", size=8)
+            axes.set_title(f"{name}, {tile.grain}\n{tile.city.split(',')[0]}", size=8)
     figure.savefig("pattern-examples.png")
 
 

@@ -2,10 +2,12 @@ from dataclasses import replace
 from functools import partial
 
 import drawn_patterns as drawn
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
 import shapely
+from made_up import placed
 
 import streetdiff as sd
 from streetdiff.cities.patterns import tile_measures, tile_places
@@ -88,3 +90,12 @@ def test_tiles_without_a_network_are_named_too(draw, pattern):
     tiles = measured(replace(city, networks=None))
     assert set(tiles["pattern"]) == {pattern}
     assert tiles["curved"].isna().all()
+
+
+def test_the_rim_of_a_tile_that_came_cut_does_not_stagger_its_grid():
+    """Only 16 of its 36 junctions have kept four streets."""
+    steps = np.arange(6) * 180.0
+    lines = [shapely.LineString([(x, y) for x in steps]) for y in steps]
+    lines += [shapely.LineString([(x, y) for y in steps]) for x in steps]
+    streets = gpd.GeoDataFrame(placed(lines)).assign(tile="only")
+    assert measured(sd.load(streets, tile_column="tile"))["pattern"].tolist() == ["gridiron"]

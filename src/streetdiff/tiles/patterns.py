@@ -26,6 +26,7 @@ PATTERNS = {
 }
 GRAINS = {"fine": 1.5, "medium": 3.0, "coarse": np.inf}  # up to so many hectares to a city block
 _ON_GRID_DEG, _LONGEST_M = 7.5, 300
+_MIDDLE = 0.7  # of a tile's width, and so half of its area
 
 
 class Survey:
@@ -50,7 +51,24 @@ def measure_tiles(tiles: Tiles) -> dict[str, Array]:
     served, area_km2 = served_in_tiles(tiles)
     unknown = np.full(len(tiles), np.nan)
     measures = _of_straight_streets(Cover.of_tiles(tiles, disc=False), area_km2)
+    measures |= _junction_kinds(tiles)
     return measures | {"served": served, "curved": unknown, "square_corners": unknown}
+
+
+def _junction_kinds(tiles: Tiles) -> dict[str, Array]:
+    """A tile that came cut has lost the streets that left it, so only its middle is counted."""
+    tile, reach_m = tiles.junction_tile, np.zeros((len(tiles), 2))
+    np.maximum.at(reach_m, tile, np.abs(tiles.xy))
+    is_counted = np.isfinite(tiles.radius_m[tile])
+    is_counted |= (np.abs(tiles.xy) < _MIDDLE * reach_m[tile]).all(axis=1)
+    dead_ends, crossroads, junctions = (
+        group_sum(tile, is_counted & kind, len(tiles))
+        for kind in (tiles.street_count == 1, tiles.street_count >= 4, True)
+    )
+    return {
+        "dead_ends": ratio(dead_ends, junctions, 0),
+        "crossing": ratio(crossroads, junctions - dead_ends, 0),
+    }
 
 
 def _of_straight_streets(cover: Cover, area_km2: float | Array) -> dict[str, Array]:
@@ -73,7 +91,9 @@ def pattern_of(measures: Mapping[str, Array]) -> Array:
     is_closed = measures["dead_ends"] > 0.3
     is_one_grid, is_crossing = measures["on_one_grid"] > 0.65, measures["crossing"] > 0.5
     curved, square = measures["curved"], measures["square_corners"]
-    is_curving = ((curved > 0.33) & (square > 0.7)) | ((curved > 0.45) & (square > 0.5))
+    # Country lanes and interchanges wind too, but leave ground unserved.
+    is_winding = (curved > 0.45) & (square > 0.5) & (measures["served"] > 0.9)
+    is_curving = is_winding | ((curved > 0.33) & (square > 0.7))
     rules = {
         FRINGE: _is_fringe(measures),
         CURVILINEAR: is_curving & ~is_one_grid & ~is_crossing,
