@@ -65,7 +65,8 @@ def atlas():
     for column in ("pattern", "grain"):
         print(tiles[column].value_counts(normalize=True).round(3).to_dict())
     print(
-        "drawn straight:", result.tables["patterns"].query("basis == 'straight'")["city"].unique()
+        "drawn straight:",
+        result.tables["patterns"].query("basis == 'straight'")["city"].unique().tolist(),
     )
 
 
