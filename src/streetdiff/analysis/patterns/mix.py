@@ -65,7 +65,7 @@ def shares_by_block(
     spread = share * (1 - share)
     pooled = ratio(spread.sum(axis=1), variance.sum(axis=1), np.inf)[:, None]
     pooled = np.where(
-        spread.any(axis=1)[:, None], pooled, tiles**2 / _sums(owner, sizes**2, cities)
+        spread.any(axis=1, keepdims=True), pooled, tiles**2 / _sums(owner, sizes**2, cities)
     )
     effective = np.minimum(ratio(spread, variance, np.inf), np.minimum(pooled, tiles))
     effective = effective * (ndtri(tail) / stdtrit(np.maximum(blocks - 1, 1), tail)) ** 2
