@@ -33,7 +33,7 @@ def result():
 
 @pytest.fixture
 def undrawn(monkeypatch):
-    monkeypatch.setattr("streetdiff.report.page.write_report", lambda *_, **__: None)
+    monkeypatch.setattr("streetdiff.report.writing.write_report", lambda *_, **__: None)
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ from made_up import three_towns, town
 
 import streetdiff as sd
 from streetdiff.evaluation.fitting import _roughness
-from streetdiff.report.figures.style import render
 from streetdiff.report.findings import findings
 
 TINY = {"width": 8, "epochs": 1, "test_share": 0.5}
@@ -16,7 +15,9 @@ def summary(name, cities=None, **options):
         cities or [town("Open", 10, spacing=200), town("Closed", 20, spacing=200, dead_ends=0.6)],
         **options,
     )
-    assert b"Mean rate" in render(sd.figures.experiment(result), "svg")
+    figure = sd.figures.experiment(result)
+    figure.draw_without_rendering()
+    assert figure.axes[0].get_ylabel() == "Mean rate"
     return result.tables["experiment"].set_index(["model", "setting", "value"]).sort_index(), result
 
 

@@ -86,12 +86,13 @@ def _evidence(values: list[Array], folds: list[Array]) -> Array:
         if fold < 0:
             continue
         training = [
-            table[tile_folds != fold] for table, tile_folds in zip(values, folds, strict=True)
+            np.sort(table[tile_folds != fold], axis=0)
+            for table, tile_folds in zip(values, folds, strict=True)
         ]
         thresholds = np.concatenate([_quantiles(table) for table in training])
         thresholds = np.sort(thresholds, axis=0)
         thresholds = (thresholds[1:] + thresholds[:-1]) / 2
-        above_a, above_b = (_sides(table[:, None], thresholds).mean(axis=0) for table in training)
+        above_a, above_b = (_mean_sides(table, thresholds) for table in training)
         best = np.abs(above_a - above_b).argmax(axis=0)
         direction = np.sign(above_a - above_b)[best, columns]
         for city, sign in enumerate((1, -1)):
@@ -105,10 +106,18 @@ def _evidence(values: list[Array], folds: list[Array]) -> Array:
 
 
 def _quantiles(values: Array) -> Array:
-    """(thresholds, properties), passing over missing values, which sort last."""
+    """(thresholds, properties) of sorted columns, passing over missing values, which are last."""
     known = np.isfinite(values).sum(axis=0)
     rows = (_THRESHOLDS[:, None] * known).astype(np.int64)
-    return np.take_along_axis(np.sort(values, axis=0), rows, axis=0)
+    return np.take_along_axis(values, rows, axis=0)
+
+
+def _mean_sides(values: Array, thresholds: Array) -> Array:
+    """The mean of `_sides` over sorted columns, at each threshold."""
+    columns = zip(values.T, thresholds.T, strict=True)
+    below = np.array([column.searchsorted(limits, "right") for column, limits in columns]).T
+    known = (~np.isnan(values)).sum(axis=0)
+    return np.where(np.isnan(thresholds), 0, known - 2 * below) / len(values)
 
 
 def _sides(values: Array, thresholds: Array) -> Array:

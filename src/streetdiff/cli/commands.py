@@ -193,18 +193,26 @@ def report(
         tuple[str, str] | None,
         typer.Option(metavar="A B", help="Add this pair to the page and the figures."),
     ] = None,
+    brief: Annotated[
+        bool, typer.Option("--brief", help="Write only brief.html: one or two pages for print.")
+    ] = False,
     **options: Any,
 ) -> None:
     """Draw a saved result again, in place or into -o. No training and no source files."""
     from streetdiff.cli.running import save_and_print
     from streetdiff.cli.terminal import Terminal
+    from streetdiff.progress import log
 
     terminal, result = Terminal(bool(options["quiet"])), sd.open_result(folder)
     if pair:
         result = result.with_pair(*pair)
     if options["indicators"] or options["group"]:
         result = sd.relate(result, options["indicators"], group=options["group"] or ())
-    save_and_print(result, options["output"] or folder, terminal, report=True)
+    if brief:
+        path = result.save_brief((options["output"] or folder) / "brief.html")
+        log.info(f"Open {path}, and print it.")
+    else:
+        save_and_print(result, options["output"] or folder, terminal, report=True)
 
 
 app.command()(fit.fit)

@@ -1,15 +1,14 @@
-"""Write report.html with the figure files, and the brief for print."""
+"""The page, the brief for print, and the view in a notebook."""
 
 import base64
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from markupsafe import Markup
 
-from streetdiff.progress import Progress
 from streetdiff.report.content import Page, Picture, Section, Sentences, Table, Text
 from streetdiff.report.content.terms import terms_of
 from streetdiff.report.findings import findings
@@ -31,15 +30,6 @@ _SCRIPTS = ("data", "address", "paint", "map", "saving", "tables", "charts", "ex
 _BRIEF_LETTERS = {"findings": 1500, "cautions": 600}  # so that a brief keeps to two pages
 
 
-def write_report(result: Result, folder: Path, progress: Progress) -> None:
-    from streetdiff.report.figures.files import write_figures  # Matplotlib is slow to import
-
-    exhibits = [*kind_of(result).exhibits(result), *relations.exhibits(result)]
-    drawn = write_figures(result, exhibits, folder / "figures", progress)
-    pictures = {one.name: (one.caption, drawn[one.name]) for one in exhibits if one.is_on_page}
-    (folder / "report.html").write_text(report_html(result, pictures), "utf-8")
-
-
 def _page_of(result: Result) -> Page:
     if build := kind_of(result).page:
         return build(result)
@@ -50,20 +40,22 @@ def _page_of(result: Result) -> Page:
     return Page(answer, [Section("The figures in full", tables)])
 
 
-def report_html(result: Result, pictures: Mapping[str, tuple[str, bytes]]) -> str:
-    """`pictures` has the caption and the SVG of each exhibit that the page may show."""
+def report_html(result: Result, pictures: Iterable[str] = ()) -> str:
+    """With a place for each exhibit named in `pictures`, which `with_pictures` fills."""
     page = _page_of(result)
     renderer = Renderer(result, terms_of(result) | dict(page.terms), pictures)
+
+    opening = cache(_opening)
 
     def said(render: Any) -> Markup:
         html = renderer.for_each_model(render) if page.follows_model else render(result)
         return renderer.with_terms(html)
 
     parts = {
-        "lead": said(lambda seen: macro("text", "lead", _opening(seen)[0])),
+        "lead": said(lambda seen: macro("text", "lead", opening(seen)[0])),
         "answer": renderer.explained(page.answer),
         "cautions": renderer.explained(Text(text, True) for text in _cautions(result, page)),
-        "findings": said(lambda seen: renderer.html(Sentences(_opening(seen)[1]))),
+        "findings": said(lambda seen: renderer.html(Sentences(opening(seen)[1]))),
     }
     renderer.has_stills = False
     sections = sorted([*relations.sections(result), *page.sections], key=lambda s: s.is_folded)
@@ -77,7 +69,7 @@ def report_html(result: Result, pictures: Mapping[str, tuple[str, bytes]]) -> st
         result,
         **parts,
         sections=[(section, html) for section, html in rendered if html.strip()],
-        has_findings=bool(_opening(result)[1]),
+        has_findings=bool(opening(result)[1]),
         models=renderer.models if renderer.follows_model else [],
         methods=method_paragraphs(result),
         parcels=renderer.parcels.names,

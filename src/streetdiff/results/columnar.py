@@ -75,6 +75,12 @@ class CityParquet:
             ) from None
         return _with_class_and_name(table) if "geometry" in table.column_names else table
 
+    def tiles_of(
+        self, city: int, names: Sequence[str], outlines: Array, radius_m: Array
+    ) -> tuple[Tiles, Array]:
+        """Of the streets: a city's tiles, and their junctions in degrees."""
+        return _tiles_from(self.read([city]), names, outlines, radius_m)
+
     def write(self, path: Path) -> None:
         if isinstance(source := self._checked_source(), Path):
             shutil.copyfile(source, path)
@@ -116,6 +122,9 @@ class UnsavedStreets:
     def read(self, cities: Iterable[int]) -> pa.Table:
         return pa.concat_tables(_streets_table(self._cities[number]) for number in cities)
 
+    def tiles_of(self, city: int, *_: object) -> tuple[Tiles, Array]:
+        return self._cities[city].tiles, self._cities[city].points
+
     def write(self, path: Path) -> None:
         with path.open("wb") as file:
             _write_by_city(file, _STREETS, map(_streets_table, self._cities))
@@ -149,7 +158,7 @@ def _streets_table(city: City) -> pa.Table:
     return pa.table(columns, schema=_STREETS)
 
 
-def tiles_from(
+def _tiles_from(
     streets: pa.Table, names: Sequence[str], outlines: Array, radius_m: Array
 ) -> tuple[Tiles, Array]:
     """Exactly the tiles that were saved, and their junctions in degrees."""

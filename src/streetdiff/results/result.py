@@ -24,7 +24,6 @@ from streetdiff.keywords import FilePath
 from streetdiff.network.packed import PackedNetworks
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results import storage
-from streetdiff.results.columnar import tiles_from
 from streetdiff.results.contrast import MEASURES, Contrast, contrast_of
 from streetdiff.results.places import members_of
 from streetdiff.results.record import Record
@@ -299,14 +298,14 @@ class Result:
             >>> sd.describe(result.city("Auckland")).labels
             ['Auckland']
         """
-        streets = self._contents.large["streets"].read(self._numbers(label))
+        streets, (number,) = self._contents.large["streets"], self._numbers(label)
         facts = replace(self.record.sources[label], from_study=self.record.study_id)
         table = self.rows_of("tiles", label).drop(columns=list(_OF_THE_STUDY), errors="ignore")
         outlines = table[OUTLINE].to_numpy(float)
         radius_m = (
             np.full(len(table), np.inf) if facts.precut else sides_m(outlines).min(axis=1) / 2
         )
-        tiles, points = tiles_from(streets, table["tile"].tolist(), outlines, radius_m)
+        tiles, points = streets.tiles_of(number, table["tile"].tolist(), outlines, radius_m)
         left_out = self.rows_of("left_out", label).to_numpy(float)
         return City(label, tiles, points, table, left_out, facts, networks_of(self, label))
 
@@ -400,11 +399,34 @@ class Result:
         """
         path, draw = _checked_folder(folder), None
         if checked("report", report, bool):
-            from streetdiff.report.page import write_report  # Matplotlib is slow to import
+            from streetdiff.report.writing import write_report
 
             draw = partial(write_report, self, progress=progress)
         storage.write(self._contents, path, draw)
         return path
+
+    def save_brief(self, path: FilePath) -> Path:
+        """Write the answer and the first findings as a page that prints on one or two of A4.
+
+        Args:
+            path: An HTML file. It replaces an earlier brief, but no other or edited file.
+
+        Returns:
+            The file.
+
+        Raises:
+            InputError: The file cannot be written, or writing it would lose work.
+
+        Example:
+            >>> result.save_brief("brief.html").name
+            'brief.html'
+        """
+        from streetdiff.report.writing import write_brief
+
+        if not isinstance(path, str | os.PathLike) or Path(path).suffix not in (".html", ".htm"):
+            raise InputError(f"path must name a file that ends in .html, not {path!r:.80}.")
+        write_brief(self, file := Path(path).expanduser())
+        return file
 
 
 def networks_of(result: Result, label: str) -> PackedNetworks | None:

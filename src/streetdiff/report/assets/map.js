@@ -298,6 +298,9 @@ async function showChosenTile({ map, tile }) {
     const found = panel.scene && !panel.root.hidden && panel.mark(panel === chosen ? tile : null);
     if (!found) continue;
     const card = panel.figure.querySelector(".card");
+    // Where maps stand one above the other, the card belongs under its own.
+    const last = all(".panel", panel.figure).findLast((one) => !one.hidden && one.offsetTop === panel.root.offsetTop);
+    if (last.nextElementSibling !== card) last.after(card);
     card.hidden = false;
     card.replaceChildren(...panel.card(found));
   }

@@ -176,9 +176,16 @@ function paintWords(pen, scene, lines, to, view, theme) {
     return true;
   }
   const marks = scene.places.map(({ box }) => [to.x(middleOf(box)[0]), to.y(middleOf(box)[1])]);
+  if (view.padding) {
+    const [left, right] = [padX, view.width - padX]; // the live map's buttons and scale
+    taken.push([left, padY, left + 40, padY + 70], [right - 80, padY, right, padY + 36], [left, view.height - padY - 26, left + 100, view.height]);
+  }
   taken.push(...marks.map(([x, y]) => [x - 11, y - 11, x + 11, y + 11]));
   for (const [name, x, y] of scene.names) write(name, to.x(x), to.y(y), { size: 13, weight: 700, colour: theme.border }, 1);
-  for (const [name, x, y] of scene.towns) write(name, to.x(x), to.y(y), { weight: 600 }, 16);
+  scene.towns.forEach(([name, x, y], rank) => {
+    if (rank) write(name, to.x(x), to.y(y), { weight: 600 }, 18);
+    else [0, 22, -22].some((down) => write(name, to.x(x), to.y(y) + down, { size: 14, weight: 700 }, 1)); // the largest
+  });
   const written = new Set([0]);
   for (const line of to.scale >= NAMES_FROM_SCALE ? lines : []) {
     const name = scene.streets.names[line];

@@ -141,5 +141,9 @@ async function copyMethods(button) {
 
 function startSaving() {
   for (const button of all("button.save")) button.addEventListener("click", () => save(button));
+  const fold = document.getElementById("method-fold");
+  let wasOpen;
+  addEventListener("beforeprint", () => ([wasOpen, fold.open] = [fold.open, true])); // paper has no folds
+  addEventListener("afterprint", () => (fold.open = wasOpen));
   document.getElementById("copy-methods").addEventListener("click", ({ target }) => copyMethods(target));
 }

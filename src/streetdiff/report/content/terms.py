@@ -34,6 +34,7 @@ _TERMS = {
     "atlas": "A stored collection of cities from round the world, for comparison.",
     "percentile": "The share of others, out of 100, that have a lower figure. 50 is the middle.",
     "median": "The middle one: half are lower, and half are higher.",
+    "ha": "A hectare: 100 m by 100 m.",
     "grain": "How large the blocks between the streets are: fine, medium or coarse.",
     "model": "A program that learns to tell two places' tiles apart.",
     "p-value": (
@@ -73,7 +74,9 @@ class Glossary:
         """The terms that are new in this text, and those that their meanings use."""
         found: dict[str, str] = {}
         for term in list(self._waiting):
-            if term in self._waiting and re.search(rf"\b{re.escape(term)}s?\b", text, re.I):
+            if term in self._waiting and re.search(
+                rf"\b{re.escape(term)}{'s?' * (len(term) > 2)}\b", text, re.I
+            ):
                 meaning = self._waiting.pop(term)
                 if meaning.partition(": ")[2].rstrip(".") not in text or ": " not in meaning:
                     found[term] = meaning  # unless a legend has just said it

@@ -13,7 +13,7 @@ from streetdiff.analysis.likeness import scaled_indicators
 from streetdiff.arrays import Array
 from streetdiff.network.indicators import NINE
 from streetdiff.report.figures.panel import Panel
-from streetdiff.report.figures.style import BLUE, GREY, short, styled
+from streetdiff.report.figures.style import BLUE, GREY, short_apart, styled
 from streetdiff.report.selection import shown_cities
 from streetdiff.report.wording import INDICATORS
 from streetdiff.results.result import Result
@@ -40,9 +40,9 @@ def _small_charts(
     axes.set(xlim=(-1.35, columns * _PITCH[0] - 1.35), ylim=(rows * _PITCH[1] + 1.75, 1.75))
     axes.set_axis_off()
     centres = np.array([_PITCH * divmod(number, columns)[::-1] for number in range(len(titles))])
-    for centre, title in zip(centres, titles, strict=True):
+    for centre, title in zip(centres, short_apart(titles, 18), strict=True):
         axes.plot(*(centre + _compass(np.arange(0, 361, 5))).T, color=GREY, linewidth=0.5)
-        axes.text(centre[0], centre[1] + 1.35, short(title, 18), ha="center", va="bottom", size=7.5)
+        axes.text(centre[0], centre[1] + 1.35, title, ha="center", va="bottom", size=7.5)
     return panel.figure, axes, centres
 
 
@@ -93,14 +93,14 @@ def radar(result: Result, *, ax: Axes | None = None) -> Figure:
         axes.text(share, 0, text, transform=raised, size=7, **style)
 
     for number, (name, spoke) in enumerate(zip(scaled, spokes, strict=True)):
-        for x, y in centres + 1.15 * spoke:
+        for x, y in centres + 1.17 * spoke:
             axes.text(
                 x,
                 y,
                 str(number + 1),
                 ha="center",
                 va="center",
-                size=5,
+                size=7,
                 color="0.35",
             )
         column, row = divmod(number, 5)
@@ -144,5 +144,5 @@ def roses(result: Result, *, ax: Axes | None = None) -> Figure:
         axes.add_collection(
             PolyCollection(list(petals), facecolor=BLUE, edgecolor="white", linewidth=0.2)
         )
-        axes.text(centre[0], centre[1] + 1.15, "N", ha="center", va="center", size=5, color="0.35")
+        axes.text(centre[0], centre[1] + 1.15, "N", ha="center", va="center", size=7, color="0.35")
     return figure

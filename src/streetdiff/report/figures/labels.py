@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from streetdiff.arrays import Array
-from streetdiff.report.figures.style import short, width_in
+from streetdiff.report.figures.style import short_apart, width_in
 
 _POINTS = 7
 _GAPS_IN = (0.05, 0.14, 0.26, 0.4, 0.56, 0.75)
@@ -19,7 +19,7 @@ def name_points(axes: Axes, points: Array, labels: Sequence[str]) -> None:
     spots = axes.transData.transform(points) / dpi
     low, high = axes.bbox.get_points() / dpi
     centres, halves = spots.copy(), np.full(spots.shape, 0.035)
-    for point, spot, label in zip(points, spots, map(short, labels), strict=False):
+    for point, spot, label in zip(points, spots, short_apart(labels), strict=False):
         half = np.array([width_in(label, _POINTS) + 0.03, 1.3 * _POINTS / 72]) / 2
         for gap, direction in ((gap, way) for gap in _GAPS_IN for way in _DIRECTIONS):
             way = np.array([direction.real, direction.imag])

@@ -9,7 +9,15 @@ from streetdiff.analysis.likeness import LINK_RATE, flat_map, lengths_of, order_
 from streetdiff.arrays import Array
 from streetdiff.report.figures.labels import name_points
 from streetdiff.report.figures.panel import Panel
-from streetdiff.report.figures.style import BLUE, COLOURS, INK, MARKERS, short, styled, width_in
+from streetdiff.report.figures.style import (
+    BLUE,
+    COLOURS,
+    INK,
+    MARKERS,
+    short_apart,
+    styled,
+    width_in,
+)
 from streetdiff.results.result import Result
 
 _MOST_NAMED = 120
@@ -99,7 +107,7 @@ def network(result: Result, most_rate: float = LINK_RATE, *, ax: Axes | None = N
     rates = np.where(np.eye(size) + np.isnan(rates), np.inf, rates)
     angle = 2 * np.pi * np.arange(size) / size
     points = np.column_stack([np.cos(angle), np.sin(angle)])
-    labels = [short(matrix.index[city]) for city in order] if size <= _MOST_NAMED else []
+    labels = short_apart(matrix.index[order]) if size <= _MOST_NAMED else []
     radius_in, text_pt = (1.2, 8) if size <= 12 else (2.0, min(8, 700 / size))
     reach = 1.1 + max((width_in(label, text_pt) for label in labels), default=0) / radius_in
     side = 2 * reach * radius_in

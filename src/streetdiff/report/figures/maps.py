@@ -12,6 +12,7 @@ from matplotlib.patches import Patch
 from streetdiff.arrays import Array
 from streetdiff.cities.city import City
 from streetdiff.errors import InputError
+from streetdiff.report.content.colours import round_ticks
 from streetdiff.report.figures.style import GREY, INK, VERDICT_COLOURS, short, styled
 from streetdiff.report.ground import boxes_km, flat_km, one_line, origin_of, streets_km
 from streetdiff.report.selection import shown_cities
@@ -19,6 +20,7 @@ from streetdiff.results.result import Result
 from streetdiff.tiles.blocks import LEAST_TILES
 
 _CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+_PAIR_ROW_IN = 4.3
 
 
 def draw_squares(axes: Axes, outlines: Array, origin: Array, **style: Any) -> PolyCollection:
@@ -74,24 +76,37 @@ def pair_map(result: Result, city_a: str, city_b: str, model: str | None = None)
     rows = [("score", (-limit, limit), f"Held-out score ({model}): above 0, given to its own city")]
     if scores[0]["node_share"].notna().any():
         rows.append(("node_share", (0, 1), "Share of junctions classified rightly"))
-    figure = Figure((7.2, 4.2 * len(rows)), layout="constrained")
-    grid = figure.subplots(len(rows), 2, sharex=True, sharey=True, squeeze=False)
+    height = _PAIR_ROW_IN * len(rows)
+    figure = Figure((7.2, height))
     cities = [result.city(label) for label in (city_a, city_b)]
+    origins = [origin_of(city.outlines) for city in cities]
+    reach_km = 1.02 * max(
+        np.abs(flat_km(city.outlines.reshape(-1, 2), origin)).max()
+        for city, origin in zip(cities, origins, strict=True)
+    )
     colours = VERDICT_COLOURS.with_extremes(bad=GREY)
-    for panels, (column, span, title) in zip(grid, rows, strict=True):
-        for axes, city, held_out in zip(panels, cities, scores, strict=True):
-            origin = origin_of(city.outlines)
+    for row, (column, span, title) in enumerate(rows, 1):
+        foot_in = height - row * _PAIR_ROW_IN
+        for side, (city, origin, held_out) in enumerate(zip(cities, origins, scores, strict=True)):
+            box = ((0.1 + 3.6 * side) / 7.2, (foot_in + 0.65) / height, 3.4 / 7.2, 3.4 / height)
+            axes = figure.add_axes(box, xlim=(-reach_km, reach_km), ylim=(-reach_km, reach_km))
+            values = held_out[column].to_numpy()
             squares = draw_squares(
-                axes,
-                city.outlines,
-                origin,
-                array=held_out[column].to_numpy(),
-                cmap=colours,
-                clim=span,
+                axes, city.outlines, origin, array=values, cmap=colours, clim=span, rasterized=True
             )
-            draw_streets(axes, [city], origin, short(city.label))
-        figure.colorbar(squares, ax=panels, location="bottom", shrink=0.6, aspect=35, label=title)
+            draw_streets(axes, [city], origin, "")
+            axes.set_axis_off()
+            axes.text(0, reach_km * 1.03, short(city.label), ha="center", size=9)
+            _draw_ruler(axes, reach_km)
+        key = figure.add_axes((0.25, (foot_in + 0.42) / height, 0.5, 0.1 / height))
+        figure.colorbar(squares, key, orientation="horizontal", label=title)
     return figure
+
+
+def _draw_ruler(axes: Axes, reach_km: float) -> None:
+    length_km, start = round_ticks([0, 2 * reach_km])[1], -0.98 * reach_km
+    axes.plot([start, start + length_km], [start, start], color=INK, linewidth=1)
+    axes.text(start + length_km / 2, 0.97 * start, f"{length_km:g} km", ha="center", size=7)
 
 
 @styled

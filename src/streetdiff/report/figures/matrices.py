@@ -4,14 +4,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from scipy.cluster import hierarchy
 
 from streetdiff.analysis.likeness import classic_similarities, lengths_of, tree_of
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError
+from streetdiff.report.content.colours import ink_on
 from streetdiff.report.figures.panel import Box, Panel
-from streetdiff.report.figures.style import INK, RATE_COLOURS, short, styled, width_in
+from streetdiff.report.figures.style import INK, RATE_COLOURS, short_apart, styled, width_in
 from streetdiff.results.result import Result
 
 _MOST_NAMED = 80
@@ -121,7 +123,7 @@ def _clustered(
     tree = hierarchy.dendrogram(tree_of(distance), no_plot=True)
     values = table.to_numpy()[np.ix_(tree["leaves"], tree["leaves"])]
     values = np.where(np.eye(size), np.nan, values)
-    labels = [short(table.index[leaf]) for leaf in tree["leaves"]] if size <= _MOST_NAMED else []
+    labels = short_apart(table.index[tree["leaves"]]) if size <= _MOST_NAMED else []
     side = float(np.clip(0.4 * size, 2.2, 7.5))
     points = min(8, side / size * 72 * 0.85)
     margin = max((width_in(label, points) for label in labels), default=0) + 0.2
@@ -147,7 +149,7 @@ def _clustered(
     axes.spines[:].set_visible(False)
     for row, column in np.argwhere(np.isfinite(values)) if size <= most_numbered else ():
         value = values[row, column]
-        colour = "white" if (value - span[0]) / (span[1] - span[0]) > 0.55 else INK
+        colour = ink_on(to_hex(mesh.cmap(mesh.norm(value))))
         size_pt = min(8, side / size * 72 * 0.34)
         axes.text(
             column + 0.5,
@@ -161,18 +163,11 @@ def _clustered(
 
     branches = np.stack([np.array(tree["icoord"]) / 10, tree["dcoord"]], axis=-1)
     tallest = max(branches[..., 1].max(), 1e-6) * 1.03
-    if panel.is_given:
-        above, beside = axes.inset_axes((0, 1, 1, 0.12)), axes.inset_axes((-0.12, 0, 0.12, 1))
-        key = None
-    else:
-        above = figure.add_axes(box(branch + 0.05, bar + margin + side, side, branch))
-        beside = figure.add_axes(box(0.05, bar + margin, branch, side))
-        key = figure.add_axes(box(branch + 0.05, 0.42, min(side, 3), 0.1))
-    above.set(xlim=(0, size), ylim=(0, tallest))
-    beside.set(xlim=(tallest, 0), ylim=(size, 0))
-    for edge, lines in ((above, branches), (beside, branches[..., ::-1])):
-        edge.add_collection(LineCollection(list(lines), color=INK, linewidth=0.6), autolim=False)
-        edge.set_axis_off()
+    branches[..., 1] *= -size * (0.12 if panel.is_given else branch / side) / tallest
+    lines = LineCollection([*branches, *branches[..., ::-1]], color=INK, linewidth=0.6)
+    lines.set_clip_on(False)  # they stand above and beside the matrix
+    axes.add_collection(lines, autolim=False)
+    key = None if panel.is_given else figure.add_axes(box(branch + 0.05, 0.42, min(side, 3), 0.1))
     figure.colorbar(
         mesh,
         cax=key,

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from streetdiff.report.figures.panel import Panel
 from streetdiff.report.figures.style import BLUE, ORANGE, short, styled
-from streetdiff.report.parts.rates import main_rates, measure_of
+from streetdiff.report.parts.rates import main_rates, measure_of, whole_range
 from streetdiff.results.result import Result
 
 _MOST_ROWS = 40
@@ -88,6 +88,8 @@ def indicator_tests(result: Result) -> Figure:
         axes.set_xlabel(f"Difference in {short(test.indicator, 20)}")
         axes.set_title(f"ρ = {test.correlation:.2f}, corrected p = {test.p_corrected:.2g}")
         axes.locator_params(axis="x", nbins=4)
+        axes.update_datalim([(0, end) for end in whole_range(rates[measure], measure)])
+        axes.autoscale_view()
     return figure
 
 

@@ -14,7 +14,7 @@ from streetdiff.cities.streets_inside import streets_inside
 from streetdiff.geometry.earth import offset_m
 from streetdiff.report.figures.labels import name_points
 from streetdiff.report.figures.panel import Panel
-from streetdiff.report.figures.style import GREY, INK, ORANGE, short, styled
+from streetdiff.report.figures.style import GREY, INK, ORANGE, short, short_apart, styled
 from streetdiff.report.ground import one_line
 from streetdiff.report.selection import shown_cities
 from streetdiff.results.result import Result
@@ -38,7 +38,7 @@ def _draw_tiles(axes: Axes, tiles: Sequence[Array], titles: Sequence[str], colum
         centre = _PITCH * divmod(number, columns)[::-1]
         axes.plot(*(centre + _FRAME).T, color=GREY, linewidth=0.5)
         axes.plot(*one_line(centre + tile / side_m), color=INK, linewidth=0.5)
-        axes.text(centre[0], centre[1] + 0.54, title, ha="center", va="bottom", size=6.5)
+        axes.text(centre[0], centre[1] + 0.54, title, ha="center", va="bottom", size=7)
     rows = -(-len(tiles) // columns)
     axes.set(
         xlim=(-0.56, columns * _PITCH[0] - 0.56), ylim=(rows * _PITCH[1] + 0.8, 0.8), aspect="equal"
@@ -88,7 +88,7 @@ def world(result: Result) -> Figure:
     axes.scatter(places["lon"], places["lat"], 12, ORANGE, zorder=3)
     name_points(axes, places.loc[shown].to_numpy(), shown)
     if cities:
-        titles = [short(city.label, 14) for city in cities]
+        titles = short_apart([city.label for city in cities], 14)
         below = figure.add_axes((0, 0, 1, tiles_in / height))
         _draw_tiles(
             below,

@@ -1,19 +1,18 @@
 """What all figures share: type, colours that colour-blind readers can tell apart, and saving."""
 
-import io
 import unicodedata
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable
 from functools import cache, wraps
+from pathlib import Path
 from typing import Any, ParamSpec
 
 import matplotlib
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
-
-from streetdiff.progress import log
 
 P = ParamSpec("P")
 
@@ -22,12 +21,12 @@ BLUE, ORANGE, INK, GREY = "#0072b2", "#d55e00", "#222222", "#c8c8c8"
 COLOURS = (BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)
 MARKERS = "os^DvPX"
 RATE_COLOURS = matplotlib.colormaps["YlGnBu"]
-VERDICT_COLOURS = LinearSegmentedColormap.from_list("verdict", ["#e8843c", "#f7f7f7", "#4d9fd1"])
+VERDICT_COLOURS = LinearSegmentedColormap.from_list("verdict", ["#e8843c", "#e6dfb8", "#4d9fd1"])
 _OTHER_SCRIPTS = (
     *("Noto Sans CJK JP", "Hiragino Sans", "PingFang SC", "Yu Gothic", "Microsoft YaHei"),
     *("Malgun Gothic", "Noto Sans Thai", "Noto Sans Devanagari", "Nirmala UI", "Arial Unicode MS"),
 )
-_DPI = 300
+_DPI, _SVG_RASTER_DPI = 300, 200
 _LONGEST_LABEL = 28
 
 
@@ -61,35 +60,27 @@ def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
     return wrapper
 
 
-@contextmanager
-def _noting_missing_letters() -> Iterator[None]:
-    with warnings.catch_warnings(record=True) as caught:
+def save(figure: Figure, stem: Path) -> bool:
+    """As PNG and as SVG. Gives whether the fonts lack some of its letters."""
+    with matplotlib.rc_context(_settings()), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        yield
-    if any("missing from font" in str(warning.message) for warning in caught):
-        _note_missing_letters()
-
-
-@cache
-def _note_missing_letters() -> None:
-    log.warning("No installed font has some letters of the labels, so PNG figures lack them.")
-
-
-def render(figure: Figure, file_format: str, dpi: int = _DPI) -> bytes:
-    content = io.BytesIO()
-    quick = (
-        {"pil_kwargs": {"compress_level": 3}}
-        if file_format == "png"
-        else {"metadata": {"Date": None}}
-    )
-    with matplotlib.rc_context(_settings()), _noting_missing_letters():
-        figure.savefig(content, format=file_format, dpi=dpi, **quick)
-    figure.set_layout_engine(None)  # laid out once is enough for the next format
-    return content.getvalue()
+        if layout := figure.get_layout_engine():
+            layout.execute(figure)  # or each format would be drawn twice
+            figure.set_layout_engine(None)
+        figure.savefig(f"{stem}.png", dpi=_DPI, pil_kwargs={"compress_type": zlib.Z_RLE})
+        figure.savefig(f"{stem}.svg", dpi=_SVG_RASTER_DPI, metadata={"Date": None})
+    return any("missing from font" in str(warning.message) for warning in caught)
 
 
 def short(label: str, most: int = _LONGEST_LABEL) -> str:
     return label if len(label) <= most else f"{label[: most // 2]}…{label[-(most // 2 - 1) :]}"
+
+
+def short_apart(labels: Iterable[str], most: int = _LONGEST_LABEL) -> list[str]:
+    """As `short`, but labels that it would make equal stay whole."""
+    pairs = [(label, short(label, most)) for label in labels]
+    counts = Counter(shortened for _, shortened in pairs)
+    return [shortened if counts[shortened] == 1 else label for label, shortened in pairs]
 
 
 def width_in(label: str, points: float = 8) -> float:

@@ -20,6 +20,8 @@ from streetdiff.report.parts.tables import agreement_table, rates_table
 from streetdiff.report.wording import listed, streets_of
 from streetdiff.results.result import Result
 
+_MOST_IN_BRIEF_WITH_MAPS = 8  # cities of a matrix
+
 
 def title(result: Result) -> str:
     return streets_of(result.labels)
@@ -75,7 +77,10 @@ def page(result: Result) -> Page:
     ]
     if is_one_pair:
         return Page([PairExplorer()], sections, follows_model=True)
-    return Page([pair_blocks.overview()], sections, follows_model=True)
+    answer = [pair_blocks.overview()]
+    has_room = len(result.labels) <= _MOST_IN_BRIEF_WITH_MAPS
+    brief = [*answer, PairExplorer()] if has_room else answer
+    return Page(answer, sections, brief=brief, follows_model=True)
 
 
 KIND = Kind(title, findings, tables, exhibits, page=page, lead=lead)

@@ -43,7 +43,10 @@ def matrix_exhibits(result: Result) -> Iterator[Exhibit]:
         "matrix",
     )
     if has_several and len(main_rates(result)):
-        caption = "Close together means alike. The axes have no meaning."
+        caption = (
+            "A rough sketch of the distances. A flat picture cannot keep them all, so some pairs "
+            "look nearer or further than they are: go by the figures. The axes have no meaning."
+        )
         yield Exhibit("likeness-map", "likeness", caption, "likeness_map")
     if has_several and result.models:
         caption = f"Links join pairs with a rate of at most {LINK_RATE}."
@@ -58,7 +61,7 @@ def pair_exhibits(result: Result) -> Iterator[Exhibit]:
         yield Exhibit(
             "epochs",
             "setting",
-            "The held-out rate as training goes on. The last epoch is always the one reported.",
+            "The rate on unseen tiles after each round of training (epoch). The last is reported.",
             "epochs",
         )
     extremes = main_rates(result).iloc[[0, -1]][["city_a", "city_b"]].to_numpy().tolist()
@@ -72,7 +75,7 @@ def classic_exhibits(result: Result) -> Iterator[Exhibit]:
     if scaled_indicators(result.cities).shape[1] >= 3:
         caption = "The classic indicators. Two of the nine need to know which streets are one-way."
         yield Exhibit("radar", "classic", caption, "radar")
-        yield Exhibit("roses", "files", "The compass bearings of the streets.", "roses")
+        yield Exhibit("roses", "classic", "The compass bearings of the streets.", "roses")
     if classic_similarities(result.cities):
         caption = "Cosine similarity of the scaled indicators. Pale is alike, as with rates."
         yield Exhibit("cosine", "classic", caption, "cosine")

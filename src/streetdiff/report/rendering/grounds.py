@@ -20,6 +20,7 @@ from streetdiff.tiles.hierarchy import HIGHWAY, LOCAL, UNKNOWN, levels_of
 
 # The more streets a page draws, the coarser their steps: up to so many streets, so many metres.
 _STEPS_M = ((400_000, 1), (800_000, 2), (1_400_000, 4), (np.inf, 8))
+_TOWN_CELL_M = 1500
 _MOST_CITIES = 30  # whose streets one page is likely to draw
 
 
@@ -85,9 +86,10 @@ class Grounds:
         streets = streets.thinned(0.6 * step_m)
         reach_m = float(np.abs(streets.xy).max(initial=500))
         places = places_near(origin, 1.5 * reach_m)
-        spots = offset_m(places[["lon", "lat"]].to_numpy(), origin).round().astype(int).tolist()
-        towns = [(name, x, y) for name, (x, y) in zip(places["name"], spots, strict=True)]
-        towns.sort(key=lambda town: town[0] not in self._result.record.sources)
+        spots = offset_m(places[["lon", "lat"]].to_numpy(), origin).round().astype(int)
+        is_on_map = np.isin(_cells(spots), _cells(streets.xy[streets.offsets[:-1]]))
+        named = zip(places["name"][is_on_map], spots[is_on_map].tolist(), strict=True)
+        towns = [(name, x, y) for name, (x, y) in named]
         data = {
             "origin": origin.tolist(),
             "metresPerDegree": metres_per_degree(origin[1]).tolist(),
@@ -95,6 +97,12 @@ class Grounds:
             "names": self._parcels.of_json({"streets": names, "towns": towns}),
         }
         return Ground(origin, streets, towns, data)
+
+
+def _cells(xy: Array) -> Array:
+    """A town is named only where its cell has streets, or it would float on empty ground."""
+    column, row = np.floor(xy / _TOWN_CELL_M).astype(np.int64).T
+    return np.asarray(column * 2**32 + row)
 
 
 def _weights(classes: Array) -> Array:

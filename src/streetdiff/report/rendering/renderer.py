@@ -1,10 +1,9 @@
 """Blocks as HTML. Each kind of block has a macro of its name in the templates."""
 
-import base64
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -38,7 +37,7 @@ _MACROS = {
 }
 _STILL_PX = {1: (1500, 1000), 2: (900, 900)}  # by the maps in a row
 _SMALL_STILL_PX = (500, 500)
-_LEAST_SCREEN_PT, _LEAST_PAPER_PT, _PAPER_WIDTH_PT = 8.25, 7, 505  # 8.25 pt is 11 px
+PICTURE = "<!--picture {}-->"  # holds its place; no label can look so, as labels are escaped
 _BRIEF_ROWS, _BRIEF_PLACES = 8, 5
 
 
@@ -67,7 +66,7 @@ class Renderer:
     Args:
         result: What the page is about.
         terms: To explain, each after the first block that has it.
-        pictures: The caption and the SVG of each exhibit, by its name.
+        pictures: The names of the exhibits that it may show.
         is_brief: For paper alone: one model, short tables and lists, and every map as a picture.
     """
 
@@ -75,16 +74,17 @@ class Renderer:
         self,
         result: Result,
         terms: Mapping[str, str],
-        pictures: Mapping[str, tuple[str, bytes]],
+        pictures: Iterable[str],
         is_brief: bool = False,
     ) -> None:
         self.result, self.is_brief = result, is_brief
         self.models = models_with_rates(result)
+        self._seen_by = cache(partial(seen_by, result))
         self.parcels = Parcels()
         self.scenes = Scenes(result, self.parcels)
         self.has_stills = True  # while the answer is rendered
         self.follows_model = False  # whether anything on the page does
-        self.pictures_left = dict(pictures)
+        self.pictures_left = list(pictures)
         self._glossary, self._numbers = Glossary(terms), count(1)
 
     def explained(self, blocks: Iterable[Block]) -> Markup:
@@ -118,7 +118,7 @@ class Renderer:
         if len(self.models) < 2 or self.is_brief:
             return Markup(render(self.result))
         self.follows_model = True
-        versions = {model: render(seen_by(self.result, model)) for model in self.models}
+        versions = {model: render(self._seen_by(model)) for model in self.models}
         return macro("text", "by_model", versions)
 
     def _by_model(self, block: content.ByModel) -> Markup:
@@ -152,7 +152,14 @@ class Renderer:
         if explorer.pairs.empty:
             return Markup()
         if self.is_brief:
-            return self.maps(explorer.first_maps())
+            maps = explorer.first_maps()
+            if len(explorer.pairs) > 1:
+                maps = replace(
+                    maps,
+                    title=f"One of the pairs: {' and '.join(explorer.first)}",
+                    caption=f"{explorer.first_sentence} {maps.caption}",
+                )
+            return self.maps(maps)
         self.follows_model |= len(self.models) > 1
         had_stills, self.has_stills = self.has_stills, True
         legends = macro("maps", "legends", explorer.legends(), [])
@@ -178,19 +185,8 @@ class Renderer:
     def _picture(self, name: str) -> Markup:
         if self.is_brief or name not in self.pictures_left:
             return Markup()
-        caption, svg = self.pictures_left.pop(name)
-        width_pt = float(re.findall(rb'<svg [^>]*?width="([\d.]+)pt', svg)[0])
-        sizes = re.findall(rb"font(?:-size)?: (?:\w+ )*?([\d.]+)px", svg)
-        smallest_pt = min(map(float, sizes), default=_LEAST_SCREEN_PT)
-        paper_pt = width_pt * max(_LEAST_PAPER_PT / smallest_pt, 1)
-        picture = {
-            "name": name,
-            "caption": caption,
-            "source": f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}",
-            "screen_pt": np.ceil(width_pt * max(_LEAST_SCREEN_PT / smallest_pt, 1)),
-            "paper_pt": np.ceil(paper_pt) if paper_pt <= _PAPER_WIDTH_PT else None,
-        }
-        return macro("charts", "picture", picture)
+        self.pictures_left.remove(name)
+        return Markup(PICTURE).format(name)
 
 
 def _legends(maps: Sequence[Map]) -> Markup:

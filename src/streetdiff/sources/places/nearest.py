@@ -21,7 +21,7 @@ def _towns() -> tuple[pd.DataFrame, Array, KDTree]:
     table = listed(TOWN)
     points = table[["lon", "lat"]].to_numpy()
     tree = KDTree(on_sphere_m(points), leafsize=256, balanced_tree=False, compact_nodes=False)
-    return table[["name", "country"]], points, tree
+    return table[["name", "country", "population"]], points, tree
 
 
 def nearest_places(points: Array) -> pd.DataFrame:
@@ -29,17 +29,17 @@ def nearest_places(points: Array) -> pd.DataFrame:
     names, towns, tree = _towns()
     nearest = tree.query(on_sphere_m(points))[1]
     eighth = np.rint(bearing_deg(towns[nearest], points) / 45).astype(np.int64) % 8
-    places = names.take(nearest).reset_index(drop=True)
+    places = names.take(nearest)[["name", "country"]].reset_index(drop=True)
     km = great_circle_m(towns[nearest], points) / 1000
     return places.assign(km=km, direction=_DIRECTIONS[eighth])
 
 
 def places_near(point: Array, radius_m: float) -> pd.DataFrame:
-    """The `name`, `lon` and `lat` of each place within that reach, the nearest first."""
+    """The `name`, `lon` and `lat` of each place within that reach, the largest first."""
     names, towns, tree = _towns()
     rows = np.array(tree.query_ball_point(on_sphere_m(point[None])[0], radius_m), np.int64)
-    rows = rows[np.argsort(great_circle_m(towns[rows], point[None]))]
-    return names.take(rows).assign(lon=towns[rows, 0], lat=towns[rows, 1])
+    places = names.take(rows).assign(lon=towns[rows, 0], lat=towns[rows, 1])
+    return places.sort_values(["population", "name"], ascending=[False, True])
 
 
 def place_names(points: Array) -> Array:

@@ -1,0 +1,72 @@
+"""Write report.html with the figure files, and the brief."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from streetdiff.errors import InputError
+from streetdiff.progress import Progress, log
+from streetdiff.report.kinds import kind_of, relations
+from streetdiff.report.page import brief_html, report_html
+from streetdiff.report.parts.exhibits import Exhibit
+from streetdiff.report.rendering.pictures import with_pictures
+from streetdiff.report.selection import MOST_CITIES
+from streetdiff.results.result import Result
+from streetdiff.workers import run_tasks, worker_count
+
+_SECONDS = 1  # that workers save: enough to repay those that are ready, and no new one
+_MOST_WORKERS = 4  # each loads Matplotlib, and gets a copy of the result
+
+
+def write_report(result: Result, folder: Path, progress: Progress) -> None:
+    exhibits = [*kind_of(result).exhibits(result), *relations.exhibits(result)]
+    captions = {one.name: one.caption for one in exhibits if one.is_on_page}
+    (folder / "figures").mkdir()
+    tasks: list[tuple[Exhibit | None, tuple[Any, ...]]] = [(None, (report_html, result, captions))]
+    tasks += [(one, (_write_figure, result, one, folder / "figures")) for one in exhibits]
+    most = min(len(tasks), _MOST_WORKERS) if len(result.labels) <= MOST_CITIES else 1
+    done = run_tasks(_call, tasks, worker_count(None, most, seconds=_SECONDS))
+    page, lacks_letters = "", False
+    for exhibit, outcome in progress.track(done, len(tasks), "Drawing"):
+        if exhibit is None:
+            page = outcome
+        else:
+            lacks_letters |= outcome
+    if lacks_letters:
+        log.warning("No installed font has some letters of the labels, so PNG figures lack them.")
+    (folder / "report.html").write_text(with_pictures(page, captions, folder / "figures"), "utf-8")
+
+
+def _call(function: Callable[..., Any], *arguments: Any) -> Any:
+    return function(*arguments)
+
+
+def _write_figure(result: Result, exhibit: Exhibit, folder: Path) -> bool:
+    """Gives whether the fonts lack some of its letters."""
+    from streetdiff.report import figures  # Matplotlib is slow to import
+    from streetdiff.report.figures.style import save
+
+    figure = getattr(figures, exhibit.figure)(result, **exhibit.arguments)
+    return save(figure, folder / exhibit.name)
+
+
+def write_brief(result: Result, path: Path) -> None:
+    """It ends in a hash of itself, by which a later one knows that it may take its place."""
+    try:
+        if path.exists() and (earlier := path.read_bytes()) != _signed(
+            earlier[: -len(_signed(b""))]
+        ):
+            raise InputError(
+                f"{path} is not a brief as streetdiff wrote it, and would be lost. "
+                "Move it, or choose another place."
+            )
+        content = _signed(brief_html(result).encode())
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path} ({error.strerror}). Choose another place.") from None
+
+
+def _signed(content: bytes) -> bytes:
+    return content + f"\n<!-- {hashlib.sha256(content).hexdigest()} -->\n".encode()
