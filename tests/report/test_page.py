@@ -196,6 +196,7 @@ def test_figures_save_as_svg_with_labels_as_text(reader):
             "path",
         }
     assert sum(node.get("d", "").count("L") for node in maps.iter()) > 1000  # the streets
+    assert "GeoNames" in "".join(maps.itertext())
 
 
 def test_the_method_is_copied_with_its_citation(read_page, folder):

@@ -85,14 +85,16 @@ def brief_html(result: Result) -> str:
     renderer = Renderer(result, terms_of(result) | dict(page.terms), {}, is_brief=True)
     lead, others = _opening(result)
     cautions = _first_of(_cautions(result, page), "cautions")
+    blocks = page.answer if page.brief is None else page.brief
     return _render(
         "brief",
         result,
         lead=renderer.with_terms(macro("text", "lead", lead)),
-        answer=renderer.explained(page.answer if page.brief is None else page.brief),
+        answer=renderer.explained(blocks[:1]),
         cautions=renderer.explained(Text(text, True) for text in cautions),
         findings=renderer.explained([Sentences(_first_of(others, "findings"))]),
         has_findings=bool(others),
+        rest=renderer.explained(blocks[1:]),
         methods=short_methods(result),
         styles=_asset("report.css", "charts.css", "maps.css"),
     )
@@ -118,7 +120,7 @@ def _opening(result: Result) -> tuple[str, list[str]]:
     sentences = [*([lead(result)] if lead else []), *findings(result)]
     plain = dict.fromkeys(without_commands(text, result.labels) for text in sentences)
     first, *others = [*filter(None, plain)] or [""]
-    return first, others
+    return first, [text for text in others if not first.startswith(text.removesuffix("."))]
 
 
 def _cautions(result: Result, page: Page) -> list[str]:

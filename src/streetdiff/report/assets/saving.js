@@ -56,6 +56,8 @@ function linesOf(node, isUpright) {
 /** Copies a figure as the browser has laid it out: its coloured boxes, its text and its maps. */
 function figureAsSvg(figure) {
   figure.classList.add("paper", "saving");
+  const credits = element("p", { class: "caption" }, document.getElementById("credits").textContent);
+  if (figure.matches(".maps")) figure.append(credits); // the licences ask that they go with a map
   const outer = figure.getBoundingClientRect();
   const [width, height] = [Math.max(figure.scrollWidth, outer.width) + 32, outer.height + 32];
   const root = svgElement("svg", { width, height, viewBox: `0 0 ${width} ${height}`, "font-family": FONT });
@@ -104,6 +106,7 @@ function figureAsSvg(figure) {
   }
 
   copy(figure);
+  credits.remove();
   figure.classList.remove("paper", "saving");
   return new XMLSerializer().serializeToString(root);
 }

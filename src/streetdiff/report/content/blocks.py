@@ -100,7 +100,8 @@ class Page:
         answer: The picture under the opening sentence. It also shows with scripts off.
         sections: They follow the findings.
         cautions: What a reader must know before going on. They stand under the answer.
-        brief: The blocks of the printed brief, where they are not `answer`.
+        brief: The blocks of the printed brief, where they are not `answer`. The findings follow
+            the first.
         follows_model: Whether the opening sentence and the findings are said for each model.
         terms: Words of this kind, beyond those of `terms.py`, and what each means.
     """

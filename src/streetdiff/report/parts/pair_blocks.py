@@ -52,7 +52,7 @@ def _matrix(result: Result) -> Matrix:
     scale = Scale(np.linspace(0.5, 1, 11).round(2).tolist(), _ENDS, RATE, COOL)
     if measure == "distance":
         scale = Scale.over([0, *rates[measure].clip(0)], ("Alike", "Different"), DISTANCE, COOL)
-    caption = "Places that are alike stand next to each other."
+    caption = "Places that are alike stand near each other, as far as one order allows."
     if values.isna().sum(axis=None) > len(values):
         caption += " A pair is blank if it was not measured, or covers the same ground."
     return Matrix(f"The {measure} of each pair{_of_model(result)}", values, scale, caption, True)

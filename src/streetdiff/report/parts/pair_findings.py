@@ -130,7 +130,7 @@ def common_ground(rates: pd.DataFrame) -> Iterator[str]:
 
 def which_model(result: Result) -> Iterator[str]:
     if len(result.models) > 1:
-        yield f"These rates are those of {result.main_model}. A table has the other models'."
+        yield f"These rates are those of {result.main_model}. The other models' are in a table."
 
 
 def _named(pair: Any) -> str:
