@@ -54,7 +54,7 @@ class Explorer:
         for a, b in pairs:
             opponents.setdefault(a, []).append(b)
             opponents.setdefault(b, []).append(a)
-        verdicts = {}
+        verdicts: dict[tuple[str, ...], Array] = {}
         for label, others in opponents.items():
             scores = self._result.scores(label)
             if "hit" not in scores:  # format 1

@@ -133,7 +133,8 @@ def _cautions(result: Result, page: Page) -> list[str]:
 
 def _first_of(sentences: list[str], what: str) -> list[str]:
     """As many as the brief has room for, and then how many more there are."""
-    letters, kept = 0, []
+    letters = 0
+    kept: list[str] = []
     for sentence in sentences:
         if (letters := letters + len(sentence)) > _BRIEF_LETTERS[what]:
             more = counted(len(sentences) - len(kept), f"further {what[:-1]}")

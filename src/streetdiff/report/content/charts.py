@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from streetdiff.arrays import Array
 from streetdiff.report.content.colours import BLUE, Key, Scale, round_ticks
+from streetdiff.report.wording import number, spanning
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,13 @@ class Range:
     high: float = np.nan
     colour: str = BLUE
     pair: tuple[str, str] | None = None  # the label then opens this pair in the explorer
+
+    @classmethod
+    def of(cls, label: str, figures: Sequence[float], form: str, **look: Any) -> Self:
+        """From a value and the two ends of its interval, which format 1 may lack."""
+        value, low, high = figures
+        text = number(value, form) if np.isnan(low) else spanning(figures, form, "")
+        return cls(label, value, text, low, high, **look)
 
 
 @dataclass(frozen=True)

@@ -123,6 +123,11 @@ class Map:
     has_faint_streets: bool = False
     caption: str = ""
 
+    @property
+    def layers(self) -> list[Areas | Lines]:
+        """From the lowest to the highest."""
+        return [*self.areas, *self.lines]
+
 
 @dataclass(frozen=True)
 class SideBySide:

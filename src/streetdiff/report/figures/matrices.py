@@ -149,7 +149,7 @@ def _clustered(
     axes.spines[:].set_visible(False)
     for row, column in np.argwhere(np.isfinite(values)) if size <= most_numbered else ():
         value = values[row, column]
-        colour = ink_on(to_hex(mesh.cmap(mesh.norm(value))))
+        colour = ink_on(to_hex(tuple(mesh.cmap(mesh.norm(value)))))
         size_pt = min(8, side / size * 72 * 0.34)
         axes.text(
             column + 0.5,

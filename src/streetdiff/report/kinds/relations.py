@@ -23,7 +23,7 @@ from streetdiff.report.content.colours import BLUE, ORANGE
 from streetdiff.report.parts.exhibits import Exhibit
 from streetdiff.report.parts.rates import main_rates, measure_of, whole_range
 from streetdiff.report.parts.tables import MOST_ROWS
-from streetdiff.report.wording import form_of, intervals, listed, spanning
+from streetdiff.report.wording import form_of, intervals, listed
 from streetdiff.results.result import Result
 
 _TITLES = {
@@ -130,10 +130,10 @@ def _group_blocks(result: Result) -> Iterator[Block]:
     measure, form = measure_of(result), form_of(measure_of(result))
     yield from _whose(result)
     rows = [
-        Range(f"{test['column']}: {label}", mean, spanning([mean, *ends], form, ""), *ends, colour)
+        Range.of(f"{test['column']}: {label}", figures, form, colour=colour)
         for _, test in tests.head(_MOST_GROUPINGS).iterrows()
         for side, label, colour in (("within", "same", BLUE), ("between", "different", ORANGE))
-        for mean, *ends in [test.reindex([side, f"{side}_low", f"{side}_high"]).astype(float)]
+        for figures in [test.reindex([side, f"{side}_low", f"{side}_high"]).astype(float).tolist()]
     ]
     figures = pd.Series([figure for row in rows for figure in (row.low, row.value, row.high)])
     yield Ranges(

@@ -26,7 +26,7 @@ from streetdiff.report.parts.rates import (
     with_yardsticks,
 )
 from streetdiff.report.selection import MOST_CITIES
-from streetdiff.report.wording import DISTANCE, MISSING, RATE, form_of, spanning
+from streetdiff.report.wording import DISTANCE, MISSING, RATE, form_of
 from streetdiff.results.result import Result
 
 _ENDS = ("Hard to tell apart", "Easy to tell apart")
@@ -67,7 +67,7 @@ def _ends(result: Result) -> Ranges:
     names = names if measure == "rate" else ["distance", "distance_low", "distance_high"]
     figures = ends[names].to_numpy(float)
     rows = [
-        Range(f"{a} and {b}", row[0], spanning(row, form_of(measure), ""), *row[1:], pair=(a, b))
+        Range.of(f"{a} and {b}", row, form_of(measure), pair=(a, b))
         for (a, b), row in zip(ends[list(_PAIR)].to_numpy(), figures.tolist(), strict=True)
     ]
     held = [0.5, 1] if measure == "rate" else [0]

@@ -163,10 +163,10 @@ class Renderer:
         self.follows_model |= len(self.models) > 1
         had_stills, self.has_stills = self.has_stills, True
         legends = macro("maps", "legends", explorer.legends(), [])
-        maps = self.maps(explorer.first_maps(), legends)
+        figure = self.maps(explorer.first_maps(), legends)
         self.has_stills = had_stills
         parcel = self.parcels.of_json(explorer.data())
-        return macro("explorer", "explorer", explorer, parcel, maps, self)
+        return macro("explorer", "explorer", explorer, parcel, figure, self)
 
     def _table(self, table: Table) -> Markup:
         if table.rows.empty:
@@ -196,7 +196,7 @@ def _legends(maps: Sequence[Map]) -> Markup:
         {"shade": same[0], "has_missing": any((one.steps < 0).any() for one in same), "model": None}
         for same in zip(*shaded, strict=False)
     ]
-    layers = {layer.label: layer for one in maps for layer in [*one.lines, *one.areas]}
+    layers = {layer.label: layer for one in maps for layer in one.layers}
     return macro("maps", "legends", shades, [one for one in layers.values() if one.label])
 
 

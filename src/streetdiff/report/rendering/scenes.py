@@ -64,7 +64,7 @@ class Scenes:
         boxes = ground.box_m(tiles[OUTLINE])
         layers = [
             (layer, Strokes.of_shapes(layer.shapes, ground.origin).thinned(_LAYER_STEP_M / 2))
-            for layer in [*shown.areas, *shown.lines]
+            for layer in shown.layers
         ]
         names = [name for areas in shown.areas for name in _names_of(areas, ground.origin)]
         seen = boxes if shown.view is None else ground.box_m(shown.view)
@@ -161,4 +161,8 @@ def _pattern_in_words(pattern: str, grain: str) -> str:
     if pattern not in PATTERNS:
         return ""
     text = f"{capitalised(pattern)}: {PATTERNS[pattern]}."
-    return text if grain in ("", NO_GRAIN) else f"{text} Its blocks have a {grain} grain."
+    return (
+        text
+        if grain in ("", NO_GRAIN)
+        else f"{text} The streets in and round it have a {grain} grain."
+    )

@@ -72,7 +72,7 @@ def still_of(scene: Scene, size_px: tuple[int, int]) -> Still:
     shares = pixels(np.array([word[2:] for word in words]).reshape(-1, 2)) / size
     ruler_m = round_ticks([0, size[0] / px_per_m])[1]
     ruler = f"{ruler_m / 1000:g} km" if ruler_m >= 1000 else f"{ruler_m:g} m"
-    placed = _apart([word[:2] for word in words], shares, size[1] / size[0])
+    placed = _apart([(str(word[0]), str(word[1])) for word in words], shares, size[1] / size[0])
     return Still(source, placed, (ruler, round(100 * ruler_m * px_per_m / size[0], 2)))
 
 
