@@ -46,15 +46,11 @@ EXPECTED = {
         "Street patterns",
         ["patterns", "pattern-examples", "cities"],
     ),
-    "within": ("The districts of A", "Each district", ["unusual", "district-profiles"]),
-    "resemble": ("Where A looks like B and C", "The parts", ["resemblance", "best-parts"]),
+    "within": ("The districts of A", "Each district", []),
+    "resemble": ("Where A looks like B and C", "The targets", []),
     "similar": ("Cities with streets like those of A", "Candidates", ["ranking", "closest-tiles"]),
     "fit": ("How Site would fit in A", "The plans", ["plans"]),
-    "change": (
-        "Change from Old to New",
-        "The tiles that changed most",
-        ["changed-streets", "change"],
-    ),
+    "change": ("Change from Old to New", "The tiles that changed most", []),
     "experiment": ("Experiment: learning-curve", "Mean rate over the pairs", ["experiment"]),
 }
 

@@ -14,10 +14,10 @@ from streetdiff.network.container import Network
 from streetdiff.tiles.grid import Grid
 
 _STEP_M = 5
-_REDRAWN_M = 8  # a street that moved less than this is the same street
+REDRAWN_M = 8  # a street that moved less than this is the same street
 _CROSSWISE_M = 12  # how far apart two streets count where they cross at a right angle
 _BAND_KM = 1_500  # of street, matched at a time
-_BAND_MARGIN_DEG = 2 * _REDRAWN_M / 111_000
+_BAND_MARGIN_DEG = 2 * REDRAWN_M / 111_000
 _TOTALS = ("before_m", "removed_m", "after_m", "added_m")
 _VERBS = ("removed", "added")
 
@@ -114,7 +114,7 @@ def _match(drawings: Sequence[_Segments], grid: Grid) -> dict[str, Array]:
         for time, (points, places, metres, numbers) in enumerate(samples):
             in_band = (points[:, 1] >= south) & (points[:, 1] < north)
             others = KDTree(samples[1 - time][1], compact_nodes=False, balanced_tree=False)
-            gap_m, _ = others.query(places[in_band], distance_upper_bound=_REDRAWN_M)
+            gap_m, _ = others.query(places[in_band], distance_upper_bound=REDRAWN_M)
             band_cells, row = np.unique(grid.cell_of(points[in_band]), return_inverse=True)
             band_totals = np.zeros((len(_TOTALS), len(band_cells)))
             band_totals[2 * time] = group_sum(row, metres[in_band], len(band_cells))

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import shapely
 
 from streetdiff.arrays import Array
 from streetdiff.cities.city import City
@@ -27,6 +28,11 @@ def streets_km(city: City, origin: Array) -> Array:
     """(streets, 2 ends, 2)"""
     lines: Array = flat_km(city.points, origin)[city.tiles.edges]
     return lines
+
+
+def ground_of(outlines: Array) -> shapely.Geometry:
+    """These tiles as one shape, in degrees."""
+    return shapely.union_all(shapely.buffer(shapely.box(*outlines.T), 1e-4, join_style="mitre"))
 
 
 def is_compared(change: pd.DataFrame) -> pd.Series:

@@ -126,7 +126,8 @@ def _opening(result: Result) -> tuple[str, list[str]]:
 def _cautions(result: Result, page: Page) -> list[str]:
     record = result.record
     failures = [f"Missing from this study: {name}. {why}" for name, why in record.failures.items()]
-    texts = [*failures, *page.cautions, *relations.cautions(result), *record.notes]
+    notes = [note for note in record.notes if note not in page.placed_notes]
+    texts = [*failures, *page.cautions, *relations.cautions(result), *notes]
     names = [*result.labels, *record.failures]
     return list(filter(None, dict.fromkeys(without_commands(text, names) for text in texts)))
 

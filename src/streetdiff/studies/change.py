@@ -80,13 +80,12 @@ def change(
         )
     if study.attribute:
         study.note("The map of change is of the streets' shape alone, without the attributes.")
-    study.note(
-        "The classifier cannot see a local change: a rate of 0.5 does not mean unchanged. "
-        "Read the map of change. Streets that were only added to the map count as added too."
-        if study.models
-        else "The distance cannot see a local change: 0 does not mean unchanged. "
-        "Read the map of change. Streets that were only added to the map count as added too."
-    )
+    if has_rate:
+        figure, same = ("rate", 0.5) if study.models else ("distance", 0)
+        study.note(
+            f"The {figure} cannot see a local change: {same} does not mean unchanged. "
+            "Read the map of change."
+        )
     draft = train_and_rate(study, all_pairs(study.cities)) if has_rate else Draft(study)
     draft.tables |= tables
     return draft.result("change")

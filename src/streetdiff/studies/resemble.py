@@ -37,6 +37,7 @@ from streetdiff.tiles.windows import grid_shifts
 _BEST_PARTS, _TYPICAL_PLACES = 5, 3
 # Each of the city's tiles is shown, so each needs many windows. The targets' windows are pooled.
 _GRIDS, _MOST_TARGET_GRIDS = 16, 4
+_TARGET_FACTS = ("lat", "lon", "area", "kind", "date", "source")
 
 
 @naming_keywords
@@ -158,7 +159,7 @@ def _target_row(city: City, own_scores: Array) -> dict[str, object]:
         "tiles": len(own_scores),
         "fringe_tiles": len(city.tiles) - len(own_scores),
         "own_score": own_scores.mean(),
-        **{name: getattr(facts, name) for name in ("lat", "lon", "kind", "date", "source")},
+        **{name: getattr(facts, name) for name in _TARGET_FACTS},
     }
 
 

@@ -108,9 +108,10 @@ function traceBox(path, box, to) {
   path.rect(left, top, Math.round(to.x(box[2])) - left, Math.round(to.y(box[1])) - top);
 }
 
-function paintTiles(pen, { tiles, shade }, to, theme) {
+function paintTiles(pen, { tiles, shade, hasFaintStreets }, to, theme) {
   const seen = tiles.boxes.flatMap((box, tile) => (meets(box, to.box) ? [tile] : []));
   const trace = (rows) => (path) => rows.forEach((tile) => traceBox(path, tiles.boxes[tile], to));
+  if (!shade && hasFaintStreets) return undefined; // outlines would pass for streets
   if (!shade) return pen.shape(trace(seen), { stroke: theme.muted, opacity: 0.25 });
   shade.colours.forEach((fill, step) => {
     const isLast = step === shade.colours.length - 1;

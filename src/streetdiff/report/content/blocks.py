@@ -102,6 +102,7 @@ class Page:
         cautions: What a reader must know before going on. They stand under the answer.
         brief: The blocks of the printed brief, where they are not `answer`. The findings follow
             the first.
+        placed_notes: Notes of the study that a section gives, so that they are no cautions.
         follows_model: Whether the opening sentence and the findings are said for each model.
         terms: Words of this kind, beyond those of `terms.py`, and what each means.
     """
@@ -112,3 +113,4 @@ class Page:
     brief: Sequence[Block] | None = None
     follows_model: bool = False
     terms: Mapping[str, str] = field(default_factory=dict)
+    placed_notes: Sequence[str] = ()

@@ -1,7 +1,7 @@
 """Maps: streets, tiles in colour, further layers, and a list of places. All is in degrees."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -99,7 +99,9 @@ class Map:
         cities: Labels of the result. Their whole networks are drawn, and by default their tiles.
         shades: Ways to colour the tiles. The reader chooses among several, and the first is shown.
         tiles: In place of the cities' own, a table with `west`, `south`, `east` and `north`. A row
-            whose `tile` is one of the cities' shows that tile's figures. Empty for no tiles.
+            whose `tile` is one of the cities' shows that tile's figures, unless the table has them.
+            Empty for no tiles.
+        figures: More lines for a chosen tile's card: a title, and a text for each of `tiles`.
         lines: Drawn over the streets, in this order.
         areas: Drawn over the tiles.
         places: The list beside the map.
@@ -122,6 +124,7 @@ class Map:
     streets: pd.DataFrame | None = None
     has_faint_streets: bool = False
     caption: str = ""
+    figures: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @property
     def layers(self) -> list[Areas | Lines]:

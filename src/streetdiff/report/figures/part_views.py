@@ -12,7 +12,7 @@ from streetdiff.report.figures.panel import Panel
 from streetdiff.report.figures.style import BLUE, INK, VERDICT_COLOURS, short, styled
 from streetdiff.report.figures.value_maps import draw_lines
 from streetdiff.report.ground import boxes_km, origin_of
-from streetdiff.report.kinds.within import LEAST_OWN_SHARE
+from streetdiff.report.parts.districts import LEAST_OWN_SHARE
 from streetdiff.results.result import Result
 from streetdiff.tiles.properties import PROPERTIES
 

@@ -15,7 +15,7 @@ from streetdiff.cities.city import OUTLINE, City
 from streetdiff.report.figures.maps import draw_squares, draw_streets
 from streetdiff.report.figures.panel import Panel
 from streetdiff.report.figures.style import BLUE, GREY, INK, ORANGE, short, styled
-from streetdiff.report.ground import flat_km, is_compared, origin_of
+from streetdiff.report.ground import flat_km, ground_of, is_compared, origin_of
 from streetdiff.results.result import Result
 from streetdiff.tiles.patterns import FRINGE
 
@@ -70,10 +70,6 @@ def _draw_districts(axes: Axes, borders: dict[str, Any], origin: Array) -> None:
         axes.text(x, y, short(name, 16), ha="center", color=BLUE, bbox=frame, clip_on=True)
 
 
-def _ground_of(city: City) -> Any:
-    return shapely.union_all(shapely.buffer(shapely.box(*city.outlines.T), 1e-4, quad_segs=1))
-
-
 @styled
 def unusual_map(result: Result, *, ax: Axes | None = None) -> Figure:
     """How far each tile's description lies from its city's median tile.
@@ -111,7 +107,7 @@ def unusual_map(result: Result, *, ax: Axes | None = None) -> Figure:
         _number(panel.axes, result.tables["unusual_places"], origin)
     else:  # format 1
         cities = [result.city(label) for label in result.labels]
-        borders = {city.label: _ground_of(city) for city in cities}
+        borders = {city.label: ground_of(city.outlines) for city in cities}
     span = np.nanmin(values, initial=_highest(values)), _highest(values)
     _shade(panel.axes, outlines, values, span, "Distance from the median tile")
     _draw_network(panel.axes, cities, origin)

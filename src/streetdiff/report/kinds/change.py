@@ -1,28 +1,58 @@
 """The report of `change`: one city at two dates or more."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from streetdiff.report.ground import is_compared
+from streetdiff.analysis.matching import REDRAWN_M
+from streetdiff.cities.city import OUTLINE
+from streetdiff.report.content import (
+    Areas,
+    Block,
+    ByCategory,
+    Column,
+    Key,
+    Lines,
+    Map,
+    Page,
+    Scale,
+    Section,
+    Shares,
+    SideBySide,
+    Table,
+    Text,
+)
+from streetdiff.report.content.colours import BLUE, COOL, GREEN, GREY, ORANGE, PURPLE, WARM
+from streetdiff.report.ground import ground_of, is_compared
 from streetdiff.report.kinds.kind import Kind
-from streetdiff.report.parts import pair_findings
+from streetdiff.report.parts import pair_blocks, pair_findings, places
 from streetdiff.report.parts.exhibits import (
     Exhibit,
     classic_exhibits,
     matrix_exhibits,
     pair_exhibits,
 )
-from streetdiff.report.parts.rates import main_rates
+from streetdiff.report.parts.pattern_blocks import PATTERN_KEYS
+from streetdiff.report.parts.rates import differs, main_rates, notes_on_rates
 from streetdiff.report.parts.tables import agreement_table, rates_table
-from streetdiff.report.wording import (
-    counted,
-    listed,
-)
+from streetdiff.report.wording import counted, listed, without_commands
 from streetdiff.results.result import Result
-from streetdiff.tiles.patterns import FRINGE
+from streetdiff.tiles.patterns import FRINGE, PATTERNS
 
 _LEAST_NAMED_SHARE = 0.1
+_METRES = ["added_m", "removed_m"]
+_AMOUNTS = {  # by the most metres of each
+    0: "Nothing",
+    100: "Up to 100 m",
+    300: "To 300 m",
+    1000: "To 1 km",
+    3000: "To 3 km",
+    np.inf: "More",
+}
+_UNCHANGED = "#e4e2da"
 
 
 def title(result: Result) -> str:
@@ -34,22 +64,76 @@ def has_rates(result: Result) -> bool:
     return "rates" in result.tables
 
 
+def has_streets(result: Result) -> bool:
+    """False for a result of format 1."""
+    return "changed_streets" in result.tables
+
+
+def _length(metres: float) -> str:
+    return f"{metres:,.0f} m" if metres < 1000 else f"{metres / 1000:,.1f} km"
+
+
+def _compared(result: Result) -> pd.DataFrame:
+    """A row for each `step` and tile that was compared."""
+    table = result.tables["change"]
+    return table[is_compared(table)].assign(step=table.get("step", 1))
+
+
+def _by_tile(result: Result) -> pd.DataFrame:
+    """The metres of all steps together."""
+    return _compared(result).groupby(["tile", *OUTLINE], sort=False)[_METRES].sum().reset_index()
+
+
+def _most_changed(result: Result) -> pd.DataFrame:
+    tiles = _by_tile(result)
+    moved = tiles[_METRES].sum(axis=1)
+    return places.numbered(tiles.loc[moved[moved > 0].nlargest(places.MOST_PLACES).index])
+
+
+def _totals(tiles: pd.DataFrame, before: str, after: str) -> str:
+    changed = int((tiles[_METRES].sum(axis=1) > 0).sum())
+    added, removed = tiles[_METRES].sum()
+    of_all = f"the {counted(len(tiles), 'tile')} compared"
+    if not changed:
+        return f"From {before} to {after}, no street was added or removed in {of_all}."
+    gained = f"{_length(added)} of streets" if added else "no streets"
+    lost = _length(removed) if removed else "none"
+    return (
+        f"From {before} to {after}, the map gained {gained} and lost {lost}, "
+        f"in {changed:,} of {of_all}."
+    )
+
+
+def _added_and_removed(tile: Any) -> str:
+    parts = ((tile.added_m, "added"), (tile.removed_m, "removed"))
+    return " and ".join(f"{_length(metres)} {verb}" for metres, verb in parts if metres)
+
+
 def findings(result: Result) -> Iterator[str]:
-    table, labels = result.tables["change"], result.labels
-    has_steps = "step" in table
-    for step, tiles in table.groupby("step") if has_steps else [(1, table)]:
-        totals, *others = _totals(tiles)
-        yield f"From {labels[step - 1]} to {labels[step]}: {totals}" if has_steps else totals
-        if "new_patterns" in result.tables:  # format 1 has none
-            patterns = result.tables["new_patterns"]
-            yield from _patterns(patterns[patterns["step"] == step])
-        yield from others
+    labels = result.labels
+    yield _totals(_by_tile(result), labels[0], labels[-1]) + (
+        f" That is the sum of {len(labels) - 1} steps." if len(labels) > 2 else ""
+    )
+    for top in _most_changed(result).head(1).itertuples():
+        where = places.located(top.place)
+        yield f"The tile that changed most lies {where}, with {_added_and_removed(top)}."
+    patterns = result.tables.get("new_patterns", pd.DataFrame(columns=["step", "pattern", "share"]))
+    for step, tiles in _compared(result).groupby("step"):
+        sentences = [_totals(tiles, labels[step - 1], labels[step])] if len(labels) > 2 else []
+        if sentences := [*sentences, *_patterns(patterns[patterns["step"] == step])]:
+            yield " ".join(sentences)
+    if _by_tile(result)[_METRES].any(axis=None):
+        yield (
+            "This compares maps. A street that was only mapped late counts as new, and one that "
+            f"was redrawn over {REDRAWN_M} m away counts as lost and new."
+        )
     if has_rates(result):
-        # The dates share their ground by design, so that is no reason to doubt the rate.
+        # No difference is the usual outcome even of much building, so only a difference is news.
+        # The dates share their ground by design, so that is no reason to doubt it.
         rates = main_rates(result)
         ends = rates[(rates["city_a"] == labels[0]) & (rates["city_b"] == labels[-1])]
-        yield from (pair_findings.verdict(result, pair) for _, pair in ends.iterrows())
-        yield from pair_findings.which_model(result)
+        for _, pair in ends[differs(result, ends)].iterrows():
+            yield f"Even as a whole, {pair_findings.verdict(result, pair)}"
 
 
 def _patterns(patterns: pd.DataFrame) -> Iterator[str]:
@@ -62,59 +146,177 @@ def _patterns(patterns: pd.DataFrame) -> Iterator[str]:
         return
     named = shares.drop(FRINGE, errors="ignore")
     named = named[named >= min(_LEAST_NAMED_SHARE, named.max())]
-    text = listed([f"{share:.0%} {pattern}" for pattern, share in named.items()])
-    scattered = shares.get(FRINGE, 0)
-    rest = f" Another {scattered:.0%} is too scattered to have a pattern." * bool(
-        scattered >= 0.005
-    )
-    yield f"By length, the new streets are {text}.{rest}"
-
-
-def _totals(table: pd.DataFrame) -> Iterator[str]:
-    table = table[is_compared(table)]
-    changed = int((table["added_m"] + table["removed_m"] > 0).sum())
-    yield (
-        f"Streets changed in {changed:,} of {counted(len(table), 'tile')}: "
-        f"{table['added_m'].sum() / 1000:,.1f} km "
-        f"were added and {table['removed_m'].sum() / 1000:,.1f} km removed."
-    )
-    only = table["present"].value_counts()
-    if set(only.index) != {"both"}:
-        yield (
-            f"Tiles with streets at one date only: {only.get('before', 0):,} before, and "
-            f"{only.get('after', 0):,} after."
-        )
+    parts = [f"{share:.0%} {pattern}" for pattern, share in named.items()]
+    if (scattered := shares.get(FRINGE, 0)) >= _LEAST_NAMED_SHARE:
+        parts.append(f"{scattered:.0%} too scattered to have a pattern")
+    yield f"By length, the new streets are {listed(parts)}."
 
 
 def tables(result: Result) -> dict[str, pd.DataFrame]:
-    found = {"The tiles that changed most": _most_changed(result.tables["change"])}
-    if "step" in result.tables["change"]:
-        columns = ["step", "before", "after", "tiles_changed", "added_m", "removed_m"]
+    columns = ["place", "lat", "lon", *_METRES]
+    found = {"The tiles that changed most": _most_changed(result)[columns]}
+    if len(result.labels) > 2:
+        columns = ["step", "before", "after", "tiles_changed", *_METRES]
         found = {"Change at each step": result.tables["steps"][columns]} | found
     return found | rates_table(result) | agreement_table(result) if has_rates(result) else found
 
 
-def _most_changed(change: pd.DataFrame) -> pd.DataFrame:
-    moved = change["added_m"] + change["removed_m"]
-    most = change.loc[moved[moved > 0].nlargest(10).index]
-    centres = {"lat": (most["south"] + most["north"]) / 2, "lon": (most["west"] + most["east"]) / 2}
-    columns = ["step", "tile", "lat", "lon", "present", "distance", "added_m", "removed_m"]
-    return most.assign(**centres).filter(columns)
-
-
 def exhibits(result: Result) -> Iterator[Exhibit]:
-    if "changed_streets" in result.tables:
-        caption = "The added and the removed streets, over the latest network."
-        yield Exhibit("changed-streets", "answer", caption, "changed_streets")
-    caption = "Change in each tile. Grey: too few streets to describe at one date or both."
-    if not is_compared(result.tables["change"]).all():
-        caption += " Grey in all three maps: not compared, as one date may not cover that ground."
-    yield Exhibit("change", "answer", caption, "change_map")
-    if has_rates(result) and len(result.labels) == 2:  # a map of dates would say nothing
-        yield from matrix_exhibits(result)
+    """All are files only: the page has the maps live, and the others say nothing of change."""
+    if has_streets(result):
+        yield Exhibit("changed-streets", "files", "", "changed_streets")
+    yield Exhibit("change", "files", "", "change_map")
+    # A map of three dates by their likeness would say nothing.
+    others = [*matrix_exhibits(result)] if has_rates(result) and len(result.labels) == 2 else []
+    others += pair_exhibits(result) if has_rates(result) else []
+    yield from (replace(one, section="files") for one in [*others, *classic_exhibits(result)])
+
+
+def _changed_lines(result: Result) -> list[Lines]:
+    streets, labels = result.tables["changed_streets"], result.labels
+    is_added = streets["change"] == "added"
+    colours = Scale(range(len(labels)), ("", ""), palette=(BLUE, PURPLE, GREEN)).colours
+    layers = [
+        (
+            "New streets" + (f", by {labels[step]}" if len(labels) > 2 else ""),
+            is_added & (streets["step"] == step),
+            colours[step - 1],
+        )
+        for step in range(1, len(labels))
+    ]
+    return [
+        Lines(label, streets["geometry"][rows], colour)
+        for label, rows, colour in [("Lost streets", ~is_added, ORANGE), *layers]
+        if rows.any()
+    ]
+
+
+def _not_compared(result: Result) -> list[Areas]:
+    table = result.tables["change"]
+    outlines = table.loc[~is_compared(table), OUTLINE].to_numpy(float)
+    if not len(outlines):
+        return []
+    return [Areas("Not compared: a source may not cover it", [ground_of(outlines)], GREY, True)]
+
+
+def _shades(tiles: pd.DataFrame) -> list[ByCategory]:
+    shades = []
+    for column, verb, palette in (("added_m", "added", COOL), ("removed_m", "removed", WARM)):
+        if (metres := tiles[column]).any():
+            keys = list(map(Key, _AMOUNTS.values(), [_UNCHANGED, *palette]))
+            amounts = pd.cut(metres, [-1, *_AMOUNTS], labels=list(_AMOUNTS.values()))
+            shades.append(ByCategory(f"Streets {verb}", amounts, keys))
+    return shades
+
+
+def _maps(result: Result) -> list[Map]:
+    """The streets that changed, if they were saved, and the metres in each tile."""
+    tiles, most = _by_tile(result), _most_changed(result)
+    texts = [f"{_added_and_removed(tile)}." for tile in most.itertuples()]
+    figures = {"Added": tiles["added_m"].map(_length), "Removed": tiles["removed_m"].map(_length)}
+    plain = Map("", result.labels[-1:], tiles=tiles, areas=_not_compared(result), figures=figures)
+    listing = replace(plain, places=places.on_map(most, texts), places_title="Where most changed")
+    by_tile = replace(plain, title="How much changed in each tile", shades=_shades(tiles))
+    if not has_streets(result):
+        caption = "This result is of streetdiff 0.1, which did not save the changed streets."
+        return [replace(listing, title=by_tile.title, shades=by_tile.shades, caption=caption)]
+    by_street = replace(
+        listing,
+        title="New and lost streets",
+        lines=_changed_lines(result),
+        has_faint_streets=True,
+        caption=f"The other streets, and a tile's shape, are those of {result.labels[-1]}.",
+    )
+    return [by_street, by_tile] if len(most) else [by_street]
+
+
+def _before_and_after(result: Result) -> list[Block]:
+    """Round the tile that changed most, at the step when it did."""
+    if (most := _most_changed(result)).empty:
+        return []
+    top, rows = most.iloc[0], _compared(result)
+    step = int(rows[rows["tile"] == top["tile"]].set_index("step")[_METRES].sum(axis=1).idxmax())
+    corners = top[OUTLINE].to_numpy(float).reshape(2, 2)
+    view = (corners + np.diff(corners, axis=0) * [[-0.5], [0.5]]).ravel().tolist()
+    maps = [
+        Map(label, [label], tiles=pd.DataFrame(), view=view)
+        for label in result.labels[step - 1 : step + 1]
+    ]
+    return [SideBySide(f"Before and after, {places.located(top['place'])}", maps)]
+
+
+def _new_patterns(result: Result) -> list[Block]:
+    table = result.tables.get("new_patterns", pd.DataFrame(columns=["pattern"]))
+    if (table["pattern"] == FRINGE).all():
+        return []
+    shares = table.pivot(index="step", columns="pattern", values="share")
+    shares = shares.reindex(columns=list(PATTERNS)).fillna(0)
+    shares = shares.rename(index=lambda step: f"New by {result.labels[step]}")
+    caption = "Only the new streets count. Fringe stands for those that are too scattered."
+    return [Shares("The new streets' length, by their pattern", shares, PATTERN_KEYS, caption)]
+
+
+def _figures(result: Result) -> list[Block]:
+    metres = [
+        Column("added_m", "Added (metres)", "{:,.0f}"),
+        Column("removed_m", "Removed (metres)", "{:,.0f}"),
+    ]
+    steps = [
+        Column("before", "From"),
+        Column("after", "To"),
+        Column("tiles", "Tiles compared"),
+        Column("tiles_changed", "Tiles changed"),
+        *metres,
+        Column("before_m", "All streets before (metres)", "{:,.0f}"),
+        Column("after_m", "All streets after (metres)", "{:,.0f}"),
+    ]
+    street = Column("name", "Street")
+    where = [Column("rank", "Number"), Column("place", "Place"), *places.POSITION]
+    return [
+        Table("Change in all", result.tables.get("steps", pd.DataFrame()), steps),
+        Table("The places that changed most", _most_changed(result), [*where, *metres]),
+        Table("The named streets that changed", _named_streets(result), [street, *metres]),
+    ]
+
+
+def _named_streets(result: Result) -> pd.DataFrame:
+    if not has_streets(result):
+        return pd.DataFrame()
+    streets = result.tables["changed_streets"]
+    lengths = {
+        f"{verb}_m": streets["length_m"].where(streets["change"] == verb, 0)
+        for verb in ("added", "removed")
+    }
+    table = pd.DataFrame(lengths).groupby(streets["name"]).sum()
+    return table.loc[table.sum(axis=1).sort_values(ascending=False).index].reset_index()
+
+
+def page(result: Result) -> Page:
+    answer, *by_tile = _maps(result)
+    on_rates = notes_on_rates(result)
+    as_a_whole: list[Block] = []
     if has_rates(result):
-        yield from pair_exhibits(result)
-    yield from classic_exhibits(result)
+        notes = [without_commands(note, result.labels) for note in on_rates]
+        as_a_whole = [*map(Text, notes), pair_blocks.pairs_table(has_links=False)]
+    sections = [
+        Section("A closer look", [*_before_and_after(result), *by_tile]),
+        Section("What kind of streets are new", _new_patterns(result)),
+        Section("All the figures", _figures(result), is_folded=True),
+        Section("Does the place differ as a whole?", as_a_whole, is_folded=True),
+    ]
+    return Page([answer], sections, placed_notes=on_rates)
 
 
-KIND = Kind(title, findings, tables, exhibits, is_trained=has_rates)
+def methods(result: Result) -> Iterator[str]:
+    yield (
+        "To measure change, points were laid along the streets of each date. A point is added or "
+        f"removed where the other date has no street within {REDRAWN_M} m that runs the same way."
+    )
+    if has_streets(result):
+        yield (
+            "Only ground that both dates cover was compared. A new street's pattern is that of the "
+            "new streets alone, in a disc of a tile's area round it."
+        )
+
+
+KIND = Kind(title, findings, tables, exhibits, is_trained=has_rates, page=page, methods=methods)

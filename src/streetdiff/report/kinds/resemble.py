@@ -1,26 +1,47 @@
 """The report of `resemble`: the parts of one city against some others, taken together."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
 from streetdiff.analysis.parts.resemblance import ALIKE
+from streetdiff.cities.city import OUTLINE
+from streetdiff.report.content import ByValue, Column, Map, Page, Scale, Section, SideBySide, Table
+from streetdiff.report.content.colours import COOL
 from streetdiff.report.kinds.kind import Kind, never
+from streetdiff.report.parts import places
 from streetdiff.report.parts.exhibits import Exhibit
+from streetdiff.report.parts.pattern_blocks import pattern_shades
 from streetdiff.report.parts.tables import MOST_ROWS
-from streetdiff.report.wording import MISSING, counted, intervals, listed
+from streetdiff.report.wording import MISSING, capitalised, counted, intervals, listed
 from streetdiff.results.result import Result
+from streetdiff.sources.places.countries import continent_of, country_name
 
 _STABLE = 0.8
-SCALE = (
-    "A score is the percentage of the targets' own places that look less like the targets. Their "
-    f"own places average 50, and a tile is said to look like them from {ALIKE}."
+_MOST_NAMED = _ABREAST = 3
+_SCORE = (
+    "How much a place looks like the targets, from 0 to 100. Their own places average 50. "
+    f"At {ALIKE} it is more like them than a quarter of their own places are, and counts as alike."
 )
+_SCALE = Scale([0, ALIKE, 50, 75, 100], ("Not alike", "Very alike"), "{:.0f}", COOL)
+
+
+def _targets(result: Result) -> pd.DataFrame:
+    """With a `name`: an atlas's label for a part of a city, without the part."""
+    table = result.tables["targets"]
+    names = [row.target.removesuffix(f", {row.area}") for row in table.itertuples()]
+    return table.assign(name=names)
 
 
 def targets_of(result: Result) -> str:
-    names = result.tables["targets"]["target"].tolist()
-    return listed(names) if len(names) <= 3 else f"{len(names):,} cities"
+    targets = _targets(result)
+    if len(targets) <= _MOST_NAMED:
+        return listed(targets["name"].tolist())
+    codes = targets["country"].fillna("")
+    shared = (set(codes.map(name)) for name in (country_name, continent_of))
+    region = next((names.pop() for names in shared if len(names) == 1), "")
+    return f"a set of {len(targets):,} cities" + (f" ({region})" if region else "")
 
 
 def title(result: Result) -> str:
@@ -31,34 +52,46 @@ def findings(result: Result) -> Iterator[str]:
     city, targets = result.record.subject, targets_of(result)
     overall, tiles = next(result.tables["stability"].itertuples()), result.tables["resemblance"]
     best = result.tables["best_parts"].iloc[0]
-    where = f"lies at {best['lat']:.3f},{best['lon']:.3f} ({best['place']})"
     built_up = counted(overall.tiles_scored, "built-up tile")
     if overall.tiles_alike:
         verb = "looks" if overall.tiles_alike == 1 else "look"
         yield (
-            f"Of the {built_up} of {city}, {overall.tiles_alike:,} {verb} like {targets}. The most "
-            f"alike {where}. Its pattern is {best['pattern']}, and it scores {best['score']:.0f}."
+            f"Of the {built_up} of {city}, {overall.tiles_alike:,} {verb} like {targets}. "
+            f"The highest score is {best['score']:.0f}, {places.located(best['place'], city)}."
         )
+        yield (
+            "Unrelated cities often have a few tiles that look alike, so likeness shows no common "
+            "origin."
+        )
+        yield from _stability(overall.grids, overall.correlation)
     else:
         yield (
             f"No part of {city} looks like {targets}: the highest score of its {built_up} is "
-            f"{int(best['score'])}."
+            f"{best['score']:.0f}."
         )
-    yield SCALE
-    if overall.tiles_alike:
-        yield _stability(overall.grids, overall.tiles_alike_throughout, overall.correlation)
     if fringe := len(tiles) - overall.tiles_scored:
         yield f"Fringe has too few streets for a score: {counted(fringe, 'tile')}."
+    yield from _parts(_targets(result))
 
 
-def _stability(grids: int, throughout: int, correlation: float) -> str:
+def _stability(grids: int, correlation: float) -> Iterator[str]:
     if grids == 1:
-        return "With one position of the grid, nothing shows how stable the map is."
-    text = f"Tiles that look alike at every position of the grid: {throughout:,}."
-    if pd.isna(correlation):
-        return text
-    text += f" The maps from two halves of the positions have a correlation of {correlation:.2f}"
-    return text + ("." if correlation >= _STABLE else ", so read areas, and not single tiles.")
+        yield "Each tile was measured at one spot only, so nothing shows how stable the map is."
+    elif pd.notna(correlation):
+        advice = "" if correlation >= _STABLE else " So read areas, and not single tiles."
+        yield (
+            "Drawn twice, from different spots in each tile, the two maps have a correlation of "
+            f"{correlation:.2f}.{advice}"
+        )
+
+
+def _parts(targets: pd.DataFrame) -> Iterator[str]:
+    parts = targets[targets["name"] != targets["target"]]
+    if len(parts) > _MOST_NAMED:
+        yield f"The atlas has only a part of {len(parts):,} of the targets."
+    elif len(parts):
+        names = [f"{row.name} ({row.area})" for row in parts.itertuples()]
+        yield f"The atlas has only a part of {listed(names)}."
 
 
 def tables(result: Result) -> dict[str, pd.DataFrame]:
@@ -68,19 +101,112 @@ def tables(result: Result) -> dict[str, pd.DataFrame]:
         **{"score (over positions)": scores, "looks alike": best["looks_alike"]}
     )
     return {
-        "The parts with the highest scores": best,
         "The targets": targets[["target", "country", "tiles", "kind", "date"]]
         .astype({"country": "str", "date": "str"})
         .fillna(MISSING)
         .rename(columns={"kind": "mapped by"}),
+        f"The parts with the highest scores: the targets average 50, and {ALIKE} is alike": best,
     }
 
 
 def exhibits(result: Result) -> Iterator[Exhibit]:
-    caption = f"{SCALE} Numbers mark the most alike, if any. Grey is fringe."
-    yield Exhibit("resemblance", "answer", caption, "resemblance_map")
-    caption = "The parts with the highest scores, above the targets' most typical places."
-    yield Exhibit("best-parts", "answer", caption, "best_parts")
+    yield Exhibit("resemblance", "files", "", "resemblance_map")
+    yield Exhibit("best-parts", "files", "", "best_parts")
 
 
-KIND = Kind(title, findings, tables, exhibits, is_trained=never)
+def _alike_parts(result: Result) -> pd.DataFrame:
+    best = result.tables["best_parts"]
+    return places.with_outlines(best[best["looks_alike"]], result.tables["resemblance"])
+
+
+def _described(tile: Any) -> str:
+    return f"{capitalised(tile.pattern)}, with a score of {tile.score:.0f}."
+
+
+def _map(result: Result) -> Map:
+    tiles, best = result.tables["resemblance"], _alike_parts(result)
+    return Map(
+        f"How much each tile looks like {targets_of(result)}",
+        result.labels,
+        [ByValue("Score", tiles["score"], _SCALE, "Fringe: no score"), *pattern_shades(tiles)],
+        tiles,
+        places=places.on_map(best, list(map(_described, best.itertuples()))),
+        places_title="The highest scores",
+    )
+
+
+def _gallery(result: Result) -> SideBySide:
+    """The city's best parts, and then the targets' typical places."""
+
+    def close_up(title: str, tile: Any, **ground: Any) -> Map:
+        view = [getattr(tile, side) for side in OUTLINE]
+        return Map(title, tiles=pd.DataFrame(), view=view, caption=_described(tile), **ground)
+
+    targets, typical = _targets(result).set_index("target"), result.tables["typical_places"]
+    city = result.labels[0]
+    own = [
+        close_up(f"{city}: {tile.place}", tile, cities=[city])
+        for tile in _alike_parts(result).head(_ABREAST).itertuples()
+    ]
+    theirs = [
+        close_up(targets["name"][tile.target], tile, streets=typical.iloc[[row]])
+        for row, tile in enumerate(typical.itertuples())
+    ]
+    caption = "Each of the most typical targets is shown by its tile with the highest score."
+    if "OpenStreetMap" in set(targets["kind"][typical["target"]]):
+        caption += " Map data © OpenStreetMap contributors."
+    heading = "The parts that look alike, and the targets" if own else "What the targets look like"
+    return SideBySide(heading, own + theirs, caption, columns=_ABREAST)
+
+
+def _figures(result: Result) -> list[Table]:
+    parts = [
+        Column("rank", "Number"),
+        Column("place", "Place"),
+        *places.POSITION,
+        Column("pattern", "Street pattern"),
+        Column("score", "Score", "{:.0f}"),
+        Column("score_low", "At its lowest spot", "{:.0f}"),
+        Column("score_high", "At its highest spot", "{:.0f}"),
+        Column("looks_alike", "Looks alike"),
+    ]
+    targets = [
+        Column("name", "City"),
+        Column("country", "Country", country_name),
+        Column("area", "Area"),
+        Column("tiles", "Built-up tiles"),
+        Column("own_score", "Their mean score", "{:.0f}"),
+        Column("kind", "Mapped by"),
+        Column("date", "Date"),
+    ]
+    caption = "Each counts the same, whatever its size. One that is unlike the rest scores low."
+    return [
+        Table("The parts with the highest scores", result.tables["best_parts"], parts),
+        Table("The targets", _targets(result), targets, caption),
+    ]
+
+
+def page(result: Result) -> Page:
+    sections = [
+        Section("Side by side", [_gallery(result)]),
+        Section("All the figures", _figures(result), is_folded=True),
+    ]
+    target = f"A city that {result.record.subject} is set against. They are taken together."
+    return Page([_map(result)], sections, terms={"score": _SCORE, "target": target})
+
+
+def methods(result: Result) -> Iterator[str]:
+    grids, targets = result.record.options["grids"], result.tables["targets"]["target"].tolist()
+    yield (
+        f"The targets were {listed(targets, 40)}. Streets were described in discs of a tile's "
+        f"area, at {counted(grids, 'position')} in each tile, without fringe. A disc was ranked "
+        "among the targets' own discs twice: by its mean Gaussian kernel value with them, and by "
+        "that value less the same with its own city. Its score is the percentile of its lower "
+        "rank among theirs, and a tile has the mean of its discs. Each target weighs the same. "
+        "Scores are not tested, and cannot be compared between studies."
+    )
+    if names := [use.name for use in result.record.attribute_uses]:
+        yield f"The streets' own values joined the description: {listed(names, 99)}."
+
+
+KIND = Kind(title, findings, tables, exhibits, is_trained=never, page=page, methods=methods)

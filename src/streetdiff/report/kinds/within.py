@@ -4,24 +4,42 @@ from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
+import shapely
 
+from streetdiff.analysis.parts.standouts import highest_apart
+from streetdiff.cities.city import OUTLINE
+from streetdiff.report.content import (
+    Areas,
+    Block,
+    ByValue,
+    Column,
+    Map,
+    Page,
+    PairExplorer,
+    Scale,
+    Section,
+    Table,
+    Text,
+)
+from streetdiff.report.content.colours import round_ticks
+from streetdiff.report.ground import ground_of
 from streetdiff.report.kinds.kind import Kind
-from streetdiff.report.parts import pair_findings
+from streetdiff.report.parts import districts, pair_blocks, pair_findings, places
 from streetdiff.report.parts.exhibits import (
     Exhibit,
     classic_exhibits,
     matrix_exhibits,
     pair_exhibits,
 )
-from streetdiff.report.parts.tables import MOST_ROWS, agreement_table, rates_table
-from streetdiff.report.wording import MISSING, counted, listed, number
+from streetdiff.report.parts.pattern_blocks import pattern_shades
+from streetdiff.report.parts.rates import notes_on_rates
+from streetdiff.report.parts.tables import agreement_table, rates_table
+from streetdiff.report.wording import MISSING, capitalised, without_commands
 from streetdiff.results.result import Result
+from streetdiff.tiles.grid import centres_of
 from streetdiff.tiles.patterns import FRINGE
-from streetdiff.tiles.properties import PROPERTIES
 
-LEAST_OWN_SHARE = 0.5  # under it, a district's figures say more of its surroundings than of it
-_STANDS_OUT = 40  # percentiles from the median
-_MOST_NAMED = 3
+_MOST_NAMED_ON_MAP = 60
 
 
 def title(result: Result) -> str:
@@ -38,113 +56,161 @@ def has_profiles(result: Result) -> bool:
     return "districts" in result.tables
 
 
-def findings(result: Result) -> Iterator[str]:
+def _tiles(result: Result) -> pd.DataFrame:
+    """Every tile of the city with its `district`, and no `unusualness` where it is nearly empty."""
+    tiles = result.tables["unusual"]
     if has_profiles(result):
-        yield from _unusual_places(result)
-        yield from _profiles(result)
+        return tiles.assign(unusualness=tiles["unusualness"].where(tiles["pattern"] != FRINGE))
+    # Format 1 has no patterns, and junctions only for the tiles of its districts.
+    known = result.tables["tiles"].drop_duplicates("tile")[["tile", "city", "junctions"]]
+    tiles = tiles.merge(known.rename(columns={"city": "district"}), "left", "tile")
+    is_built_up = tiles["junctions"] >= tiles["junctions"].median() / 2
+    return tiles.assign(unusualness=tiles["unusualness"].where(is_built_up))
+
+
+def _unusual_places(result: Result) -> pd.DataFrame:
+    tiles = _tiles(result)
+    if has_profiles(result):
+        return places.with_outlines(result.tables["unusual_places"], tiles)
+    values, size_m = tiles["unusualness"], result.record.options["tile_size"]
+    candidates = values.where(values > values.median()).to_numpy(float)
+    centres = centres_of(tiles[OUTLINE].to_numpy(float))
+    rows = highest_apart(candidates, centres, size_m, places.MOST_PLACES)
+    return places.numbered(tiles.iloc[rows])
+
+
+def findings(result: Result) -> Iterator[str]:
+    city, unusual = result.record.subject, _unusual_places(result)
+    if unusual.empty:
+        yield f"{city} has too few built-up tiles to name an unusual place."
+    for top in unusual.head(1).itertuples():
+        district = "" if pd.isna(top.district) else f", in the district {top.district}"
+        why = ""
+        if has_profiles(result):
+            why = f" Its plainest difference is in {districts.against_city(top, 'tile')}."
+        where = places.located(top.place, city)
+        yield f"The most unusual place in {city} lies {where}{district}.{why}"
+        yield "Every city has a most unusual place, and unusual is not bad."
+    if has_profiles(result):
+        yield from districts.findings(result)
     if has_rates(result):
-        yield from pair_findings.of_matrix(result)
-
-
-def _against_city(row: Any) -> str:
-    shown = PROPERTIES[row.property]
-    value, of_city = shown.show(row.value), shown.show(row.city_value)
-    return f"{shown.title}: {value}{shown.unit} there, and {of_city} in the city's middling place"
-
-
-def _unusual_places(result: Result) -> Iterator[str]:
-    for top in result.tables["unusual_places"].head(1).itertuples():
-        district = "" if pd.isna(top.district) else f", in {top.district}"
-        yield (
-            f"The place least like the rest of {result.record.subject} lies at {top.lat:.3f},"
-            f"{top.lon:.3f} ({top.place}){district}. Its pattern is {top.pattern}, and its "
-            f"plainest difference is in {_against_city(top)}. Every city has such a place, and "
-            "unusual is not bad."
-        )
-
-
-def _furthest_properties(result: Result) -> pd.DataFrame:
-    """The districts, each with the property whose percentile is furthest from 50."""
-    properties = result.tables["district_properties"].dropna(subset="percentile")
-    properties = properties.assign(gap=(properties["percentile"] - 50).abs())
-    furthest = properties.loc[properties.groupby("district")["gap"].idxmax()]
-    return result.tables["districts"].merge(furthest, how="left", on="district")
-
-
-def _profiles(result: Result) -> Iterator[str]:
-    districts = _furthest_properties(result)
-    is_own = districts["own_share"] >= LEAST_OWN_SHARE
-    stands_out = is_own & (districts["gap"] >= _STANDS_OUT) & (districts["pattern"] != FRINGE)
-    for row in districts[stands_out].nlargest(_MOST_NAMED, "gap").itertuples():
-        side = "above" if row.percentile > 50 else "below"
-        yield (
-            f"{row.district} is furthest from the city in {_against_city(row)}. "
-            f"That is {side} {int(50 + row.gap)}% of the city's places."
-        )
-    has_windows = districts["windows"] > 0
-    if small := districts["district"][has_windows & ~is_own].tolist():
-        yield (
-            f"The figures of {counted(len(small), 'district')} rest mostly on the streets round "
-            f"{'it' if len(small) == 1 else 'them'}: {listed(small)}."
-        )
-    if empty := districts["district"][~has_windows].tolist():
-        yield f"No streets of {result.record.subject} lie in or next to {listed(empty)}."
-    if not len(result.tables["unusual_places"]):
-        yield f"{result.record.subject} has too few tiles with a pattern to name an unusual place."
+        if len(result.labels) > 2:
+            yield f"{len(result.labels):,} districts were large enough to be compared in pairs."
+        yield from pair_blocks.agreement_sentences(result)
+        yield from pair_findings.of_matrix(result, "district")
 
 
 def tables(result: Result) -> dict[str, pd.DataFrame]:
     found = {}
     if has_profiles(result):
-        found["Each district against its city"] = _district_table(result)
-        found["The most unusual places, without fringe"] = _places_table(result)
+        unusual = result.tables["unusual_places"].fillna({"district": MISSING})
+        columns = ["rank", "place", "district", "lat", "lon", "pattern"]
+        found["Each district against its city"] = districts.summary(result)
+        found["The most unusual places, without fringe"] = unusual[columns].assign(
+            **{"plainest difference": districts.in_short(unusual)}
+        )
     return found | rates_table(result) | agreement_table(result) if has_rates(result) else found
 
 
-def _shown(rows: pd.DataFrame) -> list[str]:
-    def text(row: Any) -> str:
-        shown = PROPERTIES[row.property]
-        return f"{shown.title} {shown.show(row.value)} (city {shown.show(row.city_value)})"
-
-    return [MISSING if pd.isna(row.value) else text(row) for row in rows.itertuples()]
-
-
-def _district_table(result: Result) -> pd.DataFrame:
-    districts = _furthest_properties(result).head(MOST_ROWS)
-    shares = districts.merge(result.tables["district_patterns"], "left", ["district", "pattern"])
-    share = shares["share"].map(lambda value: number(value, " {:.0%}"))
-    return pd.DataFrame(
-        {
-            "district": districts["district"],
-            "main pattern": (districts["pattern"] + share).fillna(MISSING),
-            "furthest from the city": _shown(districts),
-            "percentile": districts["percentile"].map(lambda value: number(value, "{:.0f}")),
-            "junctions": districts["junctions"],
-            "rests on its own streets": districts["own_share"].map(lambda v: number(v, "{:.0%}")),
-        }
-    )
-
-
-def _places_table(result: Result) -> pd.DataFrame:
-    places = result.tables["unusual_places"].fillna({"district": MISSING})
-    columns = ["rank", "place", "district", "lat", "lon", "pattern"]
-    return places[columns].assign(**{"plainest difference": _shown(places)})
-
-
 def exhibits(result: Result) -> Iterator[Exhibit]:
-    caption = "How unusual each tile is for its own city. " + (
-        "Numbers mark the most unusual places. Grey is fringe, with too few streets for a pattern."
-        if has_profiles(result)
-        else "Sparse tiles tend to stand out."
-    )
-    yield Exhibit("unusual", "answer", caption, "unusual_map")
+    yield Exhibit("unusual", "files", "", "unusual_map")
     if has_profiles(result):
-        caption = "Each district's percentile among the city's places: 50 is the city's median."
-        yield Exhibit("district-profiles", "answer", caption, "district_profiles")
+        yield Exhibit("district-profiles", "files", "", "district_profiles")
     if has_rates(result):
         yield from matrix_exhibits(result)
         yield from pair_exhibits(result)
     yield from classic_exhibits(result)
 
 
-KIND = Kind(title, findings, tables, exhibits, is_trained=has_rates)
+def _borders(result: Result) -> Areas:
+    """Of the districts that lie on the city. Format 1 has only their tiles."""
+    if has_profiles(result):
+        table = result.tables["districts"].query("windows > 0")
+        names, shapes = table["district"].tolist(), shapely.from_wkb(table["geometry"])
+    else:
+        names = result.labels
+        shapes = [ground_of(result.rows_of("tiles", name)[OUTLINE].to_numpy()) for name in names]
+    is_legible = len(names) <= _MOST_NAMED_ON_MAP
+    return Areas("Borders of the districts", shapes, names=names if is_legible else None)
+
+
+def _why_unusual(place: Any) -> str:
+    district = "" if pd.isna(place.district) else f"In {place.district}. "
+    if not hasattr(place, "pattern"):
+        return district.strip()
+    reason = capitalised(districts.against_city(place, "tile"))
+    return f"{district}{capitalised(place.pattern)}. {reason}."
+
+
+def _map(result: Result) -> Map:
+    tiles, unusual = _tiles(result), _unusual_places(result)
+    scale = Scale(round_ticks(tiles["unusualness"], 12), ("Usual for the city", "Unusual"))
+    missing = "Fringe" if has_profiles(result) else "Nearly empty, or in no district"
+    return Map(
+        f"How unusual each part of {result.record.subject} is",
+        result.labels,
+        [ByValue("Unusualness", tiles["unusualness"], scale, missing), *pattern_shades(tiles)],
+        tiles.assign(city=tiles["district"].fillna(result.record.subject)),
+        areas=[_borders(result)],
+        places=places.on_map(unusual, list(map(_why_unusual, unusual.itertuples()))),
+        places_title="The most unusual places",
+    )
+
+
+def _places_table(result: Result) -> Table:
+    unusual = _unusual_places(result)
+    if has_profiles(result):
+        unusual = unusual.assign(difference=districts.in_short(unusual))
+    columns = [
+        Column("rank", "Number"),
+        Column("place", "Place"),
+        Column("district", "District"),
+        *places.POSITION,
+        Column("unusualness", "Unusualness"),
+        Column("pattern", "Street pattern"),
+        Column("difference", "Plainest difference"),
+    ]
+    return Table("The unusual places in figures", unusual, columns)
+
+
+def page(result: Result) -> Page:
+    profiles: list[Block] = []
+    on_rates = notes_on_rates(result)
+    pairs: list[Block] = [Text(without_commands(note, result.labels), True) for note in on_rates]
+    figures: list[Block] = [_places_table(result)]
+    if has_profiles(result):
+        profiles, figures = districts.charts(result), figures + districts.tables(result)
+    if has_rates(result):
+        pairs += [pair_blocks.overview()] if len(result.labels) > 2 else []
+        pairs += [PairExplorer(), *pair_blocks.models_blocks(result)]
+        figures += [pair_blocks.pairs_table(), pair_blocks.cities_table()]
+    sections = [
+        Section("Each district against its city", profiles),
+        Section("Can the districts be told apart?", pairs),
+        Section("All the figures", figures, is_folded=True),
+    ]
+    unusualness = (
+        "How far the layout of a tile's streets lies from that of the city's middling tile. "
+        "0 is the same."
+    )
+    return Page([_map(result)], sections, terms={"unusualness": unusualness}, placed_notes=on_rates)
+
+
+def methods(result: Result) -> Iterator[str]:
+    if not has_profiles(result):
+        yield (
+            "A tile's unusualness is the distance of its description from the city's median tile. "
+            "The places are the furthest tiles that do not touch, among those that lie in a "
+            "district and have at least half the median number of junctions."
+        )
+        return
+    yield (
+        "A tile's unusualness is the root mean square difference between its measures of shape "
+        "and the median of the tiles that are not fringe, on a fixed scale. The places are the "
+        "furthest such tiles that do not touch. A district's profile is from discs of a tile's "
+        "area that are centred in it: the shares of their patterns, and their median properties, "
+        "each with its percentile among the city's discs. Profiles and places are not tested."
+    )
+
+
+KIND = Kind(title, findings, tables, exhibits, is_trained=has_rates, page=page, methods=methods)

@@ -8,11 +8,11 @@ from streetdiff.report.wording import form_of, listed, spanning
 from streetdiff.results.result import Result
 
 
-def of_cities(result: Result) -> Iterator[str]:
+def of_cities(result: Result, noun: str) -> Iterator[str]:
     cities = result.cities
     if "street_group" not in cities:
         return
-    yield _most_distinctive(cities, "rate" if "mean_rate" in cities else "distance")
+    yield _most_distinctive(cities, "rate" if "mean_rate" in cities else "distance", noun)
     groups = cities.groupby("street_group")["city"].agg(list)
     if len(groups):
         members = "; ".join(
@@ -21,7 +21,7 @@ def of_cities(result: Result) -> Iterator[str]:
         yield f"{len(groups)} groups survive resampling the blocks: {members}."
 
 
-def _most_distinctive(cities: pd.DataFrame, measure: str) -> str:
+def _most_distinctive(cities: pd.DataFrame, measure: str, noun: str) -> str:
     contenders = cities[cities["distinctive_rank_low"] == 1]
     contenders = contenders.sort_values("mean_distance", ascending=False, kind="stable")
     first = contenders.iloc[0]
@@ -31,7 +31,7 @@ def _most_distinctive(cities: pd.DataFrame, measure: str) -> str:
             f"The most distinctive is {first['city']}, with a mean {measure} of "
             f"{spanning(mean, form_of(measure))} against the others."
         )
-    finding = "No one place is shown to be the most distinctive."
+    finding = f"No one {noun} is shown to be the most distinctive."
     if len(contenders) == len(cities):
         return finding
     return f"{finding} It may be {listed(contenders['city'].tolist(), joint='or')}."

@@ -1,5 +1,6 @@
 """The pairs of a study on the page: the matrix, the extremes, and the tables."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -79,9 +80,9 @@ def _ends(result: Result) -> Ranges:
     )
 
 
-def pairs_table() -> Block:
-    """Every pair by the chosen model. Its rows open the explorer."""
-    return ByModel(lambda seen: [_pairs_table(seen)])
+def pairs_table(has_links: bool = True) -> Block:
+    """Every pair by the chosen model. With links, its rows open the explorer."""
+    return ByModel(lambda seen: [replace(_pairs_table(seen), pair=_PAIR if has_links else None)])
 
 
 def _pairs_table(result: Result) -> Table:
@@ -112,7 +113,7 @@ def _pairs_table(result: Result) -> Table:
     if on_common_ground(rates).any():
         columns.append(Column("common_ground", "Ground in common", "{:.0%}"))
     columns.append(Column("note", "Note"))
-    return Table(f"The figures of each pair{_of_model(result)}", rates, columns, pair=_PAIR)
+    return Table(f"The figures of each pair{_of_model(result)}", rates, columns)
 
 
 def models_blocks(result: Result) -> list[Block]:

@@ -21,7 +21,7 @@ _MOST_OVERLAPS = 5
 _MOST_PAIRS = 4
 
 
-def of_matrix(result: Result) -> Iterator[str]:
+def of_matrix(result: Result, noun: str = "place") -> Iterator[str]:
     """The findings where every city was set against every other."""
     rates = main_rates(result)
     apart = rates[~on_common_ground(rates)]
@@ -33,7 +33,7 @@ def of_matrix(result: Result) -> Iterator[str]:
         yield _which_differ(apart)
         if apart["differs"].any():
             yield from _extremes(result, apart)
-            yield from city_findings.of_cities(result)
+            yield from city_findings.of_cities(result, noun)
     yield from common_ground(rates)
     yield from which_model(result)
 

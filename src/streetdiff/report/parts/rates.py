@@ -4,6 +4,8 @@ import pandas as pd
 
 from streetdiff.results.result import Result, with_tables
 
+_ON_RATES = ("cannot see a local change", "so rates are less sure", " no rates, ")
+
 
 def measure_of(result: Result) -> str:
     """The headline figure of a pair."""
@@ -62,3 +64,9 @@ def whole_range(figures: pd.Series, measure: str) -> list[float]:
 
 def asked_pairs(result: Result) -> list[tuple[str, str]]:
     return [(a, b) for a, b in result.record.pairs]
+
+
+def notes_on_rates(result: Result) -> list[str]:
+    """The saved notes that concern only the pairs, for a page whose answer is something else."""
+    notes = dict.fromkeys(result.record.notes)
+    return [note for note in notes if any(words in note for words in _ON_RATES)]

@@ -96,11 +96,15 @@ class Scenes:
             return own
         given = shown.tiles.reindex(columns=["tile", *OUTLINE]).reset_index(drop=True)
         known = own.drop(columns=OUTLINE).drop_duplicates("tile").astype({"tile": object})
-        return given.astype({"tile": object}).merge(known, how="left", on="tile")
+        tiles = given.astype({"tile": object}).merge(known, how="left", on="tile")
+        said = shown.tiles.columns.intersection(known.columns.drop("tile"))
+        return tiles.assign(**{name: shown.tiles[name].array for name in said})
 
     def _tiles_parcel(self, shown: Map, tiles: pd.DataFrame, boxes: Array) -> str:
         if shown.tiles is not None or shown.streets is not None:
-            return self._parcels.of_json(self._tile_data(tiles, boxes))
+            data = self._tile_data(tiles, boxes)
+            data["figures"][:0] = [(title, list(texts)) for title, texts in shown.figures.items()]
+            return self._parcels.of_json(data)
         if (key := tuple(shown.cities)) not in self._tile_parcels:
             self._tile_parcels[key] = self._parcels.of_json(self._tile_data(tiles, boxes))
         return self._tile_parcels[key]
