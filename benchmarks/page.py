@@ -73,7 +73,7 @@ def demo():
     """The CPU time that the report adds to a save, on one core, beside release 0.1.0."""
     with cold_cache() as folder:
         seconds = {"0.1.0": [], "now": []}
-        for turn in range(3):
+        for turn in range(2):
             for name, env in (("0.1.0", released()), ("now", {})):
                 command = [sys.executable, "-c", _WRITE, folder / f"{name}-{turn}", *SAMPLE_CITIES]
                 env = os.environ | env | {"OMP_NUM_THREADS": "1"}

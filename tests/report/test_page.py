@@ -149,7 +149,8 @@ def test_a_link_opens_a_tile_with_its_saved_figures(read_page, folder, result):
 
 
 def test_the_examples_and_the_map_point_at_each_other(reader, result):
-    a, b = reader.page.locator("#explorer .panel > .panel-title").all_inner_texts()
+    a, b = HOSTILE[::4]
+    find_pair(reader, "alert(1) 東京")
     name = reader.choose_place(MAPS, 1)
     scores = result.scores(a, b, "morphology").set_index("tile")["score"]
     assert scores[name] > scores.median()
@@ -267,6 +268,8 @@ def test_other_studies_show_their_saved_figures(read_page, name):
         assert cell.startswith(form.format(getattr(row, measure)))
     assert reader.choose_tile(MAPS) in set(result.tiles["tile"]) and reader.card["place"]
     assert reader.page.locator(".reason").count() == 4
+    if name == "paper":  # it opens on Fine and Twin, which do not differ
+        assert "single tiles may be chance" in reader.text and "Most surely" not in reader.text
     assert ("Always naming the larger" in reader.text) == (name == "paper")
     assert ("coin toss" in reader.page.inner_text("#answer")) >= bool(result.models)
     assert ("Rate (95% interval)" in shown) == bool(result.models)

@@ -141,10 +141,13 @@ class Explorer {
     const without = cities.filter(({ map }) => !map).map(({ label }) => label);
     const lacksVerdicts = this.model && !verdictsParcel;
     this.figure.hidden = without.length === cities.length;
-    byId("no-maps").hidden = !without.length && !lacksVerdicts;
+    const differs = this.figures.differs[this.row];
+    byId("no-maps").hidden = !without.length && !lacksVerdicts && Boolean(differs || !this.model);
     byId("no-maps").textContent = without.length
       ? `The streets of ${without.join(" and ")} are left out, to keep this page small enough to mail.`
-      : "This page does not have the verdict on each tile of this pair.";
+      : lacksVerdicts
+        ? "This page does not have the verdict on each tile of this pair."
+        : "No difference was found, so the verdicts on single tiles may be chance.";
     const span = [0, 1].map((axis) => Math.max(...cities.map(({ map }) => map?.span[axis] ?? 0)));
     const scenes = await Promise.all(cities.map(({ map }) => map && readScene({ ...map, span })));
     const verdicts = verdictsParcel && !without.length ? await readIntegers(verdictsParcel) : null;
@@ -154,7 +157,7 @@ class Explorer {
       const rowOf = (row) => [...verdicts.subarray(start + (row * verdicts.length) / 3).subarray(0, count)].map((one) => (one === UNTESTED ? null : one / 1000));
       const [own, other] = [cities[side], cities[1 - side]];
       const shades = this.data.shades[this.model].map((shade) => verdictShade(shade, rowOf(shade.row), own.label, other.label));
-      return { ...scene, shades: [...shades, ...scene.shades], places: examples(scene, rowOf(1), own, other) };
+      return { ...scene, shades: [...shades, ...scene.shades], places: differs ? examples(scene, rowOf(1), own, other) : [] };
     });
     const titles = shown.find(Boolean)?.shades.map(({ title }) => title) ?? [];
     const menu = this.figure.querySelector("select.shade");
