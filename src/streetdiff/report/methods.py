@@ -73,13 +73,18 @@ def sources_table(result: Result) -> Table:
         [
             (label, facts.source, facts.date, facts.area, without_commands(notes, [label]))
             for label, facts in sources.items()
-            for notes in [" ".join(facts.notes)]
+            for notes in [" ".join(filter(_is_for_readers, facts.notes))]
         ],
         columns=["city", "source", "date", "area", "notes"],
     ).merge(result.cities[["city", "tiles", "tiles_left_out"]], "left")
     headings = {"city": "Place", "source": "Source", "date": "Date", "area": "Area"}
     headings |= {"tiles": "Tiles used", "tiles_left_out": "Tiles left out", "notes": "Notes"}
     return Table("Each place's data", rows, [Column(*heading) for heading in headings.items()])
+
+
+def _is_for_readers(note: str) -> bool:
+    """The account of cleaning counts the tiles' junctions, which is not the city's count."""
+    return not note.startswith("Cleaning (")
 
 
 def _by_value(values: Mapping[str, str]) -> str:

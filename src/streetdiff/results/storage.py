@@ -21,7 +21,14 @@ from streetdiff.results.kinds import GEOPACKAGE_OF, layers_of
 from streetdiff.results.record import Record
 
 FORMAT_VERSION = 2
-_NOT_EXPORTED = ("left_out", "sketches", "indicator_columns", "atlas_values", "match_streets")
+_NOT_EXPORTED = (
+    "left_out",
+    "sketches",
+    "indicator_columns",
+    "atlas_values",
+    "match_streets",
+    "district_tiles",
+)
 _MATRICES = {"rate": "matrix.csv", "distance": "distances.csv"}
 _DAMAGE = (OSError, ValueError, KeyError, TypeError, AttributeError, pa.ArrowException)
 

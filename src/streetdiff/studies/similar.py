@@ -150,7 +150,7 @@ def _in_the_atlas(
         [points] = tile_points([subject], study.settings.evaluation.grids)
         found = {"closest_tiles": matches.closest_tiles(subject, points, searched.tiles(), names)}
         if has_districts:
-            means = _district_means(study, points, polygons)
+            means = _district_means(draft, points, polygons)
             places = (squares(tiles, subject.tiling.tile_size) for tiles in searched.tiles())
             found["neighbourhoods"] = matches.closest_neighbourhoods(means, places, names)
         draft.tables |= matches.as_saved(found)
@@ -173,7 +173,7 @@ def _among_candidates(study: Study, has_districts: bool, polygons: Districts | N
     names = pd.DataFrame(list(countries.items()), columns=["city", "country"], dtype="str")
     found = {"closest_tiles": matches.closest_tiles(subject, points, tiles, names)}
     if has_districts:
-        means = _district_means(study, points, polygons)
+        means = _district_means(draft, points, polygons)
         places = chain.from_iterable(
             map(matches.neighbourhoods_of, others, tiles, repeat(polygons))
         )
@@ -189,9 +189,16 @@ def _note_yardstick(draft: Draft, what: str) -> None:
             draft.study.note(note)
 
 
-def _district_means(study: Study, points: Array, polygons: Districts | None) -> dict[str, Array]:
-    subject = study.cities[0]
+def _district_means(draft: Draft, points: Array, polygons: Districts | None) -> dict[str, Array]:
+    """Also keeps each district's tiles, so that the report can show where it lies."""
+    study, subject = draft.study, draft.study.cities[0]
     parts = divide(subject, polygons)
+    members = [
+        (name, tile) for name, rows in parts.items() for tile in subject.table["tile"].iloc[rows]
+    ]
+    draft.tables["district_tiles"] = pd.DataFrame(
+        members, columns=["district", "tile"], dtype="str"
+    )
     if polygons is None:
         study.note(sectors_note(subject))
     if empty := [name for name, rows in parts.items() if not len(rows)]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from streetdiff.report.kinds.kind import Kind, never
+from streetdiff.report.pages.describe import lead, page
 from streetdiff.report.parts import patterns
 from streetdiff.report.parts.exhibits import (
     WORLD,
@@ -52,10 +53,10 @@ def tables(result: Result) -> dict[str, pd.DataFrame]:
 
 
 def exhibits(result: Result) -> Iterator[Exhibit]:
-    yield from patterns.pattern_exhibits(result)
-    yield Exhibit("cities", "answer", "The tiles and their streets.", "city_maps")
+    yield from patterns.pattern_exhibits(result, "files")
+    yield Exhibit("cities", "files", "The tiles and their streets.", "city_maps")
     yield WORLD
     yield from classic_exhibits(result)
 
 
-KIND = Kind(title, findings, tables, exhibits, is_trained=never)
+KIND = Kind(title, findings, tables, exhibits, is_trained=never, page=page, lead=lead)

@@ -6,6 +6,8 @@ import pandas as pd
 
 from streetdiff.analysis.survival import CONTRADICTED, HOLDS, NOT_SHOWN, OUTCOMES
 from streetdiff.report.kinds.kind import Kind
+from streetdiff.report.pages.experiment import methods, page
+from streetdiff.report.pages.settings import in_words
 from streetdiff.report.parts.exhibits import (
     Exhibit,
 )
@@ -15,11 +17,23 @@ from streetdiff.results.result import Result
 from streetdiff.studies.experiments import AS_GIVEN
 
 _MOST_CLAIMS = 3  # that a sentence spells out
-_KINDS = {"difference": "differences", "extreme": "extremes", "order": "orders", "group": "groups"}
+_KINDS = {
+    "difference": "that a pair differs",
+    "extreme": "on the most or least alike",
+    "order": "on the order of pairs",
+    "group": "on groups",
+}
+_QUESTIONS = {
+    "tune": "Which settings suit the models?",
+    "layers": "How many layers does the model need?",
+    "learning-curve": "How many tiles does the model need?",
+    "features": "What does the model need to see?",
+    "sensitivity": "Do the findings depend on the settings?",
+}
 
 
 def title(result: Result) -> str:
-    return f"Experiment: {result.record.experiment}"
+    return f"Experiment: {_QUESTIONS[result.record.experiment or '']}"
 
 
 def findings(result: Result) -> Iterator[str]:
@@ -32,19 +46,38 @@ def findings(result: Result) -> Iterator[str]:
         yield _span(model, rows)
 
 
+def lead(result: Result) -> str:
+    """Of the first model."""
+    table = result.tables["experiment"].dropna(subset="mean_rate")
+    if table.empty:
+        return "No setting gave a rate."
+    model = table["model"].iloc[0]
+    claims = result.tables.get("survival", pd.DataFrame(columns=["model", *OUTCOMES]))
+    claims = claims[claims["model"] == model]
+    if not (settings := int(claims[list(OUTCOMES)].head(1).sum(axis=None))):
+        return next(findings(result))
+    held, contradicted = (claims[HOLDS] == settings).sum(), (claims[CONTRADICTED] > 0).sum()
+    return (
+        f"Of {counted(len(claims), 'finding')}{f' of {model}' * (len(result.models) > 1)}, "
+        f"{held:,} {'holds' if held == 1 else 'hold'} under every other setting that was tried "
+        f"({settings}), and {f'{contradicted:,}' if contradicted else 'none'} "
+        f"{'are' if contradicted > 1 else 'is'} contradicted under any."
+    )
+
+
 def _span(model: str, rows: pd.DataFrame) -> str:
     varied = rows[rows["setting"] != AS_GIVEN].sort_values("mean_rate")
     if varied.empty:
         return f"{model} has a mean rate of {rows['mean_rate'].iloc[0]:.2f}."
     (low, at_low), (high, at_high) = (
-        (f"{row.mean_rate:.2f}", f"{row.setting.replace('_', ' ')} {row.value}")
+        (f"{row.mean_rate:.2f}", in_words(row.setting, row.value))
         for row in varied.iloc[[0, -1]].itertuples()
     )
     if low == high:
         where = f"with {at_low}" if len(varied) == 1 else f"under all {len(varied)} settings"
         return f"The mean rate of {model} is {low} {where}."
     return (
-        f"The mean rate of {model} runs from {low} ({at_low}) to {high} ({at_high}). "
+        f"The mean rate of {model} runs from {low}, with {at_low}, to {high}, with {at_high}. "
         "The settings were not tested against each other, so none is shown to be best."
     )
 
@@ -77,7 +110,7 @@ def _survival(model: str, claims: pd.DataFrame) -> Iterator[str]:
                 for _, row in worst.iterrows()
             )
             more = len(rows) - len(worst)
-            yield f"{heading}: {listed}" + f" survival.csv has {more:,} more." * bool(more)
+            yield f"{heading}: {listed}" + f" The table of findings has {more:,} more." * bool(more)
 
 
 def tables(result: Result) -> dict[str, pd.DataFrame]:
@@ -96,7 +129,7 @@ def tables(result: Result) -> dict[str, pd.DataFrame]:
 
 def exhibits(result: Result) -> Iterator[Exhibit]:
     caption = "The mean rate over all pairs, under each setting."
-    yield Exhibit("experiment", "answer", caption, "experiment")
+    yield Exhibit("experiment", "files", caption, "experiment")
 
 
-KIND = Kind(title, findings, tables, exhibits)
+KIND = Kind(title, findings, tables, exhibits, page=page, lead=lead, methods=methods)

@@ -1,12 +1,14 @@
 """The report of `similar`: one city against its candidates."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from streetdiff.analysis.likeness import on_common_ground
 from streetdiff.report.kinds.kind import Kind
+from streetdiff.report.pages.similar import methods, page, ranked
 from streetdiff.report.parts import pair_findings
 from streetdiff.report.parts.exhibits import (
     WORLD,
@@ -17,6 +19,7 @@ from streetdiff.report.parts.exhibits import (
 from streetdiff.report.parts.rates import main_rates
 from streetdiff.report.parts.tables import MOST_ROWS, agreement_table, figure_columns, models_table
 from streetdiff.report.wording import (
+    counted,
     figure_of,
     intervals,
     listed,
@@ -43,6 +46,24 @@ def findings(result: Result) -> Iterator[str]:
     yield from pair_findings.which_model(result)
 
 
+def lead(result: Result) -> str:
+    """Without figures, where that claims no more than the first finding, or else that finding."""
+    ranking, subject, rates = ranked(result), result.record.subject, main_rates(result)
+    is_tested = "rank_low" in ranking and len(ranking) > 1
+    is_far = _is_of_atlas(result) and any(_nothing_close(result))
+    if not is_tested or is_far or not rates["differs"][~on_common_ground(rates)].any():
+        return next(findings(result), "No candidate could be measured.")
+    first = ranking.iloc[0]
+    among = f"Of {len(ranking):,} {'places in the atlas' if _is_of_atlas(result) else 'candidates'}"
+    if first["rank_high"] == 1:
+        return f"{among}, the streets of {first.city} are the most like those of {subject}."
+    rivals = int(ranking["tied_with_first"].iloc[1:].sum())
+    return (
+        f"{among}, the streets of {first.city} come closest to those of {subject}, but its lead "
+        f"over {counted(rivals, 'other') if rivals else 'the next'} is too small to be sure of."
+    )
+
+
 def _is_of_atlas(result: Result) -> bool:
     return "key" in result.tables["ranking"]
 
@@ -67,7 +88,7 @@ def _neighbourhoods(result: Result) -> Iterator[str]:
         )
         more = "; and others in the table" if len(best) > _MOST_DISTRICTS else ""
         yield (
-            "The neighbourhoods with the nearest descriptions, which no test puts before the next: "
+            "The closest neighbourhoods found, which no test puts before the next: "
             f"{'; '.join(matches.head(_MOST_DISTRICTS))}{more}."
         )
 
@@ -108,7 +129,7 @@ def _ranking(result: Result) -> Iterator[str]:
             else f"Any of {len(contenders):,} may be"
         )
         yield (
-            f"{among}, no one is shown to be the most like {subject}. {which}. "
+            f"{among}, none is shown to be the most like {subject}. {which}. "
             f"{first.city} has the lowest distance, with {figure_of(first)}.{context}"
         )
     if is_picked:
@@ -166,17 +187,12 @@ def tables(result: Result) -> dict[str, pd.DataFrame]:
 
 
 def exhibits(result: Result) -> Iterator[Exhibit]:
-    yield Exhibit("ranking", "answer", "The candidates in order, with 95% intervals.", "ranking")
-    yield Exhibit(
-        "closest-tiles",
-        "answer",
-        "Top row: tiles of the city. Below each: the closest elsewhere, at one scale."
-        " closest_tiles.csv has every tile.",
-        "closest_tiles",
-    )
+    yield Exhibit("ranking", "files", "The candidates in order, with 95% intervals.", "ranking")
+    caption = "Top row: tiles of the city. Below each: the closest elsewhere, at one scale."
+    yield Exhibit("closest-tiles", "files", caption, "closest_tiles")
     yield from pair_exhibits(result)
     yield WORLD
-    yield from classic_exhibits(result)
+    yield from (replace(one, section="files") for one in classic_exhibits(result))
 
 
-KIND = Kind(title, findings, tables, exhibits)
+KIND = Kind(title, findings, tables, exhibits, page=page, lead=lead, methods=methods)

@@ -30,7 +30,7 @@ def of_mixes(result: Result) -> Iterator[str]:
         shares = [f"{row.share:.0%} {row.pattern}" for row in others if row.share >= _WORTH_NAMING]
         yield f"{label} is {listed([f'{first.share:.0%} {first.pattern} {interval}', *shares])}."
     if len(labels) > _MOST_CITIES:
-        yield f"patterns.csv has the street patterns of all {len(labels):,} cities."
+        yield f"A table has the street patterns of all {len(labels):,} cities."
 
 
 def limits(result: Result, labels: list[str]) -> Iterator[str]:
@@ -71,7 +71,7 @@ def mix_table(result: Result) -> dict[str, pd.DataFrame]:
 
 
 def pattern_exhibits(
-    result: Result, section: Literal["answer", "setting"] = "answer"
+    result: Result, section: Literal["answer", "setting", "files"] = "answer"
 ) -> Iterator[Exhibit]:
     if len(_mixes(result)):
         yield Exhibit("patterns", section, "The street pattern of each tile.", "pattern_map")
