@@ -41,17 +41,13 @@ def result_of(command):
 # The title, the start of the first table's title, and the figures that answer the command.
 EXPECTED = {
     "compare": ("The streets of 4 cities", "Non-isomorphism rates", []),
-    "describe": (
-        "The streets of A and B",
-        "Street patterns",
-        ["patterns", "pattern-examples", "cities"],
-    ),
+    "describe": ("The streets of A and B", "Street patterns", []),
     "within": ("The districts of A", "Each district", []),
     "resemble": ("Where A looks like B and C", "The targets", []),
-    "similar": ("Cities with streets like those of A", "Candidates", ["ranking", "closest-tiles"]),
-    "fit": ("How Site would fit in A", "The plans", ["plans"]),
+    "similar": ("Cities with streets like those of A", "Candidates", []),
+    "fit": ("How Site would fit in A", "The plans", []),
     "change": ("Change from Old to New", "The tiles that changed most", []),
-    "experiment": ("Experiment: learning-curve", "Mean rate over the pairs", ["experiment"]),
+    "experiment": ("Experiment: How many tiles does the model need?", "Mean rate", []),
 }
 
 

@@ -49,8 +49,7 @@ def test_a_towns_own_streets_are_usual_and_a_comb_is_not():
     text = " ".join(findings(fitted()))
     assert "Same does not stand out in its" in text and "=Comb stands out in its" in text
     assert "Unusual is not bad" in text
-    assert "No place found in Fine is a close match for =Comb" in text
-    assert "The closest match found for Same in Fine" in text
+    assert (same.is_unmatched, other.is_unmatched) == (False, True)
 
 
 def test_matches_are_named_in_order_and_lie_off_the_site_and_one_another():

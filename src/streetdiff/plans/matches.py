@@ -16,7 +16,7 @@ from streetdiff.tiles.grid import centres_of
 
 MATCHES = 3
 _SHORTLISTED_TILES, _SHORTLISTED_CITIES = 60, 5
-_STREETS_ROUND_M = 1000
+_STREETS_ROUND_M, _SHOWN_ROUND_M = 1000, 150
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,8 @@ def _match(city: str, centre_m: Array, distance: float, window: Window, terrain:
     is_near = great_circle_m(network.junctions, centre) < window.radius_m + _STREETS_ROUND_M
     lines = network.paths.take(is_near[network.ends].any(axis=1)).lines()
     outline = shapely.transform(window.shape, lambda points: points + centre_m)
-    cut = shapely.clip_by_rect(
-        shapely.transform(lines, plane.to_metres), *outline.buffer(100).bounds
-    )
+    view = shapely.Point(centre_m).buffer(window.radius_m + _SHOWN_ROUND_M)
+    cut = shapely.clip_by_rect(shapely.transform(lines, plane.to_metres), *view.bounds)
     return Match(
         city,
         centre,

@@ -251,8 +251,9 @@ class Panel {
     const [latText, lonText] = [lat, ((east + 540) % 360) - 180].map((degrees) => degrees.toFixed(4));
     const href = `https://www.openstreetmap.org/?mlat=${latText}&mlon=${lonText}#map=15/${latText}/${lonText}`;
     const link = element("a", { href, target: "_blank", rel: "noopener noreferrer" }, "See it on OpenStreetMap");
+    const said = ["Street pattern", ...tiles.figures.map(([title]) => title)];
     const facts = tile < 0 ? [] : [
-      ...shades.filter(({ title }) => title !== "Street pattern").map(({ title, texts }) => [title, texts[tile]]),
+      ...shades.filter(({ title }) => !said.includes(title)).map(({ title, texts }) => [title, texts[tile]]),
       ...tiles.figures.map(([title, texts]) => [title, texts[tile]]).filter(([, text]) => text !== "–"),
     ];
     const names = this.streetsIn(box).slice(0, 5).join(", ");

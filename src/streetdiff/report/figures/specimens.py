@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from textwrap import fill
 
 import numpy as np
 import shapely
@@ -14,7 +15,7 @@ from streetdiff.cities.streets_inside import streets_inside
 from streetdiff.geometry.earth import offset_m
 from streetdiff.report.figures.labels import name_points
 from streetdiff.report.figures.panel import Panel
-from streetdiff.report.figures.style import GREY, INK, ORANGE, short, short_apart, styled
+from streetdiff.report.figures.style import GREY, INK, ORANGE, short_apart, styled
 from streetdiff.report.ground import one_line
 from streetdiff.report.selection import shown_cities
 from streetdiff.results.result import Result
@@ -23,7 +24,7 @@ from streetdiff.tiles.container import Tiles
 from streetdiff.tiles.properties import PROPERTIES
 
 _FRAME = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]]) / 2
-_PITCH = np.array([1.12, -1.4])
+_PITCH, _LINE = np.array([1.12, -1.4]), 0.1
 
 
 def _straight(tile: Tiles) -> Array:
@@ -31,17 +32,25 @@ def _straight(tile: Tiles) -> Array:
     return lines
 
 
+def _pitch(titles: Sequence[str]) -> Array:
+    """From one tile to the next, in their sides, with room for the tallest title."""
+    pitch: Array = _PITCH - (0, _LINE * max(title.count("\n") for title in titles))
+    return pitch
+
+
 def _draw_tiles(axes: Axes, tiles: Sequence[Array], titles: Sequence[str], columns: int) -> None:
     """Each tile is its segments in metres from its centre, (segments, 2 ends, 2)."""
     side_m = max(2 * float(np.abs(tile).max(initial=0)) for tile in tiles)
+    pitch = _pitch(titles)
+    top = -pitch[1] - 0.6
     for number, (tile, title) in enumerate(zip(tiles, titles, strict=True)):
-        centre = _PITCH * divmod(number, columns)[::-1]
+        centre = pitch * divmod(number, columns)[::-1]
         axes.plot(*(centre + _FRAME).T, color=GREY, linewidth=0.5)
         axes.plot(*one_line(centre + tile / side_m), color=INK, linewidth=0.5)
         axes.text(centre[0], centre[1] + 0.54, title, ha="center", va="bottom", size=7)
     rows = -(-len(tiles) // columns)
     axes.set(
-        xlim=(-0.56, columns * _PITCH[0] - 0.56), ylim=(rows * _PITCH[1] + 0.8, 0.8), aspect="equal"
+        xlim=(-0.56, columns * pitch[0] - 0.56), ylim=(rows * pitch[1] + top, top), aspect="equal"
     )
     axes.set_axis_off()
 
@@ -126,9 +135,15 @@ def closest_tiles(result: Result, count: int = 6, *, ax: Axes | None = None) -> 
     rows = cells(result, count)
     titles, tiles = zip(*chain.from_iterable(rows), strict=True)
     columns = len(rows[0])
-    panel = Panel(ax, (7.2, 7.2 / columns * 1.25 * len(rows)), (0, 0, 1, 1))
+    height = _pitch(titles)[1] / -_PITCH[0]
+    panel = Panel(ax, (7.2, 7.2 / columns * height * len(rows)), (0, 0, 1, 1))
     _draw_tiles(panel.axes, tiles, titles, columns)
     return panel.figure
+
+
+def _title(label: str) -> str:
+    """The label of a part of a city takes up to three lines."""
+    return fill(label, 19, max_lines=3, placeholder="…")
 
 
 def _candidate_matches(result: Result, count: int) -> list[list[tuple[str, Array]]]:
@@ -146,7 +161,7 @@ def _candidate_matches(result: Result, count: int) -> list[list[tuple[str, Array
 
     def cell(label: str, name: str) -> tuple[str, Array]:
         city = cities[label]
-        return short(label, 18), _straight(city.tiles[(city.table["tile"] == name).to_numpy()])
+        return _title(label), _straight(city.tiles[(city.table["tile"] == name).to_numpy()])
 
     return [[cell(*pair) for pair in row] for row in rows]
 
@@ -161,11 +176,11 @@ def _atlas_matches(result: Result, count: int) -> list[list[tuple[str, Array]]]:
     own, matches = [], []
     for number, (row, name) in enumerate(shown["tile"].items()):
         lines = streets["line"][streets["outline"] == number].to_numpy()
-        own.append((short(subject.label, 18), _segments(lines, subject.centres[row])))
+        own.append((_title(subject.label), _segments(lines, subject.centres[row])))
         match = best.loc[name]
         lines = shapely.from_wkb(stored["geometry"][stored["tile"] == name].to_numpy())
         matches.append(
-            (short(match["city"], 18), _segments(lines, match[["lon", "lat"]].to_numpy(float)))
+            (_title(match["city"]), _segments(lines, match[["lon", "lat"]].to_numpy(float)))
         )
     return [own, matches]
 

@@ -57,11 +57,13 @@ def lead(result: Result) -> str:
     if not (settings := int(claims[list(OUTCOMES)].head(1).sum(axis=None))):
         return next(findings(result))
     held, contradicted = (claims[HOLDS] == settings).sum(), (claims[CONTRADICTED] > 0).sum()
+    whose = f" of {model}" * (len(result.models) > 1)
+    tried = f"{counted(settings, 'other setting')} tried"
+    if len(claims) == held:
+        return f"Every finding{whose} holds under the {tried}."
     return (
-        f"Of {counted(len(claims), 'finding')}{f' of {model}' * (len(result.models) > 1)}, "
-        f"{held:,} {'holds' if held == 1 else 'hold'} under every other setting that was tried "
-        f"({settings}), and {f'{contradicted:,}' if contradicted else 'none'} "
-        f"{'are' if contradicted > 1 else 'is'} contradicted under any."
+        f"Of {counted(len(claims), 'finding')}{whose}, {held:,} held throughout the {tried}, and "
+        f"{contradicted or 'none'} {'were' if contradicted > 1 else 'was'} contradicted."
     )
 
 

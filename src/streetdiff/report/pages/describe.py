@@ -31,16 +31,18 @@ from streetdiff.tiles.patterns import PATTERNS
 _MOST_MAPS, _MOST_IN_ANSWER, _MOST_NAMED = 12, 4, 4
 _SHADES = {
     "dead_ends": (
-        "Dead ends, as a share of junctions",
-        Scale([0, 0.1, 0.2, 0.3, 0.4, 0.5], ("Few", "Many"), "{:.0%}", is_open=True),
+        "Dead ends",
+        Scale(
+            [0, 0.1, 0.2, 0.3, 0.4, 0.5], ("Few of the junctions", "Many"), "{:.0%}", is_open=True
+        ),
     ),
     "block_size_ha": (
         "Block size",
         Scale([0, 0.5, 1, 2, 4, 8], ("Small", "Large"), "{:.1f} ha", COOL, is_open=True),
     ),
     "grid_alignment": (
-        "Streets on one grid, as a share of their length",
-        Scale([0, 0.2, 0.4, 0.6, 0.8, 1], ("Few", "All"), "{:.0%}", COOL),
+        "Streets on one grid",
+        Scale([0, 0.2, 0.4, 0.6, 0.8, 1], ("Little of their length", "All"), "{:.0%}", COOL),
     ),
 }
 

@@ -176,12 +176,12 @@ def _properties(result: Result, plan: Any) -> Table:
         return pd.Series(map(shown, rows["property"], rows[column]), rows.index)
 
     span = texts("surroundings_low") + " to " + texts("surroundings_high")
-    units = {name: one.unit for name, one in PROPERTIES.items() if one.suffix == "%"}
+    units = {
+        name: f", as a share{one.unit}" for name, one in PROPERTIES.items() if one.suffix == "%"
+    }
+    units["junction_count"] = " inside the outline"
     rows = rows.assign(
-        what=[
-            capitalised(TITLES[name]) + (f", as a share{units[name]}" if name in units else "")
-            for name in rows["property"]
-        ],
+        what=[capitalised(TITLES[name]) + units.get(name, "") for name in rows["property"]],
         own=texts("value"),
         around=(texts("surroundings") + " (" + span + ")").where(rows["surroundings"].notna()),
         city=texts("whole_city").where(rows["whole_city"].notna()),

@@ -77,6 +77,8 @@ def indicator_blocks(result: Result) -> list[Block]:
             "the percentile in brackets. The top and bottom tenths are very high and very low, and "
             "the middle four tenths are middling. High is neither good nor bad."
         )
+        if any(facts.area_kind != "urban" for facts in result.record.sources.values()):
+            caption += " An area that takes in countryside tends to have longer streets."
     words = pd.DataFrame([_WORDS[name] for name in values], values.columns)
     name, meaning = Column("name", "Indicator"), Column("meaning", "What it means")
     if len(values) <= _MOST_COLUMNS:

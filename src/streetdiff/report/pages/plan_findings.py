@@ -144,8 +144,9 @@ def _connections(plan: Any, table: pd.DataFrame) -> str:
         before, after = (state(measure, table[when][measure]) for when in ("before", "after"))
         return f"stay at {after}" if before == after else f"go from {before} to {after}"
 
+    replaced = f"{plan.replaced_km:,.1f} km" if plan.replaced_km else "none"
     text = (
-        f"{plan.plan} has {plan.street_km:,.1f} km of streets, replaces {plan.replaced_km:,.1f} km "
+        f"{plan.plan} has {plan.street_km:,.1f} km of streets, replaces {replaced} "
         f"and meets existing streets at {counted(plan.joins, 'point')}. On and beside the site, "
         f"junctions {change('junctions')}, and dead ends {change('dead_ends')}."
     )

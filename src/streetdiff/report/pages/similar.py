@@ -11,6 +11,7 @@ import shapely
 from streetdiff.analysis.likeness import on_common_ground
 from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE
+from streetdiff.geometry.earth import great_circle_m, middle
 from streetdiff.report.content import (
     Areas,
     Axis,
@@ -128,7 +129,7 @@ def _order(result: Result, most: int) -> list[Block]:
         for city, row in zip(first["city"], figures.tolist(), strict=True)
     ]
     which = f"first {len(first)} of {len(ranking):,}" if len(ranking) > most else "candidates"
-    axis = Axis.over(capitalised(measure), whole_range(pd.Series(figures.ravel()), measure))
+    axis = Axis.over(capitalised(measure), whole_range(pd.Series(figures.ravel()).clip(0), measure))
     caption = f"Further left is more like {subject}. Lines are 95% intervals."
     return [Ranges(f"The {which}, by their {measure}", rows, axis, caption)]
 
@@ -176,13 +177,13 @@ def _match_map(result: Result, match: Any, name: str, side_m: float, key: str) -
         streets = kept[kept[key] == getattr(match, key)]
     mismatch = match.distance if key == "tile" else match.distance_not_a_rate
     return Map(
-        f"Its match in {match.city}",
+        "Its match",
         [match.city] if streets is None else [],
         tiles=pd.DataFrame(),
         streets=streets,
         areas=[Areas("Its match", np.array([shapely.box(*view)]), ORANGE)] * (key == "tile"),
         view=view,
-        caption=f"{capitalised(name)}, at {coordinates(match.lon, match.lat)}. "
+        caption=f"{capitalised(name)} ({match.city}), at {coordinates(match.lon, match.lat)}. "
         f"The mismatch is {mismatch:.2f}.",
     )
 
@@ -232,15 +233,19 @@ def _district_pairs(result: Result, neighbourhoods: pd.DataFrame) -> list[Block]
         span_m = max(_SQUARE_TILES, np.sqrt(match.tiles)) * side_m
         found = _match_map(result, match, match.neighbourhood, span_m, "district")
         if members is None:  # format 1 kept no district's ground
-            maps.append(replace(found, title=f"For {match.district}: {match.city}"))
+            maps.append(replace(found, title=f"The match for {match.district}"))
             continue
         own = result.rows_of("tiles", subject).merge(members[members["district"] == match.district])
         outlines = own[OUTLINE].to_numpy(float)
-        where = f"In {subject}, at {coordinates(*centres_of(outlines).mean(axis=0))}."
-        maps += [_own_map(result, match.district, outlines, where), found]
+        centres = centres_of(outlines)
+        lon, lat = centres[great_circle_m(centres, middle(centres)).argmin()]
+        where = f"In {subject}, at {coordinates(lon, lat)}."
+        district = _own_map(result, match.district, outlines, where)
+        maps += [replace(district, view=square_round(lon, lat, span_m)), found]
     which = "Each district" if len(best) <= _DISTRICTS_SHOWN else "The first districts"
     title = f"{which} of {subject}, and the closest neighbourhood found elsewhere"
-    return [SideBySide(title, maps, "All at one scale.", columns=4 if len(maps) > 4 else 2)]
+    caption = "All at one scale." + " Zoom out to see a district whole." * (members is not None)
+    return [SideBySide(title, maps, caption, columns=4 if len(maps) > 4 else 2)]
 
 
 def _ranking_table(result: Result) -> Table:
