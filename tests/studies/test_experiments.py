@@ -74,7 +74,7 @@ def test_sensitivity_cuts_again():
     claim = result.tables["survival"].iloc[0]
     assert (claim["claim"], claim["holds"]) == ("Fine and Coarse can be told apart", 10)
     assert "Too few tiles of 500 m" in " ".join(result.run["notes"])
-    assert "under all 10 other settings: 1 of 1 differences" in findings(result)[0]
+    assert "under all 10 other settings: 1 of 1 that a pair differs" in findings(result)[0]
     tiles = (
         result.tables["experiment_rates"]
         .query("setting == 'tile_size'")
@@ -92,7 +92,7 @@ def test_sensitivity_varies_the_seed_of_a_model_that_has_one():
 
 def test_one_setting_is_no_range():
     result = sd.experiment("tune", three_towns()[::2], model="wl", search={"rounds": [2]})
-    assert findings(result)[0].endswith("with rounds 2.")
+    assert findings(result)[0].endswith("with 2 rounds.")
 
 
 def test_distance_only_is_refused_and_not_inherited():
