@@ -132,7 +132,7 @@ def test_percentiles_are_scipys(atlas, mine, found, all_pairs):
     for name in ("street_length_avg", "block_size_ha"):
         expected = percentileofscore(entries[name], table["value"][name], "mean")
         assert table["percentile"][name] == pytest.approx(expected) and 25 < expected < 50
-    [shown] = summary_tables(described).values()
+    *_, shown = summary_tables(described).values()
     assert f"m ({table['percentile']['street_length_avg']:.0f})" in " ".join(shown["Mine"])
 
     expected = percentileofscore(all_pairs.rates["distance"], found.rates["distance"], "mean")
