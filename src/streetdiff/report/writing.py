@@ -1,5 +1,6 @@
 """Write report.html with the figure files, and the brief."""
 
+import gc
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
@@ -39,7 +40,14 @@ def write_report(result: Result, folder: Path, progress: Progress) -> None:
 
 
 def _call(function: Callable[..., Any], *arguments: Any) -> Any:
-    return function(*arguments)
+    """Drawing makes so many small objects that looking for garbage takes a tenth of its time."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return function(*arguments)
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def _write_figure(result: Result, exhibit: Exhibit, folder: Path) -> bool:

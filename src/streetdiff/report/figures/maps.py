@@ -13,6 +13,7 @@ from streetdiff.arrays import Array
 from streetdiff.cities.city import City
 from streetdiff.errors import InputError
 from streetdiff.report.content.colours import round_ticks
+from streetdiff.report.figures.panel import draw_key
 from streetdiff.report.figures.style import GREY, INK, VERDICT_COLOURS, short, styled
 from streetdiff.report.ground import boxes_km, flat_km, one_line, origin_of, streets_km
 from streetdiff.report.selection import shown_cities
@@ -32,12 +33,16 @@ def draw_squares(axes: Axes, outlines: Array, origin: Array, **style: Any) -> Po
     return squares
 
 
-def draw_streets(axes: Axes, cities: list[City], origin: Array, title: str) -> None:
+def _draw_lines(axes: Axes, cities: list[City], origin: Array) -> None:
     for city in cities:
         width = float(
             np.clip(2 / np.sqrt(1 + sum(len(other.tiles) for other in cities)), 0.15, 0.5)
         )
         axes.plot(*one_line(streets_km(city, origin)), color=INK, linewidth=width, rasterized=True)
+
+
+def draw_streets(axes: Axes, cities: list[City], origin: Array, title: str) -> None:
+    _draw_lines(axes, cities, origin)
     axes.set(aspect="equal", title=title, yticks=[], xlabel="km")
     axes.spines["left"].set_visible(False)
     axes.autoscale_view()
@@ -94,12 +99,11 @@ def pair_map(result: Result, city_a: str, city_b: str, model: str | None = None)
             squares = draw_squares(
                 axes, city.outlines, origin, array=values, cmap=colours, clim=span, rasterized=True
             )
-            draw_streets(axes, [city], origin, "")
+            _draw_lines(axes, [city], origin)
             axes.set_axis_off()
             axes.text(0, reach_km * 1.03, short(city.label), ha="center", size=9)
             _draw_ruler(axes, reach_km)
-        key = figure.add_axes((0.25, (foot_in + 0.42) / height, 0.5, 0.1 / height))
-        figure.colorbar(squares, key, orientation="horizontal", label=title)
+        draw_key(figure, squares, (0.25, (foot_in + 0.42) / height, 0.5, 0.1 / height), title, 4)
     return figure
 
 

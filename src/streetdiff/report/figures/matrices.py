@@ -12,7 +12,7 @@ from streetdiff.analysis.likeness import classic_similarities, lengths_of, tree_
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError
 from streetdiff.report.content.colours import ink_on
-from streetdiff.report.figures.panel import Box, Panel
+from streetdiff.report.figures.panel import Box, Panel, draw_key
 from streetdiff.report.figures.style import INK, RATE_COLOURS, short_apart, styled, width_in
 from streetdiff.results.result import Result
 
@@ -140,13 +140,26 @@ def _clustered(
         values, cmap=colours.with_extremes(bad="0.92"), vmin=min(span), vmax=max(span)
     )
     mesh.set_rasterized(size > 30)
-    ticks = np.arange(len(labels)) + 0.5
-    axes.set_xticks(ticks, labels, rotation=90, size=points)
-    axes.set_yticks(ticks, labels, size=points)
-    axes.yaxis.tick_right()
     axes.invert_yaxis()
-    axes.tick_params(length=0)
-    axes.spines[:].set_visible(False)
+    steps = 5 if span[0] < span[1] else 4
+    if panel.is_given:  # real ticks and a real colour bar, which the caller's layout knows
+        ticks = np.arange(len(labels)) + 0.5
+        axes.set_xticks(ticks, labels, rotation=90, size=points)
+        axes.set_yticks(ticks, labels, size=points)
+        axes.yaxis.tick_right()
+        axes.tick_params(length=0)
+        axes.spines[:].set_visible(False)
+        marks = np.linspace(min(span), max(span), steps + 1)
+        figure.colorbar(
+            mesh, ax=axes, orientation="horizontal", label=title, format="{x:.2f}", ticks=marks
+        )
+    else:
+        axes.set_axis_off()
+        beyond = size * (1 + 0.05 / side)
+        for at, label in enumerate(labels):
+            axes.text(at + 0.5, beyond, label, size=points, rotation=90, ha="center", va="top")
+            axes.text(beyond, at + 0.5, label, size=points, va="center")
+        draw_key(figure, mesh, box(branch + 0.05, 0.42, min(side, 3), 0.1), title, steps)
     for row, column in np.argwhere(np.isfinite(values)) if size <= most_numbered else ():
         value = values[row, column]
         colour = ink_on(to_hex(tuple(mesh.cmap(mesh.norm(value)))))
@@ -167,14 +180,4 @@ def _clustered(
     lines = LineCollection([*branches, *branches[..., ::-1]], color=INK, linewidth=0.6)
     lines.set_clip_on(False)  # they stand above and beside the matrix
     axes.add_collection(lines, autolim=False)
-    key = None if panel.is_given else figure.add_axes(box(branch + 0.05, 0.42, min(side, 3), 0.1))
-    figure.colorbar(
-        mesh,
-        cax=key,
-        ax=axes,
-        orientation="horizontal",
-        label=title,
-        format="{x:.2f}",
-        ticks=np.linspace(min(span), max(span), 6 if span[0] < span[1] else 5),
-    )
     return figure

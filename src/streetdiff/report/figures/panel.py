@@ -2,8 +2,12 @@
 
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
+from matplotlib.image import BboxImage
+from matplotlib.transforms import Bbox, TransformedBbox
 
 from streetdiff.errors import InputError
 
@@ -40,3 +44,17 @@ class Panel:
             self.axes.legend()
         else:
             self.figure.legend(**style)
+
+
+def draw_key(figure: Figure, shaded: ScalarMappable, box: Box, title: str, steps: int) -> None:
+    """A colour bar as one image and plain text. Matplotlib's own costs more than a small figure."""
+    left, bottom, width, _ = box
+    place = TransformedBbox(Bbox.from_bounds(*box), figure.transFigure)
+    bar = BboxImage(place, cmap=shaded.cmap, interpolation="nearest")
+    bar.set_data(np.linspace(0, 1, 128)[None])
+    figure.add_artist(bar)
+    values = np.linspace(*shaded.get_clim(), steps + 1)
+    line = 0.17 / figure.get_figheight()
+    for step, value in enumerate(values):
+        figure.text(left + width * step / steps, bottom - 0.8 * line, f"{value:z.2f}", ha="center")
+    figure.text(left + width / 2, bottom - 1.8 * line, title, ha="center")

@@ -44,6 +44,7 @@ def _settings() -> dict[Any, Any]:
         "axes.spines.top": False,
         "axes.spines.right": False,
         "legend.frameon": False,
+        "text.hinting": "no_hinting",  # it does nothing for print, and costs time
         "text.parse_math": False,  # a label such as $x$ stays text
         "text.usetex": False,
         "svg.fonttype": "none",

@@ -112,11 +112,19 @@ def _weights(classes: Array) -> Array:
 
 
 def _joined(parts: Sequence[tuple[Paths, Attributes]], origin: Array) -> tuple[Strokes, list[str]]:
-    def texts(name: str) -> Array:
-        blank = (np.full(len(paths), "", object) for paths, _ in parts)
-        return np.concatenate([values.get(name, next(blank)) for _, values in parts], dtype=object)
+    def coded(name: str) -> tuple[Array, list[str]]:
+        """Each street's position in a list of texts, which starts with ""."""
+        codes, texts = [], [""]
+        for paths, values in parts:
+            own = values.texts.get(name)
+            absent = np.zeros(len(paths), int)
+            codes.append(absent if own is None else values.columns[name].astype(int) + len(texts))
+            texts += [] if own is None else list(own)
+        position, distinct = pd.factorize(np.array(texts, object))
+        return position[np.concatenate(codes)], list(distinct)
 
-    codes, names = pd.factorize(np.r_[[""], texts("name")])
+    name, names = coded("name")
+    road, classes = coded(HIGHWAY)
     xy = np.concatenate([offset_m(paths.points, origin)[paths.point_index] for paths, _ in parts])
     offsets = offsets_of(np.concatenate([np.diff(paths.offsets) for paths, _ in parts]))
-    return Strokes(xy, offsets, _weights(texts(HIGHWAY)), codes[1:]), list(map(str, names))
+    return Strokes(xy, offsets, _weights(np.array(classes, object))[road], name), names

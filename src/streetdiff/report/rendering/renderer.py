@@ -161,10 +161,8 @@ class Renderer:
                 )
             return self.maps(maps)
         self.follows_model |= len(self.models) > 1
-        had_stills, self.has_stills = self.has_stills, True
         legends = macro("maps", "legends", explorer.legends(), [])
         figure = self.maps(explorer.first_maps(), legends)
-        self.has_stills = had_stills
         parcel = self.parcels.of_json(explorer.data())
         return macro("explorer", "explorer", explorer, parcel, figure, self)
 
