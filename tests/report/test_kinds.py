@@ -38,27 +38,26 @@ def result_of(command):
     }[command]()
 
 
-# The title, the start of the first table's title, and the figures that answer the command.
+# The title, and the start of the first table's title.
 EXPECTED = {
-    "compare": ("The streets of 4 cities", "Non-isomorphism rates", []),
-    "describe": ("The streets of A and B", "Street patterns", []),
-    "within": ("The districts of A", "Each district", []),
-    "resemble": ("Where A looks like B and C", "The targets", []),
-    "similar": ("Cities with streets like those of A", "Candidates", []),
-    "fit": ("How Site would fit in A", "The plans", []),
-    "change": ("Change from Old to New", "The tiles that changed most", []),
-    "experiment": ("Experiment: How many tiles does the model need?", "Mean rate", []),
+    "compare": ("The streets of 4 cities", "Non-isomorphism rates"),
+    "describe": ("The streets of A and B", "Street patterns"),
+    "within": ("The districts of A", "Each district"),
+    "resemble": ("Where A looks like B and C", "The targets"),
+    "similar": ("Cities with streets like those of A", "Candidates"),
+    "fit": ("How Site would fit in A", "The plans"),
+    "change": ("Change from Old to New", "The tiles that changed most"),
+    "experiment": ("Experiment: How many tiles does the model need?", "Mean rate"),
 }
 
 
 @pytest.mark.parametrize("command", KINDS)
 def test_each_kind_has_its_title_table_and_figures(command):
-    result, (title, heading, answers) = result_of(command), EXPECTED[command]
+    result, (title, heading) = result_of(command), EXPECTED[command]
     kind = kind_of(result)
     exhibits = list(kind.exhibits(result))
     assert kind.title(result) == title and findings(result)[0].endswith(".")
     assert next(iter(summary_tables(result))).startswith(heading)
-    assert [exhibit.name for exhibit in exhibits if exhibit.section == "answer"] == answers
     assert {exhibit.figure for exhibit in exhibits} <= set(sd.figures.__all__)
 
 

@@ -62,7 +62,7 @@ def test_its_figures_are_those_of_the_saved_tables(read_page):
     captions = reader.figure(f"{COMB} beside").inner_text()
     matches = tables["plan_matches"]
     for match in matches[(matches["plan"] == COMB) & (matches["rank"] == 1)].itertuples():
-        assert f"({match.city}), at {abs(match.lat):.3f}°" in captions
+        assert match.city in captions and f"at {abs(match.lat):.3f}°" in captions
         assert f"mismatch is {match.distance:.2f}" in captions
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from streetdiff.analysis import closest
+from streetdiff.analysis.descriptors import points_of
 from streetdiff.arrays import Array
 from streetdiff.atlases.reader import Atlas
 from streetdiff.cities.city import OUTLINE
@@ -47,7 +48,7 @@ def atlas_matches(
     plan: Places, window: Window, atlas: Atlas, tiles: Iterable[closest.Places]
 ) -> list[Match]:
     """The atlas's tiles give a short list, where the site's own window is then laid."""
-    listed = closest.closest(closest.points_of(plan.descriptions), tiles, _SHORTLISTED_TILES)
+    listed = closest.closest(points_of(plan.descriptions), tiles, _SHORTLISTED_TILES)
     size_m, matches = atlas.tiling.tile_size, []
     for entry in [] if listed.empty else listed["entry"].unique()[:_SHORTLISTED_CITIES]:
         centres = centres_of(listed.loc[listed["entry"] == entry, OUTLINE].to_numpy(float))
@@ -68,7 +69,7 @@ def _match(city: str, centre_m: Array, distance: float, window: Window, terrain:
     network, plane = terrain.network, terrain.plane
     centre = plane.to_degrees(centre_m[None])[0]
     is_near = great_circle_m(network.junctions, centre) < window.radius_m + _STREETS_ROUND_M
-    lines = network.paths.take(is_near[network.ends].any(axis=1)).lines()
+    lines = network.paths.take(np.flatnonzero(is_near[network.ends].any(axis=1))).lines()
     outline = shapely.transform(window.shape, lambda points: points + centre_m)
     view = shapely.Point(centre_m).buffer(window.radius_m + _SHOWN_ROUND_M)
     cut = shapely.clip_by_rect(shapely.transform(lines, plane.to_metres), *view.bounds)

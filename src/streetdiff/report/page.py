@@ -9,7 +9,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from streetdiff.report.content import Page, Picture, Section, Sentences, Table, Text
+from streetdiff.report.content import Page, Picture, Section, Sentences, Text
 from streetdiff.report.content.terms import terms_of
 from streetdiff.report.findings import findings
 from streetdiff.report.kinds import kind_of, relations
@@ -30,19 +30,9 @@ _SCRIPTS = ("data", "address", "paint", "map", "saving", "tables", "charts", "ex
 _BRIEF_LETTERS = {"findings": 1500, "cautions": 600}  # so that a brief keeps to two pages
 
 
-def _page_of(result: Result) -> Page:
-    if build := kind_of(result).page:
-        return build(result)
-    tables = [Table.as_it_is(title, cells) for title, cells in summary_tables(result).items()]
-    answer = [
-        Picture(one.name) for one in kind_of(result).exhibits(result) if one.section == "answer"
-    ]
-    return Page(answer, [Section("The figures in full", tables)])
-
-
 def report_html(result: Result, pictures: Iterable[str] = ()) -> str:
     """With a place for each exhibit named in `pictures`, which `with_pictures` fills."""
-    page = _page_of(result)
+    page = kind_of(result).page(result)
     renderer = Renderer(result, terms_of(result) | dict(page.terms), pictures)
 
     opening = cache(_opening)
@@ -81,7 +71,7 @@ def report_html(result: Result, pictures: Iterable[str] = ()) -> str:
 
 def brief_html(result: Result) -> str:
     """One or two pages of A4, with no script."""
-    page = _page_of(result)
+    page = kind_of(result).page(result)
     renderer = Renderer(result, terms_of(result) | dict(page.terms), {}, is_brief=True)
     lead, others = _opening(result)
     cautions = _first_of(_cautions(result, page), "cautions")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import pandas as pd
 
@@ -52,13 +52,6 @@ class Table:
     columns: Sequence[Column]
     caption: str = ""
     pair: tuple[str, str] | None = None  # two columns of cities: a row then opens their pair
-
-    @classmethod
-    def as_it_is(cls, title: str, rows: pd.DataFrame, caption: str = "") -> Self:
-        """Of a table whose own headings are fit to read."""
-        numbered = rows.set_axis(list(map(str, range(rows.shape[1]))), axis=1)
-        columns = [Column(str(at), str(name).strip() or "What") for at, name in enumerate(rows)]
-        return cls(title, numbered, columns, caption)
 
     @property
     def filled_columns(self) -> list[Column]:

@@ -53,7 +53,7 @@ def tables(result: Result) -> dict[str, pd.DataFrame]:
 
 
 def exhibits(result: Result) -> Iterator[Exhibit]:
-    yield from patterns.pattern_exhibits(result, "files")
+    yield from patterns.pattern_exhibits(result)
     yield Exhibit("cities", "files", "The tiles and their streets.", "city_maps")
     yield WORLD
     yield from classic_exhibits(result)

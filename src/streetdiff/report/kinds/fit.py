@@ -99,4 +99,4 @@ def exhibits(result: Result) -> Iterator[Exhibit]:
     yield Exhibit("plans", "files", caption, "plan_map")
 
 
-KIND = Kind(title, findings, tables, exhibits, never, page, lead, methods)
+KIND = Kind(title, findings, tables, exhibits, page, is_trained=never, lead=lead, methods=methods)

@@ -24,7 +24,7 @@ class Kind:
     findings: Callable[[Result], Iterable[str]]  # sentences, the answer first
     tables: Callable[[Result], Mapping[str, pd.DataFrame]]  # for the terminal and notebooks
     exhibits: Callable[[Result], Iterable[Exhibit]]  # the files of figures/
+    page: Callable[[Result], Page]
     is_trained: Callable[[Result], bool] = always  # the methods say how models were trained
-    page: Callable[[Result], Page] | None = None
     lead: Callable[[Result], str] | None = None  # opens the page; by default the first finding
     methods: Callable[[Result], Iterable[str]] = lambda result: ()  # sentences on its own steps

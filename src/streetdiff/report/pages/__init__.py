@@ -1,1 +1,1 @@
-"""The pages of those kinds whose findings and page are too much for one module."""
+"""The pages of the kinds that are too long for one module of `kinds`, and their words."""

@@ -22,6 +22,7 @@ from streetdiff.report.content import (
 )
 from streetdiff.report.content.colours import COOL
 from streetdiff.report.pages.indicators import indicator_blocks
+from streetdiff.report.pages.places import in_city
 from streetdiff.report.parts import pattern_blocks
 from streetdiff.report.pattern_colours import PATTERN_COLOURS
 from streetdiff.report.wording import capitalised, counted, listed
@@ -128,7 +129,7 @@ def _examples(result: Result, preferred: list[str]) -> list[Block]:
                 tiles=pd.DataFrame(),
                 areas=[Areas("", np.array([shapely.box(*outline)]), PATTERN_COLOURS[name])],
                 view=outline.tolist(),
-                caption=f"{capitalised(PATTERNS[name])}. {capitalised(place)} ({city}).",
+                caption=f"{capitalised(PATTERNS[name])}. {in_city(place, city)}.",
             )
         )
     return [SideBySide("A typical tile of each pattern, at one scale", maps, columns=4)]

@@ -37,7 +37,8 @@ def page(result: Result) -> Page:
     table = result.tables["experiment"]
     models = table["model"].unique().tolist()
     charts: list[Block] = [_by_setting(table, model, _MOST_ROWS) for model in models]
-    answer, brief, others = charts[:1], [_by_setting(table, models[0], _BRIEF_ROWS)], charts[1:]
+    brief: list[Block] = [_by_setting(table, models[0], _BRIEF_ROWS)]
+    answer, others = charts[:1], charts[1:]
     setting = _CURVES.get(result.record.experiment or "")
     if setting and table["value"][table["setting"] == setting].nunique() > 1:
         answer = brief = [_curve(table, setting, "mean_rate")]
@@ -78,7 +79,8 @@ def _by_setting(table: pd.DataFrame, model: str, most: int) -> Ranges:
             label,
             row.mean_rate,
             number(row.mean_rate) if row.pairs else "no rate",
-            *((row.lowest, row.highest) if has_pairs else ()),
+            row.lowest if has_pairs else np.nan,
+            row.highest if has_pairs else np.nan,
             colour=GREY if row.setting == AS_GIVEN else BLUE,
         )
         for label, row in zip(_settings(rows), rows.itertuples(), strict=True)
@@ -112,7 +114,7 @@ def _curve(table: pd.DataFrame, setting: str, measure: str) -> Plot:
             how = "with all tiles" if setting == "training_tiles" else "as given"
             level = ([0, len(values) - 1], [rate, rate])
             series.append(Series(f"{model}, {how}", *level, colour, True, False, is_dashed=True))
-    figures = pd.Series(np.concatenate([np.asarray(one.y, float) for one in series] or [[]]))
+    figures = table[measure]
     title = "Mean rate" if is_rate else "Roughness"
     return Plot(
         f"{title}, by the {name_of(setting).lower()}",

@@ -28,7 +28,7 @@ from streetdiff.report.content import (
     Table,
 )
 from streetdiff.report.content.colours import BLUE, GREEN, GREY, ORANGE, PURPLE
-from streetdiff.report.pages.places import MISMATCH, coordinates, square_round
+from streetdiff.report.pages.places import MISMATCH, coordinates, in_city, square_round
 from streetdiff.report.pages.plan_findings import (
     CONNECTIONS,
     TITLES,
@@ -98,7 +98,7 @@ def _answer(result: Result, plans: list[Any]) -> list[Block]:
 
 def _shapes(rows: pd.DataFrame, part: str) -> Array:
     shapes: Array = shapely.from_wkb(rows["geometry"][rows["part"] == part].to_numpy(object))
-    return shapes[~shapely.is_empty(shapes)]
+    return shapes[np.flatnonzero(~shapely.is_empty(shapes))]
 
 
 def _view(outline: Array, place: Any, margin_m: float) -> list[float]:
@@ -154,9 +154,9 @@ def _side_by_side(result: Result) -> list[Block]:
         Column("percentile_surroundings", "Percentile in its surroundings", percentile_text),
         Column("percentile_city", "Percentile in the city", percentile_text),
         Column("pattern", "Pattern"),
-        Column("area_ha", "Site", "{:,.0f} ha"),
-        Column("street_km", "Streets", "{:,.1f} km"),
-        Column("replaced_km", "Streets replaced", "{:,.1f} km"),
+        Column("area_ha", "Site (ha)", "{:,.0f}"),
+        Column("street_km", "Streets (km)", "{:,.1f}"),
+        Column("replaced_km", "Streets replaced (km)", "{:,.1f}"),
         Column("joins", "Joins to existing streets"),
     ]
     connections = [
@@ -234,7 +234,7 @@ def _matches(result: Result, plan: Any) -> list[Block]:
                 else pd.DataFrame({"geometry": _shapes(own, "match_streets")}),
                 areas=[Areas("The site", shapely.build_area(outline), PURPLE)],
                 view=_view(outline, match, 50),
-                caption=f"{capitalised(match.place)} ({match.city}), at "
+                caption=f"{in_city(match.place, match.city)}, at "
                 f"{coordinates(match.lon, match.lat)}. "
                 f"Its mismatch is {match.distance:.2f}.{doubt}",
             )

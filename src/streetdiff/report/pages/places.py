@@ -3,6 +3,7 @@
 import numpy as np
 
 from streetdiff.geometry.earth import metres_per_degree
+from streetdiff.report.wording import capitalised
 
 MISMATCH = {
     "mismatch": (
@@ -14,6 +15,10 @@ MISMATCH = {
 
 def coordinates(lon: float, lat: float) -> str:
     return f"{abs(lat):.3f}° {'S' if lat < 0 else 'N'}, {abs(lon):.3f}° {'W' if lon < 0 else 'E'}"
+
+
+def in_city(place: str, city: str) -> str:
+    return capitalised(place if place.endswith(city) else f"{place} ({city})")
 
 
 def square_round(lon: float, lat: float, side_m: float) -> list[float]:

@@ -27,7 +27,7 @@ from streetdiff.report.content import (
     Table,
 )
 from streetdiff.report.content.colours import BLUE, ORANGE
-from streetdiff.report.pages.places import MISMATCH, coordinates, square_round
+from streetdiff.report.pages.places import MISMATCH, coordinates, in_city, square_round
 from streetdiff.report.parts import pair_blocks, pattern_blocks
 from streetdiff.report.parts.rates import whole_range
 from streetdiff.report.wording import DISTANCE, MISSING, RATE, capitalised, form_of, spanning
@@ -123,7 +123,8 @@ def _order(result: Result, most: int) -> list[Block]:
             city,
             row[0],
             spanning(row, form_of(measure), ""),
-            *row[1:],
+            row[1],
+            row[2],
             pair=(subject, city) if city in result.labels else None,
         )
         for city, row in zip(first["city"], figures.tolist(), strict=True)
@@ -183,19 +184,19 @@ def _match_map(result: Result, match: Any, name: str, side_m: float, key: str) -
         streets=streets,
         areas=[Areas("Its match", np.array([shapely.box(*view)]), ORANGE)] * (key == "tile"),
         view=view,
-        caption=f"{capitalised(name)} ({match.city}), at {coordinates(match.lon, match.lat)}. "
+        caption=f"{in_city(name, match.city)}, at {coordinates(match.lon, match.lat)}. "
         f"The mismatch is {mismatch:.2f}.",
     )
 
 
-def _own_map(result: Result, title: str, outlines: Array, caption: str) -> Map:
+def _own_map(result: Result, title: str, outlines: Array, edge: str, caption: str) -> Map:
     subject = result.record.subject
     ground = shapely.union_all(shapely.buffer(shapely.box(*outlines.T), 1e-6, join_style="mitre"))
     return Map(
         title,
         [subject],
         tiles=pd.DataFrame(),
-        areas=[Areas(f"In {subject}", np.array([ground]), BLUE)],
+        areas=[Areas(edge, np.array([ground]), BLUE)],
         view=ground.bounds,
         caption=caption,
     )
@@ -215,7 +216,7 @@ def _tile_pairs(result: Result, tiles: pd.DataFrame) -> SideBySide:
     for tile in tiles.iloc[rows[: len(tiles)]].itertuples():
         outline = np.array([[getattr(tile, f"own_{side}") for side in OUTLINE]])
         where = f"{capitalised(tile.own_place)}, at {coordinates(tile.own_lon, tile.own_lat)}."
-        maps.append(_own_map(result, f"In {subject}", outline, where))
+        maps.append(_own_map(result, f"In {subject}", outline, "The tile", where))
         maps.append(_match_map(result, tile, tile.place, side_m, "tile"))
     title = f"Tiles of {subject}, each beside the closest found elsewhere"
     caption = "They run from dense to sparse, and were not picked for a good match."
@@ -240,7 +241,7 @@ def _district_pairs(result: Result, neighbourhoods: pd.DataFrame) -> list[Block]
         centres = centres_of(outlines)
         lon, lat = centres[great_circle_m(centres, middle(centres)).argmin()]
         where = f"In {subject}, at {coordinates(lon, lat)}."
-        district = _own_map(result, match.district, outlines, where)
+        district = _own_map(result, match.district, outlines, "The district's edge", where)
         maps += [replace(district, view=square_round(lon, lat, span_m)), found]
     which = "Each district" if len(best) <= _DISTRICTS_SHOWN else "The first districts"
     title = f"{which} of {subject}, and the closest neighbourhood found elsewhere"

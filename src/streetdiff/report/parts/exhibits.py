@@ -12,9 +12,7 @@ from streetdiff.results.result import Result
 @dataclass(frozen=True)
 class Exhibit:
     name: str  # of its files, and never from a label
-    section: Literal[
-        "answer", "likeness", "classic", "setting", "files"
-    ]  # "files": not on the page
+    section: Literal["likeness", "classic", "setting", "files"]  # "files": not on the page
     caption: str
     figure: str  # a function of `report.figures`, by name so that Matplotlib is not imported
     arguments: Mapping[str, str] = field(default_factory=dict)

@@ -1,7 +1,6 @@
 """Street patterns in words, as a table, and as figures. A result of format 1 has none."""
 
 from collections.abc import Iterator
-from typing import Literal
 
 import pandas as pd
 
@@ -70,10 +69,8 @@ def mix_table(result: Result) -> dict[str, pd.DataFrame]:
     return {f"{title}, with 95% intervals": table.reset_index()}
 
 
-def pattern_exhibits(
-    result: Result, section: Literal["answer", "setting", "files"] = "answer"
-) -> Iterator[Exhibit]:
+def pattern_exhibits(result: Result) -> Iterator[Exhibit]:
     if len(_mixes(result)):
-        yield Exhibit("patterns", section, "The street pattern of each tile.", "pattern_map")
+        yield Exhibit("patterns", "files", "The street pattern of each tile.", "pattern_map")
         caption = "A typical tile of each pattern, from the city that has most of it."
-        yield Exhibit("pattern-examples", section, caption, "pattern_examples")
+        yield Exhibit("pattern-examples", "files", caption, "pattern_examples")
