@@ -77,7 +77,7 @@ class Explorer {
     const verdict = figures.differs[row]
       ? `${a.label} and ${b.label} can be told apart.`
       : `No difference was found between ${a.label} and ${b.label}. That does not prove likeness.`;
-    const rank = ranks[0] === ranks[1] ? ranks[0] : ranks.join(" to ");
+    const rank = [...new Set(ranks)].map((one) => one?.toLocaleString("en")).join(" to ");
     return [
       common == null ? verdict : `They have ${percent(common)} of the smaller one's ground in common, so these figures are no measure of likeness between places.`,
       rate[0] != null && `Their rate${byId("model") ? ` by ${this.model}` : ""} is ${spanning(rate, 2)}.`,
@@ -104,6 +104,7 @@ class Explorer {
         yardsticks[side] == null ? [] : [rangeRow(`${label} against itself`, yardsticks[side].toFixed(2), along, { value: yardsticks[side], colour: "var(--muted)" })],
       ),
       axisRow(ticks, along, "Rate: 0.5 is a coin toss, and 1 is always right"),
+      yardsticks.includes(null) ? element("p", { class: "caption" }, "A small place has no yardstick, and some models give none.") : "",
     );
   }
 
