@@ -162,7 +162,8 @@ def _clustered(
         draw_key(figure, mesh, box(branch + 0.05, 0.42, min(side, 3), 0.1), title, steps)
     for row, column in np.argwhere(np.isfinite(values)) if size <= most_numbered else ():
         value = values[row, column]
-        colour = ink_on(to_hex(tuple(mesh.cmap(mesh.norm(value)))))
+        red, green, blue, _ = mesh.cmap(mesh.norm(value))
+        colour = ink_on(to_hex((red, green, blue)))
         size_pt = min(8, side / size * 72 * 0.34)
         axes.text(
             column + 0.5,
