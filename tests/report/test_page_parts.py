@@ -134,7 +134,7 @@ def test_change_opens_with_the_new_and_the_lost_streets(read_page, change):
 def test_the_place_that_changed_most_leads_to_its_metres(read_page, change):
     reader, added = read_page(change), change.tables["change"].groupby("tile")["added_m"].sum()
     assert reader.choose_place(CHANGED, 1) == added.idxmax()
-    assert reader.card["Added"] == f"{added.max() / 1000:.1f} km"
+    assert reader.card["Streets added"] == f"{added.max() / 1000:.1f} km"
 
 
 def test_no_change_is_said_and_lists_no_place(read_page):

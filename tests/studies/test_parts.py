@@ -12,6 +12,7 @@ from pyproj import Geod
 
 import streetdiff as sd
 from streetdiff.analysis.parts.resemblance import Ground, resemblance
+from streetdiff.cities.patterns import tile_measures
 from streetdiff.cli.main import tidied
 from streetdiff.encoders.scale import distance_points, fixed_scale
 from streetdiff.report.findings import findings
@@ -76,6 +77,18 @@ def test_unusual_places_lie_apart_and_none_is_fringe():
     rows = tiles.set_index("tile").loc[places["tile"]].reset_index()
     squares = with_shapes(rows).geometry.to_numpy()
     assert shapely.intersects(squares[:, None], squares).sum() == len(squares) > 1
+
+
+def test_a_half_empty_tile_is_not_listed_however_unusual():
+    lines = grid_lines(km=6, spacing=150, jitter=6)
+    east_m = shapely.get_coordinates(shapely.centroid(lines))[:, 0]
+    is_under_park = (east_m > 500) & (np.abs(east_m % 1000 - 500) < 260)
+    city = sd.load(placed(lines[~is_under_park]))
+    tables = sd.within(city, distance_only=True).tables
+    tiles = tables["unusual"].assign(served=tile_measures([city])[0]["served"]).set_index("tile")
+    tiles = tiles[tiles["pattern"] != "fringe"]
+    assert tiles["served"][tiles["unusualness"].idxmax()] < 0.8
+    assert tiles["served"][tables["unusual_places"]["tile"]].min() >= 0.8
 
 
 def test_districts_without_rates_save_open_and_report(tmp_path, coarse_figures):

@@ -9,7 +9,12 @@ import pandas as pd
 import shapely
 
 from streetdiff.analysis.parts.resemblance import ALIKE, Ground, agreement, resemblance
-from streetdiff.analysis.parts.standouts import highest_apart, named_tiles, with_position
+from streetdiff.analysis.parts.standouts import (
+    highest_apart,
+    is_well_filled,
+    named_tiles,
+    with_position,
+)
 from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE, City
 from streetdiff.cities.patterns import tile_measures
@@ -67,7 +72,7 @@ def resemble(
 
     Returns:
         A `Result` of the one city. Its table "resemblance" has a row per tile, with no score for
-        fringe. "best_parts" lists the highest, "targets" the cities that were used, and
+        fringe. "best_parts" lists the best examples, "targets" the cities that were used, and
         "stability" says how well two sets of positions of the grid agree.
 
     Raises:
@@ -131,6 +136,8 @@ def _tables(study: Study) -> dict[str, pd.DataFrame]:
     # Whole numbers, so that a score which is shown as 25 is never one that falls short of it.
     tiles = tiles.round(dict.fromkeys(("score", "score_low", "score_high"), 0))
     tiles["looks_alike"] = tiles["score"] >= ALIKE
+    is_example = tiles["looks_alike"].to_numpy() & is_well_filled(of_city)
+    standing = standing + 100 * is_example
     best = tiles.iloc[highest_apart(standing, city.centres, city.tiling.tile_size, _BEST_PARTS)]
     ranks = pd.RangeIndex(1, len(best) + 1, name="rank")
     own_scores = list(map(mean_of_windows, found.own_scores))
@@ -174,10 +181,11 @@ def _typical_places(
     for number in np.argsort([-scores.mean() for scores in own_scores])[:_TYPICAL_PLACES]:
         city, scores = cities[number], own_scores[number]
         assert city.networks is not None
-        place = named_tiles(city, measures[number]).iloc[[built_up[number][scores.argmax()]]]
+        best = np.argmax(scores + 100 * is_well_filled(measures[number])[built_up[number]])
+        place = named_tiles(city, measures[number]).iloc[[built_up[number][best]]]
         outline = place[OUTLINE].to_numpy()[0]
         lines = shapely.clip_by_rect(city.networks.cleaned().paths.lines(), *outline)
         streets = shapely.multilinestrings(shapely.get_parts(lines[~shapely.is_empty(lines)]))
         place.insert(0, "target", city.label)
-        places.append(place.assign(score=scores.max().round(), geometry=shapely.to_wkb(streets)))
+        places.append(place.assign(score=scores[best].round(), geometry=shapely.to_wkb(streets)))
     return pd.concat(places, ignore_index=True)

@@ -159,4 +159,5 @@ def _holding(shapes: Array, points: Array) -> sparse.csr_array:
     near_lon = points[0, 0]
     tree = shapely.STRtree(shapely.points(unwrap(points, near_lon)))
     moved = shapely.transform(shapes, lambda corners: unwrap(corners, near_lon))
-    return membership(*tree.query(moved, "intersects"), (len(shapes), len(points)))
+    shape, point = tree.query(moved, "intersects")
+    return membership(shape, point, (len(shapes), len(points)))

@@ -16,15 +16,22 @@ from streetdiff.tiles.properties import PROPERTIES
 
 _APART = 1.7  # tile sides between centres, so that two places do not even touch at a corner
 _UNUSUAL_PLACES = 5
+_WELL_FILLED = 0.8  # of the ground lies near a street: halfway from fringe to all of it
 
 
 def highest_apart(values: Array, centres: Array, tile_size_m: float, count: int) -> Array:
     """The tiles of the highest values, each apart from those before it. NaN is never chosen."""
-    left, chosen = np.array(values, float), []
+    left = np.array(values, float)
+    chosen: list[np.intp] = []
     while len(chosen) < count and not np.isnan(left).all():
         chosen.append(np.nanargmax(left))
         left[great_circle_m(centres, centres[chosen[-1]]) < _APART * tile_size_m] = np.nan
     return np.array(chosen, np.int64)
+
+
+def is_well_filled(measures: pd.DataFrame) -> Array:
+    """Which tiles can stand as examples. One that is half park or field stands out for that."""
+    return ((measures["pattern"] != FRINGE) & (measures["served"] >= _WELL_FILLED)).to_numpy()
 
 
 def named_tiles(city: City, measures: pd.DataFrame) -> pd.DataFrame:
@@ -43,7 +50,7 @@ def with_position(tiles: pd.DataFrame) -> pd.DataFrame:
 
 
 def unusual_tables(city: City, district: Array, grids: int) -> dict[str, pd.DataFrame]:
-    """Every tile with its distance from the median tile, and the most unusual that have a pattern.
+    """Every tile with its distance from the median tile, and the most unusual well-filled ones.
 
     Args:
         city: The whole city.
@@ -59,6 +66,8 @@ def unusual_tables(city: City, district: Array, grids: int) -> dict[str, pd.Data
     is_candidate = (measures["pattern"] != FRINGE).to_numpy() & (
         unusualness > np.median(unusualness[built_up.index])
     )
+    if (is_candidate & is_well_filled(measures)).any():
+        is_candidate &= is_well_filled(measures)
     candidates = np.where(is_candidate, unusualness, np.nan)
     rows = highest_apart(candidates, city.centres, city.tiling.tile_size, _UNUSUAL_PLACES)
     places = with_position(tiles.iloc[rows]).reset_index(drop=True)

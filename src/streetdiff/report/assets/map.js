@@ -270,7 +270,7 @@ class Panel {
       paragraph(tiles.patterns[tile], "pattern"),
       paragraph(names && `Its streets include ${names}.`, "street-names"),
       element("dl", {}, ...facts.map(([title, text]) => element("div", {}, element("dt", {}, title), element("dd", {}, text)))),
-      paragraph(tiles.figures.some(([, texts]) => (texts[tile] ?? "–") !== "–") && "These figures leave out streets that cross the tile's edge.", "caption"),
+      paragraph(tiles.figures.some(([, texts]) => (texts[tile] ?? "–") !== "–") && "The figures of shape leave out streets that cross the tile's edge.", "caption"),
     );
     return [this.picture(box, 280), words];
   }

@@ -172,22 +172,19 @@ def exhibits(result: Result) -> Iterator[Exhibit]:
     yield from (replace(one, section="files") for one in [*others, *classic_exhibits(result)])
 
 
-def _changed_lines(result: Result) -> list[Lines]:
+def _lines(result: Result, change: str, steps: range) -> list[Lines]:
+    """The streets that these steps removed, as one layer, or added, as a layer for each."""
+    if not has_streets(result):
+        return []
     streets, labels = result.tables["changed_streets"], result.labels
-    is_added = streets["change"] == "added"
+    streets = streets[(streets["change"] == change) & streets["step"].isin(steps)]
+    if change == "removed":
+        return [Lines("Lost streets", streets["geometry"], ORANGE)] if len(streets) else []
     colours = Scale(range(len(labels)), ("", ""), palette=(BLUE, PURPLE, GREEN)).colours
-    layers = [
-        (
-            "New streets" + (f", by {labels[step]}" if len(labels) > 2 else ""),
-            is_added & (streets["step"] == step),
-            colours[step - 1],
-        )
-        for step in range(1, len(labels))
-    ]
+    name = "New streets, by {}" if len(labels) > 2 else "New streets"
     return [
-        Lines(label, streets["geometry"][rows], colour)
-        for label, rows, colour in [("Lost streets", ~is_added, ORANGE), *layers]
-        if rows.any()
+        Lines(name.format(labels[step]), new["geometry"], colours[step - 1])
+        for step, new in streets.groupby("step")
     ]
 
 
@@ -196,7 +193,9 @@ def _not_compared(result: Result) -> list[Areas]:
     outlines = table.loc[~is_compared(table), OUTLINE].to_numpy(float)
     if not len(outlines):
         return []
-    return [Areas("Not compared: a source may not cover it", [ground_of(outlines)], GREY, True)]
+    return [
+        Areas("Not compared (grey): a source may not cover it", [ground_of(outlines)], GREY, True)
+    ]
 
 
 def _shades(tiles: pd.DataFrame) -> list[ByCategory]:
@@ -213,17 +212,19 @@ def _maps(result: Result) -> list[Map]:
     """The streets that changed, if they were saved, and the metres in each tile."""
     tiles, most = _by_tile(result), _most_changed(result)
     texts = [f"{_added_and_removed(tile)}." for tile in most.itertuples()]
-    figures = {"Added": tiles["added_m"].map(_length), "Removed": tiles["removed_m"].map(_length)}
-    plain = Map("", result.labels[-1:], tiles=tiles, areas=_not_compared(result), figures=figures)
+    figures = {f"Streets {verb}": tiles[f"{verb}_m"].map(_length) for verb in ("added", "removed")}
+    plain = Map("", result.labels[-1:], tiles=tiles, figures=figures)
     listing = replace(plain, places=places.on_map(most, texts), places_title="Where most changed")
     by_tile = replace(plain, title="How much changed in each tile", shades=_shades(tiles))
     if not has_streets(result):
         caption = "This result is of streetdiff 0.1, which did not save the changed streets."
         return [replace(listing, title=by_tile.title, shades=by_tile.shades, caption=caption)]
+    steps = range(1, len(result.labels))
     by_street = replace(
         listing,
         title="New and lost streets",
-        lines=_changed_lines(result),
+        lines=[*_lines(result, "removed", steps), *_lines(result, "added", steps)],
+        areas=_not_compared(result),
         has_faint_streets=True,
         caption=f"The other streets, and a tile's shape, are those of {result.labels[-1]}.",
     )
@@ -238,9 +239,10 @@ def _before_and_after(result: Result) -> list[Block]:
     step = int(rows[rows["tile"] == top["tile"]].set_index("step")[_METRES].sum(axis=1).idxmax())
     corners = top[OUTLINE].to_numpy(float).reshape(2, 2)
     view = (corners + np.diff(corners, axis=0) * [[-0.5], [0.5]]).ravel().tolist()
+    layers = [_lines(result, change, range(step, step + 1)) for change in ("removed", "added")]
     maps = [
-        Map(label, [label], tiles=pd.DataFrame(), view=view)
-        for label in result.labels[step - 1 : step + 1]
+        Map(label, [label], tiles=pd.DataFrame(), view=view, lines=lines)
+        for label, lines in zip(result.labels[step - 1 : step + 1], layers, strict=True)
     ]
     return [SideBySide(f"Before and after, {places.located(top['place'])}", maps)]
 

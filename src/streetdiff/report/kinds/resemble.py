@@ -57,7 +57,8 @@ def findings(result: Result) -> Iterator[str]:
         verb = "looks" if overall.tiles_alike == 1 else "look"
         yield (
             f"Of the {built_up} of {city}, {overall.tiles_alike:,} {verb} like {targets}. "
-            f"The highest score is {best['score']:.0f}, {places.located(best['place'], city)}."
+            f"The best example lies {places.located(best['place'], city)}, with a score of "
+            f"{best['score']:.0f}."
         )
         yield (
             "Unrelated cities often have a few tiles that look alike, so likeness shows no common "
@@ -105,7 +106,7 @@ def tables(result: Result) -> dict[str, pd.DataFrame]:
         .astype({"country": "str", "date": "str"})
         .fillna(MISSING)
         .rename(columns={"kind": "mapped by"}),
-        f"The parts with the highest scores: the targets average 50, and {ALIKE} is alike": best,
+        f"The best examples: the targets average 50, and {ALIKE} is alike": best,
     }
 
 
@@ -131,7 +132,8 @@ def _map(result: Result) -> Map:
         [ByValue("Score", tiles["score"], _SCALE, "Fringe: no score"), *pattern_shades(tiles)],
         tiles,
         places=places.on_map(best, list(map(_described, best.itertuples()))),
-        places_title="The highest scores",
+        places_title="The best examples",
+        caption="Tiles that are partly open ground come last among the examples.",
     )
 
 
@@ -152,7 +154,7 @@ def _gallery(result: Result) -> SideBySide:
         close_up(targets["name"][tile.target], tile, streets=typical.iloc[[row]])
         for row, tile in enumerate(typical.itertuples())
     ]
-    caption = "Each of the most typical targets is shown by its tile with the highest score."
+    caption = "Each of the most typical targets is shown by its best example."
     if "OpenStreetMap" in set(targets["kind"][typical["target"]]):
         caption += " Map data © OpenStreetMap contributors."
     heading = "The parts that look alike, and the targets" if own else "What the targets look like"
@@ -181,7 +183,7 @@ def _figures(result: Result) -> list[Table]:
     ]
     caption = "Each counts the same, whatever its size. One that is unlike the rest scores low."
     return [
-        Table("The parts with the highest scores", result.tables["best_parts"], parts),
+        Table("The examples in figures", result.tables["best_parts"], parts),
         Table("The targets", _targets(result), targets, caption),
     ]
 
@@ -196,10 +198,11 @@ def page(result: Result) -> Page:
 
 
 def methods(result: Result) -> Iterator[str]:
-    grids, targets = result.record.options["grids"], result.tables["targets"]["target"].tolist()
+    grids, targets = result.record.options["grids"], _targets(result)["name"].tolist()
     yield (
-        f"The targets were {listed(targets, 40)}. Streets were described in discs of a tile's "
-        f"area, at {counted(grids, 'position')} in each tile, without fringe. A disc was ranked "
+        f"The targets were {listed(targets, 40)}, with the areas that their table gives. Streets "
+        f"were described in discs of a tile's area, at {counted(grids, 'position')} in each tile, "
+        "without fringe. A disc was ranked "
         "among the targets' own discs twice: by its mean Gaussian kernel value with them, and by "
         "that value less the same with its own city. Its score is the percentile of its lower "
         "rank among theirs, and a tile has the mean of its discs. Each target weighs the same. "

@@ -89,7 +89,7 @@ def findings(result: Result) -> Iterator[str]:
         if has_profiles(result):
             why = f" Its plainest difference is in {districts.against_city(top, 'tile')}."
         where = places.located(top.place, city)
-        yield f"The most unusual place in {city} lies {where}{district}.{why}"
+        yield f"The most unusual built-up place in {city} lies {where}{district}.{why}"
         yield "Every city has a most unusual place, and unusual is not bad."
     if has_profiles(result):
         yield from districts.findings(result)
@@ -154,6 +154,7 @@ def _map(result: Result) -> Map:
         areas=[_borders(result)],
         places=places.on_map(unusual, list(map(_why_unusual, unusual.itertuples()))),
         places_title="The most unusual places",
+        caption="Thinly built tiles often stand out for that alone, so the list passes them over.",
     )
 
 
@@ -176,11 +177,12 @@ def _places_table(result: Result) -> Table:
 def page(result: Result) -> Page:
     profiles: list[Block] = []
     on_rates = notes_on_rates(result)
-    pairs: list[Block] = [Text(without_commands(note, result.labels), True) for note in on_rates]
+    pairs: list[Block] = [Text("They are too small or too few for that test.")]
     figures: list[Block] = [_places_table(result)]
     if has_profiles(result):
         profiles, figures = districts.charts(result), figures + districts.tables(result)
     if has_rates(result):
+        pairs = [Text(without_commands(note, result.labels), True) for note in on_rates]
         pairs += [pair_blocks.overview()] if len(result.labels) > 2 else []
         pairs += [PairExplorer(), *pair_blocks.models_blocks(result)]
         figures += [pair_blocks.pairs_table(), pair_blocks.cities_table()]
@@ -207,7 +209,8 @@ def methods(result: Result) -> Iterator[str]:
     yield (
         "A tile's unusualness is the root mean square difference between its measures of shape "
         "and the median of the tiles that are not fringe, on a fixed scale. The places are the "
-        "furthest such tiles that do not touch. A district's profile is from discs of a tile's "
+        "furthest such tiles that do not touch and, if any has, have 80% of their ground within "
+        "100 m of a street. A district's profile is from discs of a tile's "
         "area that are centred in it: the shares of their patterns, and their median properties, "
         "each with its percentile among the city's discs. Profiles and places are not tested."
     )

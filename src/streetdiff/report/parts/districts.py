@@ -115,13 +115,15 @@ def charts(result: Result) -> list[Block]:
     of_city = _wide(result, "district_patterns", "pattern", "city_share").head(1)
     mixes = [of_city.set_axis([_whole_city(result)]), rows("district_patterns", "pattern", "share")]
     percentiles = rows("district_properties", "property", "percentile")
+    of_pairs = " A pair's shares are of whole tiles, and differ a little." * (
+        "rates" in result.tables
+    )
     return [
         Shares(
             "The share of each district's ground, by street pattern",
             pd.concat(mixes),
             PATTERN_KEYS,
-            "Ground without a tile is not counted. A pair's shares are of whole tiles, and differ "
-            f"a little.{remark}",
+            f"Ground without a tile is not counted.{of_pairs}{remark}",
         ),
         Matrix(
             "Each district's percentile among the places of its city",

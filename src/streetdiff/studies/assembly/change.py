@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 
 from streetdiff.analysis.coverage import overhang
 from streetdiff.analysis.descriptors import whole_tile_points
@@ -13,9 +14,10 @@ from streetdiff.analysis.parts.new_streets import as_wkb, patterns_of_new, stree
 from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE, City
 from streetdiff.errors import InputError
+from streetdiff.geometry.earth import on_sphere_m
 from streetdiff.network.container import Network
 from streetdiff.studies.setup.study import Study
-from streetdiff.tiles.grid import Grid, cell_names
+from streetdiff.tiles.grid import Grid, cell_names, centres_of
 
 # Past these shares of its streets, what one file has beyond the other's edge is more ground.
 _MOST_SHRINKAGE, _MOST_GROWTH = 0.02, 0.25
@@ -175,6 +177,9 @@ def _common_ground(
         beyond = overhang(network, networks[1 - time], grid)
         if beyond.is_severed or beyond.share > most_share:
             left_out = np.isin(lengths["cell"], beyond.cells)
+            # A street that only clips a cell's corner leaves no sampled point in it.
+            is_its_alone = lengths["after_m" if time == 0 else "before_m"] == 0
+            left_out |= is_its_alone & _touching(grid, lengths["cell"], beyond.cells)
             compared &= ~left_out
             study.note(
                 f"{other.label} seems to cover less ground than {city.label}. Tiles on or beyond "
@@ -188,3 +193,10 @@ def _common_ground(
                 f"{other.label}. That edge shows no sign of a cut, so they count as {verb}."
             )
     return compared
+
+
+def _touching(grid: Grid, cells: Array, others: Array) -> Array:
+    """Which of `cells` are among `others`, or next to one."""
+    centres, of_others = (on_sphere_m(centres_of(grid.outlines(one))) for one in (cells, others))
+    is_near: Array = KDTree(of_others).query(centres)[0] < 1.7 * grid.size_m
+    return is_near
