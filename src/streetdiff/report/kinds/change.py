@@ -226,7 +226,7 @@ def _maps(result: Result) -> list[Map]:
         lines=[*_lines(result, "removed", steps), *_lines(result, "added", steps)],
         areas=_not_compared(result),
         has_faint_streets=True,
-        caption=f"The other streets, and a tile's shape, are those of {result.labels[-1]}.",
+        caption="The grey streets, and a tile's figures of shape, are those of the latest date.",
     )
     return [by_street, by_tile] if len(most) else [by_street]
 
