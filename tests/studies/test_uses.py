@@ -130,7 +130,7 @@ def test_change_measures_metres_and_includes_tiles_of_one_date():
         sd.change(placed(grid), placed(grid, lon=20))
 
 
-def test_change_between_two_dates(server):
+def test_change_between_dates(server):
     dated = [
         one | {"tags": one["tags"] | {"start_date": "2020"}}
         if one["type"] == "way" and one["id"] % 40 == 0
@@ -141,6 +141,8 @@ def test_change_between_two_dates(server):
     result = sd.change("Liège", dates=("2015-01-01", "2024-01-01"), size=3)
     assert result.labels == ["Liège 2015-01-01", "Liège 2024-01-01"]
     assert result.tables["change"]["added_m"].sum() > 5 * result.tables["change"]["removed_m"].sum()
+    longer = sd.change("Liège", dates=("2015-01-01", "2018-01-01", "2024-01-01"), size=3)
+    assert longer.tables["steps"]["added_m"].tolist() == [0, *result.tables["steps"]["added_m"]]
 
 
 @pytest.mark.parametrize("sizes", [[999] * 7, [50, 80, 200, 120, 65, 30, 40]])

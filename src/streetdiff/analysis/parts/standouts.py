@@ -31,7 +31,7 @@ def highest_apart(values: Array, centres: Array, tile_size_m: float, count: int)
 
 def is_well_filled(measures: pd.DataFrame) -> Array:
     """Which tiles can stand as examples. One that is half park or field stands out for that."""
-    return ((measures["pattern"] != FRINGE) & (measures["served"] >= _WELL_FILLED)).to_numpy()
+    return np.asarray((measures["pattern"] != FRINGE) & (measures["served"] >= _WELL_FILLED))
 
 
 def named_tiles(city: City, measures: pd.DataFrame) -> pd.DataFrame:
