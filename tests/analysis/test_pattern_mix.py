@@ -5,7 +5,7 @@ from scipy import stats
 
 from streetdiff.analysis.patterns.differences import Mix, difference_in_words
 from streetdiff.analysis.patterns.mix import mix_of, pattern_mix
-from streetdiff.tiles.patterns import PATTERNS
+from streetdiff.tiles.patterns.rules import PATTERNS
 
 NAMES = np.array(list(PATTERNS))
 CHANCES = np.array([0.3, 0.1, 0.2, 0.25, 0.05, 0.02, 0.03, 0.05])

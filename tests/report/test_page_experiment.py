@@ -8,7 +8,7 @@ from made_up import town
 from page_reader import HOSTILE
 
 import streetdiff as sd
-from streetdiff.report.pages.settings import in_words
+from streetdiff.report.kinds.experiment.settings import in_words
 from streetdiff.results.result import with_record, with_tables
 
 pytestmark = pytest.mark.xdist_group("page")

@@ -10,7 +10,7 @@ from page_reader import HOSTILE
 
 import streetdiff as sd
 from streetdiff.report.content.colours import BLUE, ORANGE
-from streetdiff.report.pages.plan_findings import percentile_text
+from streetdiff.report.kinds.fit.findings import percentile_text
 
 pytestmark = pytest.mark.xdist_group("page")
 SAME, COMB = HOSTILE[0], HOSTILE[2]

@@ -10,7 +10,7 @@ import streetdiff as sd
 from streetdiff.cities.windows import windows_of
 from streetdiff.report.findings import findings
 from streetdiff.report.pattern_colours import PATTERN_COLOURS
-from streetdiff.tiles.patterns import PATTERNS
+from streetdiff.tiles.patterns.rules import PATTERNS
 
 
 @cache

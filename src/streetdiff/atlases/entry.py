@@ -11,7 +11,7 @@ from streetdiff.atlases.ground import Ground, ground_arrays
 from streetdiff.atlases.members import to_bytes
 from streetdiff.cache import pack_json
 from streetdiff.cities.city import OUTLINE, City
-from streetdiff.cities.districts import NetworkByTile
+from streetdiff.cities.districts.polygons import NetworkByTile
 from streetdiff.cities.measure import measure_area
 from streetdiff.cities.windows import clearance, has_windows
 from streetdiff.errors import InputError

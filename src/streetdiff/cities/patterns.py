@@ -12,7 +12,7 @@ from streetdiff.cities.city import City
 from streetdiff.cities.windows import clearance, has_windows
 from streetdiff.network.packed import PackedNetworks
 from streetdiff.sources.places.nearest import place_names
-from streetdiff.tiles.patterns import Survey, grain_of, measure_tiles, pattern_of
+from streetdiff.tiles.patterns.rules import Survey, grain_of, measure_tiles, pattern_of
 from streetdiff.tiles.windows import LEAST_JUNCTIONS, window_centres
 from streetdiff.workers import run_tasks, worker_count
 

@@ -9,7 +9,7 @@ from streetdiff.geometry.earth import great_circle_m
 from streetdiff.network.container import Network
 from streetdiff.plans.joining import RIM_M
 from streetdiff.plans.site import Site, probes_in
-from streetdiff.tiles.patterns import Survey, grain_of, pattern_of
+from streetdiff.tiles.patterns.rules import Survey, grain_of, pattern_of
 from streetdiff.tiles.windows import window_radius_m
 
 _OF_GROUND = ("served", "junctions_per_km2", "city_blocks_per_km2")

@@ -29,7 +29,7 @@ from streetdiff.report.rendering.scenes import Scenes
 from streetdiff.report.selection import MOST_CITIES, first_pair, page_pairs, shown_cities
 from streetdiff.report.wording import capitalised, without_commands
 from streetdiff.results.result import Result
-from streetdiff.tiles.patterns import FRINGE
+from streetdiff.tiles.patterns.rules import FRINGE
 
 _REASONS = 4
 _QUANTILES = np.linspace(0.05, 0.95, 19)

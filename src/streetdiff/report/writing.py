@@ -53,7 +53,7 @@ def _call(function: Callable[..., Any], *arguments: Any) -> Any:
 def _write_figure(result: Result, exhibit: Exhibit, folder: Path) -> bool:
     """Gives whether the fonts lack some of its letters."""
     from streetdiff.report import figures  # Matplotlib is slow to import
-    from streetdiff.report.figures.style import save
+    from streetdiff.report.figures.drawing.style import save
 
     figure = getattr(figures, exhibit.figure)(result, **exhibit.arguments)
     return save(figure, folder / exhibit.name)

@@ -36,7 +36,7 @@ from streetdiff.studies.setup.targets import (
     usable_targets,
 )
 from streetdiff.tiles.blocks import blocks_of
-from streetdiff.tiles.patterns import FRINGE
+from streetdiff.tiles.patterns.rules import FRINGE
 from streetdiff.tiles.windows import grid_shifts
 
 _BEST_PARTS, _TYPICAL_PLACES = 5, 3

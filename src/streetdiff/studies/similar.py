@@ -14,8 +14,8 @@ from streetdiff.analysis.descriptors import tile_points
 from streetdiff.arrays import Array
 from streetdiff.atlases.reader import open_atlas
 from streetdiff.cities.city import City
-from streetdiff.cities.districts import Districts, divide, read_districts
-from streetdiff.cities.sectors import sectors_note
+from streetdiff.cities.districts.polygons import Districts, divide, read_districts
+from streetdiff.cities.districts.sectors import sectors_note
 from streetdiff.errors import InputError, checked, naming_keywords
 from streetdiff.evaluation.ground import SAME_PLACE_M
 from streetdiff.geometry.earth import great_circle_m

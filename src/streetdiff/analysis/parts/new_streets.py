@@ -13,7 +13,7 @@ from streetdiff.geometry.earth import great_circle_m, on_sphere_m, unwrap
 from streetdiff.geometry.paths import Paths
 from streetdiff.network.container import Network
 from streetdiff.tiles.grid import Grid, cell_names, centres_of
-from streetdiff.tiles.patterns import FRINGE, Survey, pattern_of
+from streetdiff.tiles.patterns.rules import FRINGE, Survey, pattern_of
 
 _ON_NEW_STREET_M = 20  # cleaning moves a junction about this far
 _WINDOWS_ACROSS_TILE = 4

@@ -11,7 +11,7 @@ from streetdiff.cities.patterns import tile_measures
 from streetdiff.geometry.earth import great_circle_m
 from streetdiff.sources.places.nearest import place_names
 from streetdiff.tiles.grid import centres_of
-from streetdiff.tiles.patterns import FRINGE
+from streetdiff.tiles.patterns.rules import FRINGE
 from streetdiff.tiles.properties import PROPERTIES
 
 _APART = 1.7  # tile sides between centres, so that two places do not even touch at a corner

@@ -8,7 +8,7 @@ import pandas as pd
 
 from streetdiff.analysis.patterns.mix import SHAPES, TILES, shares_by_block
 from streetdiff.arrays import Array
-from streetdiff.tiles.patterns import CURVILINEAR, FRINGE, PATTERNS
+from streetdiff.tiles.patterns.rules import CURVILINEAR, FRINGE, PATTERNS
 
 # How much fringe a city has says more about the ground that was taken than about its streets.
 _TESTED = np.array([name for name in PATTERNS if name != FRINGE])

@@ -4,7 +4,7 @@ import pandas as pd
 
 from streetdiff.cities.city import OUTLINE
 from streetdiff.tiles.grid import centres_of
-from streetdiff.tiles.patterns import FRINGE, PATTERNS
+from streetdiff.tiles.patterns.rules import FRINGE, PATTERNS
 
 _SHARES = ["dead_ends", "crossing", "right_angles", "on_one_grid", "curved"]
 

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import betaincinv, ndtri, stdtrit
 
 from streetdiff.arrays import Array, group_sum, ratio
-from streetdiff.tiles.patterns import CURVILINEAR, GRAINS, NO_GRAIN, PATTERNS
+from streetdiff.tiles.patterns.rules import CURVILINEAR, GRAINS, NO_GRAIN, PATTERNS
 
 # What a city's patterns were read from: windows with their streets' shapes, windows of streets
 # that are drawn straight, or single tiles with no network round them.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from streetdiff.results.result import Result
-from streetdiff.tiles.patterns import PATTERNS
+from streetdiff.tiles.patterns.rules import PATTERNS
 
 _NEURAL = "a neural network that learns from the junctions of a tile and how streets join them"
 MODELS = {

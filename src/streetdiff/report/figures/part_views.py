@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 
 from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE
-from streetdiff.report.figures.panel import Panel
-from streetdiff.report.figures.style import BLUE, INK, VERDICT_COLOURS, short, styled
+from streetdiff.report.figures.drawing.panel import Panel
+from streetdiff.report.figures.drawing.style import BLUE, INK, VERDICT_COLOURS, short, styled
 from streetdiff.report.figures.value_maps import draw_lines
 from streetdiff.report.ground import boxes_km, origin_of
 from streetdiff.report.parts.districts import LEAST_OWN_SHARE

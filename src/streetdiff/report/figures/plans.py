@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError
 from streetdiff.geometry.paths import Paths
-from streetdiff.report.figures.style import BLUE, INK, ORANGE, short, styled
+from streetdiff.report.figures.drawing.style import BLUE, INK, ORANGE, short, styled
 from streetdiff.report.ground import flat_km, one_line
 from streetdiff.results.result import Result
 

@@ -13,9 +13,9 @@ from streetdiff.arrays import Array
 from streetdiff.cities.city import City
 from streetdiff.cities.streets_inside import streets_inside
 from streetdiff.geometry.earth import offset_m
-from streetdiff.report.figures.labels import name_points
-from streetdiff.report.figures.panel import Panel
-from streetdiff.report.figures.style import GREY, INK, ORANGE, short_apart, styled
+from streetdiff.report.figures.drawing.labels import name_points
+from streetdiff.report.figures.drawing.panel import Panel
+from streetdiff.report.figures.drawing.style import GREY, INK, ORANGE, short_apart, styled
 from streetdiff.report.ground import one_line
 from streetdiff.report.selection import shown_cities
 from streetdiff.results.result import Result

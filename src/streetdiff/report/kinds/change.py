@@ -40,7 +40,7 @@ from streetdiff.report.parts.rates import differs, main_rates, notes_on_rates
 from streetdiff.report.parts.tables import agreement_table, rates_table
 from streetdiff.report.wording import counted, listed, without_commands
 from streetdiff.results.result import Result
-from streetdiff.tiles.patterns import FRINGE, PATTERNS
+from streetdiff.tiles.patterns.rules import FRINGE, PATTERNS
 
 _LEAST_NAMED_SHARE = 0.1
 _METRES = ["added_m", "removed_m"]

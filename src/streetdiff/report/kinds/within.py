@@ -37,7 +37,7 @@ from streetdiff.report.parts.tables import agreement_table, rates_table
 from streetdiff.report.wording import MISSING, capitalised, without_commands
 from streetdiff.results.result import Result
 from streetdiff.tiles.grid import centres_of
-from streetdiff.tiles.patterns import FRINGE
+from streetdiff.tiles.patterns.rules import FRINGE
 
 _MOST_NAMED_ON_MAP = 60
 

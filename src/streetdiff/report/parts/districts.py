@@ -11,7 +11,7 @@ from streetdiff.report.parts.pattern_blocks import PATTERN_KEYS
 from streetdiff.report.parts.tables import MOST_ROWS
 from streetdiff.report.wording import MISSING, capitalised, counted, listed, number
 from streetdiff.results.result import Result
-from streetdiff.tiles.patterns import FRINGE, PATTERNS
+from streetdiff.tiles.patterns.rules import FRINGE, PATTERNS
 from streetdiff.tiles.properties import PROPERTIES
 
 LEAST_OWN_SHARE = 0.5  # under it, a district's figures say more of its surroundings than of it

@@ -5,7 +5,7 @@ import pandas as pd
 from streetdiff.report.content import Block, ByCategory, Column, Key, Shares, Table
 from streetdiff.report.pattern_colours import PATTERN_COLOURS
 from streetdiff.results.result import Result
-from streetdiff.tiles.patterns import PATTERNS
+from streetdiff.tiles.patterns.rules import PATTERNS
 
 PATTERN_KEYS = [Key(name, PATTERN_COLOURS[name], meaning) for name, meaning in PATTERNS.items()]
 _MOST_BARS = 30

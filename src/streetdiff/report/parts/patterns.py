@@ -8,7 +8,7 @@ from streetdiff.analysis.patterns.mix import STRAIGHT, TILES
 from streetdiff.report.parts.exhibits import Exhibit
 from streetdiff.report.wording import MISSING, intervals, listed, spanning
 from streetdiff.results.result import Result
-from streetdiff.tiles.patterns import PATTERNS
+from streetdiff.tiles.patterns.rules import PATTERNS
 
 _MOST_CITIES, _MOST_COLUMNS, _MOST_PATTERNS = 8, 4, 3
 _PERCENT, _WORTH_NAMING = "{:.0%}", 0.1

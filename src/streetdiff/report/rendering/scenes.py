@@ -20,7 +20,7 @@ from streetdiff.report.wording import MISSING, capitalised
 from streetdiff.results.result import Result
 from streetdiff.sources.places.nearest import place_names
 from streetdiff.tiles.grid import centres_of
-from streetdiff.tiles.patterns import NO_GRAIN, PATTERNS
+from streetdiff.tiles.patterns.rules import NO_GRAIN, PATTERNS
 
 _LEAST_SPAN_M = 300
 _MARGIN = 1.06

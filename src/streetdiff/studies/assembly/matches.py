@@ -9,7 +9,7 @@ import shapely
 from streetdiff.analysis.closest import Places, closest, grouped, squares
 from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE, City
-from streetdiff.cities.districts import Districts, divide
+from streetdiff.cities.districts.polygons import Districts, divide
 from streetdiff.cities.streets_inside import streets_inside
 from streetdiff.errors import InputError
 

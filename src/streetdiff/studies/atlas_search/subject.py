@@ -8,7 +8,7 @@ import numpy as np
 from streetdiff.atlases.entry import by_atlas_rule
 from streetdiff.atlases.reader import Atlas
 from streetdiff.cities.city import City
-from streetdiff.cities.districts import NetworkByTile
+from streetdiff.cities.districts.polygons import NetworkByTile
 from streetdiff.cities.measure import measure_area
 from streetdiff.errors import InputError
 from streetdiff.studies.assembly.context import city_unlike, setting_unlike

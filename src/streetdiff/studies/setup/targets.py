@@ -21,7 +21,7 @@ from streetdiff.sources.request import Request
 from streetdiff.studies.setup.entries import Entry
 from streetdiff.studies.setup.from_atlas import is_from_atlas
 from streetdiff.studies.setup.study import LEAST_TILES, Study
-from streetdiff.tiles.patterns import FRINGE
+from streetdiff.tiles.patterns.rules import FRINGE
 
 LEAST_TILES_EACH = 4  # that are not fringe
 _SAME_GROUND = 0.75  # tile sides between centres

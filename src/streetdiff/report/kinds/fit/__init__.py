@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from streetdiff.report.kinds.kind import Kind, never
-from streetdiff.report.pages.fit import methods, page
-from streetdiff.report.pages.plan_findings import (
+from streetdiff.report.kinds.fit.page import methods, page
+from streetdiff.report.kinds.fit.findings import (
     CONNECTIONS,
     NOT_BAD,
     TITLES,

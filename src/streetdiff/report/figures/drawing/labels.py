@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from streetdiff.arrays import Array
-from streetdiff.report.figures.style import short_apart, width_in
+from streetdiff.report.figures.drawing.style import short_apart, width_in
 
 _POINTS = 7
 _GAPS_IN = (0.05, 0.14, 0.26, 0.4, 0.56, 0.75)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from streetdiff.analysis.likeness import on_common_ground
 from streetdiff.report.kinds.kind import Kind
-from streetdiff.report.pages.similar import methods, page, ranked
+from streetdiff.report.kinds.similar.page import methods, page, ranked
 from streetdiff.report.parts import pair_findings
 from streetdiff.report.parts.exhibits import (
     WORLD,

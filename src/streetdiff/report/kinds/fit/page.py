@@ -28,8 +28,8 @@ from streetdiff.report.content import (
     Table,
 )
 from streetdiff.report.content.colours import BLUE, GREEN, GREY, ORANGE, PURPLE
-from streetdiff.report.pages.places import MISMATCH, coordinates, in_city, square_round
-from streetdiff.report.pages.plan_findings import (
+from streetdiff.report.parts.locating import MISMATCH, coordinates, in_city, square_round
+from streetdiff.report.kinds.fit.findings import (
     CONNECTIONS,
     TITLES,
     UNUSUAL,

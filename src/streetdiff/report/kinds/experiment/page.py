@@ -19,7 +19,7 @@ from streetdiff.report.content import (
     Table,
 )
 from streetdiff.report.content.colours import BLUE, GREY, SERIES
-from streetdiff.report.pages.settings import in_words, listed_in_words, name_of
+from streetdiff.report.kinds.experiment.settings import in_words, listed_in_words, name_of
 from streetdiff.report.parts.rates import whole_range
 from streetdiff.report.wording import RATE, capitalised, listed, number
 from streetdiff.results.result import Result

@@ -27,7 +27,7 @@ from streetdiff.report.content import (
     Table,
 )
 from streetdiff.report.content.colours import BLUE, ORANGE
-from streetdiff.report.pages.places import MISMATCH, coordinates, in_city, square_round
+from streetdiff.report.parts.locating import MISMATCH, coordinates, in_city, square_round
 from streetdiff.report.parts import pair_blocks, pattern_blocks
 from streetdiff.report.parts.rates import whole_range
 from streetdiff.report.wording import DISTANCE, MISSING, RATE, capitalised, form_of, spanning
@@ -35,7 +35,7 @@ from streetdiff.results.result import Result
 from streetdiff.sources.places.countries import country_name
 from streetdiff.sources.places.nearest import place_names
 from streetdiff.tiles.grid import centres_of
-from streetdiff.tiles.patterns import FRINGE
+from streetdiff.tiles.patterns.rules import FRINGE
 
 _MATCHES, _MOST_RANKED, _BRIEF_RANKED = 3, 10, 5
 _TILES_SHOWN, _DISTRICTS_SHOWN = 4, 8

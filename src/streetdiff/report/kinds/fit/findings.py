@@ -8,7 +8,7 @@ import pandas as pd
 
 from streetdiff.report.wording import MISSING, counted, listed
 from streetdiff.results.result import Result
-from streetdiff.tiles.patterns import NO_GRAIN
+from streetdiff.tiles.patterns.rules import NO_GRAIN
 from streetdiff.tiles.properties import PROPERTIES
 
 UNUSUAL = 90  # a percentile

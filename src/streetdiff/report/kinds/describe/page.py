@@ -21,13 +21,13 @@ from streetdiff.report.content import (
     Table,
 )
 from streetdiff.report.content.colours import COOL
-from streetdiff.report.pages.indicators import indicator_blocks
-from streetdiff.report.pages.places import in_city
+from streetdiff.report.kinds.describe.indicators import indicator_blocks
+from streetdiff.report.parts.locating import in_city
 from streetdiff.report.parts import pattern_blocks
 from streetdiff.report.pattern_colours import PATTERN_COLOURS
 from streetdiff.report.wording import capitalised, counted, listed
 from streetdiff.results.result import Result
-from streetdiff.tiles.patterns import PATTERNS
+from streetdiff.tiles.patterns.rules import PATTERNS
 
 _MOST_MAPS, _MOST_IN_ANSWER, _MOST_NAMED = 12, 4, 4
 _SHADES = {

@@ -1,0 +1,1 @@
+"""What all figures share: their style, their panels and their labels."""

@@ -1,1 +1,0 @@
-"""The pages of the kinds that are too long for one module of `kinds`, and their words."""

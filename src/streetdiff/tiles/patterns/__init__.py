@@ -1,0 +1,1 @@
+"""Name street patterns, from measures of the streets' true shapes."""
