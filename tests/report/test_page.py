@@ -124,7 +124,7 @@ def test_a_model_changes_the_whole_page(reader, result):
     findings = reader.page.inner_text("#findings")
     assert "those of edgecnn" in findings and "The two models agree on whether" in findings
     assert "Yardstick of the first" not in reader.table(PAIRS)  # a neural model has none
-    assert "against itself" not in reader.page.inner_text("#pair-rate")
+    assert "The halves of" not in reader.page.inner_text("#pair-rate")
     reader.page.select_option("#explorer select.shade", "Junctions recognised")
     assert reader.page.locator(".legend:visible").get_attribute("data-of") == "edgecnn"
 

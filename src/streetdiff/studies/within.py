@@ -9,7 +9,13 @@ from streetdiff.analysis.parts.profiles import district_profiles
 from streetdiff.analysis.parts.standouts import unusual_tables
 from streetdiff.arrays import Array, components
 from streetdiff.cities.city import City
-from streetdiff.cities.districts.polygons import Districts, as_cities, divide, members, read_districts
+from streetdiff.cities.districts.polygons import (
+    Districts,
+    as_cities,
+    divide,
+    members,
+    read_districts,
+)
 from streetdiff.cities.districts.sectors import sector_borders, sectors_note
 from streetdiff.errors import InputError, checked, naming_keywords
 from streetdiff.keywords import StudyOptions

@@ -11,9 +11,9 @@ import shapely
 from streetdiff.arrays import Array, distinct, find, offsets_of, take_rows
 from streetdiff.cities.city import City
 from streetdiff.cities.districts.names import district_names
+from streetdiff.cities.districts.sectors import in_sectors
 from streetdiff.cities.facts import Measures
 from streetdiff.cities.measure import measure_area
-from streetdiff.cities.districts.sectors import in_sectors
 from streetdiff.geometry.earth import middle, unwrap
 from streetdiff.geometry.paths import Paths
 from streetdiff.network.container import Network

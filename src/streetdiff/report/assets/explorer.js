@@ -101,7 +101,7 @@ class Explorer {
     holder.replaceChildren(
       rangeRow("One against the other", spanning([value, low, high], 2, ""), along, { value, low, high, colour: "var(--accent)" }),
       ...cities.flatMap(({ label }, side) =>
-        yardsticks[side] == null ? [] : [rangeRow(`${label} against itself`, yardsticks[side].toFixed(2), along, { value: yardsticks[side], colour: "var(--muted)" })],
+        yardsticks[side] == null ? [] : [rangeRow(`The halves of ${label}`, yardsticks[side].toFixed(2), along, { value: yardsticks[side], colour: "var(--muted)" })],
       ),
       axisRow(ticks, along, "Rate: 0.5 is a coin toss, and 1 is always right"),
       yardsticks.includes(null) ? element("p", { class: "caption" }, "A small place has no yardstick, and some models give none.") : "",

@@ -14,8 +14,8 @@ from streetdiff.cities.streets_inside import streets_inside
 from streetdiff.cities.windows import has_windows
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import offset_m
-from streetdiff.report.figures.maps import draw_squares, draw_streets
 from streetdiff.report.figures.drawing.style import INK, short, styled
+from streetdiff.report.figures.maps import draw_squares, draw_streets
 from streetdiff.report.ground import one_line, origin_of
 from streetdiff.report.pattern_colours import PATTERN_COLOURS
 from streetdiff.report.selection import shown_cities

@@ -7,10 +7,10 @@ import numpy as np
 from streetdiff.arrays import Array, group_sum, ratio
 from streetdiff.network.container import Network
 from streetdiff.tiles.container import Tiles
-from streetdiff.tiles.patterns.courses import Courses
 from streetdiff.tiles.cover import Cover
-from streetdiff.tiles.properties import plain_properties
+from streetdiff.tiles.patterns.courses import Courses
 from streetdiff.tiles.patterns.served import ServedGround, served_in_tiles
+from streetdiff.tiles.properties import plain_properties
 from streetdiff.tiles.windows import Fabric, window_radius_m
 
 FRINGE, CURVILINEAR, NO_GRAIN = "fringe", "curvilinear", "none"

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from streetdiff.report.kinds.kind import Kind, never
 from streetdiff.report.kinds.describe.page import lead, page
+from streetdiff.report.kinds.kind import Kind, never
 from streetdiff.report.parts import patterns
 from streetdiff.report.parts.exhibits import (
     WORLD,

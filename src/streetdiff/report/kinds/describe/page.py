@@ -22,8 +22,8 @@ from streetdiff.report.content import (
 )
 from streetdiff.report.content.colours import COOL
 from streetdiff.report.kinds.describe.indicators import indicator_blocks
-from streetdiff.report.parts.locating import in_city
 from streetdiff.report.parts import pattern_blocks
+from streetdiff.report.parts.locating import in_city
 from streetdiff.report.pattern_colours import PATTERN_COLOURS
 from streetdiff.report.wording import capitalised, counted, listed
 from streetdiff.results.result import Result

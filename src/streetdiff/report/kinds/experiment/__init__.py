@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from streetdiff.analysis.survival import CONTRADICTED, HOLDS, NOT_SHOWN, OUTCOMES
-from streetdiff.report.kinds.kind import Kind
 from streetdiff.report.kinds.experiment.page import methods, page
 from streetdiff.report.kinds.experiment.settings import in_words
+from streetdiff.report.kinds.kind import Kind
 from streetdiff.report.parts.exhibits import (
     Exhibit,
 )

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from streetdiff.report.kinds.kind import Kind, never
-from streetdiff.report.kinds.fit.page import methods, page
 from streetdiff.report.kinds.fit.findings import (
     CONNECTIONS,
     NOT_BAD,
@@ -17,6 +15,8 @@ from streetdiff.report.kinds.fit.findings import (
     standing,
     state,
 )
+from streetdiff.report.kinds.fit.page import methods, page
+from streetdiff.report.kinds.kind import Kind, never
 from streetdiff.report.parts.exhibits import Exhibit
 from streetdiff.report.wording import MISSING, capitalised, counted, listed
 from streetdiff.results.result import Result

@@ -28,7 +28,6 @@ from streetdiff.report.content import (
     Table,
 )
 from streetdiff.report.content.colours import BLUE, GREEN, GREY, ORANGE, PURPLE
-from streetdiff.report.parts.locating import MISMATCH, coordinates, in_city, square_round
 from streetdiff.report.kinds.fit.findings import (
     CONNECTIONS,
     TITLES,
@@ -39,6 +38,7 @@ from streetdiff.report.kinds.fit.findings import (
     shown,
     state,
 )
+from streetdiff.report.parts.locating import MISMATCH, coordinates, in_city, square_round
 from streetdiff.report.wording import MISSING, capitalised
 from streetdiff.results.result import Result
 from streetdiff.tiles.properties import PROPERTIES

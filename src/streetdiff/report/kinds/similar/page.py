@@ -27,8 +27,8 @@ from streetdiff.report.content import (
     Table,
 )
 from streetdiff.report.content.colours import BLUE, ORANGE
-from streetdiff.report.parts.locating import MISMATCH, coordinates, in_city, square_round
 from streetdiff.report.parts import pair_blocks, pattern_blocks
+from streetdiff.report.parts.locating import MISMATCH, coordinates, in_city, square_round
 from streetdiff.report.parts.rates import whole_range
 from streetdiff.report.wording import DISTANCE, MISSING, RATE, capitalised, form_of, spanning
 from streetdiff.results.result import Result

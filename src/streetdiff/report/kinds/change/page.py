@@ -1,8 +1,7 @@
-"""The report of `change`: one city at two dates or more."""
+"""The page of `change`: new and lost streets on the map."""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,23 +26,23 @@ from streetdiff.report.content import (
 )
 from streetdiff.report.content.colours import BLUE, COOL, GREEN, GREY, ORANGE, PURPLE, WARM
 from streetdiff.report.ground import ground_of, is_compared
-from streetdiff.report.kinds.kind import Kind
-from streetdiff.report.parts import pair_blocks, pair_findings, places
-from streetdiff.report.parts.exhibits import (
-    Exhibit,
-    classic_exhibits,
-    matrix_exhibits,
-    pair_exhibits,
+from streetdiff.report.kinds.change.findings import (
+    METRES,
+    added_and_removed,
+    compared_tiles,
+    has_rates,
+    has_streets,
+    length_text,
+    most_changed,
+    totals_by_tile,
 )
+from streetdiff.report.parts import pair_blocks, places
 from streetdiff.report.parts.pattern_blocks import PATTERN_KEYS
-from streetdiff.report.parts.rates import differs, main_rates, notes_on_rates
-from streetdiff.report.parts.tables import agreement_table, rates_table
-from streetdiff.report.wording import counted, listed, without_commands
+from streetdiff.report.parts.rates import notes_on_rates
+from streetdiff.report.wording import without_commands
 from streetdiff.results.result import Result
 from streetdiff.tiles.patterns.rules import FRINGE, PATTERNS
 
-_LEAST_NAMED_SHARE = 0.1
-_METRES = ["added_m", "removed_m"]
 _AMOUNTS = {  # by the most metres of each
     0: "Nothing",
     100: "Up to 100 m",
@@ -53,123 +52,6 @@ _AMOUNTS = {  # by the most metres of each
     np.inf: "More",
 }
 _UNCHANGED = "#e4e2da"
-
-
-def title(result: Result) -> str:
-    return f"Change from {result.labels[0]} to {result.labels[-1]}"
-
-
-def has_rates(result: Result) -> bool:
-    """A small area has a map of change, but too few tiles for a rate."""
-    return "rates" in result.tables
-
-
-def has_streets(result: Result) -> bool:
-    """False for a result of format 1."""
-    return "changed_streets" in result.tables
-
-
-def _length(metres: float) -> str:
-    return f"{metres:,.0f} m" if metres < 1000 else f"{metres / 1000:,.1f} km"
-
-
-def _compared(result: Result) -> pd.DataFrame:
-    """A row for each `step` and tile that was compared."""
-    table = result.tables["change"]
-    return table[is_compared(table)].assign(step=table.get("step", 1))
-
-
-def _by_tile(result: Result) -> pd.DataFrame:
-    """The metres of all steps together."""
-    return _compared(result).groupby(["tile", *OUTLINE], sort=False)[_METRES].sum().reset_index()
-
-
-def _most_changed(result: Result) -> pd.DataFrame:
-    tiles = _by_tile(result)
-    moved = tiles[_METRES].sum(axis=1)
-    return places.numbered(tiles.loc[moved[moved > 0].nlargest(places.MOST_PLACES).index])
-
-
-def _totals(tiles: pd.DataFrame, before: str, after: str) -> str:
-    changed = int((tiles[_METRES].sum(axis=1) > 0).sum())
-    added, removed = tiles[_METRES].sum()
-    of_all = f"the {counted(len(tiles), 'tile')} compared"
-    if not changed:
-        return f"From {before} to {after}, no street was added or removed in {of_all}."
-    gained = f"{_length(added)} of streets" if added else "no streets"
-    lost = _length(removed) if removed else "none"
-    return (
-        f"From {before} to {after}, the map gained {gained} and lost {lost}, "
-        f"in {changed:,} of {of_all}."
-    )
-
-
-def _added_and_removed(tile: Any) -> str:
-    parts = ((tile.added_m, "added"), (tile.removed_m, "removed"))
-    return " and ".join(f"{_length(metres)} {verb}" for metres, verb in parts if metres)
-
-
-def findings(result: Result) -> Iterator[str]:
-    labels = result.labels
-    yield _totals(_by_tile(result), labels[0], labels[-1]) + (
-        f" That is the sum of {len(labels) - 1} steps." if len(labels) > 2 else ""
-    )
-    for top in _most_changed(result).head(1).itertuples():
-        where = places.located(top.place)
-        yield f"The tile that changed most lies {where}, with {_added_and_removed(top)}."
-    patterns = result.tables.get("new_patterns", pd.DataFrame(columns=["step", "pattern", "share"]))
-    for step, tiles in _compared(result).groupby("step"):
-        sentences = [_totals(tiles, labels[step - 1], labels[step])] if len(labels) > 2 else []
-        if sentences := [*sentences, *_patterns(patterns[patterns["step"] == step])]:
-            yield " ".join(sentences)
-    if _by_tile(result)[_METRES].any(axis=None):
-        yield (
-            "This compares maps. A street that was only mapped late counts as new, and one that "
-            f"was redrawn over {REDRAWN_M} m away counts as lost and new."
-        )
-    if has_rates(result):
-        # No difference is the usual outcome even of much building, so only a difference is news.
-        # The dates share their ground by design, so that is no reason to doubt it.
-        rates = main_rates(result)
-        ends = rates[(rates["city_a"] == labels[0]) & (rates["city_b"] == labels[-1])]
-        for _, pair in ends[differs(result, ends)].iterrows():
-            yield f"Even as a whole, {pair_findings.verdict(result, pair)}"
-
-
-def _patterns(patterns: pd.DataFrame) -> Iterator[str]:
-    """Of the new streets of one step."""
-    shares = patterns.set_index("pattern")["share"]
-    if shares.empty:
-        return
-    if set(shares.index) == {FRINGE}:
-        yield "The new streets are too few or too scattered to have a pattern."
-        return
-    named = shares.drop(FRINGE, errors="ignore")
-    named = named[named >= min(_LEAST_NAMED_SHARE, named.max())]
-    parts = [f"{share:.0%} {pattern}" for pattern, share in named.items()]
-    if (scattered := shares.get(FRINGE, 0)) >= _LEAST_NAMED_SHARE:
-        parts.append(f"{scattered:.0%} too scattered to have a pattern")
-    yield f"By length, the new streets are {listed(parts)}."
-
-
-def tables(result: Result) -> dict[str, pd.DataFrame]:
-    columns = ["place", "lat", "lon", *_METRES]
-    found = {"The tiles that changed most": _most_changed(result)[columns]}
-    if len(result.labels) > 2:
-        columns = ["step", "before", "after", "tiles_changed", *_METRES]
-        found = {"Change at each step": result.tables["steps"][columns]} | found
-    return found | rates_table(result) | agreement_table(result) if has_rates(result) else found
-
-
-def exhibits(result: Result) -> Iterator[Exhibit]:
-    """All are files only: the page has the maps live, and the others say nothing of change."""
-    if has_streets(result):
-        yield Exhibit("changed-streets", "files", "", "changed_streets")
-    yield Exhibit("change", "files", "", "change_map")
-    # A map of three dates by their likeness would say nothing.
-    others = [*matrix_exhibits(result)] if has_rates(result) and len(result.labels) == 2 else []
-    others += pair_exhibits(result) if has_rates(result) else []
-    yield from (replace(one, section="files") for one in [*others, *classic_exhibits(result)])
 
 
 def _lines(result: Result, change: str, steps: range) -> list[Lines]:
@@ -210,9 +92,11 @@ def _shades(tiles: pd.DataFrame) -> list[ByCategory]:
 
 def _maps(result: Result) -> list[Map]:
     """The streets that changed, if they were saved, and the metres in each tile."""
-    tiles, most = _by_tile(result), _most_changed(result)
-    texts = [f"{_added_and_removed(tile)}." for tile in most.itertuples()]
-    figures = {f"Streets {verb}": tiles[f"{verb}_m"].map(_length) for verb in ("added", "removed")}
+    tiles, most = totals_by_tile(result), most_changed(result)
+    texts = [f"{added_and_removed(tile)}." for tile in most.itertuples()]
+    figures = {
+        f"Streets {verb}": tiles[f"{verb}_m"].map(length_text) for verb in ("added", "removed")
+    }
     plain = Map("", result.labels[-1:], tiles=tiles, figures=figures)
     listing = replace(plain, places=places.on_map(most, texts), places_title="Where most changed")
     by_tile = replace(plain, title="How much changed in each tile", shades=_shades(tiles))
@@ -233,10 +117,10 @@ def _maps(result: Result) -> list[Map]:
 
 def _before_and_after(result: Result) -> list[Block]:
     """Round the tile that changed most, at the step when it did."""
-    if (most := _most_changed(result)).empty:
+    if (most := most_changed(result)).empty:
         return []
-    top, rows = most.iloc[0], _compared(result)
-    step = int(rows[rows["tile"] == top["tile"]].set_index("step")[_METRES].sum(axis=1).idxmax())
+    top, rows = most.iloc[0], compared_tiles(result)
+    step = int(rows[rows["tile"] == top["tile"]].set_index("step")[METRES].sum(axis=1).idxmax())
     corners = top[OUTLINE].to_numpy(float).reshape(2, 2)
     view = (corners + np.diff(corners, axis=0) * [[-0.5], [0.5]]).ravel().tolist()
     layers = [_lines(result, change, range(step, step + 1)) for change in ("removed", "added")]
@@ -276,7 +160,7 @@ def _figures(result: Result) -> list[Block]:
     where = [Column("rank", "Number"), Column("place", "Place"), *places.POSITION]
     return [
         Table("Change in all", result.tables.get("steps", pd.DataFrame()), steps),
-        Table("The places that changed most", _most_changed(result), [*where, *metres]),
+        Table("The places that changed most", most_changed(result), [*where, *metres]),
         Table("The named streets that changed", _named_streets(result), [street, *metres]),
     ]
 
@@ -319,6 +203,3 @@ def methods(result: Result) -> Iterator[str]:
             "Only ground that both dates cover was compared. A new street's pattern is that of the "
             "new streets alone, in a disc of a tile's area round it."
         )
-
-
-KIND = Kind(title, findings, tables, exhibits, is_trained=has_rates, page=page, methods=methods)
