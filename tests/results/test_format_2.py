@@ -1,0 +1,70 @@
+"""Results that release 0.2.0 saved open whole, draw their pages and rerun.
+
+They are of two made-up towns: Open is a grid of 250 m, and Closed has many dead ends.
+Only the public API and the command line are used, so that this holds through any rewrite.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import streetdiff as sd
+
+STORED = Path(__file__).parents[1] / "data" / "format-2-kinds"
+KINDS = {
+    "compare": "rates",
+    "describe": "percentiles",
+    "within": "district_properties",
+    "similar": "neighbourhoods",
+    "change": "changed_streets",
+    "resemble": "resemblance",
+    "fit": "plan_shapes",
+    "experiment": "experiment_rates",
+}
+
+
+def assert_is_as_saved(result, kind):
+    saved = STORED / kind
+    run = json.loads((saved / "run.json").read_bytes())
+    assert run["format_version"] == 2 and KINDS[kind] in run["tables"]
+    for name in run["tables"]:
+        table = pd.read_parquet(saved / "tables" / f"{name}.parquet")
+        pd.testing.assert_frame_equal(result.tables[name], table, obj=name)
+    for key in ("streetdiff_version", "command", "created", "models", "settings", "notes"):
+        assert result.run[key] == run[key]
+    streets, opened = pd.read_parquet(saved / "streets.parquet"), result.streets().to_wkb()
+    assert opened[list(streets)].to_numpy().tolist() == streets.to_numpy().tolist()
+    if "scores.parquet" in run["files"]:
+        scores = pd.read_parquet(saved / "scores.parquet")
+        pd.testing.assert_frame_equal(result.scores()[list(scores)], scores)
+    for label, source in run["sources"].items():
+        assert source.items() <= result.run["sources"][label].items()
+        network = result.city(label).network
+        assert network.length_m.sum() / 1000 == pytest.approx(source["indicators"]["street_km"])
+        assert set(network.attributes["highway"]) == {"primary", "residential"}
+        assert "Rue 3" in network.attributes["name"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_it_opens_whole_draws_its_brief_and_saves_again(kind, tmp_path, cli):
+    folder = shutil.copytree(STORED / kind, tmp_path / "old")
+    result = sd.open_result(folder)
+    assert_is_as_saved(result, kind)
+    assert cli("report", folder, "--brief").code == 0
+    assert result.labels[0] in (folder / "brief.html").read_text("utf-8")
+    assert_is_as_saved(sd.open_result(result.save(folder, report=False)), kind)
+
+
+def test_it_draws_its_report_and_reruns_with_its_models_and_attributes(
+    tmp_path, cli, coarse_figures
+):
+    folder = shutil.copytree(STORED / "compare", tmp_path / "old")
+    assert cli("report", folder).code == 0
+    assert "Closed" in (folder / "report.html").read_text("utf-8")
+    again = sd.compare(folder)
+    assert again.models == ["morphology", "wl"]
+    assert again.run["settings"]["attribute"] == ["traffic"]
+    assert again.matrix.loc["Open", "Closed"] > 0.8
