@@ -7,6 +7,7 @@ from made_up import grid_lines, placed
 
 import streetdiff as sd
 from streetdiff.analysis import matching
+from streetdiff.analysis.coverage import overhang
 from streetdiff.tiles.grid import Grid
 
 TOWN = grid_lines(km=4, spacing=200, jitter=15)
@@ -66,6 +67,37 @@ def test_a_hole_inside_and_a_new_district_outside_both_count():
     expected = [8 + road.length / 1000, shapely.length(TOWN[is_razed]).sum() / 1000]
     assert changed_km(result) == pytest.approx(expected, rel=0.02)
     assert result.tables["change"]["compared"].all()
+
+
+def test_a_cut_at_the_rim_does_not_hide_a_new_road_in_a_wide_bay():
+    town = grid_lines(km=8, spacing=200, jitter=0)
+    town = town[~shapely.intersects(town, shapely.box(-1399, 1, 1399, 5000))]
+    exits = [shapely.LineString([(x, -4000), (x, -4500)]) for x in range(-3000, 3001, 1000)]
+    cut_exits = clipped(exits, shapely.box(-5000, -4150, 5000, 0))
+    road = shapely.LineString([(-1400, 2000), (1400, 2000)])
+    dates = placed([*town, *cut_exits]), placed([*town, *exits, road])
+    result = sd.change(*dates, distance_only=True)
+    assert "seems to cover less ground" in " ".join(result.run["notes"])
+    assert changed_km(result) == pytest.approx([2.8, 0], abs=0.03)
+
+
+def test_the_length_beyond_the_edge_is_measured_along_the_street():
+    road = shapely.LineString([shapely.get_coordinates(TOWN[219])[1], (5000, 0)])
+    town, with_road = (sd.load(placed(lines)).network for lines in (TOWN, [*TOWN, road]))
+    beyond_m = overhang(with_road, town, Grid()).share * with_road.length_m.sum()
+    assert beyond_m == pytest.approx(road.length, abs=300)  # the edge is drawn in 100 m pixels
+
+
+@pytest.mark.parametrize(("step", "verb"), [(1, "added"), (-1, "removed")])
+@pytest.mark.parametrize("kept_class", ["primary", "motorway"])
+def test_a_class_that_one_date_lacks_altogether_is_named(step, verb, kept_class):
+    classes = np.where(np.arange(len(TOWN)) == 210, kept_class, "residential")
+    motorway = shapely.LineString([(-1500, 100), (1500, 100)])
+    whole = placed([*TOWN, motorway], highway=[*classes, "motorway"])
+    result = sd.change(*[whole[:-1], whole][::step], distance_only=True)
+    said = f"no street classed as motorway. Such streets are 3.0 km of the 3.0 km {verb}."
+    assert (said in " ".join(result.run["notes"])) == (kept_class != "motorway")
+    assert changed_km(result)[::step] == pytest.approx([3, 0], abs=0.03)
 
 
 def test_matching_is_the_same_in_many_bands_and_is_cached(cold_cache, monkeypatch):

@@ -4,11 +4,12 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 from scipy import ndimage
 from scipy.spatial import KDTree
 
 from streetdiff.arrays import Array
-from streetdiff.geometry.earth import middle, offset_m, on_sphere_m
+from streetdiff.geometry.earth import great_circle_m, middle, offset_m, on_sphere_m
 from streetdiff.network.container import Network
 from streetdiff.tiles.grid import Grid
 
@@ -34,7 +35,8 @@ class Overhang:
 
 def overhang(network: Network, other: Network, grid: Grid) -> Overhang:
     """What `network` has outside `other`. Holes and narrow bays in `other` count as inside it."""
-    points, other_points = (streets.points_every(_PIXEL_M)[0] for streets in (network, other))
+    points, segment = network.points_every(_PIXEL_M)
+    other_points, _ = other.points_every(_PIXEL_M)
     raster = _Raster(np.concatenate([network.paths.points, other.paths.points]))
     reach = raster.distance_m(raster.marked(other_points)) <= _BAY_M
     # Shrunk by less than it grew, so that a street redrawn across a pixel's side stays inside.
@@ -47,19 +49,34 @@ def overhang(network: Network, other: Network, grid: Grid) -> Overhang:
     junction_inside = inside[raster.pixels(network.junctions)]
     leading_out = np.not_equal(*junction_inside[network.ends.T]).sum()
     stops = other.junctions[other.street_count == 1]
-    stops = on_sphere_m(stops[near_edge[raster.pixels(stops)]])
+    stops = stops[near_edge[raster.pixels(stops)]]
     dead_ends = KDTree(on_sphere_m(network.junctions[network.street_count == 1]))
-    severed = np.isinf(dead_ends.query(stops, distance_upper_bound=_SAME_END_M)[0]).sum()
-    beyond_m = network.length_m @ (1 - junction_inside[network.ends].mean(axis=1))
-    share = float(beyond_m / network.length_m.sum())
+    gap_m, _ = dead_ends.query(on_sphere_m(stops), distance_upper_bound=_SAME_END_M)
+    severed = stops[np.isinf(gap_m)]
+    segment_m = great_circle_m(*network.paths.points[network.paths.segments()[0].T])
+    point_m = segment_m[segment] / np.bincount(segment)[segment]
+    share = float(point_m[is_beyond].sum() / point_m.sum())
     if share > _LARGE_SHARE:
         lacking = points[is_beyond | _between_strays(raster, points, is_beyond, other)]
         near_edge = raster.distance_m(raster.marked(lacking)) <= _EDGE_M
+    else:
+        outside_hull = _outside_hull(points[is_beyond], other)
+        signs = raster.marked(np.concatenate([severed, outside_hull]))
+        # A cut at the rim says nothing of a road in a wide bay, where no street stops dead.
+        near_edge = ndimage.binary_propagation(signs, mask=near_edge)
     return Overhang(
         share,
-        bool(severed >= max(_LEAST_SEVERED, _SEVERED_SHARE * leading_out)),
+        bool(len(severed) >= max(_LEAST_SEVERED, _SEVERED_SHARE * leading_out)),
         np.unique(grid.cell_of(points[near_edge[raster.pixels(points)]])),
     )
+
+
+def _outside_hull(points: Array, network: Network) -> Array:
+    """Those of `points` that lie outside the network's convex hull."""
+    origin = middle(network.paths.points)
+    hull = shapely.convex_hull(shapely.linestrings(offset_m(network.paths.points, origin)))
+    outside: Array = points[~shapely.contains_xy(hull, offset_m(points, origin))]
+    return outside
 
 
 def _between_strays(raster: "_Raster", points: Array, is_beyond: Array, other: Network) -> Array:

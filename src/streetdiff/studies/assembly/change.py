@@ -21,6 +21,9 @@ from streetdiff.tiles.grid import Grid, cell_names, centres_of
 
 # Past these shares of its streets, what one file has beyond the other's edge is more ground.
 _MOST_SHRINKAGE, _MOST_GROWTH = 0.02, 0.25
+_LEAST_CLASS_SHARE = 0.1  # of what was added or removed, for a missing class to be named
+_MOST_CLASSES_NAMED = 4
+_LEAST_NOTED_KM = 0.1
 
 
 def change_tables(study: Study) -> dict[str, pd.DataFrame]:
@@ -113,7 +116,31 @@ def _step(
         before_m=np.ceil(had),
         after_m=np.ceil(has),
     )
-    return table, _changed_streets(after, networks, lengths, cells[compared])
+    streets = _changed_streets(after, networks, lengths, cells[compared])
+    _note_missing_classes(study, before, networks[0], streets[streets["change"] == "added"])
+    _note_missing_classes(study, after, networks[1], streets[streets["change"] == "removed"])
+    return table, streets
+
+
+def _note_missing_classes(
+    study: Study, city: City, network: Network, lacking: pd.DataFrame
+) -> None:
+    """Say where much of what a source lacks is of classes that it has none of.
+
+    It may have been filtered. But a town's first motorway looks the same, so they still count.
+    """
+    classes = set(network.attributes.get("highway", [])) - {""}
+    missing = lacking[lacking["highway"].notna() & ~lacking["highway"].isin(classes)]
+    missing_m, all_m = missing["length_m"].sum(), lacking["length_m"].sum()
+    if not classes or missing_m <= max(_LEAST_CLASS_SHARE * all_m, _LEAST_NOTED_KM * 1000):
+        return
+    names = missing.groupby("highway")["length_m"].sum().nlargest(_MOST_CLASSES_NAMED).index
+    others = " and some other classes" if missing["highway"].nunique() > len(names) else ""
+    study.note(
+        f"{city.label} has no street classed as {' or '.join(names).replace('_', ' ')}{others}. "
+        f"Such streets are {missing_m / 1000:,.1f} km of the {all_m / 1000:,.1f} km "
+        f"{lacking['change'].iloc[0]}. If its source left them out, that is no real change."
+    )
 
 
 def _changed_streets(
@@ -187,10 +214,11 @@ def _common_ground(
                 f"{lengths[column][left_out].sum() / 1000:,.1f} km of the streets of {city.label}. "
                 f"If streets there really were {verb}, give the whole area with --boundary FILE."
             )
-        elif (beyond_km := beyond.share * network.length_m.sum() / 1000) >= 0.1:
+        elif (beyond_km := beyond.share * network.length_m.sum() / 1000) >= _LEAST_NOTED_KM:
             study.note(
                 f"About {beyond_km:,.1f} km of the streets of {city.label} lie beyond the edge of "
-                f"{other.label}. That edge shows no sign of a cut, so they count as {verb}."
+                f"{other.label}. That edge shows no sign of a cut, so they count as {verb}. "
+                "They may only be long roads that one download kept whole."
             )
     return compared
 
