@@ -86,3 +86,24 @@ def test_forked_workers_serve_every_step_and_die_together():
         [sys.executable, "-c", FORKING_SCRIPT], capture_output=True, text=True, timeout=120
     )
     assert (run.returncode, run.stdout, run.stderr) == (0, "explained\n", "")
+
+
+@pytest.mark.skipif(not workers._CAN_FORK, reason="workers are forked on Linux only")
+def test_forking_beside_the_libraries_idle_threads_gives_no_warning():
+    script = """
+import os, warnings
+import pyarrow
+from streetdiff import workers
+
+def fork_as_from_python_3_12(fork=os.fork):
+    warnings.warn("This process (pid=1) is multi-threaded, use of fork()", DeprecationWarning)
+    return fork()
+
+os.fork = fork_as_from_python_3_12
+with workers.forked_workers(2):
+    pass
+"""
+    run = subprocess.run(
+        [sys.executable, "-W", "default", "-c", script], capture_output=True, text=True, timeout=120
+    )
+    assert (run.returncode, run.stderr) == (0, "")

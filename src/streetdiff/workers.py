@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from contextlib import contextmanager
@@ -38,7 +39,11 @@ class _Forked:
         self.pool = futures.ProcessPoolExecutor(
             size, multiprocessing.get_context("fork"), _start_forked, (os.getpid(),)
         )
-        self.pool.submit(int)  # forks them all now
+        # Python 3.12 warns of any thread. After imports alone there are only the idle ones of
+        # OpenBLAS and of Arrow's allocator, and both libraries prepare for a fork.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "This process .* multi-threaded", DeprecationWarning)
+            self.pool.submit(int)  # forks them all now
 
     def stop(self) -> None:
         self.size = 0
