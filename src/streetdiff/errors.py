@@ -97,12 +97,13 @@ def checked(what: str, value: Any, kind: type[T]) -> T:
 
 
 def require_extra(extra: str, *modules: str) -> None:
-    for module in modules:
-        if find_spec(module) is None:
-            raise InputError(
-                f"This needs {module}, which is not installed. "
-                f'In the streetdiff folder, run: pip install ".[{extra}]"'
-            )
+    """Name the packages themselves: an install from a wheel or a URL has no folder to go to."""
+    missing = [module.replace("_", "-") for module in modules if find_spec(module) is None]
+    if missing:
+        raise InputError(
+            f"This needs the extra {extra}, which is not installed. "
+            f"Run: pip install {' '.join(missing)}"
+        )
 
 
 def flag_of(keyword: str) -> str:

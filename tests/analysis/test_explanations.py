@@ -50,7 +50,7 @@ def test_the_map_marks_the_one_quarter_that_differs():
 def test_findings_count_the_ties():
     text = " ".join(findings(sd.compare(three_towns())))
     assert "Fine and Twin are the most alike" in text and "The most distinctive is Coarse" in text
-    assert "No one pair is shown to be the least alike" in text and text.count("; or ") == 1
+    assert "No single pair is shown to be the least alike" in text and text.count("; or ") == 1
 
 
 def test_above_30_cities_the_page_holds_chosen_pairs():

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pandas as pd
@@ -80,6 +81,7 @@ def test_describe_takes_an_area_too_small_for_any_tile(cli):
     cities = pd.read_csv("out/cities.csv")
     assert run.code == 0 and cities["tiles"][0] == 0 and cities["streets_per_node_avg"][0] == 4
     assert "mean_rate" not in cities and Path("out/figures/cities.png").exists()
+    assert "Streets per junction" in run.out and "_" not in run.out
 
 
 @pytest.mark.parametrize(
@@ -89,7 +91,9 @@ def test_describe_takes_an_area_too_small_for_any_tile(cli):
 def test_a_missing_extra_gives_its_install_command(cli, monkeypatch, option, extra):
     monkeypatch.setattr("streetdiff.errors.find_spec", lambda _: None)
     run = cli("compare", "a.parquet", "b.parquet", *option.split())
-    assert run.code == 2 and f'pip install ".[{extra}]"' in run.err
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    packages = {needed.partition(">=")[0] for needed in project["optional-dependencies"][extra]}
+    assert run.code == 2 and set(run.err.partition("Run: pip install ")[2].split()) == packages
 
 
 def test_arguments_that_the_parser_alone_would_refuse():

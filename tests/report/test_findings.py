@@ -51,7 +51,7 @@ def test_two_planted_kinds_are_two_groups_and_no_tie_is_broken():
     text = said(compared())
     assert "4 of the 6 pairs can be told apart" in text
     assert "2 groups survive resampling the blocks: (1) Fine and Twin; (2) Coarse and Wide." in text
-    assert "No one pair is shown to be the most alike" in text
+    assert "No single pair is shown to be the most alike" in text
     assert not re.search(r"(are|is) the (most|least)", text)
 
 

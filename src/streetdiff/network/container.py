@@ -194,7 +194,7 @@ class Network:
         Example:
             >>> data = network.to_pyg()  # doctest: +SKIP
         """
-        require_extra("gnn", "torch_geometric")
+        require_extra("gnn", "torch", "torch_geometric")
         import torch
         from torch_geometric.data import Data
 

@@ -112,7 +112,7 @@ class Tiles:
         Example:
             >>> graphs = tiles.to_pyg()  # doctest: +SKIP
         """
-        require_extra("gnn", "torch_geometric")
+        require_extra("gnn", "torch", "torch_geometric")
         import torch
         from torch_geometric.data import Data
 

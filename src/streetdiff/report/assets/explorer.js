@@ -121,7 +121,7 @@ class Explorer {
         ? "These plain figures lie furthest apart. They were not tested one by one."
         : isPlain
           ? "These plain figures do most to tell their tiles apart."
-          : "No one plain figure tells their tiles apart well. These come nearest.";
+          : "No single plain figure tells their tiles apart well. These come nearest.";
     byId("reasons").replaceChildren(...reasons.map(([property, evidence]) => {
       const { title, unit } = this.data.properties[property];
       const spreads = spreadsOf(property);

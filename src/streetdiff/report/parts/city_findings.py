@@ -31,7 +31,7 @@ def _most_distinctive(cities: pd.DataFrame, measure: str, noun: str) -> str:
             f"The most distinctive is {first['city']}, with a mean {measure} of "
             f"{spanning(mean, form_of(measure))} against the others."
         )
-    finding = f"No one {noun} is shown to be the most distinctive."
+    finding = f"No single {noun} is shown to be the most distinctive."
     if len(contenders) == len(cities):
         return finding
     return f"{finding} It may be {listed(contenders['city'].tolist(), joint='or')}."

@@ -102,8 +102,8 @@ def _extreme(contenders: pd.DataFrame, standing: str, end: str) -> str:
         else f"Any of {len(contenders):,} may be"
     )
     return (
-        f"No one pair is shown to be the {standing}. {which}. Of these, {_named(pair)} have the "
-        f"{end} distance, with {figure_of(pair)}.{among_pairs(pair)}"
+        f"No single pair is shown to be the {standing}. {which}. Of these, {_named(pair)} have "
+        f"the {end} distance, with {figure_of(pair)}.{among_pairs(pair)}"
     )
 
 

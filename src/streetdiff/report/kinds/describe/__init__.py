@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from streetdiff.report.kinds.describe.indicators import NAMES
 from streetdiff.report.kinds.describe.page import lead, page
 from streetdiff.report.kinds.kind import Kind, never
 from streetdiff.report.parts import patterns
@@ -37,16 +38,18 @@ def findings(result: Result) -> Iterator[str]:
 
 
 def tables(result: Result) -> dict[str, pd.DataFrame]:
-    """A column for each city or, of many cities, a row."""
-    table = as_text(result.cities[["city", "tiles", "junctions", "streets", *INDICATORS]])
+    """A column for each city or, of many cities, a row. Named as on the page, where known."""
+    names = {"tiles": "Tiles", "streets": "Streets"} | NAMES
+    table = as_text(result.cities[["city", *names]].dropna(axis=1, how="all"))
     title = "Classic indicators"
     percentiles = result.tables.get("percentiles", pd.DataFrame({"percentile": []}))
     if percentiles["percentile"].notna().any():
         title += ", and in brackets their percentiles among the atlas's built-up areas"
         by_city = percentiles.pivot(index="city", columns="measure", values="percentile")
-        for name in by_city.columns.intersection(list(INDICATORS)):
+        for name in by_city.columns.intersection(list(INDICATORS)).intersection(table.columns):
             shown = table["city"].map(by_city[name]).map(" ({:.0f})".format, na_action="ignore")
             table[name] += shown.astype("str").fillna("")
+    table = table.rename(columns=names)
     if len(table) <= _MOST_COLUMNS:
         table = table.set_index("city").T.rename_axis(index=" ", columns=None).reset_index()
     return patterns.mix_table(result) | {title: table}

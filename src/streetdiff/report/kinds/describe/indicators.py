@@ -55,6 +55,7 @@ _WORDS = {
         "Mean length by direction", "The mean street length, with two-way streets counted twice."
     ),
 }
+NAMES = {column: indicator.name for column, indicator in _WORDS.items()}
 _FORMS = {"junctions": "{:,.0f}"} | {name: form for name, (_, form) in INDICATORS.items()}
 _STANDINGS = {10: "very low", 30: "low", 70: "middling", 90: "high", np.inf: "very high"}
 _MOST_COLUMNS = 4

@@ -173,7 +173,7 @@ def tables(result: Result) -> dict[str, pd.DataFrame]:
     order = "distance" if "distance" in ranking else "rate"
     heading = f"Candidates by {order}, with 95% intervals"
     if _is_of_atlas(result):
-        heading = f"The first of {len(ranking):,} in the atlas, by distance, with 95% intervals"
+        heading = f"The nearest of {len(ranking):,} in the atlas, by distance, with 95% intervals"
         ranking = ranking[ranking["city"].isin(result.labels)]
     found = {heading: _candidates(ranking.head(MOST_ROWS))}
     if len(result.models) > 1:
