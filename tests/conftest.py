@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import HealthCheck, settings
 from osm_server import OsmServer
+from threadpoolctl import threadpool_limits
 
 from streetdiff.cli.main import run as run_command
 from streetdiff.progress import log
@@ -23,11 +24,14 @@ settings.load_profile("quick")
 @pytest.fixture(scope="session", autouse=True)
 def surroundings(tmp_path_factory):
     """No test touches the user's cache or a public server, or takes more than one core."""
-    with OsmServer() as own:
+    import scipy.linalg  # noqa: F401  # so that its BLAS is loaded, and is limited too
+
+    with OsmServer() as own, threadpool_limits(1):
         os.environ["STREETDIFF_CACHE"] = str(tmp_path_factory.mktemp("cache"))
         os.environ["STREETDIFF_OVERPASS_URL"] = os.environ["STREETDIFF_NOMINATIM_URL"] = own.url
         os.environ["no_proxy"] = "127.0.0.1"
         os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+        os.environ["OMP_NUM_THREADS"] = "1"
         yield own
         own.shutdown()
 

@@ -187,7 +187,7 @@ def test_the_list_of_kinds_has_the_commands_and_foretells_their_tables():
     others = {"demo", "report", "contrast", "cache", "atlas", "atlas build"}
     assert KINDS.keys() == commands.keys() - others
     result = sd.similar("sample:auckland", ["sample:bucaramanga"], districts="sectors")
-    made = result.tables.keys() - sd.describe("sample:auckland").tables.keys() - {"atlas_values"}
+    made = result.tables.keys() - {"cities", "tiles", "left_out", "atlas_values"}
     assert set(tables_of("similar", ["districts", "seed"])) == made
 
 

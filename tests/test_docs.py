@@ -25,8 +25,9 @@ def test_examples(page, cli, surroundings, coarse_figures):
         if language == "python":
             exec(code, names)
         else:
-            run = cli(*shlex.split(code)[1:])
-            assert run.code == 0 and run.out, run.err
+            for line in code.splitlines():
+                run = cli(*shlex.split(line)[1:])
+                assert run.code == 0 and (run.out or "--brief" in line), run.err
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES], ids=lambda page: page.stem)
@@ -68,7 +69,7 @@ def test_every_command_and_option_has_an_entry_and_no_entry_is_stale():
     commands = typer.main.get_command(app).commands
     options = [option for command in commands.values() for option in command.params]
     flags = {flag for option in options for flag in option.opts if flag.startswith("-")}
-    entries = entries_of("command-line.md", "guide.md")
+    entries = entries_of("command-line.md", "guide.md", "report.md")
     assert {*(name.split()[0] for name in commands), *flags} - entries == set()
     assert {name for name in entries if name.startswith("-")} - flags == set()
 

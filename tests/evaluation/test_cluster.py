@@ -30,7 +30,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_rates(tmp_path, monkeypatc
     expected = sd.compare(three_towns(), model=["morphology", "sp"]).rates
     monkeypatch.setenv("STREETDIFF_CACHE", str(tmp_path / "client"))
     monkeypatch.setattr(
-        "streetdiff.evaluation.running._chunks", lambda _, numbers: [[n] for n in numbers]
+        "streetdiff.evaluation.running._chunks", lambda seconds: [[n] for n in seconds]
     )
     cluster = distributed.LocalCluster(
         n_workers=0, host="127.0.0.1", dashboard_address=None, scheduler_kwargs={"dashboard": False}

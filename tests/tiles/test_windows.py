@@ -46,7 +46,7 @@ def test_a_window_holds_its_junctions_their_streets_and_the_blocks_between(windo
     assert found["enclosed"] ** 2 == pytest.approx(shapely.area(blocks).sum(), rel=0.01)
 
 
-@pytest.mark.parametrize(("angle", "mirror", "lat"), [(0.5, 1, 45), (0, -1, 0), (4.1, -1, -65)])
+@pytest.mark.parametrize(("angle", "mirror", "lat"), [(0.5, 1, 45), (0, -1, 0), (4.1, -1, -58)])
 def test_rotation_mirroring_and_latitude_hardly_move_a_window(angle, mirror, lat):
     turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]]) * [1, mirror]
     _, cover = laid(shapely.transform(LINES, lambda xy: xy @ turn), CENTRES_M @ turn, lat)

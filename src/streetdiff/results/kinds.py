@@ -35,7 +35,7 @@ KINDS = {
     ),
 }
 _BY_OPTION = {
-    "districts": Tables({"neighbourhoods": "closest neighbourhoods"}),
+    "districts": Tables({"neighbourhoods": "closest neighbourhoods"}, ("district_tiles",)),
     "indicators": Tables({"indicator_tests": "indicator tests"}, ("indicator_values", "unmatched")),
     "group": Tables({"group_tests": "group tests"}, ("group_means",)),
 }

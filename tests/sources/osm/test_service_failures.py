@@ -33,7 +33,7 @@ def ask(url, method="POST"):
     ("words", "message"),
     [
         (MEMORY, "out of memory.*smaller area"),
-        (NO_HISTORY, "no history.*Leave out --date"),
+        (NO_HISTORY, "no history.*Leave out `date`"),
         (NO_HISTORY_FILE, "no history"),
         (DUPLICATE, "same query.*Wait 3 minutes"),
     ],
