@@ -62,6 +62,8 @@ def test_a_search_of_the_atlas_draws_matches_beyond_the_first_ten(read_page):
     matches = points_in(reader.figure("Tiles of Fine").inner_text())[1::2]
     assert len(matches) == 4 and all(abs(tiles - one).max(axis=1).min() < 6e-4 for one in matches)
     assert len(reader.table("Every candidate")) == len(result.tables["ranking"])
+    assert len(result.rates) < len(result.tables["ranking"])
+    assert f"Their rank among {len(result.tables['ranking'])} pairs" in reader.text
     reader.check()
 
 

@@ -206,11 +206,13 @@ class Explorer:
         rates = self.pairs[ends].merge(rates.assign(differs=differs(result, rates)), "left", ends)
         is_plain = self.models and not result.record.settings.evaluation.balanced
         ranks = rates.reindex(columns=["rank_low", "rank_high"]).astype(float)
+        # A search of an atlas ranks every entry, though only the first have rates.
+        entries = result.tables.get("ranking", pd.DataFrame()).get("key", ())
         return {
             "rate": [rounded(rates[name], 2) for name in ("rate", "low", "high")],
             "yardsticks": [rounded(rates[f"yardstick_{end}"], 2) for end in "ab"],
             "ranks": [rounded(ranks[name], 0) for name in ranks],
-            "ranked": int(ranks["rank_low"].notna().sum()),
+            "ranked": len(entries) or int(ranks["rank_low"].count()),
             "baseline": rounded(rates["majority_baseline"], 2) if is_plain else None,
             "differs": rates["differs"].eq(True).astype(int).tolist(),
             "notes": {

@@ -139,8 +139,9 @@ class Study:
 
     def note(self, text: str) -> None:
         """Something that a reader of the rates must know. It is shown and saved."""
-        self.notes.append(text)
-        log.warning(text)
+        if text not in self.notes:
+            self.notes.append(text)
+            log.warning(text)
 
     @contextmanager
     def timing(self, step: str) -> Iterator[None]:
