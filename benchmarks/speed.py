@@ -25,38 +25,45 @@ def demo():
     print(f"{medians['now'][0] / medians['0.1.0'][0]:.2f} of the time")
 
 
-def compare(run, files, *options):
-    """Seconds, peak MB and the seconds of each step, from a cold cache."""
+def saved(run, files, folder):
+    """Cut the files into a result that holds their cities. Gives the seconds and the peak MB."""
+    return run(*STREETDIFF, "describe", *files, "--quiet", "--no-report", "-o", folder)
+
+
+def compare(run, cities, *options):
+    """Seconds, peak MB and the seconds of each step, for saved cities and a cold cache."""
     with cold_cache() as folder:
         out = folder / "out"
-        seconds, peak_mb = run(*STREETDIFF, "compare", *files, "--quiet", "-o", out, *options)
-        return seconds, peak_mb, json.loads((out / "run.json").read_text())["timings"]
+        found = run(*STREETDIFF, "compare", "--cities", cities, "--quiet", "-o", out, *options)
+        return *found, json.loads((out / "run.json").read_text())["timings"]
 
 
 def pair():
-    """The cost of one more pair on one core, with its share of describing and of yardsticks."""
+    """The cost of a pair among 30 cities on one core, with its share of describing them."""
     with cold_cache() as folder:
-        files, before, now = write_cities(folder, 30), *both().values()
-        costs = {}
-        for name, run, options in (
-            ("0.1.0", before, ()),
-            ("now", now, ()),
-            ("--grids 1", now, ("--grids", 1)),
-        ):
-            timings = compare(run, files, "--jobs", 1, "--no-report", *options)[2]
-            costs[name] = (timings["train"] + timings.get("describe", 0)) / 435
-            print(f"{name}: {1000 * costs[name]:.1f} ms, {costs[name] / costs['0.1.0']:.2f} times")
+        files, runs, costs = write_cities(folder, 30), both(), []
+        for name, run in runs.items():
+            saved(run, files, folder / name)
+        for name, options in (("0.1.0", ()), ("now", ()), ("now", ("--grids", 1))):
+            timings = compare(runs[name], folder / name, "--jobs", 1, "--no-report", *options)[2]
+            costs.append((timings["train"] + timings.get("describe", 0)) / 435)
+            print(name, *options, f"{1000 * costs[-1]:.1f} ms, {costs[-1] / costs[0]:.2f} times")
 
 
 def many(count):
+    found = {}
     with cold_cache() as folder:
-        files, before, now = write_cities(folder, count), *both().values()
-        times = []
-        for name, run, options in (("--grids 1", now, ("--grids", 1)), ("0.1.0", before, ())):
-            seconds, peak_mb, timings = compare(run, files, *options)
-            print(f"{name}: {seconds:.0f} s, {peak_mb:.0f} MB, {timings}", flush=True)
-            times.append(seconds)
-    print(f"{times[0] / times[1]:.2f} of the time")
+        files = write_cities(folder, count)
+        for name, options in (("now", ("--grids", 1)), ("0.1.0", ())):
+            cutting_s, cutting_mb = saved(both()[name], files, folder / name)
+            seconds, peak_mb, timings = compare(both()[name], folder / name, *options)
+            found[name] = np.array([seconds, cutting_s + seconds])
+            print(
+                f"{name}: cutting {cutting_s:.0f} s and {cutting_mb:.0f} MB; comparing with the "
+                f"report {seconds:.0f} s and {peak_mb:.0f} MB, {timings}",
+                flush=True,
+            )
+    print("{:.2f} of the time, and {:.2f} with the cutting".format(*found["now"] / found["0.1.0"]))
 
 
 def cities30():
