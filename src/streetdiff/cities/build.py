@@ -58,7 +58,7 @@ def build_city(raw: RawStreets, area: Area | None, reading: Reading, tiling: Til
         streets = np.diff(made.tiles.street_offsets)
         used[made.kept] = urban_tiles(found.outlines[made.kept], streets, area.box.centre)
         outside_built_up = int((made.kept & ~used).sum())
-        notes.append(f"{outside_built_up:,} tiles outside the built-up area were left out.")
+        notes.append(_left_out(outside_built_up, "outside the built-up area"))
         sparse, made = in_area & ~made.kept, _cut(found, used, is_precut)
     else:
         sparse = in_area & ~used
@@ -74,7 +74,7 @@ def build_city(raw: RawStreets, area: Area | None, reading: Reading, tiling: Til
     if tiling.clean != "none":
         notes.append(_cleaning_account(found, used, tiling))
     if sparse.any():
-        notes.append(f"{sparse.sum():,} tiles with under {LEAST_STREETS} streets were left out.")
+        notes.append(_left_out(int(sparse.sum()), f"with under {LEAST_STREETS} streets"))
     facts = Facts(
         **vars(measure_area(network)),
         kind=raw.kind,
@@ -102,6 +102,11 @@ def _check_streets(count: int, area: Area | None, reading: Reading) -> None:
             f"There are no {reading.network} streets in its area ({area.description}). "
             "Check that the source covers it."
         )
+
+
+def _left_out(count: int, which: str) -> str:
+    noun, verb = ("tile", "was") if count == 1 else ("tiles", "were")
+    return f"{count:,} {noun} {which} {verb} left out."
 
 
 def _check_tile_count(count: int) -> None:

@@ -43,7 +43,7 @@ def build(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Prepare the cities on this Dask cluster.")
     ] = None,
-    quiet: Annotated[bool, typer.Option("--quiet", help="Show no progress.")] = False,
+    quiet: Annotated[bool, typer.Option("--quiet", metavar="", help="Show no progress.")] = False,
     **options: Any,
 ) -> None:
     """Build your own atlas. A run that is stopped resumes where it was."""

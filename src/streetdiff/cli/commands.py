@@ -40,7 +40,8 @@ def _print_version(asked: bool) -> None:
 @app.callback()
 def streetdiff(
     version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+        bool,
+        typer.Option("--version", metavar="", callback=_print_version, help="Show the version."),
     ] = False,
 ) -> None:
     """How different cities' street networks are, how sure that is, and where and why."""
@@ -116,7 +117,10 @@ def similar(
         int | None, typer.Option(metavar="N", help="Of those cities. Default: 100,000.")
     ] = None,
     own_ground: Annotated[
-        bool, typer.Option("--own-ground", help="Also rank entries on the city's own ground.")
+        bool,
+        typer.Option(
+            "--own-ground", metavar="", help="Also rank entries on the city's own ground."
+        ),
     ] = False,
     districts: Annotated[
         str | None,
@@ -194,7 +198,10 @@ def report(
         typer.Option(metavar="A B", help="Add this pair to the page and the figures."),
     ] = None,
     brief: Annotated[
-        bool, typer.Option("--brief", help="Write only brief.html: one or two pages for print.")
+        bool,
+        typer.Option(
+            "--brief", metavar="", help="Write only brief.html: one or two pages for print."
+        ),
     ] = False,
     **options: Any,
 ) -> None:
