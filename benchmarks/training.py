@@ -188,7 +188,8 @@ def kernels():
     with threadpool_limits(1):
         kernel_against("wl", WeisfeilerLehman(n_iter=5, normalize=True), *pair)
         kernel_against("sp", ShortestPath(with_labels=False, normalize=True), *pair)
-        kernel_against("rw", RandomWalk(lamda=feature_maps.WALK_DECAY, normalize=True), *pair)
+        few = (part[::3] for part in pair)  # GraKeL's walks take time by the square of the tiles
+        kernel_against("rw", RandomWalk(lamda=feature_maps.WALK_DECAY, normalize=True), *few)
 
 
 if __name__ == "__main__":

@@ -71,6 +71,14 @@ def test_under_the_papers_protocol_a_rate_at_the_baseline_is_no_difference():
         assert text.startswith("No difference was found") and "plainest" not in text
 
 
+def test_a_model_that_misses_what_the_distance_sees_is_not_the_last_word():
+    """Two grids of one shape and two scales, of which a coin toss sees nothing."""
+    result = sd.compare(three_towns()[::2])
+    tossed = result.rates.assign(rate=0.5, low=0.4, high=0.6, differs=False)
+    assert "that the model misses" in said(with_tables(result, {"rates": tossed}))
+    assert "misses" not in said(with_tables(result, {"rates": tossed.assign(distance_low=-0.01)}))
+
+
 @pytest.mark.parametrize("kind", ["compare", "within", "similar"])
 def test_format_1_names_no_extreme_and_no_group(kind):
     result = sd.open_result(FORMAT_1 / kind)

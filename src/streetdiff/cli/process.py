@@ -1,6 +1,7 @@
 """What a command may do to start quickly when the process is its own, and a library may not."""
 
 import gc
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,6 +12,8 @@ def take_over() -> None:
     """Say that this process runs one command and then ends."""
     global _is_own
     _is_own = True
+    # The workers fill the cores, and BLAS's idle threads would spin on them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()  # importing makes no garbage, and looking for some takes a fifth of its time
 
 

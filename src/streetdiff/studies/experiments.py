@@ -205,7 +205,7 @@ def _incidental_choices(model: Model, study: Study) -> dict[str, Sequence[Any]]:
         }
     study.note(
         f"The tiles came already cut, so for {model.name} "
-        + (f"only this is varied: {', '.join(choices)}." if choices else "nothing can be varied.")
+        + ("their size, grid and cleaning are not varied." if choices else "nothing can be varied.")
     )
     return choices
 

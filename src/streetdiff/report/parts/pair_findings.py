@@ -55,7 +55,10 @@ def figures_of(result: Result, pair: pd.Series) -> str:
         figures += f" Always naming the larger would give {pair['majority_baseline']:.2f}."
     if _differs(result, pair):
         return f"{_named(pair)} can be told apart: {figures}"
-    return f"No difference was found between {_named(pair)}: {figures} {NO_PROOF}"
+    text = f"No difference was found between {_named(pair)}: {figures} {NO_PROOF}"
+    if result.models and pair.get("distance_low", 0) > 0:
+        text += " Their distance is above 0, which points to a difference that the model misses."
+    return text
 
 
 def _span(rates: pd.DataFrame) -> str:
