@@ -89,7 +89,7 @@ def measured(*command, env=None):
         except psutil.Error:
             continue
         time.sleep(0.05 if time.perf_counter() - start < 60 else 0.25)
-    assert process.returncode == 0, command
+    assert process.returncode == 0, command[:8]
     return time.perf_counter() - start, peak / 1e6
 
 
@@ -125,7 +125,9 @@ def write_cities(folder, count, tiles=345):
         ground = shapely.union_all(shapely.box(*city.outlines[np.argsort(distance)[:tiles]].T))
         is_inside = shapely.contains_xy(ground, *city.network.junctions.T)
         piece = lines[is_inside[city.network.ends].any(axis=1)]
-        east = round(340 * number / count - 170 - city.facts.lon, 4)
+        # Far from Greenwich, a city moved out to sea cannot be taken for one with swapped axes.
+        lon = 2 * 104 * number / count
+        east = round((75 + lon if lon < 104 else lon - 283) - city.facts.lon, 4)
         paths.append(folder / f"{number}.parquet")
         piece.set_geometry(piece.translate(east)).to_parquet(paths[-1])
     return paths

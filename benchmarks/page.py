@@ -102,12 +102,12 @@ def _redrawn(result, folder):
 
 def thirty():
     with cold_cache() as folder:
-        _redrawn(sd.compare(write_cities(folder, 30), grids=1, crs="lon,lat"), folder)
+        _redrawn(sd.compare(write_cities(folder, 30), grids=1), folder)
 
 
 def three_hundred():
     with cold_cache() as folder:
-        _redrawn(sd.compare(write_cities(folder, 300, tiles=25), grids=1, crs="lon,lat"), folder)
+        _redrawn(sd.compare(write_cities(folder, 300, tiles=25), grids=1), folder)
 
 
 if __name__ == "__main__":

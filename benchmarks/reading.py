@@ -15,7 +15,8 @@ PORTO = SHARED / "data/files/osm/porto.osm.pbf"
 OURS = """
 import sys, time, streetdiff.api as sd
 start = time.perf_counter()
-tiles = sd.load(sys.argv[2], osm=sys.argv[3:], area="square" if sys.argv[3:] else None).tiles
+options = {"osm": sys.argv[3], "area": "square"} if sys.argv[3:] else {}
+tiles = sd.load(sys.argv[2], **options).tiles
 open(sys.argv[1], "w").write(f"{time.perf_counter() - start} {len(tiles)}")
 """
 THEIRS = """

@@ -88,6 +88,10 @@ def test_size_and_area_are_refused_beside_a_boundary(option):
         sd.load(grid_city(), boundary=shapely.box(9.9, 44.9, 10.1, 45.1), **option)
 
 
+def test_an_empty_list_of_extracts_asks_for_nothing():
+    assert len(sd.load(grid_city(km=2), osm=[]).tiles) == len(sd.load(grid_city(km=2)).tiles)
+
+
 def test_options_of_models_are_refused_without_one_and_not_recorded():
     city = sd.load(grid_city())
     for option in ({"seed": 1}, {"epochs": 2}, {"split": "random"}):

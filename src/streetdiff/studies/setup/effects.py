@@ -42,6 +42,7 @@ _APPLIES_TO = {
 }
 # Values that say what happens anyway, where the option itself has nothing to act on.
 _TRUE_ANYWAY = {
+    "osm": ([], ()),
     "training": ("pair",),
     "grids": (1,),
     "distance_only": (False,),
