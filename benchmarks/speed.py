@@ -1,6 +1,7 @@
 """Whole commands, side by side with release 0.1.0. Run it on an otherwise idle machine."""
 
 import json
+import math
 from functools import partial
 
 import numpy as np
@@ -50,28 +51,29 @@ def pair():
             print(name, *options, f"{1000 * costs[-1]:.1f} ms, {costs[-1] / costs[0]:.2f} times")
 
 
-def many(count):
-    found = {}
+def many(name, files, *options):
+    """Seconds of cutting, of training, and of all the rest of comparing, with the report."""
     with cold_cache() as folder:
-        files = write_cities(folder, count)
-        for name, options in (("now", ("--grids", 1)), ("0.1.0", ())):
-            cutting_s, cutting_mb = saved(both()[name], files, folder / name)
-            seconds, peak_mb, timings = compare(both()[name], folder / name, *options)
-            found[name] = np.array([seconds, cutting_s + seconds])
-            print(
-                f"{name}: cutting {cutting_s:.0f} s and {cutting_mb:.0f} MB; comparing with the "
-                f"report {seconds:.0f} s and {peak_mb:.0f} MB, {timings}",
-                flush=True,
-            )
-    print("{:.2f} of the time, and {:.2f} with the cutting".format(*found["now"] / found["0.1.0"]))
-
-
-def cities30():
-    many(30)
+        cutting_s, cutting_mb = saved(both()[name], files, folder / "cities")
+        seconds, peak_mb, timings = compare(both()[name], folder / "cities", *options)
+    print(
+        f"{name}, {len(files)} cities: cutting {cutting_s:.0f} s and {cutting_mb:.0f} MB; "
+        f"comparing {seconds:.0f} s and {peak_mb:.0f} MB, {timings}",
+        flush=True,
+    )
+    return np.array([cutting_s, timings["train"], seconds - timings["train"]])
 
 
 def cities300():
-    many(300)
+    """0.1.0 gets every third city. Its training is scaled by pairs, and the rest by cities."""
+    with cold_cache() as folder:
+        files = write_cities(folder, 300)
+        now = many("now", files, "--grids", 1)
+        before = many("0.1.0", files[::3]) * [3, math.comb(300, 2) / math.comb(100, 2), 3]
+    print(
+        f"0.1.0, scaled: {before[1:].sum():.0f} s; {now[1:].sum() / before[1:].sum():.2f} of the "
+        f"time, and {now.sum() / before.sum():.2f} with the cutting"
+    )
 
 
 def distances():
@@ -84,4 +86,4 @@ def distances():
 
 
 if __name__ == "__main__":
-    run_chosen(demo, pair, cities30, cities300, distances)
+    run_chosen(demo, pair, cities300, distances)
