@@ -68,9 +68,15 @@ def forked_workers(jobs: int | None) -> Iterator[None]:
     try:
         yield
     finally:
-        if _forked:
-            _forked.stop()
-        _forked = None
+        dismiss_forked()
+
+
+def dismiss_forked() -> None:
+    """End the workers that are kept ready, to free their memory."""
+    global _forked
+    if _forked:
+        _forked.stop()
+    _forked = None
 
 
 def worker_count(

@@ -16,12 +16,14 @@ from streetdiff.cli.terminal import Terminal, print_tables
 from streetdiff.errors import InputError
 from streetdiff.progress import log
 from streetdiff.report.findings import findings
+from streetdiff.report.selection import MOST_CITIES
 from streetdiff.report.summary import summary_tables
 from streetdiff.results.folder import check_writable, holds_result
 from streetdiff.results.keeping import check_nothing_lost
 from streetdiff.results.kinds import tables_of
 from streetdiff.results.storage import export_names
 from streetdiff.studies.setup.entries import Listed
+from streetdiff.workers import dismiss_forked
 
 
 def cities_of(named: list[str] | None, options: dict[str, Any]) -> list[Any]:
@@ -87,6 +89,8 @@ def _run_and_save(name: str, job: Callable[..., api.Result], options: dict[str, 
             result = api.relate(result, table, group=groups)
         except InputError as error:  # the rates are still worth saving
             failure = error if failure is None else InputError(f"{failure}\n{error}")
+    if len(result.labels) > MOST_CITIES:  # its report is drawn here, and needs their memory
+        dismiss_forked()
     folder = _folder_for(name, output, is_partial=failure is not None)
     try:
         save_and_print(result, folder, terminal, report)
