@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from types import SimpleNamespace
@@ -19,6 +20,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the libraries' objects, and most of its passes."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -49,9 +49,9 @@ def start(*arguments, limit=""):
 
 
 def test_stopped_runs_leave_no_worker_and_two_resume_side_by_side(cities, tmp_path, monkeypatch):
-    expected = sd.compare(cities, model="wl").rates
+    expected = sd.compare(cities, model="sp").rates
     monkeypatch.setenv("STREETDIFF_CACHE", str(tmp_path / "cache"))
-    arguments = ["compare", *cities, "--model", "wl", "--no-report", "-o"]
+    arguments = ["compare", *cities, "--model", "sp", "--no-report", "-o"]
     for stop, stage in ((signal.SIGKILL, "cities"), (signal.SIGINT, "fits")):
         run = start(*arguments, "out", "--jobs", "2")
         while not list(tmp_path.glob(f"cache/{stage}/*/*.npz")):

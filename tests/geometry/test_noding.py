@@ -104,7 +104,7 @@ def test_the_searches_find_what_shapely_finds(seed):
 
     angle = np.arctan2(*steps.T)
     is_steep = np.abs(np.sin(angle[:, None] - angle)) >= np.sin(np.radians(10))
-    crossing = np.argwhere(np.triu(shapely.intersects(lines[:, None], lines) & is_steep))
+    crossing = np.argwhere(np.triu(shapely.intersects(lines[:, None].copy(), lines) & is_steep))
     pairs, _ = crossing_segments(segments.reshape(-1, 2), np.arange(600).reshape(-1, 2))
     assert np.array_equal(pairs, crossing)
 

@@ -76,7 +76,7 @@ def test_unusual_places_lie_apart_and_none_is_fringe():
     assert placed([OLD_TOWN]).geometry[0].contains(shapely.Point(places[["lon", "lat"]].iloc[0]))
     rows = tiles.set_index("tile").loc[places["tile"]].reset_index()
     squares = with_shapes(rows).geometry.to_numpy()
-    assert shapely.intersects(squares[:, None], squares).sum() == len(squares) > 1
+    assert shapely.intersects(squares[:, None].copy(), squares).sum() == len(squares) > 1
 
 
 def test_a_half_empty_tile_is_not_listed_however_unusual():

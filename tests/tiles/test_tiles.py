@@ -26,7 +26,8 @@ def test_a_point_lies_in_its_cell_and_cells_are_square(lon, lat, size, offset):
 
 @given(LON, LAT, st.integers(0, 99), st.sampled_from(["none", "basic", "merge"]))
 def test_tiles_are_simple_connected_and_inside_their_outline(lon, lat, seed, cleaning):
-    city = sd.load(grid_city(lon, lat, km=2.4, dead_ends=0.4, seed=seed), clean=cleaning)
+    streets = grid_city(lon, lat, km=2.4, dead_ends=0.4, seed=seed)
+    city = sd.load(streets, clean=cleaning, crs="lon,lat")  # wherever it lies
     assert len(city.tiles) >= 2
     for row in range(len(city.tiles)):
         tile = city.tiles[row : row + 1]

@@ -41,7 +41,7 @@ _APPLIES_TO = {
     "rounds": "the model wl",
 }
 # Values that say what happens anyway, where the option itself has nothing to act on.
-_TRUE_ANYWAY = {
+_TRUE_ANYWAY: dict[str, tuple[object, ...]] = {
     "osm": ([], ()),
     "training": ("pair",),
     "grids": (1,),
