@@ -24,7 +24,8 @@ class Strokes:
     @classmethod
     def of_shapes(cls, shapes: ArrayLike, origin: Array, weights: Array | None = None) -> Self:
         """Each part of a line, and each ring of a polygon."""
-        parts, owner = shapely.get_parts(as_shapes(shapes), return_index=True)
+        # A copy, since Shapely 2.1 cannot take the read-only arrays of pandas.
+        parts, owner = shapely.get_parts(as_shapes(shapes).copy(), return_index=True)
         rings, part = shapely.get_rings(parts, return_index=True)
         is_line = shapely.get_dimensions(parts) == 1
         lines, owner = np.r_[parts[is_line], rings], np.r_[owner[is_line], owner[part]]
