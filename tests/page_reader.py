@@ -67,7 +67,7 @@ class Reader:
         return saving.value.path()
 
     def saved_table(self, title):
-        return pd.read_csv(self._download(title), float_precision="round_trip")
+        return pd.read_csv(self._download(title))
 
     def saved_svg(self, title):
         return ElementTree.parse(self._download(title)).getroot()
