@@ -180,9 +180,9 @@ def test_a_table_sorts_and_saves_every_digit(reader, result):
     shown = reader.table(PAIRS)[heading].str.split().str[0]
     assert shown.tolist() == [f"{value:z.3f}" for value in rates["distance"][::-1]]
     saved = reader.saved_table(PAIRS)
-    # pandas 3.0 may misread the last digit.
-    assert saved[heading].tolist() == pytest.approx(rates["distance"].tolist(), rel=1e-14, abs=0)
-    assert saved[f"{heading}, high end"].tolist() == rates["distance_high"].tolist()
+    # pandas 3.0 reads only 16 decimals.
+    for column, name in ((heading, "distance"), (f"{heading}, high end", "distance_high")):
+        assert saved[column].tolist() == pytest.approx(rates[name].tolist(), rel=0, abs=1e-15)
     assert saved["First place"].tolist() == rates["city_a"].replace("=1+1", "'=1+1").tolist()
 
 
