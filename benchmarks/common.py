@@ -17,7 +17,7 @@ import shapely
 from scipy.stats import spearmanr
 
 import streetdiff as sd
-from streetdiff.sources.samples import SAMPLES
+from streetdiff.sources.samples import SAMPLES, slug
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "scripts"))
 
@@ -29,6 +29,7 @@ WHOLE_CITIES = SAMPLE_CITIES + sorted((SHARED / "data/cities").glob("*.parquet")
 TILES30 = sorted((SHARED / "data/tiles30").glob("*.parquet"))
 PRECUT = {"tile_column": "tile", "clean": "none"}
 ATLAS_TABLE = SHARED / "data/atlas/SOURCES.csv"
+CITY_TABLES = ATLAS_TABLE, SHARED / "data/great-cities/SOURCES.csv"
 
 
 @cache
@@ -38,10 +39,11 @@ def samples():
 
 @cache
 def held_out_cities():
-    """The atlas's cities that set no constant and have tiles enough for a rate, by their paths."""
+    """The held-out cities that have tiles enough for a rate, by their paths. Each comes once."""
     from learn_scale import built_up, halves
 
-    cities = {path: built_up(path) for path in halves(ATLAS_TABLE)[1]["path"]}
+    table = halves(*CITY_TABLES)[1].drop_duplicates("city", keep="last")
+    cities = {path: built_up(path) for path in table["path"]}
     return {path: city for path, city in cities.items() if len(city.tiles) >= 15}
 
 
@@ -107,6 +109,7 @@ def agreement_with_paper(matrix):
     """Spearman's correlation with the published rates, and the number of shared pairs."""
     published = pd.read_csv(SHARED / "reference/published-rates.csv", index_col="city")
     slugs = published.index.str.lower().str.replace(" ", "-")
+    matrix = matrix.rename(index=slug, columns=slug)
     published = published.set_axis(slugs).set_axis(slugs, axis=1)
     both = published.index.intersection(matrix.index)
     upper = np.triu_indices(len(both), 1)

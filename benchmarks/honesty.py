@@ -11,7 +11,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 from common import (
-    ATLAS_TABLE,
+    CITY_TABLES,
     PRECUT,
     SAMPLE_CITIES,
     SAMPLES,
@@ -92,7 +92,7 @@ def centrelines():
     from make_samples import drive_streets
 
     archive = Path(os.environ["NEATNET_SDIST"])
-    training = training_cities(ATLAS_TABLE)
+    training = training_cities(*CITY_TABLES)
     changes = {label: style_changes(archive, label) for label in SAMPLES}
 
     def rate_without(labels, one, other):
@@ -104,6 +104,8 @@ def centrelines():
     lines = [sd.load(drive_streets(archive, label, "simplified").geometry) for label in SAMPLES]
     rates = [rate_without([a.label], a, b) for a, b in zip(samples(), lines, strict=True)]
     print(f"against centrelines {np.mean(rates):.3f} {np.round(rates, 2)} {list(SAMPLES)}")
+    rates = [rate_between(a, b) for a, b in zip(samples(), lines, strict=True)]
+    print(f"the same with the packaged scale {np.mean(rates):.3f} {np.round(rates, 2)}")
     rates = [rate_without([a.label, b.label], a, b) for a, b in combinations(samples(), 2)]
     print(f"against each other {np.mean(rates):.3f}")
 
@@ -129,7 +131,7 @@ def elsewhere(city, lon, lat, degrees):
 
 
 def moved():
-    """A copy that lies elsewhere reads under 0.5: each window's twin trains for the other side."""
+    """A copy that lies elsewhere has no rate: each window's twin trains for the other side."""
     for name, place_of in (
         ("at 55° N", lambda lon, lat: (lon - 40, 55, 0)),
         ("at the equator", lambda lon, lat: (lon - 40, 0, 0)),
@@ -141,8 +143,8 @@ def moved():
             for copy in [elsewhere(city, *place_of(city.facts.lon, city.facts.lat))]
         )
         print(
-            f"{name}: rate {rows['rate'].min():.2f} to {rows['rate'].max():.2f}, distance at "
-            f"most {rows['distance'].max():.4f}, {rows['differs'].sum()} differ"
+            f"{name}: {rows['shares_streets'].sum()} of {len(rows)} are said to share streets; "
+            f"other rates {rows['rate'].dropna().round(2).tolist()}; distance at most {rows['distance'].max():.4f}, {rows['differs'].sum()} differ"
         )
 
 

@@ -47,7 +47,7 @@ def print_coverage(name, pairs, **options):
     print(
         f"{name}: {len(rows)} trials, mean {rows['rate'].mean():.3f}, holds 0.5 in {covered:.1%}, "
         f"differs in {rows['differs'].mean():.1%}; distance {rows['distance'].mean():.4f}, "
-        f"holds 0 in {has_zero:.1%}",
+        f"holds 0 in {has_zero:.1%}; {rows['shares_streets'].sum()} said to share streets",
         flush=True,
     )
 

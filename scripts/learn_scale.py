@@ -1,15 +1,18 @@
-"""Learn the fixed scale of descriptions, src/streetdiff/data/scale.npz.
+"""Learn the fixed scale of descriptions, and the sample of the world that `resemble` uses.
 
-    python scripts/learn_scale.py SOURCES.csv neatnet-0.1.6.tar.gz
+    python scripts/learn_scale.py TOWNS.csv GREAT_CITIES.csv neatnet-0.1.6.tar.gz
 
-The table lists real cities, with the columns `source` and `country`. Only every second one is
-used, so that the others can judge the constants. The archive is that of make_samples.py.
+The tables list real cities, with the columns `source` and `country`. The paper's cities and half
+of the others are not used, so that they can judge the constants. The archive is that of
+make_samples.py.
 """
 
 import sys
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
@@ -17,27 +20,63 @@ from make_samples import drive_streets
 from scipy.linalg import eigh
 
 import streetdiff as sd
+from streetdiff.analysis.parts.resemblance import WORLD_SAMPLE_FILE, Ground, Pool, WorldSample
 from streetdiff.cities.windows import windows_of
 from streetdiff.encoders.scale import SCALE_FILE, Scale
+from streetdiff.geometry.earth import metres_per_degree, middle
+from streetdiff.sources.city_table import GAWC30
 from streetdiff.sources.samples import SAMPLES, slug
 
 GRIDS = 4
 LEAST_SPREAD = 0.02
-STYLE_DIRECTIONS = 4
+STYLE_DIRECTIONS, DRAWING_DIRECTIONS = 4, 3
+ERROR_M = 2
+SAMPLED_WINDOWS, LEAST_SCORED_TILES = 20, 40
+LEAST_TILES, LEAST_SHAKEN_TILES = 8, 25
 POWER = 0.25  # of a column's or a direction's variance between cities over that within
 SHRINKAGE = 0.1
+PAPER = {*map(slug, pd.read_csv(GAWC30)["name"]), "frankfurt-am-main", "new-york-city"}
+JUDGES_OF_GROUND = {"minsk", "nanjing", "wellington"}
 
 
-def halves(table_path):
-    """The table's rows that set the constants, and those that did not. Neither has a sample."""
-    table = pd.read_csv(table_path, keep_default_na=False).sort_values("source")
-    table = table[~table["source"].str.removesuffix(".parquet").isin(map(slug, SAMPLES))]
-    table["path"] = [Path(table_path).parent / source for source in table["source"]]
-    return table.iloc[::2], table.iloc[1::2]
+def halves(*table_paths):
+    """The tables' rows that set the constants, and those that did not. Neither has a sample.
+
+    Each table's cities are dealt in turn. One that an earlier table has too stays on its side.
+    """
+    sides, tables = {}, []
+    for path in table_paths:
+        table = pd.read_csv(path, keep_default_na=False).sort_values("source")
+        table["city"] = table["source"].str.removesuffix(".parquet")
+        table["path"] = [Path(path).parent / source for source in table["source"]]
+        tables.append(table[~table["city"].isin(map(slug, SAMPLES))])
+        new = [city for city in tables[-1]["city"] if city not in sides]
+        sides |= {city: number % 2 == 0 for number, city in enumerate(new)}
+        sides |= dict.fromkeys(PAPER | JUDGES_OF_GROUND, False)
+    table = pd.concat(tables, ignore_index=True)
+    return table[table["city"].map(sides)], table[~table["city"].map(sides)]
 
 
 def built_up(path):
     return sd.load(path, area="urban", size=40)
+
+
+def shaken(streets, error_m, seed=0):
+    """With a normal error on every vertex, along each axis. Lines that share one still do."""
+
+    def move(points):
+        vertices, vertex = np.unique(points.round(7) @ [1, 1j], return_inverse=True)
+        errors_m = np.random.default_rng(seed).normal(0, error_m, (len(vertices), 2))
+        return points + errors_m[vertex] / metres_per_degree(points[:, 1])
+
+    return streets.set_geometry(shapely.transform(streets.geometry.to_numpy(), move), crs=4326)
+
+
+def window_changes(city, other):
+    """How the windows of the tiles that both have differ, (windows, columns)."""
+    _, *rows = np.intersect1d(city.table["tile"], other.table["tile"], return_indices=True)
+    before, after = windows_of([city, other], GRIDS)
+    return used(after[rows[1]] - before[rows[0]])
 
 
 def style_changes(archive, label):
@@ -45,25 +84,17 @@ def style_changes(archive, label):
     mapped = sd.load(f"sample:{label}")
     streets = mapped.network.to_geopandas().query("u != v")
     straight = shapely.linestrings(mapped.network.junctions[streets[["u", "v"]]])
-    changes = []
-    for lines in (
-        drive_streets(archive, label, "simplified"),
-        streets.set_geometry(straight, crs=4326),
-    ):
-        other = sd.load(lines.geometry)
-        _, *rows = np.intersect1d(mapped.table["tile"], other.table["tile"], return_indices=True)
-        before, after = windows_of([mapped, other], GRIDS)
-        changes.append(used(after[rows[1]] - before[rows[0]]))
-    return changes
+    drawings = drive_streets(archive, label, "simplified"), streets.set_geometry(straight, crs=4326)
+    return [window_changes(mapped, sd.load(lines.geometry)) for lines in drawings]
 
 
 def used(windows):
     return windows[~np.isnan(windows[:, :, 0])].astype(float)
 
 
-def learn(cities, countries, changes):
-    """The scale, from each city's descriptions and each array of changes in mapping style."""
-    counts = Counter(countries)
+def learn(grounds, countries, drawing_shifts, changes):
+    """The scale, from `training_cities` and each array of changes in mapping style."""
+    cities, counts = [used(ground.windows) for ground in grounds], Counter(countries)
     weights = np.array([counts[country] ** -0.5 for country in countries])
     weights /= weights.sum()  # a country weighs as the root of its number of cities
     means = np.array([city.mean(axis=0) for city in cities])
@@ -80,40 +111,65 @@ def learn(cities, countries, changes):
     values, directions = eigh(
         standard @ between @ standard, standard @ within @ standard + SHRINKAGE * np.eye(columns)
     )
-    for_distances = drop_style(standard @ directions * values.clip(0) ** POWER, changes)
+    for_distances = standard @ directions * values.clip(0) ** POWER
 
-    def at_unit_distance(matrix):
+    def finished(matrix):
+        matrix = without_shifts(matrix, drawing_shifts, DRAWING_DIRECTIONS)
+        matrix = without_shifts(matrix, [one.mean(axis=0) for one in changes], STYLE_DIRECTIONS)
         return matrix / np.sqrt(2 * np.trace(matrix.T @ (within + between) @ matrix))
 
-    arrays = weights @ means, at_unit_distance(for_rates), at_unit_distance(for_distances)
+    arrays = weights @ means, finished(for_rates), finished(for_distances)
     return Scale(*(array.astype(np.float32) for array in arrays))
 
 
 def quieten_style(matrix, changes):
-    """Shrink the directions in which single windows vary with the mapping, then `drop_style`."""
+    """Shrink the directions in which single windows vary with the mapping."""
     moment = np.mean(
         [(change @ matrix).T @ (change @ matrix) / len(change) for change in changes], axis=0
     )
     values, directions = np.linalg.eigh(moment)
-    return drop_style(matrix @ directions * (1 + values / values.mean()) ** -0.5, changes)
+    return matrix @ directions * (1 + values / values.mean()) ** -0.5
 
 
-def drop_style(matrix, changes):
-    """Project out the main directions in which whole cities move with the mapping."""
-    shifts = np.array([change.mean(axis=0) for change in changes]) @ matrix
-    directions = np.linalg.svd(shifts, full_matrices=False)[2][:STYLE_DIRECTIONS]
+def without_shifts(matrix, shifts, count):
+    """Project out the main directions in which whole cities move."""
+    directions = np.linalg.svd(np.array(shifts) @ matrix, full_matrices=False)[2][:count]
     return matrix - matrix @ directions.T @ directions
 
 
-def training_cities(table_path):
-    """The descriptions and the countries of the cities that set the constants."""
-    table, _ = halves(table_path)
-    cities = [built_up(path) for path in table["path"]]
-    has_tiles = [len(city.tiles) >= 8 for city in cities]
-    chosen = [city for city, is_kept in zip(cities, has_tiles, strict=True) if is_kept]
-    return list(map(used, windows_of(chosen, GRIDS))), table["country"][has_tiles].tolist()
+def training_cities(*table_paths):
+    """Of the cities that set the constants: their `Ground`s, countries, and shifts when shaken."""
+    grounds, countries, shifts = [], [], []
+    for row in halves(*table_paths)[0].itertuples():
+        city = built_up(row.path)
+        if len(city.tiles) >= LEAST_TILES:
+            grounds.append(Ground(windows_of([city], GRIDS)[0], city.block, middle(city.centres)))
+            countries.append(row.country)
+        if len(city.tiles) >= LEAST_SHAKEN_TILES:
+            redrawn = sd.load(shaken(gpd.read_parquet(row.path), ERROR_M))
+            shifts.append(window_changes(city, redrawn).mean(axis=0))
+    return grounds, countries, shifts
+
+
+def sample_of_the_world(grounds):
+    """Some windows of each city, and how close places are to the rest of their own city."""
+    rng = np.random.default_rng(0)
+    windows = [rng.permutation(used(ground.windows))[:SAMPLED_WINDOWS] for ground in grounds]
+    places = np.repeat([ground.place for ground in grounds], list(map(len, windows)), axis=0)
+    world = WorldSample(np.vstack(windows).astype(np.float16), places.round(1), np.zeros(2))
+    own = [
+        Pool([ground]).own_closeness(0, np.arange(len(ground.block)), world)[1]
+        for ground in grounds
+        if len(ground.block) >= LEAST_SCORED_TILES
+    ]
+    mean = np.mean([of_city.mean() for of_city in own])  # each city weighs the same
+    variance = np.mean([np.mean((of_city - mean) ** 2) for of_city in own])
+    return replace(world, usual=np.array([mean, np.sqrt(variance)]))
 
 
 if __name__ == "__main__":
-    changes = [change for label in SAMPLES for change in style_changes(Path(sys.argv[2]), label)]
-    np.savez_compressed(SCALE_FILE, **vars(learn(*training_cities(sys.argv[1]), changes)))
+    *tables, archive = map(Path, sys.argv[1:])
+    changes = [change for label in SAMPLES for change in style_changes(archive, label)]
+    training = training_cities(*tables)
+    np.savez_compressed(SCALE_FILE, **vars(learn(*training, changes)))
+    np.savez_compressed(WORLD_SAMPLE_FILE, **vars(sample_of_the_world(training[0])))

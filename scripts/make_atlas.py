@@ -1,6 +1,7 @@
 """Make the packaged atlas, src/streetdiff/data/world.atlas, with `streetdiff atlas build`.
 
     python scripts/make_atlas.py SOURCES.csv [OUTPUT]
+    python scripts/make_atlas.py --figures     # world.figures, after a change to the description
 
 The table lists files of OpenStreetMap's streets, with the columns name, country, lat, lon, source,
 mapped, repository, commit and repository_file. atlas_weeding.csv drops some, and says which
@@ -10,11 +11,14 @@ part of its city an entry is where the rule is wrong. It is model-labelled, from
 import subprocess
 import sys
 import tempfile
+import zlib
 from pathlib import Path
 
 import pandas as pd
 
-from streetdiff.atlases.reader import WORLD
+from streetdiff.atlases.description import make_probe
+from streetdiff.atlases.members import PROBE, to_bytes
+from streetdiff.atlases.reader import WORLD, WORLD_FIGURES, open_atlas
 from streetdiff.sources.raw import OPENSTREETMAP
 
 WEEDING = Path(__file__).with_name("atlas_weeding.csv")
@@ -34,6 +38,12 @@ def weeded_table(path):
     )
 
 
+def write_figures():
+    """For the atlas as it is: its entries as this code describes them, with the probe."""
+    probe = {PROBE + name: array for name, array in make_probe().items()}
+    WORLD_FIGURES.write_bytes(zlib.compress(to_bytes(open_atlas().described_afresh() | probe), 9))
+
+
 def main(table, output=WORLD):
     with tempfile.TemporaryDirectory() as folder:
         cities = Path(folder) / "cities.csv"
@@ -43,4 +53,4 @@ def main(table, output=WORLD):
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    sys.exit(write_figures() if sys.argv[1:] == ["--figures"] else main(*sys.argv[1:]))

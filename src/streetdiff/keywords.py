@@ -39,6 +39,8 @@ class CityOptions(TypedDict, total=False):
     """The side of the square round a centre, in km. Default: 20."""
     boundary: FilePath | Polygons | None
     """Take the ground inside these polygons. A Shapely polygon is in degrees."""
+    all_tiles: bool | None
+    """Keep the countryside too, and the tiles that the data's edge cuts. Default: False."""
     date: str | datetime.date | None
     """Download the map of that day, such as "2018-01-31"."""
     osm: FilePath | Sequence[FilePath] | None

@@ -36,6 +36,7 @@ class Reading:
     area: str | None = None
     size: float | None = None  # km
     boundary: Any = None  # a path, a GeoDataFrame, or a Shapely polygon in degrees
+    all_tiles: bool = False  # also those of countryside, and those that the data's edge cuts
     date: str | None = None
     osm: tuple[Path, ...] = ()
     atlas: keywords.FilePath | None = (

@@ -20,8 +20,6 @@ from streetdiff.sources.places.nearest import place_names
 from streetdiff.tiles.blocks import blocks_at
 from streetdiff.tiles.grid import centres_of
 
-LEAST_JUNCTIONS_PER_KM2 = 20  # below that, a tile is nearly empty
-ROOT_OF_JUNCTIONS = 0  # the column of a description
 _SQUARE_SIDE, _LEAST_TILES = 3, 4  # of a neighbourhood, in tiles
 _MOST_DISTANCES = 4_000_000  # held at a time
 
@@ -42,11 +40,9 @@ class Places:
 
 
 def atlas_tiles(atlas: Atlas, entries: Array | None = None) -> Iterator[Places]:
-    """The tiles of these entries, or of all, without the nearly empty. Each has its `tile`."""
+    """The tiles of these entries, or of all. Each has its `tile`."""
     for table, descriptions in atlas.tile_chunks():
-        is_kept = descriptions[:, ROOT_OF_JUNCTIONS] ** 2 >= LEAST_JUNCTIONS_PER_KM2
-        if entries is not None:
-            is_kept &= np.isin(table["entry"], entries)
+        is_kept = np.full(len(table), True) if entries is None else np.isin(table["entry"], entries)
         if is_kept.any():
             yield Places(table[is_kept], points_of(descriptions[is_kept]))
 

@@ -1,122 +1,100 @@
-"""Tell ground that a file leaves out from ground where streets were built or removed."""
+"""Tell ground that a source leaves out from ground where streets were built or removed.
 
-import math
+The rule looks at one drawing beside another, and does not know which is the earlier.
+"""
+
 from dataclasses import dataclass
 
 import numpy as np
 import shapely
 from scipy import ndimage
-from scipy.spatial import KDTree
 
-from streetdiff.arrays import Array
-from streetdiff.geometry.earth import great_circle_m, middle, offset_m, on_sphere_m
+from streetdiff.analysis.matching import REDRAWN_M, Stretches
+from streetdiff.arrays import Array, group_mean, group_sum
+from streetdiff.geometry.earth import middle, offset_m
 from streetdiff.network.container import Network
-from streetdiff.tiles.grid import Grid
 
-_PIXEL_M = 100.0
-_MOST_PIXELS_ACROSS = 2_000
-_BAY_M = 500.0  # a gap in the streets up to twice this wide is still inside them
-_EDGE_M = 300.0  # a cut frays: it takes whole streets, or leaves them
-_SAME_END_M = 25.0
-_STRAY_M = 3_000.0  # an extract keeps whole ways, which reach about so far past its cut
-_LARGE_SHARE = 0.02  # under it, what adjoins an overhang is as likely to be growth
-_LEAST_SEVERED = 5
-_SEVERED_SHARE = 1 / 3  # of the streets that lead out
+_PIXEL_M, _MOST_PIXELS_ACROSS = 100.0, 2_000
+_AROUND_PIXELS = 5  # across the square in which a street's surroundings are judged
+_LEAST_SHARE_BEYOND = 0.2  # of a mass of streets, for its part within the outline to go with it
+_LARGE_MASS_M, _RIM_M = 20_000, 500
+_FRAYED_STREETS = 8  # deep: a cut takes whole streets, or leaves them
+# With fewer ways out and less length, what lies beyond is as likely a new district.
+_LEAST_WAYS_OUT, _MOST_DISTRICT_SHARE = 5, 0.1
 
 
 @dataclass(frozen=True)
 class Overhang:
-    """The streets of one network that lie beyond the outer edge of another's."""
+    """What one drawing has on ground beyond the edge of another."""
 
-    share: float  # of its length
-    is_severed: bool  # the other's streets stop dead where these carry on, as at a cut
-    cells: Array  # the grid cells that a cut there would spoil
-
-
-def overhang(network: Network, other: Network, grid: Grid) -> Overhang:
-    """What `network` has outside `other`. Holes and narrow bays in `other` count as inside it."""
-    points, segment = network.points_every(_PIXEL_M)
-    other_points, _ = other.points_every(_PIXEL_M)
-    raster = _Raster(np.concatenate([network.paths.points, other.paths.points]))
-    reach = raster.distance_m(raster.marked(other_points)) <= _BAY_M
-    # Shrunk by less than it grew, so that a street redrawn across a pixel's side stays inside.
-    inside = raster.distance_m(~ndimage.binary_fill_holes(reach)) > _BAY_M - raster.pixel_m
-    is_beyond = ~inside[raster.pixels(points)]
-    if not is_beyond.any():
-        return Overhang(0.0, False, np.zeros(0, np.int64))
-    near_edge = raster.distance_m(raster.marked(points[is_beyond])) <= _EDGE_M
-
-    junction_inside = inside[raster.pixels(network.junctions)]
-    leading_out = np.not_equal(*junction_inside[network.ends.T]).sum()
-    stops = other.junctions[other.street_count == 1]
-    stops = stops[near_edge[raster.pixels(stops)]]
-    dead_ends = KDTree(on_sphere_m(network.junctions[network.street_count == 1]))
-    gap_m, _ = dead_ends.query(on_sphere_m(stops), distance_upper_bound=_SAME_END_M)
-    severed = stops[np.isinf(gap_m)]
-    segment_m = great_circle_m(*network.paths.points[network.paths.segments()[0].T])
-    point_m = segment_m[segment] / np.bincount(segment)[segment]
-    share = float(point_m[is_beyond].sum() / point_m.sum())
-    if share > _LARGE_SHARE:
-        lacking = points[is_beyond | _between_strays(raster, points, is_beyond, other)]
-        near_edge = raster.distance_m(raster.marked(lacking)) <= _EDGE_M
-    else:
-        outside_hull = _outside_hull(points[is_beyond], other)
-        signs = raster.marked(np.concatenate([severed, outside_hull]))
-        # A cut at the rim says nothing of a road in a wide bay, where no street stops dead.
-        near_edge = ndimage.binary_propagation(signs, mask=near_edge)
-    return Overhang(
-        share,
-        bool(len(severed) >= max(_LEAST_SEVERED, _SEVERED_SHARE * leading_out)),
-        np.unique(grid.cell_of(points[near_edge[raster.pixels(points)]])),
-    )
+    is_beyond: Array  # (stretches,) of those that the other drawing lacks
+    is_cut: bool  # whether the other was cut short there. If not, they were built or removed
 
 
-def _outside_hull(points: Array, network: Network) -> Array:
-    """Those of `points` that lie outside the network's convex hull."""
-    origin = middle(network.paths.points)
-    hull = shapely.convex_hull(shapely.linestrings(offset_m(network.paths.points, origin)))
-    outside: Array = points[~shapely.contains_xy(hull, offset_m(points, origin))]
-    return outside
+def overhang(network: Network, lacking: Stretches, other: Network) -> Overhang:
+    """Which of the stretches of `network` that `other` lacks lie on ground that it does not cover.
 
-
-def _between_strays(raster: "_Raster", points: Array, is_beyond: Array, other: Network) -> Array:
-    """Which points `other` lacks, in one mass with those beyond its edge.
-
-    Long ways that cross a cut enclose ground that the file does not cover.
+    That is ground outside the convex hull of its junctions, and ground inside where it lacks most
+    streets, in one mass with enough of that: the inside of a bent border, or the fields between
+    the long ways that an extract keeps whole.
     """
-    drawn = KDTree(on_sphere_m(other.points_every(_SAME_END_M)[0]))
-    is_lacking = np.isinf(drawn.query(on_sphere_m(points), distance_upper_bound=_SAME_END_M)[0])
-    mass = ndimage.binary_dilation(
-        raster.marked(points[is_beyond]),
-        iterations=math.ceil(_STRAY_M / raster.pixel_m),
-        mask=ndimage.binary_dilation(raster.marked(points[is_lacking])),
+    origin = middle(network.junctions)
+    points = offset_m(lacking.middles(network), origin)
+    outline = _outline(other, origin)
+    is_outside = ~shapely.contains_xy(outline, *points.T)
+    if not is_outside.any():
+        return Overhang(is_outside, is_cut=False)
+
+    street, ends = network.paths.segments()[1][lacking.segment], network.ends
+    is_lacking = np.isin(np.arange(len(ends)), street)
+    shared_streets = np.bincount(ends[~is_lacking].ravel(), minlength=len(network.junctions))
+    is_at_rim = ~shapely.contains_xy(outline.buffer(-_RIM_M), *points.T)
+    mass = _masses(network, origin, points, lacking.length_m)
+    total_m, outside_m, rim_m = (
+        np.bincount(mass, lacking.length_m * is_counted)
+        for is_counted in (1, is_outside, is_at_rim)
     )
-    is_between: Array = is_lacking & mass[raster.pixels(points)]
-    return is_between
+    # A coast keeps a missing district from reaching outside, so a large one need only come near.
+    is_open = np.where(total_m < _LARGE_MASS_M, outside_m, rim_m) >= _LEAST_SHARE_BEYOND * total_m
+    is_beyond = group_mean(street, is_open[mass] & (mass > 0), len(ends), 0) > 0.5
+    is_beyond[street[is_outside]] = True
+    for _ in range(_FRAYED_STREETS):  # but not across a street that both have
+        is_reached = np.zeros(len(shared_streets), bool)
+        is_reached[ends[is_beyond]] = True
+        is_beyond |= is_lacking & (is_reached & (shared_streets < 2))[ends].any(axis=1)
+
+    ways_out = (is_beyond & (shared_streets > 0)[ends].any(axis=1)).sum()
+    share = lacking.length_m[is_beyond[street]].sum() / network.length_m.sum()
+    is_cut = ways_out >= _LEAST_WAYS_OUT or share > _MOST_DISTRICT_SHARE
+    return Overhang(is_beyond[street], bool(is_cut))
 
 
-class _Raster:
-    """Square pixels over some points in degrees, with an empty margin."""
+def _outline(network: Network, origin: Array) -> shapely.Geometry:
+    """Of the junctions where streets meet. A long way that was kept whole has none."""
+    corners = network.junctions[network.street_count >= 3]
+    corners = corners if len(corners) >= 3 else network.paths.points
+    return shapely.linestrings(offset_m(corners, origin)).convex_hull.buffer(REDRAWN_M)
 
-    def __init__(self, points: Array) -> None:
-        self._origin = middle(points)
-        metres = offset_m(points, self._origin)
-        self.pixel_m = max(_PIXEL_M, float(np.ptp(metres, axis=0).max()) / _MOST_PIXELS_ACROSS)
-        margin_m = _BAY_M + 2 * self.pixel_m
-        self._corner = metres.min(axis=0) - margin_m
-        sides = (metres.max(axis=0) + margin_m - self._corner) // self.pixel_m + 1
-        self._shape = sides.astype(np.int64)
 
-    def pixels(self, points: Array) -> tuple[Array, ...]:
-        metres = offset_m(points, self._origin) - self._corner
-        return tuple((metres // self.pixel_m).astype(np.int64).T)
+def _masses(network: Network, origin: Array, points: Array, length_m: Array) -> Array:
+    """Numbers the patches in which most length is lacking. Gives each point's, or 0 for none."""
+    drawn = offset_m(network.paths.points, origin)
+    corner = drawn.min(axis=0) - 1
+    pixel_m = max(_PIXEL_M, np.ptp(drawn, axis=0).max() / _MOST_PIXELS_ACROSS)
+    shape = tuple(((drawn.max(axis=0) - corner) // pixel_m).astype(np.int64) + 2)
 
-    def marked(self, points: Array) -> Array:
-        image = np.zeros(self._shape, bool)
-        image[self.pixels(points)] = True
-        return image
+    def pixels(places: Array) -> Array:
+        cells = ((places - corner) // pixel_m).astype(np.int64)
+        return np.asarray(np.ravel_multi_index(tuple(cells.T), shape))
 
-    def distance_m(self, image: Array) -> Array:
-        """From each pixel to the nearest one that is set."""
-        distance: Array = ndimage.distance_transform_edt(~image, sampling=self.pixel_m)
-        return distance
+    def around(places: Array, metres: Array) -> Array:
+        image = group_sum(pixels(places), metres, int(np.prod(shape))).reshape(shape)
+        return np.asarray(ndimage.uniform_filter(image, _AROUND_PIXELS, mode="constant"))
+
+    links = network.paths.segments()[0]
+    segment_m = np.linalg.norm(np.subtract(*drawn[links.T]), axis=1)
+    along, segment = network.points_every(_PIXEL_M)
+    all_m = around(offset_m(along, origin), segment_m[segment] / np.bincount(segment)[segment])
+    is_mostly_lacking = around(points, length_m) > all_m / 2 + 1e-6
+    mass: Array = ndimage.label(is_mostly_lacking, np.ones((3, 3)))[0].ravel()[pixels(points)]
+    return mass

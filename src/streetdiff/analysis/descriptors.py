@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from streetdiff.arrays import Array
 from streetdiff.cities.city import City
 from streetdiff.cities.windows import windows_of
@@ -23,6 +25,22 @@ def tile_points(cities: Sequence[City], grids: int) -> list[Array]:
     A distance is the root mean square of the differences, in the world's standard deviations.
     """
     return [points_of(mean_of_windows(windows)) for windows in windows_of(cities, grids)]
+
+
+def distances_between(points: Array, others: Array) -> Array:
+    """(points, others) the distance of each from each."""
+    squares = points @ others.T
+    squares *= -2
+    squares += np.vecdot(points, points)[:, None]
+    squares += np.vecdot(others, others)
+    distances: Array = np.sqrt(squares.clip(0, out=squares), out=squares)
+    return distances
+
+
+def mean_of_least(distances: Array, count: int) -> Array:
+    """The mean of so many of the least in each row."""
+    mean: Array = np.partition(distances, count - 1)[:, :count].mean(axis=1)
+    return mean
 
 
 def whole_tile_points(city: City) -> Array:

@@ -17,8 +17,14 @@ NO_MODEL_NAME = "none"  # in the rates of a study that gives only distances
 
 
 def on_common_ground(rates: pd.DataFrame) -> pd.Series:
-    """Which rows are of two sides that cover partly the same ground, and so show no likeness."""
-    return rates.reindex(columns=["common_ground"])["common_ground"] > MOST_COMMON_GROUND
+    """Which rows are of two sides with partly the same ground or streets: they show no likeness."""
+    overlaps = rates.reindex(columns=["common_ground"])["common_ground"] > MOST_COMMON_GROUND
+    return overlaps | shares_streets(rates)
+
+
+def shares_streets(rates: pd.DataFrame) -> pd.Series:
+    """Which rows are of two sides of which one holds a copy of the other's streets."""
+    return rates.reindex(columns=["shares_streets"])["shares_streets"].eq(True)
 
 
 def main_model_of(rates: pd.DataFrame) -> str:

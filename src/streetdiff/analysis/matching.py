@@ -14,6 +14,7 @@ from streetdiff.network.container import Network
 from streetdiff.tiles.grid import Grid
 
 _STEP_M = 5
+_LONGEST_STEPS = 20  # of a stretch, so that its middle says where it lies
 REDRAWN_M = 8  # a street that moved less than this is the same street
 _CROSSWISE_M = 12  # how far apart two streets count where they cross at a right angle
 _BAND_KM = 1_500  # of street, matched at a time
@@ -37,9 +38,19 @@ class Stretches:
         """Of `matched_lengths`: "added" to the later network, or "removed" from the earlier."""
         return cls(*(lengths[f"{verb}.{column.name}"] for column in fields(cls)))
 
-    def in_cells(self, cells: Array) -> "Stretches":
-        is_in = np.isin(self.cell, cells)
-        return Stretches(*(column[is_in] for column in vars(self).values()))
+    def take(self, is_kept: Array) -> "Stretches":
+        return Stretches(*(column[is_kept] for column in vars(self).values()))
+
+    def ends(self, network: Network) -> tuple[Array, Array]:
+        """The first and the last point of each, in degrees."""
+        start, end = network.paths.points[network.paths.segments()[0][self.segment].T]
+        step = unwrap(end, start[:, 0]) - start
+        return start + self.start[:, None] * step, start + self.end[:, None] * step
+
+    def middles(self, network: Network) -> Array:
+        """Of each, in degrees."""
+        middles: Array = np.mean(self.ends(network), axis=0)
+        return middles
 
 
 def matched_lengths(before: Network, after: Network, grid: Grid) -> dict[str, Array]:
@@ -71,8 +82,9 @@ class _Segments:
         order = np.argsort(sample)
         sample, cell = sample[order], cell[order]
         segment = np.searchsorted(self._offsets, sample, "right") - 1
-        is_after_gap = starts_of_runs(sample - np.arange(len(sample)))
-        first = np.flatnonzero(is_after_gap | starts_of_runs(segment) | starts_of_runs(cell))
+        is_first = starts_of_runs(sample - np.arange(len(sample))) | starts_of_runs(segment)
+        is_first |= starts_of_runs(cell) | ((sample - self._offsets[segment]) % _LONGEST_STEPS == 0)
+        first = np.flatnonzero(is_first)
         segment, taken = segment[first], np.diff(first, append=len(sample))
         before, counts = sample[first] - self._offsets[segment], self._counts[segment]
         length_m = self.length_m[segment] * taken / counts

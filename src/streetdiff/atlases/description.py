@@ -8,6 +8,7 @@ from scipy.spatial import Delaunay
 
 from streetdiff.arrays import Array
 from streetdiff.atlases.ground import Ground, ground_arrays
+from streetdiff.cities.ground import USED, GroundRule, measure_ground
 from streetdiff.cities.windows import describe_ground
 from streetdiff.encoders.scale import mean_of_windows
 from streetdiff.geometry.paths import Paths
@@ -15,6 +16,7 @@ from streetdiff.network.container import Network
 from streetdiff.settings import Evaluation, Tiling
 from streetdiff.tiles.blocks import block_side_km, blocks_of
 from streetdiff.tiles.grid import Grid, centres_of
+from streetdiff.tiles.patterns.rules import Survey
 from streetdiff.tiles.properties import tile_properties
 from streetdiff.tiles.windows import Fabric
 from streetdiff.uncertainty.distances import Profile
@@ -23,6 +25,13 @@ GRIDS = Evaluation().grids
 _PROBE_TILING = Tiling()
 _DESCRIBED = "described."
 _ROUNDING = 2e-3  # other processors round otherwise, and descriptions are kept as float16
+
+
+def tiles_in_use(ground: Ground, tile_size_m: float) -> Array:
+    """Marks the stored tiles that this code's rule of ground keeps. Another release may differ."""
+    measures = measure_ground(Survey(ground.network), ground.outlines, tile_size_m, ground.edge)
+    is_used: Array = GroundRule().reasons(ground.outlines, measures) == USED
+    return is_used
 
 
 def describe_entry(ground: Ground, tile_size_m: float) -> dict[str, Array]:
@@ -53,7 +62,7 @@ def make_probe() -> dict[str, Array]:
     links = links[is_short & (random.random_sample(len(links)) < 0.85)]
     network = Network.of_streets(Paths(points, links.ravel(), 2 * np.arange(len(links) + 1)))
     cells, counts = np.unique(Grid().cell_of(network.junctions), return_counts=True)
-    outlines = Grid().outlines(cells[counts >= 50])
+    outlines = Grid().outlines(cells[counts >= 12])
     arrays = ground_arrays(network, outlines, points[:30], _PROBE_TILING)
     return arrays | {_DESCRIBED + name: value for name, value in _described(arrays).items()}
 
@@ -74,4 +83,5 @@ def is_described_alike(probe: Mapping[str, Array]) -> bool:
 
 
 def _described(probe: Mapping[str, Array]) -> dict[str, Array]:
-    return describe_entry(Ground.from_arrays(probe), _PROBE_TILING.tile_size)
+    ground, size_m = Ground.from_arrays(probe), _PROBE_TILING.tile_size
+    return describe_entry(ground, size_m) | {"is_used": tiles_in_use(ground, size_m)}

@@ -1,70 +1,66 @@
-"""Turn a city into an entry: its built-up tiles, less those that the data's edge cuts."""
+"""Turn a city into an entry of an atlas."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from streetdiff.arrays import Array, group_argmin
-from streetdiff.atlases.description import GRIDS, describe_entry
-from streetdiff.atlases.edge import data_edge
+from streetdiff.atlases.description import describe_entry
 from streetdiff.atlases.ground import Ground, ground_arrays
 from streetdiff.atlases.members import to_bytes
 from streetdiff.cache import pack_json
 from streetdiff.cities.city import OUTLINE, City
 from streetdiff.cities.districts.polygons import NetworkByTile
+from streetdiff.cities.edge import clearance, data_edge
+from streetdiff.cities.ground import USED, GroundRule, measure_ground
 from streetdiff.cities.measure import measure_area
-from streetdiff.cities.windows import clearance, has_windows
+from streetdiff.cities.windows import has_windows
 from streetdiff.errors import InputError
-from streetdiff.geometry.earth import middle, offset_m
+from streetdiff.geometry.earth import offset_m
 from streetdiff.network.container import Network
 from streetdiff.network.packed import PackedNetworks
 from streetdiff.tiles.blocks import LEAST_TILES
-from streetdiff.tiles.grid import Grid, sides_m
+from streetdiff.tiles.grid import Grid, centres_of, sides_m
+from streetdiff.tiles.patterns.rules import Survey
 from streetdiff.tiles.properties import PROPERTIES
-from streetdiff.tiles.urban import urban_tiles
-from streetdiff.tiles.windows import Fabric, used_windows, window_centres
 
 _DENSE_STREETS_PER_KM2 = 40
 
 
-def by_atlas_rule(city: City) -> City:
-    """A city as an atlas takes it: built-up tiles only, and no window that its data's edge cuts.
+def without_countryside(city: City) -> City:
+    """A city that has its whole network, on the ground that the default rule gives it.
 
     It may be left with no tiles. Its indicators stay those of the whole.
-
-    Raises:
-        InputError: The city has no whole network.
     """
-    if city.networks is None or not has_windows(city):
-        raise InputError(
-            "It has only its tiles, and an atlas needs whole networks. Give its source."
-        )
-    if city.network is None:  # it comes from an atlas
+    assert city.networks is not None
+    has_edge = "all_tiles" in city.facts.reading  # a result of format 2 has no edge
+    if not len(city.tiles) or (has_edge and not city.facts.keeps_countryside):
         return city
-    if city.facts.area_kind != "urban" and len(city.tiles):
-        streets = np.diff(city.tiles.street_offsets)
-        centre = np.array(city.facts.centre or middle(city.points))
-        city = city.take(np.flatnonzero(urban_tiles(city.outlines, streets, centre)))
-    assert city.networks is not None and city.network is not None
-    if not len(city.tiles):
-        return city
-    cleaned, size_m = city.networks.cleaned(), city.tiling.tile_size
-    edge = data_edge(cleaned)
-    centres = window_centres(city.outlines, GRIDS)
-    is_used = used_windows(Fabric(cleaned).cover(centres.reshape(-1, 2), size_m), GRIDS)
-    is_kept = (is_used & (clearance(centres, edge, size_m) >= 1)).any(axis=1)
+    cleaned = city.networks.cleaned()
+    edge = city.networks.edge() if has_edge else data_edge(cleaned)
+    measures = measure_ground(Survey(cleaned), city.outlines, city.tiling.tile_size, edge)
+    is_used = GroundRule().reasons(city.outlines, measures) == USED
     return replace(
-        city.take(np.flatnonzero(is_kept)).with_facts(area_kind="urban", block_km=None),
-        left_out=np.vstack([city.left_out, city.outlines[~is_kept]]),
+        city.take(np.flatnonzero(is_used)).with_facts(keeps_countryside=False, block_km=None),
+        left_out=np.vstack([city.left_out, city.outlines[~is_used]]),
         networks=PackedNetworks.of(city.network, cleaned, edge),
     )
 
 
 def entry_arrays(whole: City) -> dict[str, Array]:
-    """What an atlas stores of a city under any name: `streets`, `facts` and descriptions."""
-    city = by_atlas_rule(whole)
-    if city.network is None or city.networks is None:
+    """What an atlas stores of a city under any name: `streets`, `facts` and descriptions.
+
+    Raises:
+        InputError: The city has no whole network as mapped, or too few tiles.
+    """
+    if not has_windows(whole):
+        raise InputError(
+            "It has only its tiles, and an atlas needs whole networks. Give its source."
+        )
+    if whole.network is None:
         raise InputError("It is already an entry of an atlas. Give its source.")
+    city = without_countryside(whole)
+    assert city.network is not None and city.networks is not None
     if len(city.tiles) < LEAST_TILES:
         raise InputError(
             f"Too few tiles: {len(city.tiles)} are built up and clear of the data's edge, and an "
@@ -75,7 +71,7 @@ def entry_arrays(whole: City) -> dict[str, Array]:
     grid = Grid(tiling.tile_size, tiling.degrees, tiling.grid_offset)
     city = city.take(np.argsort(grid.cell_of(city.centres)))  # `City.take` allows any order
     cells = grid.cell_of(city.centres)
-    cut_off = city.left_out[len(whole.left_out) :]
+    cut_off = city.left_out[clearance(centres_of(city.left_out), edge, tiling.tile_size) < 1]
     arrays = ground_arrays(cleaned, city.outlines, edge, tiling)
     classic = city.table.drop(columns=["tile", *OUTLINE, *PROPERTIES])
     streets = arrays | {

@@ -17,7 +17,7 @@ from streetdiff.network.container import Network
 from streetdiff.network.packed import network_from
 from streetdiff.settings import Tiling
 from streetdiff.sources.attributes import Attributes
-from streetdiff.tiles.cut import Cut, cut
+from streetdiff.tiles.cut import LEAST_AMONG_LARGE_BLOCKS, Cut, cut
 from streetdiff.tiles.grid import Grid, centres_of, sides_m
 from streetdiff.tiles.windows import window_radius_m
 
@@ -36,7 +36,12 @@ class Ground:
 
     @cached_property
     def cut(self) -> Cut:
-        return cut(self.network, self.tile, self.outlines)
+        return cut(self.network, self.tile, self.outlines, least_streets=LEAST_AMONG_LARGE_BLOCKS)
+
+    def take(self, is_kept: Array) -> "Ground":
+        """Only the tiles that are marked. The streets of the others join the margin."""
+        number = np.append(np.where(is_kept, np.cumsum(is_kept) - 1, -1), -1)
+        return Ground(self.network, number[self.tile], self.outlines[is_kept], self.edge)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:

@@ -1,7 +1,9 @@
 """An `Atlas`: search it by name, by vector or by tile, and take any entry as a `City`."""
 
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,22 +14,26 @@ import pandas as pd
 from streetdiff import cache
 from streetdiff.arrays import Array, digest, offsets_of
 from streetdiff.atlases.archive import Archive
-from streetdiff.atlases.description import describe_entry, is_described_alike
+from streetdiff.atlases.description import describe_entry, is_described_alike, tiles_in_use
 from streetdiff.atlases.ground import Ground
-from streetdiff.atlases.members import ENTRIES, PROBE, VECTORS
+from streetdiff.atlases.members import ENTRIES, PROBE, VECTORS, from_bytes
 from streetdiff.atlases.search import find_entry
 from streetdiff.cities.city import OUTLINE, City
 from streetdiff.cities.facts import Facts
+from streetdiff.cities.ground import COUNTRYSIDE, left_out_note
 from streetdiff.encoders.scale import SCALE_FILE
 from streetdiff.keywords import FilePath
 from streetdiff.network.packed import PackedNetworks
 from streetdiff.progress import log
 from streetdiff.settings import Tiling
 from streetdiff.sources.atlas_names import PREFIX
+from streetdiff.tiles.blocks import LEAST_TILES
 from streetdiff.tiles.grid import cell_names
 from streetdiff.tiles.properties import tile_properties
 
 WORLD = Path(__file__).parents[1] / "data" / "world.atlas"
+# Its entries as this code describes them, so that a percentile need not wait for that.
+WORLD_FIGURES = WORLD.with_suffix(".figures")
 _COLUMNS = [
     *("key", "name", "title", "country", "continent", "lat", "lon", "date", "kind", "source"),
     *("origin", "area", "is_part", "tiles", *OUTLINE),
@@ -47,7 +53,8 @@ class Atlas:
     """Described cities. Entries are numbered from 0, and each part is read when it is first used.
 
     Vectors, figures and descriptions are always those of the running code: where the file's
-    differ, they are made again from its streets and kept in the cache.
+    differ, they are made again from its streets and kept in the cache. So is the choice of tiles,
+    unless it would leave an entry too few for a rate.
 
     Attributes:
         tiling: How every entry was cleaned and cut.
@@ -87,7 +94,8 @@ class Atlas:
         with self._archive.reading():
             classic = pd.DataFrame(self._table["indicators"].tolist()).apply(pd.to_numeric)
             figures = pd.DataFrame(self._described["figures"], columns=self._described["names"])
-            return pd.concat([self._names, classic, figures], axis=1)
+            names = self._names.assign(tiles=self._described.get("tiles", self._names["tiles"]))
+            return pd.concat([names, classic, figures], axis=1)
 
     @cached_property
     def vectors(self) -> Array:
@@ -116,8 +124,11 @@ class Atlas:
                 descriptions = stored["descriptions"].astype(np.float32)
             yield self._tiles_in(chunk), descriptions
 
-    def city(self, row: int) -> City:
-        """An entry as a `City`. It has cleaned streets only, so its `network` is None."""
+    def city(self, row: int, *, all_tiles: bool = False) -> City:
+        """An entry as a `City`. It has cleaned streets only, so its `network` is None.
+
+        With `all_tiles`, it also has any countryside that another release stored with it.
+        """
         entry = self._table.iloc[row]
         arrays = self._archive.arrays(f"streets/{range(len(self))[row]}")
         with self._archive.reading():
@@ -137,7 +148,18 @@ class Atlas:
             )
             networks = PackedNetworks.of(None, ground.network, ground.edge)
             tiles, points, facts = ground.cut.tiles, ground.cut.points, self._facts(entry)
-            return City(entry["title"], tiles, points, table, arrays["left_out"], facts, networks)
+            city = City(entry["title"], tiles, points, table, arrays["left_out"], facts, networks)
+            is_used = None if self._is_current else tiles_in_use(ground, self.tiling.tile_size)
+        city = city.with_facts(reading=self.reading | {"all_tiles": all_tiles})
+        if is_used is None or is_used.all():
+            return city
+        if all_tiles or is_used.sum() < LEAST_TILES:
+            return city.with_facts(keeps_countryside=True)
+        notes = [*left_out_note(np.full((~is_used).sum(), COUNTRYSIDE)), *facts.notes]
+        return replace(
+            city.take(np.flatnonzero(is_used)).with_facts(notes=notes, block_km=None),
+            left_out=np.vstack([city.left_out, city.outlines[~is_used]]),
+        )
 
     def _facts(self, entry: pd.Series) -> Facts:
         origin = entry["origin"] or entry["source"]
@@ -154,9 +176,9 @@ class Atlas:
             precut=False,
             notes=[f"From the atlas {self._archive.path.name}, which has it from {origin}."],
             area_kind="urban",
+            keeps_countryside=False,
             source=PREFIX + entry["key"],
             attributes={name: entry[name] for name in ("country", "continent")},
-            reading=self.reading,
         )
 
     @property
@@ -167,11 +189,16 @@ class Atlas:
         stored = self._archive.arrays(f"tiles/{chunk}")
         with self._archive.reading():
             table = pd.DataFrame({"entry": stored["entry"], "tile": cell_names(stored["cells"])})
-            return table.join(pd.DataFrame(stored["outlines"], columns=OUTLINE))
+            table = table.join(pd.DataFrame(stored["outlines"], columns=OUTLINE))
+        if self._is_current:
+            return table
+        return table[self._afresh(chunk)["is_used"]].reset_index(drop=True)
 
     @cached_property
     def _is_current(self) -> bool:
-        probe = self._archive.arrays(PROBE)
+        return self._agrees_with(self._archive.arrays(PROBE))
+
+    def _agrees_with(self, probe: dict[str, Array]) -> bool:
         scale = cache.file_digest(SCALE_FILE)
         key = cache.key_of(cache.code_version(), scale, "probe", digest(*probe.values()))
         if cache.fetch("features", key):  # nearly every command asks, for its percentiles
@@ -191,11 +218,21 @@ class Atlas:
                 if not len(stored["vectors"]) == len(stored["figures"]) == len(self):
                     raise ValueError("its vectors are not those of its entries")
             return stored
+        if self._archive.path == WORLD:
+            stored = from_bytes(zlib.decompress(WORLD_FIGURES.read_bytes()))
+            probe = {n.removeprefix(PROBE): v for n, v in stored.items() if n.startswith(PROBE)}
+            if self._agrees_with(probe):
+                return stored
+        return self.described_afresh()
+
+    def described_afresh(self) -> dict[str, Array]:
+        """The entries' `vectors`, their counts of `tiles`, and their `figures` with `names`."""
+        by_entry = ("vectors", "figures", "tiles")
         parts = [
-            {name: fresh[name] for name in ("vectors", "figures", "names")}
+            {name: fresh[name] for name in (*by_entry, "names")}
             for fresh in map(self._afresh, self._chunks)
         ]
-        stacked = {name: np.vstack([p[name] for p in parts]) for name in ("vectors", "figures")}
+        stacked = {name: np.concatenate([part[name] for part in parts]) for name in by_entry}
         return stacked | {"names": parts[0]["names"]}
 
     def _afresh(self, chunk: int) -> dict[str, Array]:
@@ -213,10 +250,15 @@ class Atlas:
         for row in range(*self._chunk_offsets[chunk : chunk + 2]):
             with self._archive.reading():
                 ground = Ground.from_arrays(self._archive.arrays(f"streets/{row}"))
-                entries.append(describe_entry(ground, self.tiling.tile_size))
+                is_used = tiles_in_use(ground, self.tiling.tile_size)
+                is_used |= is_used.sum() < LEAST_TILES
+                described = describe_entry(ground.take(is_used), self.tiling.tile_size)
+                entries.append(described | {"is_used": is_used})
         fresh = {
             "vectors": np.array([entry["vector"] for entry in entries]),
             "figures": np.array([entry["figures"] for entry in entries]),
+            "tiles": np.array([entry["is_used"].sum() for entry in entries]),
+            "is_used": np.concatenate([entry["is_used"] for entry in entries]),
             "names": entries[0]["figure_names"],
             "descriptions": np.vstack([entry["descriptions"] for entry in entries]),
         }

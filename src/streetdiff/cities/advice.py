@@ -16,12 +16,15 @@ def too_few_tiles(city: City, least_tiles: int) -> InputError:
     """The refusal of a city that has fewer tiles than a rate needs."""
     remedies = []
     if len(city.tiles) + city.facts.tiles_outside_built_up >= least_tiles:
-        remedies.append("--area square")
+        remedies.append("--all-tiles")
     if city.request and not city.facts.precut and (size_m := tile_size_for(city, least_tiles)):
         remedies.append(f"--tile-size {size_m}")
     advice = f"Use {' or '.join(remedies)}, or give" if remedies else "Give"
+    which = f"with {LEAST_STREETS} or more streets"
+    if city.facts.tiles_outside_built_up:
+        which = f"{'' if city.facts.keeps_countryside else 'built up and '}clear of the data's edge"
     return InputError(
-        f"Too few tiles: {len(city.tiles)} with {LEAST_STREETS} or more streets, and a rate needs "
+        f"Too few tiles: {len(city.tiles)} {which}, and a rate needs "
         f"{least_tiles}. {advice} more ground. The command describe takes an area of any size."
     )
 

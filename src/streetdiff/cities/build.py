@@ -8,7 +8,16 @@ import pandas as pd
 from streetdiff import limits
 from streetdiff.arrays import Array, find
 from streetdiff.cities.city import OUTLINE, City
+from streetdiff.cities.edge import data_edge
 from streetdiff.cities.facts import Facts
+from streetdiff.cities.ground import (
+    AT_THE_EDGE,
+    USED,
+    GroundRule,
+    Measures,
+    left_out_note,
+    measure_ground,
+)
 from streetdiff.cities.measure import measure_area, measure_tiles
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import Box, middle
@@ -21,12 +30,14 @@ from streetdiff.settings import Reading, Tiling
 from streetdiff.sources.area import Area, area_round
 from streetdiff.sources.attributes import Attributes
 from streetdiff.sources.raw import RawStreets
-from streetdiff.tiles.cut import LEAST_STREETS, Cut, cut
+from streetdiff.tiles.built_up import has_large_blocks
+from streetdiff.tiles.cut import LEAST_AMONG_LARGE_BLOCKS, LEAST_STREETS, Cut, cut
 from streetdiff.tiles.grid import Grid, cell_names, centres_of
+from streetdiff.tiles.patterns.rules import Survey
 from streetdiff.tiles.properties import tile_properties
-from streetdiff.tiles.urban import urban_tiles
 
 _OSMNX_MARGIN_M = 500
+_TOO_FEW_STREETS = f"with under {LEAST_STREETS} streets"
 
 
 @dataclass(frozen=True)
@@ -42,6 +53,11 @@ class _Candidates:
 
 
 def build_city(raw: RawStreets, area: Area | None, reading: Reading, tiling: Tiling) -> City:
+    """The city in an area of some streets, or in all of them, on the ground that the rule gives.
+
+    Raises:
+        InputError: There are no streets, or too many tiles.
+    """
     if len(raw.paths) and area is None and (reading.area or reading.size):
         area = area_round(middle(raw.paths.points), reading.area or "square", reading, tiling)
     if area is not None:
@@ -52,46 +68,63 @@ def build_city(raw: RawStreets, area: Area | None, reading: Reading, tiling: Til
     in_area = np.ones(len(found.names), bool)
     if area is not None:
         in_area = area.holds(centres_of(found.outlines))
-    made = _cut(found, in_area, is_precut)
-    used, notes, outside_built_up = made.kept.copy(), list(raw.notes), 0
-    if area is not None and area.kind == "urban":
-        streets = np.diff(made.tiles.street_offsets)
-        used[made.kept] = urban_tiles(found.outlines[made.kept], streets, area.box.centre)
-        outside_built_up = int((made.kept & ~used).sum())
-        notes.append(_left_out(outside_built_up, "outside the built-up area"))
-        sparse, made = in_area & ~made.kept, _cut(found, used, is_precut)
+    is_urban = area is not None and area.kind == "urban"
+    rule = GroundRule.of(reading, tiling, area.box.centre if area and is_urban else None)
+    edge = np.zeros((0, 2)) if is_precut else data_edge(found.cleaned)
+    reasons = np.full(len(in_area), _TOO_FEW_STREETS, object)
+    measures: Measures = {}
+    if is_precut:  # without the streets round it, nothing says what ground a tile is
+        reasons[_cut(found, in_area, is_precut).kept] = USED
     else:
-        sparse = in_area & ~used
+        rows, measures = _measured_tiles(found, in_area, tiling, edge)
+        if len(rows):
+            reasons[rows] = rule.reasons(found.outlines[rows], measures)
+        measures = {name: values[reasons[rows] == USED] for name, values in measures.items()}
+    used = reasons == USED
     _check_tile_count(int(used.sum()))
+    made = _cut(found, used, is_precut)
 
     tile = _renumbered(found.mapped_tile, used)
-    network = _network_of_area(raw, found.mapped, area, tile >= 0)
+    is_in_city = _renumbered(found.mapped_tile, used | (reasons == AT_THE_EDGE)) >= 0
+    network = _network_of_area(raw, found.mapped, area, is_in_city)
     network = network.largest_component() if reading.largest_component else network
     _check_streets(len(network.paths), area, reading)
     table = pd.DataFrame(found.outlines[used], columns=OUTLINE)
     table.insert(0, "tile", found.names[used])
     table = table.join(measure_tiles(found.mapped, tile, found.outlines[used]))
+    notes = [*left_out_note(reasons[in_area]), *raw.notes]
     if tiling.clean != "none":
         notes.append(_cleaning_account(found, used, tiling))
-    if sparse.any():
-        notes.append(_left_out(int(sparse.sum()), f"with under {LEAST_STREETS} streets"))
     facts = Facts(
         **vars(measure_area(network)),
         kind=raw.kind,
         date=raw.date,
         area="the whole source" if area is None else area.description,
         area_kind="whole" if area is None else area.kind,
-        tiles_outside_built_up=outside_built_up,
+        keeps_countryside=rule.keeps_countryside or is_precut,
+        tiles_outside_built_up=int((~used & (reasons != _TOO_FEW_STREETS)).sum()),
         network=reading.network,
         tiling=tiling,
         precut=is_precut,
         notes=notes,
     )
     table = table.assign(**tile_properties(made.tiles))
-    networks = PackedNetworks.of(network, found.cleaned)
-    return City(
-        "", made.tiles, made.points, table, found.outlines[in_area & ~used], facts, networks
-    )
+    networks = PackedNetworks.of(network, found.cleaned, edge)
+    left_out = found.outlines[in_area & ~used]
+    return City("", made.tiles, made.points, table, left_out, facts, networks, surveyed=measures)
+
+
+def _measured_tiles(
+    found: _Candidates, in_area: Array, tiling: Tiling, edge: Array
+) -> tuple[Array, Measures]:
+    """The numbers of the candidates that have streets enough for a tile, and their measures."""
+    made = _cut(found, in_area, is_precut=False)
+    rows, streets = np.flatnonzero(made.kept), np.diff(made.tiles.street_offsets)
+    if not len(rows):
+        return rows, {}
+    measures = measure_ground(Survey(found.cleaned), found.outlines[rows], tiling.tile_size, edge)
+    is_tile = (streets >= LEAST_STREETS) | has_large_blocks(measures)
+    return rows[is_tile], {name: values[is_tile] for name, values in measures.items()}
 
 
 def _check_streets(count: int, area: Area | None, reading: Reading) -> None:
@@ -102,11 +135,6 @@ def _check_streets(count: int, area: Area | None, reading: Reading) -> None:
             f"There are no {reading.network} streets in its area ({area.description}). "
             "Check that the source covers it."
         )
-
-
-def _left_out(count: int, which: str) -> str:
-    noun, verb = ("tile", "was") if count == 1 else ("tiles", "were")
-    return f"{count:,} {noun} {which} {verb} left out."
 
 
 def _check_tile_count(count: int) -> None:
@@ -166,7 +194,8 @@ def _renumbered(tile: Array, chosen: Array) -> Array:
 
 def _cut(found: _Candidates, chosen: Array, is_precut: bool) -> Cut:
     tile = np.where(_renumbered(found.cleaned_tile, chosen) >= 0, found.cleaned_tile, -1)
-    return cut(found.cleaned, tile, found.outlines, square=not is_precut)
+    least = LEAST_STREETS if is_precut else LEAST_AMONG_LARGE_BLOCKS
+    return cut(found.cleaned, tile, found.outlines, square=not is_precut, least_streets=least)
 
 
 def _network_of_area(

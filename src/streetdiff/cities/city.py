@@ -90,6 +90,11 @@ class City:
         return centres_of(self.outlines)
 
     @property
+    def given_centres(self) -> Array:
+        """(n, 2) as `centres`, and then those of the tiles with streets that were left out."""
+        return centres_of(np.vstack([self.outlines, self.left_out]))
+
+    @property
     def block_km(self) -> float:
         """The side of its blocks of tiles. A part of a city has that of the whole."""
         facts = self.facts

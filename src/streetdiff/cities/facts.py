@@ -28,7 +28,8 @@ class Facts(Measures):
     precut: bool
     notes: Sequence[str]
     area_kind: str | None = None  # urban, square, admin, boundary or whole
-    tiles_outside_built_up: int = 0
+    keeps_countryside: bool = True
+    tiles_outside_built_up: int = 0  # that --all-tiles would add
     source: str = ""
     sha256: str | None = None
     attributes: Mapping[str, str] = field(default_factory=dict)  # its row in a table of cities
@@ -45,8 +46,10 @@ class Facts(Measures):
 
     @classmethod
     def from_json(cls, record: Mapping[str, Any]) -> Self:
-        """The facts of a record. One that an earlier release did not write takes its default."""
+        """The facts of a record. Those that an earlier release did not write are filled in."""
         known = {item.name: record[item.name] for item in fields(cls) if item.name in record}
+        is_urban = record.get("area_kind") == "urban" or record["area"].startswith("the built-up")
+        known.setdefault("keeps_countryside", not is_urban)
         known["tiling"] = Tiling(**record["tiling"])
         known["attribute_uses"] = tuple(
             map(AttributeUse.from_json, record.get("attribute_uses", ()))

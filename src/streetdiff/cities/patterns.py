@@ -7,28 +7,22 @@ import numpy as np
 import pandas as pd
 
 from streetdiff import cache
-from streetdiff.arrays import Array, digest, ratio
+from streetdiff.arrays import Array, digest
 from streetdiff.cities.city import City
-from streetdiff.cities.windows import clearance, has_windows
+from streetdiff.cities.ground import Measures, measure_ground
+from streetdiff.cities.windows import has_windows
 from streetdiff.network.packed import PackedNetworks
 from streetdiff.sources.places.nearest import place_names
 from streetdiff.tiles.patterns.rules import Survey, grain_of, measure_tiles, pattern_of
-from streetdiff.tiles.windows import LEAST_JUNCTIONS, window_centres
 from streetdiff.workers import run_tasks, worker_count
 
-_GRIDS = 4  # whatever the study's: a tile's pattern depends on its streets alone
 _TILES_PER_SECOND = 3_000
-
-Measures = dict[str, Array]
 
 
 def with_survey(city: City) -> City:
     """The city with its tiles' measures and places, so that the cache keeps them with it."""
-    if city.networks and has_windows(city) and len(city.tiles):
-        (measures,) = _measure_parts(city.networks, city.tiling.tile_size, [city.outlines])
-    else:
-        measures = measure_tiles(city.tiles)
-    return replace(city, surveyed=measures | {"place": tile_places(city).astype(str)})
+    measures = city.surveyed or measure_tiles(city.tiles)
+    return replace(city, surveyed=measures | {"place": place_names(city.centres).astype(str)})
 
 
 def tile_places(city: City) -> Array:
@@ -75,31 +69,6 @@ def tile_measures(cities: Sequence[City], jobs: int | None = None) -> list[pd.Da
 def _own_measures(city: City) -> Measures:
     surveyed = {name: values for name, values in city.surveyed.items() if name != "place"}
     return surveyed if surveyed and city.networks else measure_tiles(city.tiles)
-
-
-def measure_ground(
-    survey: Survey, outlines: Array, tile_size_m: float, edge: Array | None = None
-) -> Measures:
-    """The measures of the tiles with these outlines, as the mean of four windows each.
-
-    As for descriptions, a window that is nearly empty, or that the data's `edge` cuts, is left out
-    unless it is its tile's best.
-    """
-    centres = window_centres(outlines, _GRIDS)
-    windows = {
-        name: values.reshape(-1, _GRIDS)
-        for name, values in survey.measure(centres.reshape(-1, 2), tile_size_m).items()
-    }
-    junctions = windows["junction_count"]
-    is_used = junctions >= junctions.max(axis=1, keepdims=True).clip(max=LEAST_JUNCTIONS)
-    if edge is not None:
-        clear = np.where(is_used, clearance(centres, edge, tile_size_m), -1)
-        is_used = clear >= clear.max(axis=1, keepdims=True).clip(max=1)
-    return {name: _mean(values, is_used & ~np.isnan(values)) for name, values in windows.items()}
-
-
-def _mean(values: Array, is_used: Array) -> Array:
-    return ratio(np.where(is_used, values, 0).sum(axis=1), is_used.sum(axis=1))
 
 
 def _named(measures: Measures) -> pd.DataFrame:

@@ -3,20 +3,18 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from streetdiff import cache
 from streetdiff.arrays import Array, digest
 from streetdiff.cities.city import City
+from streetdiff.cities.edge import judge_windows
 from streetdiff.cities.values import with_values
 from streetdiff.encoders.description import describe_tiles, describe_windows
-from streetdiff.geometry.earth import on_sphere_m
 from streetdiff.network.packed import PackedNetworks
-from streetdiff.tiles.windows import Fabric, used_windows, window_centres, window_radius_m
+from streetdiff.tiles.windows import Fabric, enough_junctions, window_centres
 from streetdiff.workers import run_tasks, worker_count
 
 _TILES_PER_SECOND = 3_000
-_CLEAR = 0.8  # of a window's radius: a straight edge that far out cuts 5% of its disc
 
 
 def has_windows(city: City) -> bool:
@@ -76,7 +74,7 @@ def _describe(
 
 
 def describe_ground(
-    fabric: Fabric, outlines: Array, tile_size_m: float, grids: int, edge: Array | None = None
+    fabric: Fabric, outlines: Array, tile_size_m: float, grids: int, edge: Array
 ) -> Array:
     """The windows of the tiles with these outlines, as `windows_of` gives them.
 
@@ -86,15 +84,7 @@ def describe_ground(
     cover = fabric.cover(centres.reshape(-1, 2), tile_size_m)
     descriptions = describe_windows(cover)
     windows = descriptions.reshape(len(outlines), grids, descriptions.shape[1])
-    is_used = used_windows(cover, grids)
-    if edge is not None:
-        clear = np.where(is_used, clearance(centres, edge, tile_size_m), -1)
-        is_used = clear >= clear.max(axis=1, keepdims=True).clip(max=1)
-    windows[~is_used] = np.nan
+    junctions = np.diff(cover.junctions.indptr).reshape(-1, grids)
+    is_seen, _ = judge_windows(centres, junctions, edge, tile_size_m)
+    windows[~enough_junctions(junctions, is_seen)] = np.nan
     return windows
-
-
-def clearance(centres: Array, edge: Array, tile_size_m: float) -> Array:
-    """How far windows lie from the data's edge. Under 1, it cuts them."""
-    gap_m: Array = KDTree(on_sphere_m(edge)).query(on_sphere_m(centres))[0]
-    return gap_m / (_CLEAR * window_radius_m(tile_size_m))

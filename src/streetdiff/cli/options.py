@@ -41,6 +41,7 @@ STREETS = _group(
     area=(str, "|".join(AREAS), "The ground round a place. Default: urban."),
     size=(float, "KM", "The side of the square round a centre. Default: 20."),
     boundary=(Path, "FILE", "Take the ground inside these polygons. FILE:LAYER names a layer."),
+    all_tiles=(bool, "", "Keep the countryside too, and the tiles that the data's edge cuts."),
     date=(str, "YYYY-MM-DD", "Download the map of that day."),
     network=(str, "|".join(NETWORKS), "Default: drive."),
     crs=(

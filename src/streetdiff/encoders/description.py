@@ -1,4 +1,7 @@
-"""A fixed, named description of each window that rotation, mirroring and position do not change."""
+"""A fixed, named description of each window that rotation, mirroring and position do not change.
+
+Nor does the precision of the drawing: angles and ratios count only beyond their slack.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,12 +13,14 @@ from streetdiff.arrays import Array, group_sum
 from streetdiff.encoders.features import Encoder
 from streetdiff.tiles.container import Tiles
 from streetdiff.tiles.cover import Cover, off_square
+from streetdiff.tiles.precision import beyond, length_ratio, slack_deg, squared_up
 from streetdiff.tiles.shape import Shape
 
 _SMOOTHING = 3.0  # made-up observations in each histogram, which steady sparse windows
 _LENGTHS_M = (20, 30, 42, 56, 72, 92, 118, 150, 200, 280, 400)
-_DEPARTURES_DEG = (0, 1, 2.5, 5, 10, 20, 45)
-_RATIOS = (1, 1.03, 1.1, 1.3, 1.7, 2.5, 4, 7)
+_DEPARTURES_DEG = (0, 5, 10, 20, 45)
+_RATIOS = (1, 1.1, 1.3, 1.7, 2.5, 4, 7)
+_THROUGH_SLACK = 1.2  # a junction that is moved aside turns both of its streets the same way
 
 
 @dataclass(frozen=True)
@@ -46,8 +51,10 @@ def description(cover: Cover) -> dict[str, Array]:
     """One column per name, with a row per window."""
     shape = cover.shape
     columns = dict(_totals(cover))
-    columns |= {f"order_{order}": np.abs(cover.harmonic(order)) for order in (2, 4, 6, 8, 12, 16)}
-    off_axis = _Histogram("off_axis", cover.street_pairs[0], cover.off_axis_deg, _DEPARTURES_DEG)
+    columns |= {f"order_{order}": np.abs(cover.harmonic(order)) for order in (2, 4, 6, 8)}
+    window, street = cover.street_pairs
+    turn_deg = beyond(cover.off_axis_deg, slack_deg(shape.length_m)[street])
+    off_axis = _Histogram("off_axis", window, turn_deg, _DEPARTURES_DEG)
     columns.update(off_axis.columns(off_axis.counts(cover.size)))
     for members, histograms in (
         (cover.streets, _streets(shape)),
@@ -93,20 +100,22 @@ def _streets(shape: Shape) -> Iterator[_Histogram]:
 
 def _junctions(shape: Shape) -> Iterator[_Histogram]:
     yield _Histogram("degree", np.arange(len(shape.degree)), shape.street_count, (1, 2, 3, 4, 5, 6))
+    arm_m = shape.length_m[shape.arm_street]
+    angle_deg = squared_up(shape.angle_deg, slack_deg(arm_m, arm_m[shape.next_arm]))
     for degree, smallest, largest in (
         (3, (20, 45, 65, 78, 86, 90, 105), (130, 155, 172, 180, 188, 210, 260)),
         (4, (20, 45, 65, 78, 86, 90), (90, 94, 102, 115, 140, 180)),
     ):
         arms = shape.arms_of(degree).T
-        junction, angles = shape.arm_junction[arms[0]], shape.angle_deg[arms]
+        junction, angles = shape.arm_junction[arms[0]], angle_deg[arms]
         yield _Histogram(f"least_angle_{degree}", junction, angles.min(axis=0), smallest)
         yield _Histogram(f"widest_angle_{degree}", junction, angles.max(axis=0), largest)
 
     arm = np.flatnonzero(shape.degree[shape.arm_junction] > 1)
-    angle = shape.angle_deg[arm]
-    yield _Histogram("off_square", shape.arm_junction[arm], off_square(angle), _DEPARTURES_DEG)
-    arm = arm[np.abs(angle - 180) > 30]
-    corner_ratio = _ratio(shape, arm, shape.next_arm[arm])
+    departure_deg = off_square(angle_deg[arm])
+    yield _Histogram("off_square", shape.arm_junction[arm], departure_deg, _DEPARTURES_DEG)
+    arm = arm[np.abs(shape.angle_deg[arm] - 180) > 30]
+    corner_ratio = length_ratio(arm_m[arm], arm_m[shape.next_arm[arm]])
     yield _Histogram("corner_ratio", shape.arm_junction[arm], corner_ratio, _RATIOS)
 
     # Streets that carry on through a junction, past no side street or past one.
@@ -116,8 +125,9 @@ def _junctions(shape: Shape) -> Iterator[_Histogram]:
     bend = np.abs(np.abs(np.degrees(shape.arm_heading[other] - shape.arm_heading[one])) - 180)
     one, other, bend = one[bend < 30], other[bend < 30], bend[bend < 30]
     junction = shape.arm_junction[one]
-    yield _Histogram("bend", junction, bend, (0, 0.4, 1, 2.5, 5, 10, 25))
-    yield _Histogram("through_ratio", junction, _ratio(shape, one, other), _RATIOS)
+    bend = beyond(bend, _THROUGH_SLACK * slack_deg(arm_m[one], arm_m[other]))
+    yield _Histogram("bend", junction, bend, (0, 5, 10, 25))
+    yield _Histogram("through_ratio", junction, length_ratio(arm_m[one], arm_m[other]), _RATIOS)
 
 
 def _blocks(shape: Shape) -> Iterator[_Histogram]:
@@ -128,13 +138,6 @@ def _blocks(shape: Shape) -> Iterator[_Histogram]:
     yield _Histogram("elongation", face, faces.elongation, (0, 0.15, 0.3, 0.45, 0.6, 0.8))
     yield _Histogram("corners", face, faces.corners, (3, 4, 5, 7, 10))
     yield _Histogram("rim_junctions", face, faces.junctions, (3, 4, 5, 6, 8, 12))
-
-
-def _ratio(shape: Shape, one: Array, other: Array) -> Array:
-    """The longer of two arms over the shorter."""
-    quotient = shape.length_m[shape.arm_street[one]] / shape.length_m[shape.arm_street[other]]
-    longer: Array = np.maximum(quotient, 1 / quotient)
-    return longer
 
 
 DESCRIPTION = Encoder("description", describe_tiles)

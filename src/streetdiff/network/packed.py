@@ -23,7 +23,7 @@ _STEPS_PER_DEGREE = 1e7
 class PackedNetworks:
     """The network of a city's area as it was mapped, and the cleaned one with its margin.
 
-    A city from an atlas has no mapped network, and has the edge at which its data stops.
+    It also holds the edge at which the data stops. A city from an atlas has no mapped network.
     """
 
     content: bytes = field(repr=False)
@@ -50,7 +50,7 @@ class PackedNetworks:
         return network_from(arrays) if arrays else None
 
     def edge(self) -> Array:
-        """(points, 2) along the line where the data stops. Empty where that was not sought."""
+        """(points, 2) along the line where the data stops. Empty in results of 0.2.0."""
         arrays = unpack_arrays(self.content, "edge_")
         return np.column_stack([arrays["lon"], arrays["lat"]]) if arrays else np.zeros((0, 2))
 

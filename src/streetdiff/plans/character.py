@@ -9,10 +9,9 @@ from streetdiff.geometry.earth import great_circle_m
 from streetdiff.network.container import Network
 from streetdiff.plans.joining import RIM_M
 from streetdiff.plans.site import Site, probes_in
-from streetdiff.tiles.patterns.rules import Survey, grain_of, pattern_of
+from streetdiff.tiles.patterns.rules import OF_GROUND, Survey, grain_of, pattern_of
 from streetdiff.tiles.windows import window_radius_m
 
-_OF_GROUND = ("served", "junctions_per_km2", "city_blocks_per_km2")
 _LEAST_OWN_STREETS = 6
 
 
@@ -39,7 +38,7 @@ def _own_measures(site: Site, joined: Network, centres: Array, side_m: float) ->
     own = joined.within(shapely.contains_xy(core, *site.plane.to_metres(joined.junctions).T))
     if len(own.ends) < _LEAST_OWN_STREETS:
         return measures
-    return Survey(own).measure(centres, side_m) | {name: measures[name] for name in _OF_GROUND}
+    return Survey(own).measure(centres, side_m) | {name: measures[name] for name in OF_GROUND}
 
 
 def _commonest(measures: dict[str, Array]) -> dict[str, object]:

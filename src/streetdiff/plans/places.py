@@ -8,13 +8,13 @@ import pandas as pd
 import shapely
 from scipy.spatial import KDTree
 
-from streetdiff.analysis.closest import LEAST_JUNCTIONS_PER_KM2
-from streetdiff.arrays import Array, norm
+from streetdiff.arrays import Array, group_sum, norm
 from streetdiff.encoders.description import describe_windows
 from streetdiff.encoders.scale import distance_points, mean_of_windows
 from streetdiff.geometry.earth import Plane
 from streetdiff.network.container import Network
 from streetdiff.plans.site import probes_in
+from streetdiff.tiles.built_up import is_built_up
 from streetdiff.tiles.cover import Cover, membership
 from streetdiff.tiles.properties import plain_properties
 from streetdiff.tiles.windows import Fabric
@@ -87,13 +87,19 @@ class Terrain:
         return KDTree(points, balanced_tree=False)
 
     def is_built(self, window: Window, centres_m: Array) -> Array:
-        """Marks the places that have streets over most of their ground, as a plan has."""
+        """Marks the built-up places that have streets over most of their ground, as a plan has."""
         probes = centres_m[:, None] + window.probes
         gap_m = self._along_streets.query(probes, distance_upper_bound=_SERVED_M)[0]
-        junctions = np.bincount(self._held(window, centres_m)[0], minlength=len(centres_m))
-        least = max(LEAST_JUNCTIONS, LEAST_JUNCTIONS_PER_KM2 * window.shape.area / 1e6)
-        is_built: Array = (np.isfinite(gap_m).mean(axis=1) >= _LEAST_SERVED) & (junctions >= least)
-        return is_built
+        served = np.isfinite(gap_m).mean(axis=1)
+        place, junction = self._held(window, centres_m)
+        junctions, blocks = (
+            group_sum(place, values, len(centres_m))
+            for values in (None, self._shape.block_share[junction])
+        )
+        km2 = window.shape.area / 1e6
+        density = {"junctions_per_km2": junctions / km2, "city_blocks_per_km2": blocks / km2}
+        is_filled: Array = (served >= _LEAST_SERVED) & (junctions >= LEAST_JUNCTIONS)
+        return is_filled & is_built_up(density | {"served": served})
 
     def describe(self, window: Window, centres_m: Array) -> Places:
         shifted = (centres_m[:, None] + _SHIFTS_M).reshape(-1, 2)

@@ -99,16 +99,17 @@ def _between(lines: Array) -> shapely.Geometry:
 
 
 def check_in_city(site: Site, city: City) -> None:
-    """A site may lie at the edge of the built-up ground, but not out of sight of it."""
+    """A site may lie on a green field, but not out of sight of the streets that were given."""
     points = site.plane.to_degrees(shapely.get_coordinates(shapely.segmentize(site.lines, 100)))
-    gaps_m, tiles = KDTree(on_sphere_m(city.centres)).query(on_sphere_m(points))
+    centres = city.given_centres
+    gaps_m, tiles = KDTree(on_sphere_m(centres)).query(on_sphere_m(points))
     if gaps_m.min() > _BEYOND_TILES_M + city.tiling.tile_size / 2:
         centre = middle(points)
-        away_km = great_circle_m(centre, city.centres[tiles[gaps_m.argmin()]]) / 1000
+        away_km = great_circle_m(centre, centres[tiles[gaps_m.argmin()]]) / 1000
         raise InputError(
-            f"It lies outside {city.label}, {away_km:,.0f} km from its nearest tile, at "
+            f"It lies outside {city.label}, {away_km:,.0f} km from its nearest streets, at "
             f"{centre[1]:.4f},{centre[0]:.4f} ({place_names(centre[None])[0]}). If that is right, "
-            "name the city there, or take more ground with --area square and --size. "
+            "name the city there, or take more ground with --size. "
             "If not, give its coordinate system with --plan-crs."
         )
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from streetdiff.analysis.closest import LEAST_JUNCTIONS_PER_KM2, ROOT_OF_JUNCTIONS
+from streetdiff.analysis.descriptors import distances_between, mean_of_least
 from streetdiff.arrays import Array, norm
 from streetdiff.atlases.reader import open_atlas
 from streetdiff.cities.city import OUTLINE, City
-from streetdiff.cities.windows import clearance
+from streetdiff.cities.edge import clearance
 from streetdiff.encoders.scale import distance_points
 from streetdiff.geometry.earth import on_sphere_m
 from streetdiff.plans.places import Places, Terrain, Window, lattice
@@ -39,11 +39,10 @@ class Standing:
 
 def world_points(city: City) -> Array:
     """A few tiles of each city of the packaged atlas, off this city's ground, as points."""
-    own, points = KDTree(on_sphere_m(city.centres)), []
+    own, points = KDTree(on_sphere_m(city.given_centres)), []
     for table, descriptions in open_atlas().tile_chunks():
         gap_m = own.query(on_sphere_m(centres_of(table[OUTLINE].to_numpy(float))))[0]
-        is_kept = descriptions[:, ROOT_OF_JUNCTIONS] ** 2 >= LEAST_JUNCTIONS_PER_KM2
-        is_kept &= gap_m > 1000 + city.tiling.tile_size
+        is_kept = gap_m > 1000 + city.tiling.tile_size
         entries = table[is_kept].groupby("entry")["entry"]
         stride = np.ceil(entries.transform("size") / _TILES_OF_AN_ENTRY)
         points.append(distance_points(descriptions[is_kept][entries.cumcount() % stride == 0]))
@@ -58,10 +57,10 @@ def standings(
     No place overlaps the site, or is nearly empty.
     """
     centre_m, size_m = plan.centres_m[0], city.tiling.tile_size
-    tiles_m = terrain.plane.to_metres(city.centres)
+    tiles_m, given_m = map(terrain.plane.to_metres, (city.centres, city.given_centres))
     edge = city.networks.edge() if city.networks else np.zeros((0, 2))
 
-    def built_places(step_m: float, reach_m: float) -> Array:
+    def built_places(tiles_m: Array, step_m: float, reach_m: float) -> Array:
         is_in_reach = norm(tiles_m - centre_m) <= reach_m + size_m
         centres_m = lattice(centre_m, step_m, tiles_m[is_in_reach], size_m)
         centres_m = centres_m[norm(centres_m - centre_m) <= reach_m]
@@ -74,10 +73,11 @@ def standings(
     least_reach_m = max(_LEAST_REACH_M, _REACH_SIDES * window.side_m)
     near_step_m = max(_STEP_SIDES * window.side_m, least_reach_m / 12)
     for reach_m in least_reach_m * np.array(_WIDENINGS):  # a green field has few built neighbours
-        if len(near := built_places(near_step_m, reach_m)) >= _ENOUGH_PLACES:
+        if len(near := built_places(given_m, near_step_m, reach_m)) >= _ENOUGH_PLACES:
             break
     far_step_m = max(_STEP_SIDES * window.side_m, size_m * np.sqrt(len(tiles_m) / _MOST_PLACES))
-    places = terrain.describe(window, np.concatenate([near, built_places(far_step_m, np.inf)]))
+    far = built_places(tiles_m, far_step_m, np.inf)
+    places = terrain.describe(window, np.concatenate([near, far]))
     is_near = np.arange(len(places)) < len(near)
     return (
         _standing(plan, places.take(is_near), window, near_step_m, world),
@@ -99,28 +99,17 @@ def _standing(
         return Standing(places, np.nan, separate, np.nan)
     points = np.concatenate([plan.points, places.points])
     centres_m = np.concatenate([plan.centres_m, places.centres_m])
-    distances = _distances(points, places.points)
+    distances = distances_between(points, places.points)
     distances[window.overlaps(centres_m[:, None] - places.centres_m)] = np.inf
     count = max(_LEAST_NEIGHBOURS, round(_NEIGHBOURS * len(places)))
-    abroad = _mean_of_least(_distances(points, world), _WORLD_NEIGHBOURS)
-    scores = _mean_of_least(distances, count) / np.sqrt(abroad)
+    abroad = mean_of_least(distances_between(points, world), _WORLD_NEIGHBOURS)
+    scores = mean_of_least(distances, count) / np.sqrt(abroad)
     others = scores[1:][np.isfinite(scores[1:])]
     if len(others) < LEAST_PLACES:
         return Standing(places, np.nan, separate, np.nan)
     closest = distances[1:][np.isfinite(scores[1:])].min(axis=1)
     usual_match = float(np.quantile(closest, 0.9))
     return Standing(places, percentile_of(scores[0], others), separate, usual_match)
-
-
-def _distances(points: Array, others: Array) -> Array:
-    squares = np.vecdot(points, points)[:, None] + np.vecdot(others, others) - 2 * points @ others.T
-    distances: Array = np.sqrt(squares.clip(0))
-    return distances
-
-
-def _mean_of_least(distances: Array, count: int) -> Array:
-    mean: Array = np.partition(distances, count - 1)[:, :count].mean(axis=1)
-    return mean
 
 
 def percentile_of(value: float, others: Array) -> float:

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.analysis.explain import ranked_evidence
-from streetdiff.analysis.likeness import on_common_ground
 from streetdiff.arrays import Array
 from streetdiff.evaluation.fitting import hits_of
+from streetdiff.evaluation.ground import MOST_COMMON_GROUND
 from streetdiff.report.content import ByValue, Map, Scale, SideBySide
 from streetdiff.report.content.colours import DIVERGING, NO_VALUE, ink_on, round_ticks
 from streetdiff.report.parts import pair_findings
@@ -167,10 +167,10 @@ class Explorer:
 
     def _map(self, label: str) -> dict[str, Any]:
         tiles = self._result.rows_of("tiles", label)
-        is_built_up = tiles["junction_count"] >= tiles["junction_count"].quantile(0.25)
-        is_built_up &= tiles.get("pattern", "") != FRINGE
+        is_example = tiles["junction_count"] >= tiles["junction_count"].quantile(0.25)
+        is_example &= tiles.get("pattern", "") != FRINGE
         scene = self._scenes.of(Map(label, [label], pattern_shades(tiles)))
-        return scene.data | {"examplesAmong": np.flatnonzero(is_built_up).tolist()}
+        return scene.data | {"examplesAmong": np.flatnonzero(is_example).tolist()}
 
     def _spreads(self, values: Array) -> list[dict[str, Any] | None]:
         """For each property: its quantiles, and the median as text, plainly and more finely."""
@@ -196,7 +196,7 @@ class Explorer:
             "a": index.get_indexer(pairs["city_a"]).tolist(),
             "b": index.get_indexer(pairs["city_b"]).tolist(),
             "distance": [rounded(pairs[name], 3) for name in pairs.columns[2:]],
-            "commonGround": rounded(common.where(on_common_ground(self.pairs)), 2),
+            "commonGround": rounded(common.where(common > MOST_COMMON_GROUND), 2),
         }
 
     def _figures(self, model: str) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from streetdiff.errors import InputError, check_choice
 from streetdiff.evaluation.fitting import hits_of
 from streetdiff.evaluation.ground import meetings
 from streetdiff.evaluation.sides import sides_of
+from streetdiff.progress import log
 from streetdiff.tiles.blocks import block_side_km, blocks_of
 from streetdiff.tiles.grid import centres_of
 from streetdiff.uncertainty.distances import distance_estimates
@@ -117,7 +118,13 @@ def estimates_of(result: "Result", rates: pd.DataFrame, measure: str) -> Estimat
     pairs = list(
         zip(*(labels.get_indexer(rates[end]) for end in ("city_a", "city_b")), strict=True)
     )
-    return distance_estimates(sides, pairs, meetings(sides, pairs))
+    estimates = distance_estimates(sides, pairs, meetings(sides, pairs))
+    if not np.allclose(estimates.value, rates["distance"], 0.01, 1e-4, equal_nan=True):
+        log.warning(
+            "The saved distances are those of another release, which described streets otherwise. "
+            "They were measured again for this test, so they differ from the result's tables."
+        )
+    return estimates
 
 
 def _hits(result: "Result", label: str, model: str) -> tuple[pd.DataFrame, Array]:

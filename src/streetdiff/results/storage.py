@@ -20,7 +20,7 @@ from streetdiff.results.keeping import check_nothing_lost, keep_edits
 from streetdiff.results.kinds import GEOPACKAGE_OF, layers_of
 from streetdiff.results.record import Record
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _NOT_EXPORTED = (
     "left_out",
     "sketches",

@@ -90,6 +90,7 @@ def _check_near(polygon: shapely.Geometry, place: Place) -> None:
 
 def area_round(centre: Array, kind: str, reading: Reading, tiling: Tiling) -> Area:
     size_km = reading.size or DEFAULT_SIZE_KM
+    kind = "square" if reading.all_tiles else kind
     if tiling.degrees:
         half, side = np.full(2, size_km / 200), f"{size_km / 100:g}°"
     else:

@@ -96,8 +96,9 @@ def build_atlas(
         raise InputError(f"output must be a path, not {output!r:.80}.")
     path = Path(output).expanduser()
     check_target(path)
-    if options.get("area") not in (None, "urban"):
-        raise InputError("An atlas takes the built-up area of every city. Drop --area.")
+    if options.get("area") not in (None, "urban") or options.get("all_tiles"):
+        flag = "--all-tiles" if options.get("all_tiles") else "--area"
+        raise InputError(f"An atlas takes the built-up area of every city. Drop {flag}.")
     if scheduler is not None:
         checked("--scheduler", scheduler, str)
         require_extra("cluster", "distributed")

@@ -44,10 +44,10 @@ def change(
 
     Returns:
         A `Result` whose table "change" has a row per tile: descriptor distance, and metres added
-        and removed. Where one file covers less ground, the other's further tiles have `compared`
-        false and no metres added or removed. The rate leaves them out. With three dates or more it
-        has those rows for each `step`. "changed_streets" has the added and removed streets,
-        "new_patterns" the patterns of the added ones, and "steps" the totals.
+        and removed. Countryside counts too. Where one file covers less ground, the other's further
+        streets count only in `left_out_m`, and a tile with no others has `compared` false. With
+        three dates or more it has those rows for each `step`. "changed_streets" has the added and
+        removed streets, "new_patterns" the patterns of the added ones, and "steps" the totals.
 
     Raises:
         InputError: A city or an option cannot be used.
@@ -69,6 +69,7 @@ def change(
     cities = [before] * len(days or ()) if after is None else [before, after, *later]
     arrange = partial(_at_each_time, count=len(cities), dates=days)
     study = Study(cities, model, options, progress, arrange=arrange, uses_atlas=True)
+    study.entries = list(map(_with_all_tiles, study.entries))
     study.prepare(len(cities))
     study.check_comparable()
     tables = change_tables(study)
@@ -89,6 +90,14 @@ def change(
     draft = train_and_rate(study, all_pairs(study.cities)) if has_rate else Draft(study)
     draft.tables |= tables
     return draft.result("change")
+
+
+def _with_all_tiles(entry: Entry) -> Entry:
+    """New streets are often on what was countryside. A loaded city is cut again, if it can be."""
+    request = entry if isinstance(entry, Request) else entry.request
+    if request is None or request.reading.all_tiles:
+        return entry
+    return replace(request, label=entry.label, reading=replace(request.reading, all_tiles=True))
 
 
 def _at_each_time(entries: list[Entry], count: int, dates: list[str] | None) -> list[Entry]:

@@ -75,7 +75,7 @@ def fit(
         if len(drawing.polygons) and not site.is_drawn:
             study.note(f"{drawing.label}: No polygon fits the lines, so none is its outline.")
 
-    study.prepare(1, 1)
+    study.prepare(1)
     whole = study.cities[0]
     if not has_windows(whole):
         raise InputError(

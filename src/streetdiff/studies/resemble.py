@@ -21,6 +21,7 @@ from streetdiff.cities.patterns import tile_measures
 from streetdiff.cities.windows import has_windows, windows_of
 from streetdiff.encoders.scale import mean_of_windows
 from streetdiff.errors import InputError, naming_keywords
+from streetdiff.geometry.earth import middle
 from streetdiff.keywords import CityOptions
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
@@ -41,7 +42,7 @@ from streetdiff.tiles.windows import grid_shifts
 
 _BEST_PARTS, _TYPICAL_PLACES = 5, 3
 # Each of the city's tiles is shown, so each needs many windows. The targets' windows are pooled.
-_GRIDS, _MOST_TARGET_GRIDS = 16, 4
+_GRIDS, _TARGET_GRIDS = 16, 4
 _TARGET_FACTS = ("lat", "lon", "area", "kind", "date", "source")
 
 
@@ -58,8 +59,8 @@ def resemble(
 ) -> Result:
     """Map how much each part of one city looks like some other cities, taken together.
 
-    A tile's score is the percentage of the targets' own places that look less like the targets
-    than it does. Their own places average 50, and each target counts the same whatever its size.
+    A tile is scored from 0 to 100 by the targets' places that are closest to it, on a scale that
+    is the same in every run. At 50 they are as close as a place usually finds in its own city.
 
     Args:
         city: In any form that `load` takes.
@@ -117,19 +118,20 @@ def _tables(study: Study) -> dict[str, pd.DataFrame]:
     cities = [city, *others]
     built_up = [np.flatnonzero(table["pattern"] != FRINGE) for table in (of_city, *measures)]
     described = windows_of([city], grids, jobs)
-    described += windows_of(others, min(grids, _MOST_TARGET_GRIDS), jobs)
+    described += windows_of(others, _TARGET_GRIDS, jobs)
     ground, *targets = (
-        Ground(windows[rows], blocks_of([one.centres[rows]], one.block_km)[0])
+        Ground(windows[rows], blocks_of([one.centres[rows]], one.block_km)[0], middle(one.centres))
         for one, windows, rows in zip(cities, described, built_up, strict=True)
     )
     found, tiles = resemblance(ground, targets), named_tiles(city, of_city)
-    scores, leaning = np.full((2, len(tiles), grids), np.nan)
-    scores[built_up[0]], leaning[built_up[0]] = found.scores, found.leaning
+    scores, leaning, gaps = by_window = np.full((3, len(tiles), grids), np.nan)
+    by_window[:, built_up[0]] = found.scores, found.leaning, found.gaps
     tiles = tiles.assign(
         score=mean_of_windows(scores),
         score_low=np.fmin.reduce(scores, axis=1),
         score_high=np.fmax.reduce(scores, axis=1),
         leaning=mean_of_windows(leaning),
+        gap=mean_of_windows(gaps),
     )
     # Leaning orders the tiles that all score 0.
     standing = (tiles["score"] + tiles["leaning"] / 1000).to_numpy()
@@ -140,7 +142,7 @@ def _tables(study: Study) -> dict[str, pd.DataFrame]:
     standing = standing + 100 * is_example
     best = tiles.iloc[highest_apart(standing, city.centres, city.tiling.tile_size, _BEST_PARTS)]
     ranks = pd.RangeIndex(1, len(best) + 1, name="rank")
-    own_scores = list(map(mean_of_windows, found.own_scores))
+    own_scores = found.own_scores
     typical = _typical_places(others, measures, built_up[1:], own_scores)
     stability = {
         "grids": grids,
@@ -165,7 +167,7 @@ def _target_row(city: City, own_scores: Array) -> dict[str, object]:
         "country": country_of(city),
         "tiles": len(own_scores),
         "fringe_tiles": len(city.tiles) - len(own_scores),
-        "own_score": own_scores.mean(),
+        "own_score": np.nanmean(own_scores),
         **{name: getattr(facts, name) for name in _TARGET_FACTS},
     }
 
@@ -178,10 +180,10 @@ def _typical_places(
 ) -> pd.DataFrame:
     """The tile that is most like the targets, in each of the most typical, with its streets."""
     places = []
-    for number in np.argsort([-scores.mean() for scores in own_scores])[:_TYPICAL_PLACES]:
+    for number in np.argsort([-np.nanmean(scores) for scores in own_scores])[:_TYPICAL_PLACES]:
         city, scores = cities[number], own_scores[number]
         assert city.networks is not None
-        best = np.argmax(scores + 100 * is_well_filled(measures[number])[built_up[number]])
+        best = np.nanargmax(scores + 100 * is_well_filled(measures[number])[built_up[number]])
         place = named_tiles(city, measures[number]).iloc[[built_up[number][best]]]
         outline = place[OUTLINE].to_numpy()[0]
         lines = shapely.clip_by_rect(city.networks.cleaned().paths.lines(), *outline)

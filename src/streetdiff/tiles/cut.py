@@ -12,6 +12,7 @@ from streetdiff.tiles.container import Tiles
 from streetdiff.tiles.grid import centres_of, sides_m
 
 LEAST_STREETS = 10
+LEAST_AMONG_LARGE_BLOCKS = 4  # the sides of one city block
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,14 @@ class Cut:
     kept: Array  # (candidates,) whether a candidate has enough streets to be a tile
 
 
-def cut(network: Network, candidate: Array, outlines: Array, *, square: bool = True) -> Cut:
+def cut(
+    network: Network,
+    candidate: Array,
+    outlines: Array,
+    *,
+    square: bool = True,
+    least_streets: int = LEAST_STREETS,
+) -> Cut:
     """The largest component of each candidate tile. `candidate` is by junction, or -1."""
     by_position = np.lexsort((*network.junctions.T, candidate))
     number = np.argsort(by_position)
@@ -34,7 +42,7 @@ def cut(network: Network, candidate: Array, outlines: Array, *, square: bool = T
     component = components(len(points), links)
     streets = np.bincount(component[links[:, 0]], minlength=len(points))[component]
     largest = group_argmin(tile, -streets)
-    largest = largest[streets[largest] >= LEAST_STREETS]
+    largest = largest[streets[largest] >= least_streets]
     kept = np.isin(np.arange(len(outlines)), tile[largest])
     used = np.isin(component, component[largest])
 

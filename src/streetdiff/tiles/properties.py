@@ -8,6 +8,9 @@ from streetdiff.arrays import Array, group_sum, ratio
 from streetdiff.tiles.container import Tiles
 from streetdiff.tiles.cover import Cover, mean_over
 
+# Wide enough that moving every junction by 2 m takes hardly any out.
+_RIGHT_WITHIN_DEG, ON_GRID_DEG = 10, 7.5
+
 
 @dataclass(frozen=True)
 class Property:
@@ -46,13 +49,13 @@ def plain_properties(cover: Cover) -> dict[str, Array]:
     shape, size = cover.shape, cover.size
     count, faces, length_m = shape.street_count, shape.faces, shape.length_m
     is_corner = (shape.degree[shape.arm_junction] > 1) & (np.abs(shape.angle_deg - 180) > 30)
-    is_right = is_corner & (np.abs(shape.angle_deg % 180 - 90) < 5)
+    is_right = is_corner & (np.abs(shape.angle_deg % 180 - 90) < _RIGHT_WITHIN_DEG)
     corners, right_angles = (
         cover.junctions @ group_sum(shape.arm_junction, chosen, len(count))
         for chosen in (is_corner, is_right)
     )
     window, street = cover.street_pairs
-    on_grid_m = group_sum(window, length_m[street] * (cover.off_axis_deg < 5), size)
+    on_grid_m = group_sum(window, length_m[street] * (cover.off_axis_deg < ON_GRID_DEG), size)
     mean_m = mean_over(cover.streets, length_m)
     variance = np.maximum(mean_over(cover.streets, length_m**2) - mean_m**2, 0)
     values = (

@@ -55,6 +55,11 @@ class Shape:
         """Each tile by itself, without the streets that leave it."""
         return cls(tiles.xy.astype(float), tiles.edges, tiles.street_count, np.ones(len(tiles.xy)))
 
+    @property
+    def block_share(self) -> Array:
+        """Each junction's share of city blocks, by Euler's formula. A sum counts parts too."""
+        return self.street_count / 2 - 1
+
     def arms_of(self, degree: int) -> Array:
         """The arms of whole junctions of that degree, (junctions, degree)."""
         arms: Array = self.first_arm[self.is_whole & (self.degree == degree), None]

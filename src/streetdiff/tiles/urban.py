@@ -1,4 +1,4 @@
-"""Find the contiguous built-up tiles round a centre."""
+"""Tell a city from the other towns round it."""
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -7,28 +7,35 @@ from streetdiff.arrays import Array, components
 from streetdiff.geometry.earth import great_circle_m, on_sphere_m
 from streetdiff.tiles.grid import centres_of, sides_m
 
-_BUILT_UP_STREETS_PER_KM2 = 20
 _CENTRAL_M = 3000
+_GAP_SHARE = 0.5  # of the side of a square with the city's area
+_LEAST_GAP_M, _MOST_GAP_M = 1000, 6000
 
 
-def urban_tiles(outlines: Array, streets: Array, centre: Array) -> Array:
-    """The largest patch of built-up tiles near the centre, and the thinner tiles that it surrounds.
+def city_round(outlines: Array, centre: Array) -> Array:
+    """Marks those of some built-up tiles that make the city at a centre.
 
-    A patch reaches across a gap of one tile, such as a river.
+    It grows from the largest patch within 3 km of the centre. A larger city goes on across wider
+    water and hills: half the side of a square of its area, from 1 to 6 km.
     """
-    sides = sides_m(outlines)
-    built_up = streets / sides.prod(axis=1) * 1e6 >= _BUILT_UP_STREETS_PER_KM2
-    centres = centres_of(outlines)
-    distance_m = great_circle_m(centres, centre)
-    central: Array = built_up & (distance_m <= max(_CENTRAL_M, sides.max(initial=0)))
-    if not central.any():
-        return central
-    tree = KDTree(on_sphere_m(centres))
-    links = tree.query_pairs(
-        1.1 * (sides.max() + max(sides.max(), 1000) - 100), output_type="ndarray"
-    )
-    patch = components(len(centres), links[built_up[links].all(axis=1)])
-    core: Array = patch == max(patch[central], key=np.bincount(patch).__getitem__)
-    touching = tree.query_pairs(1.5 * sides.max(), output_type="ndarray")
-    core_neighbours = np.bincount(touching.ravel(), core[touching[:, ::-1]].ravel(), len(core))
-    return core | (core_neighbours >= 3)
+    sides, centres = sides_m(outlines), centres_of(outlines)
+    side_m = sides.max(initial=0)
+    is_central: Array = great_circle_m(centres, centre) <= max(_CENTRAL_M, side_m)
+    if not is_central.any():
+        return is_central
+    places = on_sphere_m(centres)
+
+    def reach_m(gap_m: float) -> float:
+        """Between the centres of tiles with such a gap, and a little for rows that are offset."""
+        return float(1.05 * (side_m + max(gap_m, side_m)))
+
+    links = KDTree(places).query_pairs(reach_m(_LEAST_GAP_M), output_type="ndarray")
+    patch = components(len(places), links)
+    is_city: Array = patch == max(patch[is_central], key=np.bincount(patch).__getitem__)
+    while True:
+        width_m = np.sqrt(sides[is_city].prod(axis=1).sum())
+        gap_m = np.clip(_GAP_SHARE * width_m, _LEAST_GAP_M, _MOST_GAP_M)
+        is_near = KDTree(places[is_city]).query(places[~is_city])[0] <= reach_m(gap_m)
+        if not is_near.any():
+            return is_city
+        is_city |= np.isin(patch, patch[~is_city][is_near])

@@ -11,7 +11,7 @@ from streetdiff.tiles.cover import Cover, membership
 from streetdiff.tiles.grid import centres_of
 from streetdiff.tiles.shape import Shape
 
-LEAST_JUNCTIONS = 10  # of a window, as a tile needs ten streets
+_LEAST_JUNCTIONS = 10  # of a window, as a tile needs ten streets
 
 
 def grid_shifts(grids: int) -> Array:
@@ -36,12 +36,11 @@ def window_radius_m(tile_size_m: float) -> float:
     return float(tile_size_m / np.sqrt(np.pi))
 
 
-def used_windows(cover: Cover, grids: int) -> Array:
-    """(tiles, grids). A nearly empty window is not used, unless it is its tile's fullest."""
-    junctions = np.diff(cover.junctions.indptr).reshape(-1, grids)
-    is_fullest = np.arange(grids) == junctions.argmax(axis=1)[:, None]
-    is_used: Array = (junctions >= LEAST_JUNCTIONS) | is_fullest
-    return is_used
+def enough_junctions(junctions: Array, is_eligible: Array) -> Array:
+    """Which eligible windows, (tiles, grids), are not nearly empty, or are their tile's fullest."""
+    junctions = np.where(is_eligible, junctions, -1)
+    is_enough: Array = junctions >= junctions.max(axis=1, keepdims=True).clip(max=_LEAST_JUNCTIONS)
+    return is_enough
 
 
 class Fabric:

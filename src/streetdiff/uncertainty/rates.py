@@ -14,6 +14,8 @@ from streetdiff.tiles.blocks import CEDED
 from streetdiff.uncertainty.calibration import calibrated_interval, error_factor
 from streetdiff.uncertainty.estimates import Estimates, Terms, joint_freedom, pairs_by_city
 
+SHARED_STREETS = "the two share streets, so there is no rate"
+_BELOW_CHANCE = 0.001  # a p-value: parts of one city fall below 0.5 by luck, and must keep a rate
 _ONE_SIDED = 0.9  # a gap between the two recalls
 _Z = float(ndtri(0.975))
 _UNKNOWN = ("recall_a", "recall_b", "balanced_accuracy", "majority_baseline", "chance")
@@ -22,13 +24,17 @@ _UNKNOWN = ("recall_a", "recall_b", "balanced_accuracy", "majority_baseline", "c
 def rate_of(scores: PairScores, evaluation: Evaluation) -> dict[str, Any]:
     """The columns of rates.csv. A failed fit has a note and no rate.
 
+    So has a pair whose rate is clearly under 0.5, and `shares_streets` marks it: only a copy of a
+    held-out tile on the other side can teach a model the wrong answer.
+
     `chance` is the one-sided p-value of the rate for cities that do not differ.
     """
     tested = [~np.isnan(side.hit) for side in scores.sides]
     row: dict[str, Any] = dict.fromkeys(("rate", "low", "high"), np.nan)
     tiles = [int((side.split.fold != CEDED).sum()) for side in scores.sides]
     row |= {"tiles_a": tiles[0], "tiles_b": tiles[1]} | dict.fromkeys(_UNKNOWN, np.nan)
-    row |= {"common_ground": scores.common_ground, "training": scores.training}
+    row |= {"common_ground": scores.common_ground, "shares_streets": False}
+    row["training"] = scores.training
     counts = np.array([rows.sum() for rows in tested])
     if scores.failure or not counts.all():
         return row | {"note": f"failed: {scores.failure or 'a city has no test tiles'}"}
@@ -47,9 +53,19 @@ def rate_of(scores: PairScores, evaluation: Evaluation) -> dict[str, Any]:
         effective_tiles = 1 / (weights**2 / counts).sum()
         low, high = _wilson_interval(rate, effective_tiles)
         chance = ndtr((baseline - rate) / np.sqrt(baseline * (1 - baseline) / effective_tiles))
+    if 1 - chance < _BELOW_CHANCE and max(high, recalls.mean()) < 0.5:
+        return row | {"shares_streets": True, "note": SHARED_STREETS}
     known = (*recalls, recalls.mean(), counts.max() / counts.sum(), chance)
     row |= {"rate": rate, "low": low, "high": high} | dict(zip(_UNKNOWN, known, strict=True))
     return row | {"note": "one verdict for nearly every tile" * bool(np.ptp(recalls) > _ONE_SIDED)}
+
+
+def without_shared_streets(rates: pd.DataFrame) -> pd.DataFrame:
+    """Rows of `rate_of`, with no rate by any model for a pair that one found to share streets."""
+    is_shared = rates.groupby(["city_a", "city_b"])["shares_streets"].transform("any")
+    figures = {name: rates[name].mask(is_shared) for name in ("rate", "low", "high", *_UNKNOWN)}
+    note = rates["note"].mask(is_shared, SHARED_STREETS)
+    return rates.assign(**figures, shares_streets=is_shared, note=note)
 
 
 def _weights(counts: Array, evaluation: Evaluation) -> Array:

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from streetdiff.analysis.matching import Stretches
 from streetdiff.arrays import Array, group_sum, starts_of_runs
-from streetdiff.geometry.earth import great_circle_m, on_sphere_m, unwrap
+from streetdiff.geometry.earth import great_circle_m, on_sphere_m
 from streetdiff.geometry.paths import Paths
 from streetdiff.network.container import Network
 from streetdiff.tiles.grid import Grid, cell_names, centres_of
@@ -21,11 +21,8 @@ _WINDOWS_ACROSS_TILE = 4
 
 def street_table(network: Network, stretches: Stretches) -> tuple[pd.DataFrame, Paths]:
     """A row and a path for each unbroken part of one street that lies in one tile."""
-    links, street_of_segment = network.paths.segments()
-    start, end = network.paths.points[links[stretches.segment].T]
-    step = unwrap(end, start[:, 0]) - start
-    first, last = (start + share[:, None] * step for share in (stretches.start, stretches.end))
-    street = street_of_segment[stretches.segment]
+    first, last = stretches.ends(network)
+    street = network.paths.segments()[1][stretches.segment]
     is_after_gap = np.ones(len(street), bool)
     is_after_gap[1:] = great_circle_m(last[:-1], first[1:]) > 0.01
     is_first = starts_of_runs(street) | starts_of_runs(stretches.cell) | is_after_gap

@@ -11,8 +11,9 @@ from scipy.spatial import KDTree
 from streetdiff.arrays import Array, ratio
 from streetdiff.cities.city import City
 from streetdiff.cities.districts.polygons import Districts
+from streetdiff.cities.edge import clearance
 from streetdiff.cities.patterns import tile_measures
-from streetdiff.cities.windows import clearance, has_windows
+from streetdiff.cities.windows import has_windows
 from streetdiff.geometry.earth import on_sphere_m, unwrap
 from streetdiff.tiles.cover import membership
 from streetdiff.tiles.patterns.rules import FRINGE, PATTERNS, Survey, pattern_of

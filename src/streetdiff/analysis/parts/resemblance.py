@@ -1,94 +1,143 @@
-"""How much windows look like those of some target cities, on the targets' own scale.
+"""How much windows look like the closest places of some target cities, on a fixed scale.
 
-A window's likeness is its mean kernel value with each target's windows, averaged over the targets.
-Its leaning is that, less the same with its city: the witness of the distance between the two
-(Gretton and others 2012). Neither serves alone. A middling window has a high likeness with any
-varied city, and one that is like neither side leans to neither. So a window is ranked on both among
-the targets' own windows, and is judged by the lower rank. Each target counts the same throughout.
+A window's gap is its mean distance from the three closest windows of the targets. That alone would
+not serve: a middling window has a small gap from any city, and an odd one from none. So it is set
+against the gap from a fixed sample of the world's windows. The score says how that ratio stands
+among those of real places, each against the rest of its own city.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+from scipy.special import ndtr
 
-from streetdiff.arrays import Array, block_sums
-from streetdiff.encoders.embedding import embed
-from streetdiff.encoders.scale import mean_of_windows
+from streetdiff.analysis.descriptors import distances_between, mean_of_least
+from streetdiff.arrays import Array, group_mean, offsets_of
+from streetdiff.encoders.scale import SCALE_FILE, distance_points, mean_of_windows
+from streetdiff.geometry.earth import great_circle_m
 
-ALIKE = 25  # from this score on, a part is as like the targets as a quarter of their own places
+ALIKE = 25  # from this score on, the match is as good as a quarter of places find at home
+WORLD_SAMPLE_FILE = SCALE_FILE.with_name("world_sample.npz")
+_CLOSEST, _CLOSEST_IN_THE_WORLD = 3, 10
+_OWN_CITY_M = 30_000  # the world's windows from so near would be the window's own streets
+_MOST_DISTANCES = 4_000_000  # held at a time
+_OWN_TILES, _LEAST_OWN_TILES = 1000, 16  # that are scored: of all the targets, and of each
 _LEAST_COMPARED_TILES = 10
 
 
 @dataclass(frozen=True)
+class WorldSample:
+    """Windows of the cities that set the scale. scripts/learn_scale.py makes it."""
+
+    descriptions: Array  # (windows, columns)
+    places: Array  # (windows, 2) the middle of each one's city
+    usual: Array  # the mean and the standard deviation of `closeness` to the rest of one's city
+
+
+@dataclass(frozen=True)
 class Ground:
-    """A city's tiles that are not fringe."""
+    """A city's built-up tiles."""
 
     windows: Array  # (tiles, grids, columns), with NaN for a window that is not used
     block: Array  # (tiles,) of at least two different blocks
+    place: Array  # the longitude and latitude of its middle
+
+    def points(self, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
+        """The used windows of some tiles as points, and which those are, (rows, grids)."""
+        is_used = ~np.isnan(self.windows[rows, :, 0])
+        return distance_points(self.windows[rows][is_used]), is_used
 
 
 @dataclass(frozen=True)
 class Resemblance:
-    """Arrays of (tiles, grids), with NaN for a window that is not used."""
+    """Arrays of (tiles, grids) for the city's windows, with NaN for one that is not used."""
 
-    scores: Array  # of the city's windows, from 0 to 100
-    leaning: Array  # of the same
-    own_scores: Sequence[Array]  # of each target's windows. They average 50
+    scores: Array  # from 0 to 100
+    gaps: Array  # from the targets' closest windows
+    leaning: Array  # the gap from the world's, less that
+    # (tiles,) for each target, against the targets without its block. NaN if it was not sampled
+    own_scores: Sequence[Array]
+
+
+@cache
+def world_sample() -> WorldSample:
+    """The packaged sample."""
+    with np.load(WORLD_SAMPLE_FILE) as stored:
+        return WorldSample(**stored)
 
 
 def resemblance(city: Ground, targets: Sequence[Ground]) -> Resemblance:
-    """Score each window by the percentage of the targets' own that look less like the targets."""
-    of_city, *means = (embed(ground.windows).mean(axis=0) for ground in (city, *targets))
-    of_targets = np.mean(means, axis=0)
-    likeness, with_city = _likeness(city.windows, of_targets, _without_own_block(city))
-    own = [
-        _likeness(
-            target.windows, of_targets + (_without_own_block(target) - mean) / len(targets), of_city
-        )
-        for target, mean in zip(targets, means, strict=True)
-    ]
-    leaning = likeness - with_city
-    by_likeness = _percentiles(likeness, [near for near, _ in own])
-    by_leaning = _percentiles(leaning, [near - other for near, other in own])
-    lower, *own_lower = map(np.minimum, by_likeness, by_leaning)
-    scores, *own_scores = _percentiles(lower, own_lower)
-    return Resemblance(scores, leaning, own_scores)
+    """Score each window of a city. The rest of the city, and the targets' far places, do not count.
+
+    So a place has the same score in any cut of its city, and another target never lowers it.
+    """
+    world, pool = world_sample(), Pool(targets)
+    points, is_used = city.points()
+    gaps, in_the_world = pool.gaps(points), gaps_in_the_world(points, city.place, world)
+    found = np.full((3, *is_used.shape), np.nan)
+    found[:, is_used] = _score(closeness(gaps, in_the_world), world), gaps, in_the_world - gaps
+    own_scores = []
+    for number, target in enumerate(targets):
+        tiles = len(target.block)
+        count = min(max(_OWN_TILES // len(targets), _LEAST_OWN_TILES), tiles)
+        tile, own = pool.own_closeness(number, np.arange(count) * tiles // count, world)
+        own_scores.append(group_mean(tile, _score(own, world), tiles))
+    return Resemblance(found[0], found[1], found[2], own_scores)
 
 
-def _without_own_block(ground: Ground) -> Array:
-    """For each tile, the mean vector of the other blocks. Its own overlaps its windows."""
-    _, block, counts = np.unique(ground.block, return_inverse=True, return_counts=True)
-    sums = block_sums(ground.block, embed(ground.windows))
-    means: Array = ((sums.sum(axis=0) - sums) / (len(block) - counts)[:, None])[block]
-    return means
+class Pool:
+    """The windows of all the targets together."""
+
+    def __init__(self, targets: Sequence[Ground]) -> None:
+        self._targets = targets
+        points, used = zip(*(target.points() for target in targets), strict=True)
+        self._points = np.vstack(points)
+        self._offsets = offsets_of(np.array(list(map(len, points))))
+        self._tiles = [is_used.nonzero()[0] for is_used in used]
+
+    def gaps(self, points: Array) -> Array:
+        """Each point's mean distance from its closest windows."""
+        return _gaps(points, self._points, _CLOSEST)
+
+    def own_closeness(self, number: int, rows: Array, world: WorldSample) -> tuple[Array, Array]:
+        """The tile and the `closeness` of each window of some tiles of one target.
+
+        No window is set against its own block, which overlaps it.
+        """
+        target, (start, stop) = self._targets[number], self._offsets[number : number + 2]
+        points, is_used = target.points(rows)
+        tile = rows[is_used.nonzero()[0]]
+        distances = distances_between(points, self._points)
+        is_own_block = target.block[tile, None] == target.block[self._tiles[number]]
+        distances[:, start:stop][is_own_block] = np.inf
+        in_the_world = gaps_in_the_world(points, target.place, world)
+        return tile, closeness(mean_of_least(distances, _CLOSEST), in_the_world)
 
 
-def _percentiles(asked: Array, own: Sequence[Array]) -> list[Array]:
-    """Of `asked` and then of each of `own`, among all of `own`. A tie counts half."""
-    values, value = np.unique(np.concatenate([v[~np.isnan(v)] for v in own]), return_inverse=True)
-    weights = np.bincount(value, np.concatenate(list(map(_weights, own)))) / len(own)
-    percentiles = 100 * (np.cumsum(weights) - weights / 2)
-    return [np.interp(one, values, percentiles, left=0, right=100) for one in (asked, *own)]
+def gaps_in_the_world(points: Array, place: Array, world: WorldSample) -> Array:
+    """From the closest windows of other cities than that at `place`, by shape alone."""
+    is_abroad = great_circle_m(world.places, place) > _OWN_CITY_M
+    others = distance_points(world.descriptions[is_abroad].astype(np.float32))
+    return _gaps(points[:, : others.shape[1]], others, _CLOSEST_IN_THE_WORLD)
 
 
-def _likeness(windows: Array, *vectors: Array) -> Array:
-    """(vectors, tiles, grids). Each of `vectors` is one for all tiles, or one for each."""
-    likeness = np.full((len(vectors), *windows.shape[:2]), np.nan)
-    for position in range(windows.shape[1]):
-        rows = np.flatnonzero(~np.isnan(windows[:, position, 0]))
-        embedded = embed(windows[rows, position, None])
-        for number, vector in enumerate(vectors):
-            against = vector if vector.ndim == 1 else vector[rows]
-            likeness[number, rows, position] = np.vecdot(embedded, against)
-    return likeness
+def closeness(gaps: Array, in_the_world: Array) -> Array:
+    """Above 0 where the targets have closer places than the sample of the world has."""
+    ratio: Array = np.log(in_the_world / np.maximum(gaps, 1e-6))
+    return ratio
 
 
-def _weights(likeness: Array) -> Array:
-    """Of the windows that are used. Each tile counts the same, and they add up to 1."""
-    is_used = ~np.isnan(likeness)
-    weights: Array = (is_used / is_used.sum(axis=1, keepdims=True))[is_used] / len(likeness)
-    return weights
+def _gaps(points: Array, others: Array, count: int) -> Array:
+    parts = np.array_split(points, len(points) * len(others) // _MOST_DISTANCES + 1)
+    return np.concatenate([mean_of_least(distances_between(part, others), count) for part in parts])
+
+
+def _score(close: Array, world: WorldSample) -> Array:
+    mean, deviation = world.usual
+    score: Array = 100 * ndtr((close - mean) / deviation)
+    return score
 
 
 def agreement(scores: Array, shifts: Array) -> float:

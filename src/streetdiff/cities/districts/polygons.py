@@ -19,7 +19,6 @@ from streetdiff.geometry.paths import Paths
 from streetdiff.network.container import Network
 from streetdiff.sources.boundary import holds, read_polygons
 from streetdiff.sources.city_table import check_city_count
-from streetdiff.tiles.grid import centres_of
 
 Districts = dict[str, shapely.Geometry]
 
@@ -48,7 +47,7 @@ def members(city: City, districts: Districts | None, points: Array) -> dict[str,
 
 def as_cities(city: City, districts: Districts | None, names: Sequence[str]) -> list[City]:
     """The named districts as cities, with their own indicators where the network is at hand."""
-    inside = members(city, districts, centres_of(np.concatenate([city.outlines, city.left_out])))
+    inside = members(city, districts, city.given_centres)
     by_tile = None if city.network is None else NetworkByTile(city.network, city.outlines)
     kind = "an automatic sector" if districts is None else "a district"
     cities = []

@@ -47,9 +47,9 @@ def lead(result: Result) -> str:
     """In everyday words where that claims no more than the first finding, or else that finding."""
     rates = main_rates(result)
     if rates.empty:
-        return "No pair could be measured."
+        return next(pair_findings.shared_streets(result), "No pair could be measured.")
     is_plain = result.models and result.record.settings.evaluation.balanced
-    if not is_plain or on_common_ground(rates).any() or not differs(result, rates).all():
+    if not is_plain or on_common_ground(result.rates).any() or not differs(result, rates).all():
         return next(findings(result))
     low, high = (f"{rate:.0%}" for rate in (rates["rate"].min(), rates["rate"].max()))
     how_often = f"named the right place {low if low == high else f'{low} to {high}'} of the time"

@@ -21,10 +21,31 @@ from streetdiff.sources.places.countries import continent_of, country_name
 _STABLE = 0.8
 _MOST_NAMED = _ABREAST = 3
 _SCORE = (
+    "How close the targets' most alike places are, from 0 to 100. At 50 they are as close as a "
+    f"place usually finds elsewhere in its own city. From {ALIKE} it counts as alike."
+)
+_SCORE_OF_FORMAT_2 = (
     "How much a place looks like the targets, from 0 to 100. Their own places average 50. "
     f"At {ALIKE} it is more like them than a quarter of their own places are, and counts as alike."
 )
+_SCORING = (
+    "A disc's mean distance from the targets' three closest discs was divided by that from the ten "
+    "closest of a fixed sample of the world's. Its score is the percentage of real places that "
+    "have a higher ratio against the rest of their own city, and a tile has the mean of its discs. "
+    "Scores are not tested. More targets can only raise them."
+)
+_SCORING_OF_FORMAT_2 = (
+    "A disc was ranked among the targets' own discs twice: by its mean Gaussian kernel value with "
+    "them, and by that value less the same with its own city. Its score is the percentile of its "
+    "lower rank among theirs, and a tile has the mean of its discs. Each target weighs the same. "
+    "Scores are not tested, and cannot be compared between studies."
+)
 _SCALE = Scale([0, ALIKE, 50, 75, 100], ("Not alike", "Very alike"), "{:.0f}", COOL)
+
+
+def _has_fixed_scale(result: Result) -> bool:
+    """False for a result of format 2, whose scores are ranks among its own targets' places."""
+    return "gap" in result.tables["resemblance"]
 
 
 def _targets(result: Result) -> pd.DataFrame:
@@ -61,7 +82,7 @@ def findings(result: Result) -> Iterator[str]:
             f"{best['score']:.0f}."
         )
         yield (
-            "Unrelated cities often have a few tiles that look alike, so likeness shows no common "
+            "Unrelated cities often have some tiles that look alike, so likeness shows no common "
             "origin."
         )
         yield from _stability(overall.grids, overall.correlation)
@@ -106,7 +127,7 @@ def tables(result: Result) -> dict[str, pd.DataFrame]:
         .astype({"country": "str", "date": "str"})
         .fillna(MISSING)
         .rename(columns={"kind": "mapped by"}),
-        f"The best examples: the targets average 50, and {ALIKE} is alike": best,
+        f"The best examples: a score of {ALIKE} is alike": best,
     }
 
 
@@ -181,7 +202,7 @@ def _figures(result: Result) -> list[Table]:
         Column("kind", "Mapped by"),
         Column("date", "Date"),
     ]
-    caption = "Each counts the same, whatever its size. One that is unlike the rest scores low."
+    caption = "A target's mean score is that of its own places, against the targets' other places."
     return [
         Table("The examples in figures", result.tables["best_parts"], parts),
         Table("The targets", _targets(result), targets, caption),
@@ -194,7 +215,8 @@ def page(result: Result) -> Page:
         Section("All the figures", _figures(result), is_folded=True),
     ]
     target = f"A city that {result.record.subject} is set against. They are taken together."
-    return Page([_map(result)], sections, terms={"score": _SCORE, "target": target})
+    score = _SCORE if _has_fixed_scale(result) else _SCORE_OF_FORMAT_2
+    return Page([_map(result)], sections, terms={"score": score, "target": target})
 
 
 def methods(result: Result) -> Iterator[str]:
@@ -202,11 +224,7 @@ def methods(result: Result) -> Iterator[str]:
     yield (
         f"The targets were {listed(targets, 40)}, with the areas that their table gives. Streets "
         f"were described in discs of a tile's area, at {counted(grids, 'position')} in each tile, "
-        "without fringe. A disc was ranked "
-        "among the targets' own discs twice: by its mean Gaussian kernel value with them, and by "
-        "that value less the same with its own city. Its score is the percentile of its lower "
-        "rank among theirs, and a tile has the mean of its discs. Each target weighs the same. "
-        "Scores are not tested, and cannot be compared between studies."
+        f"on built-up ground. {_SCORING if _has_fixed_scale(result) else _SCORING_OF_FORMAT_2}"
     )
     if names := [use.name for use in result.record.attribute_uses]:
         yield f"The streets' own values joined the description: {listed(names, 99)}."

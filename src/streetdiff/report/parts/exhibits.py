@@ -62,7 +62,8 @@ def pair_exhibits(result: Result) -> Iterator[Exhibit]:
             "The rate on unseen tiles after each round of training (epoch). The last is reported.",
             "epochs",
         )
-    extremes = main_rates(result).iloc[[0, -1]][["city_a", "city_b"]].to_numpy().tolist()
+    pairs = main_rates(result)[["city_a", "city_b"]].to_numpy().tolist()
+    extremes = pairs[:1] + pairs[-1:]
     for a, b in dict.fromkeys([*map(tuple, extremes), *asked_pairs(result)]):
         name = f"pair-{result.labels.index(a) + 1}-{result.labels.index(b) + 1}"
         yield Exhibit(name, "files", "", "pair_map", {"city_a": a, "city_b": b})

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from streetdiff.analysis.likeness import on_common_ground
+from streetdiff.analysis.likeness import on_common_ground, shares_streets
 from streetdiff.report.parts import city_findings, patterns
 from streetdiff.report.parts.rates import differs, main_rates, measure_of
 from streetdiff.report.wording import counted, figure_of, with_interval
@@ -35,6 +35,7 @@ def of_matrix(result: Result, noun: str = "place") -> Iterator[str]:
             yield from _extremes(result, apart)
             yield from city_findings.of_cities(result, noun)
     yield from common_ground(rates)
+    yield from shared_streets(result)
     yield from which_model(result)
 
 
@@ -129,6 +130,19 @@ def common_ground(rates: pd.DataFrame) -> Iterator[str]:
         )
     if len(common) > _MOST_OVERLAPS:
         yield f"So do {counted(len(common) - _MOST_OVERLAPS, 'more pair')}."
+
+
+def shared_streets(result: Result) -> Iterator[str]:
+    """On the pairs that have no rate because one side holds a copy of the other's streets."""
+    rates = result.rates[result.rates["model"] == result.main_model]
+    shared = rates[shares_streets(rates)]
+    for row in shared.head(_MOST_OVERLAPS).itertuples():
+        yield (
+            f"{_named(row)} share streets, so they have no rate. The model named the wrong one "
+            "clearly more often than chance would, as it does when one is a copy of the other."
+        )
+    if len(shared) > _MOST_OVERLAPS:
+        yield f"So do {counted(len(shared) - _MOST_OVERLAPS, 'more pair')}."
 
 
 def which_model(result: Result) -> Iterator[str]:

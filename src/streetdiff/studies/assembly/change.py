@@ -5,29 +5,30 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 
 from streetdiff.analysis.coverage import overhang
 from streetdiff.analysis.descriptors import whole_tile_points
 from streetdiff.analysis.matching import Stretches, matched_lengths
+from streetdiff.analysis.offset import constant_offset_m, moved
 from streetdiff.analysis.parts.new_streets import as_wkb, patterns_of_new, street_table
-from streetdiff.arrays import Array
+from streetdiff.arrays import Array, find, group_sum
 from streetdiff.cities.city import OUTLINE, City
 from streetdiff.errors import InputError
-from streetdiff.geometry.earth import on_sphere_m
+from streetdiff.geometry.earth import metres_per_degree
 from streetdiff.network.container import Network
 from streetdiff.studies.setup.study import Study
-from streetdiff.tiles.grid import Grid, cell_names, centres_of
+from streetdiff.tiles.grid import Grid, cell_names
 
-# Past these shares of its streets, what one file has beyond the other's edge is more ground.
-_MOST_SHRINKAGE, _MOST_GROWTH = 0.02, 0.25
 _LEAST_CLASS_SHARE = 0.1  # of what was added or removed, for a missing class to be named
 _MOST_CLASSES_NAMED = 4
 _LEAST_NOTED_KM = 0.1
+_LEAST_COMMON_M = 1e-3  # with less, all of a tile's streets are beyond the edge
+_VERBS = ("removed", "added")  # of what only the earlier date has, and only the later
+_WINDOW_REACH = 0.32  # of a side: how far a tile's windows see beyond it
 
 
 def change_tables(study: Study) -> dict[str, pd.DataFrame]:
-    """Leaves the study's cities with the tiles that every step compared."""
+    """Leaves the study's cities with the tiles whose windows every step compared whole."""
     networks = _networks(study)
     steps = [
         _step(study, cities, drawings)
@@ -40,7 +41,7 @@ def change_tables(study: Study) -> dict[str, pd.DataFrame]:
         for tables in zip(*steps, strict=True)
     )
     totals = _totals(tiles[tiles["compared"]], [city.label for city in study.cities])
-    if len(left_out := tiles["tile"][~tiles["compared"]]):
+    if len(left_out := tiles["tile"][~tiles.pop("is_whole")]):
         study.cities = [
             city.take(np.flatnonzero(~city.table["tile"].isin(left_out))) for city in study.cities
         ]
@@ -82,41 +83,60 @@ def _step(
     """The tiles and the changed streets from one date to the next."""
     before, after = cities
     grid = Grid(before.tiling.tile_size, before.tiling.degrees, before.tiling.grid_offset)
+    offset_m = constant_offset_m(*networks)
+    if offset_m.any():
+        networks = moved(networks[0], offset_m), networks[1]
+        _note_offset(study, cities, offset_m)
     lengths = matched_lengths(*networks, grid)
     cells, had, has = lengths["cell"], lengths["before_m"], lengths["after_m"]
     if not (had * has).any():
         raise InputError(
             f"{before.label} and {after.label} share no ground. To compare cities, use compare."
         )
-    names, compared = pd.Index(cell_names(cells)), np.ones(len(cells), bool)
+    names, is_stored = pd.Index(cell_names(cells)), np.ones(len(cells), bool)
     for entry in filter(_is_entry, cities):
-        compared &= names.isin(entry.table["tile"])
-    if not _have_one_area(before, after):
-        compared &= _common_ground(study, cities, networks, grid, lengths)
+        is_stored &= names.isin(entry.table["tile"])
+    lacking = [Stretches.of(lengths, verb) for verb in _VERBS]
+    lacking = [stretches.take(is_stored[find(stretches.cell, cells)]) for stretches in lacking]
+    # An area is cut from each source where that lies, so an offset leaves their rims unequal.
+    if _have_one_area(before, after) and not offset_m.any():
+        is_beyond = [np.zeros(len(stretches.cell), bool) for stretches in lacking]
+    else:
+        is_beyond = [_beyond(study, cities, networks, time, lacking[time]) for time in (0, 1)]
+    beyond = list(map(Stretches.take, lacking, is_beyond))
+    changed = list(map(Stretches.take, lacking, map(np.logical_not, is_beyond)))
+    removed, added, had_beyond, has_beyond = (
+        group_sum(find(stretches.cell, cells), stretches.length_m, len(cells))
+        for stretches in (*changed, *beyond)
+    )
+    left_out = had_beyond + has_beyond
+    compared = is_stored & ((left_out == 0) | (had + has - left_out > _LEAST_COMMON_M))
     if not compared.any():
         raise InputError(
-            f"{before.label} and {after.label} cover different ground, with no whole tile in "
-            "common. Give the area that both cover with --boundary FILE."
+            f"{before.label} and {after.label} cover different ground. "
+            "Give the area that both cover with --boundary FILE."
         )
     old, new = (
         pd.DataFrame(whole_tile_points(city), city.table["tile"]).reindex(names).to_numpy(float)
         for city in cities
     )
-    added, removed = lengths["added_m"] * compared, lengths["removed_m"] * compared
     # Cleaning lets a change next door stir a description, so the same streets count as 0 outright.
     distance = np.where(added + removed > 0, np.linalg.norm(new - old, axis=1), 0)
+    middles = np.vstack(list(map(Stretches.middles, beyond, networks)))
     table = pd.DataFrame(grid.outlines(cells), columns=OUTLINE)
     table.insert(0, "tile", names)
     table = table.assign(
         present=np.select([had == 0, has == 0], ["after", "before"], "both"),
         compared=compared,
-        distance=np.where(compared, distance, np.nan),
+        distance=np.where(compared & (left_out == 0), distance, np.nan),
         added_m=np.ceil(added),
         removed_m=np.ceil(removed),
-        before_m=np.ceil(had),
-        after_m=np.ceil(has),
+        before_m=_whole_metres(had - had_beyond * compared),
+        after_m=_whole_metres(has - has_beyond * compared),
+        left_out_m=np.ceil(left_out),
+        is_whole=compared & ~np.isin(cells, _cells_that_see(middles, grid)),
     )
-    streets = _changed_streets(after, networks, lengths, cells[compared])
+    streets = _changed_streets(after, networks, changed)
     _note_missing_classes(study, before, networks[0], streets[streets["change"] == "added"])
     _note_missing_classes(study, after, networks[1], streets[streets["change"] == "removed"])
     return table, streets
@@ -144,13 +164,10 @@ def _note_missing_classes(
 
 
 def _changed_streets(
-    after: City, networks: tuple[Network, Network], lengths: dict[str, Array], cells: Array
+    after: City, networks: tuple[Network, Network], changed: list[Stretches]
 ) -> pd.DataFrame:
     assert after.networks is not None
-    (removed, lost), (added, new) = (
-        street_table(network, Stretches.of(lengths, verb).in_cells(cells))
-        for network, verb in zip(networks, ("removed", "added"), strict=True)
-    )
+    (removed, lost), (added, new) = map(street_table, networks, changed)
     patterns = patterns_of_new(new, after.networks.cleaned(), after.tiling.tile_size)
     parts = [
         added.assign(change="added", pattern=patterns, geometry=as_wkb(new)),
@@ -185,46 +202,51 @@ def _have_one_area(before: City, after: City) -> bool:
     return have_places and before.facts.area == after.facts.area
 
 
-def _common_ground(
+def _beyond(
     study: Study,
     cities: tuple[City, City],
     networks: tuple[Network, Network],
-    grid: Grid,
-    lengths: dict[str, Array],
+    time: int,
+    lacking: Stretches,
 ) -> Array:
-    """Which cells both files cover. Notes what lies beyond the edge of either."""
-    compared = np.ones(len(lengths["cell"]), bool)
-    for time, most_share, column, verb in (
-        (0, _MOST_SHRINKAGE, "before_m", "removed"),
-        (1, _MOST_GROWTH, "after_m", "added"),
-    ):
-        city, other, network = cities[time], cities[1 - time], networks[time]
-        if _is_entry(other):  # its ground is known: its tiles
-            continue
-        beyond = overhang(network, networks[1 - time], grid)
-        if beyond.is_severed or beyond.share > most_share:
-            left_out = np.isin(lengths["cell"], beyond.cells)
-            # A street that only clips a cell's corner leaves no sampled point in it.
-            is_its_alone = lengths["after_m" if time == 0 else "before_m"] == 0
-            left_out |= is_its_alone & _touching(grid, lengths["cell"], beyond.cells)
-            compared &= ~left_out
-            study.note(
-                f"{other.label} seems to cover less ground than {city.label}. Tiles on or beyond "
-                f"its edge were not compared: {left_out.sum():,}, with "
-                f"{lengths[column][left_out].sum() / 1000:,.1f} km of the streets of {city.label}. "
-                f"If streets there really were {verb}, give the whole area with --boundary FILE."
-            )
-        elif (beyond_km := beyond.share * network.length_m.sum() / 1000) >= _LEAST_NOTED_KM:
-            study.note(
-                f"About {beyond_km:,.1f} km of the streets of {city.label} lie beyond the edge of "
-                f"{other.label}. That edge shows no sign of a cut, so they count as {verb}. "
-                "They may only be long roads that one download kept whole."
-            )
-    return compared
+    """Which of the stretches that only one date has lie on ground that the other does not cover."""
+    city, other, verb = cities[time], cities[1 - time], _VERBS[time]
+    if _is_entry(other):  # its ground is known: its tiles
+        return np.zeros(len(lacking.cell), bool)
+    found = overhang(networks[time], lacking, networks[1 - time])
+    km = lacking.length_m[found.is_beyond].sum() / 1000
+    if found.is_cut:
+        study.note(
+            f"{other.label} seems to cover less ground than {city.label}, so {km:,.1f} km of "
+            f"streets beyond its edge were not compared. If they really were {verb}, give the "
+            "whole area with --boundary FILE."
+        )
+    elif km >= _LEAST_NOTED_KM:
+        study.note(
+            f"{km:,.1f} km of the streets of {city.label} lie beyond the edge of {other.label}. "
+            f"Too few streets lead there for that to look like a cut, so they count as {verb}."
+        )
+    return found.is_beyond & found.is_cut
 
 
-def _touching(grid: Grid, cells: Array, others: Array) -> Array:
-    """Which of `cells` are among `others`, or next to one."""
-    centres, of_others = (on_sphere_m(centres_of(grid.outlines(one))) for one in (cells, others))
-    is_near: Array = KDTree(of_others).query(centres)[0] < 1.7 * grid.size_m
-    return is_near
+def _note_offset(study: Study, cities: tuple[City, City], offset_m: Array) -> None:
+    east_m, north_m = offset_m
+    study.note(
+        f"{cities[1].label} is drawn with an offset of {np.hypot(east_m, north_m):,.0f} m from "
+        f"{cities[0].label}: {abs(east_m):,.0f} m {'west' if east_m < 0 else 'east'} and "
+        f"{abs(north_m):,.0f} m {'south' if north_m < 0 else 'north'}. That was taken out before "
+        "the streets were matched."
+    )
+
+
+def _cells_that_see(points: Array, grid: Grid) -> Array:
+    """The cells whose windows may hold any of some points."""
+    reach = _WINDOW_REACH * grid.size_m / metres_per_degree(points[:, 1])
+    corners = [(1, 1), (1, -1), (-1, 1), (-1, -1)]
+    return np.concatenate([grid.cell_of(points + reach * corner) for corner in corners])
+
+
+def _whole_metres(length_m: Array) -> Array:
+    """Rounded up, but not for what a subtraction leaves over."""
+    metres: Array = np.ceil(length_m.round(6)) + 0.0
+    return metres

@@ -56,7 +56,7 @@ def closest_tiles(
     """`names` has each entry's `city` and `country`, by its number."""
     found = closest(points, batches, _CLOSEST_TILES)
     if found.empty:
-        raise InputError("The candidates have only nearly empty tiles. Choose others.")
+        raise InputError("The candidates have no tile off the city's own ground. Choose others.")
     own = subject.table["tile"].to_numpy()[found["point"]]
     return found.assign(closest_tile=found["tile"], tile=own).join(names, on="entry")
 

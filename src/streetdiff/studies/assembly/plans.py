@@ -40,7 +40,7 @@ class Assessor:
         self._city, self._atlas = city, atlas = study.cities[0], study.atlas
         assert city.networks is not None
         self._cleaned = city.networks.cleaned()
-        self._terrain = Terrain(self._cleaned, Plane(city.centres))
+        self._terrain = Terrain(self._cleaned, Plane(city.given_centres))
         self._world = world_points(city)
         any_tiles = replace(atlas.tiling, clean=city.tiling.clean)  # windows are the site's
         cause = setting_unlike(atlas, any_tiles, city.facts.network)

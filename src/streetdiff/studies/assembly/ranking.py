@@ -36,7 +36,7 @@ def ranking_of(
         tied_with_first=rates["rank_low"].eq(1).fillna(False).astype(bool),
         near_yardstick=is_near & ~rates["is_unranked"],
     )
-    return table[["rank", "city", *_FIGURES, *_DISTANCE, "country"]]
+    return table[["rank", "city", *_FIGURES, *_DISTANCE, "country", "shares_streets"]]
 
 
 def yardstick_note(rates: pd.DataFrame, has_halves: bool, what: str = "candidate") -> str | None:

@@ -23,7 +23,13 @@ from streetdiff.studies.assembly.claims import city_claims, with_claims
 from streetdiff.studies.setup.study import Study
 from streetdiff.uncertainty.distances import distance_estimates
 from streetdiff.uncertainty.estimates import Estimates
-from streetdiff.uncertainty.rates import epoch_rates, rate_estimates, rate_of
+from streetdiff.uncertainty.rates import (
+    SHARED_STREETS,
+    epoch_rates,
+    rate_estimates,
+    rate_of,
+    without_shared_streets,
+)
 
 ByModel: TypeAlias = dict[str, dict[Pair, PairScores]]
 ByOpponent: TypeAlias = dict[tuple[str, str], Verdicts]  # and by model
@@ -45,6 +51,7 @@ def train_and_rate(study: Study, pairs: Sequence[Pair]) -> Draft:
         rates = _without_rates(study.cities, distances.pairs, pairs, met)
     _check_fits(study, rates)
     _note_neighbours(study, rates)
+    _note_shared_streets(study, rates)
     rates = draft.tables["rates"] = with_claims(rates, distances)
     claims = city_claims(rates, distances, mean_rates, settings.evaluation.seed)
     by_city = draft.tables["cities"]
@@ -65,6 +72,10 @@ def _add_scores(
         for model, of_model in scores.items()
         for (a, b), of_pair in of_model.items()
     )
+    rates = without_shared_streets(rates)
+    for pair, is_shared in zip(pairs, rates["shares_streets"], strict=False):
+        for of_model in scores.values() if is_shared else ():
+            of_model[pair].failure = SHARED_STREETS  # its tiles' verdicts mean nothing either
     for column, numbers in zip(("yardstick_a", "yardstick_b"), np.transpose(pairs), strict=True):
         absent = np.full(len(cities), np.nan)
         rates[column] = np.concatenate([yardsticks.get(model, absent)[numbers] for model in scores])
@@ -125,12 +136,13 @@ def _without_rates(
         {"city_a": labels[ends[:, 0]], "city_b": labels[ends[:, 1]], "model": NO_MODEL_NAME}
         | dict.fromkeys(("rate", "low", "high"), np.nan)
         | {"tiles_a": tiles[:, 0], "tiles_b": tiles[:, 1]}
-        | {"common_ground": common_ground, "note": notes}
+        | {"common_ground": common_ground, "shares_streets": False, "note": notes}
     )
 
 
 def _check_fits(study: Study, rates: pd.DataFrame) -> None:
-    for (model, note), rows in rates[rates["note"] != ""].groupby(["model", "note"]):
+    is_amiss = (rates["note"] != "") & ~rates["shares_streets"]
+    for (model, note), rows in rates[is_amiss].groupby(["model", "note"]):
         listed = "; ".join(rows["city_a"].head(3) + " and " + rows["city_b"].head(3))
         pairs = f"{len(rows):,} pairs, such as {listed}" if len(rows) > 3 else listed
         if note.startswith("failed: "):
@@ -150,12 +162,25 @@ def _note_neighbours(study: Study, rates: pd.DataFrame) -> None:
     tiles = {city.label: len(city.tiles) for city in study.cities}
     in_all = rates["city_a"].map(tiles) + rates["city_b"].map(tiles)
     shared = rates[rates["tiles_a"] + rates["tiles_b"] < in_all]
-    if pairs := list(dict.fromkeys(shared["city_a"] + " and " + shared["city_b"])):
-        more = f", and {len(pairs) - 5:,} more pairs" if len(pairs) > 5 else ""
+    if len(shared):
         study.note(
             f"These places overlap, so for their pair each shared tile went to the nearer centre: "
-            f"{'; '.join(pairs[:5])}{more}."
+            f"{_named(shared)}."
         )
+
+
+def _note_shared_streets(study: Study, rates: pd.DataFrame) -> None:
+    if len(shared := rates[rates["shares_streets"]]):
+        study.note(
+            f"These share streets, and have no rate: {_named(shared)}. Check whether one is a "
+            "copy of the other, or has a wrong coordinate system."
+        )
+
+
+def _named(rates: pd.DataFrame) -> str:
+    pairs = list(dict.fromkeys(rates["city_a"] + " and " + rates["city_b"]))
+    more = f", and {len(pairs) - 5:,} more pairs" if len(pairs) > 5 else ""
+    return "; ".join(pairs[:5]) + more
 
 
 def _verdicts_by_city(labels: Sequence[str], scores: ByModel) -> list[ByOpponent]:

@@ -64,7 +64,7 @@ def off_own_ground(batches: Iterable[Places], city: City) -> Iterator[Places]:
 
 def _lies_on(city: City, centres: Array) -> Array:
     reach_m = _SAME_TILE * city.tiling.tile_size
-    tree = KDTree(on_sphere_m(city.centres))
+    tree = KDTree(on_sphere_m(city.given_centres))
     gap_m: Array = tree.query(on_sphere_m(centres), distance_upper_bound=reach_m)[0]
     return gap_m < reach_m
 

@@ -78,7 +78,10 @@ def full_ranking(
     widening = ndtri(LEVEL * picked / len(entries)) / ndtri(LEVEL)
     first = ranking_of(rates, entries["country"].to_dict(), widening)
     rest = entries[["tiles", "country"]].assign(
-        distance=search.distance, tied_with_first=may_be_first, near_yardstick=False
+        distance=search.distance,
+        tied_with_first=may_be_first,
+        near_yardstick=False,
+        shares_streets=False,
     )
     table = pd.concat([first, rest.iloc[picked:].reset_index()], ignore_index=True)
     table = table.sort_values("distance", kind="stable", ignore_index=True)

@@ -3,13 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from streetdiff.atlases.entry import by_atlas_rule
+from streetdiff.atlases.entry import without_countryside
 from streetdiff.atlases.reader import Atlas
 from streetdiff.cities.city import City
-from streetdiff.cities.districts.polygons import NetworkByTile
-from streetdiff.cities.measure import measure_area
 from streetdiff.errors import InputError
 from streetdiff.studies.assembly.context import city_unlike, setting_unlike
 from streetdiff.studies.setup.study import LEAST_TILES, Study
@@ -45,22 +41,18 @@ def check_subject(study: Study) -> None:
 
 
 def built_up_subject(study: Study) -> City:
-    """The study's city under the atlas's rule of built-up area."""
+    """The study's city without its countryside, as entries are, unless all tiles were asked for."""
     whole = study.cities[0]
-    city = by_atlas_rule(whole)
+    city = whole if whole.facts.reading.get("all_tiles") else without_countryside(whole)
     kept = len(city.tiles)
     if kept < LEAST_TILES:
         raise InputError(
             f"{whole.label} has too few tiles: {kept} are built up and clear of its data's edge, "
             f"and a search of the atlas needs {LEAST_TILES}. Give more ground. {_OTHERWISE}"
         )
-    if kept < len(whole.tiles) and city.network is not None:
+    if kept < len(whole.tiles):
         study.note(
             f"As with the atlas's entries, only the tiles of {whole.label} that are built up and "
             f"clear of its data's edge are used: {kept:,} of {len(whole.tiles):,}."
         )
-        mapped = NetworkByTile(city.network, city.outlines).network_of(np.arange(kept))
-        city = city.with_facts(**vars(measure_area(mapped)))
-        if whole.facts.area_kind != "urban":
-            city = city.with_facts(area=f"the built-up part of {whole.facts.area}")
     return replace(city, request=whole.request)  # it knows the centre and the country

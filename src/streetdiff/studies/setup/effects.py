@@ -81,7 +81,7 @@ def refuse_idle(given: Mapping[str, Any], idle: Collection[str]) -> None:
 def reading_options(request: Request) -> set[str]:
     """The options of `Reading` that shape this city."""
     reading = request.reading
-    names = {"network", "largest_component", "boundary"}
+    names = {"network", "largest_component", "boundary", "all_tiles"}
     if reading.boundary is None:
         names |= {"area"} if reading.area == "admin" else {"area", "size"}
     if request.source is None:
@@ -91,7 +91,7 @@ def reading_options(request: Request) -> set[str]:
 
 def _options_of_entry(entry: City | Request, settings: Settings) -> set[str]:
     if isinstance(entry, City):  # the study has checked that it was read as the options ask
-        names = {name for name in ("area", "size") if name in entry.facts.reading}
+        names = {"all_tiles", *({"area", "size"} & entry.facts.reading.keys())}
         names |= {"atlas"} if is_from_atlas(entry) else set()
         is_precut = entry.facts.precut
     else:  # a table's column overrides the option for its own city

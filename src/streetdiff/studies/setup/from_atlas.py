@@ -30,6 +30,6 @@ def _names_an_entry(entry: City | Request) -> bool:
 
 
 def _city(atlas: Atlas, request: Request) -> City:
-    city = atlas.city(atlas.find(request.source.name))
+    city = atlas.city(atlas.find(request.source.name), all_tiles=request.reading.all_tiles)
     city = city.with_facts(attributes={**city.facts.attributes, **request.attributes})
     return replace(city, label=checked_label(request.source.label or city.label))

@@ -15,7 +15,7 @@ from streetdiff.sources.request import Request
 from streetdiff.studies.setup.effects import reading_options
 
 TILING = ("clean", "tile_size", "degrees", "grid_offset")
-_FOR_EVERY_CITY = ("area", "size", "network", "largest_component")
+_FOR_EVERY_CITY = ("area", "size", "all_tiles", "network", "largest_component")
 _INHERITED = (*_FOR_EVERY_CITY, "date", "where", "tile_column")  # the rest describe one file
 _READING = [option.name for option in fields(Reading)]
 
@@ -34,7 +34,11 @@ def saved_models(result: Result) -> list[str]:
 
 def saved_reading(result: Result) -> dict[str, Any]:
     """How the saved study read its sources, as run.json has it."""
-    return {name: result.record.options.get(name) for name in _READING}
+    record = result.record
+    reading = {name: record.options.get(name) for name in _READING}
+    if "all_tiles" not in record.options:  # up to format 2, only an urban area left any out
+        reading["all_tiles"] = all(facts.keeps_countryside for facts in record.sources.values())
+    return reading
 
 
 def read_like_saved(
@@ -63,7 +67,7 @@ def read_like_saved(
 
 def as_asked(city: City, tiling: Mapping[str, Any], given: Mapping[str, Any]) -> City | Request:
     """A loaded city or, where the options ask for other ground or tiles, its request again."""
-    was_read = city.facts.reading
+    was_read = {"all_tiles", *city.facts.reading}
     reading = {
         name: given[name]
         for name in _FOR_EVERY_CITY
@@ -86,6 +90,8 @@ def _was_read_so(city: City, name: str, value: object) -> bool:
         return True
     if name == "area" and value == city.facts.area_kind:
         return True
+    if name == "all_tiles":
+        return bool(value == city.facts.reading.get(name, city.facts.keeps_countryside))
     return bool(value == city.facts.reading[name])
 
 

@@ -35,13 +35,6 @@ FEW_TILES = 40
 NO_MODEL: ModelChoice = ("none",)
 _MOST_TOLD_ENTRIES = 10  # a country or a continent brings dozens
 _ANY_PROTOCOL = ("seed", "attribute")
-_AREA_RULES = {
-    "urban": "its built-up area",
-    "square": "a square",
-    "admin": "its administrative area",
-    "boundary": "a given boundary",
-    "whole": "the whole source",
-}
 
 
 class Study:
@@ -228,13 +221,7 @@ class Study:
                 "A city saved by streetdiff 0.1 has only its tiles' streets, so all are described "
                 "from their tiles alone. Rates read higher from the cities' sources."
             )
-        rules = {city.facts.area_kind: city.label for city in self.cities if city.facts.area_kind}
-        if len(rules) > 1:
-            chosen = "; ".join(f"{label}: {_AREA_RULES[rule]}" for rule, label in rules.items())
-            self.note(
-                f"The areas were chosen by different rules ({chosen}), so part of a difference "
-                "may be how much countryside each takes in."
-            )
+        self.note_unlike_ground(self.cities)
         for what, values in (
             ("cleaned", {city.tiling.clean for city in self.cities}),
             ("read", {city.facts.network for city in self.cities}),
@@ -243,6 +230,16 @@ class Study:
                 self.note(
                     f"The cities were {what} in different ways ({', '.join(sorted(values))})."
                 )
+
+    def note_unlike_ground(self, cities: Sequence[City]) -> None:
+        """Say so where only some of these cities keep their countryside."""
+        rural = [city.label for city in cities if city.facts.keeps_countryside]
+        if 0 < len(rural) < len(cities):
+            more = f" and {len(rural) - 3:,} more" if len(rural) > 3 else ""
+            self.note(
+                f"The countryside is kept for {'; '.join(rural[:3])}{more}, and left out for the "
+                "others, so part of a difference may be that."
+            )
 
     def record(self, command: str) -> Record:
         """The content of run.json."""

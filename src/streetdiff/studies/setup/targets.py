@@ -23,7 +23,7 @@ from streetdiff.studies.setup.from_atlas import is_from_atlas
 from streetdiff.studies.setup.study import LEAST_TILES, Study
 from streetdiff.tiles.patterns.rules import FRINGE
 
-LEAST_TILES_EACH = 4  # that are not fringe
+LEAST_TILES_EACH = 4  # that are built up
 _SAME_GROUND = 0.75  # tile sides between centres
 _MOST_NAMED = 8
 
@@ -83,14 +83,14 @@ def usable_targets(study: Study) -> tuple[list[City], list[pd.DataFrame]]:
         for reason, left_out in (
             (f"for sharing ground with {city.label}", own),
             (
-                f"with under {LEAST_TILES_EACH} tiles that are not fringe",
+                f"with under {LEAST_TILES_EACH} built-up tiles",
                 [other for other in others if other not in used],
             ),
         )
         if left_out
     ]
     if (tiles := sum(built_up[other] for other in used)) < LEAST_TILES:
-        problem = f"The targets have {tiles} tiles that are not fringe, and need {LEAST_TILES}."
+        problem = f"The targets have {tiles} built-up tiles, and need {LEAST_TILES}."
         raise InputError(" ".join([problem, *reasons, "Name more with --to."]))
     for reason in reasons:
         study.note(reason)

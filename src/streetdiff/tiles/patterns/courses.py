@@ -1,14 +1,18 @@
 """What only the streets' true shapes show: how they bend, and how they leave their junctions."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from streetdiff.arrays import Array, group_sum, norm, offsets_of, ratio
+from streetdiff.arrays import Array, group_sum, offsets_of, owner_of, ratio
 from streetdiff.geometry.earth import mercator
+from streetdiff.geometry.paths import Paths
+from streetdiff.geometry.straighten import marked_bends
 from streetdiff.network.container import Network
 from streetdiff.tiles.cover import Cover
+from streetdiff.tiles.precision import DRAWN_WITHIN_M
 
-_CURVED_DEG = 20  # in all, along one street
-_CURVED_DETOUR = 1.005  # that of an arc of 20°, which a street traced with a shaky hand lacks
+_CURVED_DEG = 15  # in all, along one street, without the bends that drawing could explain
 _LEAST_BEND_DEG, _CORNER_DEG = 1, 50  # a sharper bend is a corner, which a grid has too
 _SQUARE_WITHIN_DEG = 15
 _LONGEST_M = 250  # so that one country road does not outweigh a neighbourhood
@@ -24,26 +28,24 @@ class Courses:
 
     def __init__(self, network: Network) -> None:
         xy, scale_m = mercator(network.paths.points)
-        segments, street = network.paths.segments()
-        step = xy[segments[:, 1]] - xy[segments[:, 0]]
-        heading, streets = np.arctan2(step[:, 1], step[:, 0]), len(network.paths)
-        turn_deg = np.abs((np.degrees(np.diff(heading)) + 180) % 360 - 180)
-        is_bend = (street[1:] == street[:-1]) & (turn_deg < _CORNER_DEG)
-        bends = group_sum(street[1:], is_bend & (turn_deg > _LEAST_BEND_DEG), streets)
+        drawn = replace(network.paths, points=xy * np.median(scale_m))
+        streets, street = len(drawn), owner_of(drawn.offsets)
+        turn_deg = _turns_deg(drawn)
+        is_gentle = turn_deg < _CORNER_DEG
+        bends = group_sum(street, is_gentle & (turn_deg > _LEAST_BEND_DEG), streets)
         self.has_shapes = bool((bends >= _SHAPED_BENDS).sum() > _SHAPED_SHARE * streets)
 
-        length_m = group_sum(street, norm(step) * scale_m[segments[:, 0]], streets)
-        start, end = network.ends.T
-        is_curved = (group_sum(street[1:], turn_deg * is_bend, streets) > _CURVED_DEG) & (
-            length_m > _CURVED_DETOUR * norm(xy[end] - xy[start]) * scale_m[start]
-        )
+        is_kept = marked_bends(drawn, DRAWN_WITHIN_M)
+        steady = Paths(drawn.points, drawn.point_index[is_kept], offsets_of(is_kept)[drawn.offsets])
+        curve_deg = group_sum(street[is_kept], _turns_deg(steady) * is_gentle[is_kept], streets)
+        is_curved, length_m = curve_deg > _CURVED_DEG, network.length_m
         weight = np.minimum(length_m, _LONGEST_M)
         self._weight, self._curved = (
             group_sum(network.ends.ravel(), values.repeat(2), len(network.junctions))
             for values in (weight, weight * is_curved)
         )
-        first = offsets_of(np.bincount(street, minlength=streets))
-        leaving = np.concatenate([heading[first[:-1]], heading[first[1:] - 1] + np.pi])
+        heading = _headings(steady)
+        leaving = np.append(heading[steady.offsets[:-1]], heading[steady.offsets[1:] - 2] + np.pi)
         self._corners, self._square_corners = _corners(network, leaving % (2 * np.pi))
 
     def curved(self, cover: Cover) -> Array:
@@ -55,6 +57,21 @@ class Courses:
     def square(self, cover: Cover) -> Array:
         """The share of each window's corners that are near square just where the streets meet."""
         return ratio(cover.junctions @ self._square_corners, cover.junctions @ self._corners, 0)
+
+
+def _headings(paths: Paths) -> Array:
+    """(steps - 1,) from each step to the next. That from the end of a path means nothing."""
+    step = np.diff(paths.points[paths.point_index], axis=0)
+    heading: Array = np.arctan2(step[:, 1], step[:, 0])
+    return heading
+
+
+def _turns_deg(paths: Paths) -> Array:
+    """(steps,) how far the paths turn at each of their points, and 0 at their ends."""
+    turn_deg = np.zeros(len(paths.point_index))
+    turn_deg[1:-1] = np.abs((np.degrees(np.diff(_headings(paths))) + 180) % 360 - 180)
+    turn_deg[paths.offsets[:-1]] = turn_deg[paths.offsets[1:] - 1] = 0
+    return turn_deg
 
 
 def _corners(network: Network, leaving: Array) -> tuple[Array, Array]:

@@ -6,11 +6,12 @@ import numpy as np
 
 from streetdiff.arrays import Array, group_sum, ratio
 from streetdiff.network.container import Network
+from streetdiff.tiles.built_up import is_built_up
 from streetdiff.tiles.container import Tiles
 from streetdiff.tiles.cover import Cover
 from streetdiff.tiles.patterns.courses import Courses
 from streetdiff.tiles.patterns.served import ServedGround, served_in_tiles
-from streetdiff.tiles.properties import plain_properties
+from streetdiff.tiles.properties import ON_GRID_DEG, plain_properties
 from streetdiff.tiles.windows import Fabric, window_radius_m
 
 FRINGE, CURVILINEAR, NO_GRAIN = "fringe", "curvilinear", "none"
@@ -25,7 +26,8 @@ PATTERNS = {
     FRINGE: "too few streets to have a pattern",
 }
 GRAINS = {"fine": 1.5, "medium": 3.0, "coarse": np.inf}  # up to so many hectares to a city block
-_ON_GRID_DEG, _LONGEST_M = 7.5, 300
+OF_GROUND = ("served", "junctions_per_km2", "city_blocks_per_km2")  # the rest are of shape
+_LONGEST_M = 300
 _MIDDLE = 0.7  # of a tile's width, and so half of its area
 
 
@@ -75,9 +77,8 @@ def _of_straight_streets(cover: Cover, area_km2: float | Array) -> dict[str, Arr
     properties = plain_properties(cover)
     window, street = cover.street_pairs
     weight = np.minimum(cover.shape.length_m, _LONGEST_M)
-    on_grid = group_sum(window, weight[street] * (cover.off_axis_deg < _ON_GRID_DEG), cover.size)
-    # Euler's formula, which also counts the parts of city blocks that reach beyond the window.
-    city_blocks = cover.junctions @ (cover.shape.street_count / 2 - 1)
+    on_grid = group_sum(window, weight[street] * (cover.off_axis_deg < ON_GRID_DEG), cover.size)
+    city_blocks = cover.junctions @ cover.shape.block_share
     return properties | {
         "junctions_per_km2": properties["junction_count"] / area_km2,
         "city_blocks_per_km2": city_blocks.clip(0) / area_km2,
@@ -92,16 +93,16 @@ def pattern_of(measures: Mapping[str, Array]) -> Array:
     is_one_grid, is_crossing = measures["on_one_grid"] > 0.65, measures["crossing"] > 0.5
     curved, square = measures["curved"], measures["square_corners"]
     # Country lanes and interchanges wind too, but leave ground unserved.
-    is_winding = (curved > 0.45) & (square > 0.5) & (measures["served"] > 0.9)
-    is_curving = is_winding | ((curved > 0.33) & (square > 0.7))
+    is_winding = (curved > 0.4) & (square > 0.5) & (measures["served"] > 0.9)
+    is_curving = is_winding | ((curved > 0.3) & (square > 0.7))
     rules = {
-        FRINGE: _is_fringe(measures),
+        FRINGE: ~is_built_up(measures),
         CURVILINEAR: is_curving & ~is_one_grid & ~is_crossing,
-        "comb": is_closed & (measures["right_angles"] > 0.3),
+        "comb": is_closed & (measures["right_angles"] > 0.45),
         "branching": is_closed,
         "gridiron": is_one_grid & is_crossing,
         "staggered grid": is_one_grid,
-        "patchwork": measures["right_angles"] > 0.35,
+        "patchwork": measures["right_angles"] > 0.5,
     }
     return np.select(list(rules.values()), list(rules), "web")
 
@@ -110,9 +111,4 @@ def grain_of(measures: Mapping[str, Array]) -> Array:
     """By the served ground to each city block. A tree of streets is coarse. A fringe has none."""
     size_ha = ratio(100 * measures["served"], measures["city_blocks_per_km2"], np.inf)
     grain = np.select([size_ha < most for most in GRAINS.values()], list(GRAINS), "coarse")
-    return np.where(_is_fringe(measures), NO_GRAIN, grain)
-
-
-def _is_fringe(measures: Mapping[str, Array]) -> Array:
-    is_fringe: Array = (measures["served"] < 0.6) | (measures["junctions_per_km2"] < 12)
-    return is_fringe
+    return np.where(is_built_up(measures), grain, NO_GRAIN)

@@ -43,6 +43,7 @@ def findings(result: Result) -> Iterator[str]:
     yield from _ranking(result)
     yield from _neighbourhoods(result)
     yield from pair_findings.common_ground(main_rates(result))
+    yield from pair_findings.shared_streets(result)
     yield from pair_findings.which_model(result)
 
 

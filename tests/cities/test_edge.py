@@ -6,8 +6,8 @@ from atlas_towns import cut_out_lines, towns
 from made_up import placed
 
 import streetdiff as sd
-from streetdiff.atlases.edge import data_edge
 from streetdiff.atlases.entry import by_atlas_rule
+from streetdiff.cities.edge import data_edge
 from streetdiff.cities.windows import windows_of
 from streetdiff.geometry.earth import offset_m
 from streetdiff.tiles.windows import window_centres
