@@ -92,7 +92,7 @@ def countryside():
     )
     for name, distances in (("whole file", whole), ("with --all-tiles", every)):
         change = (distances / urban - 1).abs()
-        print(f"{len(forms)} towns, {name}: median {change.median():.1%}, most {change.max():.0%}")
+        print(f"{len(forms)} towns, {name}: {change.quantile([0.5, 0.9]).round(3).to_dict()}")
 
 
 def across_water():
@@ -114,7 +114,10 @@ def cuts():
         forms = {name: sd.load(cut(streets, box)) for name, cut in WAYS_TO_CUT.items()}
         boundary = sd.load(row.path, boundary=gpd.GeoSeries([box], crs=streets.crs))
         shares = shares_of(sd.describe(forms | {"boundary": boundary}))
-        rows[row.city] = shares[list(forms)].sub(shares["boundary"], axis=0).abs().max()
+        # How far the shares move by chance: the same boundary, with other tiles.
+        moved = sd.load(row.path, boundary=boundary.request.reading.boundary, grid_offset=0.25)
+        shares["boundary, grid moved"] = shares_of(sd.describe(moved)).iloc[:, 0]
+        rows[row.city] = shares.drop(columns="boundary").sub(shares["boundary"], axis=0).abs().max()
     table = pd.DataFrame(rows).T
     print(table.round(2).to_string(), table.agg(["median", "mean", "max"]).round(3), sep="\n")
     print("within 0.1:", (table <= 0.1 + 1e-9).sum().to_dict())

@@ -144,7 +144,8 @@ def moved():
         )
         print(
             f"{name}: {rows['shares_streets'].sum()} of {len(rows)} are said to share streets; "
-            f"other rates {rows['rate'].dropna().round(2).tolist()}; distance at most {rows['distance'].max():.4f}, {rows['differs'].sum()} differ"
+            f"other rates {rows['rate'].dropna().round(2).tolist()}; "
+            f"distance at most {rows['distance'].max():.4f}, {rows['differs'].sum()} differ"
         )
 
 

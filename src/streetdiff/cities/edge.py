@@ -5,16 +5,17 @@ few such ends, and a fringe thins out before it stops.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import shapely
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from streetdiff.arrays import Array
-from streetdiff.geometry.earth import Plane, on_sphere_m
+from streetdiff.arrays import Array, norm, ratio
+from streetdiff.geometry.earth import Plane, metres_per_degree, offset_m, on_sphere_m
 from streetdiff.network.container import Network
-from streetdiff.tiles.windows import window_radius_m
+from streetdiff.tiles.windows import Fabric, window_centres, window_radius_m
 
 _CELL_M = 100
 _VOID_M = 900  # the radius of the smallest empty disc that counts as missing ground
@@ -27,6 +28,7 @@ _ALONG_HULL_M = 2000
 _ON_HULL = (3, 10)
 _IN_A_BAY = (6, 20)
 _CLEAR = 0.8  # of a window's radius: a straight edge that far out cuts 5% of its disc
+_PUSHES = 4  # in a corner, a window is pushed from each side in turn
 
 
 def data_edge(network: Network) -> Array:
@@ -88,22 +90,47 @@ def clearance(centres: Array, edge: Array, tile_size_m: float) -> Array:
     return gap_m / (_CLEAR * window_radius_m(tile_size_m))
 
 
-def judge_windows(
-    centres: Array, junctions: Array, edge: Array, tile_size_m: float
-) -> tuple[Array, Array]:
-    """Which windows of some tiles to look at, and which tiles have a window that is clear.
+@dataclass(frozen=True)
+class LaidWindows:
+    """The windows of some tiles, kept off the data's edge."""
 
-    A tile is seen through the windows that the edge does not cut or, without any, its least cut.
+    centres: Array  # (tiles, grids, 2) in degrees
+    is_seen: Array  # (tiles, grids) those that are clear of it or, without any, the least cut
+    is_clear: Array  # (tiles,) whether any is clear
 
-    Args:
-        centres: (tiles, grids, 2) of the windows, in degrees.
-        junctions: (tiles, grids) how many each holds.
-        edge: As `data_edge` gives it.
-        tile_size_m: The side of a tile.
+
+def lay_windows(
+    fabric: Fabric, outlines: Array, grids: int, edge: Array, tile_size_m: float
+) -> LaidWindows:
+    """A window that the edge cuts moves inwards, but not out of its tile.
+
+    So a tile has a clear window if its centre lies within the data, much as it belongs to a
+    boundary if its centre does. Only dropping cut windows would favour the middle of the data.
     """
+    centres = window_centres(outlines, grids)
     clear = clearance(centres, edge, tile_size_m)
-    # The edge is a line, and has no sides. But a window beyond it is emptier than one on it.
-    on_the_edge = np.where(clear < 1, junctions, 0).max(axis=1, keepdims=True)
-    clear[junctions < on_the_edge / 2] = -1
+    rows = np.flatnonzero(clear.min(axis=1) < 1)
+    if len(rows):
+        pushed = _pushed(centres[rows], outlines[rows], edge, tile_size_m)
+        held, then_held = (
+            fabric.junctions_round(at, tile_size_m) for at in (centres[rows], pushed)
+        )
+        # The edge is a line, and has no sides. But beyond it, a window is far emptier than on it.
+        is_inside = then_held >= np.where(clear[rows] < 1, held, 0).max(axis=1, keepdims=True) / 2
+        centres[rows] = np.where(is_inside[..., None], pushed, centres[rows])
+        is_cut = clear[rows] < 1
+        clear[rows] = np.where(is_inside, clearance(pushed, edge, tile_size_m), is_cut - 1.0)
     best = clear.max(axis=1)
-    return clear >= best.clip(max=1)[:, None], best >= 1
+    return LaidWindows(centres, clear >= best.clip(max=1)[:, None], best >= 1)
+
+
+def _pushed(centres: Array, outlines: Array, edge: Array, tile_size_m: float) -> Array:
+    """Windows moved away from the edge until they are clear, or reach a side of their tile."""
+    tree = KDTree(on_sphere_m(edge))
+    clear_m = np.array(_CLEAR * window_radius_m(tile_size_m) + _CELL_M / 10)
+    for _ in range(_PUSHES):
+        away_m = -offset_m(edge[tree.query(on_sphere_m(centres))[1]], centres)
+        step_m = away_m * (ratio(clear_m, norm(away_m), 1) - 1).clip(0)[..., None]
+        centres = centres + step_m / metres_per_degree(centres[..., 1])
+        centres = centres.clip(outlines[:, None, :2], outlines[:, None, 2:])
+    return centres

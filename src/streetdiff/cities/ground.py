@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 
 from streetdiff.arrays import Array, ratio
-from streetdiff.cities.edge import judge_windows
+from streetdiff.cities.edge import lay_windows
 from streetdiff.settings import Reading, Tiling
 from streetdiff.tiles.built_up import is_built_up
 from streetdiff.tiles.patterns.rules import OF_GROUND, Survey
 from streetdiff.tiles.urban import city_round
-from streetdiff.tiles.windows import enough_junctions, window_centres
+from streetdiff.tiles.windows import enough_junctions
 
 _GRIDS = 4  # whatever the study's: a tile's ground and pattern depend on its streets alone
 
@@ -70,18 +70,17 @@ def measure_ground(survey: Survey, outlines: Array, tile_size_m: float, edge: Ar
     A window that the data's `edge` cuts does not count, unless it is its tile's least cut:
     then `is_clear` is 0. A nearly empty window counts only for how built up it is.
     """
-    centres = window_centres(outlines, _GRIDS)
+    laid = lay_windows(survey.fabric, outlines, _GRIDS, edge, tile_size_m)
     windows = {
         name: values.reshape(-1, _GRIDS)
-        for name, values in survey.measure(centres.reshape(-1, 2), tile_size_m).items()
+        for name, values in survey.measure(laid.centres.reshape(-1, 2), tile_size_m).items()
     }
-    is_seen, is_clear = judge_windows(centres, windows["junction_count"], edge, tile_size_m)
-    is_used = enough_junctions(windows["junction_count"], is_seen)
+    is_used = enough_junctions(windows["junction_count"], laid.is_seen)
     measures = {
-        name: _mean(values, is_seen if name in OF_GROUND else is_used & ~np.isnan(values))
+        name: _mean(values, laid.is_seen if name in OF_GROUND else is_used & ~np.isnan(values))
         for name, values in windows.items()
     }
-    return measures | {"is_clear": is_clear.astype(float)}
+    return measures | {"is_clear": laid.is_clear.astype(float)}
 
 
 def _mean(values: Array, is_used: Array) -> Array:

@@ -7,11 +7,12 @@ import pandas as pd
 
 from streetdiff.arrays import Array
 from streetdiff.cities.city import City, cleaned_network
+from streetdiff.cities.edge import lay_windows
 from streetdiff.encoders.values import category_columns, hierarchy_columns, number_columns
 from streetdiff.sources.attributes import Attributes
 from streetdiff.tiles.cover import Cover
 from streetdiff.tiles.values import AttributeUse
-from streetdiff.tiles.windows import Fabric, window_centres
+from streetdiff.tiles.windows import Fabric
 
 
 def with_values(city: City, windows: Array, *, on_windows: bool) -> Array:
@@ -21,8 +22,9 @@ def with_values(city: City, windows: Array, *, on_windows: bool) -> Array:
     if on_windows:
         network = cleaned_network(city.networks)
         fabric = Fabric(network)
-        centres = window_centres(city.outlines, windows.shape[1]).reshape(-1, 2)
-        cover = fabric.cover(centres, city.tiling.tile_size)
+        size_m, edge = city.tiling.tile_size, city.networks.edge()
+        centres = lay_windows(fabric, city.outlines, windows.shape[1], edge, size_m).centres
+        cover = fabric.cover(centres.reshape(-1, 2), size_m)
         streets = np.arange(len(fabric.link))
         links = len(fabric.shape.ends)
         attributes = network.attributes.blend(streets, fabric.link, network.length_m, links)

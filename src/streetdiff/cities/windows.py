@@ -7,11 +7,11 @@ import numpy as np
 from streetdiff import cache
 from streetdiff.arrays import Array, digest
 from streetdiff.cities.city import City
-from streetdiff.cities.edge import judge_windows
+from streetdiff.cities.edge import lay_windows
 from streetdiff.cities.values import with_values
 from streetdiff.encoders.description import describe_tiles, describe_windows
 from streetdiff.network.packed import PackedNetworks
-from streetdiff.tiles.windows import Fabric, enough_junctions, window_centres
+from streetdiff.tiles.windows import Fabric, enough_junctions
 from streetdiff.workers import run_tasks, worker_count
 
 _TILES_PER_SECOND = 3_000
@@ -80,11 +80,10 @@ def describe_ground(
 
     A window that the data's `edge` cuts is not used, unless it is its tile's least cut.
     """
-    centres = window_centres(outlines, grids)
-    cover = fabric.cover(centres.reshape(-1, 2), tile_size_m)
+    laid = lay_windows(fabric, outlines, grids, edge, tile_size_m)
+    cover = fabric.cover(laid.centres.reshape(-1, 2), tile_size_m)
     descriptions = describe_windows(cover)
     windows = descriptions.reshape(len(outlines), grids, descriptions.shape[1])
     junctions = np.diff(cover.junctions.indptr).reshape(-1, grids)
-    is_seen, _ = judge_windows(centres, junctions, edge, tile_size_m)
-    windows[~enough_junctions(junctions, is_seen)] = np.nan
+    windows[~enough_junctions(junctions, laid.is_seen)] = np.nan
     return windows

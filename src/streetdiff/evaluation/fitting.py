@@ -29,8 +29,8 @@ class Job:
     model: Model
     members: tuple[str, ...]  # the key of each class's features
     roles: tuple[Array, ...]  # for each class, (fits, tiles) of UNUSED, TRAIN or TEST
-    # One for each fit. None for the closed form, whose one row of roles has each tile's block,
-    # or -1 for a tile that is not used.
+    # One for each fit. None for the closed form, whose first row of roles has each tile's block,
+    # or -1 for a tile that is not used. The other rows are those of `blocks_beside`.
     seeds: tuple[int, ...] | None
 
 
@@ -54,9 +54,10 @@ def _run(job: Job, features: Features) -> dict[str, Array]:
     """A row per held-out tile: its place among all tiles, and its margin over each class."""
     labels = np.repeat(np.arange(len(job.roles)), [roles.shape[1] for roles in job.roles])
     if job.seeds is None:
-        (block,) = np.hstack(job.roles)
-        rows = np.flatnonzero(block != -1).astype(np.int32)
-        margins = cast(ClosedForm, job.model).held_out(features[rows], labels[rows], block[rows])
+        roles = np.hstack(job.roles)
+        rows = np.flatnonzero(roles[0] != -1).astype(np.int32)
+        model, block, beside = cast(ClosedForm, job.model), roles[0, rows], roles[1:, rows]
+        margins = model.held_out(features[rows], labels[rows], block, beside)
         return {"rows": rows, **_over_windows(margins, labels[rows])}
     parts = []
     for role, seed in zip(np.hstack(job.roles), job.seeds, strict=True):

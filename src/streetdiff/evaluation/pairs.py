@@ -14,7 +14,13 @@ from streetdiff.evaluation.fitting import TEST, TRAIN, UNUSED, Job
 from streetdiff.evaluation.ground import Meeting, Pair, meetings
 from streetdiff.evaluation.running import outputs_of
 from streetdiff.evaluation.sides import Side, Split
-from streetdiff.evaluation.splits import block_by_block, deal_folds, seed_from, spread
+from streetdiff.evaluation.splits import (
+    block_by_block,
+    blocks_beside,
+    deal_folds,
+    seed_from,
+    spread,
+)
 from streetdiff.evaluation.verdicts import PairScores, Verdicts
 from streetdiff.models.interface import Model
 from streetdiff.models.traits import traits_of
@@ -62,7 +68,9 @@ class _Plan:
 
         met = meetings(trial.sides, trial.pairs)
         splits = [self._split([side], [side.block])[0] for side in trial.sides]
-        roles = [self._roles(split, side) for split, side in zip(splits, trial.sides, strict=True)]
+        roles = [
+            self._roles([split], [side])[0] for split, side in zip(splits, trial.sides, strict=True)
+        ]
         is_joint = self.traits.many_classes and trial.evaluation.training == "joint"
         joined = []
         for a, b in trial.pairs:
@@ -101,7 +109,7 @@ class _Plan:
         scores = self._expect(pair, splits, "pair")
         scores.common_ground, scores.failure = meeting.common_ground, meeting.failure
         if not meeting.failure:
-            self._add(dict(zip(pair, map(self._roles, splits, sides), strict=True)), [pair])
+            self._add(dict(zip(pair, self._roles(splits, sides), strict=True)), [pair])
 
     def _split(self, sides: Sequence[Side], blocks: Sequence[Array]) -> list[Split]:
         if self._is_closed_form:
@@ -115,10 +123,16 @@ class _Plan:
         )
         return [splits[order.index(at)] for at in range(len(sides))]
 
-    def _roles(self, split: Split, side: Side) -> Array:
-        """As `Job.roles` has them."""
-        if self._is_closed_form:
-            return split.block[None]
+    def _roles(self, splits: Sequence[Split], sides: Sequence[Side]) -> list[Array]:
+        """As `Job.roles` has them, for one side or for two that share their blocks."""
+        if not self._is_closed_form:
+            return list(map(self._roles_by_fold, splits, sides))
+        blocks = [split.block for split in splits]
+        if not all(side.is_on_windows for side in sides):  # tiles share no streets
+            return [block[None] for block in blocks]
+        return list(map(np.vstack, zip(blocks, blocks_beside(sides, blocks), strict=True)))
+
+    def _roles_by_fold(self, split: Split, side: Side) -> Array:
         roles = np.where(split.fold == np.arange(split.folds)[:, None], TEST, TRAIN).astype(np.int8)
         roles[:, split.fold == CEDED] = UNUSED
         if most := self.trial.most_training_tiles:

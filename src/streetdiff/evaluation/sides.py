@@ -8,7 +8,7 @@ import numpy as np
 
 from streetdiff.arrays import Array, digest
 from streetdiff.cities.city import City
-from streetdiff.cities.windows import windows_of
+from streetdiff.cities.windows import has_windows, windows_of
 from streetdiff.tiles.blocks import blocks_of
 from streetdiff.tiles.container import Tiles
 from streetdiff.tiles.grid import centres_of
@@ -30,6 +30,7 @@ class Side:
     outlines: Array
     tile_size_m: float
     block_km: float  # a part has that of the whole
+    is_on_windows: bool = True  # if not, `windows` describes each tile's own streets
     centre: Array | None = None  # of the place that was asked for; None for a file or a district
 
     @cached_property
@@ -62,6 +63,7 @@ class Side:
             self.outlines[rows],
             self.tile_size_m,
             self.block_km,
+            self.is_on_windows,
         )
 
 
@@ -77,6 +79,7 @@ def sides_of(
             city.outlines,
             city.tiling.tile_size,
             city.block_km,
+            on_windows and all(map(has_windows, cities)),
             None if city.facts.centre is None else np.array(city.facts.centre),
         )
         for city, windows in zip(cities, described, strict=True)

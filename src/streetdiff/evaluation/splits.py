@@ -3,19 +3,44 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from streetdiff.arrays import Array
 from streetdiff.cache import key_of
 from streetdiff.evaluation.ground import twins
 from streetdiff.evaluation.sides import Side, Split
+from streetdiff.geometry.earth import on_sphere_m
 from streetdiff.models.traits import Traits
 from streetdiff.settings import Evaluation
 from streetdiff.tiles.blocks import CEDED, deal_at_random, deal_blocks
+from streetdiff.tiles.grid import centres_of
+
+_SMALL_BLOCK_TILES = 4
+_STEPS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])
 
 
 def seed_from(sides: Sequence[Side], seed: int) -> int:
     """From the ground that the sides cover, in any order."""
     return int(key_of(sorted({side.ground for side in sides}), seed)[:8], 16)
+
+
+def blocks_beside(sides: Sequence[Side], blocks: Sequence[Array]) -> list[Array]:
+    """For each side, (4, tiles): the block to the east, west, north and south of a tile, or -1.
+
+    Neighbouring windows share streets. In blocks of four tiles or fewer every window has such a
+    neighbour outside, and towns of one pattern would read 0.52. Larger blocks get only -1.
+    """
+    block = np.concatenate(blocks)
+    beside = np.full((len(_STEPS), len(block)), -1)
+    largest = max(np.unique(one[one != -1], return_counts=True)[1].max() for one in blocks)
+    if largest <= _SMALL_BLOCK_TILES:
+        outlines = np.vstack([side.outlines for side in sides])
+        centres, is_used = centres_of(outlines), block != -1
+        next_door = centres + _STEPS[:, None] * (outlines[:, 2:] - outlines[:, :2])
+        tree, reach_m = KDTree(on_sphere_m(centres[is_used])), sides[0].tile_size_m / 2
+        tile = tree.query(on_sphere_m(next_door), distance_upper_bound=reach_m)[1]
+        beside = np.append(block[is_used], -1)[tile]
+    return np.split(beside, np.cumsum(list(map(len, blocks)))[:-1], axis=1)
 
 
 def deal_folds(

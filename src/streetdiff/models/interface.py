@@ -109,8 +109,13 @@ class Traced(Protocol):
 class ClosedForm(Protocol):
     """A model of two classes that holds out every block in turn without fitting again."""
 
-    def held_out(self, features: Features, labels: Array, blocks: Array) -> Array:
-        """(tiles, grids) margins for the second class, and NaN for a window that is not used."""
+    def held_out(
+        self, features: Features, labels: Array, blocks: Array, beside: Array | None = None
+    ) -> Array:
+        """(tiles, grids) margins for the second class, and NaN for a window that is not used.
+
+        `beside`, (n, tiles), names other blocks that a tile must not train for, or is -1.
+        """
 
 
 @runtime_checkable

@@ -54,13 +54,16 @@ class Morphology:
                 fits.append(ridge.fit(points, *self._targets(labels[used]), self._rank(len(used))))
         return _Fits(fits, self.balanced)
 
-    def held_out(self, features: Array, labels: Array, blocks: Array) -> Array:
+    def held_out(
+        self, features: Array, labels: Array, blocks: Array, beside: Array | None = None
+    ) -> Array:
         """As `ClosedForm` asks: each window's margin from a fit without its block."""
         margins = np.full(features.shape[:2], np.nan, np.float32)
         for grid, (points, used) in enumerate(_by_grid(features)):
             if min(len(np.unique(blocks[used][labels[used] == label])) for label in (0, 1)) > 1:
                 targets, rank = self._targets(labels[used]), self._rank(len(used))
-                score, threshold = ridge.held_out(points, *targets, blocks[used], rank)
+                near = None if beside is None else beside[:, used]
+                score, threshold = ridge.held_out(points, *targets, blocks[used], rank, near)
                 margins[used, grid] = score - threshold * self.balanced
         if np.isnan(margins).all():
             raise FitError("a city has no training tiles outside the held-out ground")

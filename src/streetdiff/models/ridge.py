@@ -8,13 +8,13 @@ Throughout, `points` are (rows, columns) in float32, `target` is -1 or 1, and `w
 weight in the loss. With a `rank`, time and memory are linear in the rows.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from streetdiff.arrays import Array
+from streetdiff.arrays import Array, block_sums
 from streetdiff.errors import FitError
 
 RIDGE = 0.6
@@ -53,11 +53,20 @@ def fit(points: Array, target: Array, weight: Array, rank: int | None = None) ->
 
 
 def held_out(
-    points: Array, target: Array, weight: Array, block: Array, rank: int | None = None
+    points: Array,
+    target: Array,
+    weight: Array,
+    block: Array,
+    rank: int | None = None,
+    beside: Array | None = None,
 ) -> Array:
-    """Each row's score from a fit without its block, and that fit's threshold, as (2, rows)."""
+    """Each row's score from a fit without its block, and that fit's threshold, as (2, rows).
+
+    `beside`, (n, rows), names other blocks whose fits must do without a row too, or is -1.
+    """
+    groups = _withheld(target, block, beside)
     if rank is not None:
-        return _held_out_at_rank(_LowRankInverse(points, weight, rank), target, block)
+        return _held_out_at_rank(_LowRankInverse(points, weight, rank), target, groups)
     root = _inverse_root(_kernel(points, points), RIDGE / weight)
     triangle = lapack.slauum(root, lower=True, overwrite_c=True)[0]
     diagonal = triangle.diagonal().copy()
@@ -65,20 +74,24 @@ def held_out(
     np.fill_diagonal(inverse, diagonal)
     dual = inverse @ target
     found = np.empty((2, len(target)), np.float32)
-    for rows in _blocks_by_size(block):
+    for rows, is_own in groups:
         block_inverse = np.linalg.inv(inverse[rows[:, :, None], rows[:, None]])
-        found[0, rows] = target[rows] - (block_inverse @ dual[rows][..., None])[..., 0]
+        scores = target[rows] - (block_inverse @ dual[rows][..., None])[..., 0]
         columns = inverse[rows]  # (blocks, size, all rows)
         pull = block_inverse @ columns
         dual_without = dual - (dual[rows][:, None] @ pull)[:, 0]
         diagonal_without = diagonal - np.einsum("bij,bij->bj", columns, pull)
-        is_outside = block != block[rows[:, :1]]
+        is_outside = np.ones(dual_without.shape, bool)
+        np.put_along_axis(is_outside, rows, False, axis=1)
         left_out = target - dual_without / np.where(is_outside, diagonal_without, 1)
-        found[1, rows] = _midway(left_out, target, is_outside)[:, None]
+        thresholds = _midway(left_out, target, is_outside)
+        found[:, rows[is_own]] = scores[is_own], thresholds[is_own.nonzero()[0]]
     return found
 
 
-def _held_out_at_rank(inverse: "_LowRankInverse", target: Array, block: Array) -> Array:
+def _held_out_at_rank(
+    inverse: "_LowRankInverse", target: Array, groups: Iterable[tuple[Array, Array]]
+) -> Array:
     """Thresholds are free of the block's labels, but take the whole fit's diagonal of A.
 
     Among so many rows, one block is too little to move that.
@@ -88,12 +101,13 @@ def _held_out_at_rank(inverse: "_LowRankInverse", target: Array, block: Array) -
     per_dual = in_class / inverse.diagonal[:, None]
     residual_sums, pull = dual @ per_dual, inverse.times(per_dual)
     found = np.empty((2, len(target)), np.float32)
-    for rows in _blocks_by_size(block):
+    for rows, is_own in groups:
         residual = np.linalg.solve(inverse.within(rows), dual[rows][..., None])
-        found[0, rows] = target[rows] - residual[..., 0]
+        scores = target[rows] - residual[..., 0]
         sums_without = residual_sums - (residual * pull[rows]).sum(axis=1)
         counts_without = in_class.sum(axis=0) - in_class[rows].sum(axis=1)
-        found[1, rows] = -(sums_without / counts_without).mean(axis=1, keepdims=True)
+        thresholds = -(sums_without / counts_without).mean(axis=1)
+        found[:, rows[is_own]] = scores[is_own], thresholds[is_own.nonzero()[0]]
     return found
 
 
@@ -151,13 +165,26 @@ def _times_transposed(matrix: Array, lower: Array) -> Array:
     return product
 
 
-def _blocks_by_size(block: Array) -> Iterator[Array]:
-    """The rows of all blocks of one size, (blocks, size), for each size in turn."""
-    _, number, sizes = np.unique(block, return_inverse=True, return_counts=True)
-    order = np.argsort(number, kind="stable")
-    size_of_row = sizes[number[order]]
+def _withheld(target: Array, block: Array, beside: Array | None) -> Iterator[tuple[Array, Array]]:
+    """For each size in turn: the rows that fits do without, (fits, size), and which they score.
+
+    The rows beside a block stay in its fit if a class would be left under half of its own.
+    """
+    names, fit = np.unique(block, return_inverse=True)
+    row = np.arange(len(block))
+    if beside is not None and (is_named := np.isin(beside, names) & (beside != block)).any():
+        pairs = [np.searchsorted(names, beside[is_named]), is_named.nonzero()[1]]
+        more_fits, more_rows = np.unique(pairs, axis=1)
+        fit, row = np.append(fit, more_fits), np.append(row, more_rows)
+        in_class = _in_class(target)
+        withheld = block_sums(fit, in_class[row])
+        is_kept = (2 * withheld <= in_class.sum(axis=0)).all(axis=1)[fit]
+        is_kept[: len(block)] = True
+        fit, row = fit[is_kept], row[is_kept]
+    order, sizes = np.argsort(fit, kind="stable"), np.bincount(fit)
     for size in np.unique(sizes):
-        yield order[size_of_row == size].reshape(-1, size)
+        chosen = order[sizes[fit[order]] == size].reshape(-1, size)
+        yield row[chosen], chosen < len(block)
 
 
 def _in_class(target: Array) -> Array:

@@ -60,6 +60,11 @@ class Fabric:
         self.shape = Shape(xy, links, network.street_count, scale_m)
         self._junctions = KDTree(on_sphere_m(network.junctions), balanced_tree=False)
 
+    def junctions_round(self, centres: Array, tile_size_m: float) -> Array:
+        """How many junctions the windows round some points hold."""
+        places, radius_m = on_sphere_m(centres), window_radius_m(tile_size_m)
+        return np.asarray(self._junctions.query_ball_point(places, radius_m, return_length=True))
+
     def cover(self, centres: Array, tile_size_m: float) -> Cover:
         """Windows with the area of such a tile, round points in degrees."""
         near = KDTree(on_sphere_m(centres)).sparse_distance_matrix(

@@ -1,8 +1,8 @@
 """How much windows look like the closest places of some target cities, on a fixed scale.
 
-A window's gap is its mean distance from the three closest windows of the targets. That alone would
-not serve: a middling window has a small gap from any city, and an odd one from none. So it is set
-against the gap from a fixed sample of the world's windows. The score says how that ratio stands
+A window's gap is its mean distance from the closest one in 300 of the targets' windows. That alone
+would not serve: a middling window has a small gap from any city, and an odd one from none. So it is
+set against the gap from a fixed sample of the world's windows. The score says how that ratio stands
 among those of real places, each against the rest of its own city.
 """
 
@@ -20,7 +20,8 @@ from streetdiff.geometry.earth import great_circle_m
 
 ALIKE = 25  # from this score on, the match is as good as a quarter of places find at home
 WORLD_SAMPLE_FILE = SCALE_FILE.with_name("world_sample.npz")
-_CLOSEST, _CLOSEST_IN_THE_WORLD = 3, 10
+# A share, since among the windows of a whole continent anything finds a few that are close.
+_CLOSEST_SHARE, _LEAST_CLOSEST = 1 / 300, 3
 _OWN_CITY_M = 30_000  # the world's windows from so near would be the window's own streets
 _MOST_DISTANCES = 4_000_000  # held at a time
 _OWN_TILES, _LEAST_OWN_TILES = 1000, 16  # that are scored: of all the targets, and of each
@@ -69,10 +70,7 @@ def world_sample() -> WorldSample:
 
 
 def resemblance(city: Ground, targets: Sequence[Ground]) -> Resemblance:
-    """Score each window of a city. The rest of the city, and the targets' far places, do not count.
-
-    So a place has the same score in any cut of its city, and another target never lowers it.
-    """
+    """Score each window of a city. The rest of the city does not count, so no cut changes it."""
     world, pool = world_sample(), Pool(targets)
     points, is_used = city.points()
     gaps, in_the_world = pool.gaps(points), gaps_in_the_world(points, city.place, world)
@@ -99,7 +97,7 @@ class Pool:
 
     def gaps(self, points: Array) -> Array:
         """Each point's mean distance from its closest windows."""
-        return _gaps(points, self._points, _CLOSEST)
+        return _gaps(points, self._points)
 
     def own_closeness(self, number: int, rows: Array, world: WorldSample) -> tuple[Array, Array]:
         """The tile and the `closeness` of each window of some tiles of one target.
@@ -113,14 +111,14 @@ class Pool:
         is_own_block = target.block[tile, None] == target.block[self._tiles[number]]
         distances[:, start:stop][is_own_block] = np.inf
         in_the_world = gaps_in_the_world(points, target.place, world)
-        return tile, closeness(mean_of_least(distances, _CLOSEST), in_the_world)
+        return tile, closeness(_of_the_closest(distances), in_the_world)
 
 
 def gaps_in_the_world(points: Array, place: Array, world: WorldSample) -> Array:
     """From the closest windows of other cities than that at `place`, by shape alone."""
     is_abroad = great_circle_m(world.places, place) > _OWN_CITY_M
     others = distance_points(world.descriptions[is_abroad].astype(np.float32))
-    return _gaps(points[:, : others.shape[1]], others, _CLOSEST_IN_THE_WORLD)
+    return _gaps(points[:, : others.shape[1]], others)
 
 
 def closeness(gaps: Array, in_the_world: Array) -> Array:
@@ -129,9 +127,13 @@ def closeness(gaps: Array, in_the_world: Array) -> Array:
     return ratio
 
 
-def _gaps(points: Array, others: Array, count: int) -> Array:
+def _gaps(points: Array, others: Array) -> Array:
     parts = np.array_split(points, len(points) * len(others) // _MOST_DISTANCES + 1)
-    return np.concatenate([mean_of_least(distances_between(part, others), count) for part in parts])
+    return np.concatenate([_of_the_closest(distances_between(part, others)) for part in parts])
+
+
+def _of_the_closest(distances: Array) -> Array:
+    return mean_of_least(distances, max(round(_CLOSEST_SHARE * distances.shape[1]), _LEAST_CLOSEST))
 
 
 def _score(close: Array, world: WorldSample) -> Array:

@@ -29,10 +29,10 @@ _SCORE_OF_FORMAT_2 = (
     f"At {ALIKE} it is more like them than a quarter of their own places are, and counts as alike."
 )
 _SCORING = (
-    "A disc's mean distance from the targets' three closest discs was divided by that from the ten "
-    "closest of a fixed sample of the world's. Its score is the percentage of real places that "
-    "have a higher ratio against the rest of their own city, and a tile has the mean of its discs. "
-    "Scores are not tested. More targets can only raise them."
+    "A disc's mean distance from the closest one in 300 of the targets' discs was divided by the "
+    "same for a fixed sample of the world's. Its score is the percentage of real places that have "
+    "a higher ratio against the rest of their own city, by a normal curve. A tile has the mean of "
+    "its discs. Scores are not tested."
 )
 _SCORING_OF_FORMAT_2 = (
     "A disc was ranked among the targets' own discs twice: by its mean Gaussian kernel value with "
