@@ -52,7 +52,7 @@ def triangles(rng):
 
 
 def radial(rng):
-    spokes = np.exp(2j * np.pi * np.linspace(0, 1, rng.integers(20, 29)))
+    spokes = np.exp(2j * np.pi * np.linspace(0, 1, rng.integers(12, 16)))
     rings = [_xy(radius * spokes) for radius in range(100, 2700, 100)]
     return rings + [_xy(np.array([0, 2700 * spoke])) for spoke in spokes[:-1]]
 
@@ -109,7 +109,7 @@ def tree(rng):
 
 def hamlets(rng):
     """A few short streets at every crossing of some country roads."""
-    lanes = shapely.MultiLineString(grid(rng, 60)) & shapely.box(-125, -125, 125, 125)
+    lanes = shapely.MultiLineString(grid(rng, 60)) & shapely.box(-61, -61, 61, 61)
     return grid(rng, 900) + [affinity.translate(lanes, *at) for at in product(_axis(900), repeat=2)]
 
 
@@ -118,6 +118,6 @@ def drawn_city(lines, angle_deg=0.0, lon=10.0, lat=45.0, label="Drawn"):
     shapes = [x if isinstance(x, shapely.Geometry) else shapely.LineString(x) for x in lines]
     whole = shapely.union_all(shapes, grid_size=0.001)
     streets = shapely.get_parts(affinity.rotate(whole, angle_deg, origin=(0, 0)))
-    city = sd.load(placed(streets, lon, lat), label=label, crs="lon,lat")
+    city = sd.load(placed(streets, lon, lat), label=label, crs="lon,lat", all_tiles=True)
     east, north = ((city.centres - (lon, lat)) * 111_200 * (np.cos(np.radians(lat)), 1)).T
     return city.take(np.flatnonzero(np.hypot(east, north) < 950))

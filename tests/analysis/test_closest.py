@@ -2,15 +2,12 @@
 
 import numpy as np
 import pandas as pd
-from made_up import town
 from scipy.spatial.distance import cdist
 
 from streetdiff.analysis import closest
 from streetdiff.analysis.explain import explain_values
-from streetdiff.encoders.description import description
 from streetdiff.sources.places.gazetteer import find_place
 from streetdiff.sources.places.nearest import place_names
-from streetdiff.tiles.cover import Cover
 from streetdiff.tiles.properties import PROPERTIES
 
 
@@ -22,11 +19,6 @@ def test_batches_find_what_one_search_would(monkeypatch):
     batch = np.searchsorted([2, 2, 40], range(100), side="right")  # one is small, and one empty
     found = closest.closest(queries, (places.take(batch == n) for n in range(4)), 3)
     assert found["entry"].tolist() == cdist(queries, points).argsort()[:, :3].ravel().tolist()
-
-
-def test_emptiness_is_read_from_the_right_column():
-    names = list(description(Cover.of_tiles(town("Fine", 10).tiles, disc=False)))
-    assert names[closest.ROOT_OF_JUNCTIONS] == "junctions"
 
 
 def test_a_point_is_named_after_the_nearest_place():

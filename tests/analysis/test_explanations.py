@@ -21,8 +21,12 @@ def test_dead_ends_are_named():
     result = sd.compare(
         [town("Open", 10, spacing=200), town("Closed", 20, spacing=200, dead_ends=0.6)]
     )
-    assert result.explain("Closed", "Open")["text"][0].startswith("dead ends: ")
-    assert "can be told apart" in findings(result)[0] and "dead ends" in findings(result)[0]
+    reasons = result.explain("Closed", "Open")
+    # A street that stops halfway makes a dead end, and takes an arm from a crossroads.
+    assert {"dead_ends", "crossroads"} <= set(reasons["property"][reasons["evidence"] > 0.95])
+    assert (
+        "can be told apart" in findings(result)[0] and "plainest difference" in findings(result)[0]
+    )
 
 
 def test_alike_cities_get_no_reason():

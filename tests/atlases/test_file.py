@@ -17,7 +17,6 @@ from scipy.spatial import KDTree
 import streetdiff as sd
 from streetdiff import limits
 from streetdiff.atlases import description, reader
-from streetdiff.atlases.entry import by_atlas_rule
 from streetdiff.atlases.ground import Ground, ground_arrays
 from streetdiff.atlases.members import from_bytes, to_bytes
 from streetdiff.atlases.reader import WORLD, open_atlas
@@ -73,7 +72,7 @@ def check_equals_its_own_description(atlas, rows):
 def test_an_entry_equals_its_own_description_and_nearly_its_source(small_atlas):
     atlas = open_atlas(small_atlas)
     check_equals_its_own_description(atlas, range(4))
-    entry, source = atlas.city(2), by_atlas_rule(sd.load(towns()["Comb"], area="urban"))
+    entry, source = atlas.city(2), sd.load(towns()["Comb"], area="urban")
     pd.testing.assert_frame_equal(entry.table, source.table, rtol=0.05, atol=0.03)
     pd.testing.assert_series_equal(entry.indicators, source.indicators, check_names=False)
     within = atlas.likeness_within
@@ -112,8 +111,20 @@ def test_the_packaged_atlas_is_wide_small_credited_and_current():
     assert "OpenStreetMap contributors" in atlas.credit and "Open Database License" in atlas.credit
     assert entries["origin"].str.startswith("https://").all() and entries["date"].notna().all()
     cairo = atlas.find("cairo")
-    assert atlas.city(cairo).label == f"Cairo, {entries['tiles'][cairo]} km² of the centre"
-    check_equals_its_own_description(atlas, [cairo])
+    assert atlas.city(cairo).label == "Cairo, 16 km² of the centre"
+    check_equals_its_own_description(atlas, [cairo, atlas.find("liege")])
+
+
+def test_the_packaged_figures_are_those_of_this_code(monkeypatch):
+    monkeypatch.delattr(reader.Atlas, "described_afresh")
+    assert len(open_atlas().vectors) == len(open_atlas())
+
+
+def test_an_entry_that_another_release_stored_follows_the_rule_of_ground():
+    entry, stored = (sd.load("atlas:liege", all_tiles=is_asked) for is_asked in (False, True))
+    patterns = sd.describe(stored).tiles.set_index("tile")["pattern"]
+    assert (patterns == "fringe").any() and stored.facts.keeps_countryside
+    assert entry.table["tile"].tolist() == patterns.index[patterns != "fringe"].tolist()
 
 
 def rewritten(source, path, changes, packing=zipfile.ZIP_DEFLATED):

@@ -42,6 +42,19 @@ def test_held_out_scores_and_thresholds_are_those_of_refits(seed):
         assert thresholds[inside] == pytest.approx(midway(*rest), abs=1e-4)
 
 
+@pytest.mark.parametrize(("rank", "tolerance"), [(None, 1e-4), (3000, 0.03)])
+def test_rows_beside_a_block_leave_with_it_unless_half_of_a_class_would(rank, tolerance):
+    points, target, weight, _ = made_up_rows(60)
+    block, beside = np.arange(60) // 4, np.full((2, 60), -1)
+    beside[0, 4:10], beside[1, 8:12] = 0, 0  # one row is named twice
+    beside[0, 12:] = 1
+    scores, thresholds = ridge.held_out(points, target, weight, block, rank, beside)
+    for inside, withheld in ((block == 0, block <= 2), (block == 1, block == 1)):
+        rest = points[~withheld], target[~withheld], weight[~withheld]
+        assert scores[inside] == pytest.approx(refitted(*rest, points[inside]), abs=tolerance)
+        assert thresholds[inside] == pytest.approx(midway(*rest), abs=tolerance)
+
+
 def test_a_whole_fit_is_scikit_learns():
     points, target, weight, _ = made_up_rows()
     fit, others = ridge.fit(points, target, weight), made_up_rows(seed=5)[0]

@@ -105,7 +105,9 @@ def test_extra_vertices_change_nothing():
 
 def test_centerlines_are_cached(cold_cache, monkeypatch):
     path = write_osm(cold_cache.parent / "a.json", sample_elements("Liège", 0.005))
-    basic, centred = (sd.load(path, clean=how, tile_size=500) for how in ("basic", "centerlines"))
+    basic, centred = (
+        sd.load(path, clean=how, tile_size=500, all_tiles=True) for how in ("basic", "centerlines")
+    )
     assert 0 < len(centred.tiles.xy) < len(basic.tiles.xy)
     assert len(list(cold_cache.glob("centerlines/*/*.npz"))) == 1
     monkeypatch.setattr("neatnet.neatify", None)

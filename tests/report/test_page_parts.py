@@ -31,9 +31,9 @@ def city():
     """Blocks of 200 m, an old town with blocks of 100 m, and a hamlet out to the east."""
     coarse = grid_lines(km=7, spacing=200, jitter=6)
     fine = moved(grid_lines(km=2.3, spacing=100, jitter=6, seed=1), -1200, -1200)
-    hamlet = moved(grid_lines(km=0.3, spacing=70, jitter=0), 5000, 0)
+    hamlet = moved(grid_lines(km=0.22, spacing=70, jitter=0), 5000, 0)
     lines = [*coarse[~shapely.within(coarse, OLD_TOWN)], *fine, *hamlet]
-    return sd.load(placed(lines), label="Mixed")
+    return sd.load(placed(lines), label="Mixed", all_tiles=True)
 
 
 @pytest.fixture(scope="module")

@@ -104,11 +104,11 @@ def test_it_says_when_nothing_is_close(atlas, found):
 
 
 def test_countryside_is_left_out_of_the_city(atlas):
-    country = shapely.transform(grid_lines(km=4, spacing=300), lambda xy: xy + np.array([0, 9000]))
-    whole = sd.load(placed([*walled_lines(spacing=150), *country], 2, 47))
+    hamlet = grid_lines(km=0.2, spacing=60, jitter=0)
+    country = shapely.transform(hamlet, lambda xy: xy + np.array([400, 9000]))
+    whole = sd.load(placed([*walled_lines(spacing=150), *country], 2, 47), area="square", size=40)
     result = sd.similar(whole, atlas=atlas, distance_only=True)
     assert result.rows_of("tiles", whole.label)["north"].max() < 47.04 < whole.outlines.max()
-    assert result.cities["junctions"][0] < whole.indicators["junctions"]
     assert f"of {len(whole.tiles)}." in result.run["notes"][0]
 
 

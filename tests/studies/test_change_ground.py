@@ -7,7 +7,7 @@ from made_up import grid_lines, placed
 
 import streetdiff as sd
 from streetdiff.analysis import matching
-from streetdiff.analysis.coverage import overhang
+from streetdiff.analysis.offset import constant_offset_m
 from streetdiff.tiles.grid import Grid
 
 TOWN = grid_lines(km=4, spacing=200, jitter=15)
@@ -81,11 +81,48 @@ def test_a_cut_at_the_rim_does_not_hide_a_new_road_in_a_wide_bay():
     assert changed_km(result) == pytest.approx([2.8, 0], abs=0.03)
 
 
-def test_the_length_beyond_the_edge_is_measured_along_the_street():
-    road = shapely.LineString([shapely.get_coordinates(TOWN[219])[1], (5000, 0)])
-    town, with_road = (sd.load(placed(lines)).network for lines in (TOWN, [*TOWN, road]))
-    beyond_m = overhang(with_road, town, Grid()).share * with_road.length_m.sum()
-    assert beyond_m == pytest.approx(road.length, abs=300)  # the edge is drawn in 100 m pixels
+@pytest.mark.parametrize("step", [1, -1])
+def test_new_streets_count_up_to_the_edge_of_a_small_old_map(step):
+    today = grid_lines(km=6, spacing=200, jitter=0)
+    old_map = clipped(today, shapely.box(-601, -1401, 601, 1401))
+    avenues = [shapely.LineString([(x, -3000), (x, 3000)]) for x in (-300, 100)]
+    dates = placed(old_map), placed(shapely.get_parts(shapely.union_all([*today, *avenues])))
+    result = sd.change(*dates[::step])
+    assert changed_km(result)[::step] == pytest.approx([2 * 2.8, 0], abs=0.3)
+    left_out_km = result.tables["change"]["left_out_m"].sum() / 1000
+    whole_km = (shapely.length([*today, *avenues]).sum() - shapely.length(old_map).sum()) / 1000
+    assert left_out_km + sum(changed_km(result)) == pytest.approx(whole_km, rel=0.01)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_constant_offset_is_taken_out_and_named(seed):
+    offset_m = np.random.default_rng(seed).uniform(-150, 150, 2)
+    closed = TOWN[210]
+    later = shapely.transform(TOWN[closed != TOWN], lambda xy: xy + offset_m)
+    result = sd.change(placed(TOWN), placed(later), distance_only=True)
+    assert changed_km(result) == pytest.approx([0, closed.length / 1000], abs=0.02)
+    assert f"an offset of {np.hypot(*offset_m):.0f} m" in " ".join(result.run["notes"])
+
+
+def test_no_offset_is_found_between_cuts_of_a_regular_grid_or_between_other_streets():
+    grid = grid_lines(km=4, spacing=100, jitter=0)
+    cuts = [clipped(grid, shapely.box(x, -2000, x + 2500, 2000)) for x in (-2050, -550)]
+    unrelated = [
+        grid_lines(km=4, spacing=spacing, jitter=40, seed=spacing) for spacing in (130, 170)
+    ]
+    for pair in (cuts, unrelated):
+        assert not constant_offset_m(*(sd.load(placed(lines)).network for lines in pair)).any()
+
+
+def test_countryside_counts_also_for_a_loaded_city():
+    lane = shapely.LineString([(3000, 0), (3000, 900)])
+    roads = grid_lines(km=8, spacing=1000, jitter=0)
+    dates = [
+        placed([*TOWN, *roads, *new])
+        for new in ([], [shapely.transform(lane, lambda xy: xy + 300)])
+    ]
+    of_files, loaded = sd.change(*dates), sd.change(*map(sd.load, dates))
+    assert changed_km(loaded) == changed_km(of_files) == pytest.approx([0.9, 0], abs=0.02)
 
 
 @pytest.mark.parametrize(("step", "verb"), [(1, "added"), (-1, "removed")])

@@ -70,17 +70,17 @@ def test_sensitivity_cuts_again():
     table, result = summary("sensitivity", three_towns()[::2])
     assert table.loc["morphology", "grids", "4"]["mean_shift"] == 0
     assert "seed" not in table.index.get_level_values("setting")
-    # Three other grids and offsets, two cleanings, and two sizes: 500 m leaves too few tiles.
+    # Three other grids and offsets, two cleanings, and three sizes: 1500 m leaves too few tiles.
     claim = result.tables["survival"].iloc[0]
     assert (claim["claim"], claim["holds"]) == ("Fine and Coarse can be told apart", 10)
-    assert "Too few tiles of 500 m" in " ".join(result.run["notes"])
+    assert "Too few tiles of 1500 m" in " ".join(result.run["notes"])
     assert "under all 10 other settings: 1 of 1 that a pair differs" in findings(result)[0]
     tiles = (
         result.tables["experiment_rates"]
         .query("setting == 'tile_size'")
         .set_index("value")["tiles_a"]
     )
-    assert tiles["750"] > tiles["1000"] > tiles["1500"]
+    assert tiles["500"] > tiles["750"] > tiles["1000"]
 
 
 def test_sensitivity_varies_the_seed_of_a_model_that_has_one():

@@ -29,7 +29,7 @@ VALUES = {
     **{"test_share": 0.5, "training": "joint", "recipe": "plain", "layers": 2, "width": 8},
     **{"epochs": 2, "learning_rate": 0.01, "device": "cuda", "precision": "bfloat16"},
     **{"boundary": "halves.geojson", "min_population": 5, "district_column": "x"},
-    **{"grids": 2, "distance_only": True, "attribute": "number"},
+    **{"grids": 2, "distance_only": True, "attribute": "number", "all_tiles": True},
 }
 # These choose what is run, where, or what is shown, and have tests of their own.
 ELSEWHERE = {
@@ -41,10 +41,11 @@ ELSEWHERE = {
 
 @pytest.fixture
 def files(tmp_path):
-    """Grids with a footway, an island and a stub, so that each option has something to change."""
+    """Grids with a footway, an island, a stub and a hamlet, so that each option changes some."""
     extras = [[(100, 100), (150, 150)], [(0, 0), (10, 10)], [(0, 0), (250, 250)]]
+    hamlet = shapely.transform(grid_lines(km=0.2, spacing=60, jitter=0), lambda xy: xy + 5300)
     for name, lon, dead_ends in (("a", 10, 0), ("b", 20, 0.05), ("later", 10, 0.1)):
-        lines = [*extras, *grid_lines(km=8, spacing=250, jitter=0, dead_ends=dead_ends)]
+        lines = [*extras, *grid_lines(km=8, spacing=250, jitter=0, dead_ends=dead_ends), *hamlet]
         classes = ["footway" if number == 2 else "primary" for number in range(len(lines))]
         frame = placed(lines, lon, highway=classes, number=range(len(lines)))
         frame.to_parquet(tmp_path / f"{name}.parquet")
@@ -79,6 +80,7 @@ def test_an_option_takes_effect_or_is_refused(cli, files, command):
         # Another name for degrees moves no street, and morphology's rates have no seed (groups and
         # tests do), so these show in the record alone.
         is_only_recorded = name == "crs" or (name == "seed" and command != "experiment")
+        is_only_recorded |= (name, command) == ("all_tiles", "change")  # it always takes them all
         assert is_only_recorded or outcome(name) != plain, name
 
 

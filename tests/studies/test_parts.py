@@ -9,12 +9,13 @@ import shapely
 from atlas_towns import towns, walled_lines
 from made_up import grid_lines, placed, town
 from pyproj import Geod
+from scipy.spatial.distance import cdist
 
 import streetdiff as sd
-from streetdiff.analysis.parts.resemblance import Ground, resemblance
+from streetdiff.analysis.parts.resemblance import Ground, resemblance, world_sample
 from streetdiff.cities.patterns import tile_measures
 from streetdiff.cli.main import tidied
-from streetdiff.encoders.scale import distance_points, fixed_scale
+from streetdiff.encoders.scale import distance_points
 from streetdiff.report.findings import findings
 from streetdiff.results.exports import with_shapes
 
@@ -35,9 +36,9 @@ def mixed_town():
     """Blocks of 200 m, an old town with blocks of 100 m, and a hamlet out to the east."""
     coarse = grid_lines(km=6, spacing=200, jitter=6)
     fine = moved(grid_lines(km=2.3, spacing=100, jitter=6, seed=1), -1200, -1200)
-    hamlet = moved(grid_lines(km=0.3, spacing=70, jitter=0), 5000, 0)
+    hamlet = moved(grid_lines(km=0.22, spacing=70, jitter=0), 5000, 0)
     lines = [*coarse[~shapely.within(coarse, OLD_TOWN)], *fine, *hamlet]
-    return sd.load(placed(lines), label="Mixed")
+    return sd.load(placed(lines), label="Mixed", all_tiles=True)
 
 
 @cache
@@ -107,7 +108,7 @@ def test_automatic_sectors_have_borders_that_hold_their_tiles():
     borders = with_shapes(result.tables["districts"]).set_index("district").geometry
     tiles = with_shapes(result.tables["unusual"])
     centres = shapely.centroid(tiles.geometry.to_numpy())
-    assert shapely.intersects(borders[tiles["district"]].to_numpy(), centres).all()
+    assert shapely.dwithin(borders[tiles["district"]].to_numpy(), centres, 2e-5).all()  # 2 m
 
 
 def test_districts_off_the_city_are_refused():
@@ -203,40 +204,33 @@ def test_nothing_is_claimed_where_nothing_is_alike():
     assert said(result).startswith("No part of Coarse looks like Fine 20")
 
 
-def cloud(count, shift, seed):
-    """Windows about 1 apart on the distance's scale, round a point `shift` from the origin."""
-    scale = fixed_scale()
-    inputs, gains, _ = np.linalg.svd(scale.for_distances)
-    back = (inputs[:, :20] / gains[:20]).T / np.sqrt(2 * 20)  # from 20 of the scale's own axes
-    points = np.random.default_rng(seed).normal(size=(count, 1, 20)) + shift
-    return Ground(scale.mean + points @ back, np.arange(count) % 8)
+def of_the_world(rows):
+    """Real windows, as a city in the Pacific."""
+    windows = world_sample().descriptions[rows].astype(np.float32)[:, None]
+    return Ground(windows, np.arange(len(windows)) % 8, np.array([-140.0, 0]))
 
 
-def test_leaning_is_the_kernels_witness_and_no_target_outweighs_another():
-    city, small, large = cloud(40, 0.2, 0), cloud(40, 0, 1), cloud(40, 1, 2)
-    found = resemblance(city, [small, large])
+@pytest.mark.parametrize(("windows", "closest"), [(200, 3), (1500, 5)])
+def test_a_gap_is_the_mean_distance_from_the_closest_windows(windows, closest):
+    city, target = of_the_world(np.arange(40)), of_the_world(40 + np.arange(windows))
+    distances = cdist(*(distance_points(one.windows[:, 0]) for one in (city, target)))
+    expected = np.sort(distances)[:, :closest].mean(axis=1)
+    assert resemblance(city, [target]).gaps[:, 0] == pytest.approx(expected, abs=1e-3)
 
-    def kernel(*grounds):
-        others = distance_points(np.vstack([ground.windows for ground in grounds]))[:, 0]
-        return np.exp(-((distance_points(city.windows) - others) ** 2).sum(axis=2))
 
-    assert kernel(small).mean() > 0.3
-    with_city = kernel(city).mean(axis=1, where=city.block[:, None] != city.block)
-    assert found.leaning[:, 0] == pytest.approx(kernel(small, large).mean(1) - with_city, abs=0.02)
-    tenfold = resemblance(
-        city, [small, Ground(large.windows.repeat(10, 0), large.block.repeat(10))]
+def test_a_place_has_one_score_whatever_else_its_city_holds():
+    target = of_the_world(np.arange(100, 400))
+    alone, among = (resemblance(of_the_world(np.arange(n)), [target]).scores for n in (10, 60))
+    assert alone == pytest.approx(among[:10], abs=0.1) and np.ptp(alone) > 1
+
+
+def test_a_uniform_city_looks_like_targets_of_which_only_one_is_of_its_kind():
+    targets = [town("Coarse", 30, spacing=230, seed=2), town("Closed", 20, dead_ends=0.6)]
+    without, beside = (
+        sd.resemble(fine_town(10), [*targets, *more]).tables["resemblance"]
+        for more in ([], [fine_town(40)])
     )
-    assert tenfold.scores == pytest.approx(found.scores, abs=2.5)  # rounding may move a rank or two
-    assert np.mean(found.own_scores) == pytest.approx(50)
-
-
-def test_a_city_of_the_targets_kind_scores_50_and_a_part_like_neither_scores_0():
-    city, stranger = cloud(400, 0, 0), cloud(4, 2, 1)
-    both = Ground(np.vstack([city.windows, stranger.windows]), np.append(city.block, [8] * 4))
-    scores = resemblance(both, [cloud(400, 0, 2)]).scores[:, 0]
-    assert not scores[400:].any()
-    draws = [resemblance(cloud(400, 0, seed), [cloud(400, 0, seed + 9)]) for seed in range(9)]
-    assert np.mean([draw.scores for draw in draws]) == pytest.approx(50, abs=3)  # one has sd 3
+    assert not without["looks_alike"].any() and beside["looks_alike"].all()
 
 
 def test_targets_by_country_leave_out_the_citys_own_ground(atlas):

@@ -12,6 +12,7 @@ def candidates(yardstick, **rows):
     columns = ["rate", "low", "high", "distance", "rank_low", "common_ground"]
     table = pd.DataFrame(rows.values(), columns=columns).astype({"rank_low": "Int64"})
     unused = dict.fromkeys(["distance_low", "distance_high", "rank_high", "tiles_b"], 0)
+    unused["shares_streets"] = False
     return table.assign(city_a="Own", city_b=list(rows), model="m", yardstick_a=yardstick, **unused)
 
 

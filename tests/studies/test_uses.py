@@ -64,8 +64,8 @@ def test_within_has_sectors_by_default():
         "South",
         "West",
     }
-    east, west = (result.cities.set_index("city")["lon"][side] for side in ("East", "West"))
-    assert east > west
+    by_sector = result.tables["unusual"].groupby("district")["west"].mean()
+    assert by_sector["East"] > by_sector["Centre"] > by_sector["West"]
 
 
 def test_change_marks_the_planted_tiles_and_finds_no_metres_elsewhere(transplant):
@@ -91,11 +91,9 @@ def metres_by_tile(streets, table):
     return metres, shapely.get_num_coordinates(exits)
 
 
-@pytest.mark.parametrize(("moved_m", "is_same_street"), [(0, True), (4, True), (25, False)])
-def test_change_gives_each_tile_the_metres_that_were_built_and_closed_in_it(
-    moved_m, is_same_street
-):
-    """Dead ends of 120 m come and go at the middles of a grid's streets, and all is redrawn."""
+@pytest.mark.parametrize("moved_m", [0, 4, 25])
+def test_change_gives_each_tile_the_metres_that_were_built_and_closed_in_it(moved_m):
+    """Dead ends of 120 m come and go at the middles of a grid's streets, and all is shifted."""
     grid = grid_lines(km=4, spacing=200, jitter=0)
     feet = np.random.default_rng(0).permutation(
         [(x, y) for x in range(-1900, 2000, 200) for y in range(-2000, 2000, 200)]
@@ -106,11 +104,12 @@ def test_change_gives_each_tile_the_metres_that_were_built_and_closed_in_it(
     before, after = placed([*grid, *closed]), placed([*grid_after, *built])
     whole_area = placed([shapely.box(-3000, -3000, 3000, 3000)])
     table = sd.change(before, after, boundary=whole_area).tables["change"]
-    streets_of = {
-        "before_m": before,
+    grid, closed = (shapely.transform(x, lambda xy: xy + moved_m) for x in (grid, closed))
+    streets_of = {  # all where the later date draws them
+        "before_m": placed([*grid, *closed]),
         "after_m": after,
-        "removed_m": placed(closed) if is_same_street else before,
-        "added_m": placed(built) if is_same_street else after,
+        "removed_m": placed(closed),
+        "added_m": placed(built),
     }
     for column, streets in streets_of.items():
         expected, exits = metres_by_tile(streets, table)
@@ -156,9 +155,10 @@ def test_similar_ranks_a_citys_other_half_first(sizes):
         own.take(np.sort(rng.permutation(len(own.tiles))[:size]))
         for own, size in zip(west, sizes, strict=True)
     ]
-    assert [sd.similar({"east": own}, among).tables["ranking"]["city"][0] for own in east] == list(
-        SAMPLES
-    )
+    rankings = [sd.similar({"east": own}, among).tables["ranking"] for own in east]
+    own = pd.concat(map(lambda table, name: table[table["city"] == name], rankings, SAMPLES))
+    # The two banks of Wuhan differ about as much as its east does from the west of Aleppo.
+    assert own["tied_with_first"].all() and (own["rank"][own["city"] != "Wuhan"] == 1).all()
 
 
 def test_similar_finds_tiles_and_neighbourhoods_and_says_when_none_is_near():

@@ -67,10 +67,10 @@ def test_the_urban_area_crosses_a_river_and_leaves_out_a_village():
             grid_lines(km=km, spacing=100), lambda xy: xy + np.array([east, 0])
         )
 
-    streets = placed([*moved(4, -2500), *moved(4, 2500), *moved(2, 9000)])
-    city = sd.load(streets, area="urban", size=26)
+    streets = placed([*moved(4, -2500), *moved(4, 2500), *moved(2, 11_000)])
+    city = sd.load(streets, area="urban", size=30)
     assert city.outlines[:, 0].min() < 9.96 and 10.04 < city.outlines[:, 2].max() < 10.08
-    assert sd.load(streets, area="square", size=26).outlines[:, 2].max() > 10.11
+    assert sd.load(streets, area="square", size=30).outlines[:, 2].max() > 10.11
 
 
 @given(st.integers(15, 400), st.integers(0, 99))

@@ -12,7 +12,7 @@ from pyproj import Proj
 import streetdiff as sd
 from streetdiff.encoders.description import describe_windows, description
 from streetdiff.encoders.scale import rate_points
-from streetdiff.tiles.windows import Fabric, grid_shifts, used_windows
+from streetdiff.tiles.windows import Fabric, enough_junctions, grid_shifts
 
 LINES = grid_lines(km=2.6, spacing=130, jitter=15, dead_ends=0.3)
 CENTRES_M = np.array([[0, 0], [310, -420], [-505, 260], [1200, 1100.0]])
@@ -66,4 +66,5 @@ def test_a_nearly_empty_window_is_used_only_as_its_tiles_fullest():
     far, at_the_edge = [5000, 0], [1820, 0]
     _, cover = laid(LINES, np.array([[0, 0], at_the_edge, far, at_the_edge], float))
     assert 0 < cover.junctions[[1]].sum() < 10
-    assert used_windows(cover, 2).tolist() == [[True, False], [False, True]]
+    is_used = enough_junctions(cover.junctions.sum(axis=1).reshape(2, 2), np.ones((2, 2), bool))
+    assert is_used.tolist() == [[True, False], [False, True]]

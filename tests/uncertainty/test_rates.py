@@ -45,7 +45,12 @@ def test_an_interval_holds_its_rate_and_stays_between_0_and_1(rate, half_width, 
 
 def test_a_rate_of_one_keeps_an_interval_and_a_low_one_is_not_clipped():
     assert row_of(np.ones(100), np.ones(100))["low"] < 0.99
-    assert row_of(np.arange(100) % 10 < 3, np.arange(100) % 10 < 4)["rate"] == pytest.approx(0.35)
+    assert row_of(np.arange(100) < 30, np.arange(100) < 40)["rate"] == pytest.approx(0.35)
+
+
+def test_a_rate_that_is_surely_under_a_half_is_not_given():
+    row = row_of(np.arange(100) % 10 < 3, np.arange(100) % 10 < 1)
+    assert row["shares_streets"] and np.isnan([row["rate"], row["low"], row["high"]]).all()
 
 
 def test_the_papers_score_is_plain_accuracy_with_wilsons_interval():

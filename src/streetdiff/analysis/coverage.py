@@ -21,6 +21,7 @@ _LARGE_MASS_M, _RIM_M = 20_000, 500
 _FRAYED_STREETS = 8  # deep: a cut takes whole streets, or leaves them
 # With fewer ways out and less length, what lies beyond is as likely a new district.
 _LEAST_WAYS_OUT, _MOST_DISTRICT_SHARE = 5, 0.1
+_LEAST_CUT_M, _LEAST_CUT_SHARE = 2000, 0.005  # under both, it is a few streets at the rim
 
 
 @dataclass(frozen=True)
@@ -64,8 +65,11 @@ def overhang(network: Network, lacking: Stretches, other: Network) -> Overhang:
         is_beyond |= is_lacking & (is_reached & (shared_streets < 2))[ends].any(axis=1)
 
     ways_out = (is_beyond & (shared_streets > 0)[ends].any(axis=1)).sum()
-    share = lacking.length_m[is_beyond[street]].sum() / network.length_m.sum()
-    is_cut = ways_out >= _LEAST_WAYS_OUT or share > _MOST_DISTRICT_SHARE
+    beyond_m, whole_m = lacking.length_m[is_beyond[street]].sum(), network.length_m.sum()
+    is_cut = ways_out >= _LEAST_WAYS_OUT and beyond_m >= min(
+        _LEAST_CUT_M, _LEAST_CUT_SHARE * whole_m
+    )
+    is_cut |= beyond_m > _MOST_DISTRICT_SHARE * whole_m
     return Overhang(is_beyond[street], bool(is_cut))
 
 

@@ -92,7 +92,7 @@ def build_city(raw: RawStreets, area: Area | None, reading: Reading, tiling: Til
     table = pd.DataFrame(found.outlines[used], columns=OUTLINE)
     table.insert(0, "tile", found.names[used])
     table = table.join(measure_tiles(found.mapped, tile, found.outlines[used]))
-    notes = [*left_out_note(reasons[in_area]), *raw.notes]
+    notes = [*raw.notes, *left_out_note(reasons[in_area])]
     if tiling.clean != "none":
         notes.append(_cleaning_account(found, used, tiling))
     facts = Facts(

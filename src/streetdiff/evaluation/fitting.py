@@ -30,7 +30,7 @@ class Job:
     members: tuple[str, ...]  # the key of each class's features
     roles: tuple[Array, ...]  # for each class, (fits, tiles) of UNUSED, TRAIN or TEST
     # One for each fit. None for the closed form, whose first row of roles has each tile's block,
-    # or -1 for a tile that is not used. The other rows are those of `blocks_beside`.
+    # or -1 for a tile that is not used. Any other rows are those of `blocks_beside`.
     seeds: tuple[int, ...] | None
 
 

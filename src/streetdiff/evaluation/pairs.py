@@ -68,9 +68,7 @@ class _Plan:
 
         met = meetings(trial.sides, trial.pairs)
         splits = [self._split([side], [side.block])[0] for side in trial.sides]
-        roles = [
-            self._roles([split], [side])[0] for split, side in zip(splits, trial.sides, strict=True)
-        ]
+        roles = [self._roles(split, side) for split, side in zip(splits, trial.sides, strict=True)]
         is_joint = self.traits.many_classes and trial.evaluation.training == "joint"
         joined = []
         for a, b in trial.pairs:
@@ -108,8 +106,13 @@ class _Plan:
         ]
         scores = self._expect(pair, splits, "pair")
         scores.common_ground, scores.failure = meeting.common_ground, meeting.failure
-        if not meeting.failure:
-            self._add(dict(zip(pair, self._roles(splits, sides), strict=True)), [pair])
+        if meeting.failure:
+            return
+        roles = list(map(self._roles, splits, sides))
+        if self._is_closed_form and sides[0].network != sides[1].network:
+            beside = blocks_beside(sides, [split.block for split in splits])
+            roles = list(map(np.vstack, zip(roles, beside, strict=True)))
+        self._add(dict(zip(pair, roles, strict=True)), [pair])
 
     def _split(self, sides: Sequence[Side], blocks: Sequence[Array]) -> list[Split]:
         if self._is_closed_form:
@@ -123,16 +126,10 @@ class _Plan:
         )
         return [splits[order.index(at)] for at in range(len(sides))]
 
-    def _roles(self, splits: Sequence[Split], sides: Sequence[Side]) -> list[Array]:
-        """As `Job.roles` has them, for one side or for two that share their blocks."""
-        if not self._is_closed_form:
-            return list(map(self._roles_by_fold, splits, sides))
-        blocks = [split.block for split in splits]
-        if not all(side.is_on_windows for side in sides):  # tiles share no streets
-            return [block[None] for block in blocks]
-        return list(map(np.vstack, zip(blocks, blocks_beside(sides, blocks), strict=True)))
-
-    def _roles_by_fold(self, split: Split, side: Side) -> Array:
+    def _roles(self, split: Split, side: Side) -> Array:
+        """As `Job.roles` has them."""
+        if self._is_closed_form:
+            return split.block[None]
         roles = np.where(split.fold == np.arange(split.folds)[:, None], TEST, TRAIN).astype(np.int8)
         roles[:, split.fold == CEDED] = UNUSED
         if most := self.trial.most_training_tiles:

@@ -30,7 +30,7 @@ class Side:
     outlines: Array
     tile_size_m: float
     block_km: float  # a part has that of the whole
-    is_on_windows: bool = True  # if not, `windows` describes each tile's own streets
+    network: str = ""  # names the network that its windows lie on; empty if tiles stand for them
     centre: Array | None = None  # of the place that was asked for; None for a file or a district
 
     @cached_property
@@ -63,7 +63,7 @@ class Side:
             self.outlines[rows],
             self.tile_size_m,
             self.block_km,
-            self.is_on_windows,
+            self.network,
         )
 
 
@@ -71,6 +71,7 @@ def sides_of(
     cities: Sequence[City], grids: int, jobs: int | None = None, *, on_windows: bool = True
 ) -> list[Side]:
     """The cities of one study, all described alike."""
+    on_windows = on_windows and all(map(has_windows, cities))
     described = windows_of(cities, grids, jobs, on_windows=on_windows)
     return [
         Side(
@@ -79,7 +80,7 @@ def sides_of(
             city.outlines,
             city.tiling.tile_size,
             city.block_km,
-            on_windows and all(map(has_windows, cities)),
+            city.networks.file_name if on_windows and city.networks else "",
             None if city.facts.centre is None else np.array(city.facts.centre),
         )
         for city, windows in zip(cities, described, strict=True)

@@ -27,8 +27,9 @@ def seed_from(sides: Sequence[Side], seed: int) -> int:
 def blocks_beside(sides: Sequence[Side], blocks: Sequence[Array]) -> list[Array]:
     """For each side, (4, tiles): the block to the east, west, north and south of a tile, or -1.
 
-    Neighbouring windows share streets. In blocks of four tiles or fewer every window has such a
-    neighbour outside, and towns of one pattern would read 0.52. Larger blocks get only -1.
+    Neighbouring windows share streets. On one network, those of the other side do too, which
+    cancels out. Between two files that touch, only a side's own do, and with blocks of four tiles
+    or fewer the parts of one city would read 0.55. Larger blocks get only -1.
     """
     block = np.concatenate(blocks)
     beside = np.full((len(_STEPS), len(block)), -1)

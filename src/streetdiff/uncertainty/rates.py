@@ -15,7 +15,7 @@ from streetdiff.uncertainty.calibration import calibrated_interval, error_factor
 from streetdiff.uncertainty.estimates import Estimates, Terms, joint_freedom, pairs_by_city
 
 SHARED_STREETS = "the two share streets, so there is no rate"
-_BELOW_CHANCE = 0.001  # a p-value: parts of one city fall below 0.5 by luck, and must keep a rate
+_SURELY_BELOW = 1e-4  # a p-value: parts of one city fall below 0.5 by luck, and must keep a rate
 _ONE_SIDED = 0.9  # a gap between the two recalls
 _Z = float(ndtri(0.975))
 _UNKNOWN = ("recall_a", "recall_b", "balanced_accuracy", "majority_baseline", "chance")
@@ -24,7 +24,7 @@ _UNKNOWN = ("recall_a", "recall_b", "balanced_accuracy", "majority_baseline", "c
 def rate_of(scores: PairScores, evaluation: Evaluation) -> dict[str, Any]:
     """The columns of rates.csv. A failed fit has a note and no rate.
 
-    So has a pair whose rate is clearly under 0.5, and `shares_streets` marks it: only a copy of a
+    So has a pair whose rate is surely under 0.5, and `shares_streets` marks it: only a copy of a
     held-out tile on the other side can teach a model the wrong answer.
 
     `chance` is the one-sided p-value of the rate for cities that do not differ.
@@ -53,7 +53,7 @@ def rate_of(scores: PairScores, evaluation: Evaluation) -> dict[str, Any]:
         effective_tiles = 1 / (weights**2 / counts).sum()
         low, high = _wilson_interval(rate, effective_tiles)
         chance = ndtr((baseline - rate) / np.sqrt(baseline * (1 - baseline) / effective_tiles))
-    if 1 - chance < _BELOW_CHANCE and max(high, recalls.mean()) < 0.5:
+    if max(high, recalls.mean()) < 0.5 and 1 - chance < _SURELY_BELOW:
         return row | {"shares_streets": True, "note": SHARED_STREETS}
     known = (*recalls, recalls.mean(), counts.max() / counts.sum(), chance)
     row |= {"rate": rate, "low": low, "high": high} | dict(zip(_UNKNOWN, known, strict=True))

@@ -22,6 +22,8 @@ ALIKE = 25  # from this score on, the match is as good as a quarter of places fi
 WORLD_SAMPLE_FILE = SCALE_FILE.with_name("world_sample.npz")
 # A share, since among the windows of a whole continent anything finds a few that are close.
 _CLOSEST_SHARE, _LEAST_CLOSEST = 1 / 300, 3
+# Few real windows lie further from the world. Two that do must still be close to each other.
+_MOST_WORLD_GAP = 0.9
 _OWN_CITY_M = 30_000  # the world's windows from so near would be the window's own streets
 _MOST_DISTANCES = 4_000_000  # held at a time
 _OWN_TILES, _LEAST_OWN_TILES = 1000, 16  # that are scored: of all the targets, and of each
@@ -118,7 +120,8 @@ def gaps_in_the_world(points: Array, place: Array, world: WorldSample) -> Array:
     """From the closest windows of other cities than that at `place`, by shape alone."""
     is_abroad = great_circle_m(world.places, place) > _OWN_CITY_M
     others = distance_points(world.descriptions[is_abroad].astype(np.float32))
-    return _gaps(points[:, : others.shape[1]], others)
+    gaps: Array = _gaps(points[:, : others.shape[1]], others).clip(max=_MOST_WORLD_GAP)
+    return gaps
 
 
 def closeness(gaps: Array, in_the_world: Array) -> Array:

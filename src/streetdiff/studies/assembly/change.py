@@ -224,7 +224,7 @@ def _beyond(
     elif km >= _LEAST_NOTED_KM:
         study.note(
             f"{km:,.1f} km of the streets of {city.label} lie beyond the edge of {other.label}. "
-            f"Too few streets lead there for that to look like a cut, so they count as {verb}."
+            f"That does not look like a cut, so they count as {verb}."
         )
     return found.is_beyond & found.is_cut
 

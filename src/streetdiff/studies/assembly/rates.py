@@ -6,6 +6,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from streetdiff.analysis.copies import holds_copies
 from streetdiff.analysis.likeness import NO_MODEL_NAME, main_model_of, rank_agreement
 from streetdiff.arrays import Array, group_mean
 from streetdiff.cities.city import City
@@ -72,6 +73,10 @@ def _add_scores(
         for model, of_model in scores.items()
         for (a, b), of_pair in of_model.items()
     )
+    # A small town's rate is too rough to be sure of, but its streets can confirm it.
+    for row in np.flatnonzero(np.maximum(rates["high"], rates["balanced_accuracy"]) < 0.5):
+        a, b = pairs[row % len(pairs)]
+        rates.loc[row, "shares_streets"] = holds_copies(sides[a].tiles, sides[b].tiles)
     rates = without_shared_streets(rates)
     for pair, is_shared in zip(pairs, rates["shares_streets"], strict=False):
         for of_model in scores.values() if is_shared else ():

@@ -93,7 +93,7 @@ def pattern_of(measures: Mapping[str, Array]) -> Array:
     is_one_grid, is_crossing = measures["on_one_grid"] > 0.65, measures["crossing"] > 0.5
     curved, square = measures["curved"], measures["square_corners"]
     # Country lanes and interchanges wind too, but leave ground unserved.
-    is_winding = (curved > 0.4) & (square > 0.5) & (measures["served"] > 0.9)
+    is_winding = (curved > 0.4) & (square > 0.4) & (measures["served"] > 0.9)
     is_curving = is_winding | ((curved > 0.3) & (square > 0.7))
     rules = {
         FRINGE: ~is_built_up(measures),
