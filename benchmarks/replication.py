@@ -9,9 +9,10 @@ MAIN = ("morphology", "edgecnn")
 OTHERS = [model for model in MODELS if model not in MAIN]
 PAPER_SETTINGS = {
     "standard protocol": {},
+    "all tiles": {"all_tiles": True},
     "built-up area": {"area": "urban"},
     "whole square": {"area": "square"},
-    "degree tiles": {"degrees": True},
+    "degree tiles": {"degrees": True, "area": "urban"},
     "random split": {"split": "random", "all_folds": True},
     "one 80/20 split": {"split": "random"},
     "plain accuracy, unweighted": {"balanced": False},
@@ -76,7 +77,8 @@ def protocols():
         "but joint": paper | {"training": "joint"},
         "but joint, at the recipe's own rate": paper
         | {"training": "joint", "learning_rate": 0.002},
-        "but joint, on metric tiles": paper | {"training": "joint", "degrees": False},
+        "but joint, on metric tiles": paper
+        | {"training": "joint", "degrees": False, "all_tiles": True},
         "but joint, balanced": paper | {"training": "joint", "balanced": True},
         "but joint, in block folds": paper | {"training": "joint", "split": "blocks"},
     }.items():

@@ -68,3 +68,13 @@ def test_it_draws_its_report_and_reruns_with_its_models_and_attributes(
     assert again.models == ["morphology", "wl"]
     assert again.run["settings"]["attribute"] == ["traffic"]
     assert again.matrix.loc["Open", "Closed"] > 0.8
+
+
+def test_a_rerun_measures_its_tiles_as_new_ones_are():
+    saved = sd.open_result(STORED / "compare")
+    streets = saved.city("Closed").network.to_geopandas()
+    again = sd.describe([saved, {"New": streets}], attribute=[])
+    old, new = (again.rows_of("tiles", label).set_index("tile") for label in ("Closed", "New"))
+    both = old.index.intersection(new.index)
+    assert len(both) > 10 and len(old) == len(saved.rows_of("tiles", "Closed"))
+    assert old["right_angles"][both].tolist() == pytest.approx(new["right_angles"][both], abs=0.02)

@@ -15,7 +15,7 @@ _SMALLER_SIZES_M = (3000, 2000, 1500, 1000, 750, 600, 500, 400, 300, 250, 200, 1
 def too_few_tiles(city: City, least_tiles: int) -> InputError:
     """The refusal of a city that has fewer tiles than a rate needs."""
     remedies = []
-    if len(city.tiles) + city.facts.tiles_outside_built_up >= least_tiles:
+    if city.request and len(city.tiles) + city.facts.tiles_outside_built_up >= least_tiles:
         remedies.append("--all-tiles")
     if city.request and not city.facts.precut and (size_m := tile_size_for(city, least_tiles)):
         remedies.append(f"--tile-size {size_m}")

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
+from streetdiff.cities.facts import Facts
 from streetdiff.models import MODULE_OF
 from streetdiff.models.catalogue import built_in
 from streetdiff.models.traits import traits_of
@@ -121,10 +122,24 @@ def _streets(result: Result) -> list[str]:
         f"{record.streetdiff_version}, after the method of {_DOI}.",
         f"Area: {_by_value({label: facts.area for label, facts in sources.items()})}.",
         f"The streets {' or '.join(cleanings)}, and {tiles}. Each tile is its largest connected "
-        "part; tiles with under 10 streets were left out. Classic indicators were computed before "
-        "cleaning.",
+        "part. Classic indicators were computed before cleaning.",
+        f"Tiles: {_by_value({label: _ground(facts) for label, facts in sources.items()})}.",
         _dates(result),
     ]
+
+
+def _ground(facts: Facts) -> str:
+    all_tiles = facts.reading.get("all_tiles")  # None up to format 2, which had no such rule
+    if facts.precut or all_tiles is None:
+        return "those with 10 streets or more"
+    if all_tiles and facts.keeps_countryside:
+        return "all with 10 streets or more, or 4 among large blocks"
+    if facts.keeps_countryside:
+        return "those clear of the data's edge with 10 streets or more, or 4 among large blocks"
+    return (
+        "the built-up ones clear of the data's edge, where built up means 20 junctions to the km², "
+        "or closed city blocks of up to 20 ha"
+    )
 
 
 def _patterns(result: Result) -> Iterator[str]:

@@ -71,7 +71,7 @@ def change(
     study = Study(cities, model, options, progress, arrange=arrange, uses_atlas=True)
     study.entries = list(map(_with_all_tiles, study.entries))
     study.prepare(len(cities))
-    study.check_comparable()
+    study.check_comparable(has_rates=False)  # only the common ground can have any
     tables = change_tables(study)
     has_rate = min(len(city.tiles) for city in study.cities) >= LEAST_TILES
     if study.attribute and not has_rate:

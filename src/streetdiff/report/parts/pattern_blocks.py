@@ -3,6 +3,7 @@
 import pandas as pd
 
 from streetdiff.report.content import Block, ByCategory, Column, Key, Shares, Table
+from streetdiff.report.parts.patterns import shown_mixes
 from streetdiff.report.pattern_colours import PATTERN_COLOURS
 from streetdiff.results.result import Result
 from streetdiff.tiles.patterns.rules import PATTERNS
@@ -40,4 +41,4 @@ def mix_table(result: Result) -> Table:
         Column("pattern", "Street pattern"),
         Column("share", "Share of its tiles (95% interval)", "{:.0%}", ("low", "high")),
     ]
-    return Table("Street patterns", result.tables.get("patterns", pd.DataFrame()), columns)
+    return Table("Street patterns", shown_mixes(result), columns)

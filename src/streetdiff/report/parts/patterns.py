@@ -8,19 +8,24 @@ from streetdiff.analysis.patterns.mix import STRAIGHT, TILES
 from streetdiff.report.parts.exhibits import Exhibit
 from streetdiff.report.wording import MISSING, intervals, listed, spanning
 from streetdiff.results.result import Result
-from streetdiff.tiles.patterns.rules import PATTERNS
+from streetdiff.tiles.patterns.rules import FRINGE
 
 _MOST_CITIES, _MOST_COLUMNS, _MOST_PATTERNS = 8, 4, 3
 _PERCENT, _WORTH_NAMING = "{:.0%}", 0.1
 
 
-def _mixes(result: Result) -> pd.DataFrame:
-    return result.tables.get("patterns", pd.DataFrame(columns=["city", "pattern", "basis"]))
+def shown_mixes(result: Result) -> pd.DataFrame:
+    """Without fringe where there is none, as when the countryside was left out."""
+    mixes = result.tables.get(
+        "patterns", pd.DataFrame(columns=["city", "pattern", "share", "basis"])
+    )
+    is_fringe = mixes["pattern"] == FRINGE
+    return mixes if mixes["share"][is_fringe].any() else mixes[~is_fringe]
 
 
 def of_mixes(result: Result) -> Iterator[str]:
     """A sentence for each of the first cities."""
-    mixes = _mixes(result)
+    mixes = shown_mixes(result)
     labels = mixes["city"].unique()
     for label in labels[:_MOST_CITIES]:
         mix = result.rows_of("patterns", label).nlargest(_MOST_PATTERNS, "share")
@@ -34,7 +39,7 @@ def of_mixes(result: Result) -> Iterator[str]:
 
 def limits(result: Result, labels: list[str]) -> Iterator[str]:
     """What the sources of these cities could not show."""
-    mixes = _mixes(result)
+    mixes = shown_mixes(result)
     for basis, cause in (
         (STRAIGHT, "The streets of {} are drawn as straight lines"),
         (TILES, "The patterns of {} are rough, since only single tiles are known"),
@@ -49,28 +54,29 @@ def limits(result: Result, labels: list[str]) -> Iterator[str]:
 
 def of_pair(result: Result, city_a: str, city_b: str) -> str:
     """Sentences, after a space, on how two cities' patterns differ. Empty if none is shown to."""
-    if not len(_mixes(result)) or not (difference := result.explain_patterns(city_a, city_b)):
+    if not len(shown_mixes(result)) or not (difference := result.explain_patterns(city_a, city_b)):
         return ""
     return " ".join(["", f"{difference}.", *limits(result, [city_a, city_b])])
 
 
 def mix_table(result: Result) -> dict[str, pd.DataFrame]:
     """A column for each city, with intervals, or a row for each of many."""
-    mixes = _mixes(result)
+    mixes = shown_mixes(result)
     if mixes.empty:
         return {}
     labels, title = mixes["city"].unique(), "Street patterns, as shares of the tiles"
+    names = mixes["pattern"].unique().tolist()
     if len(labels) > _MOST_COLUMNS:
         cells = mixes["share"].map(_PERCENT.format).where(mixes["share"].notna(), MISSING)
-        table = pd.DataFrame(cells.to_numpy().reshape(len(labels), -1), columns=list(PATTERNS))
+        table = pd.DataFrame(cells.to_numpy().reshape(len(labels), -1), columns=names)
         return {title: pd.DataFrame({"city": labels}).join(table)}
     cells = intervals(mixes, "share", "low", "high", _PERCENT).to_numpy().reshape(len(labels), -1)
-    table = pd.DataFrame(cells.T, pd.Index(list(PATTERNS), name=" "), labels)
+    table = pd.DataFrame(cells.T, pd.Index(names, name=" "), labels)
     return {f"{title}, with 95% intervals": table.reset_index()}
 
 
 def pattern_exhibits(result: Result) -> Iterator[Exhibit]:
-    if len(_mixes(result)):
+    if len(shown_mixes(result)):
         yield Exhibit("patterns", "files", "The street pattern of each tile.", "pattern_map")
         caption = "A typical tile of each pattern, from the city that has most of it."
         yield Exhibit("pattern-examples", "files", caption, "pattern_examples")

@@ -13,6 +13,7 @@ from streetdiff.sources import files
 from streetdiff.sources.osm.where import is_about
 from streetdiff.sources.request import Request
 from streetdiff.studies.setup.effects import reading_options
+from streetdiff.tiles.properties import tile_properties
 
 TILING = ("clean", "tile_size", "degrees", "grid_offset")
 _FOR_EVERY_CITY = ("area", "size", "all_tiles", "network", "largest_component")
@@ -63,6 +64,13 @@ def read_like_saved(
     if request.place is None and inherited.get("area") == "admin":
         del inherited["area"]  # only a place has one
     return replace(request, reading=replace(request.reading, **inherited))
+
+
+def with_present_properties(city: City) -> City:
+    """Up to format 2, a saved tile's angles were counted within other limits than a new one's."""
+    if city.facts.from_study is None or "all_tiles" in city.facts.reading:
+        return city
+    return replace(city, table=city.table.assign(**tile_properties(city.tiles)))
 
 
 def as_asked(city: City, tiling: Mapping[str, Any], given: Mapping[str, Any]) -> City | Request:

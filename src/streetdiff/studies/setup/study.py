@@ -126,7 +126,9 @@ class Study:
             self.note("The saved tiles are in metres, and stay so under the paper's protocol.")
         self.settings = replace(self.settings, tiling=tiling)
         self.entries = [
-            saved.as_asked(entry, asked, given) if isinstance(entry, City) else entry
+            saved.as_asked(saved.with_present_properties(entry), asked, given)
+            if isinstance(entry, City)
+            else entry
             for entry in self.entries
         ]
 
@@ -199,29 +201,27 @@ class Study:
                 f"Tiles cut in different ways always differ ({listed}). Load all alike."
             )
 
-    def check_comparable(self) -> None:
+    def check_comparable(self, *, has_rates: bool = True) -> None:
         """Refuse tiles that were not cut alike, and say what else colours a rate."""
         self.check_cut_alike()
         if self.cities is not self._checked:  # parts of a city have gaps of their own
             self.cities = self._checked = self.with_attributes(self.cities)
-        if few := [city.label for city in self.cities if len(city.tiles) < FEW_TILES]:
+        few = [city.label for city in self.cities if len(city.tiles) < FEW_TILES]
+        if few and has_rates:
             listed = ("; " if any("," in label for label in few) else ", ").join(few)
             self.note(f"Under {FEW_TILES} tiles, so rates are less sure and read low: {listed}.")
         kinds = Counter(city.facts.kind for city in self.cities)
         if len(kinds) > 1:
             self.note(
-                "The cities come from different kinds of source "
-                f"({', '.join(kinds)}), so part of a "
-                "rate may be the mapping and not the streets. To measure that part, compare the "
-                "file with OpenStreetMap on the same ground: give the file and the place, with "
-                "--boundary OUTLINE. A rate near 0.5 there means that the mapping matters little."
+                f"The cities come from different kinds of source ({', '.join(kinds)}). If those "
+                "count other lines as streets, such as alleys, that is part of the difference."
             )
         if len({has_windows(city) for city in self.cities}) > 1:
             self.note(
                 "A city saved by streetdiff 0.1 has only its tiles' streets, so all are described "
                 "from their tiles alone. Rates read higher from the cities' sources."
             )
-        self.note_unlike_ground(self.cities)
+        self._note_unlike_ground()
         for what, values in (
             ("cleaned", {city.tiling.clean for city in self.cities}),
             ("read", {city.facts.network for city in self.cities}),
@@ -231,10 +231,9 @@ class Study:
                     f"The cities were {what} in different ways ({', '.join(sorted(values))})."
                 )
 
-    def note_unlike_ground(self, cities: Sequence[City]) -> None:
-        """Say so where only some of these cities keep their countryside."""
-        rural = [city.label for city in cities if city.facts.keeps_countryside]
-        if 0 < len(rural) < len(cities):
+    def _note_unlike_ground(self) -> None:
+        rural = [city.label for city in self.cities if city.facts.keeps_countryside]
+        if 0 < len(rural) < len(self.cities):
             more = f" and {len(rural) - 3:,} more" if len(rural) > 3 else ""
             self.note(
                 f"The countryside is kept for {'; '.join(rural[:3])}{more}, and left out for the "

@@ -44,9 +44,10 @@ def compared_tiles(result: Result) -> pd.DataFrame:
 
 def totals_by_tile(result: Result) -> pd.DataFrame:
     """The metres of all steps together."""
-    return (
-        compared_tiles(result).groupby(["tile", *OUTLINE], sort=False)[METRES].sum().reset_index()
-    )
+    tiles = compared_tiles(result)
+    tiles = tiles.assign(left_out_m=tiles.get("left_out_m", 0))  # format 2 took whole tiles only
+    by_tile = tiles.groupby(["tile", *OUTLINE], sort=False)
+    return by_tile[[*METRES, "left_out_m"]].sum().reset_index()
 
 
 def most_changed(result: Result) -> pd.DataFrame:

@@ -97,6 +97,8 @@ def _maps(result: Result) -> list[Map]:
     figures = {
         f"Streets {verb}": tiles[f"{verb}_m"].map(length_text) for verb in ("added", "removed")
     }
+    if tiles["left_out_m"].any():
+        figures["Streets beyond the common ground"] = tiles["left_out_m"].map(length_text)
     plain = Map("", result.labels[-1:], tiles=tiles, figures=figures)
     listing = replace(plain, places=places.on_map(most, texts), places_title="Where most changed")
     by_tile = replace(plain, title="How much changed in each tile", shades=_shades(tiles))
