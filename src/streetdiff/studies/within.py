@@ -81,6 +81,10 @@ def within(
         raise InputError(f"within takes one city, and got {len(study.entries)}. Name one.")
     study.prepare(1)
     whole = study.cities[0]
+    if not len(whole.tiles) and whole.facts.tiles_outside_built_up:
+        raise InputError(
+            f"{whole.label} has no built-up tile. Use --all-tiles, or give more ground."
+        )
     if not len(whole.tiles):
         raise InputError(f"{whole.label} has too few streets for one tile. Give more ground.")
     borders = sector_borders(whole) if polygons is None else polygons

@@ -74,7 +74,7 @@ def _add_scores(
         for (a, b), of_pair in of_model.items()
     )
     # A small town's rate is too rough to be sure of, but its streets can confirm it.
-    for row in np.flatnonzero(np.maximum(rates["high"], rates["balanced_accuracy"]) < 0.5):
+    for row in np.flatnonzero(np.maximum(rates["high"], rates["balanced_accuracy"]) < 0.5).tolist():
         a, b = pairs[row % len(pairs)]
         rates.loc[row, "shares_streets"] = holds_copies(sides[a].tiles, sides[b].tiles)
     rates = without_shared_streets(rates)
