@@ -76,10 +76,10 @@ def cut_by_users():
         streets = city.network.to_geopandas().geometry
         return sd.load(streets[streets.intersects(polygon)])
 
-    for read in (by_boundary, as_file):
+    for read, trials in ((by_boundary, 40), (as_file, 300)):
         pairs = (
             [read(source, city, ground(city, rows)) for rows in deal(city, (1, 1), rng)]
-            for source, city in in_turn(cities_of(50, 120), 40)
+            for source, city in in_turn(cities_of(50, 120), trials)
         )
         print_coverage(read.__name__, (p for p in pairs if min(len(c.tiles) for c in p) >= 15))
 

@@ -66,10 +66,9 @@ def overhang(network: Network, lacking: Stretches, other: Network) -> Overhang:
 
     ways_out = (is_beyond & (shared_streets > 0)[ends].any(axis=1)).sum()
     beyond_m, whole_m = lacking.length_m[is_beyond[street]].sum(), network.length_m.sum()
-    is_cut = ways_out >= _LEAST_WAYS_OUT and beyond_m >= min(
-        _LEAST_CUT_M, _LEAST_CUT_SHARE * whole_m
-    )
-    is_cut |= beyond_m > _MOST_DISTRICT_SHARE * whole_m
+    is_frayed = ways_out >= _LEAST_WAYS_OUT
+    is_long = beyond_m >= min(_LEAST_CUT_M, _LEAST_CUT_SHARE * whole_m)
+    is_cut = (is_frayed and is_long) or beyond_m > _MOST_DISTRICT_SHARE * whole_m
     return Overhang(is_beyond[street], bool(is_cut))
 
 

@@ -71,15 +71,11 @@ def build_city(raw: RawStreets, area: Area | None, reading: Reading, tiling: Til
     is_urban = area is not None and area.kind == "urban"
     rule = GroundRule.of(reading, tiling, area.box.centre if area and is_urban else None)
     edge = np.zeros((0, 2)) if is_precut else data_edge(found.cleaned)
-    reasons = np.full(len(in_area), _TOO_FEW_STREETS, object)
-    measures: Measures = {}
     if is_precut:  # without the streets round it, nothing says what ground a tile is
-        reasons[_cut(found, in_area, is_precut).kept] = USED
+        reasons = np.where(_cut(found, in_area, is_precut).kept, USED, _TOO_FEW_STREETS)
+        measures: Measures = {}
     else:
-        rows, measures = _measured_tiles(found, in_area, tiling, edge)
-        if len(rows):
-            reasons[rows] = rule.reasons(found.outlines[rows], measures)
-        measures = {name: values[reasons[rows] == USED] for name, values in measures.items()}
+        reasons, measures = _judged_tiles(found, in_area, rule, tiling, edge)
     used = reasons == USED
     _check_tile_count(int(used.sum()))
     made = _cut(found, used, is_precut)
@@ -114,17 +110,23 @@ def build_city(raw: RawStreets, area: Area | None, reading: Reading, tiling: Til
     return City("", made.tiles, made.points, table, left_out, facts, networks, surveyed=measures)
 
 
-def _measured_tiles(
-    found: _Candidates, in_area: Array, tiling: Tiling, edge: Array
+def _judged_tiles(
+    found: _Candidates, in_area: Array, rule: GroundRule, tiling: Tiling, edge: Array
 ) -> tuple[Array, Measures]:
-    """The numbers of the candidates that have streets enough for a tile, and their measures."""
+    """Why each candidate is left out, or `USED`, and the measures of those that are used."""
+    reasons = np.full(len(in_area), _TOO_FEW_STREETS, object)
     made = _cut(found, in_area, is_precut=False)
     rows, streets = np.flatnonzero(made.kept), np.diff(made.tiles.street_offsets)
     if not len(rows):
-        return rows, {}
+        return reasons, {}
     measures = measure_ground(Survey(found.cleaned), found.outlines[rows], tiling.tile_size, edge)
+
+    def measures_of(is_chosen: Array) -> Measures:
+        return {name: values[is_chosen] for name, values in measures.items()}
+
     is_tile = (streets >= LEAST_STREETS) | has_large_blocks(measures)
-    return rows[is_tile], {name: values[is_tile] for name, values in measures.items()}
+    reasons[rows[is_tile]] = rule.reasons(found.outlines[rows[is_tile]], measures_of(is_tile))
+    return reasons, measures_of(reasons[rows] == USED)
 
 
 def _check_streets(count: int, area: Area | None, reading: Reading) -> None:

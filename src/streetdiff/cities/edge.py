@@ -1,4 +1,4 @@
-"""Find where a network's data stops although its city goes on.
+"""Find where a network's data stops although its city goes on, and keep windows off that edge.
 
 A download ends at a box or a border, and streets that cross it are left as loose ends. A coast has
 few such ends, and a fringe thins out before it stops.
@@ -116,10 +116,11 @@ def lay_windows(
             fabric.junctions_round(at, tile_size_m) for at in (centres[rows], pushed)
         )
         # The edge is a line, and has no sides. But beyond it, a window is far emptier than on it.
-        is_inside = then_held >= np.where(clear[rows] < 1, held, 0).max(axis=1, keepdims=True) / 2
-        centres[rows] = np.where(is_inside[..., None], pushed, centres[rows])
         is_cut = clear[rows] < 1
-        clear[rows] = np.where(is_inside, clearance(pushed, edge, tile_size_m), is_cut - 1.0)
+        is_inside = then_held >= np.where(is_cut, held, 0).max(axis=1, keepdims=True) / 2
+        centres[rows] = np.where(is_inside[..., None], pushed, centres[rows])
+        of_those_beyond = np.where(is_cut, 0, -1)
+        clear[rows] = np.where(is_inside, clearance(pushed, edge, tile_size_m), of_those_beyond)
     best = clear.max(axis=1)
     return LaidWindows(centres, clear >= best.clip(max=1)[:, None], best >= 1)
 

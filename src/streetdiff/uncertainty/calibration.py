@@ -10,7 +10,7 @@ import numpy as np
 from streetdiff.arrays import Array
 
 # True rates, and the factor at each. It runs straight between them, and level beyond.
-_BY_MODEL = {"morphology": ((0.5, 0.7, 0.85), (1.55, 1.2, 0.86))}
+_BY_MODEL = {"morphology": ((0.5, 0.7, 0.85), (1.55, 1.3, 0.93))}
 _OTHER_MODELS = (0.5, 0.75), (1.3, 1.1)
 
 

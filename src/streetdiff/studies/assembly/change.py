@@ -99,12 +99,14 @@ def _step(
     lacking = [Stretches.of(lengths, verb) for verb in _VERBS]
     lacking = [stretches.take(is_stored[find(stretches.cell, cells)]) for stretches in lacking]
     # An area is cut from each source where that lies, so an offset leaves their rims unequal.
-    if _have_one_area(before, after) and not offset_m.any():
-        is_beyond = [np.zeros(len(stretches.cell), bool) for stretches in lacking]
-    else:
-        is_beyond = [_beyond(study, cities, networks, time, lacking[time]) for time in (0, 1)]
-    beyond = list(map(Stretches.take, lacking, is_beyond))
-    changed = list(map(Stretches.take, lacking, map(np.logical_not, is_beyond)))
+    is_same_ground = _have_one_area(before, after) and not offset_m.any()
+    changed, beyond = [], []
+    for time, stretches in enumerate(lacking):
+        is_beyond = np.zeros(len(stretches.cell), bool)
+        if not is_same_ground and not _is_entry(cities[1 - time]):  # an entry's ground is its tiles
+            is_beyond = _beyond(study, cities, networks, time, stretches)
+        changed.append(stretches.take(~is_beyond))
+        beyond.append(stretches.take(is_beyond))
     removed, added, had_beyond, has_beyond = (
         group_sum(find(stretches.cell, cells), stretches.length_m, len(cells))
         for stretches in (*changed, *beyond)
@@ -116,12 +118,8 @@ def _step(
             f"{before.label} and {after.label} cover different ground. "
             "Give the area that both cover with --boundary FILE."
         )
-    old, new = (
-        pd.DataFrame(whole_tile_points(city), city.table["tile"]).reindex(names).to_numpy(float)
-        for city in cities
-    )
     # Cleaning lets a change next door stir a description, so the same streets count as 0 outright.
-    distance = np.where(added + removed > 0, np.linalg.norm(new - old, axis=1), 0)
+    distance = np.where(added + removed > 0, _descriptor_distances(cities, names), 0)
     middles = np.vstack(list(map(Stretches.middles, beyond, networks)))
     table = pd.DataFrame(grid.outlines(cells), columns=OUTLINE)
     table.insert(0, "tile", names)
@@ -140,6 +138,16 @@ def _step(
     _note_missing_classes(study, before, networks[0], streets[streets["change"] == "added"])
     _note_missing_classes(study, after, networks[1], streets[streets["change"] == "removed"])
     return table, streets
+
+
+def _descriptor_distances(cities: tuple[City, City], tiles: pd.Index) -> Array:
+    """Between the two dates, for the tiles of these names. NaN where a date lacks one."""
+    old, new = (
+        pd.DataFrame(whole_tile_points(city), city.table["tile"]).reindex(tiles).to_numpy(float)
+        for city in cities
+    )
+    distances: Array = np.linalg.norm(new - old, axis=1)
+    return distances
 
 
 def _note_missing_classes(
@@ -211,8 +219,6 @@ def _beyond(
 ) -> Array:
     """Which of the stretches that only one date has lie on ground that the other does not cover."""
     city, other, verb = cities[time], cities[1 - time], _VERBS[time]
-    if _is_entry(other):  # its ground is known: its tiles
-        return np.zeros(len(lacking.cell), bool)
     found = overhang(networks[time], lacking, networks[1 - time])
     km = lacking.length_m[found.is_beyond].sum() / 1000
     if found.is_cut:
