@@ -113,4 +113,4 @@ def test_tiles_cut_in_different_ways_are_refused_and_mixed_sources_flagged():
     with pytest.raises(sd.InputError, match="different ways"):
         sd.compare([town("Fine", 10), sd.load(grid_city(20), tile_size=500)])
     notes = sd.compare([town("Fine", 10), grid_city(20).assign(highway="primary")]).run["notes"]
-    assert any("may be the mapping" in note for note in notes)
+    assert any("different kinds of source" in note for note in notes)
