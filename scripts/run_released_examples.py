@@ -38,6 +38,7 @@ NOT_RUN = {
     "dask scheduler": "starts a server",
     "tcp://HOST": "needs a cluster's address",
     "SLURMCluster": "needs SLURM",
+    "import osmnx": "OSMnx would call the public servers",
     "--cities gawc30": "trains 435 neural networks on 30 downloads",
 }
 CENTRES = {
