@@ -75,6 +75,12 @@ def find(ids: Array, sorted_ids: Array) -> Array:
     return np.where(sorted_ids[position] == ids, position, -1)
 
 
+def renumbered(numbers: Array, is_kept: Array) -> Array:
+    """Each of `numbers` counted among the kept items only. -1 for any other item, and for -1."""
+    new: Array = np.append(np.where(is_kept, np.cumsum(is_kept) - 1, -1), -1)[numbers]
+    return new
+
+
 def pair_key(pairs: Array) -> Array:
     """One integer for each unordered pair of indices."""
     first, second = pairs.astype(np.int64).T

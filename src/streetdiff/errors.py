@@ -68,6 +68,12 @@ class FitError(StreetdiffError):
     """
 
 
+def some_of(names: list[str], most: int, separator: str = "; ") -> str:
+    """The first names for a message, and how many more there are."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return separator.join(names[:most]) + rest
+
+
 def check_choice(what: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"Unknown {what} {value!r}. Choose from: {', '.join(choices)}.")

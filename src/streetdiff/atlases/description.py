@@ -8,7 +8,7 @@ from scipy.spatial import Delaunay
 
 from streetdiff.arrays import Array
 from streetdiff.atlases.ground import Ground, ground_arrays
-from streetdiff.cities.ground import USED, GroundRule, measure_ground
+from streetdiff.cities.ground import is_used_by_default
 from streetdiff.cities.windows import describe_ground
 from streetdiff.encoders.scale import mean_of_windows
 from streetdiff.geometry.paths import Paths
@@ -16,7 +16,6 @@ from streetdiff.network.container import Network
 from streetdiff.settings import Evaluation, Tiling
 from streetdiff.tiles.blocks import block_side_km, blocks_of
 from streetdiff.tiles.grid import Grid, centres_of
-from streetdiff.tiles.patterns.rules import Survey
 from streetdiff.tiles.properties import tile_properties
 from streetdiff.tiles.windows import Fabric
 from streetdiff.uncertainty.distances import Profile
@@ -29,9 +28,7 @@ _ROUNDING = 2e-3  # other processors round otherwise, and descriptions are kept 
 
 def tiles_in_use(ground: Ground, tile_size_m: float) -> Array:
     """Marks the stored tiles that this code's rule of ground keeps. Another release may differ."""
-    measures = measure_ground(Survey(ground.network), ground.outlines, tile_size_m, ground.edge)
-    is_used: Array = GroundRule().reasons(ground.outlines, measures) == USED
-    return is_used
+    return is_used_by_default(ground.network, ground.outlines, tile_size_m, ground.edge)
 
 
 def describe_entry(ground: Ground, tile_size_m: float) -> dict[str, Array]:

@@ -9,10 +9,10 @@ from streetdiff.atlases.description import describe_entry
 from streetdiff.atlases.ground import Ground, ground_arrays
 from streetdiff.atlases.members import to_bytes
 from streetdiff.cache import pack_json
-from streetdiff.cities.city import OUTLINE, City
+from streetdiff.cities.city import OUTLINE, City, on_less_ground
 from streetdiff.cities.districts.polygons import NetworkByTile
 from streetdiff.cities.edge import clearance, data_edge
-from streetdiff.cities.ground import USED, GroundRule, measure_ground
+from streetdiff.cities.ground import is_used_by_default
 from streetdiff.cities.measure import measure_area
 from streetdiff.cities.windows import has_windows
 from streetdiff.errors import InputError
@@ -21,7 +21,6 @@ from streetdiff.network.container import Network
 from streetdiff.network.packed import PackedNetworks
 from streetdiff.tiles.blocks import LEAST_TILES
 from streetdiff.tiles.grid import Grid, centres_of, sides_m
-from streetdiff.tiles.patterns.rules import Survey
 from streetdiff.tiles.properties import PROPERTIES
 
 _DENSE_STREETS_PER_KM2 = 40
@@ -33,16 +32,14 @@ def without_countryside(city: City) -> City:
     It may be left with no tiles. Its indicators stay those of the whole.
     """
     assert city.networks is not None
-    has_edge = "all_tiles" in city.facts.reading  # a result of format 2 has no edge
+    has_edge = not city.facts.predates_ground_rule
     if not len(city.tiles) or (has_edge and not city.facts.keeps_countryside):
         return city
     cleaned = city.networks.cleaned()
     edge = city.networks.edge() if has_edge else data_edge(cleaned)
-    measures = measure_ground(Survey(cleaned), city.outlines, city.tiling.tile_size, edge)
-    is_used = GroundRule().reasons(city.outlines, measures) == USED
+    is_used = is_used_by_default(cleaned, city.outlines, city.tiling.tile_size, edge)
     return replace(
-        city.take(np.flatnonzero(is_used)).with_facts(keeps_countryside=False, block_km=None),
-        left_out=np.vstack([city.left_out, city.outlines[~is_used]]),
+        on_less_ground(city, is_used).with_facts(keeps_countryside=False),
         networks=PackedNetworks.of(city.network, cleaned, edge),
     )
 

@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from streetdiff.arrays import Array, distinct, find, offsets_of, owner_of
+from streetdiff.arrays import Array, distinct, find, offsets_of, owner_of, renumbered
 from streetdiff.geometry.earth import metres_per_degree, offset_m, on_sphere_m, unwrap
 from streetdiff.geometry.paths import Paths
 from streetdiff.network.container import Network
@@ -40,8 +40,8 @@ class Ground:
 
     def take(self, is_kept: Array) -> "Ground":
         """Only the tiles that are marked. The streets of the others join the margin."""
-        number = np.append(np.where(is_kept, np.cumsum(is_kept) - 1, -1), -1)
-        return Ground(self.network, number[self.tile], self.outlines[is_kept], self.edge)
+        tile = renumbered(self.tile, is_kept)
+        return Ground(self.network, tile, self.outlines[is_kept], self.edge)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:

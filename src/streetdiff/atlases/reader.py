@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,7 @@ from streetdiff.atlases.description import describe_entry, is_described_alike, t
 from streetdiff.atlases.ground import Ground
 from streetdiff.atlases.members import ENTRIES, PROBE, VECTORS, from_bytes
 from streetdiff.atlases.search import find_entry
-from streetdiff.cities.city import OUTLINE, City
+from streetdiff.cities.city import OUTLINE, City, on_less_ground
 from streetdiff.cities.facts import Facts
 from streetdiff.cities.ground import COUNTRYSIDE, left_out_note
 from streetdiff.encoders.scale import SCALE_FILE
@@ -156,10 +155,7 @@ class Atlas:
         if all_tiles or is_used.sum() < LEAST_TILES:
             return city.with_facts(keeps_countryside=True)
         notes = [*left_out_note(np.full((~is_used).sum(), COUNTRYSIDE)), *facts.notes]
-        return replace(
-            city.take(np.flatnonzero(is_used)).with_facts(notes=notes, block_km=None),
-            left_out=np.vstack([city.left_out, city.outlines[~is_used]]),
-        )
+        return on_less_ground(city, is_used).with_facts(notes=notes)
 
     def _facts(self, entry: pd.Series) -> Facts:
         origin = entry["origin"] or entry["source"]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from streetdiff import limits
-from streetdiff.arrays import Array, find
+from streetdiff.arrays import Array, find, renumbered
 from streetdiff.cities.city import OUTLINE, City
 from streetdiff.cities.edge import data_edge
 from streetdiff.cities.facts import Facts
@@ -70,18 +70,19 @@ def build_city(raw: RawStreets, area: Area | None, reading: Reading, tiling: Til
         in_area = area.holds(centres_of(found.outlines))
     is_urban = area is not None and area.kind == "urban"
     rule = GroundRule.of(reading, tiling, area.box.centre if area and is_urban else None)
-    edge = np.zeros((0, 2)) if is_precut else data_edge(found.cleaned)
     if is_precut:  # without the streets round it, nothing says what ground a tile is
-        reasons = np.where(_cut(found, in_area, is_precut).kept, USED, _TOO_FEW_STREETS)
+        edge, made = np.zeros((0, 2)), _cut(found, in_area, is_precut)
+        reasons = np.where(made.kept, USED, _TOO_FEW_STREETS)
         measures: Measures = {}
     else:
+        edge = data_edge(found.cleaned)
         reasons, measures = _judged_tiles(found, in_area, rule, tiling, edge)
+        made = _cut(found, reasons == USED, is_precut)
     used = reasons == USED
     _check_tile_count(int(used.sum()))
-    made = _cut(found, used, is_precut)
 
-    tile = _renumbered(found.mapped_tile, used)
-    is_in_city = _renumbered(found.mapped_tile, used | (reasons == AT_THE_EDGE)) >= 0
+    tile = renumbered(found.mapped_tile, used)
+    is_in_city = renumbered(found.mapped_tile, used | (reasons == AT_THE_EDGE)) >= 0
     network = _network_of_area(raw, found.mapped, area, is_in_city)
     network = network.largest_component() if reading.largest_component else network
     _check_streets(len(network.paths), area, reading)
@@ -189,13 +190,8 @@ def _joined(networks: list[Network]) -> tuple[Network, Array]:
     return whole, np.repeat(np.arange(len(networks)), [len(n.junctions) for n in networks])
 
 
-def _renumbered(tile: Array, chosen: Array) -> Array:
-    numbers: Array = np.append(np.where(chosen, np.cumsum(chosen) - 1, -1), -1)[tile]
-    return numbers
-
-
 def _cut(found: _Candidates, chosen: Array, is_precut: bool) -> Cut:
-    tile = np.where(_renumbered(found.cleaned_tile, chosen) >= 0, found.cleaned_tile, -1)
+    tile = np.where(renumbered(found.cleaned_tile, chosen) >= 0, found.cleaned_tile, -1)
     least = LEAST_STREETS if is_precut else LEAST_AMONG_LARGE_BLOCKS
     return cut(found.cleaned, tile, found.outlines, square=not is_precut, least_streets=least)
 
@@ -214,7 +210,7 @@ def _network_of_area(
 
 def _cleaning_account(found: _Candidates, used: Array, tiling: Tiling) -> str:
     before, after = (
-        network.within(_renumbered(tile, used) >= 0)
+        network.within(renumbered(tile, used) >= 0)
         for network, tile in (
             (found.mapped, found.mapped_tile),
             (found.cleaned, found.cleaned_tile),

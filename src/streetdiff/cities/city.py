@@ -176,6 +176,12 @@ def cleaned_network(networks: PackedNetworks) -> Network:
     return networks.cleaned()
 
 
+def on_less_ground(city: City, is_used: Array) -> City:
+    """The city with only the marked tiles, in blocks of their own. The others are left out."""
+    part = city.take(np.flatnonzero(is_used)).with_facts(block_km=None)
+    return replace(part, left_out=np.vstack([city.left_out, city.outlines[~is_used]]))
+
+
 def with_outlines(table: pd.DataFrame) -> gpd.GeoDataFrame:
     """A table of tiles with a polygon in place of its four outline columns."""
     polygons = shapely.box(*table[OUTLINE].to_numpy(float).T)

@@ -40,6 +40,11 @@ class Facts(Measures):
     network_file: str | None = None  # in a result's folder `networks`
     attribute_uses: Sequence[AttributeUse] = ()  # its streets' values that describe it
 
+    @property
+    def predates_ground_rule(self) -> bool:
+        """Whether it is of a result up to format 2, which had no rule of ground and no edge."""
+        return "all_tiles" not in self.reading
+
     def to_json(self) -> dict[str, Any]:
         """The record as plain values."""
         return asdict(self) | {"attribute_uses": [use.to_json() for use in self.attribute_uses]}

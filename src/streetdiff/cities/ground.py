@@ -8,6 +8,7 @@ import numpy as np
 
 from streetdiff.arrays import Array, ratio
 from streetdiff.cities.edge import lay_windows
+from streetdiff.network.container import Network
 from streetdiff.settings import Reading, Tiling
 from streetdiff.tiles.built_up import is_built_up
 from streetdiff.tiles.patterns.rules import OF_GROUND, Survey
@@ -51,6 +52,13 @@ class GroundRule:
             COUNTRYSIDE: ~is_town & (not self.keeps_countryside),
         }
         return np.select(list(cases.values()), list(cases), USED)
+
+
+def is_used_by_default(cleaned: Network, outlines: Array, tile_size_m: float, edge: Array) -> Array:
+    """Marks the tiles with these outlines that the default rule keeps."""
+    measures = measure_ground(Survey(cleaned), outlines, tile_size_m, edge)
+    is_used: Array = GroundRule().reasons(outlines, measures) == USED
+    return is_used
 
 
 def left_out_note(reasons: Array) -> list[str]:

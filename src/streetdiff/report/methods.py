@@ -129,10 +129,9 @@ def _streets(result: Result) -> list[str]:
 
 
 def _ground(facts: Facts) -> str:
-    all_tiles = facts.reading.get("all_tiles")  # None up to format 2, which had no such rule
-    if facts.precut or all_tiles is None:
+    if facts.precut or facts.predates_ground_rule:
         return "those with 10 streets or more"
-    if all_tiles and facts.keeps_countryside:
+    if facts.reading["all_tiles"] and facts.keeps_countryside:
         return "all with 10 streets or more, or 4 among large blocks"
     if facts.keeps_countryside:
         return "those clear of the data's edge with 10 streets or more, or 4 among large blocks"

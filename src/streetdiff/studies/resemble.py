@@ -142,8 +142,7 @@ def _tables(study: Study) -> dict[str, pd.DataFrame]:
     standing = standing + 100 * is_example
     best = tiles.iloc[highest_apart(standing, city.centres, city.tiling.tile_size, _BEST_PARTS)]
     ranks = pd.RangeIndex(1, len(best) + 1, name="rank")
-    own_scores = found.own_scores
-    typical = _typical_places(others, measures, built_up[1:], own_scores)
+    typical = _typical_places(others, measures, built_up[1:], found.own_scores)
     stability = {
         "grids": grids,
         "correlation": agreement(scores, grid_shifts(grids)),
@@ -154,7 +153,7 @@ def _tables(study: Study) -> dict[str, pd.DataFrame]:
     return {
         "resemblance": tiles,
         "best_parts": with_position(best).set_axis(ranks).reset_index(),
-        "targets": pd.DataFrame(map(_target_row, others, own_scores)),
+        "targets": pd.DataFrame(map(_target_row, others, found.own_scores)),
         "typical_places": typical,
         "stability": pd.DataFrame([stability]),
     }

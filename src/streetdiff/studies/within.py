@@ -17,7 +17,7 @@ from streetdiff.cities.districts.polygons import (
     read_districts,
 )
 from streetdiff.cities.districts.sectors import sector_borders, sectors_note
-from streetdiff.errors import InputError, checked, naming_keywords
+from streetdiff.errors import InputError, checked, naming_keywords, some_of
 from streetdiff.keywords import StudyOptions
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.progress import SILENT, Progress
@@ -129,8 +129,7 @@ def _note_districts(
         study.note(sectors_note(city))
     if small := [name for name in parts if name not in rated]:
         size_m = _tile_size_for(city, polygons, max(len(rated) + 1, 2))
-        listed = ", ".join(f"{name} ({len(parts[name])})" for name in small[:_MOST_LISTED])
-        more = f" and {len(small) - _MOST_LISTED:,} more" if len(small) > _MOST_LISTED else ""
+        listed = some_of([f"{name} ({len(parts[name])})" for name in small], _MOST_LISTED, ", ")
         study.note(
             (
                 f"These districts have a profile and no rates, with under {LEAST_TILES} tiles"
@@ -138,7 +137,7 @@ def _note_districts(
                 else f"There are no rates, which need two districts of {LEAST_TILES} tiles. "
                 "The districts have a profile, and so many tiles"
             )
-            + f": {listed}{more}."
+            + f": {listed}."
             + (f" More districts have enough with --tile-size {size_m:g}." if size_m else "")
         )
     if outside := len(city.tiles) - len(np.unique(np.concatenate(list(parts.values())))):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from streetdiff.analysis.indicators import statistics_offices
 from streetdiff.analysis.indicators.name_matching import partners
-from streetdiff.errors import InputError
+from streetdiff.errors import InputError, some_of
 from streetdiff.progress import log
 from streetdiff.sources.city_table import ALIASES, NAME_COLUMNS
 from streetdiff.sources.garbled_names import check_spelling
@@ -93,8 +93,8 @@ def matched(
     )
     if not partner:
         raise InputError(
-            f"No name in the indicators ({_some(list(table.index), 3)}) matches a label. "
-            f"Use the study's: {_some(labels, 10)}."
+            f"No name in the indicators ({some_of(list(table.index), 3)}) matches a label. "
+            f"Use the study's: {some_of(labels, 10)}."
         )
     lonely = {
         "the study": [label for label in labels if label not in partner],
@@ -102,12 +102,9 @@ def matched(
     }
     for side, names in lonely.items():
         if names:
-            log.warning(f"Only in {side}, so left out of the tests: {_some(names, _NAMES_SHOWN)}.")
+            log.warning(
+                f"Only in {side}, so left out of the tests: {some_of(names, _NAMES_SHOWN)}."
+            )
     unmatched = [(name, side) for side, names in lonely.items() for name in names]
     rows = table.loc[list(partner.values())].set_axis(list(partner)).reindex(labels)
     return rows, pd.DataFrame(unmatched, columns=["name", "only_in"], dtype=str)
-
-
-def _some(names: list[str], count: int) -> str:
-    rest = f" and {len(names) - count:,} more" if len(names) > count else ""
-    return "; ".join(names[:count]) + rest

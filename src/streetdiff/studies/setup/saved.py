@@ -68,7 +68,7 @@ def read_like_saved(
 
 def with_present_properties(city: City) -> City:
     """Up to format 2, a saved tile's angles were counted within other limits than a new one's."""
-    if city.facts.from_study is None or "all_tiles" in city.facts.reading:
+    if city.facts.from_study is None or not city.facts.predates_ground_rule:
         return city
     return replace(city, table=city.table.assign(**tile_properties(city.tiles)))
 

@@ -15,7 +15,14 @@ from streetdiff.cities.advice import too_few_tiles
 from streetdiff.cities.city import City
 from streetdiff.cities.prepare import Preparation
 from streetdiff.cities.windows import has_windows
-from streetdiff.errors import InputError, StreetdiffError, checked, keep_verbatim, require_extra
+from streetdiff.errors import (
+    InputError,
+    StreetdiffError,
+    checked,
+    keep_verbatim,
+    require_extra,
+    some_of,
+)
 from streetdiff.models.catalogue import ModelChoice, make_models
 from streetdiff.progress import SILENT, Progress, log
 from streetdiff.results.record import Record
@@ -234,9 +241,8 @@ class Study:
     def _note_unlike_ground(self) -> None:
         rural = [city.label for city in self.cities if city.facts.keeps_countryside]
         if 0 < len(rural) < len(self.cities):
-            more = f" and {len(rural) - 3:,} more" if len(rural) > 3 else ""
             self.note(
-                f"The countryside is kept for {'; '.join(rural[:3])}{more}, and left out for the "
+                f"The countryside is kept for {some_of(rural, 3)}, and left out for the "
                 "others, so part of a difference may be that."
             )
 

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from streetdiff.atlases.reader import open_atlas
 from streetdiff.cities.city import City
 from streetdiff.cities.patterns import tile_measures
-from streetdiff.errors import InputError, checked
+from streetdiff.errors import InputError, checked, some_of
 from streetdiff.geometry.earth import on_sphere_m
 from streetdiff.keywords import FilePath
 from streetdiff.sources.atlas_names import PREFIX
@@ -112,5 +112,4 @@ def _note_differences(study: Study, cities: Sequence[City]) -> None:
 
 
 def _named(cities: Sequence[City]) -> str:
-    more = f" and {len(cities) - _MOST_NAMED:,} more" if len(cities) > _MOST_NAMED else ""
-    return ", ".join(city.label for city in cities[:_MOST_NAMED]) + more
+    return some_of([city.label for city in cities], _MOST_NAMED, ", ")
