@@ -1,6 +1,6 @@
 """Does a search of the atlas find the right city, and what does it cost?
 
-    python benchmarks/atlas.py [halves] [second] [cost] [large] [context] [building]
+    python benchmarks/atlas.py [halves] [stored] [second] [cost] [large] [context] [building]
 
 Times are processor seconds. Set OPENBLAS_NUM_THREADS=1, or idle threads count too.
 """
@@ -11,11 +11,11 @@ import resource
 import time
 import tracemalloc
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import ATLAS_TABLE, cold_cache, run_chosen
-from learn_scale import built_up
+from common import ATLAS_TABLE, CITY_TABLES, cold_cache, run_chosen, with_streets
 from learn_scale import halves as by_use
 
 import streetdiff as sd
@@ -33,30 +33,65 @@ def processor_s(function, *arguments, **options):
     return time.process_time() - start, outcome
 
 
-def halves():
-    """Each east half searches an atlas of the west halves. They have the packaged atlas's tiles."""
-    entries = sd.atlas().query("tiles >= @LEAST_TILES")
-    easts, wests = {}, {}
-    for entry in entries.itertuples():
-        city = built_up(ATLAS_TABLE.parent / entry.source)
-        rows = np.flatnonzero(city.table["tile"].isin(sd.load(f"atlas:{entry.key}").table["tile"]))
-        if len(rows) >= LEAST_TILES:
-            west, east = np.array_split(rows[np.argsort(city.centres[rows, 0])], 2)
-            easts[entry.source], wests[entry.source] = city.take(east), city.take(west)
-    ranks = {}
+def east_and_west(city):
+    return np.array_split(np.argsort(-city.centres[:, 0]), 2)
+
+
+def dealt_blocks(city):
+    """Halves that differ only by chance."""
+    block = np.unique(city.block, return_inverse=True)[1]
+    side = np.random.default_rng(0).permutation(block.max() + 1)[block] % 2
+    return [np.flatnonzero(side == number) for number in (0, 1)]
+
+
+def ranks_of_own_half(cities, halve):
+    """Each city's first half searches an atlas of all the second halves."""
+    firsts, seconds, ranks = {}, {}, {}
+    for name, city in cities.items():
+        if min(map(len, parts := halve(city))) >= 15:
+            firsts[name], seconds[name] = map(city.take, parts)
     with cold_cache() as folder:
-        path = folder / "west.atlas"
-        sd.build_atlas(wests, path, jobs=1)
-        name_of = sd.atlas(atlas=path).set_index("key")["name"]
-        for source, east in easts.items():
-            result = sd.similar({"East": east}, atlas=path, distance_only=True, jobs=1)
-            ranks[source] = name_of[result.tables["ranking"]["key"]].tolist().index(source) + 1
-    ranks = pd.Series(ranks)
-    unseen = ranks[~ranks.index.isin(by_use(ATLAS_TABLE)[0]["source"])]
-    for what, found in (("cities", ranks), ("that set no constant", unseen)):
+        path = folder / "halves.atlas"
+        name_of = sd.build_atlas(seconds, path, figures_only=True).set_index("key")["name"]
+        for name, half in firsts.items():
+            result = sd.similar({"Half": half}, atlas=path, distance_only=True, jobs=1)
+            ranks[name] = name_of[result.tables["ranking"]["key"]].tolist().index(name) + 1
+    return pd.Series(ranks)
+
+
+def halves():
+    entries = sd.atlas().query("tiles >= @LEAST_TILES")
+    stems = entries["source"].map(lambda source: Path(source).stem)
+    held_out = entries["name"][~stems.isin(by_use(*CITY_TABLES)[0]["city"])]
+    cities = with_streets(entries)
+    for halve in (east_and_west, dealt_blocks):
+        ranks = ranks_of_own_half(cities, halve)
+        for what, found in (("entries", ranks), ("held out", ranks[ranks.index.isin(held_out)])):
+            print(
+                f"{halve.__name__}, {len(found)} {what}: first {np.mean(found == 1):.1%},"
+                f" in the first five {np.mean(found <= 5):.1%}"
+            )
+        print("Furthest:", found.nlargest(8).to_dict())
+
+
+def stored():
+    """Every sixth entry, from its stored figures and from its streets."""
+    entries = sd.atlas().iloc[::6]
+    keys = dict(zip(entries["name"], "atlas:" + entries["key"], strict=True))
+    of_atlas, of_streets = (sd.compare(cities).rates for cities in (keys, with_streets(entries)))
+    gaps = pd.DataFrame(
+        {
+            "rate": (of_atlas["rate"] - of_streets["rate"]).abs(),
+            "distance": (of_atlas["distance"] / of_streets["distance"] - 1).abs(),
+        }
+    )
+    least = np.minimum(of_atlas["tiles_a"], of_atlas["tiles_b"])
+    for sizes, pairs in gaps.groupby(pd.cut(least, [0, 39, 99, 400])):
         print(
-            f"{len(found)} {what}: first {np.mean(found == 1):.0%},"
-            f" in the first five {np.mean(found <= 5):.0%}"
+            f"{len(pairs)} pairs whose smaller city has {sizes} tiles: rates differ by "
+            f"{pairs['rate'].mean():.5f} on average and {pairs['rate'].max():.4f} at most, "
+            f"{(pairs['rate'] > 0.003).sum()} by over 0.003; distances by "
+            f"{pairs['distance'].max():.2%} at most"
         )
 
 
@@ -65,7 +100,10 @@ def second():
     folder = ATLAS_TABLE.parent / "second"
     for row in pd.read_csv(folder / "SOURCES.csv").itertuples():
         result = sd.similar(folder / row.source, own_ground=True, distance_only=True)
-        print(f"{row.name}: {'; '.join(result.tables['ranking']['city'][:2])}")
+        ranking = result.tables["ranking"].set_index("key")
+        own = ranking.loc[Path(row.source).stem.partition("--")[0]]
+        tiles = result.cities["tiles"][0]
+        print(f"{row.name}, {tiles} tiles: its entry of {own['tiles']} is number {own['rank']}")
 
 
 def cost():
@@ -124,4 +162,4 @@ def building():
 
 if __name__ == "__main__":
     logging.getLogger("streetdiff").setLevel(logging.ERROR)
-    run_chosen(halves, second, cost, large, context, building)
+    run_chosen(halves, stored, second, cost, large, context, building)

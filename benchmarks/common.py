@@ -11,13 +11,11 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import psutil
 import shapely
-from scipy.stats import spearmanr
 
 import streetdiff as sd
-from streetdiff.sources.samples import SAMPLES, slug
+from streetdiff.sources.samples import SAMPLES
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "scripts"))
 
@@ -105,16 +103,13 @@ def cold_cache():
         os.environ["STREETDIFF_CACHE"] = before
 
 
-def agreement_with_paper(matrix):
-    """Spearman's correlation with the published rates, and the number of shared pairs."""
-    published = pd.read_csv(SHARED / "reference/published-rates.csv", index_col="city")
-    slugs = published.index.str.lower().str.replace(" ", "-")
-    matrix = matrix.rename(index=slug, columns=slug)
-    published = published.set_axis(slugs).set_axis(slugs, axis=1)
-    both = published.index.intersection(matrix.index)
-    upper = np.triu_indices(len(both), 1)
-    ours, theirs = (table.loc[both, both].to_numpy()[upper] for table in (matrix, published))
-    return spearmanr(ours, theirs).statistic, len(ours)
+def with_streets(entries):
+    """These entries of the packaged atlas as cities from their sources, under their names."""
+    from make_atlas import table_of_cities
+
+    table = table_of_cities(SHARED / "data").set_index("name").loc[entries["name"]]
+    result = sd.describe(table[["lat", "lon", "source"]].astype(str), area="urban")
+    return {name: result.city(name) for name in result.labels}
 
 
 def write_cities(folder, count, tiles=345):

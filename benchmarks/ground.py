@@ -5,7 +5,7 @@ import logging
 import geopandas as gpd
 import pandas as pd
 import shapely
-from common import ATLAS_TABLE, CITY_TABLES, SHARED, agreement_with_paper, run_chosen, timed
+from common import ATLAS_TABLE, CITY_TABLES, SHARED, run_chosen
 from learn_scale import halves, shaken
 
 import streetdiff as sd
@@ -155,13 +155,6 @@ def resemblance():
         print(f"{name}: {tiles['score'].mean():.0f}, and {tiles['looks_alike'].mean():.0%} alike")
 
 
-def paper():
-    seconds, result = timed(sd.compare, DATA / "paper20.csv", area="square", size=20)
-    spearman, pairs = agreement_with_paper(result.matrix)
-    mean = result.rates["rate"].mean()
-    print(f"{pairs} pairs: mean rate {mean:.4f}, Spearman {spearman:.3f}, {seconds:.0f} s")
-
-
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    run_chosen(precision, tiger, countryside, across_water, cuts, two_cuts, resemblance, paper)
+    run_chosen(precision, tiger, countryside, across_water, cuts, two_cuts, resemblance)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import shapely
-from common import run_chosen, samples
+from common import run_chosen, samples, with_streets
 from matplotlib.figure import Figure
 
 import streetdiff as sd
@@ -74,9 +74,11 @@ def examples(count=10):
     """Random tiles of the atlas, a row for each pattern, in pattern-examples.png."""
     result, figure = _whole_atlas(), Figure((2 * count, 2.1 * len(PATTERNS)), layout="constrained")
     chosen = result.tables["tiles"].groupby("pattern").sample(count, random_state=0)
+    entries = sd.atlas().query("title in @chosen.city")
+    cities = dict(zip(entries["title"], with_streets(entries).values(), strict=True))
     for name, row in zip(PATTERNS, figure.subplots(len(PATTERNS), count), strict=True):
         for axes, tile in zip(row, chosen[chosen["pattern"] == name].itertuples(), strict=True):
-            city = result.city(tile.city)
+            city = cities[tile.city]
             outline = city.outlines[city.table["tile"] == tile.tile]
             for line in streets_inside(city, outline)["line"]:
                 axes.plot(*line.xy, color="black", linewidth=0.7)

@@ -1,89 +1,74 @@
 """All ten models beside the paper, and what each difference between the protocols does."""
 
-from common import PRECUT, SAMPLE_CITIES, TILES30, agreement_with_paper, run_chosen, timed
+import logging
+
+from common import SAMPLE_CITIES, SHARED, run_chosen, timed
 
 import streetdiff as sd
 from streetdiff.models import MODULE_OF as MODELS
 
-MAIN = ("morphology", "edgecnn")
-OTHERS = [model for model in MODELS if model not in MAIN]
-PAPER_SETTINGS = {
-    "standard protocol": {},
-    "all tiles": {"all_tiles": True},
-    "built-up area": {"area": "urban"},
-    "whole square": {"area": "square"},
-    "degree tiles": {"degrees": True, "area": "urban"},
-    "random split": {"split": "random", "all_folds": True},
-    "one 80/20 split": {"split": "random"},
-    "plain accuracy, unweighted": {"balanced": False},
-}
+PAPER20 = SHARED / "data/paper20.csv"
+PAPER = {"protocol": "paper"}
+JOINT = PAPER | {"training": "joint"}
 
 
-def on_tiles30(models):
-    for model in models:
-        seconds, result = timed(sd.compare, TILES30, model=model, **PRECUT)
-        spearman, pairs = agreement_with_paper(result.matrix)
-        mean = result.rates.rate.mean()
-        print(
-            f"{model}: mean {mean:.3f}, Spearman {spearman:.2f} on {pairs}, {seconds:.0f} s",
-            flush=True,
-        )
-
-
-def on_samples(name, **options):
-    seconds, result = timed(sd.compare, SAMPLE_CITIES, **options)
-    rates = result.rates
+def report(name, seconds, result):
+    rates, overall = result.rates, result.tables["replication"].iloc[0]
+    outcomes = result.tables["replication_claims"]["outcome"]
     print(
-        f"{name}: mean {rates.rate.mean():.3f} ({rates.rate.min():.2f} to {rates.rate.max():.2f}), "
+        f"{name}: mean {overall['mean_rate']:.3f}, Spearman {overall['spearman']:.2f}, "
         f"half-width {(rates.high - rates.low).median() / 2:.3f}, "
-        f"{rates.rate.isna().sum()} collapsed, "
-        f"{rates.note.str.startswith('one verdict').sum()} one-sided, {seconds:.0f} s",
+        f"{rates.rate.isna().sum()} without a rate, "
+        f"{rates.note.str.startswith('one verdict').sum()} one-sided, {seconds:.0f} s\n"
+        f"    claims: {', '.join(outcomes)}",
         flush=True,
     )
 
 
-def tiles30():
-    on_tiles30(MAIN)
+def on_streets(name, **options):
+    report(name, *timed(sd.experiment, "replication", PAPER20, **options))
 
 
-def tiles30_others():
-    on_tiles30(OTHERS)
+def atlas():
+    report("morphology on the atlas", *timed(sd.experiment, "replication"))
 
 
-def samples():
+def ten_models():
+    """Under the paper's protocol, with one neural model for all cities."""
     for model in MODELS:
-        on_samples(model, model=model)
+        on_streets(model, model=model, **(JOINT if MODELS[model] == "neural" else PAPER))
 
 
-def collapses():
-    for protocol in ("paper", "standard"):
-        for seed in range(3):
-            on_samples(f"{protocol}, seed {seed}", model="edgecnn", protocol=protocol, seed=seed)
+def protocols():
+    for name, options in {
+        "standard protocol": {},
+        "the whole square": {"area": "square"},
+        "degree tiles": {"degrees": True, "area": "urban"},
+        "five random folds": {"split": "random", "all_folds": True},
+        "one 80/20 split": {"split": "random"},
+        "plain accuracy, unweighted": {"balanced": False},
+    }.items():
+        on_streets(f"morphology, {name}", **options)
+
+
+def neural_protocols():
+    for name, options in {
+        "joint, on metric tiles": JOINT | {"degrees": False, "area": "square"},
+        "joint, balanced": JOINT | {"balanced": True},
+        "standard protocol": {},
+        "a model per pair": PAPER,
+    }.items():
+        on_streets(f"edgecnn, {name}", model="edgecnn", **options)
 
 
 def precision():
     for name in ("float32", "bfloat16"):
-        on_samples(name, model="edgecnn", split="random", precision=name)
-
-
-def protocols():
-    for name, options in (PAPER_SETTINGS | {"paper's protocol": {"protocol": "paper"}}).items():
-        on_samples(f"morphology, {name}", model="morphology", **options)
-    on_samples("wl, paper's protocol", model="wl", protocol="paper")
-    # Against one 80/20 split, which costs a fifth of five folds.
-    paper = {"protocol": "paper"}
-    for name, options in {
-        "paper's protocol": paper,
-        "but joint": paper | {"training": "joint"},
-        "but joint, at the recipe's own rate": paper
-        | {"training": "joint", "learning_rate": 0.002},
-        "but joint, on metric tiles": paper
-        | {"training": "joint", "degrees": False, "all_tiles": True},
-        "but joint, balanced": paper | {"training": "joint", "balanced": True},
-        "but joint, in block folds": paper | {"training": "joint", "split": "blocks"},
-    }.items():
-        on_samples(f"edgecnn, {name}", **options)
+        seconds, result = timed(
+            sd.compare, SAMPLE_CITIES, model="edgecnn", split="random", precision=name
+        )
+        print(f"{name}: mean {result.rates['rate'].mean():.3f}, {seconds:.0f} s", flush=True)
 
 
 if __name__ == "__main__":
-    run_chosen(tiles30, tiles30_others, samples, collapses, precision, protocols)
+    logging.disable(logging.WARNING)
+    run_chosen(atlas, ten_models, protocols, neural_protocols, precision)

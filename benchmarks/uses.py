@@ -6,7 +6,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from common import WHOLE_CITIES, run_chosen, samples
+from common import WHOLE_CITIES, run_chosen, samples, with_streets
 from pyproj import Proj
 
 import streetdiff as sd
@@ -94,7 +94,7 @@ def small_districts():
             f"{gaps.rank(ascending=False)['planted']:.0f}"
         )
     places = [(i - 1.5, j - 0.5) for i in range(4) for j in range(2)]
-    town = sd.load("atlas:berkeley")
+    town = with_streets(sd.atlas("berkeley"))["Berkeley"]
     print(sd.within(town, districts=squares(town, 1200, places)).tables["districts"].iloc[:, :-1])
 
 

@@ -185,7 +185,7 @@ def test_every_flag_in_the_library_has_a_keyword_that_a_function_takes():
 def test_the_list_of_kinds_has_the_commands_and_foretells_their_tables():
     commands = typer.main.get_command(app).commands
     others = {"demo", "report", "contrast", "cache", "atlas", "atlas build"}
-    assert KINDS.keys() == commands.keys() - others
+    assert KINDS.keys() - {"replication"} == commands.keys() - others
     result = sd.similar("sample:auckland", ["sample:bucaramanga"], districts="sectors")
     made = result.tables.keys() - {"cities", "tiles", "left_out", "atlas_values"}
     assert set(tables_of("similar", ["districts", "seed"])) == made

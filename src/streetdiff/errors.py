@@ -121,6 +121,7 @@ _OF_SINGLE_FUNCTIONS = (
     *("plan_crs", "plan_where"),
     *("among", "cities", "country", "dates", "district_column", "districts", "group"),
     *("indicators", "min_population", "model", "own_ground", "search", "to", "continent"),
+    *("streets", "figures_only"),
 )
 _KEYWORD_OF = {
     flag_of(name): name for name in (*keywords.StudyOptions.__annotations__, *_OF_SINGLE_FUNCTIONS)

@@ -13,7 +13,9 @@ FilePath: TypeAlias = str | os.PathLike[str]
 AreaName: TypeAlias = Literal["urban", "square", "admin"]
 CleaningName: TypeAlias = Literal["none", "basic", "merge", "centerlines"]
 DeviceName: TypeAlias = Literal["auto", "cpu", "cuda", "mps"]
-ExperimentName: TypeAlias = Literal["tune", "layers", "learning-curve", "features", "sensitivity"]
+ExperimentName: TypeAlias = Literal[
+    "replication", "tune", "layers", "learning-curve", "features", "sensitivity"
+]
 InputsName: TypeAlias = Literal["coordinates", "constant", "degree", "turned"]
 NetworkName: TypeAlias = Literal["drive", "walk", "bike", "all"]
 PrecisionName: TypeAlias = Literal["auto", "float32", "bfloat16"]

@@ -104,27 +104,32 @@ def test_the_stored_atlas_of_format_1_still_opens():
 
 
 def test_the_packaged_atlas_is_wide_small_credited_and_current():
-    atlas = open_atlas()
+    atlas = open_atlas()  # which refuses one that is out of date
     entries = atlas.entries
-    assert len(entries) >= 200 and entries["country"].nunique() >= 50
-    assert WORLD.stat().st_size <= 20e6 and entries["tiles"].min() >= 15
+    assert len(entries) >= 280 and (entries["tiles"] >= 100).sum() >= 80
+    assert WORLD.stat().st_size < 25e6 and entries["tiles"].min() >= 15
     assert "OpenStreetMap contributors" in atlas.credit and "Open Database License" in atlas.credit
     assert entries["origin"].str.startswith("https://").all() and entries["date"].notna().all()
-    cairo = atlas.find("cairo")
-    assert atlas.city(cairo).label == "Cairo, 16 km² of the centre"
-    check_equals_its_own_description(atlas, [cairo, atlas.find("liege")])
+    assert atlas.city(atlas.find("cairo")).label == "Cairo" and not atlas.has_streets
+    check_equals_its_own_description(atlas, [atlas.find("delft"), atlas.find("liege")])
 
 
-def test_the_packaged_figures_are_those_of_this_code(monkeypatch):
-    monkeypatch.delattr(reader.Atlas, "described_afresh")
-    assert len(open_atlas().vectors) == len(open_atlas())
+def test_every_released_key_that_has_ground_enough_still_works():
+    released = FORMAT_1.with_name("atlas-keys-0.2.0.txt").read_text("utf-8").split()
+    too_small = {"banlung", "furstenwalde", "kaman", "kampong-chhnang", "lincoln-illinois", "poso"}
+    too_small |= {"sao-luiz-gonzaga", "yozgat"}
+    assert set(released) - set(sd.atlas()["key"]) == too_small
 
 
-def test_an_entry_that_another_release_stored_follows_the_rule_of_ground():
-    entry, stored = (sd.load("atlas:liege", all_tiles=is_asked) for is_asked in (False, True))
-    patterns = sd.describe(stored).tiles.set_index("tile")["pattern"]
-    assert (patterns == "fringe").any() and stored.facts.keeps_countryside
-    assert entry.table["tile"].tolist() == patterns.index[patterns != "fringe"].tolist()
+def test_an_entry_that_another_release_stored_follows_the_rule_of_ground(monkeypatch, cold_cache):
+    monkeypatch.setattr(
+        reader, "tiles_in_use", lambda ground, _: np.arange(len(ground.outlines)) > 0
+    )
+    entry, stored = (
+        sd.load("atlas:cutout", atlas=FORMAT_1, all_tiles=is_asked) for is_asked in (False, True)
+    )
+    assert stored.facts.keeps_countryside and not entry.facts.keeps_countryside
+    assert entry.table["tile"].tolist() == stored.table["tile"].tolist()[1:]
 
 
 def rewritten(source, path, changes, packing=zipfile.ZIP_DEFLATED):
@@ -141,7 +146,9 @@ def read_whole(path):
     return atlas.entries, list(atlas.tile_chunks()), list(map(atlas.city, range(len(atlas))))
 
 
-def test_a_file_that_is_no_sound_atlas_is_refused(small_atlas, tmp_path, monkeypatch):
+@pytest.mark.parametrize("kind", ["small_atlas", "figures_atlas"])
+def test_a_file_that_is_no_sound_atlas_is_refused(kind, request, tmp_path, monkeypatch):
+    small_atlas = request.getfixturevalue(kind)
     content, path = small_atlas.read_bytes(), tmp_path / "other.atlas"
     with zipfile.ZipFile(small_atlas) as archive:
         starts = {item.filename: item.header_offset for item in archive.infolist()}
@@ -158,9 +165,9 @@ def test_a_file_that_is_no_sound_atlas_is_refused(small_atlas, tmp_path, monkeyp
                 read_whole(rewritten(small_atlas, path, {name: change}))
 
     def newer(text):
-        return json.dumps(json.loads(text) | {"format_version": 2})
+        return json.dumps(json.loads(text) | {"format_version": 3})
 
-    with pytest.raises(sd.InputError, match=r"format 2.*Upgrade"):
+    with pytest.raises(sd.InputError, match=r"format 3.*Upgrade"):
         open_atlas(rewritten(small_atlas, path, {"manifest.json": newer}))
     with pytest.raises(sd.InputError, match="packed in an unknown way"):
         open_atlas(rewritten(small_atlas, path, {}, zipfile.ZIP_BZIP2))

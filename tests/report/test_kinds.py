@@ -35,6 +35,9 @@ def result_of(command):
         "change": lambda: sd.change({"Old": placed(lines[5:])}, {"New": placed(lines)}),
         "fit": lambda: sd.fit({"Site": placed(grid_lines(km=0.8))}, towns[0]),
         "experiment": lambda: sd.experiment("learning-curve", towns[:2], model="morphology"),
+        "replication": lambda: sd.experiment(
+            "replication", ["atlas:zurich", "atlas:dubai", "atlas:hong-kong"]
+        ),
     }[command]()
 
 
@@ -48,6 +51,7 @@ EXPECTED = {
     "fit": ("How Site would fit in A", "The plans"),
     "change": ("Change from Old to New", "The tiles that changed most"),
     "experiment": ("Experiment: How many tiles does the model need?", "Mean rate"),
+    "replication": ("The paper's study, on 3 of its 30 cities", "Beside the published"),
 }
 
 

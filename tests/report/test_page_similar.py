@@ -73,3 +73,23 @@ def test_format_1_claims_no_order_and_names_its_places(read_page):
     assert "round 44" not in reader.table("The closest neighbourhoods").to_string()
     assert points_in(reader.figure("Each district").inner_text())[0] == (44.996, 10.984)
     reader.check()
+
+
+def test_a_match_without_streets_has_its_figures_its_country_and_a_link(read_page):
+    result = sd.similar("atlas:delft", country="BR", districts="sectors", distance_only=True)
+    reader = read_page(result)
+    tiles = result.tables["match_tiles"].query("is_match").dropna(subset="own_tile")
+    panels = reader.figure("Tiles of Delft").locator(".panel").all()[1::2]
+    assert len(panels) == 4
+    for panel in panels:
+        text, address = panel.inner_text(), panel.locator(".caption a").get_attribute("href")
+        lat, lon = map(float, re.search(r"mlat=(.*)&mlon=(.*)#", address).groups())
+        tile = tiles.query(f"south < {lat} < north and west < {lon} < east").iloc[0]
+        source = sd.load(f"atlas:{tile['city']}").table.set_index("tile").loc[tile["tile"]]
+        assert "Brazil" in text and tile["pattern"].capitalize() in text
+        assert f"{source['junction_count']:.0f} junctions, {source['dead_ends']:.0%} dead" in text
+    reader.figure("beside the closest candidates").locator(".map").first.press("ArrowRight")
+    reader.wait()
+    card = reader.figure("beside the closest candidates").locator(".card")
+    assert "Dead ends" in card.inner_text() and not card.locator("canvas").is_visible()
+    reader.check()

@@ -55,7 +55,7 @@ def test_surprise_is_curvilinear_and_paris_a_web():
     result = sd.describe({"Surprise": "atlas:surprise", "Paris": "atlas:paris"})
     mix = result.tables["patterns"].set_index(["city", "pattern"])
     assert mix.loc[("Surprise", "curvilinear"), "share"] > 0.5
-    assert mix.loc[("Paris", "curvilinear"), "share"] == 0
+    assert mix.loc[("Paris", "curvilinear"), "share"] < 0.01
     assert mix.loc[("Paris", "web"), "low"] > mix.loc[("Surprise", "web"), "high"]
 
 

@@ -6,21 +6,21 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import Delaunay
 
-from streetdiff.arrays import Array
+from streetdiff.arrays import Array, digest
 from streetdiff.atlases.ground import Ground, ground_arrays
-from streetdiff.cities.ground import is_used_by_default
-from streetdiff.cities.windows import describe_ground
+from streetdiff.cities.ground import is_used_by_default, measure_ground
+from streetdiff.cities.windows import STORED_GRIDS, describe_ground
 from streetdiff.encoders.scale import mean_of_windows
 from streetdiff.geometry.paths import Paths
 from streetdiff.network.container import Network
-from streetdiff.settings import Evaluation, Tiling
+from streetdiff.settings import Tiling
 from streetdiff.tiles.blocks import block_side_km, blocks_of
 from streetdiff.tiles.grid import Grid, centres_of
+from streetdiff.tiles.patterns.rules import Survey
 from streetdiff.tiles.properties import tile_properties
 from streetdiff.tiles.windows import Fabric
 from streetdiff.uncertainty.distances import Profile
 
-GRIDS = Evaluation().grids
 _PROBE_TILING = Tiling()
 _DESCRIBED = "described."
 _ROUNDING = 2e-3  # other processors round otherwise, and descriptions are kept as float16
@@ -32,16 +32,24 @@ def tiles_in_use(ground: Ground, tile_size_m: float) -> Array:
 
 
 def describe_entry(ground: Ground, tile_size_m: float) -> dict[str, Array]:
-    """Its `vector`, each tile's mean `descriptions`, and the `figures` named in `figure_names`."""
-    outlines = ground.outlines
-    windows = describe_ground(Fabric(ground.network), outlines, tile_size_m, GRIDS, ground.edge)
+    """Its `summary_of`, and each tile's mean `descriptions`."""
+    fabric, outlines = Fabric(ground.network), ground.outlines
+    windows = describe_ground(fabric, outlines, tile_size_m, STORED_GRIDS, ground.edge)
+    properties = pd.DataFrame(tile_properties(ground.cut.tiles))
+    summary = summary_of(windows, outlines, properties, tile_size_m)
+    return summary | {"descriptions": mean_of_windows(windows).astype(np.float16)}
+
+
+def summary_of(
+    windows: Array, outlines: Array, properties: pd.DataFrame, tile_size_m: float
+) -> dict[str, Array]:
+    """An entry's `vector`, and the `figures` named in `figure_names`, from those of its tiles."""
     side_km = block_side_km(len(outlines), tile_size_m, precut=False)
     profile = Profile.of(windows, blocks_of([centres_of(outlines)], side_km)[0])
-    figures = pd.DataFrame(tile_properties(ground.cut.tiles)).median()
+    figures = properties.median()
     figures["likeness_within"] = profile.likeness_within
     return {
         "vector": profile.mean.astype(np.float16),
-        "descriptions": mean_of_windows(windows).astype(np.float16),
         "figure_names": np.array(figures.index.tolist()),
         "figures": figures.to_numpy(float),
     }
@@ -70,7 +78,7 @@ def is_described_alike(probe: Mapping[str, Array]) -> bool:
         then = probe.get(_DESCRIBED + name)
         if then is None or then.shape != now.shape:
             return False
-        if name == "figure_names":
+        if name.endswith("_names"):
             is_same = then.tolist() == now.tolist()
         else:
             is_same = np.allclose(then, now, _ROUNDING, _ROUNDING / 20, equal_nan=True)
@@ -79,6 +87,17 @@ def is_described_alike(probe: Mapping[str, Array]) -> bool:
     return True
 
 
+def description_name(probe: Mapping[str, Array]) -> str:
+    """Changes when the description of windows does, or the measures of their patterns."""
+    measures = probe[_DESCRIBED + "measures"].astype(np.float16)
+    return digest(probe[_DESCRIBED + "descriptions"], measures)[:16]
+
+
 def _described(probe: Mapping[str, Array]) -> dict[str, Array]:
     ground, size_m = Ground.from_arrays(probe), _PROBE_TILING.tile_size
-    return describe_entry(ground, size_m) | {"is_used": tiles_in_use(ground, size_m)}
+    measures = measure_ground(Survey(ground.network), ground.outlines, size_m, ground.edge)
+    return describe_entry(ground, size_m) | {
+        "is_used": tiles_in_use(ground, size_m),
+        "measure_names": np.array(list(measures)),
+        "measures": np.array(list(measures.values())),
+    }

@@ -3,18 +3,21 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from streetdiff.arrays import Array, group_argmin
-from streetdiff.atlases.description import describe_entry
+from streetdiff.atlases.description import describe_entry, summary_of
 from streetdiff.atlases.ground import Ground, ground_arrays
 from streetdiff.atlases.members import to_bytes
+from streetdiff.atlases.windows import window_arrays, windows_from
 from streetdiff.cache import pack_json
 from streetdiff.cities.city import OUTLINE, City, on_less_ground
 from streetdiff.cities.districts.polygons import NetworkByTile
 from streetdiff.cities.edge import clearance, data_edge
 from streetdiff.cities.ground import is_used_by_default
 from streetdiff.cities.measure import measure_area
-from streetdiff.cities.windows import has_windows
+from streetdiff.cities.patterns import tile_measures, tile_places
+from streetdiff.cities.windows import STORED_GRIDS, describe_ground, has_windows
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import offset_m
 from streetdiff.network.container import Network
@@ -22,6 +25,7 @@ from streetdiff.network.packed import PackedNetworks
 from streetdiff.tiles.blocks import LEAST_TILES
 from streetdiff.tiles.grid import Grid, centres_of, sides_m
 from streetdiff.tiles.properties import PROPERTIES
+from streetdiff.tiles.windows import Fabric
 
 _DENSE_STREETS_PER_KM2 = 40
 
@@ -31,6 +35,8 @@ def without_countryside(city: City) -> City:
 
     It may be left with no tiles. Its indicators stay those of the whole.
     """
+    if not city.has_streets:  # an entry has none
+        return city
     assert city.networks is not None
     has_edge = not city.facts.predates_ground_rule
     if not len(city.tiles) or (has_edge and not city.facts.keeps_countryside):
@@ -44,8 +50,10 @@ def without_countryside(city: City) -> City:
     )
 
 
-def entry_arrays(whole: City) -> dict[str, Array]:
-    """What an atlas stores of a city under any name: `streets`, `facts` and descriptions.
+def entry_arrays(whole: City, *, figures_only: bool = False) -> dict[str, Array]:
+    """What an atlas stores of a city under any name: its `facts`, its summary, and its members.
+
+    Those are `streets` or, with `figures_only`, `tile_figures` and `windows`.
 
     Raises:
         InputError: The city has no whole network as mapped, or too few tiles.
@@ -54,7 +62,7 @@ def entry_arrays(whole: City) -> dict[str, Array]:
         raise InputError(
             "It has only its tiles, and an atlas needs whole networks. Give its source."
         )
-    if whole.network is None:
+    if whole.network is None or not whole.has_streets:
         raise InputError("It is already an entry of an atlas. Give its source.")
     city = without_countryside(whole)
     assert city.network is not None and city.networks is not None
@@ -69,30 +77,50 @@ def entry_arrays(whole: City) -> dict[str, Array]:
     city = city.take(np.argsort(grid.cell_of(city.centres)))  # `City.take` allows any order
     cells = grid.cell_of(city.centres)
     cut_off = city.left_out[clearance(centres_of(city.left_out), edge, tiling.tile_size) < 1]
-    arrays = ground_arrays(cleaned, city.outlines, edge, tiling)
     classic = city.table.drop(columns=["tile", *OUTLINE, *PROPERTIES])
-    streets = arrays | {
-        "cells": cells,
-        "left_out": cut_off,
-        **{f"table.{name}": _narrow(column.to_numpy()) for name, column in classic.items()},
-    }
+    by_tile = {"cells": cells, "left_out": cut_off} | _narrowed("table.", classic)
+    stored = (_figures if figures_only else _streets)(city, cleaned, edge, by_tile)
     mapped = NetworkByTile(network, city.outlines).network_of(np.arange(len(cells)))
     facts = vars(measure_area(mapped)) | {
         "kind": city.facts.kind,
         "date": city.facts.date,
+        "square": city.facts.area if city.facts.area_kind == "urban" else "",
         "area_km2": float(sides_m(city.outlines).prod(axis=1).sum() / 1e6),
         "open_rim": _open_rim(city, cleaned, grid, edge),
     }
-    return describe_entry(Ground.from_arrays(arrays), tiling.tile_size) | {
-        "streets": np.frombuffer(to_bytes(streets), np.uint8),
-        "facts": pack_json(facts),
-        "cells": cells,
-        "outlines": city.outlines,
+    return stored | {"facts": pack_json(facts), "cells": cells, "outlines": city.outlines}
+
+
+def _streets(
+    city: City, cleaned: Network, edge: Array, by_tile: dict[str, Array]
+) -> dict[str, Array]:
+    arrays = ground_arrays(cleaned, city.outlines, edge, city.tiling)
+    described = describe_entry(Ground.from_arrays(arrays), city.tiling.tile_size)
+    return described | {"streets": _member(arrays | by_tile)}
+
+
+def _figures(
+    city: City, cleaned: Network, edge: Array, by_tile: dict[str, Array]
+) -> dict[str, Array]:
+    outlines, size_m = city.outlines, city.tiling.tile_size
+    windows = window_arrays(describe_ground(Fabric(cleaned), outlines, size_m, STORED_GRIDS, edge))
+    properties = city.table[list(PROPERTIES)]
+    measures = tile_measures([city], jobs=1)[0].drop(columns=["pattern", "grain"])
+    by_tile = by_tile | _narrowed("table.", properties) | _narrowed("surveyed.", measures)
+    by_tile |= {"outlines": outlines, "surveyed.place": tile_places(city)}
+    summary = summary_of(windows_from(windows), outlines, properties, size_m)
+    return summary | {"tile_figures": _member(by_tile), "windows": _member(windows)}
+
+
+def _member(arrays: dict[str, Array]) -> Array:
+    return np.frombuffer(to_bytes(arrays), np.uint8)
+
+
+def _narrowed(prefix: str, table: pd.DataFrame) -> dict[str, Array]:
+    return {
+        prefix + name: column.to_numpy(np.float32 if column.dtype.kind == "f" else None)
+        for name, column in table.items()
     }
-
-
-def _narrow(values: Array) -> Array:
-    return values.astype(np.float32) if values.dtype.kind == "f" else values
 
 
 def _open_rim(city: City, cleaned: Network, grid: Grid, edge: Array) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from streetdiff.arrays import Array
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FORMAT_NAME = "streetdiff atlas"
 MANIFEST, ENTRIES, VECTORS, PROBE = "manifest.json", "entries.json", "vectors", "probe"
 _TYPES = ("<f2", "<f4", "<f8", "<u1", "<u2", "<u4", "<u8")

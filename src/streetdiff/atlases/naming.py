@@ -44,6 +44,7 @@ def entry_row(
     country = stated_country(cells) or (town or gazetteer.nearest_city(point)[0]).country
     part = _part(given.get("part", ""), town, centres_of(outlines), facts)
     size = f"{facts['area_km2']:,.0f} km²"
+    whole = f"{facts['square']} ({size})" if facts["square"] else f"the built-up area of {size}"
     return {
         "name": name,
         "title": checked_label(f"{name}, {size} of {part}") if part else name,
@@ -55,7 +56,7 @@ def entry_row(
         "kind": given.get("mapped by", facts["kind"]),
         "source": source,
         "origin": given.get("origin", ""),
-        "area": f"{size} of {part}" if part else f"the built-up area of {size}",
+        "area": f"{size} of {part}" if part else whole,
         "is_part": bool(part),
         "tiles": len(outlines),
         **dict(zip(("west", "south"), outlines[:, :2].min(axis=0).tolist(), strict=True)),

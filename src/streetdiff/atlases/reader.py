@@ -1,8 +1,9 @@
 """An `Atlas`: search it by name, by vector or by tile, and take any entry as a `City`."""
 
-import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from functools import cache as remembered
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,14 +14,21 @@ import pandas as pd
 from streetdiff import cache
 from streetdiff.arrays import Array, digest, offsets_of
 from streetdiff.atlases.archive import Archive
-from streetdiff.atlases.description import describe_entry, is_described_alike, tiles_in_use
+from streetdiff.atlases.description import (
+    describe_entry,
+    description_name,
+    is_described_alike,
+    tiles_in_use,
+)
 from streetdiff.atlases.ground import Ground
-from streetdiff.atlases.members import ENTRIES, PROBE, VECTORS, from_bytes
+from streetdiff.atlases.members import ENTRIES, PROBE, VECTORS
 from streetdiff.atlases.search import find_entry
-from streetdiff.cities.city import OUTLINE, City, on_less_ground
+from streetdiff.atlases.windows import windows_from
+from streetdiff.cities.city import OUTLINE, City, city_of_figures, on_less_ground
 from streetdiff.cities.facts import Facts
 from streetdiff.cities.ground import COUNTRYSIDE, left_out_note
-from streetdiff.encoders.scale import SCALE_FILE
+from streetdiff.encoders.scale import SCALE_FILE, mean_of_windows
+from streetdiff.errors import InputError
 from streetdiff.keywords import FilePath
 from streetdiff.network.packed import PackedNetworks
 from streetdiff.progress import log
@@ -31,8 +39,6 @@ from streetdiff.tiles.grid import cell_names
 from streetdiff.tiles.properties import tile_properties
 
 WORLD = Path(__file__).parents[1] / "data" / "world.atlas"
-# Its entries as this code describes them, so that a percentile need not wait for that.
-WORLD_FIGURES = WORLD.with_suffix(".figures")
 _COLUMNS = [
     *("key", "name", "title", "country", "continent", "lat", "lon", "date", "kind", "source"),
     *("origin", "area", "is_part", "tiles", *OUTLINE),
@@ -43,9 +49,24 @@ def open_atlas(path: FilePath | None = None) -> "Atlas":
     """The atlas in this file, or the packaged one.
 
     Raises:
-        InputError: The file is absent, damaged, no atlas, or of a newer format.
+        InputError: The file is absent, damaged, no atlas, of a newer format, or out of date.
     """
     return Atlas(Archive(WORLD if path is None else Path(path).expanduser()))
+
+
+@remembered
+def present_description() -> str:
+    """Names the way in which this release describes, which is that of its packaged atlas."""
+    return description_name(Archive(WORLD).arrays(PROBE))
+
+
+def check_described_now(city: City) -> None:
+    """Refuse a saved city whose descriptions are out of date, and cannot be made again."""
+    if not city.has_streets and city.facts.described_as != present_description():
+        raise InputError(
+            f"{city.label} was saved without streets, by a release that described them in another "
+            f"way. Run the study again with {city.facts.source} in its place."
+        )
 
 
 class Atlas:
@@ -53,12 +74,13 @@ class Atlas:
 
     Vectors, figures and descriptions are always those of the running code: where the file's
     differ, they are made again from its streets and kept in the cache. So is the choice of tiles,
-    unless it would leave an entry too few for a rate.
+    unless it would leave an entry too few for a rate. An atlas without streets is then refused.
 
     Attributes:
         tiling: How every entry was cleaned and cut.
         reading: The options of `Reading` that every entry was read under.
         credit: Whose the streets are, and their licence.
+        has_streets: False for one of figures only.
     """
 
     def __init__(self, archive: Archive) -> None:
@@ -67,11 +89,19 @@ class Atlas:
             self.tiling = Tiling(**manifest["tiling"])
             self.reading: dict[str, Any] = dict(manifest["reading"])
             self.credit: str = manifest["credit"]
+            self.has_streets = bool(manifest.get("has_streets", True))  # format 1 always has
             self._chunk_offsets = offsets_of(np.array(manifest["entries_by_chunk"], np.int64))
             self._table = pd.DataFrame(archive.json(ENTRIES))
             self._names = self._table[_COLUMNS]
             if self._chunk_offsets[-1] != len(self._table):
                 raise ValueError("its lists of entries differ")
+        if not (self.has_streets or self._is_current):
+            raise InputError(
+                f"The atlas {archive.path} is out of date: streetdiff "
+                f"{manifest.get('streetdiff_version')} described streets in another way, and it "
+                "has none to describe again. Build it again from its sources with the command "
+                "atlas build, or use it with that release."
+            )
 
     def __len__(self) -> int:
         return len(self._table)
@@ -117,39 +147,50 @@ class Atlas:
         A chunk holds whole entries.
         """
         for chunk in self._chunks:
-            name = f"descriptions/{chunk}"
-            stored = self._archive.arrays(name) if self._is_current else self._afresh(chunk)
             with self._archive.reading():
-                descriptions = stored["descriptions"].astype(np.float32)
+                descriptions = self._descriptions_in(chunk).astype(np.float32, copy=False)
             yield self._tiles_in(chunk), descriptions
 
+    def _descriptions_in(self, chunk: int) -> Array:
+        if not self.has_streets:
+            rows = range(*self._chunk_offsets[chunk : chunk + 2])
+            return np.vstack([mean_of_windows(self._windows_of(row)) for row in rows])
+        if self._is_current:
+            return self._archive.arrays(f"descriptions/{chunk}")["descriptions"]
+        return self._afresh(chunk)["descriptions"]
+
+    def _windows_of(self, row: int) -> Array:
+        return windows_from(self._archive.arrays(f"windows/{row}"))
+
     def city(self, row: int, *, all_tiles: bool = False) -> City:
-        """An entry as a `City`. It has cleaned streets only, so its `network` is None.
+        """An entry as a `City`. It has at most cleaned streets, so its `network` is None.
 
         With `all_tiles`, it also has any countryside that another release stored with it.
         """
-        entry = self._table.iloc[row]
-        arrays = self._archive.arrays(f"streets/{range(len(self))[row]}")
+        row = range(len(self))[row]
+        city = self._with_streets(row, all_tiles) if self.has_streets else self._of_figures(row)
+        return city.with_facts(reading=self.reading | {"all_tiles": all_tiles})
+
+    def _of_figures(self, row: int) -> City:
+        entry, arrays = self._table.iloc[row], self._archive.arrays(f"tile_figures/{row}")
+        with self._archive.reading():
+            table, surveyed = _table_of(arrays), _named("surveyed.", arrays)
+            windows = self._windows_of(row)
+            if len(windows) != len(table):
+                raise ValueError("an entry's windows are not those of its tiles")
+            facts = replace(self._facts(entry), described_as=present_description())
+            left_out = arrays["left_out"]
+        return city_of_figures(entry["title"], table, left_out, facts, surveyed, windows)
+
+    def _with_streets(self, row: int, all_tiles: bool) -> City:
+        entry, arrays = self._table.iloc[row], self._archive.arrays(f"streets/{row}")
         with self._archive.reading():
             ground = Ground.from_arrays(arrays)
-            classic = {
-                name.removeprefix("table."): values.astype(float)
-                if values.dtype.kind == "f"
-                else values
-                for name, values in arrays.items()
-                if name.startswith("table.")
-            }
-            table = pd.DataFrame(
-                {"tile": cell_names(arrays["cells"])}
-                | dict(zip(OUTLINE, ground.outlines.T, strict=True))
-                | classic
-                | tile_properties(ground.cut.tiles)
-            )
+            table = _table_of(arrays).assign(**tile_properties(ground.cut.tiles))
             networks = PackedNetworks.of(None, ground.network, ground.edge)
             tiles, points, facts = ground.cut.tiles, ground.cut.points, self._facts(entry)
             city = City(entry["title"], tiles, points, table, arrays["left_out"], facts, networks)
             is_used = None if self._is_current else tiles_in_use(ground, self.tiling.tile_size)
-        city = city.with_facts(reading=self.reading | {"all_tiles": all_tiles})
         if is_used is None or is_used.all():
             return city
         if all_tiles or is_used.sum() < LEAST_TILES:
@@ -159,6 +200,7 @@ class Atlas:
 
     def _facts(self, entry: pd.Series) -> Facts:
         origin = entry["origin"] or entry["source"]
+        held = "it" if self.has_streets else "only its figures, made"
         return Facts(
             entry["indicators"],
             entry["bearings"],
@@ -170,7 +212,7 @@ class Atlas:
             network=self.reading["network"],
             tiling=self.tiling,
             precut=False,
-            notes=[f"From the atlas {self._archive.path.name}, which has it from {origin}."],
+            notes=[f"From the atlas {self._archive.path.name}, which has {held} from {origin}."],
             area_kind="urban",
             keeps_countryside=False,
             source=PREFIX + entry["key"],
@@ -192,9 +234,7 @@ class Atlas:
 
     @cached_property
     def _is_current(self) -> bool:
-        return self._agrees_with(self._archive.arrays(PROBE))
-
-    def _agrees_with(self, probe: dict[str, Array]) -> bool:
+        probe = self._archive.arrays(PROBE)
         scale = cache.file_digest(SCALE_FILE)
         key = cache.key_of(cache.code_version(), scale, "probe", digest(*probe.values()))
         if cache.fetch("features", key):  # nearly every command asks, for its percentiles
@@ -214,15 +254,6 @@ class Atlas:
                 if not len(stored["vectors"]) == len(stored["figures"]) == len(self):
                     raise ValueError("its vectors are not those of its entries")
             return stored
-        if self._archive.path == WORLD:
-            stored = from_bytes(zlib.decompress(WORLD_FIGURES.read_bytes()))
-            probe = {n.removeprefix(PROBE): v for n, v in stored.items() if n.startswith(PROBE)}
-            if self._agrees_with(probe):
-                return stored
-        return self.described_afresh()
-
-    def described_afresh(self) -> dict[str, Array]:
-        """The entries' `vectors`, their counts of `tiles`, and their `figures` with `names`."""
         by_entry = ("vectors", "figures", "tiles")
         parts = [
             {name: fresh[name] for name in (*by_entry, "names")}
@@ -260,3 +291,17 @@ class Atlas:
         }
         cache.store("features", key, fresh)
         return fresh
+
+
+def _table_of(arrays: dict[str, Array]) -> pd.DataFrame:
+    """An entry's tiles, with their names, outlines and stored figures."""
+    outlines = dict(zip(OUTLINE, arrays["outlines"].T, strict=True))
+    return pd.DataFrame({"tile": cell_names(arrays["cells"])} | outlines | _named("table.", arrays))
+
+
+def _named(prefix: str, arrays: dict[str, Array]) -> dict[str, Array]:
+    return {
+        name.removeprefix(prefix): values.astype(float) if values.dtype.kind == "f" else values
+        for name, values in arrays.items()
+        if name.startswith(prefix)
+    }

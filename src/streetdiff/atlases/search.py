@@ -10,9 +10,13 @@ import pandas as pd
 from streetdiff.arrays import Array
 from streetdiff.atlases.naming import bare_name
 from streetdiff.errors import InputError
+from streetdiff.geometry.earth import great_circle_m
 from streetdiff.sources.places.countries import country_code, country_name
+from streetdiff.sources.places.gazetteer import Place
 from streetdiff.sources.places.spelling import fold, squeeze
 from streetdiff.sources.places.towns import usual_names
+
+_SAME_CITY_M = 30_000
 
 
 def keys_of(names: Sequence[str], countries: Sequence[str]) -> list[str]:
@@ -42,6 +46,14 @@ def find_entry(table: pd.DataFrame, text: str) -> int:
     if len(rows):
         raise InputError(f"The atlas has several {text!r}. Choose from: {_listed(table, rows)}.")
     raise InputError(f"The atlas has no {text!r}. {suggestions(table, name or text)}")
+
+
+def entry_of_place(table: pd.DataFrame, place: Place) -> str | None:
+    """The key of the entry that has the place's name, and lies there by its `lon` and `lat`."""
+    gaps_m = great_circle_m(table[["lon", "lat"]].to_numpy(float), place.point)
+    near = table[gaps_m < _SAME_CITY_M]
+    rows = _called(near, place.name) if len(near) else np.zeros(0, int)
+    return str(near["key"].iloc[rows[0]]) if len(rows) else None
 
 
 def _called(table: pd.DataFrame, text: str) -> Array:

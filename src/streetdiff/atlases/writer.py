@@ -23,6 +23,7 @@ from streetdiff.settings import Tiling
 from streetdiff.sources.raw import OPENSTREETMAP
 
 _TILES_PER_CHUNK = 20_000
+_OF_AN_ENTRY = ("streets", "tile_figures", "windows")
 _OPENSTREETMAP_CREDIT = (
     "© OpenStreetMap contributors, under the Open Database License 1.0 "
     "(https://www.openstreetmap.org/copyright)."
@@ -60,7 +61,7 @@ def write_atlas(
     chunks = list(_chunks(table["tiles"]))
     kinds = {kind == OPENSTREETMAP for kind in table["kind"]}
     credits = [_OPENSTREETMAP_CREDIT if is_osm else _OTHER_CREDIT for is_osm in sorted(kinds)[::-1]]
-    digests = [hashlib.sha256(arrays_of(n)["streets"].data).hexdigest() for n in range(len(rows))]
+    has_streets = "streets" in arrays_of(0)
     manifest = {
         "format": members.FORMAT_NAME,
         "format_version": members.FORMAT_VERSION,
@@ -69,8 +70,11 @@ def write_atlas(
         "tiling": asdict(tiling),
         "reading": dict(reading),
         "entries_by_chunk": [len(chunk) for chunk in chunks],
-        "streets_sha256": key_of(digests),
+        "has_streets": has_streets,
     }
+    if has_streets:
+        streets = (arrays_of(row)["streets"] for row in range(len(rows)))
+        manifest["streets_sha256"] = key_of([hashlib.sha256(s.data).hexdigest() for s in streets])
     path = path.resolve()  # through a link, not over it
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
@@ -110,16 +114,16 @@ def _contents(
         by_tile: dict[str, list[Array]] = {"cells": [], "outlines": [], "descriptions": []}
         for row in chunk:
             arrays = arrays_of(row)
-            yield f"streets/{row}", arrays["streets"].tobytes()
+            for name in filter(arrays.__contains__, _OF_AN_ENTRY):
+                yield f"{name}/{row}", arrays[name].tobytes()
             vectors.append(arrays["vector"])
             figures.append(arrays["figures"])
-            for name, parts in by_tile.items():
-                parts.append(arrays[name])
+            for name in by_tile.keys() & arrays.keys():
+                by_tile[name].append(arrays[name])
+        if descriptions := by_tile.pop("descriptions"):  # without streets, the windows give them
+            stacked = {"descriptions": np.concatenate(descriptions)}
+            yield f"descriptions/{number}", members.to_bytes(stacked)
         tiles = {name: np.concatenate(parts) for name, parts in by_tile.items()}
-        yield (
-            f"descriptions/{number}",
-            members.to_bytes({"descriptions": tiles.pop("descriptions")}),
-        )
         entry = np.repeat(chunk, table["tiles"][chunk.start : chunk.stop])
         yield f"tiles/{number}", members.to_bytes(tiles | {"entry": entry})
     described = {"vectors": np.array(vectors), "figures": np.array(figures)}

@@ -19,7 +19,7 @@ from streetdiff.settings import Tiling
 from streetdiff.sources.attributes import Attributes
 from streetdiff.sources.request import Request
 from streetdiff.tiles.blocks import block_side_km, blocks_of
-from streetdiff.tiles.container import Tiles
+from streetdiff.tiles.container import AbsentTiles, Tiles
 from streetdiff.tiles.grid import centres_of
 
 OUTLINE = ["west", "south", "east", "north"]
@@ -31,7 +31,7 @@ class City:
 
     Attributes:
         label: What results call it.
-        tiles: The graphs that models see.
+        tiles: The graphs that models see. Without `has_streets`, they can only be counted.
         table: A row per tile: its name, outline, indicators and properties.
         facts: Where it came from, and how it was read.
 
@@ -47,13 +47,21 @@ class City:
     table: pd.DataFrame  # a row per tile: its name, outline, indicators and properties
     left_out: Array  # (n, 4) outlines of the tiles that have streets but are not used
     facts: Facts
-    networks: PackedNetworks | None = None  # None for a city from a result of format 1
+    # None for a city from a result of format 1. One without streets may have them for its maps.
+    networks: PackedNetworks | None = None
     request: Request | None = None  # with it, the city can be cut again
     # By tile, its `place` and the measures of its pattern. Empty where they were not taken with it.
     surveyed: dict[str, Array] = field(default_factory=dict)
+    # (tiles, grids, columns) as `windows_of` gives them, where they stand in for the streets.
+    windows: Array | None = None
 
     def __repr__(self) -> str:
         return f"<City {self.label!r}: {len(self.tiles):,} tiles, {self.facts.area}>"
+
+    @property
+    def has_streets(self) -> bool:
+        """False for an entry of an atlas that holds only figures, as the packaged one does."""
+        return self.windows is None
 
     @cached_property
     def network(self) -> Network | None:
@@ -66,7 +74,7 @@ class City:
     def street_attributes(self) -> Attributes:
         """The attributes of the tiles' streets, in the order of `tiles.edges`.
 
-        A city from a result of format 1 has none.
+        A city from a result of format 1 has none, and nor has one without streets.
 
         Returns:
             An array by name, with a value per street.
@@ -74,7 +82,7 @@ class City:
         Example:
             >>> attributes = city.street_attributes()
         """
-        if self.networks is None:
+        if self.networks is None or not self.has_streets:
             return Attributes()
         return attributes_between(cleaned_network(self.networks), self.points[self.tiles.edges])
 
@@ -142,16 +150,19 @@ class City:
             >>> len(city.take(np.arange(20)).tiles)
             20
         """
-        junctions, _ = take_rows(self.tiles.junction_offsets, rows)
+        points, windows = self.points, self.windows
+        if windows is None:
+            points = points[take_rows(self.tiles.junction_offsets, rows)[0]]
         table = self.table.iloc[rows].reset_index(drop=True)
         part = self.with_facts(block_km=self.block_km)
         return replace(
             part,
             tiles=self.tiles[rows],
-            points=self.points[junctions],
+            points=points,
             table=table,
             request=None,
             surveyed={name: values[rows] for name, values in self.surveyed.items()},
+            windows=None if windows is None else windows[rows],
         )
 
     def with_facts(self, **facts: Any) -> Self:
@@ -170,6 +181,19 @@ class City:
         return replace(self, facts=replace(self.facts, **facts))
 
 
+def city_of_figures(
+    label: str,
+    table: pd.DataFrame,
+    left_out: Array,
+    facts: Facts,
+    surveyed: dict[str, Array],
+    windows: Array,
+) -> City:
+    """A city without streets. The arguments are its fields."""
+    tiles, points = AbsentTiles(len(table)), np.zeros((0, 2))
+    return City(label, tiles, points, table, left_out, facts, surveyed=surveyed, windows=windows)
+
+
 @lru_cache(maxsize=1)  # the districts of a city share its networks
 def cleaned_network(networks: PackedNetworks) -> Network:
     """Unpacked once for calls that follow each other."""
@@ -180,6 +204,11 @@ def on_less_ground(city: City, is_used: Array) -> City:
     """The city with only the marked tiles, in blocks of their own. The others are left out."""
     part = city.take(np.flatnonzero(is_used)).with_facts(block_km=None)
     return replace(part, left_out=np.vstack([city.left_out, city.outlines[~is_used]]))
+
+
+def ground_of(outlines: Array) -> shapely.Geometry:
+    """These tiles as one shape, in degrees."""
+    return shapely.union_all(shapely.buffer(shapely.box(*outlines.T), 1e-4, join_style="mitre"))
 
 
 def with_outlines(table: pd.DataFrame) -> gpd.GeoDataFrame:

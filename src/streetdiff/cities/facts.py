@@ -38,6 +38,7 @@ class Facts(Measures):
     block_km: float | None = None  # of the city that it is a part of
     from_study: str | None = None  # the saved result that it was taken from
     network_file: str | None = None  # in a result's folder `networks`
+    described_as: str | None = None  # of a city without streets: names the way it was described
     attribute_uses: Sequence[AttributeUse] = ()  # its streets' values that describe it
 
     @property

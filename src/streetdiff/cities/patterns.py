@@ -27,7 +27,7 @@ def with_survey(city: City) -> City:
 
 def tile_places(city: City) -> Array:
     """Where each tile lies, as "3 km north-east of Ans"."""
-    return city.surveyed["place"] if city.surveyed else place_names(city.centres)
+    return city.surveyed["place"] if "place" in city.surveyed else place_names(city.centres)
 
 
 def tile_measures(cities: Sequence[City], jobs: int | None = None) -> list[pd.DataFrame]:
@@ -68,7 +68,11 @@ def tile_measures(cities: Sequence[City], jobs: int | None = None) -> list[pd.Da
 
 def _own_measures(city: City) -> Measures:
     surveyed = {name: values for name, values in city.surveyed.items() if name != "place"}
-    return surveyed if surveyed and city.networks else measure_tiles(city.tiles)
+    return (
+        surveyed
+        if surveyed and (city.networks or not city.has_streets)
+        else measure_tiles(city.tiles)
+    )
 
 
 def _named(measures: Measures) -> pd.DataFrame:

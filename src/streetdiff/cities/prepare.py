@@ -18,10 +18,9 @@ from streetdiff.progress import Progress, log
 from streetdiff.settings import Reading, Tiling
 from streetdiff.sources import files, samples
 from streetdiff.sources.area import Area, choose_area
-from streetdiff.sources.osm.extracts import Extracts, is_osm_file
+from streetdiff.sources.osm.extracts import Extracts, check_extract
 from streetdiff.sources.raw import RawStreets
 from streetdiff.sources.request import Request, with_fitting_where
-from streetdiff.tables import check_file
 from streetdiff.workers import run_tasks, worker_count
 
 Outcome = City | StreetdiffError
@@ -152,11 +151,7 @@ class Preparation:
         if isinstance(source, Path) and area is not None and files.format_of(source) == "osm":
             extracts = (source,)
         for path in extracts:
-            check_file(path)
-            if not is_osm_file(path):
-                raise InputError(
-                    f"--osm takes an OpenStreetMap extract (.pbf or .osm), not {path}."
-                )
+            check_extract(path)
         if paths := extracts or ((source,) if isinstance(source, Path) else ()):
             for path in filter(Path.exists, paths):
                 self._first_stamp_of(path)

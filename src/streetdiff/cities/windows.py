@@ -14,12 +14,14 @@ from streetdiff.network.packed import PackedNetworks
 from streetdiff.tiles.windows import Fabric, enough_junctions
 from streetdiff.workers import run_tasks, worker_count
 
+STORED_GRIDS = 4  # of a city without streets
+_FAR_APART_FIRST = [0, 3, 1, 2]
 _TILES_PER_SECOND = 3_000
 
 
 def has_windows(city: City) -> bool:
     """False for tiles that came cut, and for a city from a result of format 1."""
-    return city.networks is not None and not city.facts.precut
+    return not city.has_streets or (city.networks is not None and not city.facts.precut)
 
 
 def windows_of(
@@ -43,6 +45,25 @@ def _tile_shapes(city: City) -> Array:
 
 
 def _window_shapes(cities: Sequence[City], grids: int, jobs: int | None) -> list[Array]:
+    measured = iter(_from_streets([city for city in cities if city.has_streets], grids, jobs))
+    return [
+        next(measured) if city.windows is None else _first_grids(city.windows, grids)
+        for city in cities
+    ]
+
+
+def _first_grids(windows: Array, grids: int) -> Array:
+    """So many of the stored positions of the grid. A tile that would have no window keeps one."""
+    if grids >= windows.shape[1]:
+        return windows
+    chosen = windows[:, _FAR_APART_FIRST[:grids]]
+    is_used = ~np.isnan(windows[:, :, 0])
+    empty = np.flatnonzero(~is_used[:, _FAR_APART_FIRST[:grids]].any(axis=1))
+    chosen[empty, 0] = windows[empty, is_used[empty].argmax(axis=1)]
+    return chosen
+
+
+def _from_streets(cities: Sequence[City], grids: int, jobs: int | None) -> list[Array]:
     keys = [_key(city, grids) for city in cities]
     found = {key: stored["windows"] for key in keys if (stored := cache.fetch("features", key))}
     missing: dict[tuple[PackedNetworks, float], dict[str, Array]] = {}

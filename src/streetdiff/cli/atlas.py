@@ -40,6 +40,9 @@ def build(
     named: Annotated[
         list[str] | None, typer.Argument(metavar="CITY...", help="As in compare.")
     ] = None,
+    figures_only: Annotated[
+        bool, typer.Option("--figures-only", metavar="", help="Keep no streets, only figures.")
+    ] = False,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Prepare the cities on this Dask cluster.")
     ] = None,
@@ -52,10 +55,9 @@ def build(
 
     cities = cities_of(named, options)
     del options["cities"]
+    options |= {"figures_only": figures_only, "scheduler": scheduler}
     with ready_to_work(options["jobs"]):
-        entries = sd.build_atlas(
-            cities, output, scheduler=scheduler, progress=Terminal(quiet), **options
-        )
+        entries = sd.build_atlas(cities, output, progress=Terminal(quiet), **options)
     print(f"{_count_of(entries)}, saved in {output}. Use it with --atlas {output}.")
 
 

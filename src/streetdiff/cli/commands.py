@@ -8,7 +8,17 @@ import typer
 
 import streetdiff as sd
 from streetdiff.cli import atlas, fit, resemble
-from streetdiff.cli.options import JOBS, MODELS, OUTPUT, STREETS, TABLE, TESTS, with_options
+from streetdiff.cli.options import (
+    DRAWING,
+    JOBS,
+    MODELS,
+    OUTPUT,
+    REGIONS,
+    STREETS,
+    TABLE,
+    TESTS,
+    with_options,
+)
 from streetdiff.errors import InputError, check_choice
 from streetdiff.keywords import ExperimentName
 from streetdiff.settings import EXPERIMENTS
@@ -65,7 +75,7 @@ def demo(**options: Any) -> None:
 
 
 @app.command()
-@with_options(OUTPUT, TABLE, STREETS, MODELS, JOBS, TESTS)
+@with_options(OUTPUT, TABLE, REGIONS, STREETS, MODELS, JOBS, TESTS)
 def compare(named: Cities = None, **options: Any) -> None:
     """The rate of every pair of cities, with a report on where and why they differ."""
     _run("compare", sd.compare, options, named)
@@ -98,7 +108,7 @@ def within(
 
 
 @app.command()
-@with_options(OUTPUT, TABLE, STREETS, MODELS, JOBS)
+@with_options(OUTPUT, TABLE, DRAWING, STREETS, MODELS, JOBS)
 def similar(
     city: City,
     among: Annotated[
@@ -168,9 +178,9 @@ def experiment(
     ] = None,
     **options: Any,
 ) -> None:
-    """Rerun one of the paper's experiments on your own cities."""
+    """Rerun one of the paper's experiments. `replication` needs no cities and no network."""
     _run(
-        "experiment",
+        name if name == "replication" else "experiment",
         partial(
             sd.experiment,
             cast(ExperimentName, name),

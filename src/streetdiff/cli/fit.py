@@ -6,10 +6,10 @@ from typing import Annotated, Any
 import typer
 
 import streetdiff as sd
-from streetdiff.cli.options import JOBS, OUTPUT, STREETS, with_options
+from streetdiff.cli.options import DRAWING, JOBS, OUTPUT, STREETS, with_options
 
 
-@with_options(OUTPUT, STREETS, JOBS)
+@with_options(OUTPUT, DRAWING, STREETS, JOBS)
 def fit(
     plans: Annotated[
         list[str],

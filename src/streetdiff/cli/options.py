@@ -33,7 +33,19 @@ OUTPUT = _group(
     no_report=(bool, "", "Write the tables only."),
     quiet=(bool, "", "Show no progress, only warnings and the result."),
 )
-TABLE = _group("Cities", cities=(str, "TABLE", "gawc30, a CSV or xlsx table, or a result folder."))
+TABLE = _group(
+    "Cities",
+    cities=(str, "TABLE", "gawc30, atlas:gawc30, a CSV or xlsx table, or a result folder."),
+)
+REGIONS = _group(
+    "Cities",
+    country=(list[str], "CC", "Add the atlas's entries of this country. Repeatable."),
+    continent=(list[str], "NAME", "Or of this continent. Repeatable."),
+)
+DRAWING = _group(
+    "Cities",
+    streets=(bool, "", "Get the streets of the atlas's first matches, to draw them."),
+)
 STREETS = _group(
     "Cities",
     osm=(list[Path], "FILE", "Cut places from this extract instead of downloading. Repeatable."),

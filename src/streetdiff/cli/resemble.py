@@ -6,23 +6,16 @@ from typing import Annotated, Any
 import typer
 
 import streetdiff as sd
-from streetdiff.cli.options import JOBS, OUTPUT, STREETS, TABLE, with_options
+from streetdiff.cli.options import DRAWING, JOBS, OUTPUT, REGIONS, STREETS, TABLE, with_options
 
 _FOR_STREETS = {name: option for name, option in STREETS.items() if name != "tile_column"}
 
 
-@with_options(OUTPUT, TABLE, _FOR_STREETS, JOBS)
+@with_options(OUTPUT, TABLE, REGIONS, DRAWING, _FOR_STREETS, JOBS)
 def resemble(
     city: Annotated[str, typer.Argument(metavar="CITY", help="The city to map, as in compare.")],
     to: Annotated[
         list[str] | None, typer.Option(metavar="CITY...", help="The targets, taken together.")
-    ] = None,
-    country: Annotated[
-        list[str] | None,
-        typer.Option(metavar="CC", help="Add the atlas's entries of this country. Repeatable."),
-    ] = None,
-    continent: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Or of this continent. Repeatable.")
     ] = None,
     grids: Annotated[
         int | None,
@@ -34,5 +27,5 @@ def resemble(
     from streetdiff.cli.running import cities_of, run_job
 
     targets = cities_of(to, options)
-    job = partial(sd.resemble, city, targets, country=country, continent=continent, grids=grids)
+    job = partial(sd.resemble, city, targets, grids=grids)
     run_job("resemble", job, options)

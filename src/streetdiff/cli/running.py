@@ -28,7 +28,8 @@ from streetdiff.workers import dismiss_forked
 
 def cities_of(named: list[str] | None, options: dict[str, Any]) -> list[Any]:
     table = options["cities"]
-    return [*(named or []), *([] if table is None else [Listed(table)])]
+    cities = [Listed(city) if Listed(city).is_of_atlas else city for city in named or ()]
+    return [*cities, *([] if table is None else [Listed(table)])]
 
 
 def _claim(folder: Path) -> Path:

@@ -66,6 +66,14 @@ def description(cover: Cover) -> dict[str, Array]:
     return columns
 
 
+def column_names() -> list[str]:
+    """Those of `description`, which are the same for any streets."""
+    corners = np.array([(0, 0), (100, 0), (0, 100)], np.float32)
+    sides, offsets = np.array([(0, 1), (1, 2), (0, 2)]), np.array([0, 3])
+    triangle = Tiles(corners, np.full(3, 2), sides, offsets, offsets, np.array([np.inf]))
+    return list(description(Cover.of_tiles(triangle, disc=False)))
+
+
 def describe_windows(cover: Cover) -> Array:
     """The description as (windows, columns)."""
     return np.column_stack(list(description(cover).values())).astype(np.float32)

@@ -10,7 +10,7 @@ from streetdiff.arrays import Array, digest
 from streetdiff.cities.city import City
 from streetdiff.cities.windows import has_windows, windows_of
 from streetdiff.tiles.blocks import blocks_of
-from streetdiff.tiles.container import Tiles
+from streetdiff.tiles.container import AbsentTiles, Tiles
 from streetdiff.tiles.grid import centres_of
 
 
@@ -33,6 +33,10 @@ class Side:
     network: str = ""  # names the network that its windows lie on; empty if tiles stand for them
     centre: Array | None = None  # of the place that was asked for; None for a file or a district
 
+    @property
+    def has_streets(self) -> bool:
+        return not isinstance(self.tiles, AbsentTiles)
+
     @cached_property
     def block(self) -> Array:
         """Each tile's block, as against any side that lies elsewhere."""
@@ -54,6 +58,8 @@ class Side:
     @property
     def order(self) -> tuple[str, int, str]:
         """Sorts sides by content, so that their labels and their order change nothing."""
+        if not self.has_streets:
+            return self.ground, 0, self.windows_digest
         return self.ground, len(self.tiles.ends), self.tiles_digest
 
     def take(self, rows: Array) -> "Side":
@@ -80,8 +86,12 @@ def sides_of(
             city.outlines,
             city.tiling.tile_size,
             city.block_km,
-            city.networks.file_name if on_windows and city.networks else "",
+            _network_name(city) if on_windows else "",
             None if city.facts.centre is None else np.array(city.facts.centre),
         )
         for city, windows in zip(cities, described, strict=True)
     ]
+
+
+def _network_name(city: City) -> str:
+    return city.networks.file_name if city.networks and city.has_streets else city.facts.source

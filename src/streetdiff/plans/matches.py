@@ -1,22 +1,15 @@
-"""The existing places that are most like a plan, in its city and in an atlas."""
+"""The places in its own city that are most like a plan."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import shapely
 
-from streetdiff.analysis import closest
-from streetdiff.analysis.descriptors import points_of
 from streetdiff.arrays import Array
-from streetdiff.atlases.reader import Atlas
-from streetdiff.cities.city import OUTLINE
-from streetdiff.geometry.earth import Plane, great_circle_m
-from streetdiff.plans.places import Places, Terrain, Window, lattice
-from streetdiff.tiles.grid import centres_of
+from streetdiff.geometry.earth import great_circle_m
+from streetdiff.plans.places import Places, Terrain, Window
 
 MATCHES = 3
-_SHORTLISTED_TILES, _SHORTLISTED_CITIES = 60, 5
 _STREETS_ROUND_M, _SHOWN_ROUND_M = 1000, 150
 
 
@@ -29,40 +22,20 @@ class Match:
     distance: float
     outline: shapely.Geometry
     streets: Array
+    country: str | None = None
 
 
 def best_matches(
-    plan: Places, places: Places, window: Window, terrain: Terrain, city: str, count: int = MATCHES
+    plan: Places, places: Places, window: Window, terrain: Terrain, city: str
 ) -> list[Match]:
     """The closest places that do not overlap one another."""
     distances = np.linalg.norm(places.points - plan.points, axis=1)
     matches: list[Match] = []
-    while len(matches) < count and np.isfinite(distances).any():
+    while len(matches) < MATCHES and np.isfinite(distances).any():
         best = distances.argmin()
         matches.append(_match(city, places.centres_m[best], distances[best], window, terrain))
         distances[window.overlaps(places.centres_m - places.centres_m[best])] = np.inf
     return matches
-
-
-def atlas_matches(
-    plan: Places, window: Window, atlas: Atlas, tiles: Iterable[closest.Places]
-) -> list[Match]:
-    """The atlas's tiles give a short list, where the site's own window is then laid."""
-    listed = closest.closest(points_of(plan.descriptions), tiles, _SHORTLISTED_TILES)
-    size_m, matches = atlas.tiling.tile_size, []
-    for entry in [] if listed.empty else listed["entry"].unique()[:_SHORTLISTED_CITIES]:
-        centres = centres_of(listed.loc[listed["entry"] == entry, OUTLINE].to_numpy(float))
-        city = atlas.city(entry)
-        assert city.networks is not None
-        network = city.networks.cleaned()
-        gap_m = great_circle_m(network.junctions[:, None], centres).min(axis=1)
-        near = network.within(gap_m < window.radius_m + size_m + _STREETS_ROUND_M)
-        terrain = Terrain(near, Plane(centres))
-        tiles_m = terrain.plane.to_metres(centres)
-        centres_m = lattice(tiles_m[0], min(window.side_m, size_m) / 3, tiles_m, size_m)
-        places = terrain.describe(window, centres_m[terrain.is_built(window, centres_m)])
-        matches += best_matches(plan, places, window, terrain, city.label, 1)
-    return sorted(matches, key=lambda match: match.distance)[:MATCHES]
 
 
 def _match(city: str, centre_m: Array, distance: float, window: Window, terrain: Terrain) -> Match:

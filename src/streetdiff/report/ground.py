@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import shapely
 
 from streetdiff.arrays import Array
 from streetdiff.cities.city import City
@@ -26,13 +25,10 @@ def boxes_km(outlines: Array, origin: Array) -> Array:
 
 def streets_km(city: City, origin: Array) -> Array:
     """(streets, 2 ends, 2)"""
+    if not city.has_streets:
+        return np.zeros((0, 2, 2))
     lines: Array = flat_km(city.points, origin)[city.tiles.edges]
     return lines
-
-
-def ground_of(outlines: Array) -> shapely.Geometry:
-    """These tiles as one shape, in degrees."""
-    return shapely.union_all(shapely.buffer(shapely.box(*outlines.T), 1e-4, join_style="mitre"))
 
 
 def is_compared(change: pd.DataFrame) -> pd.Series:

@@ -43,3 +43,9 @@ def shown_cities(result: Result, most: int) -> list[str]:
     return list(
         dict.fromkeys([*(label for pair in page_pairs(result) for label in pair), *labels])
     )[:most]
+
+
+def lacks_drawing(result: Result, label: str) -> bool:
+    """Whether a city is an entry of an atlas whose streets the result does not hold."""
+    facts = result.record.sources[label]
+    return bool(facts.described_as and not facts.network_file)

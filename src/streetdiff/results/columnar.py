@@ -1,9 +1,10 @@
-"""The two large tables of a result, streets and scores, as Parquet with a row group per city."""
+"""The large tables of a result, as Parquet with a row group per city."""
 
 import json
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -14,6 +15,7 @@ import pyarrow.parquet as pq
 
 from streetdiff.arrays import Array
 from streetdiff.cities.city import City
+from streetdiff.cities.windows import STORED_GRIDS
 from streetdiff.errors import InputError
 from streetdiff.evaluation.verdicts import Verdicts
 from streetdiff.sources.tags.values import STANDARD
@@ -37,6 +39,7 @@ _SCORES = pa.schema(
     | {"fold": pa.int32(), "score": pa.float32(), "node_share": pa.float32()}
     | {"block": pa.int64(), "hit": pa.float32()}
 )
+_WINDOWS = pa.schema({"city": _TEXT, "tile": _TEXT, "descriptions": pa.list_(pa.float32())})
 # Well-known binary for a line of two points. Shapely would make an object of each of millions.
 _WKB_LINE = np.dtype([("order", "u1"), ("type", "<u4"), ("count", "<u4"), ("ends", "<f8", (2, 2))])
 
@@ -113,24 +116,61 @@ def _with_class_and_name(streets: pa.Table) -> pa.Table:
     return streets
 
 
-class UnsavedStreets:
-    """The streets of a study's cities, tabulated only when they are read or saved."""
+class Unsaved:
+    """A large table of a study's cities, tabulated only when it is read or saved."""
 
-    def __init__(self, cities: Sequence[City]) -> None:
-        self._cities = [replace(city, request=None) for city in cities]
+    def __init__(
+        self, cities: Sequence[City], schema: pa.Schema, table_of: Callable[[City], pa.Table]
+    ) -> None:
+        self._cities, self._schema, self._table_of = cities, schema, table_of
 
     def read(self, cities: Iterable[int]) -> pa.Table:
-        return pa.concat_tables(_streets_table(self._cities[number]) for number in cities)
+        return pa.concat_tables(self._table_of(self._cities[number]) for number in cities)
 
     def tiles_of(self, city: int, *_: object) -> tuple[Tiles, Array]:
         return self._cities[city].tiles, self._cities[city].points
 
     def write(self, path: Path) -> None:
         with path.open("wb") as file:
-            _write_by_city(file, _STREETS, map(_streets_table, self._cities))
+            _write_by_city(file, self._schema, map(self._table_of, self._cities))
 
     def saved_as(self, path: Path) -> Self:
         return self
+
+
+def tables_of_cities(cities: Sequence[City]) -> dict[str, CityParquet | Unsaved]:
+    """Their "streets" and, if some have none, the "windows" that stand in for those."""
+    cities = [replace(city, request=None) for city in cities]
+    tables: dict[str, CityParquet | Unsaved] = {
+        "streets": Unsaved(cities, _STREETS, _streets_table)
+    }
+    for city in cities:
+        if not city.has_streets:
+            measures = [(name, pa.float64()) for name in city.surveyed if name != "place"]
+            schema = pa.schema([*_WINDOWS, *measures])
+            return tables | {"windows": Unsaved(cities, schema, partial(_windows_table, schema))}
+    return tables
+
+
+def _windows_table(schema: pa.Schema, city: City) -> pa.Table:
+    if city.windows is None:
+        return schema.empty_table()
+    tiles = len(city.windows)
+    starts = np.arange(tiles + 1, dtype=np.int32) * city.windows[0].size
+    columns = [
+        _coded(np.zeros(tiles), [city.label]),
+        _coded(np.arange(tiles), city.table["tile"].tolist()),
+        pa.ListArray.from_arrays(starts, city.windows.ravel()),
+        *(city.surveyed[name] for name in schema.names[len(_WINDOWS) :]),
+    ]
+    return pa.table(columns, schema=schema)
+
+
+def windows_in(table: pa.Table) -> tuple[dict[str, Array], Array]:
+    """From one city's rows of "windows": its `surveyed` measures, and its `windows`."""
+    measures = {name: table[name].to_numpy() for name in table.column_names[len(_WINDOWS) :]}
+    values = pc.list_flatten(table["descriptions"]).to_numpy()
+    return measures, values.reshape(len(table), STORED_GRIDS, -1)
 
 
 def _write_by_city(sink: object, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
@@ -141,6 +181,8 @@ def _write_by_city(sink: object, schema: pa.Schema, tables: Iterable[pa.Table]) 
 
 
 def _streets_table(city: City) -> pa.Table:
+    if not city.has_streets:
+        return _STREETS.empty_table()
     edges, attributes = city.tiles.edges, city.street_attributes()
     lines = np.zeros(len(edges), _WKB_LINE)
     lines["order"], lines["type"], lines["count"], lines["ends"] = 1, 2, 2, city.points[edges]

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from streetdiff.analysis.likeness import on_common_ground
 from streetdiff.arrays import Array
+from streetdiff.atlases.reader import check_described_now
 from streetdiff.cities.city import OUTLINE
 from streetdiff.errors import InputError, check_choice
 from streetdiff.evaluation.fitting import hits_of
@@ -113,7 +114,10 @@ def estimates_of(result: "Result", rates: pd.DataFrame, measure: str) -> Estimat
         hits = (_hits(result, label, rates["model"].iloc[0]) for label in labels)
         return rate_estimates(rates, labels, hits, evaluation.balanced)
     cities = [result.city(label) for label in labels]
-    is_on_windows = all(facts.network_file for facts in result.record.sources.values())
+    for city in cities:
+        check_described_now(city)
+    sources = result.record.sources.values()
+    is_on_windows = all(facts.network_file or facts.described_as for facts in sources)
     sides = sides_of(cities, evaluation.grids, on_windows=is_on_windows)
     pairs = list(
         zip(*(labels.get_indexer(rates[end]) for end in ("city_a", "city_b")), strict=True)

@@ -12,7 +12,7 @@ class Tables:
 
 _PATTERNS = Tables({}, ("patterns", "grains", "pattern_examples"))  # of every kind
 _RATES = {"rates": "rates"}
-# By the command that makes them. Each has a module of its name in report/kinds.
+# By the command that makes them, or the experiment. Each has a module of its name in report/kinds.
 KINDS = {
     "describe": Tables({}, ("percentiles",)),
     "change": Tables(
@@ -29,6 +29,10 @@ KINDS = {
     "similar": Tables({"ranking": "ranking"} | _RATES, ("closest_tiles",)),
     "compare": Tables(_RATES),
     "experiment": Tables({"experiment": "experiment"}, ("experiment_rates", "survival")),
+    "replication": Tables(
+        {"replication": "replication"} | _RATES,
+        ("replication_pairs", "replication_cities", "replication_claims"),
+    ),
     "fit": Tables(
         {"fit": "fit of plans"},
         ("plan_properties", "plan_connections", "plan_matches", "plan_shapes"),

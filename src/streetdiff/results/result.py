@@ -18,12 +18,13 @@ from streetdiff.analysis.explain import explain_values
 from streetdiff.analysis.likeness import main_model_of, on_common_ground, rate_matrix
 from streetdiff.analysis.patterns.differences import Mix, difference_in_words
 from streetdiff.arrays import Array
-from streetdiff.cities.city import OUTLINE, City, with_outlines
+from streetdiff.cities.city import OUTLINE, City, city_of_figures, with_outlines
 from streetdiff.errors import InputError, StreetdiffError, check_choice, checked, naming_keywords
 from streetdiff.keywords import FilePath
 from streetdiff.network.packed import PackedNetworks
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results import storage
+from streetdiff.results.columnar import windows_in
 from streetdiff.results.contrast import MEASURES, Contrast, contrast_of
 from streetdiff.results.places import members_of
 from streetdiff.results.record import Record
@@ -252,7 +253,7 @@ class Result:
             city: Only this city's streets.
 
         Returns:
-            A row per street, in longitude and latitude.
+            A row per street, in longitude and latitude. An entry of the packaged atlas has none.
 
         Example:
             >>> result.streets("Auckland").crs.to_epsg()
@@ -301,12 +302,17 @@ class Result:
         streets, (number,) = self._contents.large["streets"], self._numbers(label)
         facts = replace(self.record.sources[label], from_study=self.record.study_id)
         table = self.rows_of("tiles", label).drop(columns=list(_OF_THE_STUDY), errors="ignore")
+        left_out = self.rows_of("left_out", label).to_numpy(float)
+        if facts.described_as:
+            surveyed, windows = windows_in(self._contents.large["windows"].read([number]))
+            surveyed["place"] = self.rows_of("tiles", label)["place"].to_numpy(str)
+            city = city_of_figures(label, table, left_out, facts, surveyed, windows)
+            return replace(city, networks=networks_of(self, label))
         outlines = table[OUTLINE].to_numpy(float)
         radius_m = (
             np.full(len(table), np.inf) if facts.precut else sides_m(outlines).min(axis=1) / 2
         )
         tiles, points = streets.tiles_of(number, table["tile"].tolist(), outlines, radius_m)
-        left_out = self.rows_of("left_out", label).to_numpy(float)
         return City(label, tiles, points, table, left_out, facts, networks_of(self, label))
 
     def explain(self, city_a: str, city_b: str) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from streetdiff.cache import file_digest
 from streetdiff.errors import InputError
 from streetdiff.network.packed import PackedNetworks
 from streetdiff.results import folder as folders
-from streetdiff.results.columnar import CityParquet, UnsavedStreets
+from streetdiff.results.columnar import CityParquet, Unsaved
 from streetdiff.results.exports import write_csv, write_geopackage
 from streetdiff.results.keeping import check_nothing_lost, keep_edits
 from streetdiff.results.kinds import GEOPACKAGE_OF, layers_of
@@ -27,8 +27,10 @@ _NOT_EXPORTED = (
     "indicator_columns",
     "atlas_values",
     "match_streets",
+    "match_tiles",
     "district_tiles",
 )
+_LARGE = ("streets", "scores", "windows")
 _MATRICES = {"rate": "matrix.csv", "distance": "distances.csv"}
 _DAMAGE = (OSError, ValueError, KeyError, TypeError, AttributeError, pa.ArrowException)
 
@@ -39,7 +41,7 @@ class Contents:
 
     record: Record
     tables: Mapping[str, pd.DataFrame]
-    large: dict[str, CityParquet | UnsavedStreets]  # "streets" and, after training, "scores"
+    large: dict[str, CityParquet | Unsaved]  # those of `_LARGE` that it has
     networks: Mapping[str, PackedNetworks | Path]  # by the name of their file
 
     def networks_in(self, file_name: str) -> PackedNetworks:
@@ -138,7 +140,7 @@ def _read(folder: Path) -> Contents:
             raise ValueError("a table has an odd name")
         if not all(name.removesuffix(".parquet").isalnum() for name in networks):
             raise ValueError("a network has an odd name")
-        large = [name for name in ("streets", "scores") if f"{name}.parquet" in run["files"]]
+        large = [name for name in _LARGE if f"{name}.parquet" in run["files"]]
         return Contents(
             record,
             {name: pd.read_parquet(path / "tables" / f"{name}.parquet") for name in run["tables"]},

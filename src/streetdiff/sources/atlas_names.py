@@ -1,9 +1,12 @@
 """Recognise atlas:NAME. A study looks the name up, since atlases stand above sources."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 PREFIX = "atlas:"
+PAPER_ENTRIES = f"{PREFIX}gawc30"  # stands for a table of cities, and not for one
 _ATLAS_NAME = re.compile(rf"(?:(?P<label>.*)=)?\s*{PREFIX}(?P<name>.*)", re.IGNORECASE)
 
 
@@ -13,6 +16,16 @@ class AtlasName:
 
     name: str
     label: str | None = None  # None takes the entry's title
+
+
+@dataclass(frozen=True)
+class EntryGround:
+    """The entry on whose ground a request asks for streets."""
+
+    source: str  # as atlas:KEY
+    date: str | None
+    reading: Mapping[str, Any]  # the options that shaped it
+    need: str  # what needs the streets, as the subject of a sentence
 
 
 def atlas_name(city: object) -> AtlasName | None:

@@ -13,6 +13,7 @@ from streetdiff.errors import InputError
 from streetdiff.progress import log
 from streetdiff.settings import Reading
 from streetdiff.sources import files, samples
+from streetdiff.sources.atlas_names import EntryGround
 from streetdiff.sources.osm.where import is_about
 from streetdiff.sources.places import gazetteer
 from streetdiff.sources.places.gazetteer import Place
@@ -29,6 +30,7 @@ class Request:
     place: Place | None
     reading: Reading
     attributes: Mapping[str, str] = field(default_factory=dict)
+    entry: EntryGround | None = None
 
 
 def parse_city(city: Any, reading: Reading, label: str | None = None) -> Request:

@@ -68,6 +68,7 @@ def build_atlas(
     cities: CitiesLike,
     output: FilePath,
     *,
+    figures_only: bool | None = None,
     scheduler: str | None = None,
     progress: Progress = SILENT,
     **options: Unpack[CityOptions],
@@ -78,6 +79,8 @@ def build_atlas(
         cities: In any form that `compare` takes. A table's columns `country`, `part`, `origin`,
             `mapped` and `mapped_by` go into the entries.
         output: The file to write, such as "mine.atlas". Only an atlas is ever replaced.
+        figures_only: Keep no streets, as the packaged atlas does. A release that describes streets
+            in another way cannot use such an atlas.
         scheduler: Prepare the cities on the Dask cluster at this address.
         progress: Is told of each long step. By default nothing is shown.
         **options: Which streets to take and how to cut them, such as `osm="europe.osm.pbf"`.
@@ -99,6 +102,7 @@ def build_atlas(
     if options.get("area") not in (None, "urban") or options.get("all_tiles"):
         flag = "--all-tiles" if options.get("all_tiles") else "--area"
         raise InputError(f"An atlas takes the built-up area of every city. Drop {flag}.")
+    figures_only = figures_only is not None and checked("--figures-only", figures_only, bool)
     if scheduler is not None:
         checked("--scheduler", scheduler, str)
         require_extra("cluster", "distributed")
@@ -108,7 +112,7 @@ def build_atlas(
     _check_entries(study)
     rows: dict[int, dict[str, Any]] = {}
     with tempfile.TemporaryDirectory(prefix=".streetdiff-", dir=path.parent) as spool:
-        for number, outcome in _made_entries(study, scheduler):
+        for number, outcome in _made_entries(study, scheduler, figures_only):
             entry = study.entries[number]
             try:
                 if isinstance(outcome, StreetdiffError):
@@ -168,12 +172,13 @@ def _check_entries(study: Study) -> None:
 
 
 def _made_entries(
-    study: Study, scheduler: str | None
+    study: Study, scheduler: str | None, figures_only: bool
 ) -> Iterator[tuple[int, Prepared | StreetdiffError]]:
     """Each city's number with its `entry_arrays`, as it is finished."""
     requests = {n: entry for n, entry in enumerate(study.entries) if isinstance(entry, Request)}
     numbers = list(requests)
-    product = Product(entry_arrays, f"atlas entry {cache.file_digest(SCALE_FILE)}")
+    make = partial(entry_arrays, figures_only=figures_only)
+    product = Product(make, f"atlas entry {figures_only} {cache.file_digest(SCALE_FILE)}")
     elsewhere = None if scheduler is None else partial(run_tasks_on_cluster, scheduler)
     settings = study.settings
     preparation = Preparation(settings.tiling, settings.execution.jobs, product, elsewhere)
@@ -182,7 +187,7 @@ def _made_entries(
     for number, city in enumerate(study.entries):
         if isinstance(city, City):
             try:
-                yield number, Prepared(entry_arrays(city), city.facts.source, city.facts.sha256)
+                yield number, Prepared(make(city), city.facts.source, city.facts.sha256)
             except InputError as error:
                 yield number, error
 

@@ -1,6 +1,7 @@
 """What changed in each tile of one city, between dates or files."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Unpack
@@ -68,8 +69,16 @@ def change(
         raise InputError("--dates must run from the earliest to the latest. Sort them.")
     cities = [before] * len(days or ()) if after is None else [before, after, *later]
     arrange = partial(_at_each_time, count=len(cities), dates=days)
-    study = Study(cities, model, options, progress, arrange=arrange, uses_atlas=True)
-    study.entries = list(map(_with_all_tiles, study.entries))
+    study = Study(
+        cities,
+        model,
+        options,
+        progress,
+        arrange=arrange,
+        uses_atlas=True,
+        needs_streets="A map of change",
+    )
+    study.entries = list(map(_with_all_tiles, _on_entry_ground(study.entries, days)))
     study.prepare(len(cities))
     study.check_comparable(has_rates=False)  # only the common ground can have any
     tables = change_tables(study)
@@ -92,6 +101,35 @@ def change(
     return draft.result("change")
 
 
+def _on_entry_ground(entries: list[Entry], dates: list[str] | None) -> list[Entry]:
+    """Where an atlas's entry is one of the times, the others take its ground too.
+
+    An entry stands for the day on which it was mapped, so that is the day to download.
+    """
+    requests = [entry if isinstance(entry, Request) else entry.request for entry in entries]
+    first = next((one for one in entries if isinstance(one, Request) and one.entry), None)
+    if first is None:
+        return entries
+    found: list[Entry] = []
+    for number, (entry, request) in enumerate(zip(entries, requests, strict=True)):
+        if request is None:
+            found.append(entry)
+            continue
+        reading = request.reading
+        if reading.boundary is None or (dates and request.entry):
+            reading = replace(reading, boundary=first.reading.boundary)
+        if request.entry and dates:
+            if reading.osm:
+                raise InputError("An extract has one date. Drop --dates or --osm.")
+            reading = replace(reading, date=dates[number])
+        elif request.entry and not (reading.osm or reading.date):
+            with suppress(InputError):  # a day that no server has, or none at all
+                reading = replace(reading, date=request.entry.date)
+        ground = first.entry if reading.boundary is first.reading.boundary else request.entry
+        found.append(replace(request, label=entry.label, reading=reading, entry=ground))
+    return found
+
+
 def _with_all_tiles(entry: Entry) -> Entry:
     """New streets are often on what was countryside. A loaded city is cut again, if it can be."""
     request = entry if isinstance(entry, Request) else entry.request
@@ -108,7 +146,8 @@ def _at_each_time(entries: list[Entry], count: int, dates: list[str] | None) -> 
     times = ["before", "after"] if count == 2 else [str(number + 1) for number in range(count)]
     found = []
     for entry, time in zip(entries, dates or times, strict=True):
-        if dates and not (isinstance(entry, Request) and entry.source is None):
+        is_place = entry.source is None if isinstance(entry, Request) else not entry.has_streets
+        if dates and not is_place:
             raise InputError(
                 "--dates needs a place to download. For files, give one for each date."
             )

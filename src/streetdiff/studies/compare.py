@@ -1,5 +1,6 @@
 """The rate of every pair of cities."""
 
+from collections.abc import Sequence
 from typing import Unpack
 
 from streetdiff.errors import naming_keywords
@@ -9,14 +10,18 @@ from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
 from streetdiff.studies.assembly.cities import all_pairs
 from streetdiff.studies.assembly.rates import train_and_rate
+from streetdiff.studies.setup.entries import as_items
+from streetdiff.studies.setup.from_atlas import each_entry_once, entries_in_regions
 from streetdiff.studies.setup.inputs import CitiesLike
 from streetdiff.studies.setup.study import LEAST_TILES, Study
 
 
 @naming_keywords
 def compare(
-    cities: CitiesLike,
+    cities: CitiesLike = (),
     *,
+    country: str | Sequence[str] | None = None,
+    continent: str | Sequence[str] | None = None,
     model: ModelChoice = None,
     progress: Progress = SILENT,
     **options: Unpack[StudyOptions],
@@ -28,7 +33,9 @@ def compare(
 
     Args:
         cities: Two or more: a list of whatever `load` takes, a dict of them by label, "gawc30",
-            a table or its path, or a `Result` or its folder.
+            "atlas:gawc30", a table or its path, or a `Result` or its folder.
+        country: Add the atlas's entries of these countries, such as "BR".
+        continent: Add those of these continents, such as "South America".
         model: A model's name, your own `Model`, or a list of them. Default: "morphology".
         progress: Is told of each long step. By default nothing is shown.
         **options: The command line's options as keywords, such as `tile_size=500` or `seed=1`.
@@ -46,6 +53,8 @@ def compare(
              city_a       city_b       model
         0  Auckland  Bucaramanga  morphology
     """
-    study = Study(cities, model, options, progress, uses_atlas=True)
+    chosen = entries_in_regions(country, continent, options.get("atlas"))
+    arrange = each_entry_once if chosen else list
+    study = Study(as_items(cities) + chosen, model, options, progress, arrange, uses_atlas=True)
     study.prepare(2, LEAST_TILES)
     return train_and_rate(study, all_pairs(study.cities)).result("compare")

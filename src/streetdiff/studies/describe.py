@@ -3,7 +3,7 @@
 from typing import Unpack
 
 from streetdiff.cities.city import City
-from streetdiff.errors import naming_keywords
+from streetdiff.errors import checked, naming_keywords
 from streetdiff.keywords import CityOptions
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
@@ -14,13 +14,20 @@ from streetdiff.studies.setup.study import NO_MODEL, Study
 
 
 @naming_keywords
-def load(city: CityLike, *, label: str | None = None, **options: Unpack[CityOptions]) -> City:
+def load(
+    city: CityLike,
+    *,
+    label: str | None = None,
+    streets: bool | None = None,
+    **options: Unpack[CityOptions],
+) -> City:
     """Read one city, clean its streets and cut them into tiles.
 
     Args:
         city: A place name, "lat,lon" or a `(lat, lon)` tuple, a path, "sample:NAME", an OSMnx
             graph, or a GeoDataFrame of lines. A place is downloaded, unless `osm` gives an extract.
         label: What results call the city. Default: the name of the place or the file.
+        streets: For "atlas:NAME", get its streets as for a place, where the atlas has none.
         **options: Which streets to take and how to cut them, such as `tile_size=500`.
 
     Returns:
@@ -34,8 +41,13 @@ def load(city: CityLike, *, label: str | None = None, **options: Unpack[CityOpti
         >>> sd.load("sample:auckland", label="Tāmaki Makaurau").label
         'Tāmaki Makaurau'
     """
+    is_asked = streets is not None and checked("--streets", streets, bool)
     study = Study(
-        [city if label is None else {label: city}], NO_MODEL, options, active={"attribute"}
+        [city if label is None else {label: city}],
+        NO_MODEL,
+        options,
+        active={"attribute"},
+        needs_streets="Loading with streets" if is_asked else None,
     )
     study.prepare(1)
     return study.cities[0]

@@ -5,13 +5,12 @@ from typing import Unpack
 import pandas as pd
 
 from streetdiff.cities.windows import windows_of
-from streetdiff.encoders.description import description
+from streetdiff.encoders.description import column_names
 from streetdiff.encoders.scale import mean_of_windows
 from streetdiff.errors import naming_keywords
 from streetdiff.keywords import CityOptions
 from streetdiff.studies.setup.inputs import CityLike
 from streetdiff.studies.setup.study import NO_MODEL, Study
-from streetdiff.tiles.cover import Cover
 
 
 @naming_keywords
@@ -42,6 +41,6 @@ def descriptors(city: CityLike, **options: Unpack[CityOptions]) -> pd.DataFrame:
     study.prepare(1)
     (loaded,) = study.cities
     (windows,) = windows_of([loaded], study.settings.evaluation.grids)
-    names = list(description(Cover.of_tiles(loaded.tiles[:1], disc=False)))
+    names = column_names()
     numbers = mean_of_windows(windows)[:, : len(names)].astype(float)
     return pd.DataFrame(numbers, pd.Index(loaded.table["tile"]), names)

@@ -12,7 +12,7 @@ from streetdiff.analysis.likeness import rank_agreement
 from streetdiff.analysis.survival import Claims, survival
 from streetdiff.cities.city import City
 from streetdiff.cities.prepare import Preparation
-from streetdiff.cities.windows import has_windows
+from streetdiff.cities.windows import STORED_GRIDS, has_windows
 from streetdiff.errors import InputError, check_choice, checked, naming_keywords
 from streetdiff.evaluation.pairs import Trial, score_pairs
 from streetdiff.evaluation.sides import sides_of
@@ -25,6 +25,7 @@ from streetdiff.results.result import Result
 from streetdiff.settings import EXPERIMENTS, NODE_INPUTS, Learning, Settings
 from streetdiff.studies.assembly.cities import Draft, all_pairs
 from streetdiff.studies.assembly.variants import claims_of
+from streetdiff.studies.replication import replicate
 from streetdiff.studies.setup.inputs import CitiesLike
 from streetdiff.studies.setup.study import LEAST_TILES, Study
 from streetdiff.uncertainty.rates import rate_of
@@ -77,7 +78,7 @@ class _Run:
 @naming_keywords
 def experiment(
     name: ExperimentName,
-    cities: CitiesLike,
+    cities: CitiesLike = (),
     *,
     model: ModelChoice = None,
     search: Mapping[str, Sequence[float]] | None = None,
@@ -87,8 +88,9 @@ def experiment(
     """Rerun one of the paper's experiments: the same study under several settings.
 
     Args:
-        name: "tune", "layers", "learning-curve", "features" or "sensitivity".
-        cities: Two or more, in any form that `compare` takes.
+        name: "replication", "tune", "layers", "learning-curve", "features" or "sensitivity".
+        cities: Two or more, in any form that `compare` takes. For "replication", three or more
+            of the paper's, and by default "atlas:gawc30".
         search: For "tune", the values to try in every combination, such as `{"layers": [2, 3]}`.
             By default it changes one setting at a time.
         model: A model's name, your own `Model`, or a list of them. Default: the experiment's.
@@ -98,7 +100,9 @@ def experiment(
     Returns:
         A `Result` whose table "experiment" has a row per setting and model, and whose table
         "experiment_rates" has every pair. For "sensitivity", the table "survival" says of each
-        finding under how many other settings it holds.
+        finding under how many other settings it holds. "replication" has in their place the
+        `rates`, and sets them beside the published ones: by model in the table "replication",
+        and in "replication_pairs", "replication_cities" and "replication_claims".
 
     Raises:
         InputError: A city or an option cannot be used.
@@ -116,6 +120,8 @@ def experiment(
     if options.get("distance_only"):
         raise InputError("An experiment varies how rates are made. Drop --distance-only.")
     defaults: dict[str, Any] = {"distance_only": False}  # whatever a saved result had
+    if name == "replication":
+        return replicate(cities, model, options, progress, defaults)
     defaults |= {"all_folds": True, "test_share": 0.2} if name == "tune" else {}
     study = Study(cities, model or _DEFAULT_MODELS.get(name), options, progress, defaults=defaults)
     _check_models(name, study.models)
@@ -195,7 +201,8 @@ def _incidental_choices(model: Model, study: Study) -> dict[str, Sequence[Any]]:
     if not traits.closed_form or evaluation.test_share:
         choices["seed"] = [(evaluation.seed + step) % 2**32 for step in range(4)]
     if traits.on_windows and all(map(has_windows, study.cities)):
-        choices["grids"] = (1, 2, 4, 8)
+        has_streets = all(city.has_streets for city in study.cities)
+        choices["grids"] = (1, 2, 4, 8) if has_streets else (1, 2, STORED_GRIDS)
     if all(city.request and not city.facts.precut for city in study.cities):
         sizes_m = np.multiply(study.settings.tiling.tile_size, (0.5, 0.75, 1, 1.5))
         return choices | {

@@ -17,6 +17,7 @@ from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
 from streetdiff.settings import Reading
 from streetdiff.studies.assembly.cities import Draft
+from streetdiff.studies.assembly.match_views import options_for_drawing
 from streetdiff.studies.assembly.plans import Assessor
 from streetdiff.studies.setup.inputs import CityLike, Graph
 from streetdiff.studies.setup.study import NO_MODEL, Study
@@ -32,6 +33,7 @@ def fit(
     *,
     plan_crs: str | int | None = None,
     plan_where: str | None = None,
+    streets: bool | None = None,
     progress: Progress = SILENT,
     **options: Unpack[CityOptions],
 ) -> Result:
@@ -44,6 +46,7 @@ def fit(
         city: In any form that `load` takes.
         plan_crs: The plans' true coordinate system, such as "EPSG:32610".
         plan_where: Keep the plans' rows that match this SQL condition.
+        streets: Get the streets of each plan's first match in the atlas, to draw them.
         progress: Is told of each long step. By default nothing is shown.
         **options: Which of the city's streets to take, such as `network="walk"`.
 
@@ -63,7 +66,7 @@ def fit(
     """
     if plan_where is not None:
         checked("--plan-where", plan_where, str)
-    study = _study(city, options, progress)
+    study = _study(city, options, progress, streets)
     entry = study.entries[0]
     network = entry.facts.network if isinstance(entry, City) else entry.reading.network
     sites = {}
@@ -89,7 +92,7 @@ def fit(
             check_in_city(site, whole)
     parts = []
     with study.timing("fit"):
-        assessor = Assessor(study)
+        assessor = Assessor(study, has_drawings=bool(streets))
         for label, site in progress.track(sites.items(), len(sites), "Fitting plans"):
             with _naming(label):
                 parts.append(assessor.tables_of(label, site))
@@ -99,9 +102,19 @@ def fit(
     return draft.result("fit", subject=whole.label)
 
 
-def _study(city: CityLike, options: Mapping[str, Any], progress: Progress) -> Study:
+def _study(
+    city: CityLike, options: Mapping[str, Any], progress: Progress, streets: bool | None
+) -> Study:
     try:
-        study = Study([city], NO_MODEL, options, progress, uses_atlas=True)
+        study = Study(
+            [city],
+            NO_MODEL,
+            options,
+            progress,
+            uses_atlas=True,
+            active=options_for_drawing(streets),
+            needs_streets="Joining a plan",
+        )
     except InputError as error:
         for name, remedy in _FOR_A_PLAN.items():
             if options.get(name) is not None and str(error).startswith(flag_of(name)):

@@ -1,6 +1,7 @@
 """Which parts of one city look like some other cities, taken together."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Unpack
 
@@ -18,7 +19,8 @@ from streetdiff.analysis.parts.standouts import (
 from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE, City
 from streetdiff.cities.patterns import tile_measures
-from streetdiff.cities.windows import has_windows, windows_of
+from streetdiff.cities.streets_inside import streets_inside
+from streetdiff.cities.windows import STORED_GRIDS, has_windows, windows_of
 from streetdiff.encoders.scale import mean_of_windows
 from streetdiff.errors import InputError, naming_keywords
 from streetdiff.geometry.earth import middle
@@ -26,13 +28,19 @@ from streetdiff.keywords import CityOptions
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
 from streetdiff.studies.assembly.cities import Draft
+from streetdiff.studies.assembly.match_views import (
+    options_for_drawing,
+    part_inside,
+    tiles_round,
+    with_drawings,
+)
 from streetdiff.studies.assembly.ranking import country_of
 from streetdiff.studies.setup.entries import as_items
+from streetdiff.studies.setup.from_atlas import entries_in_regions
 from streetdiff.studies.setup.inputs import CitiesLike, CityLike
 from streetdiff.studies.setup.study import NO_MODEL, Study
 from streetdiff.studies.setup.targets import (
     LEAST_TILES_EACH,
-    atlas_targets,
     targets_apart,
     usable_targets,
 )
@@ -42,7 +50,7 @@ from streetdiff.tiles.windows import grid_shifts
 
 _BEST_PARTS, _TYPICAL_PLACES = 5, 3
 # Each of the city's tiles is shown, so each needs many windows. The targets' windows are pooled.
-_GRIDS, _TARGET_GRIDS = 16, 4
+_GRIDS, _TARGET_GRIDS = 16, STORED_GRIDS
 _TARGET_FACTS = ("lat", "lon", "area", "kind", "date", "source")
 
 
@@ -54,6 +62,7 @@ def resemble(
     country: str | Sequence[str] | None = None,
     continent: str | Sequence[str] | None = None,
     grids: int | None = None,
+    streets: bool | None = None,
     progress: Progress = SILENT,
     **options: Unpack[CityOptions],
 ) -> Result:
@@ -67,7 +76,8 @@ def resemble(
         to: The targets, in any form that `compare` takes.
         country: Add the atlas's entries of these countries to the targets, such as "BR".
         continent: Add those of these continents, such as "South America".
-        grids: Positions of the grid to average over. Default: 16.
+        grids: Positions of the grid to average over. Default: 16, or the 4 that an atlas stores.
+        streets: Get the streets of the atlas's entries that are shown, to draw them.
         progress: Is told of each long step. By default nothing is shown.
         **options: The command line's options as keywords, such as `tile_size=500`.
 
@@ -84,13 +94,14 @@ def resemble(
         >>> result = sd.resemble("sample:auckland", ["atlas:chicago", "atlas:memphis"])
         >>> best = result.tables["best_parts"][["place", "pattern", "score"]]
     """
-    targets = as_items(to) + atlas_targets(country, continent, options.get("atlas"))
+    targets = as_items(to) + entries_in_regions(country, continent, options.get("atlas"))
     if not targets:
         raise InputError("Name the cities to resemble with --to, --country or --continent.")
     if len(as_items(city)) != 1:
         raise InputError("resemble maps one city. Name one, and give the others with --to.")
     arrange = partial(targets_apart, boundary=options.get("boundary"))
-    given, active = {**options, "grids": _GRIDS if grids is None else grids}, {"grids", "attribute"}
+    given = {**options, "grids": _GRIDS if grids is None else grids}
+    active = {"grids", "attribute", *options_for_drawing(streets)}
     study = Study([city, *targets], NO_MODEL, given, progress, arrange, active=active)
     study.prepare(2)
     if study.entries[0].label in study.failures:
@@ -98,15 +109,27 @@ def resemble(
     study.check_cut_alike()
     if cut := [other.label for other in study.cities if not has_windows(other)]:
         raise InputError(f"{cut[0]} has only its tiles, and resemble needs its whole network.")
+    if not study.cities[0].has_streets:
+        _keep_to_stored_grids(study, grids or STORED_GRIDS)
     with study.timing("describe"):
-        tables = _tables(study)
-    study.cities = study.cities[:1]
+        tables = _tables(study, bool(streets))
+    study.cities = with_drawings(study, study.cities[:1]) if streets else study.cities[:1]
     draft = Draft(study)
     draft.tables |= tables
     return draft.result("resemble", subject=study.cities[0].label)
 
 
-def _tables(study: Study) -> dict[str, pd.DataFrame]:
+def _keep_to_stored_grids(study: Study, grids: int) -> None:
+    if grids != STORED_GRIDS:
+        raise InputError(
+            f"The atlas has {study.cities[0].label} at {STORED_GRIDS} positions of the grid, and "
+            "none of its streets. Drop --grids, or give the city by its name or its source."
+        )
+    evaluation = replace(study.settings.evaluation, grids=grids)
+    study.settings = replace(study.settings, evaluation=evaluation)
+
+
+def _tables(study: Study, has_drawings: bool) -> dict[str, pd.DataFrame]:
     city, jobs = study.cities[0], study.settings.execution.jobs
     grids = study.settings.evaluation.grids
     of_city = tile_measures([city], jobs)[0] if len(city.tiles) else pd.DataFrame({"pattern": []})
@@ -143,6 +166,9 @@ def _tables(study: Study) -> dict[str, pd.DataFrame]:
     best = tiles.iloc[highest_apart(standing, city.centres, city.tiling.tile_size, _BEST_PARTS)]
     ranks = pd.RangeIndex(1, len(best) + 1, name="rank")
     typical = _typical_places(others, measures, built_up[1:], found.own_scores)
+    shown = [part_inside(*place) for place in _with_outlines(typical, others)]
+    shown = with_drawings(study, shown) if has_drawings else shown
+    around = [tiles_round(*place) for place in _with_outlines(typical, others)]
     stability = {
         "grids": grids,
         "correlation": agreement(scores, grid_shifts(grids)),
@@ -154,7 +180,8 @@ def _tables(study: Study) -> dict[str, pd.DataFrame]:
         "resemblance": tiles,
         "best_parts": with_position(best).set_axis(ranks).reset_index(),
         "targets": pd.DataFrame(map(_target_row, others, found.own_scores)),
-        "typical_places": typical,
+        "typical_places": typical.assign(geometry=list(map(_streets_of, shown))),
+        "match_tiles": pd.concat(around, ignore_index=True),
         "stability": pd.DataFrame([stability]),
     }
 
@@ -177,16 +204,29 @@ def _typical_places(
     built_up: Sequence[Array],
     own_scores: Sequence[Array],
 ) -> pd.DataFrame:
-    """The tile that is most like the targets, in each of the most typical, with its streets."""
+    """The tile that is most like the targets, in each of the most typical."""
     places = []
     for number in np.argsort([-np.nanmean(scores) for scores in own_scores])[:_TYPICAL_PLACES]:
         city, scores = cities[number], own_scores[number]
-        assert city.networks is not None
         best = np.nanargmax(scores + 100 * is_well_filled(measures[number])[built_up[number]])
         place = named_tiles(city, measures[number]).iloc[[built_up[number][best]]]
-        outline = place[OUTLINE].to_numpy()[0]
-        lines = shapely.clip_by_rect(city.networks.cleaned().paths.lines(), *outline)
-        streets = shapely.multilinestrings(shapely.get_parts(lines[~shapely.is_empty(lines)]))
         place.insert(0, "target", city.label)
-        places.append(place.assign(score=scores[best].round(), geometry=shapely.to_wkb(streets)))
+        places.append(place.assign(score=scores[best].round()))
     return pd.concat(places, ignore_index=True)
+
+
+def _with_outlines(places: pd.DataFrame, cities: Sequence[City]) -> list[tuple[City, Array]]:
+    by_label = {city.label: city for city in cities}
+    return list(
+        zip(
+            map(by_label.__getitem__, places["target"]),
+            places[OUTLINE].to_numpy(float),
+            strict=True,
+        )
+    )
+
+
+def _streets_of(tile: City) -> bytes:
+    """As WKB. It is empty for an entry without streets."""
+    lines = streets_inside(tile, tile.outlines)["line"] if tile.networks else ()
+    return bytes(shapely.MultiLineString(list(lines)).wkb)

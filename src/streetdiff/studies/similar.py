@@ -1,6 +1,7 @@
 """The cities most like one city, and each of its tiles' closest tiles elsewhere."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import chain, repeat
@@ -11,6 +12,7 @@ import pandas as pd
 
 from streetdiff.analysis.closest import squares
 from streetdiff.analysis.descriptors import tile_points
+from streetdiff.analysis.likeness import on_common_ground
 from streetdiff.arrays import Array
 from streetdiff.atlases.reader import open_atlas
 from streetdiff.cities.city import City
@@ -28,6 +30,7 @@ from streetdiff.sources.places.gazetteer import Place, fold, places_in
 from streetdiff.sources.request import Request
 from streetdiff.studies.assembly import matches
 from streetdiff.studies.assembly.cities import Draft
+from streetdiff.studies.assembly.match_views import options_for_drawing, with_drawings
 from streetdiff.studies.assembly.ranking import country_of, ranking_of, yardstick_note
 from streetdiff.studies.assembly.rates import train_and_rate
 from streetdiff.studies.atlas_search.search import search_atlas
@@ -37,6 +40,8 @@ from streetdiff.studies.setup.inputs import CitiesLike, CityLike, DistrictsLike
 from streetdiff.studies.setup.study import LEAST_TILES, Study
 
 SECTORS = "sectors"
+DRAWN_MATCHES = 3
+Found = dict[str, pd.DataFrame]  # the closest tiles and any closest neighbourhoods
 _LARGE_CITY = 100_000
 
 
@@ -48,6 +53,7 @@ def similar(
     country: str | None = None,
     min_population: int | None = None,
     own_ground: bool | None = None,
+    streets: bool | None = None,
     districts: DistrictsLike | None = None,
     district_column: str | None = None,
     model: ModelChoice = None,
@@ -65,6 +71,8 @@ def similar(
             `osm`, it adds the country's cities from the gazetteer to the candidates.
         min_population: Of those cities. Default: 100,000.
         own_ground: Also rank the atlas's entries that lie on the city's own ground.
+        streets: Get the streets of the atlas's first matches, to draw them. They are downloaded,
+            or cut from `osm`. No figure changes.
         districts: Polygons, or "sectors". For each, neighbourhoods elsewhere are ranked too.
         district_column: The column with the districts' names.
         model: A model's name, your own `Model`, or a list of them. Default: "morphology".
@@ -101,7 +109,9 @@ def similar(
     if min_population is not None and country is None:
         raise InputError("--min-population applies to --country. Give that, or drop it.")
     candidates = as_items(among)
-    is_from_gazetteer = bool(candidates or options.get("osm") or min_population is not None)
+    active = options_for_drawing(streets)
+    has_extract = options.get("osm") and not streets
+    is_from_gazetteer = bool(candidates or has_extract or min_population is not None)
     if country is not None and is_from_gazetteer:
         candidates += _cities_of(country, _LARGE_CITY if min_population is None else min_population)
         if not candidates:
@@ -116,13 +126,17 @@ def similar(
             defaults=defaults_of(atlas),
             atlas=atlas,
             uses_atlas=True,
+            active=active,
         )
         if study.attribute:
             raise InputError(
                 "The atlas is searched by shape alone. Drop --attribute, or name the candidates, "
                 "such as atlas:milan."
             )
-        draft = _in_the_atlas(study, country, bool(own_ground), districts is not None, polygons)
+        draft, found = _in_the_atlas(
+            study, country, bool(own_ground), districts is not None, polygons
+        )
+        city_of: Callable[[int], City] = study.atlas.city
     elif own_ground:
         raise InputError(
             "--own-ground applies to a search of the atlas. Drop it, or the candidates."
@@ -131,9 +145,26 @@ def similar(
         if all(options.get(name) is None for name in ("osm", "date", "boundary")):
             city = _saved_namesake(city, candidates) or city
         arrange = partial(_candidates_apart, boundary=options.get("boundary"))
-        study = Study([city, *candidates], model, options, progress, arrange, uses_atlas=True)
-        draft = _among_candidates(study, districts is not None, polygons)
+        study = Study(
+            [city, *candidates], model, options, progress, arrange, uses_atlas=True, active=active
+        )
+        draft, found = _among_candidates(study, districts is not None, polygons)
+        city_of = study.cities[1:].__getitem__
+    draft.tables |= matches.as_saved(found)
+    if streets:
+        _draw_first_matches(draft)
+    if not candidates or not all(city.has_streets for city in study.cities):
+        draft.tables |= matches.views(study, found, city_of, polygons, has_drawings=bool(streets))
     return draft.result("similar", subject=study.cities[0].label)
+
+
+def _draw_first_matches(draft: Draft) -> None:
+    study, ranking = draft.study, draft.tables["ranking"]
+    ranked = ranking["city"][~on_common_ground(ranking)]
+    by_label = {city.label: city for city in study.cities}
+    first = [study.cities[0].label, *ranked[ranked.isin(list(by_label))].head(DRAWN_MATCHES)]
+    drawn = with_drawings(study, [by_label[label] for label in first])
+    study.cities = list((by_label | dict(zip(first, drawn, strict=True))).values())
 
 
 def _in_the_atlas(
@@ -142,7 +173,7 @@ def _in_the_atlas(
     own_ground: bool,
     has_districts: bool,
     polygons: Districts | None,
-) -> Draft:
+) -> tuple[Draft, Found]:
     searched = search_atlas(study, country, own_ground)
     draft, subject, names = searched.draft, study.cities[0], searched.entries[["city", "country"]]
     _note_yardstick(draft, f"entry among the first {len(study.cities) - 1}")
@@ -153,12 +184,12 @@ def _in_the_atlas(
             means = _district_means(draft, points, polygons)
             places = (squares(tiles, subject.tiling.tile_size) for tiles in searched.tiles())
             found["neighbourhoods"] = matches.closest_neighbourhoods(means, places, names)
-        draft.tables |= matches.as_saved(found)
-        draft.tables["match_streets"] = matches.match_streets(subject, found, study.atlas.city)
-    return draft
+    return draft, found
 
 
-def _among_candidates(study: Study, has_districts: bool, polygons: Districts | None) -> Draft:
+def _among_candidates(
+    study: Study, has_districts: bool, polygons: Districts | None
+) -> tuple[Draft, Found]:
     study.prepare(2, LEAST_TILES)
     if study.entries[0].label in study.failures:
         study.fail()
@@ -178,8 +209,7 @@ def _among_candidates(study: Study, has_districts: bool, polygons: Districts | N
             map(matches.neighbourhoods_of, others, tiles, repeat(polygons))
         )
         found["neighbourhoods"] = matches.closest_neighbourhoods(means, places, names)
-    draft.tables |= matches.as_saved(found)
-    return draft
+    return draft, found
 
 
 def _note_yardstick(draft: Draft, what: str) -> None:

@@ -76,7 +76,9 @@ def within(
             "Give that file with --districts FILE, or leave the option out."
         )
     polygons = None if districts is None else read_districts(districts, district_column)
-    study = Study([city], model, options, progress, uses_atlas=True)
+    study = Study(
+        [city], model, options, progress, uses_atlas=True, needs_streets="Profiling districts"
+    )
     if len(study.entries) > 1:
         raise InputError(f"within takes one city, and got {len(study.entries)}. Name one.")
     study.prepare(1)

@@ -1,13 +1,13 @@
 """`Tiles`: many small graphs packed in flat arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
 
 from streetdiff.arrays import Array, offsets_of, owner_of, take_rows
-from streetdiff.errors import require_extra
+from streetdiff.errors import InputError, require_extra
 
 
 @dataclass(frozen=True)
@@ -124,3 +124,27 @@ class Tiles:
             )
             for tile in (self[row : row + 1] for row in range(len(self)))
         ]
+
+
+class AbsentTiles(Tiles):
+    """The tiles of a city without streets. They can be counted and selected, and no more.
+
+    Empty graphs would pass for real ones, and give a model plausible nonsense.
+    """
+
+    def __init__(self, count: int) -> None:
+        object.__setattr__(self, "radius_m", np.zeros(count))
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} tiles without streets>"
+
+    def __getitem__(self, rows: Array | slice) -> Tiles:
+        return AbsentTiles(len(self.radius_m[rows]))
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in (field.name for field in fields(Tiles)):
+            raise AttributeError(name)
+        raise InputError(
+            "This city is from an atlas of figures, and has no streets. "
+            "Load it with streets=True, or give its source."
+        )

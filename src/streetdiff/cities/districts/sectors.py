@@ -68,17 +68,23 @@ def centre_of(city: City) -> tuple[Array, str]:
     """The place asked for, a town of the city's name among its streets, or its densest ground."""
     if city.request and city.request.place:
         return city.request.place.point, "the place asked for"
+    ground = city.points if city.has_streets else city.centres
     for point in gazetteer.points_named(city.label):
-        if great_circle_m(city.points, point).min() <= _ON_ITS_STREETS_M:
+        if great_circle_m(ground, point).min() <= _ON_ITS_STREETS_M:
             return point, "the town of that name, in GeoNames"
     return _densest_ground(city), "where the junctions are densest"
 
 
 def _densest_ground(city: City) -> Array:
     """The middle of the tiles round the peak that are nearly as dense as it is."""
-    junctions = KDTree(on_sphere_m(city.points), balanced_tree=False)
     places = on_sphere_m(city.centres)
-    density = junctions.query_ball_point(places, _DENSITY_RADIUS_M, return_length=True)
+    if city.has_streets:
+        junctions = KDTree(on_sphere_m(city.points), balanced_tree=False)
+        density = junctions.query_ball_point(places, _DENSITY_RADIUS_M, return_length=True)
+    else:
+        counts = city.table["junction_count"].to_numpy()
+        near = KDTree(places).query_ball_point(places, _DENSITY_RADIUS_M)
+        density = np.array([counts[tiles].sum() for tiles in near])
     dense = city.centres[density >= _AS_DENSE * density.max()]
     centre: Array = unwrap(dense[great_circle_m(dense, middle(dense)).argmin()], 0)
     return centre

@@ -145,7 +145,7 @@ class Explorer {
     const differs = this.figures.differs[this.row];
     byId("no-maps").hidden = !without.length && !lacksVerdicts && Boolean(differs || !this.model);
     byId("no-maps").textContent = without.length
-      ? `The streets of ${without.join(" and ")} are left out, to keep this page small enough to mail.`
+      ? `The map of ${without.join(" and ")} is left out, to keep this page small enough to mail.`
       : lacksVerdicts
         ? "This page does not have the verdict on each tile of this pair."
         : "No difference was found, so the verdicts on single tiles may be chance.";

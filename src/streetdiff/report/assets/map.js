@@ -204,7 +204,7 @@ class Panel {
   }
 
   picture(box, side) {
-    const canvas = element("canvas", { "aria-hidden": true });
+    const canvas = element("canvas", { "aria-hidden": true, class: this.scene.streets.count ? "" : "no-streets" });
     this.pictures.set(canvas, [box, side]);
     this.paintPicture(canvas, themeOf(this.root));
     return canvas;

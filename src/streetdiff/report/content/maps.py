@@ -110,6 +110,7 @@ class Map:
         streets: In place of the cities', a table with `geometry` and, if known, `highway`.
         has_faint_streets: So that `lines` stand out.
         caption: How to read it.
+        link: The address of the place on a map of the web, which follows the caption.
     """
 
     title: str
@@ -125,6 +126,7 @@ class Map:
     has_faint_streets: bool = False
     caption: str = ""
     figures: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    link: str = ""
 
     @property
     def layers(self) -> list[Areas | Lines]:

@@ -20,6 +20,7 @@ class Column:
         form: Of a number. By default whole numbers have no decimals, and others two.
         interval: The names of its 95% interval's two ends, which are shown and saved with it.
         shown: The name of a column of text to show in place of the values.
+        link: The name of a column with the web address that each cell leads to.
     """
 
     name: str
@@ -27,6 +28,7 @@ class Column:
     form: str | Callable[[Any], str] | None = None
     interval: tuple[str, str] | None = None
     shown: str | None = None
+    link: str | None = None
 
     def text_of(self, value: Any) -> str:
         if pd.isna(value) or value == "":

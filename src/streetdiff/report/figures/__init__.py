@@ -8,6 +8,7 @@ from streetdiff.report.figures.matrices import cosine, matrix, spearman
 from streetdiff.report.figures.part_views import best_parts, district_profiles
 from streetdiff.report.figures.patterns import pattern_examples, pattern_map
 from streetdiff.report.figures.plans import plan_map
+from streetdiff.report.figures.published import replication
 from streetdiff.report.figures.rankings import groups, indicator_tests, ranking
 from streetdiff.report.figures.specimens import closest_tiles, world
 from streetdiff.report.figures.value_maps import (
@@ -38,6 +39,7 @@ __all__ = [
     "plan_map",
     "radar",
     "ranking",
+    "replication",
     "resemblance_map",
     "roses",
     "spearman",

@@ -135,7 +135,7 @@ def city_maps(result: Result) -> Figure:
     cities = [result.city(label) for label in shown_cities(result, 12)]
     columns = min(len(cities), 3)
     rows = -(-len(cities) // columns)
-    figure = Figure((7.2, 7.2 / max(columns, 1.4) * rows + 0.5), layout="constrained")
+    figure = Figure((7.2, 7.2 / max(columns, 1.4) * rows + 0.5), layout="compressed")
     sketches = result.tables.get("sketches", pd.DataFrame(columns=["city"]))
     for number, city in enumerate(cities, 1):
         axes = figure.add_subplot(rows, columns, number)

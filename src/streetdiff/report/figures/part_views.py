@@ -8,8 +8,10 @@ from matplotlib.figure import Figure
 
 from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE
+from streetdiff.cities.streets_inside import streets_inside
 from streetdiff.report.figures.drawing.panel import Panel
 from streetdiff.report.figures.drawing.style import BLUE, INK, VERDICT_COLOURS, short, styled
+from streetdiff.report.figures.drawing.tiles import draw_figures
 from streetdiff.report.figures.value_maps import draw_lines
 from streetdiff.report.ground import boxes_km, origin_of
 from streetdiff.report.parts.districts import LEAST_OWN_SHARE
@@ -85,20 +87,29 @@ def best_parts(result: Result) -> Figure:
     upper, lower = figure.subplots(2, _PLACES_IN_ROW)
     for axes in (*upper, *lower):
         axes.set_axis_off()
-    networks = result.city(result.labels[0]).networks
-    assert networks is not None
-    lines, tiles = networks.cleaned().paths.lines(), result.tables["resemblance"].set_index("tile")
+    city, own = result.city(result.labels[0]), result.rows_of("tiles", result.labels[0])
     for axes, (_, part) in zip(upper, result.tables["best_parts"].iterrows(), strict=False):
         verdict = "" if part["looks_alike"] else ", not alike"
-        name = f"{part['rank']}. {short(part['place'])}"
-        outline = tiles.loc[part["tile"], OUTLINE].to_numpy(float)
-        _draw_tile(axes, shapely.clip_by_rect(lines, *outline), outline, INK)
-        axes.set_title(f"{name}\n{_caption(part)}{verdict}")
+        tile = own[own["tile"] == part["tile"]]
+        outline = tile[OUTLINE].to_numpy(float)
+        if city.networks:
+            _draw_tile(axes, streets_inside(city, outline)["line"].to_numpy(), outline[0], INK)
+        else:
+            _draw_bare_tile(axes, tile)
+        axes.set_title(f"{part['rank']}. {short(part['place'])}\n{_caption(part)}{verdict}")
     for axes, (_, place) in zip(lower, result.tables["typical_places"].iterrows(), strict=False):
         streets = shapely.from_wkb([place["geometry"]])
-        _draw_tile(axes, streets, place[OUTLINE].to_numpy(float), BLUE)
+        if streets[0].is_empty and (tiles := result.tables.get("match_tiles")) is not None:
+            _draw_bare_tile(axes, tiles[tiles["is_match"] & (tiles["city"] == place["target"])])
+        else:
+            _draw_tile(axes, streets, place[OUTLINE].to_numpy(float), BLUE)
         axes.set_title(f"{short(place['target'])}\n{_caption(place)}")
     return figure
+
+
+def _draw_bare_tile(axes: Axes, tile: pd.DataFrame) -> None:
+    draw_figures(axes, tile, (0.5, 0.5), 1)
+    axes.set_aspect("equal")
 
 
 def _caption(tile: pd.Series) -> str:

@@ -15,10 +15,11 @@ from streetdiff.cities.windows import has_windows
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import offset_m
 from streetdiff.report.figures.drawing.style import INK, short, styled
+from streetdiff.report.figures.drawing.tiles import draw_figures
 from streetdiff.report.figures.maps import draw_squares, draw_streets
 from streetdiff.report.ground import one_line, origin_of
 from streetdiff.report.pattern_colours import PATTERN_COLOURS
-from streetdiff.report.selection import shown_cities
+from streetdiff.report.selection import lacks_drawing, shown_cities
 from streetdiff.results.result import Result
 from streetdiff.tiles.patterns.rules import PATTERNS
 
@@ -97,7 +98,9 @@ def pattern_examples(result: Result, city: str | None = None) -> Figure:
         if result.rows_of("tiles", city).empty:
             raise InputError(f"{city} has no tile, so it has no patterns. Choose another city.")
         examples = examples[examples["city"] == city]
-    examples = examples.loc[examples.groupby("pattern")["share"].idxmax()].set_index("pattern")
+    has_streets = np.array([not lacks_drawing(result, label) for label in examples["city"]])
+    best = (examples["share"] + has_streets).groupby(examples["pattern"]).idxmax()
+    examples = examples.loc[best].set_index("pattern")
     names = [name for name in PATTERNS if name in examples.index]
     cities = {label: result.city(label) for label in examples["city"].unique()}
     columns = min(len(names), _EXAMPLES_IN_A_ROW)
@@ -109,9 +112,14 @@ def pattern_examples(result: Result, city: str | None = None) -> Figure:
             ((column + 0.04) / columns, 1 - (row + 0.74) / rows, 0.92 / columns, 0.64 / rows)
         )
         label, tile, place = examples.loc[name, ["city", "tile", "place"]]
-        lines = _streets_m(cities[label], tile)
-        reach_m = max(cities[label].tiling.tile_size / 2, np.abs(lines).max(initial=0))
-        axes.plot(*one_line(lines), color=INK, linewidth=0.6)
+        reach_m = cities[label].tiling.tile_size / 2
+        if lacks_drawing(result, label):
+            tiles = result.rows_of("tiles", label)
+            draw_figures(axes, tiles[tiles["tile"] == tile], (0, 0), 2 * reach_m)
+        else:
+            lines = _streets_m(cities[label], tile)
+            reach_m = max(reach_m, np.abs(lines).max(initial=0))
+            axes.plot(*one_line(lines), color=INK, linewidth=0.6)
         span = (-reach_m, reach_m)
         axes.set(xlim=span, ylim=span, aspect="equal", xticks=[], yticks=[])
         axes.set_title(name, weight="bold", pad=4)

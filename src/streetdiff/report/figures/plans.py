@@ -10,11 +10,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from streetdiff.arrays import Array
+from streetdiff.cities.city import OUTLINE
 from streetdiff.errors import InputError
 from streetdiff.geometry.paths import Paths
 from streetdiff.report.figures.drawing.style import BLUE, INK, ORANGE, short, styled
+from streetdiff.report.figures.drawing.tiles import draw_figures
 from streetdiff.report.ground import flat_km, one_line
 from streetdiff.results.result import Result
+from streetdiff.tiles.grid import sides_m
 
 _STYLES: dict[str, dict[str, Any]] = {
     "existing": {"color": "0.55", "linewidth": 0.5, "label": "Existing streets"},
@@ -52,7 +55,7 @@ def plan_map(result: Result) -> Figure:
     if "fit" not in result.tables:
         raise InputError("The result has no plans. Give one that fit made.")
     plans = result.tables["fit"]
-    figure = Figure((7.2, 2.7 * len(plans) + 0.3), layout="constrained")
+    figure = Figure((7.2, 2.8 * len(plans) + 0.6), layout="compressed")
     grid = figure.subplots(len(plans), 3, squeeze=False, sharex="row", sharey="row")
     for (first, *others), plan in zip(grid, plans.itertuples(), strict=True):
         shapes, matches = (
@@ -69,10 +72,17 @@ def plan_map(result: Result) -> Figure:
                 own = shapes[(shapes["among"] == among) & (shapes["rank"] == 1)]
                 for part, style in _MATCH_STYLES.items():
                     _draw(axes, _segments(own, part), np.array([match.lon, match.lat]), style)
+                if among == "atlas" and not len(_segments(own, "match_streets")):
+                    _draw_bare_match(axes, result.tables["match_tiles"], plan.plan)
                 axes.set_title(f"Match: {short(match.city, 22)}\n{short(match.place)}")
     keys = [Line2D([], [], **style) for style in _STYLES.values()]
     figure.legend(handles=keys, loc="outside lower center", ncols=len(keys))
     return figure
+
+
+def _draw_bare_match(axes: Axes, tiles: pd.DataFrame, plan: str) -> None:
+    tile = tiles[tiles["is_match"] & (tiles["plan"] == plan) & (tiles["rank"] == 1)]
+    draw_figures(axes, tile, (0, 0), sides_m(tile[OUTLINE].to_numpy(float)).max() / 1000)
 
 
 def _draw_plan(axes: Axes, shapes: pd.DataFrame, origin: Array) -> None:

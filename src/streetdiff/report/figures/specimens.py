@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from itertools import chain
 from textwrap import fill
+from typing import TypeAlias
 
 import numpy as np
+import pandas as pd
 import shapely
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -16,13 +18,17 @@ from streetdiff.geometry.earth import offset_m
 from streetdiff.report.figures.drawing.labels import name_points
 from streetdiff.report.figures.drawing.panel import Panel
 from streetdiff.report.figures.drawing.style import GREY, INK, ORANGE, short_apart, styled
+from streetdiff.report.figures.drawing.tiles import draw_figures
 from streetdiff.report.ground import one_line
+from streetdiff.report.kinds.similar.page import shown_tiles
 from streetdiff.report.selection import shown_cities
 from streetdiff.results.result import Result
 from streetdiff.sources.places.gazetteer import city_points
 from streetdiff.tiles.container import Tiles
 from streetdiff.tiles.properties import PROPERTIES
 
+# Segments in metres from the tile's centre, (segments, 2 ends, 2), or else its row of figures.
+Specimen: TypeAlias = Array | pd.DataFrame
 _FRAME = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]]) / 2
 _PITCH, _LINE = np.array([1.12, -1.4]), 0.1
 
@@ -38,15 +44,18 @@ def _pitch(titles: Sequence[str]) -> Array:
     return pitch
 
 
-def _draw_tiles(axes: Axes, tiles: Sequence[Array], titles: Sequence[str], columns: int) -> None:
-    """Each tile is its segments in metres from its centre, (segments, 2 ends, 2)."""
-    side_m = max(2 * float(np.abs(tile).max(initial=0)) for tile in tiles)
+def _draw_tiles(axes: Axes, tiles: Sequence[Specimen], titles: Sequence[str], columns: int) -> None:
+    drawn = [tile for tile in tiles if not isinstance(tile, pd.DataFrame)]
+    side_m = max((2 * float(np.abs(tile).max(initial=0)) for tile in drawn), default=1)
     pitch = _pitch(titles)
     top = -pitch[1] - 0.6
     for number, (tile, title) in enumerate(zip(tiles, titles, strict=True)):
         centre = pitch * divmod(number, columns)[::-1]
         axes.plot(*(centre + _FRAME).T, color=GREY, linewidth=0.5)
-        axes.plot(*one_line(centre + tile / side_m), color=INK, linewidth=0.5)
+        if isinstance(tile, pd.DataFrame):
+            draw_figures(axes, tile, centre.tolist(), 1)
+        else:
+            axes.plot(*one_line(centre + tile / side_m), color=INK, linewidth=0.5)
         axes.text(centre[0], centre[1] + 0.54, title, ha="center", va="bottom", size=7)
     rows = -(-len(tiles) // columns)
     axes.set(
@@ -68,7 +77,7 @@ def world(result: Result) -> Figure:
     Parameters
     ----------
     result : Result
-        Of any command. At most 30 of its cities are named and have a tile.
+        Of any command. At most 30 of its cities are named. Those with streets have a tile.
 
     Returns
     -------
@@ -81,7 +90,7 @@ def world(result: Result) -> Figure:
     >>> sd.figures.world(result).savefig("world.pdf")
     """
     shown = shown_cities(result, 30)
-    cities = [city for city in map(result.city, shown) if len(city.tiles)]
+    cities = [city for city in map(result.city, shown) if len(city.tiles) and city.has_streets]
     columns = int(np.clip(len(cities), 5, 8))
     tiles_in = -(-len(cities) // columns) * 7.2 / columns * 1.25
     height = 3.1 + tiles_in
@@ -115,7 +124,8 @@ def closest_tiles(result: Result, count: int = 6, *, ax: Axes | None = None) -> 
     Parameters
     ----------
     result : Result
-        Of `similar`. A search of the atlas keeps only the best match, of up to twelve tiles.
+        Of `similar`. A search of the atlas keeps only the best match, of up to twelve tiles. A tile
+        without streets shows its pattern and figures.
     count : int, default 6
         How many tiles of the city to show.
     ax : matplotlib.axes.Axes, optional
@@ -131,7 +141,7 @@ def closest_tiles(result: Result, count: int = 6, *, ax: Axes | None = None) -> 
     >>> result = sd.similar("sample:auckland", ["sample:bucaramanga", "sample:liege"])
     >>> sd.figures.closest_tiles(result).savefig("closest-tiles.pdf")
     """
-    cells = _atlas_matches if "match_streets" in result.tables else _candidate_matches
+    cells = _atlas_matches if shown_tiles(result) else _candidate_matches
     rows = cells(result, count)
     titles, tiles = zip(*chain.from_iterable(rows), strict=True)
     columns = len(rows[0])
@@ -146,7 +156,7 @@ def _title(label: str) -> str:
     return fill(label, 19, max_lines=3, placeholder="…")
 
 
-def _candidate_matches(result: Result, count: int) -> list[list[tuple[str, Array]]]:
+def _candidate_matches(result: Result, count: int) -> list[list[tuple[str, Specimen]]]:
     """Rows of titles and segments: the city's own tiles, and then their matches by rank."""
     table = result.tables["closest_tiles"]
     cities = {label: result.city(label) for label in {result.record.subject, *table["city"]}}
@@ -159,29 +169,36 @@ def _candidate_matches(result: Result, count: int) -> list[list[tuple[str, Array
             ranked.set_index("tile").loc[chosen, ["city", "closest_tile"]].to_numpy().tolist()
         )
 
-    def cell(label: str, name: str) -> tuple[str, Array]:
+    def cell(label: str, name: str) -> tuple[str, Specimen]:
         city = cities[label]
         return _title(label), _straight(city.tiles[(city.table["tile"] == name).to_numpy()])
 
     return [[cell(*pair) for pair in row] for row in rows]
 
 
-def _atlas_matches(result: Result, count: int) -> list[list[tuple[str, Array]]]:
-    subject, stored = result.city(result.record.subject), result.tables["match_streets"]
+def _atlas_matches(result: Result, count: int) -> list[list[tuple[str, Specimen]]]:
+    subject = result.city(result.record.subject)
     best = result.tables["closest_tiles"].query("rank == 1").set_index("tile")
-    shown = subject.table[subject.table["tile"].isin(stored["tile"])]
+    stored = result.tables.get("match_streets", pd.DataFrame({"tile": [], "geometry": []}))
+    shown = result.rows_of("tiles", subject.label)
+    shown = shown[shown["tile"].isin(shown_tiles(result))]
     shown = shown.sort_values("junction_count", ascending=False)
     shown = shown.iloc[np.unique(np.linspace(0, len(shown) - 1, count).round().astype(int))]
-    streets = streets_inside(subject, subject.outlines[shown.index])
-    own, matches = [], []
+    streets = streets_inside(subject, subject.outlines[shown.index]) if subject.networks else None
+    own: list[tuple[str, Specimen]] = []
+    matches: list[tuple[str, Specimen]] = []
     for number, (row, name) in enumerate(shown["tile"].items()):
-        lines = streets["line"][streets["outline"] == number].to_numpy()
-        own.append((_title(subject.label), _segments(lines, subject.centres[row])))
+        specimen: Specimen = shown.loc[[row]]
+        if streets is not None:
+            lines = streets["line"][streets["outline"] == number].to_numpy()
+            specimen = _segments(lines, subject.centres[row])
+        own.append((_title(subject.label), specimen))
         match = best.loc[name]
-        lines = shapely.from_wkb(stored["geometry"][stored["tile"] == name].to_numpy())
-        matches.append(
-            (_title(match["city"]), _segments(lines, match[["lon", "lat"]].to_numpy(float)))
-        )
+        lines = shapely.from_wkb(stored["geometry"][stored["tile"] == name].to_numpy(object))
+        specimen = _segments(lines, match[["lon", "lat"]].to_numpy(float))
+        if not len(lines) and (tiles := result.tables.get("match_tiles")) is not None:
+            specimen = tiles[tiles["is_match"] & (tiles["own_tile"] == name)]
+        matches.append((_title(match["city"]), specimen))
     return [own, matches]
 
 

@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 
 from streetdiff.analysis.parts.resemblance import ALIKE
 from streetdiff.arrays import Array
-from streetdiff.cities.city import OUTLINE, City
+from streetdiff.cities.city import OUTLINE, City, ground_of
 from streetdiff.report.figures.drawing.panel import Panel
 from streetdiff.report.figures.drawing.style import BLUE, GREY, INK, ORANGE, short, styled
 from streetdiff.report.figures.maps import draw_squares, draw_streets
-from streetdiff.report.ground import flat_km, ground_of, is_compared, origin_of
+from streetdiff.report.ground import flat_km, is_compared, origin_of
 from streetdiff.results.result import Result
 from streetdiff.tiles.patterns.rules import FRINGE
 

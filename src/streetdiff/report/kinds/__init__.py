@@ -16,5 +16,6 @@ def kind_of(result: Result) -> Kind:
             f"{record.streetdiff_version}, and this version has no report for it. "
             "Upgrade streetdiff."
         )
-    kind: Kind = import_module(f"streetdiff.report.kinds.{record.command}").KIND
+    name = record.experiment if record.experiment in KINDS else record.command
+    kind: Kind = import_module(f"streetdiff.report.kinds.{name}").KIND
     return kind

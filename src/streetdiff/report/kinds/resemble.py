@@ -1,9 +1,11 @@
 """The report of `resemble`: the parts of one city against some others, taken together."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
+import shapely
 
 from streetdiff.analysis.parts.resemblance import ALIKE
 from streetdiff.cities.city import OUTLINE
@@ -12,13 +14,17 @@ from streetdiff.report.content.colours import COOL
 from streetdiff.report.kinds.kind import Kind, never
 from streetdiff.report.parts import places
 from streetdiff.report.parts.exhibits import Exhibit
+from streetdiff.report.parts.locating import in_city, map_link
+from streetdiff.report.parts.match_maps import tiles_map
 from streetdiff.report.parts.pattern_blocks import pattern_shades
 from streetdiff.report.parts.tables import MOST_ROWS
+from streetdiff.report.selection import lacks_drawing
 from streetdiff.report.wording import MISSING, capitalised, counted, intervals, listed
 from streetdiff.results.result import Result
 from streetdiff.sources.places.countries import continent_of, country_name
 
 _STABLE = 0.8
+_EXAMPLE = "The example"
 _MOST_NAMED = _ABREAST = 3
 _SCORE = (
     "How close the targets' most alike places are, from 0 to 100. At 50 they are as close as a "
@@ -163,7 +169,22 @@ def _gallery(result: Result) -> SideBySide:
 
     def close_up(title: str, tile: Any, **ground: Any) -> Map:
         view = [getattr(tile, side) for side in OUTLINE]
-        return Map(title, tiles=pd.DataFrame(), view=view, caption=_described(tile), **ground)
+        shown = Map(title, tiles=pd.DataFrame(), view=view, caption=_described(tile), **ground)
+        if shown.cities and lacks_drawing(result, city):
+            own = result.rows_of("tiles", city)
+            where = f"It has a score of {tile.score:.0f}."
+            return tiles_map(title, own.assign(is_match=own["tile"] == tile.tile), where, _EXAMPLE)
+        return shown
+
+    def of_target(row: int, tile: Any) -> Map:
+        name, country = targets.loc[tile.target, ["name", "country"]]
+        where = f"{in_city(tile.place, name, country)}, with a score of {tile.score:.0f}."
+        if shapely.from_wkb(tile.geometry).is_empty and "match_tiles" in result.tables:
+            tiles = result.tables["match_tiles"]
+            return tiles_map(name, tiles[tiles["city"] == tile.target], where, _EXAMPLE)
+        lon, lat = (tile.west + tile.east) / 2, (tile.south + tile.north) / 2
+        shown = close_up(name, tile, streets=typical.iloc[[row]], link=map_link(lon, lat))
+        return replace(shown, caption=f"{where} {capitalised(tile.pattern)}.")
 
     targets, typical = _targets(result).set_index("target"), result.tables["typical_places"]
     city = result.labels[0]
@@ -171,10 +192,7 @@ def _gallery(result: Result) -> SideBySide:
         close_up(f"{city}: {tile.place}", tile, cities=[city])
         for tile in _alike_parts(result).head(_ABREAST).itertuples()
     ]
-    theirs = [
-        close_up(targets["name"][tile.target], tile, streets=typical.iloc[[row]])
-        for row, tile in enumerate(typical.itertuples())
-    ]
+    theirs = [of_target(row, tile) for row, tile in enumerate(typical.itertuples())]
     caption = "Each of the most typical targets is shown by its best example."
     if "OpenStreetMap" in set(targets["kind"][typical["target"]]):
         caption += " Map data © OpenStreetMap contributors."

@@ -7,7 +7,7 @@ import pandas as pd
 import shapely
 
 from streetdiff.analysis.parts.standouts import highest_apart
-from streetdiff.cities.city import OUTLINE
+from streetdiff.cities.city import OUTLINE, ground_of
 from streetdiff.report.content import (
     Areas,
     Block,
@@ -22,7 +22,6 @@ from streetdiff.report.content import (
     Text,
 )
 from streetdiff.report.content.colours import round_ticks
-from streetdiff.report.ground import ground_of
 from streetdiff.report.kinds.kind import Kind
 from streetdiff.report.parts import districts, pair_blocks, pair_findings, places
 from streetdiff.report.parts.exhibits import (

@@ -31,6 +31,7 @@ from streetdiff.report.wording import DISTANCE, MISSING, RATE, form_of
 from streetdiff.results.result import Result
 
 _ENDS = ("Hard to tell apart", "Easy to tell apart")
+RATE_SCALE = Scale(np.linspace(0.5, 1, 11).round(2).tolist(), _ENDS, RATE, COOL)
 _EXTREMES = 5
 _PAIR = ("city_a", "city_b")
 _PAIR_COLUMNS = [Column("city_a", "First place"), Column("city_b", "Second place")]
@@ -50,7 +51,7 @@ def _matrix(result: Result) -> Matrix:
     values = rate_matrix(rates[~on_common_ground(rates)], result.labels, measure)
     order = order_of(lengths_of(result.rates, result.labels))
     values = values.mask(np.eye(len(values), dtype=bool)).iloc[order, order]
-    scale = Scale(np.linspace(0.5, 1, 11).round(2).tolist(), _ENDS, RATE, COOL)
+    scale = RATE_SCALE
     if measure == "distance":
         scale = Scale.over([0, *rates[measure].clip(0)], ("Alike", "Different"), DISTANCE, COOL)
     caption = "Places that are alike stand near each other, as far as one order allows."

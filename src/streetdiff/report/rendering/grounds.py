@@ -9,13 +9,16 @@ import pandas as pd
 import shapely
 
 from streetdiff.arrays import Array, offsets_of
+from streetdiff.cities.city import OUTLINE
 from streetdiff.geometry.earth import metres_per_degree, middle, offset_m
 from streetdiff.geometry.paths import Paths
 from streetdiff.report.rendering.parcels import Parcels
 from streetdiff.report.rendering.strokes import Strokes, as_shapes
+from streetdiff.report.selection import lacks_drawing
 from streetdiff.results.result import Result, networks_of
 from streetdiff.sources.attributes import Attributes
 from streetdiff.sources.places.nearest import places_near
+from streetdiff.tiles.grid import centres_of
 from streetdiff.tiles.hierarchy import HIGHWAY, LOCAL, UNKNOWN, levels_of
 
 # The more streets a page draws, the coarser their steps: up to so many streets, so many metres.
@@ -56,22 +59,28 @@ class Grounds:
             facts = self._result.record.sources[labels[0]]
             streets = [self._streets_of(label) for label in distinct.values()]
             origin = np.array([facts.lon, facts.lat])
-            self._by_files[key] = self._ground(origin, *_joined(streets, origin), self._step_m)
+            tiles = [self._result.rows_of("tiles", label) for label in distinct.values()]
+            joined = _joined(streets, origin)
+            self._by_files[key] = self._ground(origin, *joined, self._step_m, pd.concat(tiles))
         return self._by_files[key]
 
-    def of_streets(self, streets: pd.DataFrame, near: Sequence[float] | None) -> Ground:
+    def of_streets(
+        self, streets: pd.DataFrame, near: Sequence[float] | None, tiles: pd.DataFrame
+    ) -> Ground:
         """From a table of lines. `near` is an outline, for when there are none."""
         shapes = as_shapes(streets["geometry"])
         points = shapely.get_coordinates(shapes) if near is None else np.reshape(near, (2, 2))
         origin = middle(points)
         classes = streets.get(HIGHWAY, pd.Series("", streets.index)).astype(object).fillna("")
         strokes = Strokes.of_shapes(shapes, origin, _weights(classes.to_numpy()))
-        return self._ground(origin, strokes, [""], 1)
+        return self._ground(origin, strokes, [""], 1, tiles)
 
     def _streets_of(self, label: str) -> tuple[Paths, Attributes]:
         if networks := networks_of(self._result, label):
             network = networks.mapped() or networks.cleaned()
             return network.paths, network.attributes
+        if lacks_drawing(self._result, label):
+            return Paths(np.zeros((0, 2)), np.zeros(0, int), np.zeros(1, int)), Attributes()
         # Format 1 has its tiles' streets and, for an area too small for tiles, a sketch.
         city = self._result.city(label)
         ends = city.points[city.tiles.edges]
@@ -82,12 +91,18 @@ class Grounds:
         points = ends.reshape(-1, 2)
         return Paths(points, np.arange(len(points)), np.arange(0, len(points) + 1, 2)), Attributes()
 
-    def _ground(self, origin: Array, streets: Strokes, names: list[str], step_m: float) -> Ground:
+    def _ground(
+        self, origin: Array, streets: Strokes, names: list[str], step_m: float, tiles: pd.DataFrame
+    ) -> Ground:
         streets = streets.thinned(0.6 * step_m)
-        reach_m = float(np.abs(streets.xy).max(initial=500))
+        drawn = streets.xy
+        starts = drawn[streets.offsets[:-1]]
+        if not len(drawn):
+            drawn = starts = offset_m(centres_of(tiles[OUTLINE].to_numpy(float)), origin)
+        reach_m = float(np.abs(drawn).max(initial=500))
         places = places_near(origin, 1.5 * reach_m)
         spots = offset_m(places[["lon", "lat"]].to_numpy(), origin).round().astype(int)
-        is_on_map = np.isin(_cells(spots), _cells(streets.xy[streets.offsets[:-1]]))
+        is_on_map = np.isin(_cells(spots), _cells(starts))
         named = zip(places["name"][is_on_map], spots[is_on_map].tolist(), strict=True)
         towns = [(name, x, y) for name, (x, y) in named]
         data = {
@@ -100,7 +115,7 @@ class Grounds:
 
 
 def _cells(xy: Array) -> Array:
-    """A town is named only where its cell has streets, or it would float on empty ground."""
+    """A town is named only where its cell has something drawn, or it would float on nothing."""
     column, row = np.floor(xy / _TOWN_CELL_M).astype(np.int64).T
     return np.asarray(column * 2**32 + row)
 

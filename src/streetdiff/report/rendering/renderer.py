@@ -22,6 +22,7 @@ from streetdiff.report.parts.rates import models_with_rates, seen_by
 from streetdiff.report.rendering.parcels import Parcels
 from streetdiff.report.rendering.scenes import Scenes, at_one_scale
 from streetdiff.report.rendering.stills import still_of
+from streetdiff.report.selection import lacks_drawing
 from streetdiff.results.exports import csv_text
 from streetdiff.results.result import Result
 
@@ -38,7 +39,8 @@ _MACROS = {
 _STILL_PX = {1: (1500, 1000), 2: (900, 900)}  # by the maps in a row
 _SMALL_STILL_PX = (500, 500)
 PICTURE = "<!--picture {}-->"  # holds its place; no label can look so, as labels are escaped
-_BRIEF_ROWS, _BRIEF_PLACES = 8, 5
+_BRIEF_ROWS, _BRIEF_PLACES = 9, 5
+_NO_STREETS = "The atlas holds no streets, so its places show only their tiles."
 
 
 @cache
@@ -145,6 +147,9 @@ class Renderer:
             }
             for scene in scenes
         ]
+        cities = self.result.labels if legends else [city for one in maps for city in one.cities]
+        if any(lacks_drawing(self.result, city) for city in cities):
+            group = replace(group, caption=f"{group.caption} {_NO_STREETS}".strip())
         return macro("maps", "figure", group, panels, columns, legends or _legends(maps))
 
     def _explorer(self) -> Markup:
@@ -198,8 +203,8 @@ def _legends(maps: Sequence[Map]) -> Markup:
     return macro("maps", "legends", shades, [one for one in layers.values() if one.label])
 
 
-def _cells(column: Column, rows: pd.DataFrame) -> list[tuple[str, str, int | str]]:
-    """Each cell's text, its interval, and its place in the column's order, if it has a value."""
+def _cells(column: Column, rows: pd.DataFrame) -> list[tuple[str, str, int | str, str]]:
+    """Each cell's text, its interval, its place in the column's order, and its link."""
     values = rows[column.name]
     if column.shown:
         texts = rows[column.shown].astype(object).fillna(wording.MISSING).tolist()
@@ -215,4 +220,5 @@ def _cells(column: Column, rows: pd.DataFrame) -> list[tuple[str, str, int | str
     if not pd.api.types.is_numeric_dtype(values):
         values = values.astype(object).map(wording.sorting_key, na_action="ignore")
     places = ["" if place < 0 else place for place in pd.factorize(values, sort=True)[0].tolist()]
-    return list(zip(texts, intervals, places, strict=True))
+    links = rows[column.link].tolist() if column.link in rows else [""] * len(rows)
+    return list(zip(texts, intervals, places, links, strict=True))

@@ -55,12 +55,12 @@ class Scenes:
         self._tile_parcels: dict[tuple[str, ...], str] = {}
 
     def of(self, shown: Map) -> Scene:
+        tiles = self._tiles_of(shown)
         ground = (
             self._grounds.of_cities(shown.cities)
             if shown.streets is None
-            else self._grounds.of_streets(shown.streets, shown.view)
+            else self._grounds.of_streets(shown.streets, shown.view, tiles)
         )
-        tiles = self._tiles_of(shown)
         boxes = ground.box_m(tiles[OUTLINE])
         layers = [
             (layer, Strokes.of_shapes(layer.shapes, ground.origin).thinned(_LAYER_STEP_M / 2))

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from streetdiff.arrays import find, owner_of
+from streetdiff.errors import InputError
 from streetdiff.geometry.earth import Box
 from streetdiff.geometry.paths import check_point_count
 from streetdiff.settings import Reading
@@ -17,6 +18,7 @@ from streetdiff.sources.osm.stream import OsmStream, is_pbf
 from streetdiff.sources.osm.way_tags import OplTags
 from streetdiff.sources.osm.ways import Nodes, OsmWays, assemble
 from streetdiff.sources.raw import RawStreets
+from streetdiff.tables import check_file
 
 # Nodes this far outside a box are kept, to tell a way that leaves it from one with a gap.
 _GAP_MARGIN_M = 2000
@@ -48,6 +50,13 @@ def read_osm_file(path: Path, reading: Reading) -> RawStreets:
         batches = chain(head_start.result(), nodes)
         used = Nodes.join([part.take(find(part.id, needed) >= 0) for part in batches])
     return assemble(ways, used, OplTags, reading, stream.date)
+
+
+def check_extract(path: Path) -> None:
+    """Refuse a file that `--osm` cannot take."""
+    check_file(path)
+    if not is_osm_file(path):
+        raise InputError(f"--osm takes an OpenStreetMap extract (.pbf or .osm), not {path}.")
 
 
 class Extracts:

@@ -1,6 +1,7 @@
 """The tables of `change`: each step's tiles and streets, on the ground that both dates cover."""
 
 import os
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -53,9 +54,11 @@ def change_tables(study: Study) -> dict[str, pd.DataFrame]:
     }
 
 
-def _is_entry(city: City) -> bool:
-    """An atlas's entry has cleaned streets only."""
-    return city.network is None
+def _is_entry(city: City, cities: Sequence[City]) -> bool:
+    """Whether it is an atlas's entry among other ground, so that only its own tiles count."""
+    is_fetched = city.request is not None and city.request.entry is not None
+    is_apart = not all(_have_one_area(city, other) for other in cities)
+    return city.network is None or (is_fetched and is_apart)
 
 
 def _networks(study: Study) -> list[Network]:
@@ -66,11 +69,11 @@ def _networks(study: Study) -> list[Network]:
                 f"{city.label} has only its tiles, and change needs its whole network. "
                 "Give its source."
             )
-    entries = [city.label for city in study.cities if _is_entry(city)]
+    entries = [city.label for city in study.cities if _is_entry(city, study.cities)]
     if not entries:
         return [city.network for city in study.cities if city.network]
     study.note(
-        f"An atlas has only the cleaned streets of the built-up tiles of {' and '.join(entries)}. "
+        f"An atlas has only the built-up tiles of {' and '.join(entries)}. "
         "So only those tiles were compared, on cleaned streets. Cleaning can move a street next to "
         "a change, which then counts as removed and added."
     )
@@ -94,7 +97,7 @@ def _step(
             f"{before.label} and {after.label} share no ground. To compare cities, use compare."
         )
     names, is_stored = pd.Index(cell_names(cells)), np.ones(len(cells), bool)
-    for entry in filter(_is_entry, cities):
+    for entry in (city for city in cities if _is_entry(city, study.cities)):
         is_stored &= names.isin(entry.table["tile"])
     lacking = [Stretches.of(lengths, verb) for verb in _VERBS]
     lacking = [stretches.take(is_stored[find(stretches.cell, cells)]) for stretches in lacking]
@@ -103,7 +106,7 @@ def _step(
     changed, beyond = [], []
     for time, stretches in enumerate(lacking):
         is_beyond = np.zeros(len(stretches.cell), bool)
-        if not is_same_ground and not _is_entry(cities[1 - time]):  # an entry's ground is its tiles
+        if not is_same_ground and not _is_entry(cities[1 - time], study.cities):
             is_beyond = _beyond(study, cities, networks, time, stretches)
         changed.append(stretches.take(~is_beyond))
         beyond.append(stretches.take(is_beyond))

@@ -10,7 +10,7 @@ import pandas as pd
 
 from streetdiff.cities.city import OUTLINE, City
 from streetdiff.evaluation.ground import Pair
-from streetdiff.results.columnar import CityParquet, UnsavedStreets
+from streetdiff.results.columnar import tables_of_cities
 from streetdiff.results.result import IncompleteStudyError, Result
 from streetdiff.results.storage import Contents
 from streetdiff.studies.assembly.context import pair_context
@@ -36,7 +36,7 @@ class Draft:
             "left_out": by_city(cities, left_out),
         }
         self.tables |= pattern_tables(study, self.tables["tiles"])
-        self.large: dict[str, CityParquet | UnsavedStreets] = {"streets": UnsavedStreets(cities)}
+        self.large = tables_of_cities(cities)
         self.yardstick_model: str | None = None
         self.distances: Estimates | None = None  # of the pairs in the table of rates
 

@@ -1,6 +1,7 @@
 """The tables of `similar` that give a city's tiles and districts their closest places elsewhere."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,14 @@ from streetdiff.cities.city import OUTLINE, City
 from streetdiff.cities.districts.polygons import Districts, divide
 from streetdiff.cities.streets_inside import streets_inside
 from streetdiff.errors import InputError
+from streetdiff.sources.boundary import holds
+from streetdiff.studies.assembly.match_views import part_inside, tiles_round, with_drawings
+from streetdiff.studies.setup.study import Study
+from streetdiff.tiles.grid import centres_of
 
 _CLOSEST_TILES, _CLOSEST_NEIGHBOURHOODS = 3, 10
 _SHOWN_TILES = 12
+_FETCHED_TILES, _FETCHED_DISTRICTS = 4, 8  # as many as the page draws
 _TILE_COLUMNS = [
     "tile",
     "rank",
@@ -83,19 +89,58 @@ def as_saved(found: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
     return {name: table[columns[name]] for name, table in found.items()}
 
 
-def match_streets(
-    subject: City, found: Mapping[str, pd.DataFrame], city_of: Callable[[int], City]
-) -> pd.DataFrame:
-    """The streets of each district's best match, and of a dozen tiles', from dense to sparse."""
+def views(
+    study: Study,
+    found: Mapping[str, pd.DataFrame],
+    city_of: Callable[[int], City],
+    polygons: Districts | None,
+    *,
+    has_drawings: bool,
+) -> dict[str, pd.DataFrame]:
+    """For the matches that are shown: "match_tiles" and, where there are any, "match_streets".
+
+    A neighbourhood may be one of the `polygons`. With `has_drawings`, missing streets are fetched.
+    """
+    best = _shown_matches(study.cities[0], found, has_drawings)
+    networks = {city.label: city.networks for city in study.cities}
+    cities = {}
+    for entry, label in best[["entry", "city"]].drop_duplicates().to_numpy():
+        city = city_of(entry)
+        cities[entry] = replace(city, label=label, networks=city.networks or networks.get(label))
+    outlines = best[OUTLINE].to_numpy(float)
+    places = list(zip(map(cities.__getitem__, best["entry"]), outlines, strict=True))
+    parts = [part_inside(*place) for place in places]
+    parts = with_drawings(study, parts) if has_drawings else parts
+    tiles, streets = [], []
+    for place, part, match in zip(places, parts, best.itertuples(), strict=True):
+        around = tiles_round(*place).assign(district=match.district, own_tile=match.tile)
+        if polygon := (polygons or {}).get(match.neighbourhood):
+            is_inside = holds(polygon, centres_of(around[OUTLINE].to_numpy(float)))
+            around["is_match"] = is_inside if is_inside.any() else around["is_match"]
+        tiles.append(around)
+        if part.networks:
+            lines = streets_inside(part, place[1][None])
+            whose = {"district": match.district, "tile": match.tile, "city": match.city}
+            drawn = {
+                "highway": lines["highway"],
+                "geometry": shapely.to_wkb(lines["line"].to_numpy()),
+            }
+            streets.append(pd.DataFrame(whose | drawn).astype(dict.fromkeys(whose, "str")))
+    by_name = {"match_tiles": tiles, "match_streets": streets}
+    tables = {name: pd.concat(rows, ignore_index=True) for name, rows in by_name.items() if rows}
+    tables["match_tiles"] = tables["match_tiles"].astype({"district": "str", "own_tile": "str"})
+    return tables
+
+
+def _shown_matches(subject: City, found: Mapping[str, pd.DataFrame], is_few: bool) -> pd.DataFrame:
+    """The best match of each district, and of some tiles, from dense to sparse."""
+    count = _FETCHED_TILES if is_few else _SHOWN_TILES
     by_density = subject.table.sort_values("junction_count", ascending=False)["tile"].to_numpy()
-    shown = by_density[(np.linspace(0.05, 0.7, _SHOWN_TILES) * len(by_density)).astype(int)]
+    shown = by_density[(np.linspace(0.05, 0.7, count) * len(by_density)).astype(int)]
     tiles = found["closest_tiles"]
-    best = pd.concat([tiles[tiles["tile"].isin(shown)], found.get("neighbourhoods")])
-    best = best[best["rank"] == 1].reindex(columns=["district", "tile", "city", "entry", *OUTLINE])
-    parts = []
-    for entry, matches in best.groupby("entry"):
-        lines = streets_inside(city_of(entry), matches[OUTLINE].to_numpy(float))
-        whose = matches[["district", "tile", "city"]].iloc[lines["outline"]].astype("str")
-        geometry = shapely.to_wkb(lines["line"].to_numpy())
-        parts.append(whose.assign(highway=lines["highway"].array, geometry=geometry))
-    return pd.concat(parts, ignore_index=True)
+    best = [tiles[tiles["tile"].isin(shown) & (tiles["rank"] == 1)]]
+    if "neighbourhoods" in found:
+        of_districts = found["neighbourhoods"].query("rank == 1")
+        best.append(of_districts.head(_FETCHED_DISTRICTS) if is_few else of_districts)
+    columns = ["district", "tile", "city", "entry", "neighbourhood", *OUTLINE]
+    return pd.concat(best).reindex(columns=columns)

@@ -8,15 +8,18 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from streetdiff.analysis.closest import atlas_tiles
+from streetdiff.analysis.closest import atlas_tiles, closest
+from streetdiff.analysis.descriptors import points_of
 from streetdiff.arrays import Array
+from streetdiff.cities.city import OUTLINE, City
+from streetdiff.cities.streets_inside import streets_inside
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import Plane
 from streetdiff.plans.character import character
 from streetdiff.plans.connections import connections
 from streetdiff.plans.joining import NEAR_MISS_M, Joined, join
-from streetdiff.plans.matches import Match, atlas_matches, best_matches
-from streetdiff.plans.places import LEAST_JUNCTIONS, Terrain, Window
+from streetdiff.plans.matches import MATCHES, Match, best_matches
+from streetdiff.plans.places import LEAST_JUNCTIONS, Places, Terrain, Window
 from streetdiff.plans.site import Site
 from streetdiff.plans.standing import (
     property_table,
@@ -25,18 +28,22 @@ from streetdiff.plans.standing import (
 )
 from streetdiff.sources.places.nearest import place_names
 from streetdiff.studies.assembly.context import setting_unlike
+from streetdiff.studies.assembly.match_views import part_inside, tiles_round, with_drawings
+from streetdiff.studies.assembly.ranking import country_of
 from streetdiff.studies.atlas_search.candidates import off_own_ground
 from streetdiff.studies.setup.study import Study
+from streetdiff.tiles.grid import centres_of
 
-_MATCH_TYPES = {"among": "str", "rank": int, "city": "str", "place": "str"}
+_SHORTLISTED_TILES = 200  # enough to span several cities
+_MATCH_TYPES = {"among": "str", "rank": int, "city": "str", "country": "str", "place": "str"}
 _MATCH_TYPES |= dict.fromkeys(("lat", "lon", "distance"), float)
 
 
 class Assessor:
     """Sets plans against the only city of a study."""
 
-    def __init__(self, study: Study) -> None:
-        self._note = study.note
+    def __init__(self, study: Study, *, has_drawings: bool) -> None:
+        self._study, self._note, self._has_drawings = study, study.note, has_drawings
         self._city, self._atlas = city, atlas = study.cities[0], study.atlas
         assert city.networks is not None
         self._cleaned = city.networks.cleaned()
@@ -71,9 +78,11 @@ class Assessor:
         plan = Terrain(joined.after, plane).describe(window, centre_m)
         near, far, reach_m = standings(plan, window, city, terrain, self._world)
         around = plane.to_degrees(near.places.centres_m)
+        at_home = best_matches(plan, far.places, window, terrain, city.label)
+        in_atlas, match_tiles = self._in_atlas(plan)
         matches = {
-            "city": best_matches(plan, far.places, window, terrain, city.label),
-            "atlas": atlas_matches(plan, window, self._atlas, self._atlas_tiles),
+            "city": [replace(match, country=country_of(city)) for match in at_home],
+            "atlas": in_atlas,
         }
         row = {
             "percentile_surroundings": near.percentile,
@@ -101,9 +110,30 @@ class Assessor:
                 {"among": "str", "rank": "Int64"}
             ),
         }
+        tables |= {"match_tiles": pd.concat(match_tiles, ignore_index=True)} if match_tiles else {}
         for table in tables.values():
             table.insert(0, "plan", pd.Series(label, table.index, "str"))
         return tables
+
+    def _in_atlas(self, plan: Places) -> tuple[list[Match], list[pd.DataFrame]]:
+        """The closest tile of each of the first cities, and the tiles round those."""
+        listed = closest(points_of(plan.descriptions), self._atlas_tiles, _SHORTLISTED_TILES)
+        matches, tiles = [], []
+        best = [] if listed.empty else listed.drop_duplicates("entry").head(MATCHES).itertuples()
+        for rank, tile in enumerate(best, 1):
+            city = self._atlas.city(tile.entry)
+            outline = np.array([getattr(tile, side) for side in OUTLINE])
+            tiles.append(tiles_round(city, outline).assign(rank=rank))
+            if self._has_drawings and rank == 1:
+                (city,) = with_drawings(self._study, [part_inside(city, outline)])
+            matches.append(_tile_match(city, outline, tile.distance))
+        return matches, tiles
+
+
+def _tile_match(city: City, outline: Array, distance: float) -> Match:
+    lines = streets_inside(city, outline[None])["line"] if city.networks else []
+    centre, box = centres_of(outline[None])[0], shapely.box(*outline)
+    return Match(city.label, centre, distance, box, np.array(lines, object), country_of(city))
 
 
 def _located(centre: Array) -> dict[str, Any]:
@@ -113,7 +143,8 @@ def _located(centre: Array) -> dict[str, Any]:
 
 def _match_table(matches: Mapping[str, list[Match]]) -> pd.DataFrame:
     rows = [
-        {"among": among, "rank": rank, "city": match.city, "distance": match.distance}
+        {"among": among, "rank": rank, "city": match.city, "country": match.country}
+        | {"distance": match.distance}
         | _located(match.centre)
         for among, found in matches.items()
         for rank, match in enumerate(found, 1)

@@ -76,7 +76,8 @@ def _add_scores(
     # A small town's rate is too rough to be sure of, but its streets can confirm it.
     for row in np.flatnonzero(np.maximum(rates["high"], rates["balanced_accuracy"]) < 0.5).tolist():
         a, b = pairs[row % len(pairs)]
-        rates.loc[row, "shares_streets"] = holds_copies(sides[a].tiles, sides[b].tiles)
+        if sides[a].has_streets and sides[b].has_streets:
+            rates.loc[row, "shares_streets"] = holds_copies(sides[a].tiles, sides[b].tiles)
     rates = without_shared_streets(rates)
     for pair, is_shared in zip(pairs, rates["shares_streets"], strict=False):
         for of_model in scores.values() if is_shared else ():

@@ -88,7 +88,7 @@ def full_ranking(
     distance = table["distance"].to_numpy(float)
     return table.assign(
         rank=table.index + 1,
-        key=table["city"].map(entries["key"]),
+        **{name: table["city"].map(entries[name]) for name in ("key", "lat", "lon")},
         distance_percentile=percentiles_of(distance, pair_distances(atlas)),
         nearest_percentile=percentiles_of(distance, nearest_distances(atlas)),
     )

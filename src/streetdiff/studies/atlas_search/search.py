@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from streetdiff.analysis.closest import Places, atlas_tiles
+from streetdiff.cities.advice import too_few_tiles
 from streetdiff.cities.city import City
 from streetdiff.errors import InputError
 from streetdiff.studies.assembly.cities import Draft
 from streetdiff.studies.assembly.rates import train_and_rate
 from streetdiff.studies.atlas_search import candidates, ranking
 from streetdiff.studies.atlas_search.subject import built_up_subject, check_subject
-from streetdiff.studies.setup.study import Study
+from streetdiff.studies.setup.study import LEAST_TILES, Study
 
 RATED = 10
 
@@ -43,7 +44,10 @@ def search_atlas(study: Study, country: str | None, own_ground: bool) -> Searche
             entries = _without_own_ground(study, entries, whole, country)
         search = ranking.Search.of(subject, atlas, entries, study.settings.evaluation.grids)
     first = search.entries["city"].head(RATED)
-    study.cities = [subject, *(replace(atlas.city(row), label=name) for row, name in first.items())]
+    nearest = [replace(atlas.city(row), label=name) for row, name in first.items()]
+    if study.needs_streets and not atlas.has_streets:
+        nearest = _from_their_streets(study, nearest, study.needs_streets)
+    study.cities = [subject, *nearest]
     home = None if country else candidates.home_of(whole)
     study.note(candidates.what_it_lacks(entries, home))
 
@@ -54,6 +58,23 @@ def search_atlas(study: Study, country: str | None, own_ground: bool) -> Searche
         rates = draft.tables["rates"] = ranking.with_ranks(draft.tables["rates"], search, ranks)
         draft.tables["ranking"] = ranking.full_ranking(rates, search, ranks[0] == 1, atlas)
     return Searched(draft, entries, None if own_ground else whole)
+
+
+def _from_their_streets(study: Study, cities: list[City], need: str) -> list[City]:
+    """All or none, since a ranking with a gap would mislead."""
+    requests = study.requests_for_streets(cities, need)
+    study.note_fetching(requests)
+    fetched = []
+    for city, outcome in zip(cities, study.outcomes_of(requests), strict=True):
+        if isinstance(outcome, City) and len(outcome.tiles) < LEAST_TILES:
+            outcome = too_few_tiles(outcome, LEAST_TILES)
+        if isinstance(outcome, City):
+            fetched.append(outcome)
+        else:
+            study.failures[city.label] = outcome
+    if study.failures:
+        study.fail()
+    return fetched
 
 
 def _without_own_ground(

@@ -24,7 +24,7 @@ _APPLIES_TO = {
     "size": _SIZED,
     "boundary": _NEW,
     "date": "downloads, not to files",
-    "osm": "cities given by name or as lat,lon",
+    "osm": "cities given by name or as lat,lon, and to entries whose streets are needed",
     "atlas": "cities given as atlas:NAME, and to commands that give percentiles",
     "crs": "GIS files and graphs that are read in this run",
     **dict.fromkeys(("layer", "tile_column"), _GIS),
@@ -101,6 +101,7 @@ def _options_of_entry(entry: City | Request, settings: Settings) -> set[str]:
             if _is_same(getattr(entry.reading, name), getattr(settings.reading, name))
             or name == "area"
         }
+        names |= {"atlas", "area", "size"} if entry.entry else set()  # checked, as for a `City`
         is_precut = entry.reading.tile_column is not None
     return names if is_precut else names | {"tile_size", "degrees", "grid_offset"}
 

@@ -17,20 +17,24 @@ from streetdiff.geometry.earth import great_circle_m
 from streetdiff.results.result import Result, open_result
 from streetdiff.settings import Reading
 from streetdiff.sources import files
-from streetdiff.sources.atlas_names import atlas_name
+from streetdiff.sources.atlas_names import PAPER_ENTRIES, atlas_name
 from streetdiff.sources.city_table import GAWC30, check_city_count, read_city_frame, read_city_table
 from streetdiff.sources.request import Request, checked_label, parse_city
 from streetdiff.studies.setup.effects import reading_options
-from streetdiff.studies.setup.from_atlas import with_atlas_cities
+from streetdiff.studies.setup.from_atlas import paper_entries, with_atlas_cities
 
 Entry: TypeAlias = City | Request
 
 
 @dataclass(frozen=True)
 class Listed:
-    """A table of cities, "gawc30" or a result folder, as one item among other cities."""
+    """A table of cities, "gawc30", "atlas:gawc30" or a result folder, among other cities."""
 
     where: str | os.PathLike[str]
+
+    @property
+    def is_of_atlas(self) -> bool:
+        return str(self.where).strip().lower() == PAPER_ENTRIES
 
     @property
     def path(self) -> Path:
@@ -45,7 +49,8 @@ def as_items(cities: Any) -> list[Any]:
     if isinstance(cities, Mapping):
         return [{label: city} for label, city in cities.items()]
     if isinstance(cities, str | os.PathLike):
-        cities = [Listed(cities) if _lists_cities(Listed(cities).path) else cities]
+        listed = Listed(cities)
+        cities = [listed if listed.is_of_atlas or _lists_cities(listed.path) else cities]
     elif not isinstance(cities, Iterable) or _is_one_object(cities):
         cities = [cities]
     return [
@@ -80,6 +85,8 @@ def list_entries(cities: list[Any], reading: Reading, most: int | None = None) -
     for item in cities:
         if isinstance(item, Result):
             entries += map(item.city, item.labels)
+        elif isinstance(item, Listed) and item.is_of_atlas:
+            entries += paper_entries(reading)
         elif isinstance(item, Listed):
             entries += read_city_table(item.path, reading, most)
         elif _is_table_of_cities(item):

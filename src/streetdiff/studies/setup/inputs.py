@@ -27,7 +27,7 @@ CityLike: TypeAlias = (
     | tuple[gpd.GeoDataFrame, gpd.GeoDataFrame]  # OSMnx's nodes and edges
 )
 CitiesLike: TypeAlias = (
-    CityLike  # also "gawc30", or the path of a table or of a result folder
+    CityLike  # also "gawc30", "atlas:gawc30", or the path of a table or of a result folder
     | Mapping[str, CityLike]  # by label
     | Iterable[CityLike | Mapping[str, CityLike] | Result]
     | pd.DataFrame

@@ -10,13 +10,14 @@ from dataclasses import asdict, replace
 from importlib.metadata import version
 from typing import Any
 
-from streetdiff.atlases.reader import Atlas, open_atlas
+from streetdiff.atlases.reader import Atlas, check_described_now, open_atlas
 from streetdiff.cities.advice import too_few_tiles
 from streetdiff.cities.city import City
 from streetdiff.cities.prepare import Preparation
-from streetdiff.cities.windows import has_windows
+from streetdiff.cities.windows import STORED_GRIDS, has_windows
 from streetdiff.errors import (
     InputError,
+    ServiceError,
     StreetdiffError,
     checked,
     keep_verbatim,
@@ -30,10 +31,10 @@ from streetdiff.results.result import Result
 from streetdiff.settings import Settings, Tiling
 from streetdiff.sources.places import gazetteer
 from streetdiff.sources.request import Request
-from streetdiff.studies.setup import attributes, saved
+from streetdiff.studies.setup import attributes, entry_streets, saved
 from streetdiff.studies.setup.effects import idle_options, reading_options, refuse_idle
 from streetdiff.studies.setup.entries import Entry, as_items, check_entries, list_entries
-from streetdiff.studies.setup.from_atlas import is_from_atlas
+from streetdiff.studies.setup.from_atlas import is_from_atlas, offer_of_entry
 from streetdiff.studies.setup.inputs import CitiesLike
 from streetdiff.tiles import blocks
 
@@ -54,9 +55,10 @@ class Study:
         arrange: Callable[[list[Entry]], list[Entry]] = list,
         defaults: Mapping[str, Any] | None = None,
         most: int | None = None,  # cities, where that is not the limit of a study
-        atlas: Atlas | None = None,  # where it is open already
+        atlas: Atlas | None = None,  # that is searched, and open already
         uses_atlas: bool = False,  # for percentiles or a search, whatever the cities are
         active: Collection[str] = (),  # options that the command acts on, though no model does
+        needs_streets: str | None = None,  # what does, whatever the options: "A plan"
     ) -> None:
         given = {name: value for name, value in options.items() if value is not None}
         self.progress = checked("progress", progress, Progress)
@@ -95,12 +97,17 @@ class Study:
                 entry if isinstance(entry, City) else saved.read_like_saved(entry, reading, given)
                 for entry in self.entries
             ]
+        self.needs_streets = needs_streets or entry_streets.need_for_streets(
+            self.settings, self.models, self.entries
+        )
         self._adopt_loaded(given)
         self.entries = [attributes.carrying(entry, self.attribute) for entry in self.entries]
         check_entries(self.entries, self.settings.reading)
         self._idle = idle_options(self.settings, self.entries, self.models, model is not NO_MODEL)
         self._idle -= {"atlas"} if uses_atlas else set()
         self._idle -= set(active)
+        if atlas is not None and self.needs_streets and not atlas.has_streets:
+            self._idle -= {"osm"}  # for the entries that the search finds
         refuse_idle(given, self._idle)
         if self.attribute:
             attributes.check_models(self.models, self.note)
@@ -126,18 +133,26 @@ class Study:
         loaded = [entry for entry in self.entries if isinstance(entry, City)]
         if not loaded:
             return
-        if self.settings.tiling.degrees and all(city.request for city in loaded):
+        if self.settings.tiling.degrees and all(map(self._can_be_cut_again, loaded)):
             asked["degrees"] = True
         tiling = replace(loaded[0].tiling, **asked)
         if self.settings.tiling.degrees and not tiling.degrees:
             self.note("The saved tiles are in metres, and stay so under the paper's protocol.")
         self.settings = replace(self.settings, tiling=tiling)
         self.entries = [
-            saved.as_asked(saved.with_present_properties(entry), asked, given)
-            if isinstance(entry, City)
-            else entry
+            self._as_asked(entry, asked, given) if isinstance(entry, City) else entry
             for entry in self.entries
         ]
+
+    def _can_be_cut_again(self, city: City) -> bool:
+        return bool(city.request or (self.needs_streets and not city.has_streets))
+
+    def _as_asked(self, city: City, tiling: Mapping[str, Any], given: Mapping[str, Any]) -> Entry:
+        if self.needs_streets and not city.has_streets:
+            saved.as_asked(city, {}, given)  # refuses other ground
+            return entry_streets.streets_request(city, self.settings.reading, self.needs_streets)
+        check_described_now(city)
+        return saved.as_asked(saved.with_present_properties(city), tiling, given)
 
     def note(self, text: str) -> None:
         """Something that a reader of the rates must know. It is shown and saved."""
@@ -159,15 +174,14 @@ class Study:
                 f"{'cities' if least_cities > 1 else 'city'}, and "
                 f"got {len(self.entries)}. Name more, or give a table with --cities."
             )
-        preparation = Preparation(self.settings.tiling, self.settings.execution.jobs)
-        with self.timing("prepare"):
-            prepared = iter(preparation.run(self._requests, self.progress))
+        self.note_fetching(self._requests)
+        prepared = iter(self.outcomes_of(self._requests))
         of_atlas = [e for e in self.entries if isinstance(e, City) and is_from_atlas(e)]
         untold = set(of_atlas) if len(of_atlas) > _MOST_TOLD_ENTRIES else set()
         if untold:
             log.info(f"{len(untold):,} cities are from the atlas. run.json has their sources.")
         for entry in self.entries:
-            city = entry if isinstance(entry, City) else _with_reading(next(prepared))
+            city = entry if isinstance(entry, City) else next(prepared)
             if isinstance(city, City):
                 if city not in untold:
                     log.info(" ".join([_account_of(city), *city.facts.notes]))
@@ -178,10 +192,41 @@ class Study:
                 else:
                     self.cities.append(city)
                     continue
-            self.failures[entry.label] = _located(city, entry)
+            self.failures[entry.label] = self._with_advice(city, entry)
         if len(self.cities) < least_cities:
             self.fail()
         self.cities = self._checked = self.with_attributes(self.cities)
+
+    def outcomes_of(self, requests: Sequence[Request]) -> list[City | StreetdiffError]:
+        """Each request's city, or why there is none. They do not join the study."""
+        preparation = Preparation(self.settings.tiling, self.settings.execution.jobs)
+        with self.timing("prepare"):
+            outcomes = preparation.run(requests, self.progress)
+        return list(map(_with_reading, outcomes, requests))
+
+    def requests_for_streets(self, matches: Sequence[City], need: str) -> list[Request]:
+        """For entries that the study found itself. `--where` is about the user's own cities."""
+        reading = replace(self.settings.reading, where=None)
+        return [entry_streets.streets_request(city, reading, need) for city in matches]
+
+    def note_fetching(self, requests: Sequence[Request]) -> None:
+        """Say whose streets stand in for an atlas's figures, if any do."""
+        if note := entry_streets.streets_note(requests):
+            self.note(note)
+
+    def _with_advice(self, error: StreetdiffError, entry: Entry) -> StreetdiffError:
+        place = entry.place if isinstance(entry, Request) else None
+        if place is None:
+            return error
+        if isinstance(error, InputError) and not place.country:  # often a swapped point
+            return InputError(f"{error} {gazetteer.whereabouts(place.point)}")
+        if isinstance(error, ServiceError) and isinstance(entry, Request):
+            atlas = open_atlas(self.settings.reading.atlas)
+            would_serve = atlas.has_streets or not self.needs_streets
+            is_read_alike = entry.reading.network == atlas.reading["network"]
+            if would_serve and is_read_alike and not entry.reading.date:
+                return ServiceError(f"{error} {offer_of_entry(place, atlas)}".strip())
+        return error
 
     def with_attributes(self, cities: Sequence[City]) -> list[City]:
         """These cities as the study's attributes describe them, all alike."""
@@ -229,6 +274,12 @@ class Study:
                 "from their tiles alone. Rates read higher from the cities' sources."
             )
         self._note_unlike_ground()
+        has_stored = not all(city.has_streets for city in self.cities)
+        if has_stored and self.settings.evaluation.grids < STORED_GRIDS:
+            self.note(
+                f"The atlas has windows at {STORED_GRIDS} positions of the grid, and its cities "
+                "take some of those. From their streets, the positions would be others."
+            )
         for what, values in (
             ("cleaned", {city.tiling.clean for city in self.cities}),
             ("read", {city.facts.network for city in self.cities}),
@@ -279,23 +330,16 @@ def _account_of(city: City) -> str:
     return f"{city.label}: {len(city.tiles):,} tiles from {city.facts.area}."
 
 
-def _with_reading(city: City | StreetdiffError) -> City | StreetdiffError:
+def _with_reading(city: City | StreetdiffError, request: Request) -> City | StreetdiffError:
     """The city with a record of the options that shaped it, and of the place that was asked for."""
-    if not isinstance(city, City) or city.request is None:
-        return city
-    request = city.request
+    if not isinstance(city, City):
+        entry = request.entry if request.source is None else None
+        return entry_streets.with_remedies(city, entry) if entry else city
     applied = sorted(reading_options(request))
     reading = {name: _plain(getattr(request.reading, name)) for name in applied}
     centre = request.place.point.tolist() if request.place else None
-    return city.with_facts(reading=reading, centre=centre)
-
-
-def _located(error: StreetdiffError, entry: Entry) -> StreetdiffError:
-    """An empty area round a typed point is often a swapped point."""
-    place = entry.place if isinstance(entry, Request) else None
-    if place is None or place.country or not isinstance(error, InputError):
-        return error
-    return InputError(f"{error} {gazetteer.whereabouts(place.point)}")
+    city = city.with_facts(reading=reading, centre=centre)
+    return entry_streets.on_entry_ground(city, request.entry) if request.entry else city
 
 
 def _cut_name(tiling: Tiling) -> str:

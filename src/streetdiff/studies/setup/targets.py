@@ -4,22 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from streetdiff.atlases.reader import open_atlas
 from streetdiff.cities.city import City
 from streetdiff.cities.patterns import tile_measures
-from streetdiff.errors import InputError, checked, some_of
+from streetdiff.errors import InputError, some_of
 from streetdiff.geometry.earth import on_sphere_m
-from streetdiff.keywords import FilePath
-from streetdiff.sources.atlas_names import PREFIX
-from streetdiff.sources.places.countries import country_code
-from streetdiff.sources.places.spelling import fold
 from streetdiff.sources.request import Request
 from streetdiff.studies.setup.entries import Entry
-from streetdiff.studies.setup.from_atlas import is_from_atlas
+from streetdiff.studies.setup.from_atlas import each_entry_once
 from streetdiff.studies.setup.study import LEAST_TILES, Study
 from streetdiff.tiles.patterns.rules import FRINGE
 
@@ -27,45 +21,18 @@ LEAST_TILES_EACH = 4  # that are built up
 _SAME_GROUND = 0.75  # tile sides between centres
 _MOST_NAMED = 8
 
-Names = str | Sequence[str] | None
-
-
-def atlas_targets(country: Names, continent: Names, atlas: FilePath | None) -> list[str]:
-    """As atlas:NAME, the entries in any of these countries or continents."""
-    asked = [
-        (column, checked(f"--{column}", name, str))
-        for column, names in (("country", country), ("continent", continent))
-        if names is not None
-        for name in (names if isinstance(names, list | tuple) else [names])
-    ]
-    if not asked:
-        return []
-    entries = open_atlas(atlas).entries
-    is_chosen = np.zeros(len(entries), bool)
-    for column, name in asked:
-        wanted = (country_code(name) or "?") if column == "country" else name
-        is_there = (entries[column].map(fold) == fold(wanted)) & (entries[column] != "")
-        if not is_there.any():
-            choices = ", ".join(sorted(set(entries[column]) - {""}))
-            raise InputError(f"The atlas has no entry in the {column} {name!r}. It has: {choices}.")
-        is_chosen |= is_there.to_numpy()
-    return [PREFIX + key for key in entries["key"][is_chosen]]
-
 
 def targets_apart(entries: list[Entry], boundary: Any) -> list[Entry]:
     """The city, and then each target once, without the city's boundary or its label."""
     city = entries[0]
-    targets: dict[str | int, Entry] = {}
-    for number, entry in enumerate(entries[1:]):
+    targets = []
+    for entry in entries[1:]:
         if isinstance(entry, Request) and entry.reading.boundary is boundary:
             entry = replace(entry, reading=replace(entry.reading, boundary=None))
         if entry.label == city.label:
             entry = replace(entry, label=f"{entry.label} (target)")
-        if isinstance(entry, City) and is_from_atlas(entry):  # named, and in a chosen country too
-            targets.setdefault(entry.facts.source, entry)
-        else:
-            targets[number] = entry
-    return [city, *targets.values()]
+        targets.append(entry)
+    return [city, *each_entry_once(targets)]
 
 
 def usable_targets(study: Study) -> tuple[list[City], list[pd.DataFrame]]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.analysis.matching import REDRAWN_M
-from streetdiff.cities.city import OUTLINE
+from streetdiff.cities.city import OUTLINE, ground_of
 from streetdiff.report.content import (
     Areas,
     Block,
@@ -25,7 +25,7 @@ from streetdiff.report.content import (
     Text,
 )
 from streetdiff.report.content.colours import BLUE, COOL, GREEN, GREY, ORANGE, PURPLE, WARM
-from streetdiff.report.ground import ground_of, is_compared
+from streetdiff.report.ground import is_compared
 from streetdiff.report.kinds.change.findings import (
     METRES,
     added_and_removed,

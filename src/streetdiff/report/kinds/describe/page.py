@@ -24,7 +24,9 @@ from streetdiff.report.content.colours import COOL
 from streetdiff.report.kinds.describe.indicators import indicator_blocks
 from streetdiff.report.parts import pattern_blocks
 from streetdiff.report.parts.locating import in_city
+from streetdiff.report.parts.match_maps import tiles_map
 from streetdiff.report.pattern_colours import PATTERN_COLOURS
+from streetdiff.report.selection import lacks_drawing
 from streetdiff.report.wording import capitalised, counted, listed
 from streetdiff.results.result import Result
 from streetdiff.tiles.patterns.rules import PATTERNS
@@ -115,13 +117,24 @@ def _examples(result: Result, preferred: list[str]) -> list[Block]:
         return []
     examples = result.tables["pattern_examples"].merge(result.tables["patterns"])
     examples = examples.assign(is_drawn=examples["city"].isin(preferred))
-    examples = examples.sort_values(["is_drawn", "share"], ascending=False, kind="stable")
+    examples["has_streets"] = [not lacks_drawing(result, city) for city in examples["city"]]
+    examples = examples.sort_values(
+        ["has_streets", "is_drawn", "share"], ascending=False, kind="stable"
+    )
     examples = examples.drop_duplicates("pattern").set_index("pattern")
     maps = []
     for name in (name for name in PATTERNS if name in examples.index):
         city, tile, place = examples.loc[name, ["city", "tile", "place"]]
         tiles = result.rows_of("tiles", city)
-        outline = tiles.loc[tiles["tile"] == tile, OUTLINE].to_numpy(float)[0]
+        is_example = tiles["tile"] == tile
+        if lacks_drawing(result, city):
+            where = f"{capitalised(PATTERNS[name])}. {in_city(place, city)}."
+            shown = tiles_map(
+                capitalised(name), tiles.assign(is_match=is_example), where, "The tile"
+            )
+            maps.append(shown)
+            continue
+        outline = tiles.loc[is_example, OUTLINE].to_numpy(float)[0]
         maps.append(
             Map(
                 capitalised(name),

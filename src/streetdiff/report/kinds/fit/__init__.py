@@ -41,7 +41,7 @@ def findings(result: Result) -> Iterator[str]:
 
 
 def tables(result: Result) -> dict[str, pd.DataFrame]:
-    matches = result.tables["plan_matches"].drop(columns="among")
+    matches = result.tables["plan_matches"].drop(columns="among").fillna({"country": ""})
     return {
         "The plans": _side_by_side(result.tables["fit"]),
         "Properties, with the middling place round each plan in brackets": _properties(result),

@@ -38,12 +38,21 @@ from streetdiff.report.kinds.fit.findings import (
     shown,
     state,
 )
-from streetdiff.report.parts.locating import MISMATCH, coordinates, in_city, square_round
+from streetdiff.report.parts.locating import (
+    MISMATCH,
+    coordinates,
+    in_city,
+    map_link,
+    square_round,
+    with_links,
+)
+from streetdiff.report.parts.match_maps import in_words, tiles_map
 from streetdiff.report.wording import MISSING, capitalised
 from streetdiff.results.result import Result
 from streetdiff.tiles.properties import PROPERTIES
 
 _MOST_UNFOLDED, _MOST_IN_BRIEF = 3, 3
+_TILE = "The matching tile"
 _AROUND_M = 500  # of surroundings in view
 _TERMS = MISMATCH | {
     "detour": "The shortest route along streets, over the straight line. 1 is direct.",
@@ -219,28 +228,42 @@ def _connections(result: Result, plan: Any) -> Table:
 
 def _matches(result: Result, plan: Any) -> list[Block]:
     shapes, matches = (rows_of(result, name, plan) for name in ("plan_shapes", "plan_matches"))
-    maps = []
+    maps, has_tiles = [], "match_tiles" in result.tables
     for match in matches[matches["rank"] == 1].itertuples():
         own = shapes[(shapes["among"] == match.among) & (shapes["rank"] == 1)]
         outline, is_at_home = _shapes(own, "match_outline"), match.among == "city"
         doubt = " It is not a close match." * bool(is_at_home and plan.is_unmatched)
+        heading = f"The closest in {match.city if is_at_home else 'the atlas'}"
+        country = None if is_at_home else getattr(match, "country", None)
+        where = (
+            f"{in_city(match.place, match.city, country)}, at {coordinates(match.lon, match.lat)}. "
+            f"Its mismatch is {match.distance:.2f}.{doubt}"
+        )
+        streets, is_tile = _shapes(own, "match_streets"), not is_at_home and has_tiles
+        if is_tile:
+            tiles = rows_of(result, "match_tiles", plan).query("rank == 1")
+            if not len(streets):
+                shown = tiles_map(heading, tiles, where, _TILE)
+                maps.append(replace(shown, view=_view(outline, match, 200)))
+                continue
+            where += f" {in_words(tiles[tiles['is_match']])}"
+        edge = shapely.build_area(outline)
         maps.append(
             Map(
-                f"The closest in {match.city if is_at_home else 'the atlas'}",
+                heading,
                 [match.city] if is_at_home else [],
                 tiles=pd.DataFrame(),
-                streets=None
-                if is_at_home
-                else pd.DataFrame({"geometry": _shapes(own, "match_streets")}),
-                areas=[Areas("The site", shapely.build_area(outline), PURPLE)],
+                streets=None if is_at_home else pd.DataFrame({"geometry": streets}),
+                areas=[Areas(_TILE, edge, ORANGE) if is_tile else Areas("The site", edge, PURPLE)],
                 view=_view(outline, match, 50),
-                caption=f"{in_city(match.place, match.city)}, at "
-                f"{coordinates(match.lon, match.lat)}. "
-                f"Its mismatch is {match.distance:.2f}.{doubt}",
+                caption=where,
+                link=map_link(match.lon, match.lat),
             )
         )
     title = f"{plan.plan} beside the existing places most like it"
-    caption = "All at one scale, each under the site's outline."
+    caption = "All at one scale."
+    if has_tiles:
+        caption += " The atlas's match is a whole tile, so the two mismatches are not comparable."
     maps = [_in_place(result, plan, 50), *maps]
     return [SideBySide(title, maps, caption, columns=3)] if len(maps) > 1 else []
 
@@ -252,9 +275,12 @@ def _match_table(result: Result) -> Table:
         Column("plan", "Plan"),
         Column("among", "Found in"),
         Column("city", "City"),
-        Column("place", "Place"),
+        Column("country", "Country"),
+        Column("place", "Place", link="link"),
         Column("lat", "Latitude", "{:.3f}"),
         Column("lon", "Longitude", "{:.3f}"),
         Column("distance", "Mismatch"),
     ]
-    return Table("The most similar existing places", matches.assign(among=among), columns)
+    return Table(
+        "The most similar existing places", with_links(matches).assign(among=among), columns
+    )

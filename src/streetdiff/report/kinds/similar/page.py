@@ -9,8 +9,7 @@ import pandas as pd
 import shapely
 
 from streetdiff.analysis.likeness import on_common_ground
-from streetdiff.arrays import Array
-from streetdiff.cities.city import OUTLINE
+from streetdiff.cities.city import OUTLINE, ground_of
 from streetdiff.geometry.earth import great_circle_m, middle
 from streetdiff.report.content import (
     Areas,
@@ -28,8 +27,18 @@ from streetdiff.report.content import (
 )
 from streetdiff.report.content.colours import BLUE, ORANGE
 from streetdiff.report.parts import pair_blocks, pattern_blocks
-from streetdiff.report.parts.locating import MISMATCH, coordinates, in_city, square_round
+from streetdiff.report.parts.locating import (
+    CITY_ZOOM,
+    MISMATCH,
+    coordinates,
+    in_city,
+    map_link,
+    square_round,
+    with_links,
+)
+from streetdiff.report.parts.match_maps import in_words, tiles_map
 from streetdiff.report.parts.rates import whole_range
+from streetdiff.report.selection import lacks_drawing
 from streetdiff.report.wording import DISTANCE, MISSING, RATE, capitalised, form_of, spanning
 from streetdiff.results.result import Result
 from streetdiff.sources.places.countries import country_name
@@ -86,6 +95,14 @@ def ranked(result: Result) -> pd.DataFrame:
     return ranking[~on_common_ground(ranking)]
 
 
+def shown_tiles(result: Result) -> list[str]:
+    """The city's tiles whose match in an atlas the result can show."""
+    for table, column in (("match_tiles", "own_tile"), ("match_streets", "tile")):
+        if table in result.tables:
+            return list(result.tables[table][column].dropna().unique())
+    return []
+
+
 def _measure(ranking: pd.DataFrame) -> str:
     return "distance" if "distance" in ranking else "rate"
 
@@ -103,6 +120,7 @@ def _beside_its_matches(result: Result) -> SideBySide:
             pattern_blocks.pattern_shades(result.rows_of("tiles", label)),
             caption=(f"{countries[label]}, " if label in countries else "")
             + coordinates(*cities.loc[label, ["lon", "lat"]]),
+            link=map_link(cities["lon"][label], cities["lat"][label], CITY_ZOOM),
         )
         for label in [subject, *matches["city"]]
     ]
@@ -171,12 +189,18 @@ def _match_map(result: Result, match: Any, name: str, side_m: float, key: str) -
 
     A neighbourhood's own outline is not kept, so only a tile gets one.
     """
-    view = square_round(match.lon, match.lat, side_m)
-    streets = None
-    if match.city not in result.labels:
-        kept = result.tables["match_streets"]
-        streets = kept[kept[key] == getattr(match, key)]
     mismatch = match.distance if key == "tile" else match.distance_not_a_rate
+    where = (
+        f"{in_city(name, match.city, getattr(match, 'country', None))}, at "
+        f"{coordinates(match.lon, match.lat)}. The mismatch is {mismatch:.2f}."
+    )
+    streets = None
+    if match.city not in result.labels or lacks_drawing(result, match.city):
+        streets = _kept_for(result, "match_streets", key, getattr(match, key))
+    tiles = _kept_for(result, "match_tiles", key.replace("tile", "own_tile"), getattr(match, key))
+    if streets is not None and streets.empty and len(tiles):
+        return tiles_map("Its match", tiles, where)
+    view = square_round(match.lon, match.lat, side_m)
     return Map(
         "Its match",
         [match.city] if streets is None else [],
@@ -184,28 +208,38 @@ def _match_map(result: Result, match: Any, name: str, side_m: float, key: str) -
         streets=streets,
         areas=[Areas("Its match", np.array([shapely.box(*view)]), ORANGE)] * (key == "tile"),
         view=view,
-        caption=f"{in_city(name, match.city)}, at {coordinates(match.lon, match.lat)}. "
-        f"The mismatch is {mismatch:.2f}.",
+        caption=f"{where} {in_words(tiles[tiles['is_match']])}" if len(tiles) else where,
+        link=map_link(match.lon, match.lat),
     )
 
 
-def _own_map(result: Result, title: str, outlines: Array, edge: str, caption: str) -> Map:
+def _kept_for(result: Result, table: str, key: str, value: str) -> pd.DataFrame:
+    rows = result.tables.get(table, pd.DataFrame({key: [], "geometry": []}))
+    return rows[rows[key] == value]
+
+
+def _own_map(
+    result: Result, title: str, own: pd.DataFrame, edge: str, where: str, match: Map
+) -> Map:
+    """Of some of the city's tiles. Beside a match that shows patterns, it shows them too."""
     subject = result.record.subject
-    ground = shapely.union_all(shapely.buffer(shapely.box(*outlines.T), 1e-6, join_style="mitre"))
+    ground = ground_of(own[OUTLINE].to_numpy(float))
+    has_patterns = bool(match.shades) or lacks_drawing(result, subject)
     return Map(
         title,
         [subject],
-        tiles=pd.DataFrame(),
+        pattern_blocks.pattern_shades(result.rows_of("tiles", subject)) if has_patterns else (),
+        tiles=None if has_patterns else pd.DataFrame(),
         areas=[Areas(edge, np.array([ground]), BLUE)],
         view=ground.bounds,
-        caption=caption,
+        caption=f"{where} {in_words(own)}" if "match_tiles" in result.tables else where,
     )
 
 
 def _tile_pairs(result: Result, tiles: pd.DataFrame) -> SideBySide:
     subject, side_m = result.record.subject, result.record.options["tile_size"]
-    if "match_streets" in result.tables:
-        tiles = tiles[tiles["tile"].isin(result.tables["match_streets"]["tile"])]
+    if kept := shown_tiles(result):
+        tiles = tiles[tiles["tile"].isin(kept)]
     else:  # as with the atlas's, the sparsest say little
         tiles = tiles.nlargest(int(np.ceil(0.7 * len(tiles))), "own_junction_count")
     if "own_pattern" in tiles and (tiles["own_pattern"] != FRINGE).any():
@@ -214,10 +248,11 @@ def _tile_pairs(result: Result, tiles: pd.DataFrame) -> SideBySide:
     rows = np.unique(np.linspace(0, len(tiles) - 1, _TILES_SHOWN).round().astype(int))
     maps = []
     for tile in tiles.iloc[rows[: len(tiles)]].itertuples():
-        outline = np.array([[getattr(tile, f"own_{side}") for side in OUTLINE]])
+        own = result.rows_of("tiles", subject)
+        own = own[own["tile"] == tile.tile]
         where = f"{capitalised(tile.own_place)}, at {coordinates(tile.own_lon, tile.own_lat)}."
-        maps.append(_own_map(result, f"In {subject}", outline, "The tile", where))
-        maps.append(_match_map(result, tile, tile.place, side_m, "tile"))
+        match = _match_map(result, tile, tile.place, side_m, "tile")
+        maps += [_own_map(result, f"In {subject}", own, "The tile", where, match), match]
     title = f"Tiles of {subject}, each beside the closest found elsewhere"
     caption = "They run from dense to sparse, and were not picked for a good match."
     return SideBySide(title, maps, caption, columns=4)
@@ -237,11 +272,10 @@ def _district_pairs(result: Result, neighbourhoods: pd.DataFrame) -> list[Block]
             maps.append(replace(found, title=f"The match for {match.district}"))
             continue
         own = result.rows_of("tiles", subject).merge(members[members["district"] == match.district])
-        outlines = own[OUTLINE].to_numpy(float)
-        centres = centres_of(outlines)
+        centres = centres_of(own[OUTLINE].to_numpy(float))
         lon, lat = centres[great_circle_m(centres, middle(centres)).argmin()]
         where = f"In {subject}, at {coordinates(lon, lat)}."
-        district = _own_map(result, match.district, outlines, "The district's edge", where)
+        district = _own_map(result, match.district, own, "The district's edge", where, found)
         maps += [replace(district, view=square_round(lon, lat, span_m)), found]
     which = "Each district" if len(best) <= _DISTRICTS_SHOWN else "The first districts"
     title = f"{which} of {subject}, and the closest neighbourhood found elsewhere"
@@ -250,10 +284,9 @@ def _district_pairs(result: Result, neighbourhoods: pd.DataFrame) -> list[Block]
 
 
 def _ranking_table(result: Result) -> Table:
-    ranking = result.tables["ranking"]
-    columns = [Column("city", "Place"), Column("country", "Country")]
+    ranking = with_links(result.tables["ranking"], CITY_ZOOM)
+    columns = [Column("city", "Place", link="link"), Column("country", "Country")]
     if "rank_low" in ranking:
-        ranking = ranking.assign(country=ranking["country"].map(country_name, na_action="ignore"))
         low, high = (ranking[end].astype("Int64").astype("string") for end in _RANKS)
         ranking = ranking.assign(ranks=low.where(low == high, low + " to " + high).fillna(MISSING))
         columns += [
@@ -271,7 +304,8 @@ def _ranking_table(result: Result) -> Table:
 def _where(name: str) -> list[Column]:
     return [
         Column("city", "Match's city"),
-        Column(name, "Match's place"),
+        Column("country", "Match's country"),
+        Column(name, "Match's place", link="link"),
         Column("lat", "Match's latitude", "{:.3f}"),
         Column("lon", "Match's longitude", "{:.3f}"),
     ]
@@ -280,7 +314,7 @@ def _where(name: str) -> list[Column]:
 def _neighbourhood_table(neighbourhoods: pd.DataFrame) -> Table:
     columns = [Column("district", "District"), *_where("neighbourhood")]
     columns.append(Column("distance_not_a_rate", "Mismatch"))
-    return Table("The closest neighbourhoods", neighbourhoods, columns)
+    return Table("The closest neighbourhoods", with_links(neighbourhoods), columns)
 
 
 def _tile_table(tiles: pd.DataFrame) -> Table:
@@ -291,4 +325,4 @@ def _tile_table(tiles: pd.DataFrame) -> Table:
         *_where("place"),
         Column("distance", "Mismatch"),
     ]
-    return Table("Each tile's closest match", tiles.sort_values("distance"), columns)
+    return Table("Each tile's closest match", with_links(tiles.sort_values("distance")), columns)
