@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 import streetdiff as sd
 from streetdiff.cities.streets_inside import streets_inside
-from streetdiff.tiles.patterns.rules import PATTERNS
+from streetdiff.tiles.patterns.rules import FRINGE, PATTERNS
 
 
 def _agreement(name, others):
@@ -72,11 +72,12 @@ def atlas():
 
 def examples(count=10):
     """Random tiles of the atlas, a row for each pattern, in pattern-examples.png."""
-    result, figure = _whole_atlas(), Figure((2 * count, 2.1 * len(PATTERNS)), layout="constrained")
+    result, names = _whole_atlas(), [name for name in PATTERNS if name != FRINGE]
+    figure = Figure((2 * count, 2.1 * len(names)), layout="constrained")
     chosen = result.tables["tiles"].groupby("pattern").sample(count, random_state=0)
     entries = sd.atlas().query("title in @chosen.city")
     cities = dict(zip(entries["title"], with_streets(entries).values(), strict=True))
-    for name, row in zip(PATTERNS, figure.subplots(len(PATTERNS), count), strict=True):
+    for name, row in zip(names, figure.subplots(len(names), count), strict=True):
         for axes, tile in zip(row, chosen[chosen["pattern"] == name].itertuples(), strict=True):
             city = cities[tile.city]
             outline = city.outlines[city.table["tile"] == tile.tile]
