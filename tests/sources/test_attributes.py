@@ -153,6 +153,13 @@ def test_a_condition_on_a_files_own_columns_spares_openstreetmap(where, filters_
     assert with_fitting_where([Request("A", None, None, Reading(where=where))])[0].reading.where
 
 
+def test_a_result_records_a_condition_only_for_the_cities_that_it_filtered(tmp_path):
+    cities = {"GIS": written(tmp_path / "a.gpkg"), "OSM": written(tmp_path / "a.osm.pbf")}
+    where = "fid > 1"
+    sources = sd.describe(cities, where=where).record.sources
+    assert [sources[label].reading["where"] for label in cities] == [where, None]
+
+
 def test_lines_without_classes_or_names_have_none():
     frame = placed([[(0, 0), (100, 0)]], aadt=[1200], zone=["north"])
     assert not files.read_object(frame, Reading()).attributes

@@ -335,6 +335,7 @@ def _with_reading(city: City | StreetdiffError, request: Request) -> City | Stre
     if not isinstance(city, City):
         entry = request.entry if request.source is None else None
         return entry_streets.with_remedies(city, entry) if entry else city
+    request = city.request or request  # as it was read: a --where may have been kept from it
     applied = sorted(reading_options(request))
     reading = {name: _plain(getattr(request.reading, name)) for name in applied}
     centre = request.place.point.tolist() if request.place else None
