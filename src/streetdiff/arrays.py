@@ -1,6 +1,7 @@
 """Idioms for ragged arrays: many rows of different lengths, stored flat with offsets."""
 
 import hashlib
+from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -101,6 +102,15 @@ def components(size: int, links: Array) -> Array:
     graph = coo_array((np.ones(len(links), bool), tuple(links.T)), shape=(size, size))
     labels: Array = connected_components(graph, directed=False)[1]
     return labels
+
+
+def under_prefix(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Any]:
+    """The arrays whose names start with the prefix, by the rest of their names."""
+    return {
+        name.removeprefix(prefix): values
+        for name, values in arrays.items()
+        if name.startswith(prefix)
+    }
 
 
 def digest(*arrays: Array) -> str:

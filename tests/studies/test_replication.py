@@ -11,6 +11,7 @@ from scipy import stats
 
 import streetdiff as sd
 from streetdiff.analysis import published
+from streetdiff.analysis.likeness import mean_rates
 from streetdiff.settings import Reading
 from streetdiff.studies.setup.entries import as_items, list_entries
 from streetdiff.uncertainty.estimates import Estimates, Terms
@@ -52,7 +53,7 @@ def test_its_claims_hold_for_its_own_rates_and_are_contradicted_by_their_opposit
     matrix = published.published_matrix()
     own, opposite = claims_for(matrix), claims_for(1.5 - matrix)
     assert set(own["outcome"]) == {"holds"} and set(opposite["outcome"]) == {"contradicted"}
-    means, regions = published.mean_rates(matrix), published.paper_cities()["region"]
+    means, regions = mean_rates(matrix), published.paper_cities()["region"]
     welch = stats.ttest_ind(
         means[regions == "North America"], means[regions == "Europe"], equal_var=False
     )

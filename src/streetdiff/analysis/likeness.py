@@ -41,6 +41,11 @@ def rate_matrix(rates: pd.DataFrame, labels: Iterable[str], measure: str = "rate
     return pd.DataFrame(square, index, index.rename(None))
 
 
+def mean_rates(matrix: pd.DataFrame) -> pd.Series:
+    """Each city's mean over its pairs, from a `rate_matrix`."""
+    return matrix.mask(np.eye(len(matrix), dtype=bool)).mean()
+
+
 def lengths_of(rates: pd.DataFrame, labels: Iterable[str], model: str | None = None) -> Array:
     """How far apart to draw each two cities: the root of their distance, (cities, cities).
 

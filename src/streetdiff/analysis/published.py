@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from streetdiff.analysis.likeness import rate_matrix
+from streetdiff.analysis.likeness import mean_rates, rate_matrix
 from streetdiff.analysis.mantel import mantel
 from streetdiff.analysis.survival import CONTRADICTED, HOLDS
 from streetdiff.arrays import Array
 from streetdiff.sources.city_table import GAWC30
 from streetdiff.uncertainty.estimates import Estimates, Figures, joint_freedom
+from streetdiff.uncertainty.ranks import LEVEL
 
 PUBLISHED_RATES = GAWC30.with_name("published_rates.csv")
 NOT_SHOWN, NOT_TESTED = "not_shown", "not_tested"
@@ -28,7 +29,6 @@ NAMED_PAIRS = {
     ("Los Angeles", "Tokyo"): False,
 }
 _SQUARE_HALF_DEG = 0.1  # of the ground that it took round each centre
-_LEVEL = 0.025  # on either side
 
 
 def paper_cities() -> pd.DataFrame:
@@ -47,11 +47,6 @@ def paper_name_of(centres: Array) -> str | None:
     gaps = np.abs(centres[:, None] - cities[["lon", "lat"]].to_numpy()).max(axis=2)
     shares = (gaps < 1.5 * _SQUARE_HALF_DEG).mean(axis=0)  # a square in km is wider in the north
     return str(cities.index[shares.argmax()]) if shares.max() > 0.5 else None
-
-
-def mean_rates(matrix: pd.DataFrame) -> pd.Series:
-    """Each city's mean over its pairs."""
-    return matrix.mask(np.eye(len(matrix), dtype=bool)).mean()
 
 
 def agreement(ours: pd.DataFrame, published: pd.DataFrame, seed: int) -> dict[str, Any]:
@@ -94,7 +89,7 @@ def claims(
     table = pd.DataFrame(rows, columns=["kind", "claim", *figures])
     table = table.astype(dict.fromkeys(figures, float))
     table.insert(6, "difference", table["higher"] - table["lower"])
-    is_clear = table["p_value"] <= 2 * _LEVEL
+    is_clear = table["p_value"] <= 2 * LEVEL
     cases = [table["p_value"].isna(), ~is_clear, table["difference"] > 0]
     return table.assign(outcome=np.select(cases, [NOT_TESTED, NOT_SHOWN, HOLDS], CONTRADICTED))
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from streetdiff import cache
-from streetdiff.arrays import Array, digest, offsets_of
+from streetdiff.arrays import Array, digest, offsets_of, under_prefix
 from streetdiff.atlases.archive import Archive
 from streetdiff.atlases.description import (
     describe_entry,
@@ -301,7 +301,6 @@ def _table_of(arrays: dict[str, Array]) -> pd.DataFrame:
 
 def _named(prefix: str, arrays: dict[str, Array]) -> dict[str, Array]:
     return {
-        name.removeprefix(prefix): values.astype(float) if values.dtype.kind == "f" else values
-        for name, values in arrays.items()
-        if name.startswith(prefix)
+        name: values.astype(float) if values.dtype.kind == "f" else values
+        for name, values in under_prefix(prefix, arrays).items()
     }

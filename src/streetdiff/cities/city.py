@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from streetdiff.arrays import Array, take_rows
+from streetdiff.arrays import Array, take_rows, under_prefix
 from streetdiff.cache import pack_json, unpack_json
 from streetdiff.cities.facts import Facts
 from streetdiff.network.container import Network
@@ -233,17 +233,13 @@ def pack_city(city: City) -> dict[str, Array]:
 
 def unpack_city(label: str, arrays: dict[str, Array]) -> City:
     """The city that `pack_city` took apart."""
-
-    def group(prefix: str) -> dict[str, Any]:
-        return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
-
     return City(
         label,
-        Tiles(**group("tiles.")),
+        Tiles(**under_prefix("tiles.", arrays)),
         arrays["points"],
-        pd.DataFrame(group("table.")).astype({"tile": str}),
+        pd.DataFrame(under_prefix("table.", arrays)).astype({"tile": str}),
         arrays["left_out"],
         Facts.from_json(unpack_json(arrays["facts"])),
         PackedNetworks(arrays["networks"].tobytes()),
-        surveyed=group("surveyed."),
+        surveyed=under_prefix("surveyed.", arrays),
     )

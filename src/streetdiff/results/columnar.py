@@ -144,11 +144,10 @@ def tables_of_cities(cities: Sequence[City]) -> dict[str, CityParquet | Unsaved]
     tables: dict[str, CityParquet | Unsaved] = {
         "streets": Unsaved(cities, _STREETS, _streets_table)
     }
-    for city in cities:
-        if not city.has_streets:
-            measures = [(name, pa.float64()) for name in city.surveyed if name != "place"]
-            schema = pa.schema([*_WINDOWS, *measures])
-            return tables | {"windows": Unsaved(cities, schema, partial(_windows_table, schema))}
+    if streetless := [city for city in cities if not city.has_streets]:
+        measures = [(name, pa.float64()) for name in streetless[0].surveyed if name != "place"]
+        schema = pa.schema([*_WINDOWS, *measures])
+        tables["windows"] = Unsaved(cities, schema, partial(_windows_table, schema))
     return tables
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from streetdiff.analysis import published
-from streetdiff.analysis.likeness import rate_matrix
+from streetdiff.analysis.likeness import mean_rates, rate_matrix
 from streetdiff.errors import InputError, some_of
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.progress import Progress
@@ -79,8 +79,8 @@ def _beside_the_paper(result: Result, names: Mapping[str, str]) -> Result:
         means = {
             "label": list(names),
             "region": published.paper_cities()["region"][cities],
-            "mean_rate": published.mean_rates(ours),
-            "published_mean_rate": published.mean_rates(theirs.where(ours.notna())),
+            "mean_rate": mean_rates(ours),
+            "published_mean_rate": mean_rates(theirs.where(ours.notna())),
         }
         tables = {
             "replication": pd.DataFrame([published.agreement(ours, theirs, seed)]),

@@ -166,9 +166,10 @@ def _tables(study: Study, has_drawings: bool) -> dict[str, pd.DataFrame]:
     best = tiles.iloc[highest_apart(standing, city.centres, city.tiling.tile_size, _BEST_PARTS)]
     ranks = pd.RangeIndex(1, len(best) + 1, name="rank")
     typical = _typical_places(others, measures, built_up[1:], found.own_scores)
-    shown = [part_inside(*place) for place in _with_outlines(typical, others)]
+    places = _with_outlines(typical, others)
+    shown = [part_inside(*place) for place in places]
     shown = with_drawings(study, shown) if has_drawings else shown
-    around = [tiles_round(*place) for place in _with_outlines(typical, others)]
+    around = [tiles_round(*place) for place in places]
     stability = {
         "grids": grids,
         "correlation": agreement(scores, grid_shifts(grids)),

@@ -6,7 +6,13 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from streetdiff.analysis.likeness import lengths_of, on_common_ground, order_of, rate_matrix
+from streetdiff.analysis.likeness import (
+    lengths_of,
+    mean_rates,
+    on_common_ground,
+    order_of,
+    rate_matrix,
+)
 from streetdiff.report.content import (
     Axis,
     Block,
@@ -182,8 +188,7 @@ def _cities_table(result: Result) -> Table:
     cities, rates = result.cities, main_rates(result)
     if result.models and "mean_rate" not in cities:  # only the first model's are saved
         matrix = rate_matrix(rates[~on_common_ground(rates)], result.labels)
-        means = matrix.mask(np.eye(len(matrix), dtype=bool)).mean()
-        cities = cities.assign(mean_rate=means.to_numpy())
+        cities = cities.assign(mean_rate=mean_rates(matrix).to_numpy())
     rates = with_yardsticks(result, rates)
     sides = [rates.set_index(f"city_{end}")[f"yardstick_{end}"] for end in "ab"]
     cities = cities.assign(yardstick=cities["city"].map(pd.concat(sides).groupby(level=0).first()))

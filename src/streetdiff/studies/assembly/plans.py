@@ -43,7 +43,7 @@ class Assessor:
     """Sets plans against the only city of a study."""
 
     def __init__(self, study: Study, *, has_drawings: bool) -> None:
-        self._study, self._note, self._has_drawings = study, study.note, has_drawings
+        self._study, self._has_drawings = study, has_drawings
         self._city, self._atlas = city, atlas = study.cities[0], study.atlas
         assert city.networks is not None
         self._cleaned = city.networks.cleaned()
@@ -66,7 +66,7 @@ class Assessor:
             )
         if count := len(joined.near_misses):
             lon, lat = site.plane.to_degrees(joined.near_misses)[0]
-            self._note(
+            self._study.note(
                 f"{label}: Streets that stop within {NEAR_MISS_M:.0f} m of an existing street, but "
                 f"too far from it to join, count as dead ends. It has {count}, such as at "
                 f"{lat:.5f},{lon:.5f}. If they should join, draw them to its centreline."

@@ -246,10 +246,9 @@ def _tile_pairs(result: Result, tiles: pd.DataFrame) -> SideBySide:
         tiles = tiles[tiles["own_pattern"] != FRINGE]
     tiles = tiles.sort_values("own_junction_count", ascending=False, kind="stable")
     rows = np.unique(np.linspace(0, len(tiles) - 1, _TILES_SHOWN).round().astype(int))
-    maps = []
+    of_subject, maps = result.rows_of("tiles", subject), []
     for tile in tiles.iloc[rows[: len(tiles)]].itertuples():
-        own = result.rows_of("tiles", subject)
-        own = own[own["tile"] == tile.tile]
+        own = of_subject[of_subject["tile"] == tile.tile]
         where = f"{capitalised(tile.own_place)}, at {coordinates(tile.own_lon, tile.own_lat)}."
         match = _match_map(result, tile, tile.place, side_m, "tile")
         maps += [_own_map(result, f"In {subject}", own, "The tile", where, match), match]
