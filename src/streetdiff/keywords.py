@@ -51,14 +51,16 @@ class CityOptions(TypedDict, total=False):
     """Your own atlas, in place of the packaged one."""
     crs: str | int | None
     """The true coordinate system of a file, such as "EPSG:32610", or "lat,lon" if swapped."""
-    layer: str | None
-    """The layer of a GIS file."""
+    layer: str | Sequence[str] | None
+    """The layer of a GIS file, or several to read together."""
     where: str | None
     """Keep the streets that match this SQL condition."""
     network: NetworkName | None
     """Whose streets to take. Default: "drive"."""
     tile_column: str | None
     """The files are already cut, and this column names the tiles."""
+    direction_column: str | None
+    """The column of a GIS file that says which streets are one-way. Default: "oneway"."""
     attribute: str | Sequence[str] | None
     """Columns or tags whose values join the description, such as "highway"."""
     largest_component: bool | None

@@ -43,16 +43,17 @@ class Reading:
         None  # where atlas:NAME is looked up; None for the packaged one
     )
     crs: Any = None  # whatever pyproj reads, or the order of degrees
-    layer: str | None = None
+    layer: str | tuple[str, ...] | None = None  # several are read together
     where: str | None = None
     network: str = "drive"
     tile_column: str | None = None
+    direction_column: str | None = None
     attribute: tuple[str, ...] = ()  # columns or tags whose values describe each street
     largest_component: bool = False  # for a city's indicators, as OSMnx does by default
 
     def __post_init__(self) -> None:
         if self.date is not None:
-            object.__setattr__(self, "date", _checked_day(str(self.date)))
+            object.__setattr__(self, "date", checked_day(str(self.date)))
         _check_types(self)
         check_choice("network", self.network, NETWORKS)
         if self.area is not None:
@@ -60,9 +61,16 @@ class Reading:
         if self.size is not None:
             check_range("--size (km)", self.size, 0.05, limits.AREA_SIDE_KM)
         object.__setattr__(self, "osm", _checked_extracts(self.osm))
-        object.__setattr__(self, "attribute", _checked_names(self.attribute))
+        object.__setattr__(self, "attribute", _checked_names("--attribute", self.attribute))
+        layers = _checked_names("--layer", () if self.layer is None else self.layer)
+        object.__setattr__(self, "layer", layers[0] if len(layers) == 1 else layers or None)
         if not isinstance(self.atlas, str | os.PathLike | None):
             raise InputError(f"--atlas must be a path, not {self.atlas!r:.80}.")
+
+    @property
+    def layers(self) -> tuple[str, ...]:
+        """The layers that are named, if any."""
+        return (self.layer,) if isinstance(self.layer, str) else self.layer or ()
 
 
 def _checked_extracts(given: Any) -> tuple[Path, ...]:
@@ -73,15 +81,16 @@ def _checked_extracts(given: Any) -> tuple[Path, ...]:
         raise InputError(f"--osm must be a path or a list of paths, not {given!r:.80}.") from None
 
 
-def _checked_names(given: Any) -> tuple[str, ...]:
+def _checked_names(flag: str, given: Any) -> tuple[str, ...]:
     """Sorted, so that their order changes no figure. An empty one stands for none."""
     names = [given] if isinstance(given, str) else given
     if not isinstance(names, Collection) or not all(isinstance(name, str) for name in names):
-        raise InputError(f"--attribute must be a name or a list of names, not {given!r:.80}.")
+        raise InputError(f"{flag} must be a name or a list of names, not {given!r:.80}.")
     return tuple(sorted({str(name) for name in names} - {""}))
 
 
-def _checked_day(text: str) -> str:
+def checked_day(text: str) -> str:
+    """A day of which OpenStreetMap has a map, as 2018-01-31, from any spelling that is clear."""
     from dateutil.parser import parse
 
     # Read in both orders, and with two sets of defaults, so that nothing is guessed.

@@ -61,8 +61,9 @@ STREETS = _group(
         "CRS",
         "The true coordinate system of a file, such as EPSG:32610, or lat,lon if swapped.",
     ),
-    layer=(str, "NAME", "The layer of a GIS file."),
-    where=(str, "SQL", "Keep the GIS rows or OpenStreetMap ways that match."),
+    layer=(list[str], "NAME", "The layer of a GIS file. Repeat it to read several together."),
+    where=(str, "SQL", "Keep the rows, edges or OpenStreetMap ways that match."),
+    direction_column=(str, "NAME", "The column that says which streets are one-way."),
     attribute=(
         list[str],
         "NAME",

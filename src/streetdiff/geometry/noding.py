@@ -1,12 +1,14 @@
 """Join drawn lines into a network, by the way that their file was drawn."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from streetdiff.arrays import Array, components, distinct, group_mean
 from streetdiff.geometry.earth import Plane
+from streetdiff.geometry.levels import line_levels, parted_by_level
 from streetdiff.geometry.loose_ends import (
     REACH_M,
     TOUCH_M,
@@ -17,6 +19,7 @@ from streetdiff.geometry.loose_ends import (
 )
 from streetdiff.geometry.nearby import crossing_segments, near_segments, point_along, project
 from streetdiff.geometry.paths import Paths, check_point_count
+from streetdiff.geometry.stubs import STUB_M, find_stubs
 
 _LEAST_BARE_CROSSINGS = 4
 _SQUARE_M = 250
@@ -29,11 +32,12 @@ def join_lines(
 ) -> tuple[Paths, tuple[str, ...]]:
     """Join lines in degrees into a network. Gives the same paths in the same order, and notes.
 
-    Ends that touch a line always join it. Loose ends and crossings without a vertex join only
-    where they are common in the file, and never with `exact`, which is for lines that carry
-    OpenStreetMap's or Overture's topology. `levels` has an integer for each path: lines on
-    different levels never join at a bare crossing.
+    Ends that touch a line always join it. Loose ends, stubs and crossings without a vertex are
+    mended only where they are common in the file, and never with `exact`, which is for lines that
+    carry OpenStreetMap's or Overture's topology. `levels` are those of `geometry.levels`: lines
+    that cross on different levels never join, with a shared vertex or without.
     """
+    levels = levels if levels is not None and levels.any() else None
     paths = paths.welded()
     plane = Plane(paths.points)
     drawn = replace(paths, points=plane.to_metres(paths.points))
@@ -50,8 +54,16 @@ def join_lines(
         joined, crossing_notes = _join_crossings(joined, levels)
         notes += crossing_notes
     if joined.points is drawn.points:
-        return replace(joined, points=paths.points), tuple(notes)
-    return replace(joined, points=plane.to_degrees(joined.points)).welded(), tuple(notes)
+        joined = replace(joined, points=paths.points)
+    else:
+        joined = replace(joined, points=plane.to_degrees(joined.points)).welded()
+    joined, count = (joined, 0) if levels is None else parted_by_level(joined, levels)
+    if count:
+        notes.append(
+            f"Lines on different levels share a vertex at {count:,} "
+            f"crossing{'s' * (count > 1)}, and make no junction there."
+        )
+    return joined, tuple(notes)
 
 
 def _join_touching(paths: Paths) -> Paths:
@@ -67,45 +79,76 @@ def _join_touching(paths: Paths) -> Paths:
     return insert_points(paths, segment[on_line], along[on_line], end[on_line])
 
 
+@dataclass(frozen=True)
+class _BareCrossings:
+    """The places where lines on one level cross without a shared vertex."""
+
+    paths: Paths  # with a point for each crossing, which no path visits yet
+    segments: Array  # (crossings, 2)
+    along: Array  # (crossings, 2) the share of the way along each
+    point: Array  # (crossings,)
+
+    @classmethod
+    def of(cls, paths: Paths, levels: Array | None) -> Self:
+        segments, path = paths.segments()
+        links = np.sort(segments)  # so that no rounding depends on the way a line runs
+        pairs, along = crossing_segments(paths.points, links)
+        if levels is not None:
+            is_level = np.equal(*line_levels(levels)[path[pairs.T]])
+            pairs, along = pairs[is_level], along[is_level]
+        check_point_count(len(paths.point_index) + pairs.size)
+
+        on_both = point_along(paths.points[links[pairs.ravel()]], along.ravel())
+        crossings = on_both.reshape(-1, 2, 2).mean(axis=1)
+        along = np.where(links[pairs, 0] == segments[pairs, 0], along, 1 - along)
+        by_position = np.lexsort(crossings.T)
+        crossings, pairs, along = crossings[by_position], pairs[by_position], along[by_position]
+
+        # Crossings that touch each other, or a vertex of their lines, are one place.
+        points = np.concatenate([paths.points, crossings])
+        crossing = np.arange(len(paths.points), len(points))
+        involved = np.union1d(segments[pairs], crossing)
+        near = involved[KDTree(points[involved]).query_pairs(TOUCH_M, output_type="ndarray")]
+        first = _first_of_groups(len(points), near[near.max(axis=1) >= len(paths.points)])
+        paths = Paths(points, first[paths.point_index], paths.offsets)
+        return cls(paths, pairs, along, first[crossing])
+
+    def joined_at(self, points: Array) -> Paths:
+        """The paths, with a junction at each of these points that is a crossing."""
+        is_chosen = np.isin(self.point, points)
+        segment, point = self.segments[is_chosen].ravel(), self.point[is_chosen].repeat(2)
+        rows = np.unique(segment << 32 | point, return_index=True)[1]
+        rows = rows[(self.paths.segments()[0][segment[rows]] != point[rows, None]).all(axis=1)]
+        along = self.along[is_chosen].ravel()
+        return insert_points(self.paths, segment[rows], along[rows], point[rows])
+
+
 def _join_crossings(paths: Paths, levels: Array | None) -> tuple[Paths, list[str]]:
-    """Make junctions of the bare crossings, if they are the file's rule."""
-    segments, path = paths.segments()
-    links = np.sort(segments)  # so that no rounding depends on the way a line runs
-    pairs, along = crossing_segments(paths.points, links)
-    if levels is not None:
-        is_level = np.equal(*np.asarray(levels)[path[pairs.T]])
-        pairs, along = pairs[is_level], along[is_level]
-    if len(pairs) < _LEAST_BARE_CROSSINGS:
-        return paths, []
-    check_point_count(len(paths.point_index) + pairs.size)
-
-    on_both = point_along(paths.points[links[pairs.ravel()]], along.ravel())
-    crossings = on_both.reshape(-1, 2, 2).mean(axis=1)
-    along = np.where(links[pairs, 0] == segments[pairs, 0], along, 1 - along)
-    by_position = np.lexsort(crossings.T)
-    crossings, pairs, along = crossings[by_position], pairs[by_position], along[by_position]
-
-    # Crossings that touch each other, or a vertex of their lines, are one place.
-    points = np.concatenate([paths.points, crossings])
-    crossing = np.arange(len(paths.points), len(points))
-    involved = np.union1d(segments[pairs], crossing)
-    near = involved[KDTree(points[involved]).query_pairs(TOUCH_M, output_type="ndarray")]
-    first = _first_of_groups(len(points), near[near.max(axis=1) >= len(paths.points)])
-
-    bare, marked = points[np.unique(first[crossing])], paths.points[line_counts(paths) >= 4]
-    share = _share_by_ground(bare, marked)
-    if len(bare) < _LEAST_BARE_CROSSINGS or share <= _DOUBTFUL_SHARE:
-        return paths, []
-    total = len(bare) + len(marked)
+    """Make junctions of the bare crossings, and trim the stubs, where they are the file's rule."""
+    crossings = _BareCrossings.of(paths, levels)
+    stubs, has_stubs = find_stubs(crossings.joined_at(crossings.point))
+    at_stubs = stubs.crossing if has_stubs else stubs.crossing[:0]
+    bare = np.setdiff1d(crossings.point, at_stubs)
+    marked = np.setdiff1d(np.flatnonzero(line_counts(paths) >= 4), at_stubs)
+    share = 0.0
+    # Among stubs that end without a vertex, even one bare crossing is the same habit.
+    if len(bare) >= (1 if np.isin(at_stubs, crossings.point).any() else _LEAST_BARE_CROSSINGS):
+        share = _share_by_ground(crossings.paths.points[bare], paths.points[marked])
+    total, notes = len(bare) + len(marked), []
     account = f"Lines cross without a shared vertex at {len(bare):,} of {total:,} crossings"
-    if share <= _RULE_SHARE:
-        return paths, [f"{account}, and these were taken as bridges."]
-    segment, point = pairs.ravel(), first[crossing].repeat(2)
-    rows = np.unique(segment << 32 | point, return_index=True)[1]
-    rows = rows[(first[segments[segment[rows]]] != point[rows, None]).all(axis=1)]
-    paths = Paths(points, first[paths.point_index], paths.offsets)
-    paths = insert_points(paths, segment[rows], along.ravel()[rows], point[rows])
-    return paths, [f"{account}, so these were taken as junctions, with any bridges among them."]
+    if share > _RULE_SHARE:
+        paths = crossings.joined_at(crossings.point)
+        notes.append(f"{account}, so these were taken as junctions, with any bridges among them.")
+    elif share > _DOUBTFUL_SHARE:
+        notes.append(f"{account}, and these were taken as bridges.")
+    if has_stubs:
+        paths = paths if share > _RULE_SHARE else crossings.joined_at(at_stubs)
+        paths = find_stubs(paths)[0].trimmed(paths)
+        notes.append(
+            f"Lines run past their junctions as a rule, so {len(at_stubs):,} stubs of up to "
+            f"{STUB_M:g} m were trimmed."
+        )
+    return paths, notes
 
 
 def _share_by_ground(bare: Array, marked: Array) -> float:

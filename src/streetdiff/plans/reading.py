@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,23 +13,27 @@ import shapely
 
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError
+from streetdiff.geometry.levels import line_levels, parted_by_level
 from streetdiff.geometry.paths import Paths
 from streetdiff.settings import Reading
 from streetdiff.sources import files
 from streetdiff.sources.boundary import split_layer
 from streetdiff.sources.formats.crs import to_degrees
-from streetdiff.sources.formats.layers import filter_rows, read_layer
+from streetdiff.sources.formats.layer_choice import LINES, POLYGONS
+from streetdiff.sources.formats.layers import read_layers
 from streetdiff.sources.formats.lines import line_parts, no_streets_message
 from streetdiff.sources.request import checked_label
 from streetdiff.sources.tags import filters
+from streetdiff.sources.tags.levels import end_levels
 from streetdiff.sources.tags.table import tags_of, with_plain_names
+from streetdiff.sources.where import filter_rows
 
 MOST_PLANS = 20
 # The readers' messages name the options of a city.
 _FOR_PLANS = {
     "--crs": "--plan-crs",
     "--where": "--plan-where",
-    "with --layer": "as FILE:LAYER",
+    "with --layer, or several by repeating it": "as FILE:LAYER",
     "as a city. Give a name, a path": "as a plan. Give a path",
 }
 
@@ -82,11 +86,11 @@ def _labelled(plans: Any) -> list[tuple[str, Any]]:
 def _split_label(text: str) -> tuple[str, str]:
     """The label and the rest of [LABEL=]FILE[:LAYER]. A file's own name may hold "="."""
     label, _, rest = text.partition("=")
-    path, layer = split_layer(text)
+    path, layers = split_layer(text)
     if label.strip() and rest and not os.path.exists(path):  # noqa: PTH110 (never raises)
         return label, rest
     stem = files.stem(path.stem if path.suffix.lower() == ".dxf" else path.name)
-    return layer or stem or path.resolve().name, text
+    return "".join(layers) or stem or path.resolve().name, text
 
 
 def _read(label: str, source: Any, reading: Reading) -> Drawing:
@@ -94,11 +98,11 @@ def _read(label: str, source: Any, reading: Reading) -> Drawing:
         source = gpd.GeoDataFrame(geometry=source)
     if isinstance(source, gpd.GeoDataFrame):
         return _of_table(label, filter_rows(source, reading.where), source, reading)
-    source, layer = split_layer(source) if isinstance(source, str) else (source, None)
+    source, layers = split_layer(source) if isinstance(source, str) else (source, ())
     if isinstance(source, Path) and files.format_of(source) == "lines":
-        frame = read_layer(source, "LineString", layer, reading.where)
+        frame = read_layers(source, LINES, layers, reading.where)
         return _of_table(label, frame, _with_polygons(source, frame), reading)
-    for name, value in (("crs", reading.crs), ("where", reading.where), ("layer", layer)):
+    for name, value in (("crs", reading.crs), ("where", reading.where), ("layer", layers or None)):
         if value is not None and name not in files.options_taken(source):
             option = {"crs": "--crs", "where": "--where", "layer": "A layer"}[name]
             raise InputError(f"{option} would have no effect on a plan of this format. Drop it.")
@@ -114,7 +118,7 @@ def _with_polygons(path: Path, chosen: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     if (shapely.get_dimensions(chosen.geometry.to_numpy()) == 2).any():
         return chosen
     try:
-        return read_layer(path, "Polygon")
+        return read_layers(path, POLYGONS)
     except InputError:  # there are several, and nothing says which is the site
         return chosen
 
@@ -132,15 +136,17 @@ def _of_table(
     if not is_street.any():
         raise InputError(no_streets_message(tags, reading.network, "It"))
     notes = filters.left_out_note(tags, np.unique(row[~is_street]), reading.network, "lines")
-    levels = tags.levels()
+    levels = end_levels(tags)[row[is_street]]
     paths = Paths.of_lines(lines[is_street])
-    degrees = to_degrees(paths.points, reading.crs or frame.crs)
+    paths = replace(paths, points=to_degrees(paths.points, reading.crs or frame.crs))
+    if levels.any():
+        paths, _ = parted_by_level(paths.welded(), levels)
     shapes = with_polygons.geometry.to_numpy()
     polygons = shapely.force_2d(shapes[shapely.area(shapely.envelope(shapes)) > 0])
     return Drawing(
         label,
-        Paths(degrees, paths.point_index, paths.offsets).lines(),
-        (np.zeros(len(table), np.int64) if levels is None else levels)[row[is_street]],
+        paths.lines(),
+        line_levels(levels),
         shapely.transform(
             polygons[shapely.get_dimensions(polygons) == 2],
             lambda points: to_degrees(points, reading.crs or with_polygons.crs),

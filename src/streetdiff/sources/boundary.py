@@ -13,22 +13,23 @@ from streetdiff.errors import InputError
 from streetdiff.geometry.earth import unwrap
 from streetdiff.progress import log
 from streetdiff.sources.formats.crs import SwappedAxesError, to_degrees
-from streetdiff.sources.formats.layers import ENCODING_REMEDY, GARBLED, read_layer
+from streetdiff.sources.formats.layer_choice import POLYGONS
+from streetdiff.sources.formats.layers import ENCODING_REMEDY, GARBLED, read_layers
 
 
-def split_layer(source: str | os.PathLike[str]) -> tuple[Path, str | None]:
-    """The file and the layer in FILE, FILE:LAYER or QGIS's FILE|layername=LAYER."""
+def split_layer(source: str | os.PathLike[str]) -> tuple[Path, tuple[str, ...]]:
+    """The file and any layer in FILE, FILE:LAYER or QGIS's FILE|layername=LAYER."""
     text = os.path.expanduser(source)  # noqa: PTH111 (never raises)
     if not os.path.exists(text):  # noqa: PTH110 (never raises)
         for mark in reversed(list(re.finditer(r"\|layername=|:", text))):
             if Path(text[: mark.start()]).suffix and os.path.exists(text[: mark.start()]):  # noqa: PTH110
-                return Path(text[: mark.start()]), text[mark.end() :]
-    return Path(text), None
+                return Path(text[: mark.start()]), (text[mark.end() :],)
+    return Path(text), ()
 
 
 def _read_file(source: str | os.PathLike[str]) -> gpd.GeoDataFrame:
-    path, layer = split_layer(source)
-    frame = read_layer(path, "Polygon", layer)
+    path, layers = split_layer(source)
+    frame = read_layers(path, POLYGONS, layers)
     if garbled := frame.attrs.get(GARBLED, []):
         log.warning(
             f"{path}: {', '.join(garbled)} cannot name anything, being in an unknown encoding. "

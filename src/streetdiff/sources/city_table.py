@@ -35,7 +35,7 @@ from streetdiff.tables import column_called, is_blank, read_table, table_from_fr
 
 GAWC30 = Path(__file__).parents[1] / "data" / "gawc30.csv"
 NAME_COLUMNS = ("name", "city", "city_name")
-_OPTIONS = ("boundary", "date", "crs", "layer", "where")
+_OPTIONS = ("boundary", "date", "crs", "layer", "where", "direction_column")
 ALIASES = (
     {column: column for column in ("name", "lat", "lon", "source", "country", *_OPTIONS)}
     | {"latitude": "lat", "longitude": "lon", "lng": "lon", "long": "lon"}

@@ -16,17 +16,27 @@ from streetdiff.cache import file_digest, key_of
 from streetdiff.errors import InputError
 from streetdiff.settings import Reading
 from streetdiff.sources import samples
-from streetdiff.sources.formats import content, edge_lists, gmns, layers, parquet, staging
+from streetdiff.sources.formats import (
+    content,
+    edge_lists,
+    gmns,
+    layers,
+    parquet,
+    staging,
+    text_tables,
+)
+from streetdiff.sources.formats.layer_choice import LINES
 from streetdiff.sources.formats.lines import read_lines
 from streetdiff.sources.osm.extracts import is_osm_file, read_osm_file
 from streetdiff.sources.osm.overpass_json import read_overpass_json
 from streetdiff.sources.raw import RawStreets
 from streetdiff.sources.tags.table import NAME_COLUMNS
+from streetdiff.sources.where import filter_rows
 from streetdiff.tables import check_file
 
 _OSM_OPTIONS = frozenset({"where"})
-_NETWORK_OPTIONS = frozenset({"crs"})
-_TABLE_OPTIONS = frozenset({"crs", "where", "tile_column"})
+_NETWORK_OPTIONS = frozenset({"crs", "where"})
+_TABLE_OPTIONS = frozenset({"crs", "where", "tile_column", "direction_column"})
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
 _TELLING_KEY = re.compile(rb'"(elements|features|geometry|objects)"\s*:')
 
@@ -89,7 +99,7 @@ def _read_overpass_reply(path: Path, reading: Reading) -> RawStreets:
 
 
 def _is_for_gdal(path: Path) -> bool:
-    """GDAL is offered everything that is not plainly something else."""
+    """All that is not plainly something else: which GIS format it is shows once it is unpacked."""
     suffix = path.suffix.lower()
     if path.is_dir():
         return suffix == ".gdb"
@@ -103,7 +113,7 @@ def _is_page(path: Path) -> bool:
 
 
 def _read_layer(path: Path, reading: Reading) -> RawStreets:
-    frame = layers.read_layer(path, "LineString", reading.layer, reading.where)
+    frame = layers.read_layers(path, LINES, reading.layers, reading.where)
     garbled = {column.lower() for column in frame.attrs.get(layers.GARBLED, ())}
     for column in (reading.tile_column, *reading.attribute):
         if column and column.lower() in garbled:
@@ -147,7 +157,7 @@ _FORMATS = (
     ),
     _Format(
         "lines",
-        content.is_wkt_table,
+        text_tables.is_wkt_table,
         _read_layer,
         staging.files_read_with,
         _TABLE_OPTIONS,
@@ -159,6 +169,9 @@ _FORMATS = (
         lambda path, reading: edge_lists.read_edge_lists(_folder(path), reading),
         lambda path: edge_lists.edge_list_files(_folder(path)),
         _NETWORK_OPTIONS,
+    ),
+    _Format(
+        "lines", text_tables.is_segment_table, _read_layer, staging.files_read_with, _TABLE_OPTIONS
     ),
     _Format(
         "lines",
@@ -208,7 +221,8 @@ def _what_it_is(path: Path) -> str:
         return "only goes with another file. Give the .shp or other main file."
     return (
         "is not in a format that streetdiff reads streets from: a table must be CSV, with lines "
-        "as WKT or a list of nodes beside it. For a table of cities, use --cities."
+        "as WKT, as x1,y1,x2,y2 or with a list of nodes beside it. "
+        "For a table of cities, use --cities."
     )
 
 
@@ -232,7 +246,7 @@ def holds_streets(path: Path) -> bool:
 
 
 def options_taken(source: Any) -> frozenset[str]:
-    """Which of "where", "layer", "crs" and "tile_column" have an effect on a path or an object."""
+    """Which of the options about files, such as "where", have an effect on a path or an object."""
     if isinstance(source, str | os.PathLike):
         return _format(Path(source)).options
     if isinstance(source, gpd.GeoDataFrame):
@@ -270,7 +284,7 @@ def read_object(source: Any, reading: Reading) -> RawStreets:
     if isinstance(source, gpd.GeoSeries):
         source = gpd.GeoDataFrame(geometry=source)
     if isinstance(source, gpd.GeoDataFrame):
-        return read_lines(layers.filter_rows(source, reading.where), reading)
+        return read_lines(filter_rows(source, reading.where), reading)
     if hasattr(source, "is_multigraph"):
         from streetdiff.sources.formats.graph import read_graph
 

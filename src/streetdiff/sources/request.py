@@ -14,9 +14,9 @@ from streetdiff.progress import log
 from streetdiff.settings import Reading
 from streetdiff.sources import files, samples
 from streetdiff.sources.atlas_names import EntryGround
-from streetdiff.sources.osm.where import is_about
 from streetdiff.sources.places import gazetteer
 from streetdiff.sources.places.gazetteer import Place
+from streetdiff.sources.where import is_about
 
 _NUMBER = r"\s*([-+−]?\d+(?:\.\d*)?)°?\s*"
 _POINT = re.compile(f"{_NUMBER},{_NUMBER}")

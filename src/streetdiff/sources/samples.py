@@ -11,9 +11,9 @@ from streetdiff.geometry.paths import Paths
 from streetdiff.settings import Reading
 from streetdiff.sources.osm.way_tags import OplTags
 from streetdiff.sources.osm.ways import with_tags
-from streetdiff.sources.osm.where import is_about
 from streetdiff.sources.places.gazetteer import fold
 from streetdiff.sources.raw import OPENSTREETMAP, RawStreets
+from streetdiff.sources.where import is_about
 
 SAMPLES = ("Aleppo", "Auckland", "Bucaramanga", "Douala", "Liège", "Salt Lake City", "Wuhan")
 SUFFIX = ".npz"

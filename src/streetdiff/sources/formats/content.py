@@ -9,7 +9,7 @@ from pathlib import Path
 
 _HEAD_BYTES = 1 << 16
 _XML_ROOT = re.compile(
-    rb"(?:\xef\xbb\xbf|\xff\xfe)?(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<([\w:]+)",
+    rb"(?:\xef\xbb\xbf|\xff\xfe)?(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<([\w:.-]+)",
     re.DOTALL | re.IGNORECASE,
 )
 
@@ -48,11 +48,3 @@ def json_head(path: Path) -> bytes:
     """The start of a JSON file from its first bracket, or nothing for any other file."""
     text = head_of(path).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe\x1e \t\r\n")
     return text if text.startswith((b"{", b"[")) else b""
-
-
-def is_wkt_table(path: Path, shapes: str = "LINESTRING") -> bool:
-    """Whether a file is a CSV table with WKT geometry. `shapes` is a pattern for its type."""
-    if path.suffix.lower() not in (".csv", ".tsv", ".txt") or json_head(path):
-        return False
-    pattern = rf"(?i)(?:{shapes})\s*Z?M?\s*\([\s(]*[-+.\d]".encode()
-    return re.search(pattern, head_of(path)) is not None

@@ -18,7 +18,7 @@ def refuse_line_options(reading: Reading, source: str) -> None:
     """Refuse the options that only a layer of lines can honour."""
     given = {
         "--layer": reading.layer,
-        "--where": reading.where,
+        "--direction-column": reading.direction_column,
         "--tile-column": reading.tile_column,
     }
     for option, value in given.items():

@@ -1,6 +1,7 @@
 """Streets from GMNS tables: a folder with node.csv and link.csv."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,9 @@ from streetdiff.sources.formats.edges import parse_lines, paths_of_edges, refuse
 from streetdiff.sources.raw import RawStreets, directions_of
 from streetdiff.sources.tags import filters
 from streetdiff.sources.tags.carried import table_attributes
+from streetdiff.sources.tags.classes import is_connector
 from streetdiff.sources.tags.table import Tags, tags_of
+from streetdiff.sources.where import chosen_rows
 from streetdiff.tables import is_blank, numbers, read_table
 
 TABLES = ("node.csv", "link.csv", "geometry.csv", "config.csv", "use_group.csv")
@@ -66,7 +69,8 @@ def read_gmns(folder: Path, reading: Reading) -> RawStreets:
     known = np.logical_and(*(ends.T >= 0))
     keep = known.copy()
     keep[known] = ~_centroids(nodes, ends[known])[ends[known]].any(axis=1)
-    keep &= _wanted(links, tags, _use_groups(folder), reading.network)
+    is_chosen = chosen_rows(link_table, reading.where)
+    keep &= is_chosen & _wanted(links, tags, _use_groups(folder), reading)
     if not keep.any():
         raise InputError(
             f"link.csv has no {reading.network} streets between the nodes of node.csv."
@@ -74,7 +78,7 @@ def read_gmns(folder: Path, reading: Reading) -> RawStreets:
     notes = []
     if not known.all():
         notes.append(f"{(~known).sum():,} links name absent nodes and were left out.")
-    if other := (known & ~keep).sum():
+    if other := (known & is_chosen & ~keep).sum():
         notes.append(
             f"{other:,} links are centroid connectors or not {reading.network} streets, "
             "and were left out."
@@ -84,11 +88,11 @@ def read_gmns(folder: Path, reading: Reading) -> RawStreets:
     paths = paths_of_edges(
         np.column_stack(axes), ends[keep], _shapes(folder, links), reading.crs or _crs(folder)
     )
+    rows = np.flatnonzero(keep)
+    notes += filters.doubtful_lines_note(tags, paths, rows, reading.network, reading.where)
     one_way = ~links["directed"].str.lower().isin(["0", "0.0", "false", "no"]).to_numpy(bool)
     directions = directions_of(one_way * (reading.network != "walk"))
-    attributes, attribute_notes = table_attributes(
-        link_table, tags, np.flatnonzero(keep), reading.attribute
-    )
+    attributes, attribute_notes = table_attributes(link_table, tags, rows, reading.attribute)
     return RawStreets(
         paths.compact(), directions, "GMNS", notes=(*notes, *attribute_notes), attributes=attributes
     )
@@ -135,16 +139,20 @@ def _facility(links: pd.DataFrame) -> pd.Series:
 def _tags(links: pd.DataFrame, network: str) -> Tags:
     """As `highway`, OpenStreetMap's classes are believed; as `type`, other words are translated."""
     facility = _facility(links)
-    return tags_of(
-        pd.DataFrame({"highway": facility, "type": facility, "name": links["name"]}), network
-    )
+    table = pd.DataFrame({"highway": facility, "type": facility, "name": links["name"]})
+    tags = tags_of(table, network)
+    column = "facility_type" if (links["facility_type"] != "").any() else "link_type_name"
+    return replace(tags, class_column=tags.class_column and column)
 
 
-def _wanted(links: pd.DataFrame, tags: Tags, groups: dict[str, set[str]], network: str) -> Array:
+def _wanted(
+    links: pd.DataFrame, tags: Tags, groups: dict[str, set[str]], reading: Reading
+) -> Array:
     codes, cells = pd.factorize(links["allowed_uses"])
-    allowed = np.array([_allows(cell, groups, network) for cell in cells], bool)[codes]
-    is_connector = _facility(links).str.contains("centroid|^connector$").to_numpy(bool)
-    keep: Array = allowed & filters.wanted_lines(tags, network) & ~is_connector
+    allowed = np.array([_allows(cell, groups, reading.network) for cell in cells], bool)[codes]
+    facility = _facility(links)
+    allowed &= ~is_connector(facility) & np.asarray(facility != "connector")
+    keep: Array = allowed & filters.wanted_lines(tags, reading.network, reading.where)
     return keep
 
 

@@ -21,11 +21,13 @@ from streetdiff.sources.tags import filters
 from streetdiff.sources.tags.carried import table_attributes
 from streetdiff.sources.tags.cells import as_text
 from streetdiff.sources.tags.table import Tags, tags_of, with_plain_names
+from streetdiff.sources.where import chosen_rows
 from streetdiff.tables import column_called
 
 NODE_COLUMNS = ("osmid", "node_id", "nodeid", "id", "node")
 X_COLUMNS = ("x", "lon", "lng", "long", "longitude", "x_coord", "xcoord")
 Y_COLUMNS = ("y", "lat", "latitude", "y_coord", "ycoord")
+_SHAPE_COLUMNS = ("geometry", "geom", "wkt", "the_geom", "wkt_geom")  # cityseer writes `geom`
 END_COLUMNS = (
     *(("u", "v"), ("source", "target"), ("from", "to"), ("from_node", "to_node")),
     *(("from_node_id", "to_node_id"), ("start_node", "end_node"), ("node_start", "node_end")),
@@ -133,18 +135,23 @@ def _streets(
             "The graph's nodes have no positions (x and y). "
             "Save it from OSMnx without gephi=True, or add them."
         )
-    keep = filters.wanted_lines(tags, reading.network)
+    is_chosen = chosen_rows(edges, reading.where)
+    keep = is_chosen & filters.wanted_lines(tags, reading.network, reading.where)
     if not keep.any():
         raise InputError(no_streets_message(tags, reading.network, "The graph"))
-    shapes = parse_lines(edges.reindex(columns=["geometry"])["geometry"])
+    shapes = parse_lines(edges.reindex(columns=[_shape_column(edges)]).iloc[:, 0])
     crs = reading.crs or stated_crs
     paths = paths_of_edges(positions, ends[keep], shapes[keep], crs)
     attributes, notes = table_attributes(
         edges, tags, np.flatnonzero(keep), reading.attribute, has_lists=True
     )
+    notes += filters.doubtful_lines_note(
+        tags, paths, np.flatnonzero(keep), reading.network, reading.where
+    )
     is_edge_per_row = directions is None or bool((directions == (1, 0)).all())
     if not (keep.all() and is_edge_per_row):  # its own counts do not hold: simplify it afresh
-        notes += filters.left_out_note(tags, np.flatnonzero(~keep), reading.network, "edges")
+        left_out = np.flatnonzero(is_chosen & ~keep)
+        notes = filters.left_out_note(tags, left_out, reading.network, "edges") + notes
         kept_directions = None if directions is None else directions[keep]
         return RawStreets(
             paths.compact(), kept_directions, tags.kind, notes=notes, attributes=attributes
@@ -157,6 +164,12 @@ def _streets(
         length_m = np.full(len(ends), np.nan)
     facts = GraphFacts(_numbers(nodes, "street_count"), length_m, straight_m)
     return RawStreets(paths, directions, tags.kind, notes=notes, graph=facts, attributes=attributes)
+
+
+def _shape_column(edges: pd.DataFrame) -> str:
+    """The edges' column of shapes or, where they are straight, the name that it would have."""
+    named = column_called(edges.dropna(axis=1, how="all").columns, _SHAPE_COLUMNS)
+    return named or next(iter(edges.select_dtypes("geometry")), _SHAPE_COLUMNS[0])
 
 
 def _numbers(table: pd.DataFrame, column: str) -> Array:

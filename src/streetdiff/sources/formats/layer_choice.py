@@ -1,100 +1,136 @@
-"""Find the layers of a GIS file or an archive, and choose the one that is meant."""
+"""Find the layers of a GIS file or an archive, and choose those that are meant."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import pyogrio
+import geopandas as gpd
+import shapely
 from pyogrio.errors import DataSourceError
 
-from streetdiff.errors import InputError
-from streetdiff.sources.formats.content import is_wkt_table, xml_root
-from streetdiff.sources.formats.gdal_guard import check_text, points_elsewhere
+from streetdiff.errors import InputError, some_of
+from streetdiff.sources.formats.completeness import check_not_truncated
+from streetdiff.sources.formats.content import xml_root
+from streetdiff.sources.formats.drivers import KML, driver_of
+from streetdiff.sources.formats.gdal import Dataset
 from streetdiff.sources.formats.parquet import is_parquet
 from streetdiff.sources.formats.staging import COMPANION_SUFFIXES, is_archive
+from streetdiff.sources.formats.text_tables import WKT_SHAPES, is_segment_table, is_wkt_table
 from streetdiff.sources.osm.stream import is_pbf
 
-WKT_SHAPES = "LINESTRING|POLYGON"
+LINES, POLYGONS, ANY_ROWS = "LineString", "Polygon", ""
 # In an archive, such a file is no README: passing over a damaged one could leave the wrong layer.
 _SURELY_DATA = (".shp", ".gpkg", ".geojson", ".gdb", ".fgb", ".gml", ".kml", ".tab", ".mif")
+_MOST_NAMED = 40
 
 
 @dataclass(frozen=True)
-class _Layer:
-    dataset: Path
+class Layer:
+    """A layer of a staged file. Parquet and a table of segments need no driver, and have none."""
+
+    dataset: Dataset
     name: str
-    geometry: str
+    geometry: str  # as the file declares it
 
 
-def choose_layer(stand_in: Path, path: Path, geometry: str, wanted: str | None) -> tuple[Path, str]:
-    """The dataset and the layer to read from `stand_in`, which `staged(path)` gave.
+def choose_layers(stand_in: Path, path: Path, geometry: str, wanted: Sequence[str]) -> list[Layer]:
+    """The layers to read from `stand_in`, which `staged(path)` gave.
 
-    Without a `wanted` name, it is the only layer that may hold `geometry`.
+    With none `wanted`, that is the only layer that holds `geometry` or, for lines, every folder
+    of a KML file.
     """
-    listed = _archive_layers(stand_in, path) if is_archive(path) else _file_layers(stand_in, path)
+    listed = _archive_layers(stand_in, path) if is_archive(path) else _layers(stand_in, path)
     if not listed:
         raise InputError(f"{path} has no layers. Export it again or, if it is packed, unpack it.")
     uses = Counter(layer.name for layer in listed)
     layers = {
         layer.name
         if uses[layer.name] == 1
-        else f"{layer.dataset.relative_to(stand_in).as_posix()}/{layer.name}": layer
+        else f"{layer.dataset.path.relative_to(stand_in).as_posix()}/{layer.name}": layer
         for layer in listed
     }
-    if wanted is None:
-        fitting = [
-            name
-            for name, layer in layers.items()
-            if geometry in layer.geometry or layer.geometry == "Unknown"
-        ]
-        if len(fitting) > 1:
-            how = f'as in "{path}:{fitting[0]}"' if geometry == "Polygon" else "with --layer"
-            raise InputError(f"{path} has the layers {', '.join(fitting)}. Choose one {how}.")
-        wanted = (fitting or list(layers))[0]
-    if wanted not in layers:
-        raise InputError(f"{path} has no layer {wanted!r}. It has: {', '.join(layers)}.")
-    return layers[wanted].dataset, layers[wanted].name
+    for name in wanted:
+        if name not in layers:
+            raise InputError(f"{path} has no layer {name!r}. It has: {_names(layers)}.")
+    if wanted:
+        return [layers[name] for name in wanted]
+    fitting = {
+        name: layer
+        for name, layer in layers.items()
+        if geometry in layer.geometry or layer.geometry == "Unknown"
+    }
+    datasets = {layer.dataset for layer in fitting.values()}
+    if geometry == LINES and len(datasets) == 1 and datasets.pop().driver == KML:
+        return list(fitting.values())
+    if len(fitting) > 1:
+        fitting = {name: layer for name, layer in fitting.items() if _holds(layer, geometry)}
+    if len(fitting) > 1:
+        how = f'as in "{path}:{next(iter(fitting))}"'
+        how = "with --layer, or several by repeating it" if geometry == LINES else how
+        raise InputError(f"{path} has the layers {_names(fitting)}. Choose one {how}.")
+    return list(fitting.values()) or listed[:1]
 
 
-def _file_layers(dataset: Path, path: Path) -> list[_Layer]:
-    if points_elsewhere(dataset):
-        raise InputError(
-            f"{path} points to other files or to a server, which streetdiff does not follow. "
-            "Give the file with the shapes, or export them from a GIS as a GeoPackage."
-        )
+def _names(layers: dict[str, Layer]) -> str:
+    return some_of(list(layers), _MOST_NAMED, ", ")
+
+
+def _holds(layer: Layer, geometry: str) -> bool:
+    """Whether a layer has such shapes. One that declares their type need only have a row."""
+    if layer.dataset.driver in ("", "CSV"):
+        return True
+    is_mixed = geometry != ANY_ROWS and layer.geometry == "Unknown"
+    rows = layer.dataset.read(layer=layer.name, columns=[], max_features=None if is_mixed else 1)
+    if not (is_mixed and isinstance(rows, gpd.GeoDataFrame)):
+        return len(rows) > 0
+    parts = shapely.get_parts(rows.geometry.to_numpy())
+    return bool((shapely.get_dimensions(parts) == (1 if geometry == LINES else 2)).any())
+
+
+def _dataset(file: Path) -> Dataset | None:
+    if is_wkt_table(file, WKT_SHAPES):
+        return Dataset(file, "CSV")
+    driver = "" if is_parquet(file) or is_segment_table(file) else driver_of(file)
+    return None if driver is None else Dataset(file, driver)
+
+
+def _layers(file: Path, path: Path) -> list[Layer]:
+    dataset = _dataset(file)
+    if dataset is not None and dataset.driver in ("", "CSV"):
+        return [Layer(dataset, file.stem, "Unknown")]
     try:
-        return _layers(dataset, path)
+        if dataset is not None:
+            check_not_truncated(dataset, path)
+            return [Layer(dataset, name, kind) for name, kind in dataset.layers().items()]
     except DataSourceError as error:
         if "not recognized as" not in str(error):
             raise
-        raise InputError(
-            f"{path} is not in a format that streetdiff reads: OpenStreetMap, GraphML, GMNS, "
-            "Parquet, or a GIS format such as GeoPackage. If it is damaged, export it again."
-        ) from None
+    called = f"{file.name} in {path}" if is_archive(path) else path
+    raise _UnknownFormatError(
+        f"{called} is not in a format that streetdiff reads: OpenStreetMap, GraphML, GMNS, "
+        "Parquet, or a common GIS format. It does not follow a file that points to other files "
+        "or to a server. Export the shapes from a GIS as a GeoPackage."
+    )
 
 
-def _layers(dataset: Path, path: Path) -> list[_Layer]:
-    if is_parquet(dataset) or is_wkt_table(dataset, WKT_SHAPES):
-        return [_Layer(dataset, dataset.stem, "Unknown")]
-    check_text(dataset, path)
-    return [_Layer(dataset, name, str(kind)) for name, kind in pyogrio.list_layers(dataset)]
+class _UnknownFormatError(InputError):
+    """No allowed driver reads the file."""
 
 
-def _archive_layers(folder: Path, path: Path) -> list[_Layer]:
+def _archive_layers(folder: Path, path: Path) -> list[Layer]:
     layers = []
     for member in sorted(folder.rglob("*")):
         suffix = member.suffix.lower()
         is_dataset = suffix == ".gdb" if member.is_dir() else suffix not in COMPANION_SUFFIXES
-        if not is_dataset or member.parent.suffix.lower() == ".gdb" or points_elsewhere(member):
+        if not is_dataset or member.parent.suffix.lower() == ".gdb":
             continue
         is_osm = xml_root(member) == "osm" or is_pbf(member)
         if is_osm or member.name == "link.csv" or suffix in (".zip", ".kmz", ".graphml"):
             raise InputError(f"{path} holds {member.name}. Unpack it, and give that file.")
-        if is_archive(member):  # a spreadsheet or a letter
-            continue
         try:
             layers += _layers(member, path)
-        except DataSourceError:
+        except (DataSourceError, _UnknownFormatError):
             if suffix in _SURELY_DATA:
                 raise
     return layers

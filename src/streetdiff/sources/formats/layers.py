@@ -1,158 +1,154 @@
-"""Open one layer of a GIS file, filtered by the user's SQL."""
+"""Read the layers of a GIS file as one table, filtered by the user's condition."""
 
 import re
-import sqlite3
 import tarfile
 import tempfile
 import zipfile
 import zlib
-from collections import deque
+from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
 import pandas as pd
 import pyarrow as pa
-import pyogrio
 import shapely
 
 from streetdiff import limits
 from streetdiff.errors import InputError
-from streetdiff.sources.formats.content import is_wkt_table
-from streetdiff.sources.formats.gdal_guard import offline_gdal
-from streetdiff.sources.formats.layer_choice import WKT_SHAPES, choose_layer
+from streetdiff.sources.formats.completeness import check_not_one_page
+from streetdiff.sources.formats.drivers import KML, SHAPEFILE
+from streetdiff.sources.formats.gdal import Dataset
+from streetdiff.sources.formats.layer_choice import ANY_ROWS, Layer, choose_layers
 from streetdiff.sources.formats.parquet import is_parquet, read_parquet
 from streetdiff.sources.formats.staging import staged
+from streetdiff.sources.formats.text_tables import read_segment_table, read_wkt_table
+from streetdiff.sources.tags.table import MAPS
+from streetdiff.sources.where import filter_rows, names_in
 from streetdiff.tables import check_file
 
 GARBLED = "columns in an unknown encoding"  # a key of a frame's `attrs`
+FOLDER = "kml_folder"  # the column that says which folder of a KML file a row is from
 ENCODING_REMEDY = "Save it as UTF-8, or put a Shapefile's true encoding, such as 1251, in its .cpg."
 _UNREADABLE = (RuntimeError, ValueError, OSError, KeyError, TypeError, shapely.errors.ShapelyError)
-_DAMAGED = (EOFError, zlib.error, zipfile.BadZipFile, tarfile.TarError, sqlite3.Error)
+_DAMAGED = (EOFError, zlib.error, zipfile.BadZipFile, tarfile.TarError, pa.ArrowException)
+_INDEXED = ("GPKG", "SQLite", "OpenFileGDB", SHAPEFILE)  # quick to give rows by their ids
+_FOLDERS_AT_ONCE = 200
 
 
-def read_layer(
-    path: Path, geometry: str, layer: str | None = None, where: str | None = None
+def read_layers(
+    path: Path, geometry: str, layers: Sequence[str] = (), where: str | None = None
 ) -> gpd.GeoDataFrame:
-    """The named layer, or the only one that may hold `geometry` ("LineString" or "Polygon").
+    """The named layers together, or those that `choose_layers` takes for `geometry`.
 
     Text that is not in its stated encoding is read as Latin-1, and `attrs[GARBLED]` lists the
     columns that this may have spoilt.
     """
+    frame = _read_file(path, geometry, layers, where)
+    if not isinstance(frame, gpd.GeoDataFrame):
+        raise InputError(f"{path} has no geometry. Give the file or the layer with the shapes.")
+    if frame.attrs.get(GARBLED) and where is not None and not where.isascii():
+        raise InputError(
+            f"--where cannot match the text of {path}, whose encoding is unknown. {ENCODING_REMEDY}"
+        )
+    return filter_rows(frame, where)
+
+
+def read_attribute_table(path: Path, layers: Sequence[str] = ()) -> pd.DataFrame:
+    """The columns of a GIS file's only layer, or of the named ones, without any shapes."""
+    frame = _read_file(path, ANY_ROWS, layers, None)
+    if garbled := frame.attrs.get(GARBLED):
+        raise InputError(f"{path}: {garbled[0]} is in an unknown encoding. {ENCODING_REMEDY}")
+    shapes = [frame.geometry.name] if isinstance(frame, gpd.GeoDataFrame) else []
+    return pd.DataFrame(frame.drop(columns=shapes)).reset_index(drop=True)
+
+
+def _read_file(path: Path, geometry: str, wanted: Sequence[str], where: str | None) -> pd.DataFrame:
     if not path.is_dir():
         check_file(path, limits.UNPACKED_BYTES)
     try:
-        with offline_gdal():
-            if is_parquet(path):
-                if layer is not None:
-                    raise InputError(f"{path} is Parquet, which has no layers. Name none.")
-                return filter_rows(read_parquet(path), where)
-            with staged(path) as stand_in:
-                frame = _read_dataset(*choose_layer(stand_in, path, geometry, layer), where, path)
+        if is_parquet(path):
+            if wanted:
+                raise InputError(f"{path} is Parquet, which has no layers. Name none.")
+            return read_parquet(path)
+        with staged(path) as stand_in:
+            layers = choose_layers(stand_in, path, geometry, wanted)
+            if len(layers) == 1:
+                return _read_layer(layers[0], where, path)
+            frames = []
+            for dataset, its_layers in groupby(layers, lambda layer: layer.dataset):
+                if dataset.driver == KML:
+                    frames += _read_folders(dataset, [layer.name for layer in its_layers])
+                else:
+                    frames += [_read_layer(layer, None, path) for layer in its_layers]
+            return _together(frames, path)
     except InputError:
         raise
-    except (*_UNREADABLE, *_DAMAGED, pa.ArrowException) as error:
+    except (*_UNREADABLE, *_DAMAGED) as error:
         scratch = re.escape(tempfile.gettempdir()) + r"[/\\]tmp\w{8}[/\\]"
         cause = re.sub(scratch, "", str(error)).split(";")[0].rstrip(".")
         raise InputError(
             f"Cannot read {path}: {cause}. If it is truncated or damaged, export it again."
         ) from None
-    if not isinstance(frame, gpd.GeoDataFrame):
-        raise InputError(f"{path} has no geometry. Give the file or the layer with the shapes.")
-    return frame
 
 
-def _read_dataset(dataset: Path, layer: str, where: str | None, name: Path) -> pd.DataFrame:
-    if is_parquet(dataset):
-        return filter_rows(read_parquet(dataset), where)
-    if dataset.suffix.lower() == ".shp":
-        _check_whole_shapefile(dataset, name)
-    read = _read_wkt_table if is_wkt_table(dataset, WKT_SHAPES) else _read
+def _read_layer(layer: Layer, where: str | None, name: Path) -> pd.DataFrame:
+    dataset = layer.dataset
+    if not dataset.driver:
+        is_table = not is_parquet(dataset.path)
+        return read_segment_table(dataset.path, name) if is_table else read_parquet(dataset.path)
     try:
-        return read(dataset, layer, where)
+        frame = _read_rows(layer, where)
     except UnicodeDecodeError:
-        if where is not None and not where.isascii():
-            raise InputError(
-                f"--where cannot match the text of {name}, whose encoding is unknown. "
-                + ENCODING_REMEDY
-            ) from None
-    frame = read(dataset, layer, where, encoding="ISO-8859-1")
-    text = frame.select_dtypes("str")
-    frame.attrs[GARBLED] = [c for c in text if text[c].str.contains(r"[^\x00-\x7f]").any()]
+        frame = _read_rows(layer, None, encoding="ISO-8859-1")
+        text = frame.select_dtypes("str")
+        frame.attrs[GARBLED] = [c for c in text if text[c].str.contains(r"[^\x00-\x7f]").any()]
+    check_not_one_page(dataset, len(frame), name)
     return frame
 
 
-def _check_whole_shapefile(path: Path, name: Path) -> None:
-    """GDAL reads the records that a truncated Shapefile has lost as empty shapes."""
-    with path.open("rb") as file:
-        stated_bytes = 2 * int.from_bytes(file.read(28)[24:], "big")
-    if path.stat().st_size < stated_bytes:
-        raise InputError(f"{name} is truncated. Download or export it again.")
+def _read_rows(layer: Layer, where: str | None, **options: Any) -> pd.DataFrame:
+    """All rows or, so that a city can be taken from a country's file, only those that match."""
+    dataset = layer.dataset
+    if dataset.driver == "CSV":
+        return read_wkt_table(dataset, **options)
+    if where is None or dataset.driver not in _INDEXED:
+        return dataset.read(layer=layer.name, **options)
+    info = dataset.info(layer.name, **options)
+    id_column = info["fid_column"] or "fid"
+    needed = names_in(where) | set(MAPS)
+    columns = [column for column in info["fields"] if column.lower() in needed]
+    cells = dataset.read(layer=layer.name, columns=columns, read_geometry=False, **options)
+    cells = cells.reindex(columns=info["fields"]).rename_axis(id_column)  # errors list them all
+    ids = filter_rows(cells, where).index.to_numpy()
+    return dataset.read(layer=layer.name, fids=ids, **options).rename_axis(id_column)
 
 
-def _read_wkt_table(path: Path, _: str, where: str | None, **options: Any) -> gpd.GeoDataFrame:
-    table = pyogrio.read_dataframe(
-        f"CSV:{path}", read_geometry=False, AUTODETECT_TYPE="YES", AUTODETECT_SIZE_LIMIT="0",
-        **{"encoding": "UTF-8"} | options,
-    )  # fmt: skip
-    text = table.select_dtypes("str")
-    start = rf"(?i)\s*(?:SRID=\d+;)?(?:MULTI)?(?:{WKT_SHAPES})\s*Z?M?\s*\("
-    columns = [column for column in text if text[column].str.match(start).any()]
-    if len(columns) != 1:
-        raise InputError(
-            f"{path.name} has {len(columns)} columns of WKT under its first row. "
-            "Give it a row of headings and one such column, in quotes."
+def _read_folders(dataset: Dataset, names: list[str]) -> list[pd.DataFrame]:
+    """Many folders in each call, since GDAL parses the whole file for a call."""
+
+    def quoted(name: str, mark: str) -> str:
+        return mark + name.replace(mark, f"\\{mark}") + mark
+
+    selects = [f"""SELECT *, {quoted(n, "'")} AS {FOLDER} FROM {quoted(n, '"')}""" for n in names]
+    batches = (selects[at : at + _FOLDERS_AT_ONCE] for at in range(0, len(names), _FOLDERS_AT_ONCE))
+    return [dataset.read(sql=" UNION ALL ".join(batch)) for batch in batches]
+
+
+def _together(frames: list[pd.DataFrame], name: Path) -> pd.DataFrame:
+    """One table, in the first layer's coordinate system. Columns are matched in any case."""
+    if not all(isinstance(frame, gpd.GeoDataFrame) for frame in frames):
+        raise InputError(f"A layer of {name} has no geometry. Name only those with the shapes.")
+    if len({frame.crs is None for frame in frames}) > 1:
+        raise InputError(f"Only some layers of {name} have a coordinate system. Set it in a GIS.")
+    spelling: dict[str, str] = {}
+    alike = [
+        (frame if frame.crs == frames[0].crs else frame.to_crs(frames[0].crs)).rename(
+            columns=lambda column: spelling.setdefault(column.lower(), column)
         )
-    cells = table.pop(columns[0]).str.strip().replace("", None)
-    if _is_cut_in_a_row(path, last_has_shape=pd.notna(cells.iloc[-1])):
-        raise InputError(f"{path.name} is truncated. Download or export it again.")
-    codes = cells.str.extract(r"^SRID=(\d+);")[0].dropna().unique()
-    if len(codes) > 1:
-        raise InputError(f"{path.name} mixes coordinate systems. Export it in one.")
-    crs = f"EPSG:{codes[0]}" if len(codes) else None
-    if crs is None and path.with_suffix(".prj").is_file():
-        crs = path.with_suffix(".prj").read_text("utf-8-sig")
-    cells = cells.str.replace(r"^SRID=\d+;", "", regex=True)
-    shapes = shapely.from_wkt(cells.to_numpy(object, na_value=None))
-    return filter_rows(gpd.GeoDataFrame(table, geometry=shapes, crs=crs), where)
-
-
-def _is_cut_in_a_row(path: Path, last_has_shape: bool) -> bool:
-    """GDAL pads a short last row, and drops one that ends inside quotes."""
-    with path.open("rb") as file:
-        last_line = deque(file, maxlen=1)[0]
-    is_open_ended = not last_line.endswith((b"\n", b"\r"))
-    return is_open_ended and (last_line.count(b'"') % 2 == 1 or not last_has_shape)
-
-
-def _read(path: Path, layer: str, where: str | None, **options: Any) -> gpd.GeoDataFrame:
-    if where is None:
-        return pyogrio.read_dataframe(path, layer=layer, on_invalid="ignore", **options)
-    columns = ", ".join(pyogrio.read_info(path, layer=layer, **options)["fields"]) or "none"
-    try:
-        frame = pyogrio.read_dataframe(
-            path, layer=layer, where=where, on_invalid="ignore", **options
-        )
-    except UnicodeDecodeError:
-        raise
-    except _UNREADABLE:
-        raise InputError(
-            f"Cannot apply --where {where!r}. Write SQL, such as \"class IN ('local', 'main')\". "
-            f"The columns: {columns}."
-        ) from None
-    if frame.empty:
-        raise InputError(f"No row matches --where {where!r}. The columns: {columns}.")
-    return frame
-
-
-def filter_rows(frame: gpd.GeoDataFrame, where: str | None) -> gpd.GeoDataFrame:
-    """Apply --where to a table in memory, through GDAL, so that every format has one dialect."""
-    if where is None:
-        return frame
-    attributes = frame.drop(columns=frame.geometry.name).reset_index(drop=True)
-    plain = attributes.infer_objects().select_dtypes(["number", "bool", "str", "category"])
-    plain = plain.loc[:, plain.columns.str.lower() != "fid"].assign(row_number=range(len(frame)))
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder, "rows.gpkg")
-        pyogrio.write_dataframe(plain, scratch, layer="rows")
-        return frame.iloc[_read(scratch, "rows", where)["row_number"].to_numpy()]
+        for frame in frames
+    ]
+    whole = pd.concat(alike, ignore_index=True)
+    whole.attrs[GARBLED] = [column for frame in frames for column in frame.attrs.get(GARBLED, ())]
+    return whole

@@ -19,6 +19,7 @@ from streetdiff.sources.raw import OPENSTREETMAP, RawStreets, directions_of
 from streetdiff.sources.tags import filters, overture
 from streetdiff.sources.tags.carried import table_attributes
 from streetdiff.sources.tags.cells import as_text
+from streetdiff.sources.tags.levels import end_levels
 from streetdiff.sources.tags.table import MAPS, OSM_IDS, OWN_LINES, Tags, tags_of, with_plain_names
 
 _TILE = "tile name"
@@ -35,14 +36,14 @@ def read_lines(frame: gpd.GeoDataFrame, reading: Reading) -> RawStreets:
     if overture.is_overture(table):
         in_degrees = crs is None or parse_crs(crs).is_geographic
         table, shapes = overture.cut_at_rules(table, shapes, in_degrees)
-    tags = tags_of(table, reading.network)
+    tags = tags_of(table, reading.network, direction_column=reading.direction_column)
     lines, row = line_parts(_with_rings(shapes, table, tags))
     keep = filters.wanted_lines(tags, reading.network, reading.where)[row]
     if not keep.any():
         raise InputError(no_streets_message(tags, reading.network, "It"))
     left_out = row[~keep][~table.index[row[~keep]].duplicated()]  # one part for each source row
     notes = filters.left_out_note(tags, left_out, reading.network, "lines")
-    if notes and tags.translated_column:
+    if notes and tags.is_translated:
         notes = (f"{notes[0]} To choose the lines yourself, use --where.",)
     lines, row = lines[keep], row[keep]
     paths = Paths.of_lines(lines)
@@ -54,17 +55,17 @@ def read_lines(frame: gpd.GeoDataFrame, reading: Reading) -> RawStreets:
     elif _is_noded(table, tags):
         paths = paths.welded()
     else:
-        levels = tags.levels()
-        levels = None if levels is None else levels[row]
+        levels = end_levels(tags)[row]
         exact = tags.kind != OWN_LINES
         paths, joining_notes = join_lines(paths.welded(), exact=exact, levels=levels)
         notes += joining_notes
-    if tags.kind == OWN_LINES and not (tags.translated_column or reading.where) and tile is None:
+    if tags.kind == OWN_LINES and not (tags.is_translated or reading.where) and tile is None:
         length_km = great_circle_m(*paths.points[paths.segments()[0].T]).sum() / 1000
         notes += (
             f"All {length_km:,.0f} km of lines were taken as streets, as no column was found that "
             "tells paths from streets. To choose among them, use --where.",
         )
+    notes += filters.doubtful_lines_note(tags, paths, row, reading.network, reading.where)
     direction = filters.direction(tags, reading.network)[row]
     directions = directions_of(direction) if tags.has_directions else None
     attributes, attribute_notes = table_attributes(

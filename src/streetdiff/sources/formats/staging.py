@@ -24,7 +24,7 @@ _COMPANIONS = {
     ".sqlite": (".sqlite-wal",),
     ".tab": (".dat", ".map", ".id", ".ind", ".dbf"),
     ".mif": (".mid",),
-    ".csv": (".prj",),
+    **dict.fromkeys((".csv", ".tsv", ".txt"), (".prj",)),
 }
 COMPANION_SUFFIXES = frozenset(suffix for group in _COMPANIONS.values() for suffix in group)
 _SCHEMAS = (".xsd", ".gfs")  # they can name further files, and GML is read without them

@@ -12,9 +12,11 @@ from streetdiff.geometry.earth import Box
 from streetdiff.geometry.paths import Paths, check_point_count
 from streetdiff.settings import Reading
 from streetdiff.sources.osm.way_tags import WayTags
-from streetdiff.sources.osm.where import matching
 from streetdiff.sources.raw import OPENSTREETMAP, RawStreets, directions_of
+from streetdiff.sources.tags.classes import is_unknown_class
+from streetdiff.sources.tags.kept_words import kept_words_note
 from streetdiff.sources.tags.values import STANDARD, absent_attribute, attributes_of
+from streetdiff.sources.where import ways_matching
 
 
 @dataclass(frozen=True)
@@ -99,8 +101,12 @@ def with_tags(streets: RawStreets, tags: WayTags, reading: Reading) -> RawStreet
         if (cells[name] == "").all():
             raise absent_attribute(name, tags.keys(), "tag")
     if reading.where is not None:
-        rows = np.flatnonzero(matching(tags, reading.where))
+        rows = np.flatnonzero(ways_matching(tags, reading.where))
         streets = streets.with_paths(streets.paths.take(rows).compact(), rows)
         cells = {key: column.iloc[rows] for key, column in cells.items()}
     attributes, notes = attributes_of(cells, reading.attribute)
+    highway = cells["highway"]
+    notes += kept_words_note(
+        streets.paths, highway, is_unknown_class(highway), "highway", reading.where
+    )
     return replace(streets, attributes=attributes, notes=streets.notes + notes)

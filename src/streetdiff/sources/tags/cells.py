@@ -16,20 +16,21 @@ _MISSING = ("nan", "NaN", "None", "NULL", "<NA>")
 def as_text(column: pd.Series) -> pd.Series:
     """Each cell as text, empty where it is missing. A list, or its text, becomes `a|b`."""
     if column.dtype == object:
-        column = column.map(_flat, na_action="ignore")
+        column = column.map(flat_text, na_action="ignore")
     codes, distinct = pd.factorize(column)
     texts = [_tidy(str(cell).strip()) for cell in distinct.tolist()]
     return pd.Series(np.array([*texts, ""], object)[codes], dtype=str)
 
 
-def _flat(cell: Any) -> str:
+def flat_text(cell: Any) -> str:
+    """A cell as text, with a list as `a|b`."""
     is_list = isinstance(cell, list | tuple | set | np.ndarray)
     return LIST_SEPARATOR.join(map(str, cell)) if is_list else str(cell)
 
 
 def _tidy(text: str) -> str:
     if text.startswith("[") and text.endswith("]"):
-        listed = re.findall(r"""'([^']*)'|"([^"]*)"|([^\s,]+)""", text[1:-1])
+        listed = re.findall(r"""u?'([^']*)'|u?"([^"]*)"|([^\s,]+)""", text[1:-1])
         return LIST_SEPARATOR.join(map("".join, listed))
     return "" if text in _MISSING else text
 

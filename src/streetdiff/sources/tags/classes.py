@@ -3,8 +3,10 @@
 import re
 import unicodedata
 
+import numpy as np
 import pandas as pd
 
+from streetdiff.arrays import Array
 from streetdiff.sources.tags.cells import LIST_SEPARATOR, as_text
 
 _MAIN_ROADS = ("motorway", "trunk", "primary", "secondary", "tertiary")
@@ -21,6 +23,9 @@ OSM_CLASSES = OSM_JARGON | {
 PRIVATE = "private"  # stands for a road with access=private
 NO_HIGHWAY = ""
 
+# A travel model's made-up links, from the middle of a zone to the streets.
+_CONNECTOR = r"centroid\w*|(zone|zonal|taz) ?conn\w*|(dummy|virtual|pseudo)( links?)?|anbindung"
+
 # Patterns for whole words, in lower case and without accents. The first that matches decides.
 _NOT_STREETS = {
     "proposed": r"proposed|planned|unbuilt|paper|(under )?construction|geplant|projete?e?"
@@ -35,26 +40,32 @@ _NOT_STREETS = {
     r"|peatonal\w*|pedonal\w*|pedestres?|marciapiede|voetpad|voetganger\w*|gang(vag|vei|veg|bana)"
     r"|fortau|chodnik|тротуар|пешеходн\w+|s1710",
     "path": r"trails?|paths?|pathways?|greenways?|bridle ?(way|path)s?|sentiers?|sender?[oa]s?"
-    r"|sentiero|trilh[ao]s?|\w*pfad|wanderweg|reitweg|wandelpad|sciezka|троп(а|инка)|s1830",
-    "track": r"feldweg|waldweg|wirtschaftsweg|(farm|forest) track|s1500",
+    r"|sentiero|trilh[ao]s?|\w*pfad|wanderweg|reitweg|wandelpad|sciezka|троп(а|инка)|s1830"
+    r"|sendas?|mulattiera|[12]m weg\w*|^sti$|^stig$|polku|ruiterpad",
+    "track": r"feldweg|waldweg|wirtschaftsweg|forstweg|(farm|forest|dirt|field) track|^tracks?$"
+    r"|4wd|s1500|chemin (rural|agricole|forestier|d exploitation|de terre)|carrareccia"
+    r"|(camino|pista|caminho) (rural|forestal|florestal|agricola)|droga (polna|lesna)"
+    r"|traktor(vag|veg|vei)|(полевая|лесная) дорога",
     "service": r"alleys?|alleyways?|laneways?|driveways?|parking( lot| aisle)?|^service$"
     r"|s1730|s1780",
     PRIVATE: r"private|privee?|privad[ao]|privat\w*|s1740",
     NO_HIGHWAY: r"rail ?(way|road|line)?s?|tram(way)?s?|subway|ferry|rivers?|streams?|canals?"
     r"|creek|shoreline|(hydro|power) line"
     r"|fences?|boundary|voie ferree|chemin de fer|\w*(eisen|strassen)bahn|ferrocarril|via ferrea"
-    r"|ferrovia\w*|spoor(weg|lijn)|jarnvag|jernbane|kolej|железная дорога|r10\d\d",
+    r"|ferrovia\w*|spoor(weg|lijn)|jarnvag|jernbane|kolej|железная дорога|r10\d\d"
+    rf"|bac|liaison maritime|fahre|veer(boot|verbinding)?|transbordador|{_CONNECTOR}",
 }
 _STREETS = {
     "motorway": r"motorway|freeway|expressway|interstate|autoroute|\w*autobahn|autopista|autovia"
-    r"|autostrada|\w*snelweg|s1100",
+    r"|autostrada|\w*snelweg|autoroutier|s1100",
     "primary": r"arterial|primary|principale?|major|main|trunk|artere|hauptstrasse|s1200",
     "secondary": r"secondary|secondaire|secundari[ao]|secondaria",
     "tertiary": r"tertiary|collector|collectrice|col[ec]+tora?",
     "residential": r"residential|residenti\w+|residencial|locale?|minor|wohnstrasse|s1400",
     "road": r"\w*(road|street|strasse|straat|gata|gade)s?|highway|ramp|avenue|boulevard|rue|route"
-    r"|calle|avenida|carretera|rua|estrada|rodovia|via|viale|strada|weg|ulica|droga|улица|дорога"
-    r"|chemin|impasse|camino|carrera|travessa|carriageway|vehicular|unclassified|s16\d0",
+    r"|calle|avenida|carretera|rua|estrada|rodovia|via|viale|strada|\w+e weg|ulica|droga|улица"
+    r"|дорога|chemin|impasse|camino|carrera|travessa|carriageway|vehicular|unclassified|s16\d0"
+    r"|roundabout|slip ?road|cul de sac|rond point|bretelle|rotonda|urban[ao]|kreisverkehr",
 }
 # These scripts put no spaces between words.
 _UNSPACED = {
@@ -73,12 +84,16 @@ _QUALIFIER = re.compile(r"\b(with|without|no|non|not|mit|ohne|avec|sans|con|sin|
 # Among the endings of street names, Oak Trail and Rose Path are streets like Elm Drive.
 _NAME_ENDING = re.compile(r"\b(ave?|avenue|blvd|dr|drive|ct|court|ln|pl|place|rd|st|circle|cir)$")
 _PATH_ENDING = re.compile(r"\b(trail|path|alley)$")
+# These begin the names of streets in Quebec and Mexico. Alone, they are tracks in the national
+# maps of France, Spain and Portugal.
+_TRACK_OR_STREET = re.compile(r"chemin|camino|caminho")
+_NAME_BEGINNING = re.compile(r"rue|avenue|boulevard|impasse|calle|avenida|rua")
 # Columns that name a street, or say what runs along it.
 _ABOUT_OTHER_THINGS = re.compile(
     r"name|^nom($|_|bre|e)|naam|label|^street$|bike|bicy|cycl|^ped|sidewalk|parking|surf|owner"
     r"|maint|juris|geometry|allowed"
 )
-_CLASS_HEADING = re.compile(r"clas|klass|typ|tipo|[ck]ateg|kind|nature")
+_CLASS_HEADING = re.compile(r"clas|klass|typ|tipo|[ck]ateg|kind|nature|hierarch|^fcode|^fow$|^frc$")
 _NAMED_AFTER = re.compile(r"\b(railway|rivers?|canal|creek|ferry|trail) (street|road|avenue)$")
 _MOST_CLASSES = 60
 
@@ -132,15 +147,59 @@ def translated_classes(columns: dict[str, pd.Series]) -> tuple[str, pd.Series] |
     return best
 
 
+def column_to_name(table: pd.DataFrame, columns: dict[str, pd.Series]) -> str | None:
+    """Where no column tells streets from other lines, the one that most likely holds classes.
+
+    It names streets in half its rows or is headed as a class, and it may hold codes.
+    """
+    shares = {}
+    for name in table:
+        is_headed = _CLASS_HEADING.search(name) and not _ABOUT_OTHER_THINGS.search(name)
+        is_coded = is_headed and table[name].dtype.kind in "iuf"
+        text = as_text(table[name]) if is_coded else columns.get(name)
+        if text is None or not 1 < text[text != ""].nunique() <= _MOST_CLASSES:
+            continue
+        values = text.unique().tolist()
+        share = text.isin(list(_meanings(values))).mean()
+        are_name_endings = any(_NAME_ENDING.search(_plain_words(value)) for value in values)
+        if (is_headed or share >= 0.5) and not are_name_endings:
+            shares[name] = (share, "clas" in name)
+    return max(shares, key=shares.__getitem__, default=None)
+
+
+def is_unknown_word(text: pd.Series) -> Array:
+    """Whether each cell is filled with a word that is not understood."""
+    return np.asarray(~text.isin(["", *_meanings(text.unique().tolist())]))
+
+
+def is_unknown_class(highway: pd.Series) -> Array:
+    """Whether each cell is filled, and lists none of OpenStreetMap's classes."""
+    cells = highway.unique().tolist()
+    unknown = [
+        cell for cell in cells if cell and OSM_CLASSES.isdisjoint(re.split("[|;]", cell))
+    ]
+    return np.asarray(highway.isin(unknown))
+
+
+def is_connector(text: pd.Series) -> Array:
+    """Whether each cell names a travel model's link to the middle of a zone."""
+    cells = text.unique().tolist()
+    named = [cell for cell in cells if re.search(rf"\b(?:{_CONNECTOR})\b", _plain_words(cell))]
+    return np.asarray(text.isin(named))
+
+
 def _meanings(values: list[str]) -> dict[str, str]:
     words = {value: _plain_words(value) for value in values}
     are_name_endings = any(map(_NAME_ENDING.search, words.values()))
+    are_name_beginnings = any(map(_NAME_BEGINNING.fullmatch, words.values()))
     meanings = {}
     for value, plain in words.items():
         matches = [name for name, pattern in _PATTERNS if pattern.search(plain)]
         is_ending = _PATH_ENDING.search(plain) or _NAME_ENDING.search(plain)
         if (are_name_endings and is_ending) or _NAMED_AFTER.search(plain):
             matches = ["road"]
+        elif _TRACK_OR_STREET.fullmatch(plain):
+            matches = ["road" if are_name_beginnings else "track"]
         if matches:
             meanings[value] = matches[0]
     return meanings

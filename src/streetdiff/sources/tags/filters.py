@@ -7,8 +7,11 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array
+from streetdiff.geometry.paths import Paths
+from streetdiff.sources.tags import classes
 from streetdiff.sources.tags.cells import LIST_SEPARATOR
-from streetdiff.sources.tags.table import Tags, tags_of
+from streetdiff.sources.tags.kept_words import kept_words_note
+from streetdiff.sources.tags.table import OWN_LINES, Tags, tags_of
 
 _UNBUILT = "abandoned|construction|no|planned|platform|proposed|raceway|razed|rest_area|services"
 _PUBLIC = {"area": "yes", "access": "private"}
@@ -63,7 +66,7 @@ def direction(tag: Tag, network: str) -> Array:
 
 def wanted_lines(tags: Tags, network: str, where: str | None = None) -> Array:
     """The lines of the network. The user's `where` replaces classes that were only translated."""
-    if where and tags.translated_column:
+    if where and tags.is_translated:
         return np.ones(len(tags.table), bool)
     return wanted(tags, network, LIST_SEPARATOR)
 
@@ -78,7 +81,30 @@ def left_out_note(tags: Tags, left_out: Array, network: str, noun: str) -> tuple
     if not len(left_out):
         return ()
     note = f"{len(left_out):,} {noun} are not {network} streets and were left out"
-    if tags.translated_column is None:
+    if not tags.is_translated:
         return (f"{note}.",)
     words = tags.translated_words(left_out)
-    return (f"{note}, as column {tags.translated_column!r} calls them {words}.",)
+    return (f"{note}, as column {tags.class_column!r} calls them {words}.",)
+
+
+def doubtful_lines_note(
+    tags: Tags, paths: Paths, rows: Array, network: str, where: str | None
+) -> tuple[str, ...]:
+    """Name the class words of the kept lines that are not known as streets of the network.
+
+    `rows` gives the row in `tags` of each of the kept `paths`.
+    """
+    if tags.class_column is None:
+        return ()
+    words = tags("source_class")
+    if tags.kind == OWN_LINES:
+        is_doubtful = classes.is_unknown_word(words)
+    else:
+        is_doubtful = classes.is_unknown_class(tags("highway"))
+    left_out = None
+    if tags.is_translated:  # any `where` takes the place of the translation
+        is_other_line = ~wanted_lines(tags, network)
+        is_doubtful = is_doubtful | is_other_line
+        left_out = None if where else words[is_other_line].drop_duplicates()
+    kept = words.iloc[rows]
+    return kept_words_note(paths, kept, is_doubtful[rows], tags.class_column, where, left_out)

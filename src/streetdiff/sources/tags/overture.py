@@ -18,7 +18,7 @@ Rule = dict[str, Any]
 
 _CLASSES = classes.OSM_CLASSES | {"unknown", "sidewalk", "crosswalk", "driveway", "parking_aisle"}
 _RAILS = frozenset({"standard_gauge", "narrow_gauge", "light_rail", "subway", "tram", "monorail"})
-_RENAMED = {"": "path", "unknown": "path", "sidewalk": "footway", "crosswalk": "footway"} | {
+_RENAMED = {"": "road", "unknown": "road", "sidewalk": "footway", "crosswalk": "footway"} | {
     "driveway": "service",
     "parking_aisle": "service",
 }
@@ -85,7 +85,9 @@ def tags(table: pd.DataFrame, network: str) -> dict[str, pd.Series]:
     named = as_text(table["class"])
     is_road = as_text(table["subtype"]) == "road" if "subtype" in table else named.isin(_CLASSES)
     subclass = as_text(table.get("subclass", blank))
-    highway = named.replace(_RENAMED).mask(subclass == "link", named + "_link")
+    highway = named.replace(_RENAMED)
+    is_link = (subclass == "link") & (named + "_link").isin(classes.OSM_CLASSES)
+    highway = highway.mask(is_link, named + "_link")
     keys = (*_MODES, "oneway", "bridge", "tunnel")
     stated = {key: np.full(len(table), "", object) for key in keys}
     stated["highway"] = np.array(highway, object)

@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array
+from streetdiff.errors import InputError, some_of
 from streetdiff.sources.raw import OPENSTREETMAP
 from streetdiff.sources.tags import classes, overture
 from streetdiff.sources.tags.cells import LIST_SEPARATOR, as_map, as_text
+from streetdiff.sources.tags.values import listing
 
 OWN_LINES = "lines of another source"
 KEYS = (
@@ -19,6 +20,7 @@ KEYS = (
 )
 # All that is believed of a file that is not OpenStreetMap's: its `access` may mean anything.
 _PLAIN_KEYS = ("name", "oneway", "junction", "bridge", "tunnel", "layer")
+END_LEVEL_KEYS = ("from_level", "to_level")
 NAME_COLUMNS = (
     "name",
     "fullname",
@@ -31,7 +33,15 @@ NAME_COLUMNS = (
 )
 _OTHER_NAMES = {
     "oneway": ("one_way",),
-    "layer": ("level",),
+    "layer": ("level", "position_par_rapport_au_sol", "pos_sol"),
+    "from_level": (
+        *("f_zlev", "f_zlevel", "fzlev", "from_zlev", "ref_zlevel", "f_elev", "f_level"),
+        *("frm_lvl_co", "nodelevelf", "startgradeseparation", "start_level"),
+    ),
+    "to_level": (
+        *("t_zlev", "t_zlevel", "tzlev", "to_zlev", "nref_zlevel", "t_elev", "t_level"),
+        *("to_lvl_co", "nodelevelt", "endgradeseparation", "end_level"),
+    ),
     "name": NAME_COLUMNS[1:],
 }
 MAPS = ("tags", "other_tags", "all_tags")
@@ -39,12 +49,25 @@ OSM_IDS = ("osm_id", "osmid", "osm_way_id", "@id")
 _OTHER_FEATURES = ("waterway", "railway", "barrier", "building", "power", "natural")
 _FEATURE_IDS = ("osm_id", "feature_id", "@id", "element", "element_type")  # of any OSM object
 _GEOFABRIK_CLASSES = {"unknown": "road"} | {f"track_grade{n}": "track" for n in range(1, 6)}
+_GEOFABRIK_CODES = {
+    **dict(enumerate(("motorway", "trunk", "primary", "secondary", "tertiary"), 5111)),
+    **dict(enumerate(("unclassified", "residential", "living_street", "pedestrian"), 5121)),
+    5125: "busway",
+    **dict(enumerate(("motorway_link", "trunk_link", "primary_link", "secondary_link"), 5131)),
+    5135: "tertiary_link",
+    5141: "service",
+    **dict.fromkeys(range(5142, 5148), "track"),
+    **dict(enumerate(("bridleway", "cycleway", "footway", "path", "steps"), 5151)),
+    5199: "unknown",
+}
+_OF_A_DRAWING = ("entityhandle", "entityhand")  # its `layer` is a CAD layer, and no level
 _ONE_WAY = (
-    dict.fromkeys(("yes", "y", "true", "1", "1.0", "ft", "f"), "yes")
-    | dict.fromkeys(("-1", "-1.0", "reverse", "tf", "t"), "-1")
+    dict.fromkeys(("yes", "y", "true", "1", "1.0", "ft", "f", "forward", "sens direct"), "yes")
+    | dict.fromkeys(("-1", "-1.0", "reverse", "tf", "t", "backward", "sens inverse"), "-1")
     | dict.fromkeys(("no", "n", "false", "0", "0.0", "b", "reversible", "alternating", ""), "no")
+    | dict.fromkeys(("both", "two-way", "two way", "tw", "double sens", "sans objet"), "no")
+    | dict.fromkeys(("one-way", "one way"), "yes")
 )
-_UNTRUE = ("", "no", "n", "f", "false", "0", "0.0", "none")
 
 
 @dataclass(frozen=True)
@@ -52,19 +75,21 @@ class Tags:
     """OpenStreetMap's tags for a table of lines, a row per line.
 
     Attributes:
-        table: A column of text for each of `KEYS` and each extra key, empty where a line lacks
-            the tag. A line with no `highway` is no street or path, and one of unknown class is a
-            `road`. `oneway` is yes, -1 or no. An edge merged from several ways lists `a|b`.
+        table: A column of text for each of `KEYS`, `END_LEVEL_KEYS` and the extra keys, empty
+            where a line lacks the tag. A line with no `highway` is no street or path, and one of
+            unknown class is a `road`. `oneway` is yes, -1 or no. An edge merged from several ways
+            lists `a|b`. `source_class` has the words of `class_column`.
         kind: Who mapped the lines.
         has_directions: Whether the source says which streets are one-way.
-        translated_column: The column whose own words were translated into `highway`, if any.
-            The table holds it too, as `source_class`.
+        class_column: The source's column of classes, if it seems to have one.
+        is_translated: Whether that column's own words were translated into `highway`.
     """
 
     table: pd.DataFrame
     kind: str
     has_directions: bool
-    translated_column: str | None = None
+    class_column: str | None = None
+    is_translated: bool = False
 
     def __call__(self, key: str) -> pd.Series:
         return self.table[key]
@@ -73,15 +98,6 @@ class Tags:
         """What the translated column calls these rows, the commonest first."""
         words = self("source_class").iloc[rows].value_counts().index.tolist()
         return ", ".join(words[:8]) + (" and more" if len(words) > 8 else "")
-
-    def levels(self) -> Array | None:
-        """Each line's level, with 0 for the ground, or None if no line is said to leave it."""
-        layer = pd.to_numeric(self("layer"), errors="coerce").fillna(0).to_numpy(float)
-        if layer.all() or (np.abs(layer) > 9).any():  # with no ground, it is some other code
-            layer = np.zeros(len(layer))
-        bridge, tunnel = (~self(key).str.lower().isin(_UNTRUE) for key in ("bridge", "tunnel"))
-        stated = np.where(layer != 0, layer, bridge.to_numpy(int) - tunnel.to_numpy(int))
-        return stated.astype(np.int64) if stated.any() else None
 
 
 class Columns:
@@ -125,43 +141,67 @@ def with_plain_names(table: pd.DataFrame) -> pd.DataFrame:
     return table.loc[:, ~table.columns.duplicated()].reset_index(drop=True)
 
 
-def tags_of(table: pd.DataFrame, network: str, extra: Iterable[str] = ()) -> Tags:
+def tags_of(
+    table: pd.DataFrame,
+    network: str,
+    extra: Iterable[str] = (),
+    direction_column: str | None = None,
+) -> Tags:
     """The tags of each row of a GIS layer, of a graph's edges, of GMNS links or of Overture.
 
     Args:
         table: The lines' attributes.
         network: Whose directions are wanted, where the source gives them by mode of travel.
         extra: More tags to fetch, each from a column or from a map of tags.
+        direction_column: Gives the directions, in place of what the source has for them.
     """
-    columns = Columns(with_plain_names(table))
-    translated_column = None
+    columns = Columns(_with_geofabrik_classes(with_plain_names(table)))
+    class_column: str | None
     if overture.is_overture(columns.table):
         kind, stated = overture.KIND, overture.tags(columns.table, network)
         has_directions = overture.has_rules(columns.table)
+        class_column, is_translated = "class", False
     else:
-        kind, highway, translated_column = _highway(columns)
-        stated = {key: columns(key) for key in (KEYS if kind == OPENSTREETMAP else _PLAIN_KEYS)}
+        kind, highway, class_column, is_translated = _highway(columns)
+        keys = (*(KEYS if kind == OPENSTREETMAP else _PLAIN_KEYS), *END_LEVEL_KEYS)
+        stated = {key: columns(key) for key in keys}
+        if any(map(columns.has, _OF_A_DRAWING)):
+            del stated["layer"]
         oneway = _oneway(stated["oneway"], columns, kind)
         has_directions = oneway is not None
         stated["oneway"] = _constant("", len(table)) if oneway is None else oneway
         stated["highway"] = highway
-        if translated_column is not None:
+        if is_translated:
             is_private = highway == classes.PRIVATE
             stated["highway"] = highway.mask(is_private, "road")
-            stated["source_class"] = as_text(columns.table[translated_column])
             stated["access"] = highway.where(is_private, "")
-    absent = dict.fromkeys(KEYS, _constant("", len(table)))
+    if class_column is not None:
+        stated["source_class"] = columns(class_column)
+    if direction_column is not None:
+        stated["oneway"], has_directions = _named_directions(columns, direction_column), True
+    absent = dict.fromkeys((*KEYS, *END_LEVEL_KEYS, "source_class"), _constant("", len(table)))
     more = {key: columns(key) for key in extra if key not in stated}
-    return Tags(pd.DataFrame(absent | stated | more), kind, has_directions, translated_column)
+    return Tags(
+        pd.DataFrame(absent | stated | more), kind, has_directions, class_column, is_translated
+    )
 
 
-def _highway(columns: Columns) -> tuple[str, pd.Series, str | None]:
-    """The kind of source, each line's class, and the column that was translated to get it."""
+def _with_geofabrik_classes(table: pd.DataFrame) -> pd.DataFrame:
+    """Geofabrik's `code` says the same as its `fclass`, which an export may have left out."""
+    if "code" not in table or "fclass" in table:
+        return table
+    named = pd.to_numeric(as_text(table["code"]), errors="coerce").map(_GEOFABRIK_CODES)
+    return table.assign(fclass=named) if named.notna().mean() > 0.9 else table
+
+
+def _highway(columns: Columns) -> tuple[str, pd.Series, str | None, bool]:
+    """The kind of source, each line's class, the column of classes, and if it was translated."""
     table, highway = columns.table, columns("highway")
     has_other_features = bool(columns.maps or {*_OTHER_FEATURES, *_FEATURE_IDS} & set(table))
     if classes.share_among(highway, classes.OSM_CLASSES) > 0.5:
         # Beside rivers and rails a line without a class is no street; among streets alone it is.
-        return OPENSTREETMAP, highway if has_other_features else highway.replace("", "road"), None
+        highway = highway if has_other_features else highway.replace("", "road")
+        return OPENSTREETMAP, highway.mask(classes.is_connector(highway), ""), "highway", False
     candidates = classes.class_columns(table)
     has_osm_ids = any(name in table for name in OSM_IDS)
     for name, text in sorted(candidates.items(), key=lambda item: item[0] != "fclass"):
@@ -173,12 +213,39 @@ def _highway(columns: Columns) -> tuple[str, pd.Series, str | None]:
             # Such a column may hold the values of `railway` and `waterway` too.
             is_highway = text.str.split(LIST_SEPARATOR).str[0].isin(classes.OSM_CLASSES)
             unknown = "" if has_other_features else "road"
-            return OPENSTREETMAP, text.where(is_highway, "").mask(text == "", unknown), None
+            return OPENSTREETMAP, text.where(is_highway, "").mask(text == "", unknown), name, False
     if translation := classes.translated_classes(candidates):
-        return OWN_LINES, translation[1], translation[0]
+        return OWN_LINES, translation[1], translation[0], True
     if columns.maps and any(name in table for name in (*OSM_IDS, "feature_id")):
-        return OPENSTREETMAP, highway, None
-    return OWN_LINES, _constant("road", len(table)), None
+        return OPENSTREETMAP, highway, "highway", False
+    every_line = _constant("road", len(table))
+    return OWN_LINES, every_line, classes.column_to_name(table, candidates), False
+
+
+def _named_directions(columns: Columns, name: str) -> pd.Series:
+    if not columns.has(name):
+        raise InputError(
+            f"It has no column {name!r} for --direction-column. "
+            f"Its columns: {listing(columns.names())}."
+        )
+    text = columns(name)
+    understood = _understood_directions(text, columns)
+    if understood.isna().any():
+        unknown = text[understood.isna()].value_counts().index.map(repr).tolist()
+        raise InputError(
+            f"The column {name!r} has directions that are not understood: "
+            f"{some_of(unknown, 5, ', ')}. Write 1 for one-way along the line, -1 for one-way "
+            "against it, and 0 for both ways."
+        )
+    return understood.astype(str)
+
+
+def _understood_directions(text: pd.Series, columns: Columns) -> pd.Series:
+    text = text.str.lower()
+    # Geofabrik's F is forward, T backward and B both. Elsewhere, without B, they are truth values.
+    if "fclass" not in columns.table and not text.isin(["b", ""]).any():
+        text = text.replace({"t": "true", "f": "false"})
+    return text.map(_ONE_WAY).astype(object)
 
 
 def _oneway(text: pd.Series, columns: Columns, kind: str) -> pd.Series | None:
@@ -186,11 +253,7 @@ def _oneway(text: pd.Series, columns: Columns, kind: str) -> pd.Series | None:
     holds_every_tag = kind == OPENSTREETMAP and any(name in columns.table for name in MAPS)
     if not (columns.has("oneway") or holds_every_tag):
         return None
-    text = text.str.lower()
-    # Geofabrik's F is forward, T backward and B both. Elsewhere, without B, they are truth values.
-    if "fclass" not in columns.table and not text.isin(["b", ""]).any():
-        text = text.replace({"t": "true", "f": "false"})
-    understood = text.map(_ONE_WAY).astype(object)
+    understood = _understood_directions(text, columns)
     if understood.isna().mean() > 0.01 and not holds_every_tag:
         return None
     return understood.fillna("no").astype(str)

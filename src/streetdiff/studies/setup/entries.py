@@ -139,7 +139,7 @@ def _check_request(request: Request, common: Reading) -> None:
             "--date applies to downloads, not to files. "
             "Give dates city by city, in a table with --cities."
         )
-    for name in ("where", "layer", "crs"):
+    for name in ("where", "layer", "crs", "direction_column"):
         if getattr(reading, name) not in (None, getattr(common, name)) and name not in taken:
             problem = f"its {name} would have no effect on this source. Empty that cell."
     if problem:

@@ -10,8 +10,8 @@ from streetdiff.models import MODULE_OF
 from streetdiff.results.result import Result
 from streetdiff.settings import Evaluation, Learning, Reading
 from streetdiff.sources import files
-from streetdiff.sources.osm.where import is_about
 from streetdiff.sources.request import Request
+from streetdiff.sources.where import is_about
 from streetdiff.studies.setup.effects import reading_options
 from streetdiff.tiles.properties import tile_properties
 

@@ -1,0 +1,85 @@
+"""Name the classes that were kept as streets without being understood.
+
+No list of class words is ever whole, so the user is told what each unknown one added.
+"""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from streetdiff.arrays import Array, pair_key
+from streetdiff.errors import some_of
+from streetdiff.geometry.earth import great_circle_m
+from streetdiff.geometry.paths import Paths
+
+_MOST_NAMED = 12
+
+
+def kept_words_note(
+    paths: Paths,
+    words: pd.Series,
+    is_doubtful: Array,
+    column: str,
+    where: str | None,
+    left_out: pd.Series | None = None,
+) -> tuple[str, ...]:
+    """The doubtful words with their km, and the `--where` that would drop them.
+
+    Args:
+        paths: The streets that were kept, in degrees.
+        words: (paths,) what the source's class column calls each.
+        is_doubtful: (paths,) whether that is no known word for a street of the network.
+        column: The name of that column.
+        where: The user's condition. A word that it names was kept on purpose.
+        left_out: The words of the lines that a `--where` would bring back.
+    """
+    doubtful = [word for word in words[is_doubtful].unique() if not _is_named(word, where or "")]
+    if not doubtful:
+        return ()
+    rows = np.flatnonzero(words.isin(doubtful))
+    km = _kilometres(paths.take(rows), words.iloc[rows]).sort_values(ascending=False, kind="stable")
+    if km.empty:
+        return ()
+    named = [f"{word!r} ({_rounded(length_km)} km)" for word, length_km in km.items()]
+    is_all = len(rows) == len(words)
+    dropped = [*(km.index[-1:] if is_all else km.index), *(() if left_out is None else left_out)]
+    condition = _without(column, list(dict.fromkeys(dropped)), words.unique().tolist())
+    condition = f"({where}) AND ({condition})" if where else condition
+    return (
+        f"Column {column!r} has classes that are not known as streets, and their lines were kept: "
+        f"{some_of(named, _MOST_NAMED, ', ')}. To drop {'the last' if is_all else 'them'}, "
+        f'use --where "{condition}".',
+    )
+
+
+def _is_named(word: str, where: str) -> bool:
+    pattern = rf"(?<!\w){re.escape(word.replace(chr(39), chr(39) * 2))}(?!\w)"
+    return re.search(pattern, where, re.IGNORECASE) is not None
+
+
+def _kilometres(paths: Paths, words: pd.Series) -> pd.Series:
+    """By word. A street that a graph lists in both directions counts once."""
+    segments, path = paths.segments()
+    once = np.unique(pair_key(segments), return_index=True)[1]
+    length_m = great_circle_m(*paths.points[segments[once].T])
+    return pd.Series(length_m / 1000).groupby(words.to_numpy(object)[path[once]]).sum()
+
+
+def _rounded(length_km: float) -> str:
+    return f"{length_km:,.1f}" if length_km >= 0.05 else "under 0.1"
+
+
+def _without(column: str, dropped: list[str], present: list[str]) -> str:
+    """SQL for the rows that have none of the `dropped` words, in its shorter form."""
+    name = column if column.isidentifier() else f"[{column}]"
+    others = [word for word in present if word and word not in dropped]
+    test, listed = ("IN", others) if 0 < len(others) < len(dropped) else ("NOT IN", dropped)
+    condition = f"{name} {test} ({', '.join(map(_literal, listed))})"
+    return f"{name} IS NULL OR {condition}" if "" in present else condition
+
+
+def _literal(word: str) -> str:
+    """Text in SQL, with no letter that a shell would act on inside double quotes."""
+    quoted = "'{}'".format(word.replace("'", "''"))
+    return re.sub(r'["$`\\!]', lambda letter: f"'||char({ord(letter[0])})||'", quoted)
