@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import uuid
 import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
@@ -19,16 +18,12 @@ from streetdiff.atlases.description import make_probe
 from streetdiff.atlases.search import keys_of
 from streetdiff.cache import is_writable, key_of
 from streetdiff.errors import InputError
+from streetdiff.locks import locked
 from streetdiff.settings import Tiling
-from streetdiff.sources.raw import OPENSTREETMAP
+from streetdiff.sources.licences import street_credits
 
 _TILES_PER_CHUNK = 20_000
 _OF_AN_ENTRY = ("streets", "tile_figures", "windows")
-_OPENSTREETMAP_CREDIT = (
-    "© OpenStreetMap contributors, under the Open Database License 1.0 "
-    "(https://www.openstreetmap.org/copyright)."
-)
-_OTHER_CREDIT = "Streets from other sources keep the licence of their origin."
 
 
 def check_target(path: Path) -> None:
@@ -59,14 +54,12 @@ def write_atlas(
     table: dict[str, Any] = {"key": keys}
     table |= {column: [row[column] for row in rows] for column in rows[0]}
     chunks = list(_chunks(table["tiles"]))
-    kinds = {kind == OPENSTREETMAP for kind in table["kind"]}
-    credits = [_OPENSTREETMAP_CREDIT if is_osm else _OTHER_CREDIT for is_osm in sorted(kinds)[::-1]]
     has_streets = "streets" in arrays_of(0)
     manifest = {
         "format": members.FORMAT_NAME,
         "format_version": members.FORMAT_VERSION,
         "streetdiff_version": version("streetdiff"),
-        "credit": " ".join(credits),
+        "credit": " ".join(street_credits(table["kind"])),
         "tiling": asdict(tiling),
         "reading": dict(reading),
         "entries_by_chunk": [len(chunk) for chunk in chunks],
@@ -76,17 +69,19 @@ def write_atlas(
         streets = (arrays_of(row)["streets"] for row in range(len(rows)))
         manifest["streets_sha256"] = key_of([hashlib.sha256(s.data).hexdigest() for s in streets])
     path = path.resolve()  # through a link, not over it
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        with zipfile.ZipFile(draft, "w") as archive:
-            # First and not packed, so that the file's first bytes say what it is.
-            archive.writestr(_member(members.MANIFEST), json.dumps(manifest, indent=1))
-            for name, content in _contents(table, chunks, arrays_of):
-                archive.writestr(_member(name), content, zipfile.ZIP_DEFLATED)
-        check_target(path)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    # Under one name, so that the next run takes over the draft of a run that was killed.
+    draft = path.with_name(f".{path.name}.draft")
+    with locked(path.with_name(f".{path.name}.lock")):
+        try:
+            with zipfile.ZipFile(draft, "w") as archive:
+                # First and not packed, so that the file's first bytes say what it is.
+                archive.writestr(_member(members.MANIFEST), json.dumps(manifest, indent=1))
+                for name, content in _contents(table, chunks, arrays_of):
+                    archive.writestr(_member(name), content, zipfile.ZIP_DEFLATED)
+            check_target(path)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def _member(name: str) -> zipfile.ZipInfo:

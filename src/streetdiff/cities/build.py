@@ -104,6 +104,7 @@ def build_city(raw: RawStreets, area: Area | None, reading: Reading, tiling: Til
         tiling=tiling,
         precut=is_precut,
         notes=notes,
+        placeholders=raw.attributes.placeholders,
     )
     table = table.assign(**tile_properties(made.tiles))
     networks = PackedNetworks.of(network, found.cleaned, edge)

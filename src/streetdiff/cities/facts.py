@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
+from streetdiff.frozen import freeze_fields
 from streetdiff.settings import Tiling
 from streetdiff.tiles.values import AttributeUse
 
@@ -40,6 +41,10 @@ class Facts(Measures):
     network_file: str | None = None  # in a result's folder `networks`
     described_as: str | None = None  # of a city without streets: names the way it was described
     attribute_uses: Sequence[AttributeUse] = ()  # its streets' values that describe it
+    placeholders: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by attribute
+
+    def __post_init__(self) -> None:
+        freeze_fields(self)
 
     @property
     def predates_ground_rule(self) -> bool:

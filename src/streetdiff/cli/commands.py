@@ -19,11 +19,14 @@ from streetdiff.cli.options import (
     TESTS,
     with_options,
 )
+from streetdiff.cli.process import ready_to_work
+from streetdiff.cli.repeats import OnceEach
 from streetdiff.errors import InputError, check_choice
 from streetdiff.keywords import ExperimentName
 from streetdiff.settings import EXPERIMENTS
 
 app = typer.Typer(
+    cls=OnceEach,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -184,11 +187,18 @@ def experiment(
         partial(
             sd.experiment,
             cast(ExperimentName, name),
-            search=dict(map(_values_to_try, search or ())),
+            search=_settings_to_try(search or []),
         ),
         options,
         named,
     )
+
+
+def _settings_to_try(texts: list[str]) -> dict[str, list[float]]:
+    settings = dict(map(_values_to_try, texts))
+    if len(settings) < len(texts):
+        raise InputError("--try names a setting twice. List its values once, as in layers=2,3,4.")
+    return settings
 
 
 def _values_to_try(text: str) -> tuple[str, list[float]]:
@@ -220,16 +230,17 @@ def report(
     from streetdiff.cli.terminal import Terminal
     from streetdiff.progress import log
 
-    terminal, result = Terminal(bool(options["quiet"])), sd.open_result(folder)
-    if pair:
-        result = result.with_pair(*pair)
-    if options["indicators"] or options["group"]:
-        result = sd.relate(result, options["indicators"], group=options["group"] or ())
-    if brief:
-        path = result.save_brief((options["output"] or folder) / "brief.html")
-        log.info(f"Open {path}, and print it.")
-    else:
-        save_and_print(result, options["output"] or folder, terminal, report=True)
+    with ready_to_work(1 if brief else None):
+        terminal, result = Terminal(bool(options["quiet"])), sd.open_result(folder)
+        if pair:
+            result = result.with_pair(*pair)
+        if options["indicators"] or options["group"]:
+            result = sd.relate(result, options["indicators"], group=options["group"] or ())
+        if brief:
+            path = result.save_brief((options["output"] or folder) / "brief.html")
+            log.info(f"Open {path}, and print it.")
+        else:
+            save_and_print(result, options["output"] or folder, terminal, report=True)
 
 
 app.command()(fit.fit)
@@ -259,12 +270,15 @@ def contrast(
     """Does one pair differ more than another? Is one group more alike inside than another?"""
     if (group is None) == (not pair) or (pair and len(pair) != 4):
         raise InputError("Give either --pair A B --pair C D, or --group COLUMN G1 G2.")
-    result, chosen = sd.open_result(folder), cast(Literal["rate", "distance"] | None, measure)
-    if group:
-        print(result.contrast(group[1], group[2], group=group[0], measure=chosen, model=model))
-    else:
-        a, b, c, d = (label.strip() for label in pair or ())
-        print(result.contrast((a, b), (c, d), measure=chosen, model=model))
+    from streetdiff.results.result import open_result
+
+    with ready_to_work():
+        result, chosen = open_result(folder), cast(Literal["rate", "distance"] | None, measure)
+        if group:
+            print(result.contrast(group[1], group[2], group=group[0], measure=chosen, model=model))
+        else:
+            a, b, c, d = (label.strip() for label in pair or ())
+            print(result.contrast((a, b), (c, d), measure=chosen, model=model))
 
 
 @app.command()

@@ -12,7 +12,7 @@ from streetdiff.cli.process import take_over
 from streetdiff.errors import InputError, StreetdiffError, naming_flags
 
 _SOUTHERN_POINT = re.compile(r"-[\d.]+\s*,.*")
-_DAY = re.compile(r"\d{4}-?\d\d-?\d\d")
+_DAY = re.compile(r"\d{8}|\d+([-./ ])\w+\1\d+")
 
 
 def tidied(arguments: Sequence[str]) -> Iterator[str]:

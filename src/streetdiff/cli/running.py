@@ -6,8 +6,6 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from streetdiff import api
 from streetdiff.analysis.indicators.indicator_table import read_indicators
 from streetdiff.cache import is_writable
@@ -79,19 +77,18 @@ def _run_and_save(name: str, job: Callable[..., api.Result], options: dict[str, 
     output, report = options.pop("output"), not options.pop("no_report")
     output = output and output.expanduser()
     indicators, groups = options.pop("indicators", None), options.pop("group", None) or ()
-    table: pd.DataFrame | None = None if indicators is None else read_indicators(indicators)
+    if indicators is not None:
+        read_indicators(indicators)  # so that a bad table is refused before the work
     failure: Exception | None = None
     try:
         result = job(progress=terminal, **options)
     except api.IncompleteStudyError as error:
         result, failure = error.result, error
-    if table is not None or groups:
+    if indicators is not None or groups:
         try:
-            result = api.relate(result, table, group=groups)
+            result = api.relate(result, indicators, group=groups)
         except InputError as error:  # the rates are still worth saving
             failure = error if failure is None else InputError(f"{failure}\n{error}")
-    if len(result.labels) > MOST_CITIES:  # its report is drawn here, and needs their memory
-        dismiss_forked()
     folder = _folder_for(name, output, is_partial=failure is not None)
     try:
         save_and_print(result, folder, terminal, report)
@@ -103,6 +100,8 @@ def _run_and_save(name: str, job: Callable[..., api.Result], options: dict[str, 
 
 
 def save_and_print(result: api.Result, folder: Path, terminal: Terminal, report: bool) -> None:
+    if len(result.labels) > MOST_CITIES:  # its report is drawn here, and needs their memory
+        dismiss_forked()
     result.save(folder, report=report, progress=terminal)
     print_tables(summary_tables(result))
     log.info("\n".join(["", *findings(result), ""]))

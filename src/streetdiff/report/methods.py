@@ -12,6 +12,7 @@ from streetdiff.report.content import Column, Table
 from streetdiff.report.content.terms import MODELS
 from streetdiff.report.kinds import kind_of, relations
 from streetdiff.report.wording import counted, listed, without_commands
+from streetdiff.results.credits import credits_of
 from streetdiff.results.result import Result
 
 _DOI = "doi:10.1038/s41598-025-90839-x"
@@ -26,10 +27,6 @@ _ATTRIBUTE_KINDS = {
     "hierarchy": "ordered levels of road, and the levels that meet at junctions",
     "number": "numbers on a signed logarithmic scale",
     "category": "categories",
-}
-_CREDITS = {
-    "OpenStreetMap": "Map data © OpenStreetMap contributors, under the Open Database License.",
-    "Overture": "Map data © OpenStreetMap contributors and the Overture Maps Foundation (ODbL).",
 }
 
 
@@ -47,7 +44,11 @@ def method_paragraphs(result: Result) -> list[str]:
         *_attributes(result),
     ]
     further = [*_patterns(result), *kind.methods(result), *relations.methods(result)]
-    paragraphs = [[*_streets(result), *credits(result)], comparing, further]
+    paragraphs = [
+        [*_streets(result), *credits_of(result.record, result.tables)],
+        comparing,
+        further,
+    ]
     return [" ".join(sentences) for sentences in paragraphs if sentences]
 
 
@@ -61,11 +62,6 @@ def citation(result: Result) -> str:
         "and “Quantifying the non-isomorphism of global urban road networks using GNNs and graph "
         f"kernels”, Scientific Reports, {_DOI}."
     )
-
-
-def credits(result: Result) -> list[str]:
-    kinds = {facts.kind for facts in result.record.sources.values()}
-    return [credit for kind, credit in _CREDITS.items() if kind in kinds]
 
 
 def sources_table(result: Result) -> Table:

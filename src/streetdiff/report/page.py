@@ -15,7 +15,6 @@ from streetdiff.report.findings import findings
 from streetdiff.report.kinds import kind_of, relations
 from streetdiff.report.methods import (
     citation,
-    credits,
     method_paragraphs,
     short_methods,
     sources_table,
@@ -23,6 +22,7 @@ from streetdiff.report.methods import (
 from streetdiff.report.rendering.renderer import Renderer, macro, templates
 from streetdiff.report.summary import summary_tables
 from streetdiff.report.wording import counted, without_commands
+from streetdiff.results.credits import credits_of
 from streetdiff.results.result import Result
 
 _ASSETS = Path(__file__).with_name("assets")
@@ -99,7 +99,7 @@ def notebook_html(result: Result) -> str:
 
 def _render(template: str, result: Result, **parts: Any) -> str:
     shared = {"title": kind_of(result).title(result), "citation": citation(result)}
-    shared["credits"] = " ".join(credits(result))
+    shared["credits"] = " ".join(credits_of(result.record, result.tables))
     page = templates().get_template(f"{template}.html")
     return page.render(**shared, date=result.record.created[:10], **parts)
 

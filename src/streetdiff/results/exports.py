@@ -52,19 +52,26 @@ def with_shapes(table: pd.DataFrame) -> gpd.GeoDataFrame:
     return gpd.GeoDataFrame(table.drop(columns="geometry"), geometry=shapes, crs=4326)
 
 
-def write_geopackage(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
-    """A layer for each table, under its name and in this order."""
+def write_geopackage(tables: Mapping[str, pd.DataFrame], path: Path, credit: str) -> None:
+    """A layer for each table, under its name and in this order, with the credit in its metadata."""
     (name, first), *others = tables.items()
     content = io.BytesIO()  # GDAL's errors carry no errno, so Python does the writing
-    _write_layer(first, name, content)
+    _write_layer(first, name, content, credit)
     path.write_bytes(content.getbuffer())
     for name, table in others:
         try:
-            _write_layer(table, name, path)  # GDAL adds no layer to a file in memory
+            _write_layer(table, name, path, credit)  # GDAL adds no layer to a file in memory
         except (DataLayerError, DataSourceError) as error:
             raise OSError(f"Cannot add the layer {name} to {path.name}: {error}") from error
 
 
-def _write_layer(table: pd.DataFrame, name: str, file: Path | io.BytesIO) -> None:
+def _write_layer(table: pd.DataFrame, name: str, file: Path | io.BytesIO, credit: str) -> None:
     kind = None if "geometry" in table else "Polygon"
-    pyogrio.write_dataframe(with_shapes(table), file, name, "GPKG", geometry_type=kind)
+    pyogrio.write_dataframe(
+        with_shapes(table),
+        file,
+        name,
+        "GPKG",
+        geometry_type=kind,
+        layer_metadata={"COPYRIGHT": credit},
+    )

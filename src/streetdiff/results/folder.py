@@ -1,22 +1,24 @@
 """Replace a result folder's content all at once, and touch no file of the user's."""
 
+import filecmp
 import json
 import shutil
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from streetdiff.cache import is_writable
 from streetdiff.errors import InputError
+from streetdiff.locks import locked
 
-RUN = "run.json"
+RUN, CREDITS = "run.json", "CREDITS.txt"
 _READY, _DRAFT, _LOCK = ".streetdiff-ready", ".streetdiff-draft", ".streetdiff-lock"
+# In a draft that is ready: copies of the files that it replaces, and the mark of a failed save.
+_EARLIER, _UNDONE = ".earlier", ".undone"
 _SUBFOLDERS = ("tables", "figures")
 _USUAL_FILES = (
-    *(RUN, "rates.csv", "matrix.csv", "cities.csv", "report.html"),
+    *(RUN, CREDITS, "rates.csv", "matrix.csv", "cities.csv", "report.html"),
     *("tiles.gpkg", "streets.parquet", "scores.parquet"),
 )
 
@@ -69,21 +71,10 @@ def _check_room(folder: Path, names: Iterable[str]) -> None:
 
 
 @contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    with FileLock(path):
-        try:
-            yield
-        finally:
-            # Removed while it is held, so that a run that waits locks a new file.
-            with suppress(OSError):  # Windows removes it on release
-                path.unlink()
-
-
-@contextmanager
 def settled(folder: Path) -> Iterator[None]:
     """Keep other runs from saving meanwhile. A read-only folder is taken as it is."""
     can_change = holds_result(folder) and is_writable(folder)
-    with _locked(folder / _LOCK) if can_change else nullcontext():
+    with locked(folder / _LOCK) if can_change else nullcontext():
         _finish_save(folder)
         yield
 
@@ -111,29 +102,64 @@ def replace_content(folder: Path, write: Callable[[Path], dict[str, Any]]) -> No
     # and its parent may be closed to us, so its lock and draft lie inside it.
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with _locked(folder.with_name(f".{folder.name}{_LOCK}")):
+        with locked(folder.with_name(f".{folder.name}{_LOCK}")):
             if not folder.exists():
                 with _drafted(folder.with_name(f".{folder.name}{_DRAFT}"), write) as draft:
                     draft.rename(folder)
                 return
-    with _locked(folder / _LOCK):
+    with locked(folder / _LOCK):
         _finish_save(folder)
         with _drafted(folder / _DRAFT, write) as draft:
             _check_room(folder, files_in(draft))
+            for name in _listed_files(folder):
+                if (folder / name).is_file():
+                    _copy(folder / name, draft / _EARLIER / name)
             draft.rename(folder / _READY)
         _finish_save(folder)
 
 
+def _copy(file: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy2(file, target)
+
+
 def _finish_save(folder: Path) -> None:
-    """Move a finished draft into place. Cut short, this can always be run again."""
+    """Move a finished draft into place. Cut short, this can always be run again.
+
+    Where a file cannot be replaced, as on Windows while a program has it open, the earlier result
+    is put back.
+    """
     ready = folder / _READY
-    if (ready / RUN).exists():
-        for name in _listed_files(folder) - _listed_files(ready):
-            (folder / name).unlink(missing_ok=True)
-        for name in sorted(files_in(ready), key=lambda name: name == RUN):
-            (folder / name).parent.mkdir(exist_ok=True)
-            (ready / name).replace(folder / name)
+    if (ready / RUN).exists() and not (ready / _UNDONE).exists():
+        name = RUN
+        try:
+            for name in sorted(_listed_files(folder) - _listed_files(ready)):
+                (folder / name).unlink(missing_ok=True)
+            drafted = (name for name in files_in(ready) if not name.startswith(_EARLIER))
+            for name in sorted(drafted, key=lambda name: name == RUN):
+                (folder / name).parent.mkdir(exist_ok=True)
+                (ready / name).replace(folder / name)
+        except OSError as error:
+            (ready / _UNDONE).touch()
+            _finish_save(folder)
+            raise InputError(
+                f"Cannot replace {folder / name} ({error.strerror}), so the folder is as it was. "
+                "Close the file in any program that has it open, or choose another folder."
+            ) from None
+    elif (ready / RUN).exists():
+        _undo_save(folder)
+        (ready / RUN).unlink()
     shutil.rmtree(ready, ignore_errors=True)
+
+
+def _undo_save(folder: Path) -> None:
+    ready, earlier = folder / _READY, folder / _READY / _EARLIER
+    placed = {name for name in _listed_files(ready) if not (ready / name).exists()}
+    for name in placed - _listed_files(folder):
+        (folder / name).unlink(missing_ok=True)
+    for name in files_in(earlier):
+        if not (folder / name).is_file() or not filecmp.cmp(folder / name, earlier / name, False):
+            (earlier / name).replace(folder / name)
 
 
 def files_in(folder: Path) -> list[str]:

@@ -40,7 +40,8 @@ def group_column(places: pd.DataFrame, name: str) -> str:
 def group_names(cells: pd.Series) -> pd.Series:
     """The group of each city that has one. Spellings that differ only in case are one group."""
     text = cells.dropna().map(lambda cell: f"{cell:g}" if isinstance(cell, float) else str(cell))
-    is_named = [not is_blank(cell) or cell == "NA" for cell in text]  # NA is North America
+    # NA is North America, and "none" is the group of those that had no empire, say.
+    is_named = [not is_blank(cell) or cell == "NA" or cell.casefold() == "none" for cell in text]
     text = text[is_named].astype(object)
     return text.groupby(text.map(str.casefold)).transform("first").astype(object)
 

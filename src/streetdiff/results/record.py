@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from streetdiff.cache import key_of
 from streetdiff.cities.facts import Facts
+from streetdiff.frozen import freeze_fields
 from streetdiff.settings import Reading, Settings
 from streetdiff.tiles.properties import Property
 from streetdiff.tiles.values import AttributeUse, properties_with
@@ -27,6 +28,10 @@ class Record:
     subject: str = ""  # the city of `within` and `similar`
     experiment: str = ""
     pairs: Sequence[Sequence[str]] = ()  # that the user asked to see in the report
+    atlas_kinds: Sequence[str] = ()  # who mapped the entries of the atlas that it drew on
+
+    def __post_init__(self) -> None:
+        freeze_fields(self)
 
     @property
     def settings(self) -> Settings:

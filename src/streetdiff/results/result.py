@@ -1,11 +1,12 @@
 """The `Result` of a study."""
 
+import json
 import os
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 import geopandas as gpd
 import numpy as np
@@ -26,6 +27,7 @@ from streetdiff.progress import SILENT, Progress
 from streetdiff.results import storage
 from streetdiff.results.columnar import windows_in
 from streetdiff.results.contrast import MEASURES, Contrast, contrast_of
+from streetdiff.results.kinds import KINDS
 from streetdiff.results.places import members_of
 from streetdiff.results.record import Record
 from streetdiff.tiles.blocks import LEAST_TILES
@@ -33,6 +35,21 @@ from streetdiff.tiles.grid import sides_m
 
 # Columns of the tiles that each study makes afresh.
 _OF_THE_STUDY = ("block", "pattern", "grain", "place", "mean_score", "recognised", "unusualness")
+
+
+class AbsentPartError(InputError, AttributeError, KeyError):
+    """This kind of result has no such part. `hasattr` and `except KeyError` take it as theirs."""
+
+    __str__ = InputError.__str__  # KeyError's would put the message in quotes
+
+
+class _Tables(dict[str, pd.DataFrame]):
+    def __missing__(self, name: str) -> NoReturn:
+        makers = [
+            kind for kind, tables in KINDS.items() if name in (*tables.answers, *tables.details)
+        ]
+        remedy = f"Give a result of {makers[0]}." if makers else f"It has: {', '.join(self)}."
+        raise AbsentPartError(f"This result has no table {name!r}. {remedy}")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,12 +83,18 @@ class Result:
     @property
     def run(self) -> dict[str, Any]:
         """Settings, sources, notes and timings, as in run.json."""
-        return self.record.to_json()
+        run: dict[str, Any] = json.loads(json.dumps(self.record.to_json()))
+        return run
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        """Every table, by the name of its file in the result folder."""
-        return dict(self._contents.tables)
+        """Every table, by the name of its file in the result folder. Each is a copy."""
+        # Pandas copies the cells only if they are written to.
+        return _Tables({name: t.copy(deep=False) for name, t in self._contents.tables.items()})
+
+    def _table(self, name: str) -> pd.DataFrame:
+        self._check_has(name, self._contents.tables)
+        return self._contents.tables[name].copy(deep=False)
 
     @property
     def labels(self) -> list[str]:
@@ -86,18 +109,17 @@ class Result:
     @property
     def cities(self) -> pd.DataFrame:
         """A row per city: its tiles, its indicators and, with rates, its mean rate."""
-        return self.tables["cities"]
+        return self._table("cities")
 
     @property
     def tiles(self) -> gpd.GeoDataFrame:
         """A row per tile: its outline, place, pattern, properties and any mean score."""
-        return with_outlines(self.tables["tiles"])
+        return with_outlines(self._table("tiles"))
 
     @property
     def rates(self) -> pd.DataFrame:
         """A row per pair and model: the rate, from `low` to `high` at 95%, and the distance."""
-        self._check_has("rates", self.tables)
-        return self.tables["rates"]
+        return self._table("rates")
 
     @property
     def likeness_matrix(self) -> pd.DataFrame:
@@ -108,13 +130,15 @@ class Result:
     def _check_has(self, name: str, held: Iterable[str]) -> None:
         if name not in held:
             if self.record.command in ("within", "change") and "rates" not in self.tables:
-                raise InputError(
+                raise AbsentPartError(
                     f"This result has no {name}: they need two places of {LEAST_TILES} tiles each. "
                     "Take more ground, or smaller tiles."
                 )
             if self.record.options.get("distance_only"):
-                raise InputError(f"A result of --distance-only has no {name}. Drop that option.")
-            raise InputError(f"A result of {self.record.command} has no {name}. Use compare.")
+                raise AbsentPartError(
+                    f"A result of --distance-only has no {name}. Drop that option."
+                )
+            raise AbsentPartError(f"A result of {self.record.command} has no {name}. Use compare.")
 
     @cached_property
     def main_model(self) -> str:
@@ -148,7 +172,9 @@ class Result:
     def distances(self) -> pd.DataFrame:
         """The distances, with a row and a column per city."""
         if "distance" not in self.rates:
-            raise InputError("A result of format 1 has no distances. Run it again from its folder.")
+            raise AbsentPartError(
+                "A result of format 1 has no distances. Run it again from its folder."
+            )
         rates = self.rates[self.rates["model"] == self.main_model]
         return rate_matrix(rates, self.labels, "distance")
 
@@ -277,8 +303,8 @@ class Result:
         Example:
             >>> tiles = result.rows_of("tiles", "Auckland")
         """
-        check_choice("table", table, [name for name, rows in self.tables.items() if "city" in rows])
-        rows = self.tables[table].take(self._rows_by_city[table].get(city, []))
+        check_choice("table", table, self._rows_by_city)
+        rows = self._contents.tables[table].take(self._rows_by_city[table].get(city, []))
         return rows.drop(columns="city").reset_index(drop=True)
 
     @cached_property

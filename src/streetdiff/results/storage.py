@@ -15,6 +15,7 @@ from streetdiff.errors import InputError
 from streetdiff.network.packed import PackedNetworks
 from streetdiff.results import folder as folders
 from streetdiff.results.columnar import CityParquet, Unsaved
+from streetdiff.results.credits import credits_of
 from streetdiff.results.exports import write_csv, write_geopackage
 from streetdiff.results.keeping import check_nothing_lost, keep_edits
 from streetdiff.results.kinds import GEOPACKAGE_OF, layers_of
@@ -95,10 +96,12 @@ def _write_data(contents: Contents, folder: Path) -> None:
 
 def _export(contents: Contents, folder: Path) -> None:
     tables = contents.tables
+    credits = credits_of(contents.record, tables)
+    (folder / folders.CREDITS).write_text("".join(f"{line}\n" for line in credits), "utf-8")
     for file, name in {file: name for name, file in export_names(tables).items()}.items():
         if name in GEOPACKAGE_OF:
             layers = {layer: tables[layer] for layer in layers_of(file) if layer in tables}
-            write_geopackage(layers, folder / file)
+            write_geopackage(layers, folder / file, " ".join(credits))
         else:
             write_csv(tables[name], folder / file)
     if (rates := contents.tables.get("rates")) is not None:

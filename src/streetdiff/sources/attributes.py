@@ -1,7 +1,7 @@
 """The table of values that follows each street: its class, its name, and the user's columns."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -32,6 +32,8 @@ class Attributes(Mapping[str, Array]):
     Attributes:
         columns: For each name, the numbers, or the position of each street's text in `texts`.
         texts: For each name that holds text, its different values in order of `precedence`.
+        placeholders: For each name, what its source wrote for a missing value, such as "-9999".
+            Only a table that has just been read has them.
 
     Example:
         >>> attributes = Attributes.of({"highway": np.array(["primary", ""])})
@@ -41,6 +43,7 @@ class Attributes(Mapping[str, Array]):
 
     columns: Mapping[str, Array] = field(default_factory=dict)
     texts: Mapping[str, Array] = field(default_factory=dict)
+    placeholders: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, values: Mapping[str, Array]) -> Self:
@@ -70,7 +73,7 @@ class Attributes(Mapping[str, Array]):
 
     def take(self, rows: Array) -> "Attributes":
         """The values of these streets, given by number or by a mask."""
-        return Attributes({name: column[rows] for name, column in self.columns.items()}, self.texts)
+        return replace(self, columns={name: column[rows] for name, column in self.columns.items()})
 
     def blend(self, source: Array, target: Array, length_m: Array, size: int) -> "Attributes":
         """The values of `size` new streets that are made of pieces of these.

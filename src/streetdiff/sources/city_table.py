@@ -1,5 +1,8 @@
 """Cities from the user's table, or from the paper's list."""
 
+import glob
+import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +15,7 @@ from streetdiff.errors import InputError
 from streetdiff.geometry.earth import great_circle_m
 from streetdiff.progress import log
 from streetdiff.settings import Reading
+from streetdiff.sources import files
 from streetdiff.sources.atlas_names import AtlasName, atlas_name
 from streetdiff.sources.garbled_names import check_spelling
 from streetdiff.sources.place_columns import (
@@ -34,6 +38,7 @@ from streetdiff.sources.request import (
 from streetdiff.tables import column_called, is_blank, read_table, table_from_frame
 
 GAWC30 = Path(__file__).parents[1] / "data" / "gawc30.csv"
+ATLAS_FILE = "atlas"  # in the `attrs` of a list of entries that are not the packaged ones
 NAME_COLUMNS = ("name", "city", "city_name")
 _OPTIONS = ("boundary", "date", "crs", "layer", "where", "direction_column")
 ALIASES = (
@@ -41,6 +46,8 @@ ALIASES = (
     | {"latitude": "lat", "longitude": "lon", "lng": "lon", "long": "lon"}
     | {"file": "file", "path": "file"}
 )
+_OF_AN_ATLAS = {"key", "title", "country", "continent"}  # the columns of `streetdiff.atlas()`
+_PLAIN_PATH = re.compile(r"(?:[~.]{0,2}|\w:|[\w-]+)(?:[/\\][\w.-]+)+[/\\]?")
 _FAR_KM = 30
 _NOWHERE_KM = 300
 
@@ -65,6 +72,7 @@ def read_city_frame(
 ) -> list[Request]:
     """The cities of a pandas table with the columns of a `--cities` file, or names as its index."""
     check_city_count(len(frame), most)
+    reading = replace(reading, atlas=frame.attrs.get(ATLAS_FILE) or reading.atlas)
     if not column_called(frame.columns, NAME_COLUMNS):
         if not pd.api.types.is_string_dtype(frame.index):
             raise InputError("The table has no column called name or city. Add one.")
@@ -74,7 +82,11 @@ def read_city_frame(
 
 def _requests(table: pd.DataFrame, where: object, folder: Path, reading: Reading) -> list[Request]:
     table = table.rename(columns={column_called(table.columns, NAME_COLUMNS): "name"})
-    if "file" not in table:
+    if set(table) >= _OF_AN_ATLAS:
+        table = table[["country", "continent"]].assign(name="atlas:" + table["key"])
+    elif "file" not in table and any(
+        _may_name_streets(cell, folder) for cell in table.get("source", ())
+    ):
         table = table.rename(columns={"source": "file"})
     if table.empty:
         raise InputError(f"{where} lists no cities. Add a row for each.")
@@ -118,6 +130,22 @@ def _request(
         place = _looked_up(row)
     attributes = {key: cell for key, cell in row.items() if key not in ("name", "file", *_OPTIONS)}
     return Request(checked_label(label), source, place, replace(reading, **options), attributes)
+
+
+def _may_name_streets(cell: str, folder: Path) -> bool:
+    """Whether a cell of the column `source` is meant as a file, even a missing one.
+
+    Other cells cite where the user's figures come from, perhaps by an address or a DOI.
+    """
+    if is_blank(cell):
+        return False
+    is_acronyms = cell.isupper()  # such as UN/DESA
+    is_path = files.stem(cell) != cell or (_PLAIN_PATH.fullmatch(cell) and not is_acronyms)
+    is_named = cell.lower().startswith(("atlas:", "sample:"))
+    with suppress(OSError, ValueError):  # a citation can be too long for a path
+        beside = [folder / cell, *folder.glob(f"{glob.escape(Path(cell).name)}.*")]
+        is_path = is_path or any(map(files.holds_streets, beside))
+    return bool(is_path or is_named)
 
 
 def _street_file(text: str, folder: Path) -> Path:

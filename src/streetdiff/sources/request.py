@@ -20,6 +20,11 @@ from streetdiff.sources.where import is_about
 
 _NUMBER = r"\s*([-+−]?\d+(?:\.\d*)?)°?\s*"
 _POINT = re.compile(f"{_NUMBER},{_NUMBER}")
+_COMMONPLACE = re.compile(
+    r"(street|road|highway)?(s|(cent(er|re))?lines?|networks?|segments?|links?|map)|street|road"
+    r"|highway|cent(er|re)|edges?|graph|data|export|output|layer|untitled|download|osm|gis|free"
+    r"|drive|\d|calles|ejes|viario|vias|ruas|rues|routes|voirie|troncon|de|strassen|strade|wegen"
+)
 _FILE_LIKE = re.compile(r"[/\\]|^[~.]|\.[a-z0-9]{2,10}$")
 
 
@@ -31,6 +36,7 @@ class Request:
     reading: Reading
     attributes: Mapping[str, str] = field(default_factory=dict)
     entry: EntryGround | None = None
+    stand_in_label: str | None = None  # a file's name that says nothing, such as "centerlines"
 
 
 def parse_city(city: Any, reading: Reading, label: str | None = None) -> Request:
@@ -51,7 +57,15 @@ def parse_city(city: Any, reading: Reading, label: str | None = None) -> Request
         source, place, default = None, city, city.name
     else:
         source, default = city, "City"
-    return Request(checked_label(label or default), source, place, reading)
+    request = Request(checked_label(label or default), source, place, reading)
+    if label is None and isinstance(source, Path) and _says_nothing(default):
+        return replace(request, stand_in_label=request.label)
+    return request
+
+
+def _says_nothing(name: str) -> bool:
+    words = gazetteer.fold(re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", name)).split()
+    return all(map(_COMMONPLACE.fullmatch, words)) and not all(map(str.isdecimal, words))
 
 
 def with_fitting_where(requests: Sequence[Request]) -> list[Request]:

@@ -15,15 +15,16 @@ from urllib.parse import urlsplit
 import httpx
 import numpy as np
 import tenacity
-from filelock import FileLock
 
 from streetdiff import cache
 from streetdiff.errors import InputError, ServiceError
+from streetdiff.locks import locked
 from streetdiff.progress import log
 
 _ATTEMPTS = 3  # Overpass refuses a fourth identical query
 _LONGEST_WAIT_S = 300
-_WAIT_AFTER_429_S = 30  # the operators' rule
+_PAUSE_AFTER_REFUSAL_S = 30  # the operators' rule, for these replies
+_REFUSALS = {429: "too many requests from this address", 406: "the request was not accepted"}
 _MOST_REDIRECTS = 5
 
 
@@ -62,7 +63,7 @@ class Service:
         key = cache.key_of(self.url, fields)
         cache.cache_folder().mkdir(parents=True, exist_ok=True)
         # The lock also holds back other runs that share this cache.
-        with FileLock(cache.cache_folder() / f"{self.name.lower()}.lock"):
+        with locked(cache.cache_folder() / f"{self.name.lower()}.lock"):
             if stored := cache.fetch("downloads", key):
                 reply = json.loads(gzip.decompress(stored["reply"].tobytes()))
                 if self.is_final(reply):
@@ -79,11 +80,11 @@ class Service:
         return cache.key_of("quiet until", self.url)
 
     def _wait_if_told_to(self) -> None:
-        """A 429 holds for the next city and the next run too, so its end is in the cache."""
+        """A refusal holds for the next city and the next run too, so its end is in the cache."""
         if quiet := cache.fetch("downloads", self._quiet_key):
             seconds = min(float(quiet["until"]) - time.time(), _LONGEST_WAIT_S)
             if seconds > 0:
-                log.warning(f"{self.name} has had too many requests. Waiting {seconds:.0f} s.")
+                log.warning(f"{self.name} asked for a pause. Waiting {seconds:.0f} s.")
                 time.sleep(seconds)
 
     def _request_with_retries(self, fields: dict[str, str]) -> tuple[Any, bytes]:
@@ -143,11 +144,11 @@ class Service:
         if response.is_success:
             with suppress(ValueError):
                 return response.json()
-        if status == 429:
+        if status in _REFUSALS:
             asked = response.headers.get("Retry-After", "")
-            wait_s = max(_WAIT_AFTER_429_S, int(asked) if asked.isdecimal() else 0)
+            wait_s = max(_PAUSE_AFTER_REFUSAL_S, int(asked) if asked.isdecimal() else 0)
             cache.store("downloads", self._quiet_key, {"until": np.array(time.time() + wait_s)})
-            raise TransientError("too many requests from this address (429)", wait_s)
+            raise TransientError(f"{_REFUSALS[status]} ({status})", wait_s)
         words = _words(response)
         self.check_page(words)
         if status >= 500:

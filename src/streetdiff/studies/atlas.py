@@ -1,13 +1,14 @@
 """List an atlas's entries, and build an atlas."""
 
 import os
+import pickle
 import tempfile
 from collections.abc import Iterator, Mapping
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any, Unpack
 
-import numpy as np
 import pandas as pd
 
 from streetdiff import cache, limits
@@ -25,6 +26,7 @@ from streetdiff.evaluation.cluster import run_tasks_on_cluster
 from streetdiff.keywords import CityOptions, FilePath
 from streetdiff.progress import SILENT, Progress, log
 from streetdiff.settings import Reading
+from streetdiff.sources.city_table import ATLAS_FILE
 from streetdiff.sources.request import Request
 from streetdiff.studies.setup.entries import Entry
 from streetdiff.studies.setup.inputs import CitiesLike
@@ -60,6 +62,8 @@ def atlas(text: str | None = None, *, atlas: FilePath | None = None) -> pd.DataF
             raise InputError(f"No entry matches {text!r}. {suggestions(entries, text)}")
         entries = entries[is_match].reset_index(drop=True)
     entries.attrs["credit"] = opened.credit
+    if atlas is not None:
+        entries.attrs[ATLAS_FILE] = os.fspath(Path(atlas).expanduser().absolute())
     return entries
 
 
@@ -89,7 +93,8 @@ def build_atlas(
         The entries, as `atlas` gives them.
 
     Raises:
-        InputError: An option cannot be used, or some cities failed. The rest are then in the file.
+        InputError: An option cannot be used, or some cities failed. The rest are then in the file
+            or, if that was already there, beside it in one such as "mine-partial.atlas".
 
     Example:
         >>> sd.build_atlas(["sample:auckland"], "mine.atlas")["key"].tolist()
@@ -111,7 +116,9 @@ def build_atlas(
     )
     _check_entries(study)
     rows: dict[int, dict[str, Any]] = {}
-    with tempfile.TemporaryDirectory(prefix=".streetdiff-", dir=path.parent) as spool:
+    spooled: dict[int, tuple[int, int]] = {}  # where each entry's arrays start, and their size
+    # A file without a name, which the system removes even if the run is killed.
+    with tempfile.TemporaryFile(dir=path.parent) as spool:
         for number, outcome in _made_entries(study, scheduler, figures_only):
             entry = study.entries[number]
             try:
@@ -124,20 +131,29 @@ def build_atlas(
                 study.failures[entry.label] = error.with_traceback(None)
                 log.warning(f"{entry.label} is left out. {error}")
                 continue
-            np.savez(Path(spool, f"{number}.npz"), allow_pickle=False, **outcome.arrays)
+            spooled[number] = spool.tell(), spool.write(pickle.dumps(outcome.arrays))
         if not rows:
             study.fail()
         numbers = sorted(rows)
 
         def arrays_of(row: int) -> dict[str, Array]:
-            with np.load(Path(spool, f"{numbers[row]}.npz")) as stored:
-                return dict(stored)
+            start, size = spooled[numbers[row]]
+            spool.seek(start)
+            return dict(pickle.loads(spool.read(size)))
 
+        if study.failures and path.exists():
+            path = _beside(path)
         in_order = [rows[number] for number in numbers]
         write_atlas(path, in_order, arrays_of, study.settings.tiling, _common_reading(study))
     if study.failures:
         raise InputError(_account_of(study.failures, len(rows), path))
     return atlas(atlas=path)
+
+
+def _beside(path: Path) -> Path:
+    """A free name for the atlas of a run that failed in part: it must not replace a whole one."""
+    stems = (f"{path.stem}-partial" + (f"-{n}" if n > 1 else "") for n in count(1))
+    return next(other for other in map(path.with_stem, stems) if not other.exists())
 
 
 def _cells_of(entry: Entry) -> Mapping[str, str]:

@@ -13,6 +13,7 @@ from streetdiff.keywords import StudyOptions
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
+from streetdiff.settings import checked_day
 from streetdiff.sources.request import Request
 from streetdiff.studies.assembly.change import change_tables
 from streetdiff.studies.assembly.cities import Draft, all_pairs
@@ -64,9 +65,11 @@ def change(
         )
     if dates is not None and (isinstance(dates, str) or np.ndim(dates) != 1 or len(dates) < 2):
         raise InputError(f"--dates must be two days or more, not {dates!r:.80}.")
-    days = None if dates is None else list(dates)
-    if days and len(days) > 2 and sorted(days, key=str) != days:
-        raise InputError("--dates must run from the earliest to the latest. Sort them.")
+    days = None if dates is None else [checked_day(str(day)) for day in dates]
+    if days and sorted(set(days)) != days:
+        raise InputError(
+            f"--dates must run from the earliest to the latest, not {', '.join(days)}. Sort them."
+        )
     cities = [before] * len(days or ()) if after is None else [before, after, *later]
     arrange = partial(_at_each_time, count=len(cities), dates=days)
     study = Study(
@@ -156,8 +159,7 @@ def _at_each_time(entries: list[Entry], count: int, dates: list[str] | None) -> 
             if reading.area == "urban" or (entry.place is None and (reading.size or reading.area)):
                 raise InputError("That area would differ between the dates. Use --boundary FILE.")
             area = reading.area or ("square" if entry.place else None)
-            entry = replace(
-                entry, reading=replace(reading, area=area, date=time if dates else reading.date)
-            )
+            reading = replace(reading, area=area, date=time if dates else reading.date)
+            entry = replace(entry, reading=reading, stand_in_label=None)  # all are of one town
         found.append(replace(entry, label=f"{entry.label} {time}") if is_one_label else entry)
     return found

@@ -33,7 +33,8 @@ def relate(
 
     Args:
         result: Of `compare` or `within`, with a rate for every pair.
-        indicators: A table with a row per place, or its path. Each column of numbers is tested.
+        indicators: A table with a row per place, or the path of one or of a GIS file. Each column
+            of numbers is tested.
         group: Columns whose groups are tested for lower rates within than between. They belong
             to `indicators`, to the table given last if there is none, or to the table of cities.
 
@@ -61,7 +62,8 @@ def relate(
     stale = _TABLES if indicators is not None else ("group_tests", "group_means")
     tables = {}
     if indicators is not None:
-        given, tables["unmatched"] = matched(read_indicators(indicators), result.labels, places)
+        table = read_indicators(indicators, result.labels)
+        given, tables["unmatched"] = matched(table, result.labels, places)
         tables["indicator_columns"] = given.reset_index(drop=True)  # a row per label
     else:
         given = saved_indicators(result.record, result.tables)

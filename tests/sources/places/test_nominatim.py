@@ -1,9 +1,8 @@
 import json
-import os
-from pathlib import Path
 
 import pytest
 import shapely
+from made_up import SHARED
 
 import streetdiff as sd
 from streetdiff.sources.places.gazetteer import Place, find_place
@@ -11,7 +10,7 @@ from streetdiff.sources.places.nominatim import admin_boundary
 from streetdiff.sources.service import Service
 
 TOWN = Place("Ayton", 0.5, 0.5)
-RECORDED = Path(os.environ.get("STREETDIFF_SHARED", "shared")) / "data/files/nominatim"
+RECORDED = SHARED / "nominatim"
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,15 @@ import pandas as pd
 
 from streetdiff.analysis.indicators import statistics_offices
 from streetdiff.analysis.indicators.name_matching import partners
+from streetdiff.cities.districts.names import district_names, naming_column
 from streetdiff.errors import InputError, some_of
 from streetdiff.progress import log
+from streetdiff.sources.boundary import split_layer
 from streetdiff.sources.city_table import ALIASES, NAME_COLUMNS
+from streetdiff.sources.formats.drivers import driver_of
+from streetdiff.sources.formats.layers import read_attribute_table
+from streetdiff.sources.formats.parquet import is_parquet
+from streetdiff.sources.formats.staging import is_archive
 from streetdiff.sources.garbled_names import check_spelling
 from streetdiff.sources.place_columns import HEMISPHERES, axis_columns, described, told_apart
 from streetdiff.tables import (
@@ -27,12 +34,18 @@ from streetdiff.tables import (
 
 _KEYS = (*NAME_COLUMNS, "district", "place", "label", *statistics_offices.NAME_COLUMNS)
 _IDENTIFIER = re.compile(r"(.*_)?(id|geoid|code|fips)")
+_GIS_COLUMN = re.compile(r"o?fid|gid|objectid.*|shape_(st)?_?(area|len).*")
 _NAMES_SHOWN = 20
 
 
-def read_indicators(source: Any) -> pd.DataFrame:
-    """A file or a pandas table, indexed by name, with numbers as floats and all else as text."""
+def read_indicators(source: Any, labels: Collection[str] = ()) -> pd.DataFrame:
+    """A file or a pandas table, indexed by name, with numbers as floats and all else as text.
+
+    Of a GIS file's columns, the one that holds the most of these `labels` gives the names.
+    """
     where: object = "The indicators"
+    if isinstance(source, str | os.PathLike) and _is_gis_file(split_layer(source)[0]):
+        where, source = source, _named_rows(read_attribute_table(*split_layer(source)), labels)
     if isinstance(source, str | os.PathLike):
         table, where = read_table(Path(source).expanduser(), _KEYS, ALIASES), source
         check_spelling(table, where)
@@ -51,6 +64,25 @@ def read_indicators(source: Any) -> pd.DataFrame:
         twice = named.index[named.index.duplicated()][0]
         raise InputError(f"{where} has two rows for {twice!r}. Keep one for each place.")
     return named
+
+
+def _is_gis_file(path: Path) -> bool:
+    if not path.exists() or path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
+        return False
+    return is_parquet(path) or is_archive(path) or driver_of(path) is not None
+
+
+def _named_rows(table: pd.DataFrame, labels: Collection[str]) -> pd.DataFrame:
+    """With `name` as districts get theirs, and without what a GIS adds to every layer."""
+    hits = {name: table[name].convert_dtypes().astype(str).isin(labels).sum() for name in table}
+    column = max(hits, key=hits.__getitem__) if any(hits.values()) else naming_column(table)
+    unwanted = [
+        name
+        for name in table
+        if name == column or heading(name) == "name" or _GIS_COLUMN.fullmatch(heading(name))
+    ]
+    named = table.drop(columns=unwanted).assign(name=district_names(table, column))
+    return named.drop_duplicates()  # a district may be drawn in several rows
 
 
 def _is_named_by_index(frame: pd.DataFrame) -> bool:

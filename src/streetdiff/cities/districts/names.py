@@ -22,16 +22,21 @@ def district_names(table: pd.DataFrame, column: str | None) -> list[str]:
     if column is not None and column not in table:
         known = ", ".join(map(str, table.columns)) or "none"
         raise InputError(f"The districts have no column {column!r}. Their columns: {known}.")
-    column = column or _naming_column(table)
+    column = column or naming_column(table)
     cells = pd.Series(None, table.index) if column is None else table[column].convert_dtypes()
-    return [
-        f"District {row}" if pd.isna(cell) or not str(cell).strip() else checked_label(cell)
-        for row, cell in enumerate(cells, 1)
+    names = [
+        "" if pd.isna(cell) or not str(cell).strip() else checked_label(cell) for cell in cells
     ]
+    taken = {fold(name) for name in names}
+    return [name or _spare_name(f"District {row}", taken) for row, name in enumerate(names, 1)]
 
 
-def _naming_column(table: pd.DataFrame) -> str | None:
-    """Words come before codes, and a heading that means "name" before any other."""
+def _spare_name(name: str, taken: set[str]) -> str:
+    return _spare_name(f"{name} (unnamed)", taken) if fold(name) in taken else name
+
+
+def naming_column(table: pd.DataFrame) -> str | None:
+    """The column that best names the rows: words before codes, and "name" before other headings."""
     texts = table.select_dtypes(["str", "object", "category"]).astype("str")
     words = [name for name, cells in texts.items() if _are_words(cells) and cells.nunique() > 1]
     named = [name for name in words if _NAME_HEADING.search(fold(str(name)))]

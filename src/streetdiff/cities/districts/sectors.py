@@ -6,6 +6,7 @@ from scipy.spatial import KDTree
 
 from streetdiff.arrays import Array, norm
 from streetdiff.cities.city import City
+from streetdiff.cities.town import town_of
 from streetdiff.geometry.earth import (
     great_circle_m,
     metres_per_degree,
@@ -14,11 +15,9 @@ from streetdiff.geometry.earth import (
     on_sphere_m,
     unwrap,
 )
-from streetdiff.sources.places import gazetteer
 
 _SECTORS = ("North", "East", "South", "West")
 _CENTRE_SHARE = 0.2  # of the tiles
-_ON_ITS_STREETS_M = 1_000
 _DENSITY_RADIUS_M = 1_500
 _AS_DENSE = 0.9  # of the peak: in an even grid the peak itself is chance
 
@@ -65,13 +64,11 @@ def sectors_note(city: City) -> str:
 
 
 def centre_of(city: City) -> tuple[Array, str]:
-    """The place asked for, a town of the city's name among its streets, or its densest ground."""
+    """The place asked for, the town that is known among its streets, or its densest ground."""
     if city.request and city.request.place:
         return city.request.place.point, "the place asked for"
-    ground = city.points if city.has_streets else city.centres
-    for point in gazetteer.points_named(city.label):
-        if great_circle_m(ground, point).min() <= _ON_ITS_STREETS_M:
-            return point, "the town of that name, in GeoNames"
+    if town := town_of(city):
+        return town.point, f"the centre of {town.name}, in GeoNames"
     return _densest_ground(city), "where the junctions are densest"
 
 

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from streetdiff.arrays import Array
 from streetdiff.geometry.earth import bearing_deg, great_circle_m, on_sphere_m
-from streetdiff.sources.places.towns import TOWN, listed
+from streetdiff.sources.places.towns import TOWN, Place, by_prominence, listed
 
 _IN_THE_PLACE_KM = 1
 _DIRECTIONS = np.array(
@@ -40,6 +40,12 @@ def places_near(point: Array, radius_m: float) -> pd.DataFrame:
     rows = np.array(tree.query_ball_point(on_sphere_m(point[None])[0], radius_m), np.int64)
     places = names.take(rows).assign(lon=towns[rows, 0], lat=towns[rows, 1])
     return places.sort_values(["population", "name"], ascending=[False, True])
+
+
+def towns_near(point: Array, radius_m: float, least_population: float) -> list[Place]:
+    """The places within that reach that have so many people, the best known first."""
+    rows = listed(TOWN).loc[places_near(point, radius_m).index]
+    return by_prominence(rows[rows["population"] >= least_population])
 
 
 def place_names(points: Array) -> Array:

@@ -92,14 +92,19 @@ def _namesakes(name: str) -> pd.DataFrame:
     return listed(TOWN).take(found["town"].to_numpy()).sort_values("country", kind="stable")
 
 
+def by_prominence(rows: pd.DataFrame) -> list[Place]:
+    """The places of these rows of a list, the best known first."""
+    # A district or suburb can be listed with more people than its city, but has fewer names.
+    prominence = rows["population"] * np.sqrt(1.0 + rows["other_names"])
+    return places_of(rows.iloc[np.argsort(-prominence.to_numpy(), kind="stable")])
+
+
 def cities_of(country: str, least_population: int) -> list[Place]:
     """A country's cities, largest first, without the districts and suburbs of others."""
     table = listed(CITY if least_population >= CITY else TOWN)
     is_large = table["population"] >= least_population
     candidates = table[(table["country"] == country) & is_large & ~table["is_section"]]
-    # A district or suburb can be listed with more people than its city, but has fewer names.
-    prominence = candidates["population"] * np.sqrt(1.0 + candidates["other_names"])
-    places = places_of(candidates.iloc[np.argsort(-prominence.to_numpy(), kind="stable")])
+    places = by_prominence(candidates)
     points = np.array([place.point for place in places])
     populations = np.array([place.population for place in places])
     regions = np.array([place.region for place in places])

@@ -175,9 +175,7 @@ def is_unknown_word(text: pd.Series) -> Array:
 def is_unknown_class(highway: pd.Series) -> Array:
     """Whether each cell is filled, and lists none of OpenStreetMap's classes."""
     cells = highway.unique().tolist()
-    unknown = [
-        cell for cell in cells if cell and OSM_CLASSES.isdisjoint(re.split("[|;]", cell))
-    ]
+    unknown = [cell for cell in cells if cell and OSM_CLASSES.isdisjoint(re.split("[|;]", cell))]
     return np.asarray(highway.isin(unknown))
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
@@ -18,6 +19,15 @@ _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)( ?mph)?")
 _KM_PER_MILE = 1.609344
 _LEAST_NUMBER_SHARE = 0.9
 _MOST_LISTED = 40
+_WORD_FOR_MISSING = re.compile(
+    r"#?n[/.]?a\.?|n/?d|null|nan|unk(nown)?|undefined|unspecified|missing|no data|nodata|tbd|\W+"
+    r"|not (known|available|applicable|recorded|specified)|inconnue?|non renseignée?|unbekannt"
+    r"|desconocid[oa]|desconhecid[oa]|sin dato|onbekend|<null>",
+    re.IGNORECASE,
+)
+_ALL_NINES = [float("9" * digits) for digits in range(2, 10)]
+_NEVER_ZERO = re.compile(r"(max_?)?speed\w*|lanes|width", re.IGNORECASE)
+_BEYOND_ANY_MEASURE = 1e30  # a raster's "no data" is the end of its type's range
 
 
 def number_in(text: str) -> float:
@@ -49,17 +59,21 @@ def attributes_of(
     A class or name that no street has is left out, unless it was `asked` for.
     A column is numbers if nine in ten of its filled cells are. With `has_lists`, a cell `a|b` is
     an edge merged from ways of unknown lengths: it gets their mean, or their first by precedence.
+    In any other column than those two, placeholders such as -9999 and "unknown" count as missing.
     """
     values: dict[str, Array] = {}
-    notes = []
+    placeholders, notes = {}, []
     for name, column in cells.items():
         codes, distinct = pd.factorize(column)
-        texts = distinct.tolist()
         is_listed = has_lists or name == "highway"
-        parts = [text.split(LIST_SEPARATOR) for text in texts] if is_listed else None
+        parts = [text.split(LIST_SEPARATOR) if is_listed else [text] for text in distinct.tolist()]
         if name not in STANDARD:
-            numbers = np.array([_mean(cell) for cell in parts or zip(texts)], float)[codes]
-            is_filled = (column != "").to_numpy(bool)
+            if found := _placeholders(name, {part for cell in parts for part in cell}):
+                parts = [[part for part in cell if part not in found] or [""] for cell in parts]
+                placeholders[name] = found
+                notes.append(f"In {name!r}, {', '.join(map(repr, found))} counts as missing.")
+            numbers = np.array([_mean(cell) for cell in parts], float)[codes]
+            is_filled = np.array([any(cell) for cell in parts], bool)[codes]
             is_unread = is_filled & np.isnan(numbers)
             if (~np.isnan(numbers)).sum() >= _LEAST_NUMBER_SHARE * is_filled.sum():
                 values[name] = numbers
@@ -69,10 +83,27 @@ def attributes_of(
                         f"{column[is_unread].iloc[0]!r}, are not numbers and count as missing."
                     )
                 continue
-        chosen = texts if parts is None else [min(cell, key=precedence) for cell in parts]
+        chosen = [cell[0] if len(cell) == 1 else min(cell, key=precedence) for cell in parts]
         if any(chosen) or name in asked:
             values[name] = np.array(chosen, object)[codes]
-    return Attributes.of(values), tuple(notes)
+    return replace(Attributes.of(values), placeholders=placeholders), tuple(notes)
+
+
+def _placeholders(name: str, texts: Collection[str]) -> list[str]:
+    """Those of a column's different cells that stand for a missing value.
+
+    A number of nines does if it lies far from all the others, or alone is below zero.
+    """
+    found = [text for text in texts if _WORD_FOR_MISSING.fullmatch(text)]
+    numbers = pd.Series({text: number_in(text) for text in texts}, dtype=float).dropna()
+    is_nines = numbers.abs().isin(_ALL_NINES)
+    is_placeholder = numbers.abs() >= _BEYOND_ANY_MEASURE
+    others = numbers[~is_nines & ~is_placeholder]
+    is_far = numbers.abs() > 2 * others.abs().to_numpy().max(initial=50)
+    is_placeholder |= is_nines & (is_far | ((numbers < 0) & (others >= 0).all()))
+    if _NEVER_ZERO.fullmatch(name):
+        is_placeholder |= numbers <= 0
+    return sorted([*found, *numbers.index[is_placeholder]])
 
 
 def _mean(cell: Iterable[str]) -> float:

@@ -49,6 +49,8 @@ def lack_in(city: City, names: Sequence[str]) -> InputError | None:
             )
         if (share := streets.known_share(streets.use_of(name))) < LEAST_KNOWN:
             what = "a road class of OpenStreetMap's" if name == HIGHWAY else f"a value of {name!r}"
+            if marks := streets.placeholders_of(name):
+                what += f" other than {marks}"
             return InputError(
                 f"Only {share:.1%} of its streets' length has {what}, and {LEAST_KNOWN:.0%} is "
                 "needed. Give a source that has more, or leave this --attribute out."

@@ -5,7 +5,7 @@ Gaps are not filled in or thinned to match: both assume that values are missing 
 the data cannot show.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -24,6 +24,7 @@ LEAST_KNOWN = 0.05  # of a city's length
 _MOST_GAP = 0.05  # between cities' known shares, as a mean over the quantiles of their tiles
 _LEAST_CLASSED = 0.9  # of each city's length, for gaps to be judged level by level
 _MOST_UNSHARED = 0.05  # of a city's known length, in categories that another city lacks
+_DOUBTFUL_NUMBERS = (-1, 0)
 _LISTED_CATEGORIES = 4
 _LEAST_RANGE = 1.25  # of numbers, as a ratio
 _QUANTILES = np.linspace(0.005, 0.995, 100)
@@ -36,12 +37,13 @@ class Streets:
     attributes: Attributes
     tile: Array
     length_m: Array
+    placeholders: Mapping[str, Sequence[str]]  # that its source had for missing values
 
     @classmethod
     def of(cls, city: City) -> Self:
         shape = Shape.of_tiles(city.tiles)
         tile = city.tiles.junction_tile[shape.ends[:, 0]]
-        return cls(city.street_attributes(), tile, shape.length_m)
+        return cls(city.street_attributes(), tile, shape.length_m, city.facts.placeholders)
 
     def use_of(self, name: str) -> AttributeUse:
         """As this city alone would have it."""
@@ -51,6 +53,10 @@ class Streets:
 
     def is_known(self, use: AttributeUse) -> Array:
         return use.is_known(use.values(self.attributes))
+
+    def placeholders_of(self, name: str) -> str:
+        """What stood for this attribute's missing values, for a message. Empty if nothing did."""
+        return " and ".join(map(repr, self.placeholders.get(name, ())))
 
     def known_share(self, use: AttributeUse) -> float:
         """Of the length."""
@@ -76,7 +82,10 @@ def common_use(
             f"{name!r} holds numbers in {kinds['number']} and text in {kinds['category']}, which "
             "alone would tell them apart. Write its values alike in every city."
         )
-    use = _without_unlike_gaps(next(iter(uses)), cities, note)
+    use = next(iter(uses))
+    if use.kind == "number" and not is_one_source:
+        _check_no_stand_in(use, cities)
+    use = _without_unlike_gaps(use, cities, note)
     if use.kind == "number":
         _note_narrow_range(use, cities, note)
     if use.kind != "category":
@@ -85,6 +94,21 @@ def common_use(
     if not is_one_source:
         _check_spelling(use, shares, note)
     return replace(use, categories=tuple(shares.mean(axis=1).nlargest(_LISTED_CATEGORIES).index))
+
+
+def _check_no_stand_in(use: AttributeUse, cities: Mapping[str, Streets]) -> None:
+    """Sources write 0 or -1 for a missing number, and either can also be a true one."""
+    values = {label: use.values(streets.attributes) for label, streets in cities.items()}
+    for number in _DOUBTFUL_NUMBERS:
+        above = [label for label, own in values.items() if not (own <= number).any()]
+        for label, streets in cities.items():
+            share = np.average(values[label] == number, weights=streets.length_m)
+            if above and share > _MOST_UNSHARED and not (values[label] < number).any():
+                raise InputError(
+                    f"{use.name!r} is {number} on {share:.0%} of the length of {label}, and never "
+                    f"so low in {above[0]}. If {number} stands for missing, empty those cells. If "
+                    f"it is a true value, write it as {number + 0.001}."
+                )
 
 
 def _without_unlike_gaps(
@@ -114,9 +138,11 @@ def _without_unlike_gaps(
         return use
     shares = pd.Series({label: of_city.known_share(use) for label, of_city in cities.items()})
     least, most = shares.sort_values().index[[0, -1]]
+    marks = cities[least].placeholders_of(use.name)
     raise InputError(
         f"{use.name!r} is missing in different amounts or places: it is known on "
-        f"{shares[least]:.0%} of the length of {least}, and on {shares[most]:.0%} of that of "
+        f"{shares[least]:.0%} of the length of {least}"
+        f"{marks and f', which has {marks} for missing'}, and on {shares[most]:.0%} of that of "
         f"{most}. The gaps alone would tell the cities apart. Fill them in, keep to ground that "
         "has values with --boundary, or leave this --attribute out."
     )

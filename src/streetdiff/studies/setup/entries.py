@@ -95,7 +95,7 @@ def list_entries(cities: list[Any], reading: Reading, most: int | None = None) -
             for label, city in item.items() if isinstance(item, Mapping) else [(None, item)]:
                 entries.append(_entry(city, label, reading, len(entries) + 1))
     check_city_count(len(entries), most)
-    return with_atlas_cities(entries, reading)
+    return with_atlas_cities(entries)
 
 
 def _entry(city: Any, label: object, reading: Reading, number: int) -> Entry:

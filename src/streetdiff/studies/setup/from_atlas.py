@@ -1,7 +1,8 @@
 """Choose an atlas's entries, and put their cities in the place of the requests that name them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -24,13 +25,13 @@ _LEAST_GREAT_KM2 = 100  # with less, an entry is a fragment of a city of the pap
 Names = str | Sequence[str] | None
 
 
-def with_atlas_cities(entries: list[City | Request], reading: Reading) -> list[City | Request]:
-    """The entries, with a `City` for each atlas:NAME. The atlas is opened only if one needs it."""
-    if not any(map(_names_an_entry, entries)):
-        return entries
-    atlas = open_atlas(reading.atlas)
+def with_atlas_cities(entries: list[City | Request]) -> list[City | Request]:
+    """The entries, with a `City` for each atlas:NAME. An atlas is opened only if one needs it."""
+    opened: Callable[[FilePath | None], Atlas] = cache(lambda path: open_atlas(path))
     return [
-        _city(atlas, entry) if isinstance(entry, Request) and _names_an_entry(entry) else entry
+        _city(opened(entry.reading.atlas), entry)
+        if isinstance(entry, Request) and isinstance(entry.source, AtlasName)
+        else entry
         for entry in entries
     ]
 
@@ -38,10 +39,6 @@ def with_atlas_cities(entries: list[City | Request], reading: Reading) -> list[C
 def is_from_atlas(city: City) -> bool:
     """Whether a city was taken from an atlas in this run, and not from a saved result."""
     return city.facts.source.startswith(PREFIX) and city.facts.from_study is None
-
-
-def _names_an_entry(entry: City | Request) -> bool:
-    return isinstance(entry, Request) and isinstance(entry.source, AtlasName)
 
 
 def _city(atlas: Atlas, request: Request) -> City:

@@ -36,6 +36,7 @@ from streetdiff.studies.setup.effects import idle_options, reading_options, refu
 from streetdiff.studies.setup.entries import Entry, as_items, check_entries, list_entries
 from streetdiff.studies.setup.from_atlas import is_from_atlas, offer_of_entry
 from streetdiff.studies.setup.inputs import CitiesLike
+from streetdiff.studies.setup.town_labels import with_town_labels
 from streetdiff.tiles import blocks
 
 LEAST_TILES = blocks.LEAST_TILES
@@ -111,6 +112,7 @@ class Study:
         refuse_idle(given, self._idle)
         if self.attribute:
             attributes.check_models(self.models, self.note)
+        self._uses_atlas = uses_atlas
         if uses_atlas:
             self.atlas = atlas or open_atlas(self.settings.reading.atlas)
         if self.settings.tiling.clean == "centerlines" and self._requests:
@@ -175,11 +177,12 @@ class Study:
                 f"got {len(self.entries)}. Name more, or give a table with --cities."
             )
         self.note_fetching(self._requests)
-        prepared = iter(self.outcomes_of(self._requests))
         of_atlas = [e for e in self.entries if isinstance(e, City) and is_from_atlas(e)]
         untold = set(of_atlas) if len(of_atlas) > _MOST_TOLD_ENTRIES else set()
         if untold:
             log.info(f"{len(untold):,} cities are from the atlas. run.json has their sources.")
+        self.entries, outcomes = with_town_labels(self.entries, self.outcomes_of(self._requests))
+        prepared = iter(outcomes)
         for entry in self.entries:
             city = entry if isinstance(entry, City) else next(prepared)
             if isinstance(city, City):
@@ -323,6 +326,7 @@ class Study:
             notes=list(self.notes),
             failures={label: str(error) for label, error in self.failures.items()},
             timings=dict(self.timings),
+            atlas_kinds=sorted(set(self.atlas.entries["kind"])) if self._uses_atlas else (),
         )
 
 
