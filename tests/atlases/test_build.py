@@ -1,5 +1,7 @@
 """Building spares the user's files and work, and gives one file wherever it runs."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -111,3 +113,37 @@ def test_a_cluster_builds_the_same_file(table, tmp_path, monkeypatch):
     ) as cluster:
         sd.build_atlas(table, tmp_path / "there.atlas", scheduler=cluster.scheduler_address)
     assert (tmp_path / "there.atlas").read_bytes() == (tmp_path / "here.atlas").read_bytes()
+
+
+def test_a_build_that_fails_in_part_leaves_a_whole_atlas_in_place(table):
+    path = table.with_name("mine.atlas")
+    sd.build_atlas(table, path)
+    whole = path.read_bytes()
+    grid_city(km=2).to_parquet(table.with_name("Cutout.parquet"))
+    for spare in ("mine-partial.atlas", "mine-partial-2.atlas"):
+        with pytest.raises(sd.InputError, match=f"(?s)B: Too few tiles.*saved in .*{spare}"):
+            sd.build_atlas(table, path)
+        assert sd.atlas(atlas=table.with_name(spare))["key"].tolist() == ["a"]
+    assert path.read_bytes() == whole
+
+
+def test_the_next_build_clears_what_a_killed_one_left(table):
+    path = table.with_name("mine.atlas")
+    killed_while_writing = (
+        "import os, sys, streetdiff as sd; from streetdiff.atlases import writer;"
+        "writer.make_probe = lambda: os._exit(9); sd.build_atlas(*sys.argv[1:], jobs=1)"
+    )
+    run = subprocess.run([sys.executable, "-c", killed_while_writing, table, path], check=False)
+    assert run.returncode == 9 and not path.exists()
+    sd.build_atlas(table, path)
+    assert not list(path.parent.glob(".*"))
+
+
+def test_a_list_of_entries_is_a_list_of_cities(table):
+    kenya = sd.atlas("Kenya")
+    sources = sd.compare(kenya, distance_only=True).record.sources
+    assert [facts.source for facts in sources.values()] == list("atlas:" + kenya["key"])
+    kenya.head(2).to_csv(table.with_name("kenya.csv"))
+    assert sd.describe(table.with_name("kenya.csv")).labels == list(sources)[:2]
+    own = sd.build_atlas({"Milan": towns()["Twin"]}, table.with_name("mine.atlas"))
+    assert sd.describe(own).cities["tiles"].tolist() == own["tiles"].tolist()

@@ -1,5 +1,6 @@
 """Districts: their names, the automatic centre, their indicators, and advice on too few tiles."""
 
+import contextlib
 import re
 from dataclasses import replace
 
@@ -41,15 +42,40 @@ def test_a_district_column_without_districts_is_refused():
         sd.within(three_towns()[0], district_column="name")
 
 
-def test_a_files_centre_is_its_named_town_or_else_its_densest_ground():
+def with_a_dense_corner(lon, lat):
     old_town = shapely.transform(grid_lines(1.5, 75, 3), lambda xy: xy + np.array([-2000, 2000]))
-    lines = [*grid_lines(km=8, spacing=200), *old_town]
-    city = sd.load(placed(lines, lon=-2.95, lat=43.28), label="roads")
-    dense = placed([shapely.Point(-2000, 2000)], lon=-2.95, lat=43.28).get_coordinates()
-    assert great_circle_m(centre_of(city)[0], dense.to_numpy()[0]) < 1000
-    assert np.array_equal(centre_of(replace(city, label="Madrid"))[0], centre_of(city)[0])
-    bilbao = np.array([-2.925, 43.263])
-    assert great_circle_m(centre_of(replace(city, label="bilbao"))[0], bilbao) < 500
+    return placed([*grid_lines(km=8, spacing=200), *old_town], lon, lat)
+
+
+def test_a_files_centre_is_its_named_town_or_the_town_there():
+    city = sd.load(with_a_dense_corner(-2.95, 43.28), label="roads")
+    bilbao, barakaldo = np.array([[-2.925, 43.263], [-2.988, 43.296]])
+    for label, centre in (("roads", bilbao), ("Madrid", bilbao), ("barakaldo", barakaldo)):
+        assert great_circle_m(centre_of(replace(city, label=label))[0], centre) < 500
+
+
+def test_among_villages_a_files_centre_is_its_densest_ground():
+    dense = placed([shapely.Point(-2000, 2000)]).get_coordinates().to_numpy()[0]
+    assert great_circle_m(centre_of(sd.load(with_a_dense_corner(10, 45)))[0], dense) < 1000
+
+
+def test_a_file_whose_name_says_nothing_is_called_after_its_town(tmp_path):
+    def labels(*names):
+        for name in names:
+            grid_city(-3.70, 40.42, km=3).to_parquet(tmp_path / f"{name.split('=')[-1]}.parquet")
+        with contextlib.chdir(tmp_path):
+            return sd.describe([f"{name}.parquet" for name in names]).labels
+
+    assert labels("centerlines") == labels("Street_Network") == ["Madrid"]
+    assert labels("roads_2015", "survey", "Ours=roads") == ["roads_2015", "survey", "Ours"]
+    assert labels("roads", "streets") == ["roads", "streets"]  # both cannot be Madrid
+    assert labels("roads", "Madrid") == ["roads", "Madrid"]
+
+
+def test_an_unnamed_district_stays_apart_from_one_that_has_its_number():
+    boxes = [shapely.box(x, 0, x + 100, 100) for x in range(0, 400, 100)]
+    districts = read_districts(placed(boxes, name=["District 2", None, "NA", " "]), None)
+    assert list(districts) == ["District 2", "District 2 (unnamed)", "NA", "District 4"]
 
 
 def test_advice_on_the_tile_size_works_and_sectors_are_called_automatic():

@@ -83,7 +83,7 @@ def test_bare_crossings_are_junctions_where_they_are_the_rule():
 
 
 def test_lines_on_different_levels_do_not_join_where_they_cross():
-    levels = (np.arange(16) == 3).astype(int)
+    levels = np.tile(np.arange(16) == 3, (2, 1)).T.astype(int)
     assert joined(paths_of(LONG_LINES), levels=levels)[0] == {3: 24, 4: 30}
 
 

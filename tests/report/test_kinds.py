@@ -123,3 +123,17 @@ def test_labels_stay_text_in_given_axes():
     figure.draw_without_rendering()
     sd.figures.matrix(result, ax=axes).draw_without_rendering()
     assert label in [text.get_text() for text in axes.get_yticklabels()]
+
+
+@pytest.mark.parametrize("command", ["describe", "resemble", "fit"])
+@pytest.mark.parametrize(
+    "name", ["closest_tiles", "ranking", "change_map", "unusual_map", "groups", "epochs", "matrix"]
+)
+def test_a_figure_of_another_kind_of_result_is_refused(name, command):
+    with pytest.raises(InputError, match=r"^(This|The|A) result .*has no "):
+        getattr(sd.figures, name)(result_of(command))
+
+
+@pytest.mark.parametrize("name", ["rates", "matrix", "distances", "main_model", "likeness_matrix"])
+def test_hasattr_says_whether_a_result_has_rates(name):
+    assert hasattr(result_of("compare"), name) and not hasattr(result_of("describe"), name)

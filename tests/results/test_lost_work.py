@@ -261,3 +261,70 @@ def test_an_edited_figure_is_kept_beside_the_new_one(result, tmp_path):
     storage.write(result._contents, tmp_path, draw)
     figures = {path.name: path.read_text() for path in (tmp_path / "figures").iterdir()}
     assert figures == {"matrix.svg": "drawn", "matrix-edited.svg": "mine"}
+
+
+@pytest.mark.filterwarnings("ignore:The inplace keyword")
+def test_a_result_cannot_be_changed_through_what_it_hands_out(tmp_path):
+    result = sd.compare(three_towns(), model=["morphology", NearestMean()])
+    before = contents(result.save(tmp_path / "before", report=False) / "tables")
+    fine, run = result.rows_of("tiles", "Fine"), result.run
+    result.rates.sort_values("model", ascending=False, inplace=True)
+    result.tiles.sort_values("city", inplace=True)
+    for table in (result.cities, result.matrix, *result.tables.values()):
+        table.iloc[:] = table.iloc[::-1].to_numpy()
+        table.drop(columns=table.columns[0], inplace=True)
+    result.run["notes"].append("Mine")
+    result.run["sources"]["Fine"]["indicators"].clear()
+    record = result.record
+    for part in (record.sources, record.notes, record.options, record.sources["Fine"].indicators):
+        with pytest.raises(TypeError, match="cannot be changed"):
+            part.clear()
+    after = contents(result.save(tmp_path / "after", report=False) / "tables")
+    assert sorted(after.values()) == sorted(before.values())
+    assert result.rows_of("tiles", "Fine").equals(fine) and result.run == run
+    assert sd.open_result(tmp_path / "after").main_model == "morphology"
+
+
+@pytest.fixture
+def held_open(monkeypatch):
+    """Files that can be neither replaced, renamed nor deleted, as open ones on Windows."""
+    held = set()
+
+    def guarded(call):
+        def attempt(*paths, **options):
+            if held & set(map(Path, paths)):
+                raise PermissionError(errno.EACCES, "Access is denied")
+            return call(*paths, **options)
+
+        return attempt
+
+    for name in ("replace", "rename", "unlink"):
+        monkeypatch.setattr(os, name, guarded(getattr(os, name)))
+    return held
+
+
+@pytest.mark.parametrize("name", ["tiles.gpkg", "run.json", "rates.csv", "cities.csv"])
+def test_a_file_that_cannot_be_replaced_leaves_the_earlier_result_whole(
+    result, tmp_path, held_open, name
+):
+    folder = result.save(tmp_path / "out", report=False)
+    before, other = contents(folder), sd.describe(three_towns()[:2])
+    held_open.add(folder / name)
+    with pytest.raises(sd.InputError, match=f"Cannot replace .*{name}.*Close the file"):
+        other.save(folder, report=False)
+    assert contents(folder) == before
+    held_open.clear()
+    assert sd.open_result(other.save(folder, report=False)).labels == other.labels
+    assert not list(folder.glob(".*"))
+
+
+@pytest.mark.parametrize("code", [errno.ENOLCK, errno.EOPNOTSUPP])
+def test_a_drive_without_locks_takes_results_and_atlases(result, tmp_path, monkeypatch, code):
+    def refuse(*_):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
+    for _ in ("new", "replaced"):
+        assert sd.open_result(result.save(tmp_path / "out", report=False)).labels == result.labels
+    assert len(sd.build_atlas(three_towns()[:1], tmp_path / "a.atlas")) == 1
+    assert not list(tmp_path.rglob(".*"))

@@ -118,11 +118,21 @@ def test_minutes_and_seconds_equal_decimal_degrees(read):
         assert centre(request) == pytest.approx((-south / 3600, east / 3600))
 
 
-@pytest.mark.parametrize("citation", ["INE", "INE/Eurostat", "https://ine.pt/x", "ine.pt"])
-def test_a_citation_is_refused_and_the_remedy_works(read, citation):
-    with pytest.raises(sd.InputError, match="rename it to citation"):
-        read(f"name,source\nPorto,{citation}\n")
-    assert read(f"name,citation\nPorto,{citation}\n")[0].place.country == "PT"
+@pytest.mark.parametrize(
+    "citation",
+    ["INE", "INE/Eurostat", "https://ine.pt/x", "ine.pt", "doi:10.1/x", "Silva et al. " * 40],
+)
+def test_a_source_column_of_citations_names_no_files(read, citation):
+    porto, _ = read(f"name,source\nPorto,{citation}\nLisbon,\n")
+    assert (porto.source, porto.place.country) == (None, "PT")
+    assert porto.attributes == {"source": citation.strip()}
+
+
+@pytest.mark.parametrize("missing", ["porto.gpkg", "data/porto", "../Porto", "streets"])
+def test_a_missing_file_in_the_source_column_is_never_taken_for_a_citation(read, tmp_path, missing):
+    (tmp_path / "streets.gpkg").write_text("x")  # Windows hides the suffix
+    with pytest.raises(sd.InputError, match="There is no file"):
+        read(f"name,source\nPorto,{missing}\nLisbon,INE\n")
 
 
 def test_a_file_with_a_centre_and_attributes(read, tmp_path):

@@ -10,6 +10,8 @@ from made_up import grid_lines, placed
 import streetdiff as sd
 from streetdiff.cities.windows import windows_of
 from streetdiff.results.contrast import estimates_of
+from streetdiff.settings import Reading
+from streetdiff.sources.files import read_object
 
 LINES = grid_lines(km=6, spacing=200)
 X, Y = shapely.get_coordinates(shapely.centroid(LINES)).T
@@ -207,3 +209,43 @@ def test_the_atlas_is_not_searched_and_places_no_distance():
 def test_only_names_are_taken(given):
     with pytest.raises(sd.InputError, match="a name or a list of names"):
         compared(town(1), given)
+
+
+def with_gaps(name, mark, seed=0):
+    """The same streets and values, with `mark` for those that are missing."""
+    values = streets(seed)[name].astype(object).mask(GAPS["at random"], mark)
+    return streets(seed, **{name: values.infer_objects()})
+
+
+@pytest.mark.parametrize(
+    ("name", "mark"),
+    [("traffic", -9999), ("traffic", 999999), ("traffic", "N/A"), ("surface", "unknown")],
+)
+def test_a_placeholder_is_a_missing_value(name, mark):
+    assert rate(with_gaps(name, mark), name, with_gaps(name, None)) == pytest.approx(0.5, abs=0.01)
+    with pytest.raises(sd.InputError, match=f"B, which has '{mark}(.0)?' for missing"):
+        compared(with_gaps(name, mark), name)
+
+
+@pytest.mark.parametrize("mark", [0, -1])
+def test_a_number_that_may_be_a_placeholder_is_refused_and_both_remedies_work(mark):
+    with pytest.raises(sd.InputError, match=rf"is {mark} on \d+% of the length of B") as refusal:
+        compared(with_gaps("traffic", mark), "traffic")
+    true_value = float(str(refusal.value).rpartition(" ")[2].rstrip("."))
+    assert rate(with_gaps("traffic", true_value), "traffic") > 0.9
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "kept"),
+    [
+        ("traffic", [500, 9999, 20000], [500, 9999, 20000]),
+        ("height", [-120, -99, 40], [-120, -99, 40]),
+        ("layer", [-1, 0, 1], [-1, 0, 1]),
+        ("year", [1950, 2001, 9999], [1950, 2001]),
+        ("maxspeed", [0, 30, 99], [30, 99]),
+    ],
+)
+def test_a_number_is_a_placeholder_only_where_it_cannot_be_a_value(name, cells, kept):
+    frame = placed([[(0, y), (90, y)] for y in (0, 100, 200)], **{name: cells})
+    values = read_object(frame, Reading(attribute=(name,))).attributes[name]
+    assert sorted(values[~np.isnan(values)]) == kept

@@ -30,6 +30,7 @@ VALUES = {
     **{"epochs": 2, "learning_rate": 0.01, "device": "cuda", "precision": "bfloat16"},
     **{"boundary": "halves.geojson", "min_population": 5, "district_column": "x"},
     **{"grids": 2, "distance_only": True, "attribute": "number", "all_tiles": True},
+    "direction_column": "way",
 }
 # These choose what is run, where, or what is shown, and have tests of their own.
 ELSEWHERE = {
@@ -48,7 +49,7 @@ def files(tmp_path):
         lines = [*extras, *grid_lines(km=8, spacing=250, jitter=0, dead_ends=dead_ends), *hamlet]
         classes = ["footway" if number == 2 else "primary" for number in range(len(lines))]
         frame = placed(lines, lon, highway=classes, number=range(len(lines)))
-        frame.to_parquet(tmp_path / f"{name}.parquet")
+        frame.assign(way=frame["number"] % 2).to_parquet(tmp_path / f"{name}.parquet")
     halves = [shapely.box(x, -3000, x + 4000, 3000) for x in (-4000, 0)]
     placed(halves, name=["W", "E"]).to_file(tmp_path / "halves.geojson")
 

@@ -47,7 +47,7 @@ ALIASES = (
     | {"file": "file", "path": "file"}
 )
 _OF_AN_ATLAS = {"key", "title", "country", "continent"}  # the columns of `streetdiff.atlas()`
-_PLAIN_PATH = re.compile(r"(?:[~.]{0,2}|\w:|[\w-]+)(?:[/\\][\w.-]+)+[/\\]?")
+_PLAIN_PATH = re.compile(r"(?:[~.]{0,2}|\w:)[/\\].+|[a-z_-]+(?:[/\\][a-z\d_.-]+)+[/\\]?")
 _FAR_KM = 30
 _NOWHERE_KM = 300
 
@@ -139,13 +139,15 @@ def _may_name_streets(cell: str, folder: Path) -> bool:
     """
     if is_blank(cell):
         return False
-    is_acronyms = cell.isupper()  # such as UN/DESA
-    is_path = files.stem(cell) != cell or (_PLAIN_PATH.fullmatch(cell) and not is_acronyms)
+    # So data/porto is a path, and INE/Eurostat is one only if there is such a folder.
+    is_path = files.stem(cell) != cell or bool(_PLAIN_PATH.fullmatch(cell))
     is_named = cell.lower().startswith(("atlas:", "sample:"))
     with suppress(OSError, ValueError):  # a citation can be too long for a path
-        beside = [folder / cell, *folder.glob(f"{glob.escape(Path(cell).name)}.*")]
-        is_path = is_path or any(map(files.holds_streets, beside))
-    return bool(is_path or is_named)
+        path = folder / cell.replace("\\", "/")
+        beside = [path, *path.parent.glob(f"{glob.escape(path.name)}.*")]
+        is_in_subfolder = path.parent != folder and path.parent.is_dir()
+        is_path = is_path or is_in_subfolder or any(map(files.holds_streets, beside))
+    return is_path or is_named
 
 
 def _street_file(text: str, folder: Path) -> Path:

@@ -53,7 +53,7 @@ def test_gmns_gaps_use_groups_and_geojson(tmp_path):
     assert np.diff(read_gmns(tmp_path, Reading()).paths.offsets).tolist() == [3, 2]
 
 
-@pytest.mark.parametrize("option", ["layer", "where", "tile_column"])
+@pytest.mark.parametrize("option", ["layer", "direction_column", "tile_column"])
 def test_options_for_layers_are_refused(tmp_path, option):
     for read, source in ((read_gmns, write_chain(tmp_path, [1, 1])), (read_graph, nx.Graph())):
         with pytest.raises(sd.InputError, match=f"--{option.replace('_', '-')} does not apply"):

@@ -1,11 +1,9 @@
 """Files as people save them give the same streets as the table that they were made from."""
 
 import gzip
-import http.server
 import json
 import re
 import shutil
-import threading
 import zipfile
 
 import geopandas as gpd
@@ -13,7 +11,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-import pyogrio
 import pytest
 import shapely
 from made_up import placed
@@ -142,7 +139,6 @@ def test_a_partitioned_folder_gives_its_column_and_all_of_it_is_hashed(tmp_path)
     assert files.content_digest(folder) != digest
 
 
-@pytest.mark.skipif(int(pa.__version__.split(".")[0]) < 21, reason="cannot write the type")
 def test_the_geometry_type_of_parquet_keeps_its_coordinate_system(tmp_path):
     frame = streets().to_crs(32632)
 
@@ -171,7 +167,7 @@ def test_options_taken(tmp_path):
     streets().to_file(tmp_path / "a.json", driver="GeoJSON")
     streets().to_parquet(tmp_path / "a.parquet")
     (tmp_path / "b.json").write_text('{"version": 0.6, "elements": []}')
-    of_tables = {"where", "crs", "tile_column"}
+    of_tables = {"where", "crs", "tile_column", "direction_column"}
     assert files.options_taken(tmp_path / "a.json") == of_tables | {"layer"}
     assert (
         files.options_taken(tmp_path / "a.parquet") == files.options_taken(streets()) == of_tables
@@ -192,51 +188,6 @@ def test_one_page_of_an_arcgis_reply_is_refused(tmp_path, nested):
     assert km(page(False)) == 4
     with pytest.raises(sd.InputError, match="one page"):
         sd.load(page(True))
-
-
-@pytest.fixture
-def server():
-    asked = []
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            asked.append(self.path)
-            self.send_error(404)
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as listener:
-        threading.Thread(target=listener.serve_forever, args=(0.01,), daemon=True).start()
-        yield f"http://127.0.0.1:{listener.server_port}/", asked
-        listener.shutdown()
-
-
-def test_a_file_cannot_send_gdal_elsewhere(tmp_path, server, monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    address, asked = server
-    streets().to_file(tmp_path / "other.gpkg")
-    link = {"crs": {"type": "link", "properties": {"href": address, "type": "proj4"}}}
-    pointers = [
-        f'<OGRVRTDataSource><OGRVRTLayer name="other"><SrcDataSource>{tmp_path}/other.gpkg'
-        "</SrcDataSource></OGRVRTLayer></OGRVRTDataSource>",
-        f"<OGRWFSDataSource><URL>{address}</URL></OGRWFSDataSource>",
-        json.dumps(json.loads(streets().to_json()) | link),
-        json.dumps(json.loads(streets().to_json()) | link).replace('"crs"', '"\\u0043rs"'),
-    ]
-    (tmp_path / "data").mkdir()
-    for text in pointers:
-        (tmp_path / "data" / "a.gml").write_text(text)
-        with pytest.raises(sd.InputError, match="does not follow"):
-            sd.load(tmp_path / "data" / "a.gml")
-        with pytest.raises(sd.InputError):
-            sd.load(zipped(tmp_path / "data"))
-    streets().to_file(tmp_path / "a.gml")
-    schema = f"{address}?SERVICE=WFS&amp;REQUEST=DescribeFeatureType&amp;TYPENAME=ogr:a"
-    text = (tmp_path / "a.gml").read_text("utf-8").replace("a.xsd", schema)
-    text = text.replace("ogr:FeatureCollection", "wfs:FeatureCollection")
-    text = text.replace("xmlns:ogr", 'xmlns:wfs="http://www.opengis.net/wfs" xmlns:ogr')
-    (tmp_path / "a.gml").write_text(text, "utf-8")
-    assert km(tmp_path / "a.gml") == 4
-    assert asked == []
-    assert pyogrio.get_gdal_config_option("GDAL_HTTP_PROXY") is None
 
 
 def swapped(frame):

@@ -58,10 +58,12 @@ def test_a_later_refusal_does_not_hide_the_first_cause(server):
         sd.load("Liège", **SMALL)
 
 
-def test_the_next_city_waits_after_a_429(server):
-    server.replays = [(429, "")] * 3
-    with pytest.raises(sd.ServiceError, match="429"):
+@pytest.mark.parametrize("status", [406, 429])
+def test_the_next_attempt_and_the_next_city_wait_after_a_refusal(server, status):
+    server.replays = [(status, "")] * 3
+    with pytest.raises(sd.ServiceError, match=str(status)):
         sd.load("Liège", **SMALL)
+    assert sum(wait >= 30 for wait in server.waits) == 2
     server.waits.clear()
     sd.load("Auckland, NZ", **SMALL)
     assert 20 < server.waits[0] <= 30  # less the time that has passed since

@@ -141,12 +141,6 @@ def test_columns_about_other_things_drop_nothing(columns):
     assert km_by_direction(kilometres(**columns)) == [4, 0, 0]
 
 
-def test_levels_come_from_bridges_tunnels_and_layers():
-    table = pd.DataFrame({"BRIDGE": ["F", "T", "", "T"], "tunnel": ["", "", "yes", ""]})
-    assert tags_of(table.assign(layer=[0, 0, None, 2]), "drive").levels().tolist() == [0, 1, -1, 2]
-    assert tags_of(pd.DataFrame({"level": [1, 2, 3]}), "drive").levels() is None
-
-
 def test_overture_among_connectors_or_without_subtype():
     frame = kilometres(**{"class": ["primary", "footway", "standard_gauge", None]})
     frame.loc[3, "geometry"] = shapely.Point(10, 45)

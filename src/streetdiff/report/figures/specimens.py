@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from streetdiff.arrays import Array
 from streetdiff.cities.city import City
 from streetdiff.cities.streets_inside import streets_inside
+from streetdiff.errors import InputError
 from streetdiff.geometry.earth import offset_m
 from streetdiff.report.figures.drawing.labels import name_points
 from streetdiff.report.figures.drawing.panel import Panel
@@ -141,6 +142,8 @@ def closest_tiles(result: Result, count: int = 6, *, ax: Axes | None = None) -> 
     >>> result = sd.similar("sample:auckland", ["sample:bucaramanga", "sample:liege"])
     >>> sd.figures.closest_tiles(result).savefig("closest-tiles.pdf")
     """
+    if result.record.command != "similar":
+        raise InputError("The result has no closest tiles. Give one that similar made.")
     cells = _atlas_matches if shown_tiles(result) else _candidate_matches
     rows = cells(result, count)
     titles, tiles = zip(*chain.from_iterable(rows), strict=True)

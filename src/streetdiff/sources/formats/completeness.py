@@ -24,7 +24,7 @@ _CUT_SHORT = re.compile(rb'"(exceededTransferLimit)"\s*:\s*true|<(?:\w+:)?(trunc
 
 def check_not_truncated(dataset: Dataset, name: Path) -> None:
     """Refuse a Shapefile, GML or a sequence of GeoJSON that stops in the middle."""
-    if dataset.path.suffix.lower() == ".shp":
+    if dataset.path.suffix.lower() == ".shp" and dataset.path.is_file():
         stated_bytes = 2 * int.from_bytes(head_of(dataset.path)[24:28], "big")
         is_whole = dataset.path.stat().st_size >= stated_bytes
     elif dataset.driver == "GML":

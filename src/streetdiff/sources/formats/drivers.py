@@ -39,7 +39,8 @@ def driver_of(path: Path) -> str | None:
     """
     suffix = path.suffix.lower()
     if path.is_dir():
-        return "OpenFileGDB" if suffix == ".gdb" else None
+        held = {part.suffix.lower() for part in path.iterdir()}
+        return "OpenFileGDB" if ".gdbtable" in held else SHAPEFILE if ".shp" in held else None
     if suffix in _BY_SUFFIX:
         is_list_of_tables = suffix == ".tab" and _MAPINFO_LINKS.search(path.read_bytes())
         return None if is_list_of_tables else _BY_SUFFIX[suffix]

@@ -20,7 +20,7 @@ from streetdiff.errors import InputError
 from streetdiff.sources.formats.completeness import check_not_one_page
 from streetdiff.sources.formats.drivers import KML, SHAPEFILE
 from streetdiff.sources.formats.gdal import Dataset
-from streetdiff.sources.formats.layer_choice import ANY_ROWS, Layer, choose_layers
+from streetdiff.sources.formats.layer_choice import ANY_ROWS, LINES, Layer, choose_layers
 from streetdiff.sources.formats.parquet import is_parquet, read_parquet
 from streetdiff.sources.formats.staging import staged
 from streetdiff.sources.formats.text_tables import read_segment_table, read_wkt_table
@@ -74,7 +74,7 @@ def _read_file(path: Path, geometry: str, wanted: Sequence[str], where: str | No
             return read_parquet(path)
         with staged(path) as stand_in:
             layers = choose_layers(stand_in, path, geometry, wanted)
-            if len(layers) == 1:
+            if len(layers) == 1 and (layers[0].dataset.driver, geometry) != (KML, LINES):
                 return _read_layer(layers[0], where, path)
             frames = []
             for dataset, its_layers in groupby(layers, lambda layer: layer.dataset):
@@ -127,13 +127,17 @@ def _read_rows(layer: Layer, where: str | None, **options: Any) -> pd.DataFrame:
 
 def _read_folders(dataset: Dataset, names: list[str]) -> list[pd.DataFrame]:
     """Many folders in each call, since GDAL parses the whole file for a call."""
-
-    def quoted(name: str, mark: str) -> str:
-        return mark + name.replace(mark, f"\\{mark}") + mark
-
-    selects = [f"""SELECT *, {quoted(n, "'")} AS {FOLDER} FROM {quoted(n, '"')}""" for n in names]
-    batches = (selects[at : at + _FOLDERS_AT_ONCE] for at in range(0, len(names), _FOLDERS_AT_ONCE))
-    return [dataset.read(sql=" UNION ALL ".join(batch)) for batch in batches]
+    unquotable = [name for name in names if re.search(r'["\\]', name)]
+    frames = [dataset.read(layer=name).assign(**{FOLDER: name}) for name in unquotable]
+    selects = [
+        f'SELECT *, {number} AS {FOLDER} FROM "{name}"'
+        for number, name in enumerate(names)
+        if name not in unquotable
+    ]
+    for start in range(0, len(selects), _FOLDERS_AT_ONCE):
+        frame = dataset.read(sql=" UNION ALL ".join(selects[start : start + _FOLDERS_AT_ONCE]))
+        frames.append(frame.assign(**{FOLDER: [names[number] for number in frame[FOLDER]]}))
+    return frames
 
 
 def _together(frames: list[pd.DataFrame], name: Path) -> pd.DataFrame:

@@ -1,8 +1,7 @@
 """Choose an atlas's entries, and put their cities in the place of the requests that name them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
@@ -27,9 +26,10 @@ Names = str | Sequence[str] | None
 
 def with_atlas_cities(entries: list[City | Request]) -> list[City | Request]:
     """The entries, with a `City` for each atlas:NAME. An atlas is opened only if one needs it."""
-    opened: Callable[[FilePath | None], Atlas] = cache(lambda path: open_atlas(path))
+    named = [e for e in entries if isinstance(e, Request) and isinstance(e.source, AtlasName)]
+    atlases = {path: open_atlas(path) for path in {entry.reading.atlas for entry in named}}
     return [
-        _city(opened(entry.reading.atlas), entry)
+        _city(atlases[entry.reading.atlas], entry)
         if isinstance(entry, Request) and isinstance(entry.source, AtlasName)
         else entry
         for entry in entries
