@@ -7,13 +7,13 @@ from itertools import count
 from pathlib import Path
 
 import pandas as pd
-import pyogrio
 
 from streetdiff.cache import file_digest
 from streetdiff.errors import InputError, StreetdiffError
 from streetdiff.progress import log
 from streetdiff.results.folder import RUN, saved_run
 from streetdiff.results.kinds import answers_among, layers_of
+from streetdiff.sources.formats.gdal import Dataset
 
 _EXPORTS = (".csv", ".gpkg")
 _COPYING_S = 2  # the files of a copied folder differ by about this much in age
@@ -80,9 +80,8 @@ def _is_same_export(saved: Path, fresh: Path) -> bool:
         if saved.suffix == ".csv":
             return saved.read_bytes() == fresh.read_bytes()
         # A GeoPackage holds the time of writing, so its bytes always differ.
-        return len(pyogrio.list_layers(saved)) == 1 and bool(
-            pyogrio.read_dataframe(saved).to_wkb().equals(pyogrio.read_dataframe(fresh).to_wkb())
-        )
+        old, new = Dataset(saved, "GPKG"), Dataset(fresh, "GPKG")
+        return len(old.layers()) == 1 and bool(old.read().to_wkb().equals(new.read().to_wkb()))
     except (OSError, RuntimeError, AttributeError):
         return False
 

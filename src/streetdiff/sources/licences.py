@@ -22,5 +22,5 @@ def street_credits(kinds: Iterable[str]) -> list[str]:
     elif OPENSTREETMAP in present:
         credits.append(f"{_OPENSTREETMAP}, {_ODBL}.")
     if present - {OPENSTREETMAP, overture.KIND}:
-        credits.append("Streets from other sources keep the licence of their origin.")
+        credits.append("Streets not marked as OpenStreetMap's keep the licence of their source.")
     return credits

@@ -66,6 +66,9 @@ def numbers(
 
     `grouped` allows thousands separators. `decimal` settles a column that reads both ways.
     """
+    is_plain = not grouped and column.astype(str).str.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?").all()
+    if is_plain:  # as a program writes coordinates, of which there may be a million
+        return column.astype(float)
     filled = column[[not is_blank(cell) for cell in column]]
     point, comma = ([_read_as(_bare(cell), mark, grouped) for cell in filled] for mark in ".,")
     readings = (comma, point) if decimal == "," else (point, comma)

@@ -262,3 +262,13 @@ def test_a_crash_of_gdal_is_an_error_and_the_next_file_is_read(outside):
     with pytest.raises(RuntimeError, match="crashed"):
         gdal._worker.call("ESRI Shapefile", os._exit, 1, {})
     assert lines_read(outside.file.with_suffix(".shp")) == OTHER_LINES
+
+
+def test_a_mailed_result_is_redrawn_without_following_its_geopackage(outside):
+    stored = Path(__file__).parents[2] / "data" / "result-format-1"
+    folder = shutil.copytree(stored, outside.folder / "result")
+    (folder / "tiles.gpkg").write_text(
+        f"<OGRWFSDataSource><URL>{outside.url}</URL></OGRWFSDataSource>"
+    )
+    sd.open_result(folder).save(folder, report=False)
+    assert outside.asked == []

@@ -114,8 +114,10 @@ class _Worker:
 def _start(driver: str) -> subprocess.Popen[bytes]:
     # With no_proxy, requests to the hosts that it lists would pass the proxy by.
     inherited = {name: value for name, value in os.environ.items() if name.lower() != "no_proxy"}
+    others = [name for name in pyogrio.list_drivers() if name != driver]
+    unlisted = inherited.get("GDAL_SKIP", "")  # its names are parted by commas, or else by spaces
     own = {
-        "GDAL_SKIP": ",".join(name for name in pyogrio.list_drivers() if name != driver),
+        "GDAL_SKIP": ",".join([*others, *unlisted.split("," if "," in unlisted else None)]),
         "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
         "OPENBLAS_NUM_THREADS": "1",
     }

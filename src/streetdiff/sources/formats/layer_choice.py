@@ -22,6 +22,7 @@ from streetdiff.sources.osm.stream import is_pbf
 LINES, POLYGONS, ANY_ROWS = "LineString", "Polygon", ""
 # In an archive, such a file is no README: passing over a damaged one could leave the wrong layer.
 _SURELY_DATA = (".shp", ".gpkg", ".geojson", ".gdb", ".fgb", ".gml", ".kml", ".tab", ".mif")
+_QGIS_STYLES = "layer_styles"
 _MOST_NAMED = 40
 
 
@@ -102,7 +103,11 @@ def _layers(file: Path, path: Path) -> list[Layer]:
     try:
         if dataset is not None:
             check_not_truncated(dataset, path)
-            return [Layer(dataset, name, kind) for name, kind in dataset.layers().items()]
+            return [
+                Layer(dataset, name, kind)
+                for name, kind in dataset.layers().items()
+                if name != _QGIS_STYLES
+            ]
     except DataSourceError as error:
         if "not recognized as" not in str(error):
             raise
