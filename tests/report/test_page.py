@@ -210,7 +210,7 @@ def test_the_method_is_copied_with_its_citation(read_page, folder):
     for words in ("Area: ", "kernel ridge regression", "Mantel test", "Scientific Reports, doi:"):
         assert words in text
     assert "Map data" not in text  # these streets are made up
-    assert "The atlas of other cities: © OpenStreetMap" in text and "opendatacommons.org" in text
+    assert "The atlas and other cities: © OpenStreetMap" in text and "opendatacommons.org" in text
 
 
 def test_what_the_tests_left_out_stands_near_the_top(reader, result):

@@ -25,14 +25,14 @@ def test_an_atlas_from_overture_is_credited_in_itself_and_on_a_page(tmp_path):
     result = sd.describe(town("Fine", 10), atlas=tmp_path / "a.atlas")
     reopened = sd.open_result(result.save(tmp_path / "out", report=False))
     page = reopened.save_brief(tmp_path / "brief.html").read_text("utf-8")
-    assert "The atlas of other cities: ©" in page and "Overture Maps Foundation" in page
+    assert "The atlas and other cities: ©" in page and "Overture Maps Foundation" in page
     assert "Map data" not in page and CC_BY in page
 
 
 def test_a_stored_result_that_drew_on_an_atlas_credits_it(tmp_path):
     stored = Path(__file__).parents[1] / "data" / "format-2-kinds" / "describe"
     folder = sd.open_result(stored).save(tmp_path, report=False)
-    assert "The atlas of other cities: ©" in (folder / "CREDITS.txt").read_text("utf-8")
+    assert "The atlas and other cities: ©" in (folder / "CREDITS.txt").read_text("utf-8")
 
 
 def test_the_package_states_every_licence_that_it_ships_under():
@@ -40,3 +40,8 @@ def test_the_package_states_every_licence_that_it_ships_under():
     licences = set(stated["License-Expression"].split(" AND "))
     assert licences == {"MIT", "ODbL-1.0", "CC-BY-4.0", "BSD-2-Clause"}
     assert any(name.endswith("CREDITS.md") for name in stated.get_all("License-File"))
+
+
+def test_the_targets_of_resemble_are_credited(tmp_path):
+    folder = sd.resemble(town("Fine", 10), ["atlas:milan"]).save(tmp_path, report=False)
+    assert "The atlas and other cities: ©" in (folder / "CREDITS.txt").read_text("utf-8")

@@ -6,15 +6,15 @@ from streetdiff.results.record import Record
 from streetdiff.sources.licences import GEONAMES_CREDIT, street_credits
 from streetdiff.sources.raw import OPENSTREETMAP
 
-# Only an atlas gives these, so they show that an earlier format, which does not say so, used one.
-_FROM_AN_ATLAS = {"atlas_values", "percentiles", "plan_matches", "match_streets"}
+# Only other cities give these, so they show that a result of an earlier format drew on some.
+_OF_OTHER_CITIES = {"atlas_values", "percentiles", "plan_matches", "match_streets", "targets"}
 
 
 def credits_of(record: Record, tables: Collection[str]) -> list[str]:
-    """A sentence or two each for the cities' streets, for any atlas, and for the place names."""
+    """A line each for the cities' streets, for any atlas or targets, and for the place names."""
     own = street_credits(facts.kind for facts in record.sources.values())
-    of_atlas = record.atlas_kinds or [OPENSTREETMAP] * bool(_FROM_AN_ATLAS & set(tables))
+    others = record.other_kinds or [OPENSTREETMAP] * bool(_OF_OTHER_CITIES & set(tables))
     credits = [f"Map data {credit}" if credit.startswith("©") else credit for credit in own]
-    if of_atlas:
-        credits.append(f"The atlas of other cities: {' '.join(street_credits(of_atlas))}")
+    if others:
+        credits.append(f"The atlas and other cities: {' '.join(street_credits(others))}")
     return [*credits, GEONAMES_CREDIT]

@@ -112,7 +112,7 @@ def replace_content(folder: Path, write: Callable[[Path], dict[str, Any]]) -> No
         with _drafted(folder / _DRAFT, write) as draft:
             _check_room(folder, files_in(draft))
             for name in _listed_files(folder):
-                if (folder / name).is_file():
+                if (folder / name).is_file() and ".." not in name:
                     _copy(folder / name, draft / _EARLIER / name)
             draft.rename(folder / _READY)
         _finish_save(folder)
@@ -153,13 +153,15 @@ def _finish_save(folder: Path) -> None:
 
 
 def _undo_save(folder: Path) -> None:
-    ready, earlier = folder / _READY, folder / _READY / _EARLIER
+    ready = folder / _READY
     placed = {name for name in _listed_files(ready) if not (ready / name).exists()}
     for name in placed - _listed_files(folder):
         (folder / name).unlink(missing_ok=True)
-    for name in files_in(earlier):
-        if not (folder / name).is_file() or not filecmp.cmp(folder / name, earlier / name, False):
-            (earlier / name).replace(folder / name)
+    for name in _listed_files(folder):
+        file, copy = folder / name, ready / _EARLIER / name
+        is_kept = copy.is_file() and _stays_inside(folder, f"{_READY}/{_EARLIER}/{name}")
+        if is_kept and not (file.is_file() and filecmp.cmp(file, copy, shallow=False)):
+            copy.replace(file)
 
 
 def files_in(folder: Path) -> list[str]:

@@ -28,7 +28,7 @@ class Record:
     subject: str = ""  # the city of `within` and `similar`
     experiment: str = ""
     pairs: Sequence[Sequence[str]] = ()  # that the user asked to see in the report
-    atlas_kinds: Sequence[str] = ()  # who mapped the entries of the atlas that it drew on
+    other_kinds: Sequence[str] = ()  # who mapped the atlas, or other cities that it drew on
 
     def __post_init__(self) -> None:
         freeze_fields(self)

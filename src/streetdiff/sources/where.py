@@ -26,7 +26,7 @@ from streetdiff.sources.tags.values import listing, number_in
 # A condition may name these even where no way has them. Any other absent key is a likely typo.
 _COMMON_KEYS = frozenset({*KEYS, "maxspeed", "lanes", "surface", "lit", "ref", "toll", "cycleway"})
 _TOKEN = re.compile(r"""'[^']*'|--[^\n]*|"((?:[^"]|"")+)"|`([^`]+)`|\[([^]]+)]|(\w+)""")
-_MIDNIGHT = r"^(\d{4}-\d\d-\d\d)[T ]00:00:00(?:\.0+)?$"
+_DAY = r"^(\d{4}-\d\d-\d\d)"
 _SQL_TYPES = {"b": "INTEGER", "i": "INTEGER", "u": "INTEGER", "f": "REAL"}
 
 
@@ -125,7 +125,8 @@ def _comparable(column: pd.Series) -> pd.Series:
     if column.dtype.kind in _SQL_TYPES:
         return column
     text = column.astype(object).map(flat_text, na_action="ignore").fillna("").astype(str)
-    return text.str.strip().str.replace(_MIDNIGHT, r"\1", regex=True)
+    text = text.str.strip().str.replace(rf"{_DAY}T", r"\1 ", regex=True)
+    return text.str.replace(rf"{_DAY} 00:00:00(?:\.0+)?$", r"\1", regex=True)
 
 
 def _evaluate(where: str, columns: Mapping[str, pd.Series]) -> Array:

@@ -26,7 +26,8 @@ def load(
     Args:
         city: A place name, "lat,lon" or a `(lat, lon)` tuple, a path, "sample:NAME", an OSMnx
             graph, or a GeoDataFrame of lines. A place is downloaded, unless `osm` gives an extract.
-        label: What results call the city. Default: the name of the place or the file.
+        label: What results call the city. Default: the name of the place or the file or, for a
+            name such as "roads", of the town there.
         streets: For "atlas:NAME", get its streets as for a place, where the atlas has none.
         **options: Which streets to take and how to cut them, such as `tile_size=500`.
 

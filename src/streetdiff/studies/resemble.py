@@ -27,6 +27,7 @@ from streetdiff.geometry.earth import middle
 from streetdiff.keywords import CityOptions
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
+from streetdiff.sources.raw import OPENSTREETMAP
 from streetdiff.studies.assembly.cities import Draft
 from streetdiff.studies.assembly.match_views import (
     options_for_drawing,
@@ -113,6 +114,8 @@ def resemble(
         _keep_to_stored_grids(study, grids or STORED_GRIDS)
     with study.timing("describe"):
         tables = _tables(study, bool(streets))
+    # Every score rests on the packaged sample of the world's places too.
+    study.other_kinds |= {OPENSTREETMAP, *(target.facts.kind for target in study.cities[1:])}
     study.cities = with_drawings(study, study.cities[:1]) if streets else study.cities[:1]
     draft = Draft(study)
     draft.tables |= tables

@@ -24,7 +24,8 @@ _MOST_NAMED_DISTRICTS = 30
 
 def draw_lines(axes: Axes, shapes: Array, origin: Array, **style: Any) -> None:
     """Line strings in degrees, as one line with gaps, which Matplotlib draws far faster."""
-    points, line = shapely.get_coordinates(shapely.get_parts(shapes), return_index=True)
+    parts = shapely.get_parts(np.array(shapes))  # Shapely 2.1 cannot take pandas' read-only arrays
+    points, line = shapely.get_coordinates(parts, return_index=True)
     gaps = np.flatnonzero(np.diff(line)) + 1
     axes.plot(*np.insert(flat_km(points, origin), gaps, np.nan, axis=0).T, **style)
 

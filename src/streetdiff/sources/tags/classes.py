@@ -83,7 +83,7 @@ _PATTERNS = [
 _QUALIFIER = re.compile(r"\b(with|without|no|non|not|mit|ohne|avec|sans|con|sin|com|sem|met)\b.*")
 # Among the endings of street names, Oak Trail and Rose Path are streets like Elm Drive.
 _NAME_ENDING = re.compile(r"\b(ave?|avenue|blvd|dr|drive|ct|court|ln|pl|place|rd|st|circle|cir)$")
-_PATH_ENDING = re.compile(r"\b(trail|path|alley)$")
+_PATH_ENDING = re.compile(r"\b(trail|path|alley|track|camino)$")
 # These begin the names of streets in Quebec and Mexico. Alone, they are tracks in the national
 # maps of France, Spain and Portugal.
 _TRACK_OR_STREET = re.compile(r"chemin|camino|caminho")

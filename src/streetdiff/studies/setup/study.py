@@ -112,9 +112,10 @@ class Study:
         refuse_idle(given, self._idle)
         if self.attribute:
             attributes.check_models(self.models, self.note)
-        self._uses_atlas = uses_atlas
+        self.other_kinds: set[str] = set()  # of the streets behind it, beside its own cities'
         if uses_atlas:
             self.atlas = atlas or open_atlas(self.settings.reading.atlas)
+            self.other_kinds |= set(self.atlas.entries["kind"])
         if self.settings.tiling.clean == "centerlines" and self._requests:
             require_extra("centerlines", "neatnet")
         if self.settings.execution.scheduler:
@@ -326,7 +327,7 @@ class Study:
             notes=list(self.notes),
             failures={label: str(error) for label, error in self.failures.items()},
             timings=dict(self.timings),
-            atlas_kinds=sorted(set(self.atlas.entries["kind"])) if self._uses_atlas else (),
+            other_kinds=sorted(self.other_kinds) or (),
         )
 
 
