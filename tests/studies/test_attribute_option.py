@@ -242,7 +242,8 @@ def test_a_number_that_may_be_a_placeholder_is_refused_and_both_remedies_work(ma
         ("height", [-120, -99, 40], [-120, -99, 40]),
         ("layer", [-1, 0, 1], [-1, 0, 1]),
         ("year", [1950, 2001, 9999], [1950, 2001]),
-        ("maxspeed", [0, 30, 99], [30, 99]),
+        ("maxspeed", [0, 60, 99], [60, 99]),
+        ("lanes", [1, 4, 99], [1, 4]),
     ],
 )
 def test_a_number_is_a_placeholder_only_where_it_cannot_be_a_value(name, cells, kept):

@@ -99,7 +99,7 @@ def _placeholders(name: str, texts: Collection[str]) -> list[str]:
     is_nines = numbers.abs().isin(_ALL_NINES)
     is_placeholder = numbers.abs() >= _BEYOND_ANY_MEASURE
     others = numbers[~is_nines & ~is_placeholder]
-    is_far = numbers.abs() > 2 * others.abs().to_numpy().max(initial=50)
+    is_far = numbers.abs() > 2 * others.abs().to_numpy().max(initial=0)
     is_placeholder |= is_nines & (is_far | ((numbers < 0) & (others >= 0).all()))
     if _NEVER_ZERO.fullmatch(name):
         is_placeholder |= numbers <= 0
