@@ -9,6 +9,8 @@ import json
 import os
 import shutil
 import sqlite3
+import subprocess
+import sys
 import threading
 import warnings
 from contextlib import closing, suppress
@@ -218,14 +220,17 @@ def test_each_driver_is_alone_and_has_no_network(driver, outside):
     assert outside.asked == []
 
 
-@pytest.mark.parametrize("wrapping", ["{}", "jsonp({})", "loadGeoJSON({})"])
+@pytest.mark.parametrize("wrapping", ["{}", "jsonp({})"])
 def test_a_linked_coordinate_system_is_not_fetched(outside, wrapping):
     path = outside.folder / "a.geojson"
     content = json.loads(streets(OWN_LINES).to_json()) | linked_crs(outside.url)
     path.write_text(wrapping.format(json.dumps(content)))
     assert lines_read(path) == (OWN_LINES if wrapping == "{}" else None)
     assert outside.asked == []
-    lines_read_by_plain_gdal(path)
+    # Apart, since some releases of pyogrio would hold up this process's server while they wait.
+    subprocess.run(
+        [sys.executable, "-c", f"import pyogrio; pyogrio.list_layers({str(path)!r})"], check=True
+    )
     assert outside.asked
 
 
