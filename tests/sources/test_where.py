@@ -68,6 +68,12 @@ def test_a_condition_takes_the_same_rows_from_every_format(tmp_path, name):
         files.read_file(path, Reading(where="clas = 'local'"))
 
 
+@pytest.mark.parametrize("name", ["a.gpkg", "a.geojson"])
+def test_a_column_keeps_its_type_though_the_rows_that_match_are_whole_numbers(tmp_path, name):
+    placed([[(0, y), (90, y)] for y in (0, 100)], width=[5, 3.5]).to_file(tmp_path / name)
+    assert len(files.read_file(tmp_path / name, Reading(where="width / 2 > 2")).paths) == 1
+
+
 @given(st.lists(st.none() | st.integers(-20, 200), min_size=1, max_size=30), st.integers(-20, 200))
 def test_numbers_are_filtered_alike_as_numbers_and_as_text(cells, limit):
     cells = [*cells, limit]

@@ -49,9 +49,9 @@ class Dataset:
         """Each layer's name, and the type of geometry that it declares."""
         return {name: str(kind) for name, kind in self._call(pyogrio.list_layers)}
 
-    def info(self, layer: str, **options: Any) -> dict[str, Any]:
+    def info(self, layer: str) -> dict[str, Any]:
         """What `pyogrio.read_info` says of a layer."""
-        return dict(self._call(pyogrio.read_info, layer=layer, **options))
+        return dict(self._call(pyogrio.read_info, layer=layer))
 
     def read(self, **options: Any) -> pd.DataFrame:
         """The rows by feature id, with any geometry. Takes the options of `pyogrio.raw.read`."""

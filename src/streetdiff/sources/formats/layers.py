@@ -6,9 +6,10 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 import geopandas as gpd
 import pandas as pd
@@ -48,11 +49,7 @@ def read_layers(
     frame = _read_file(path, geometry, layers, where)
     if not isinstance(frame, gpd.GeoDataFrame):
         raise InputError(f"{path} has no geometry. Give the file or the layer with the shapes.")
-    if frame.attrs.get(GARBLED) and where is not None and not where.isascii():
-        raise InputError(
-            f"--where cannot match the text of {path}, whose encoding is unknown. {ENCODING_REMEDY}"
-        )
-    return filter_rows(frame, where)
+    return frame
 
 
 def read_attribute_table(path: Path, layers: Sequence[str] = ()) -> pd.DataFrame:
@@ -71,7 +68,7 @@ def _read_file(path: Path, geometry: str, wanted: Sequence[str], where: str | No
         if is_parquet(path):
             if wanted:
                 raise InputError(f"{path} is Parquet, which has no layers. Name none.")
-            return read_parquet(path)
+            return filter_rows(read_parquet(path), where)
         with staged(path) as stand_in:
             layers = choose_layers(stand_in, path, geometry, wanted)
             if len(layers) == 1 and (layers[0].dataset.driver, geometry) != (KML, LINES):
@@ -81,8 +78,8 @@ def _read_file(path: Path, geometry: str, wanted: Sequence[str], where: str | No
                 if dataset.driver == KML:
                     frames += _read_folders(dataset, [layer.name for layer in its_layers])
                 else:
-                    frames += [_read_layer(layer, None, path) for layer in its_layers]
-            return _together(frames, path)
+                    frames += [_read_whole(layer, path) for layer in its_layers]
+            return _filtered(_together(frames, path), where, path)
     except InputError:
         raise
     except (*_UNREADABLE, *_DAMAGED) as error:
@@ -94,35 +91,48 @@ def _read_file(path: Path, geometry: str, wanted: Sequence[str], where: str | No
 
 
 def _read_layer(layer: Layer, where: str | None, name: Path) -> pd.DataFrame:
+    if where is not None and layer.dataset.driver in _INDEXED:
+        with suppress(UnicodeDecodeError):  # a whole layer can be read in another encoding
+            return _read_matching(layer, where)
+    return _filtered(_read_whole(layer, name), where, name)
+
+
+def _filtered(frame: pd.DataFrame, where: str | None, name: Path) -> pd.DataFrame:
+    if frame.attrs.get(GARBLED) and where is not None and not where.isascii():
+        raise InputError(
+            f"--where cannot match the text of {name}, whose encoding is unknown. {ENCODING_REMEDY}"
+        )
+    return filter_rows(frame, where)
+
+
+def _read_whole(layer: Layer, name: Path) -> pd.DataFrame:
     dataset = layer.dataset
     if not dataset.driver:
         is_table = not is_parquet(dataset.path)
         return read_segment_table(dataset.path, name) if is_table else read_parquet(dataset.path)
+    is_csv = dataset.driver == "CSV"
+    read = partial(read_wkt_table, dataset) if is_csv else partial(dataset.read, layer=layer.name)
     try:
-        frame = _read_rows(layer, where)
+        frame = read()
     except UnicodeDecodeError:
-        frame = _read_rows(layer, None, encoding="ISO-8859-1")
+        frame = read(encoding="ISO-8859-1")
         text = frame.select_dtypes("str")
         frame.attrs[GARBLED] = [c for c in text if text[c].str.contains(r"[^\x00-\x7f]").any()]
     check_not_one_page(dataset, len(frame), name)
     return frame
 
 
-def _read_rows(layer: Layer, where: str | None, **options: Any) -> pd.DataFrame:
-    """All rows or, so that a city can be taken from a country's file, only those that match."""
+def _read_matching(layer: Layer, where: str) -> pd.DataFrame:
+    """Only the rows that match, so that a city can be taken from a country's file."""
     dataset = layer.dataset
-    if dataset.driver == "CSV":
-        return read_wkt_table(dataset, **options)
-    if where is None or dataset.driver not in _INDEXED:
-        return dataset.read(layer=layer.name, **options)
-    info = dataset.info(layer.name, **options)
+    info = dataset.info(layer.name)
     id_column = info["fid_column"] or "fid"
     needed = names_in(where) | set(MAPS)
     columns = [column for column in info["fields"] if column.lower() in needed]
-    cells = dataset.read(layer=layer.name, columns=columns, read_geometry=False, **options)
+    cells = dataset.read(layer=layer.name, columns=columns, read_geometry=False)
     cells = cells.reindex(columns=info["fields"]).rename_axis(id_column)  # errors list them all
     ids = filter_rows(cells, where).index.to_numpy()
-    return dataset.read(layer=layer.name, fids=ids, **options).rename_axis(id_column)
+    return dataset.read(layer=layer.name, fids=ids).rename_axis(id_column)
 
 
 def _read_folders(dataset: Dataset, names: list[str]) -> list[pd.DataFrame]:
