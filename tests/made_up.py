@@ -104,3 +104,13 @@ def same_tiles(one, other):
         np.array_equal(a, b)
         for a, b in zip(vars(one.tiles).values(), vars(other.tiles).values(), strict=True)
     )
+
+
+def kilometres(**columns):
+    """A line of 1 km, drawn from west to east, for each row of the columns."""
+    count = len(next(iter(columns.values())))
+    return placed([[(0, 100 * n), (1000, 100 * n)] for n in range(count)], **columns)
+
+
+def km(source, **options):
+    return round(sd.load(source, **options).network.length_m.sum() / 1000, 1)

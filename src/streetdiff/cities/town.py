@@ -2,7 +2,7 @@
 
 from streetdiff.cities.city import City
 from streetdiff.geometry.earth import great_circle_m, middle
-from streetdiff.sources.places import gazetteer, towns
+from streetdiff.sources.places import gazetteer
 from streetdiff.sources.places.nearest import towns_near
 from streetdiff.sources.places.towns import Place
 
@@ -21,7 +21,7 @@ def town_of(city: City) -> Place | None:
     centre = middle(ground)
     reach_m = great_circle_m(ground, centre).max() + _ON_ITS_STREETS_M
     area_km2 = len(city.tiles) * (city.tiling.tile_size / 1000) ** 2
-    namesakes = towns.named(gazetteer.fold(city.label.split(",")[0]), towns.CITY)
+    namesakes = gazetteer.cities_named(city.label)
     others = towns_near(centre, reach_m, _LEAST_PEOPLE_PER_KM2 * area_km2)
     for town in (*namesakes, *others):
         if great_circle_m(ground, town.point).min() <= _ON_ITS_STREETS_M:

@@ -126,7 +126,8 @@ class _BareCrossings:
 def _join_crossings(paths: Paths, levels: Array | None) -> tuple[Paths, list[str]]:
     """Make junctions of the bare crossings, and trim the stubs, where they are the file's rule."""
     crossings = _BareCrossings.of(paths, levels)
-    stubs, has_stubs = find_stubs(crossings.joined_at(crossings.point))
+    noded = crossings.joined_at(crossings.point)
+    stubs, has_stubs = find_stubs(noded)
     at_stubs = stubs.crossing if has_stubs else stubs.crossing[:0]
     bare = np.setdiff1d(crossings.point, at_stubs)
     marked = np.setdiff1d(np.flatnonzero(line_counts(paths) >= 4), at_stubs)
@@ -137,13 +138,15 @@ def _join_crossings(paths: Paths, levels: Array | None) -> tuple[Paths, list[str
     total, notes = len(bare) + len(marked), []
     account = f"Lines cross without a shared vertex at {len(bare):,} of {total:,} crossings"
     if share > _RULE_SHARE:
-        paths = crossings.joined_at(crossings.point)
+        paths = noded
         notes.append(f"{account}, so these were taken as junctions, with any bridges among them.")
     elif share > _DOUBTFUL_SHARE:
         notes.append(f"{account}, and these were taken as bridges.")
     if has_stubs:
-        paths = paths if share > _RULE_SHARE else crossings.joined_at(at_stubs)
-        paths = find_stubs(paths)[0].trimmed(paths)
+        if paths is not noded:
+            paths = crossings.joined_at(at_stubs)
+            stubs, _ = find_stubs(paths)
+        paths = stubs.trimmed(paths)
         notes.append(
             f"Lines run past their junctions as a rule, so {len(at_stubs):,} stubs of up to "
             f"{STUB_M:g} m were trimmed."

@@ -44,12 +44,17 @@ def keep_edits(folder: Path, draft: Path, export_earlier: Callable[[Path], None]
             (draft / name).unlink()
             log.warning(f"{path} was edited, and is left as it is.")
             continue
-        stems = (f"{path.stem}-edited" + (f"-{n}" if n > 1 else "") for n in count(1))
-        spare = next(other for other in map(path.with_stem, stems) if not other.exists())
+        spare = unused_name(path, "edited")
         copy = draft / spare.relative_to(folder)
         copy.parent.mkdir(exist_ok=True)
         shutil.copy2(path, copy)
         log.warning(f"{path} was edited, and is kept as {spare.name}.")
+
+
+def unused_name(path: Path, word: str) -> Path:
+    """A path beside this one that no file has, such as cities-WORD.csv or cities-WORD-2.csv."""
+    stems = (f"{path.stem}-{word}" + (f"-{n}" if n > 1 else "") for n in count(1))
+    return next(other for other in map(path.with_stem, stems) if not other.exists())
 
 
 def _edited_files(folder: Path, export_earlier: Callable[[Path], None]) -> list[str]:

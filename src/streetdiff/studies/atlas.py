@@ -5,7 +5,6 @@ import pickle
 import tempfile
 from collections.abc import Iterator, Mapping
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -25,6 +24,7 @@ from streetdiff.errors import InputError, StreetdiffError, checked, naming_keywo
 from streetdiff.evaluation.cluster import run_tasks_on_cluster
 from streetdiff.keywords import CityOptions, FilePath
 from streetdiff.progress import SILENT, Progress, log
+from streetdiff.results.keeping import unused_name
 from streetdiff.settings import Reading
 from streetdiff.sources.city_table import ATLAS_FILE
 from streetdiff.sources.request import Request
@@ -141,19 +141,13 @@ def build_atlas(
             spool.seek(start)
             return dict(pickle.loads(spool.read(size)))
 
-        if study.failures and path.exists():
-            path = _beside(path)
+        if study.failures and path.exists():  # a part must not replace a whole atlas
+            path = unused_name(path, "partial")
         in_order = [rows[number] for number in numbers]
         write_atlas(path, in_order, arrays_of, study.settings.tiling, _common_reading(study))
     if study.failures:
         raise InputError(_account_of(study.failures, len(rows), path))
     return atlas(atlas=path)
-
-
-def _beside(path: Path) -> Path:
-    """A free name for the atlas of a run that failed in part: it must not replace a whole one."""
-    stems = (f"{path.stem}-partial" + (f"-{n}" if n > 1 else "") for n in count(1))
-    return next(other for other in map(path.with_stem, stems) if not other.exists())
 
 
 def _cells_of(entry: Entry) -> Mapping[str, str]:

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import shapely
-from made_up import placed
+from made_up import km, placed
 
 import streetdiff as sd
 from streetdiff import limits
@@ -26,10 +26,6 @@ LINES = [[(0, 100 * n), (1000, 100 * n)] for n in range(4)]  # 4 km
 
 def streets(lon=10.0, lat=45.0):
     return placed(LINES, lon, lat, name=["Rue Léon", "B", "C", "D"], rank=[1, 1, 1, 2])
-
-
-def km(source, **options):
-    return round(sd.load(source, **options).network.length_m.sum() / 1000, 1)
 
 
 def zipped(folder):

@@ -5,7 +5,7 @@ import json
 import pandas as pd
 import pytest
 import shapely
-from made_up import placed
+from made_up import km, placed
 
 import streetdiff as sd
 from streetdiff.sources.boundary import read_polygons
@@ -14,10 +14,6 @@ from streetdiff.sources.boundary import read_polygons
 def streets(count=4, first=0, **columns):
     """Separate lines of 1 km."""
     return placed([[(0, 100 * n), (1000, 100 * n)] for n in range(first, first + count)], **columns)
-
-
-def km(source, **options):
-    return round(sd.load(source, **options).network.length_m.sum() / 1000, 1)
 
 
 @pytest.mark.parametrize(

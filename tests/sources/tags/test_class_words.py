@@ -6,19 +6,9 @@ import shlex
 import networkx as nx
 import pytest
 import shapely
-from made_up import placed, write_osm
+from made_up import kilometres, km, placed, write_osm
 
 import streetdiff as sd
-
-
-def kilometres(**columns):
-    """Separate lines of 1 km."""
-    count = len(next(iter(columns.values())))
-    return placed([[(0, 100 * n), (1000, 100 * n)] for n in range(count)], **columns)
-
-
-def km(source, **options):
-    return round(sd.load(source, **options).network.length_m.sum() / 1000, 1)
 
 
 def doubts(source, **options):

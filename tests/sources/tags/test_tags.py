@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pyogrio
 import pytest
 import shapely
-from made_up import placed, sample_elements, write_osm
+from made_up import kilometres, placed, sample_elements, write_osm
 
 import streetdiff as sd
 from streetdiff.geometry.earth import great_circle_m
@@ -18,12 +18,6 @@ from streetdiff.settings import Reading
 from streetdiff.sources.files import read_file
 from streetdiff.sources.formats.lines import read_lines
 from streetdiff.sources.tags.table import tags_of
-
-
-def kilometres(**columns):
-    """Separate lines of 1 km, drawn from west to east."""
-    count = len(next(iter(columns.values())))
-    return placed([[(0, 100 * n), (1000, 100 * n)] for n in range(count)], **columns)
 
 
 def km_by_direction(frame, **options):

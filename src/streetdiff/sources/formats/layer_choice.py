@@ -9,7 +9,7 @@ import geopandas as gpd
 import shapely
 from pyogrio.errors import DataSourceError
 
-from streetdiff.errors import InputError, some_of
+from streetdiff.errors import InputError
 from streetdiff.sources.formats.completeness import check_not_truncated
 from streetdiff.sources.formats.content import xml_root
 from streetdiff.sources.formats.drivers import KML, driver_of
@@ -18,12 +18,12 @@ from streetdiff.sources.formats.parquet import is_parquet
 from streetdiff.sources.formats.staging import COMPANION_SUFFIXES, is_archive
 from streetdiff.sources.formats.text_tables import WKT_SHAPES, is_segment_table, is_wkt_table
 from streetdiff.sources.osm.stream import is_pbf
+from streetdiff.sources.tags.values import listing
 
 LINES, POLYGONS, ANY_ROWS = "LineString", "Polygon", ""
 # In an archive, such a file is no README: passing over a damaged one could leave the wrong layer.
 _SURELY_DATA = (".shp", ".gpkg", ".geojson", ".gdb", ".fgb", ".gml", ".kml", ".tab", ".mif")
 _QGIS_STYLES = "layer_styles"
-_MOST_NAMED = 40
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def choose_layers(stand_in: Path, path: Path, geometry: str, wanted: Sequence[st
     }
     for name in wanted:
         if name not in layers:
-            raise InputError(f"{path} has no layer {name!r}. It has: {_names(layers)}.")
+            raise InputError(f"{path} has no layer {name!r}. It has: {listing(layers)}.")
     if wanted:
         return [layers[name] for name in wanted]
     fitting = {
@@ -69,12 +69,8 @@ def choose_layers(stand_in: Path, path: Path, geometry: str, wanted: Sequence[st
     if len(fitting) > 1:
         how = f'as in "{path}:{next(iter(fitting))}"'
         how = "with --layer, or several by repeating it" if geometry == LINES else how
-        raise InputError(f"{path} has the layers {_names(fitting)}. Choose one {how}.")
+        raise InputError(f"{path} has the layers {listing(fitting)}. Choose one {how}.")
     return list(fitting.values()) or listed[:1]
-
-
-def _names(layers: dict[str, Layer]) -> str:
-    return some_of(list(layers), _MOST_NAMED, ", ")
 
 
 def _holds(layer: Layer, geometry: str) -> bool:

@@ -57,7 +57,7 @@ def read_lines(frame: gpd.GeoDataFrame, reading: Reading) -> RawStreets:
     else:
         levels = end_levels(tags)[row]
         exact = tags.kind != OWN_LINES
-        paths, joining_notes = join_lines(paths.welded(), exact=exact, levels=levels)
+        paths, joining_notes = join_lines(paths, exact=exact, levels=levels)
         notes += joining_notes
     if tags.kind == OWN_LINES and not (tags.is_translated or reading.where) and tile is None:
         length_km = great_circle_m(*paths.points[paths.segments()[0].T]).sum() / 1000

@@ -15,6 +15,7 @@ from streetdiff.sources.places.towns import CITY, Place
 
 __all__ = [
     "Place",
+    "cities_named",
     "city_points",
     "country_code",
     "country_name",
@@ -43,10 +44,14 @@ def city_points() -> Array:
     return np.asarray(towns.listed(CITY)[["lon", "lat"]])
 
 
+def cities_named(name: str) -> list[Place]:
+    """Every city of this name, whatever follows a comma."""
+    return towns.named(fold(name.split(",")[0]), CITY)
+
+
 def points_named(name: str) -> Array:
-    """The longitude and latitude of every city of this name, whatever follows a comma."""
-    namesakes = towns.named(fold(name.split(",")[0]), CITY)
-    return np.array([place.point for place in namesakes]).reshape(-1, 2)
+    """The longitude and latitude of each of `cities_named`."""
+    return np.array([place.point for place in cities_named(name)]).reshape(-1, 2)
 
 
 def nearest_city(point: Array) -> tuple[Place, float]:

@@ -54,8 +54,8 @@ def kept_words_note(
 
 
 def _is_named(word: str, where: str) -> bool:
-    pattern = rf"(?<!\w){re.escape(word.replace(chr(39), chr(39) * 2))}(?!\w)"
-    return re.search(pattern, where, re.IGNORECASE) is not None
+    as_typed = re.escape(word.replace("'", "''"))
+    return re.search(rf"(?<!\w){as_typed}(?!\w)", where, re.IGNORECASE) is not None
 
 
 def _kilometres(paths: Paths, words: pd.Series) -> pd.Series:
