@@ -98,7 +98,7 @@ def centrelines():
     def rate_without(labels, one, other):
         kept = [change for label in SAMPLES if label not in labels for change in changes[label]]
         scale = learn(*training, kept)
-        with cold_cache(), patch("streetdiff.encoders.scale.fixed_scale", lambda: scale):
+        with cold_cache(), patch("streetdiff.descriptions.description.fixed_scale", lambda: scale):
             return rate_between(one, other)
 
     lines = [sd.load(drive_streets(archive, label, "simplified").geometry) for label in SAMPLES]

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 import streetdiff as sd
 from streetdiff.cities.streets_inside import streets_inside
-from streetdiff.tiles.patterns.rules import FRINGE, PATTERNS
+from streetdiff.patterns.rules import FRINGE, PATTERNS
 
 
 def _agreement(name, others):

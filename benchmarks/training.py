@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 import streetdiff as sd
-from streetdiff.encoders import feature_maps
+from streetdiff.models import feature_maps
 from streetdiff.models.kernels import Kernel
 from streetdiff.models.neural import Neural
 from streetdiff.settings import Learning

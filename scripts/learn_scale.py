@@ -20,12 +20,12 @@ from make_samples import drive_streets
 from scipy.linalg import eigh
 
 import streetdiff as sd
-from streetdiff.analysis.parts.resemblance import WORLD_SAMPLE_FILE, Ground, Pool, WorldSample
-from streetdiff.cities.windows import windows_of
-from streetdiff.encoders.scale import SCALE_FILE, Scale
+from streetdiff.cities.described import windows_of
+from streetdiff.descriptions.description import SCALE_FILE, Scale
 from streetdiff.geometry.earth import metres_per_degree, middle
 from streetdiff.sources.city_table import GAWC30
 from streetdiff.sources.samples import SAMPLES, slug
+from streetdiff.studies.resemble.scores import WORLD_SAMPLE_FILE, Ground, Pool, WorldSample
 
 GRIDS = 4
 LEAST_SPREAD = 0.02

@@ -14,6 +14,7 @@ from pyproj import Proj
 import streetdiff as sd
 from streetdiff.sources.samples import sample_lines, sample_path
 
+STORED = Path(__file__).with_name("data")  # examples of each released format
 SHARED = Path(__file__).parents[2] / "shared" / "data" / "files"
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="the shared data is not here")
 

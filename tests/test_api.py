@@ -23,7 +23,7 @@ from streetdiff import api
 from streetdiff.cli.commands import app
 from streetdiff.errors import flag_of, with_keywords
 from streetdiff.keywords import CityOptions, StudyOptions
-from streetdiff.results.kinds import KINDS, tables_of
+from streetdiff.results.schema import KINDS, tables_of
 from streetdiff.settings import GROUPS, Reading, Settings, Tiling
 
 SOURCE = Path(sd.__file__).parent

@@ -3,7 +3,7 @@ from made_up import grid_city, three_towns
 
 import streetdiff as sd
 from streetdiff import cache
-from streetdiff.evaluation import running
+from streetdiff.inference import running
 
 
 @pytest.fixture

@@ -6,16 +6,16 @@ from streetdiff.network.container import Network
 from streetdiff.results.contrast import Contrast
 from streetdiff.results.result import IncompleteStudyError, Result, open_result
 from streetdiff.studies.atlas import atlas, build_atlas
-from streetdiff.studies.change import change
-from streetdiff.studies.compare import compare
-from streetdiff.studies.describe import describe, load
-from streetdiff.studies.descriptors import descriptors
-from streetdiff.studies.experiments import experiment
-from streetdiff.studies.fit import fit
-from streetdiff.studies.relate import relate
-from streetdiff.studies.resemble import resemble
-from streetdiff.studies.similar import similar
-from streetdiff.studies.within import within
+from streetdiff.studies.change.run import change
+from streetdiff.studies.compare.run import compare
+from streetdiff.studies.describe.descriptors import descriptors
+from streetdiff.studies.describe.run import describe, load
+from streetdiff.studies.experiment.run import experiment
+from streetdiff.studies.fit.run import fit
+from streetdiff.studies.relate.run import relate
+from streetdiff.studies.resemble.run import resemble
+from streetdiff.studies.similar.run import similar
+from streetdiff.studies.within.run import within
 from streetdiff.tiles.container import Tiles
 
 __all__ = [

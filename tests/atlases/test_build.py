@@ -98,7 +98,7 @@ def test_places_are_cut_from_an_extract_in_several_passes_and_chunks(tmp_path, m
 
 def test_a_cluster_builds_the_same_file(table, tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr("streetdiff.evaluation.cluster.threadpool_limits", lambda _: None)
+    monkeypatch.setattr("streetdiff.inference.cluster.threadpool_limits", lambda _: None)
     sd.build_atlas(table, tmp_path / "here.atlas")
     monkeypatch.setenv("STREETDIFF_CACHE", str(tmp_path / "cache"))
     monkeypatch.delattr(prepare, "run_tasks")

@@ -102,7 +102,7 @@ def test_descriptions_that_are_out_of_date_are_refused(figures_atlas, monkeypatc
     with pytest.raises(sd.InputError, match="again with atlas:eden in its place"):
         sd.compare(result)
     assert len(sd.open_result(result.save(tmp_path / "old", report=False)).rates) == 1
-    monkeypatch.setattr("streetdiff.encoders.description._SMOOTHING", 6.0)
+    monkeypatch.setattr("streetdiff.descriptions.numbers._SMOOTHING", 6.0)
     monkeypatch.setattr("streetdiff.cache.code_version", lambda: "edited")
     for atlas in (figures_atlas, None):
         with pytest.raises(sd.InputError, match=r"out of date.*Build it again"):

@@ -2,7 +2,6 @@
 
 import json
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,20 +11,21 @@ from atlas_towns import towns
 from hypothesis import given
 from hypothesis.extra.numpy import array_shapes, arrays
 from hypothesis.strategies import sampled_from
+from made_up import STORED
 from scipy.spatial import KDTree
 
 import streetdiff as sd
 from streetdiff import limits
-from streetdiff.atlases import description, reader
-from streetdiff.atlases.ground import Ground, ground_arrays
+from streetdiff.atlases import probe, reader
 from streetdiff.atlases.members import from_bytes, to_bytes
 from streetdiff.atlases.reader import WORLD, open_atlas
-from streetdiff.cities.windows import windows_of
-from streetdiff.encoders.scale import mean_of_windows
+from streetdiff.atlases.streets import Ground, ground_arrays
+from streetdiff.cities.described import windows_of
+from streetdiff.descriptions.description import mean_of_windows
 from streetdiff.geometry.earth import offset_m
-from streetdiff.uncertainty.distances import Profile
+from streetdiff.inference.distances import Profile
 
-FORMAT_1 = Path(__file__).parents[1] / "data" / "format-1.atlas"
+FORMAT_1 = STORED / "format-1.atlas"
 
 
 @given(arrays(sampled_from(["i8", "i2", "f2", "f8"]), array_shapes(min_side=0, max_dims=2)))
@@ -85,10 +85,10 @@ def test_descriptions_of_other_code_are_made_again_once(small_atlas, monkeypatch
     monkeypatch.setattr(
         reader,
         "describe_entry",
-        lambda *args: described.append(1) or description.describe_entry(*args),
+        lambda *args: described.append(1) or probe.describe_entry(*args),
     )
     assert open_atlas(small_atlas).vectors.shape == stored.shape and not described
-    monkeypatch.setattr("streetdiff.encoders.description._SMOOTHING", 6.0)
+    monkeypatch.setattr("streetdiff.descriptions.numbers._SMOOTHING", 6.0)
     monkeypatch.setattr("streetdiff.cache.code_version", lambda: "edited")
     for _ in range(2):
         check_equals_its_own_description(open_atlas(small_atlas), [0, 3])

@@ -8,8 +8,8 @@ import pytest
 from made_up import grid_lines, placed
 
 import streetdiff as sd
-from streetdiff.plans.reading import read_plans
 from streetdiff.settings import Reading
+from streetdiff.studies.fit.drawings import read_plans
 
 AXIS = np.arange(0, 700, 100)
 GRID = [[(a, b), (a + 100, b)] for a in AXIS[:-1] for b in AXIS]

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from made_up import grid_city, town
 
 import streetdiff as sd
-from streetdiff.encoders.description import describe_tiles
-from streetdiff.encoders.scale import fixed_scale
+from streetdiff.descriptions.description import fixed_scale
+from streetdiff.descriptions.numbers import describe_tiles
 from streetdiff.models.morphology import Morphology
 
 

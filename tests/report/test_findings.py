@@ -2,13 +2,12 @@
 
 import re
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import shapely
-from made_up import placed, three_towns, town
+from made_up import STORED, placed, three_towns, town
 
 import streetdiff as sd
 from streetdiff.cli.terminal import print_tables
@@ -17,7 +16,7 @@ from streetdiff.report.summary import summary_tables
 from streetdiff.results.result import with_tables
 
 pytestmark = pytest.mark.xdist_group("findings")
-FORMAT_1 = Path(__file__).parents[1] / "data" / "format-1-kinds"
+FORMAT_1 = STORED / "format-1-kinds"
 CLAIM = re.compile(r"(are|is) the (most|least)|groups survive|Near the yardstick")
 REGIONS = pd.DataFrame({"name": ["Fine", "Twin", "Coarse", "Wide"], "kind": list("ffcc")})
 

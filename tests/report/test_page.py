@@ -3,20 +3,19 @@
 import re
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 from urllib.parse import urlencode
 from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
-from made_up import grid_lines, placed, three_towns, town
+from made_up import STORED, grid_lines, placed, three_towns, town
 from page_reader import HOSTILE, PHONE
 
 import streetdiff as sd
 from streetdiff.results.result import with_record
 
 pytestmark = pytest.mark.xdist_group("page")
-DATA = Path(__file__).parents[1] / "data"
+DATA = STORED
 MAPS, PAIRS = "Where they differ", "The figures of each pair"
 STREET = "<b onclick=alert(3)>High Street"
 

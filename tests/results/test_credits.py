@@ -1,10 +1,9 @@
 """Whatever is saved or shipped says whose data it holds, and where the licence is."""
 
 from importlib.metadata import metadata
-from pathlib import Path
 
 import pyogrio
-from made_up import grid_city, town
+from made_up import STORED, grid_city, town
 
 import streetdiff as sd
 
@@ -30,7 +29,7 @@ def test_an_atlas_from_overture_is_credited_in_itself_and_on_a_page(tmp_path):
 
 
 def test_a_stored_result_that_drew_on_an_atlas_credits_it(tmp_path):
-    stored = Path(__file__).parents[1] / "data" / "format-2-kinds" / "describe"
+    stored = STORED / "format-2-kinds" / "describe"
     folder = sd.open_result(stored).save(tmp_path, report=False)
     assert "The atlas and other cities: ©" in (folder / "CREDITS.txt").read_text("utf-8")
 

@@ -5,14 +5,14 @@ Only the public API and the command line are used, so that this holds through an
 
 import json
 import shutil
-from pathlib import Path
 
 import pandas as pd
 import pytest
+from made_up import STORED
 
 import streetdiff as sd
 
-STORED = Path(__file__).parents[1] / "data" / "format-1-kinds"
+EXAMPLES = STORED / "format-1-kinds"
 # For each kind, the tables that make it so, and two cities that were made to differ in dead ends.
 KINDS = {
     "compare": ({"curves", "agreement", "indicator_tests", "group_tests"}, ("Open", "Closed")),
@@ -31,11 +31,11 @@ def kind(request):
 
 @pytest.fixture
 def folder(kind, tmp_path):
-    return shutil.copytree(STORED / kind, tmp_path / "old")
+    return shutil.copytree(EXAMPLES / kind, tmp_path / "old")
 
 
 def assert_is_as_saved(result, kind):
-    saved = STORED / kind
+    saved = EXAMPLES / kind
     run = json.loads((saved / "run.json").read_bytes())
     assert run["format_version"] == 1 and KINDS[kind][0] <= set(run["tables"])
     for name in run["tables"]:
@@ -65,7 +65,7 @@ def test_it_draws_its_report_and_keeps_its_tables(folder, kind, cli, coarse_figu
     assert all(label in page for label in KINDS[kind][1])
     assert list((folder / "figures").glob("*.svg"))
     assert_is_as_saved(sd.open_result(folder), kind)
-    for export in (STORED / kind).glob("*.csv"):
+    for export in (EXAMPLES / kind).glob("*.csv"):
         pd.testing.assert_frame_equal(pd.read_csv(folder / export.name), pd.read_csv(export))
 
 
@@ -80,7 +80,7 @@ def test_it_reruns_as_the_cities_of_a_new_study(folder, kind, cli):
 
 
 def test_a_rerun_takes_the_saved_models_and_settings(tmp_path):
-    folder = shutil.copytree(STORED / "compare", tmp_path / "old")
+    folder = shutil.copytree(EXAMPLES / "compare", tmp_path / "old")
     run = sd.compare(folder).run
     assert run["models"] == ["morphology", "edgecnn"]
     assert [run["settings"][name] for name in ("width", "epochs", "test_share")] == [16, 3, 0.5]

@@ -6,14 +6,14 @@ Only the public API and the command line are used, so that this holds through an
 
 import json
 import shutil
-from pathlib import Path
 
 import pandas as pd
 import pytest
+from made_up import STORED
 
 import streetdiff as sd
 
-STORED = Path(__file__).parents[1] / "data" / "format-2-kinds"
+EXAMPLES = STORED / "format-2-kinds"
 KINDS = {
     "compare": "rates",
     "describe": "percentiles",
@@ -27,7 +27,7 @@ KINDS = {
 
 
 def assert_is_as_saved(result, kind):
-    saved = STORED / kind
+    saved = EXAMPLES / kind
     run = json.loads((saved / "run.json").read_bytes())
     assert run["format_version"] == 2 and KINDS[kind] in run["tables"]
     for name in run["tables"]:
@@ -50,7 +50,7 @@ def assert_is_as_saved(result, kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_it_opens_whole_draws_its_brief_and_saves_again(kind, tmp_path, cli):
-    folder = shutil.copytree(STORED / kind, tmp_path / "old")
+    folder = shutil.copytree(EXAMPLES / kind, tmp_path / "old")
     result = sd.open_result(folder)
     assert_is_as_saved(result, kind)
     assert cli("report", folder, "--brief").code == 0
@@ -61,7 +61,7 @@ def test_it_opens_whole_draws_its_brief_and_saves_again(kind, tmp_path, cli):
 def test_it_draws_its_report_and_reruns_with_its_models_and_attributes(
     tmp_path, cli, coarse_figures
 ):
-    folder = shutil.copytree(STORED / "compare", tmp_path / "old")
+    folder = shutil.copytree(EXAMPLES / "compare", tmp_path / "old")
     assert cli("report", folder).code == 0
     assert "Closed" in (folder / "report.html").read_text("utf-8")
     again = sd.compare(folder)
@@ -71,7 +71,7 @@ def test_it_draws_its_report_and_reruns_with_its_models_and_attributes(
 
 
 def test_a_rerun_measures_its_tiles_as_new_ones_are():
-    saved = sd.open_result(STORED / "compare")
+    saved = sd.open_result(EXAMPLES / "compare")
     streets = saved.city("Closed").network.to_geopandas()
     again = sd.describe([saved, {"New": streets}], attribute=[])
     old, new = (again.rows_of("tiles", label).set_index("tile") for label in ("Closed", "New"))

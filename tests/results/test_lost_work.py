@@ -11,7 +11,7 @@ from pathlib import Path
 import geopandas as gpd
 import pandas as pd
 import pytest
-from made_up import grid_city, three_towns, town
+from made_up import STORED, grid_city, three_towns, town
 from own_model import NearestMean
 
 import streetdiff as sd
@@ -22,7 +22,7 @@ from streetdiff.report.methods import methods
 from streetdiff.results import storage
 from streetdiff.settings import Reading
 
-FORMAT_1 = Path(__file__).parents[1] / "data" / "result-format-1"
+FORMAT_1 = STORED / "result-format-1"
 INDICATORS = "name,income,coast\nFine,1,yes\nTwin,2,yes\nCoarse,5,no\nWide,9,no\n"
 
 

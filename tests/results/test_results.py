@@ -6,11 +6,11 @@ from pathlib import Path
 import geopandas as gpd
 import pandas as pd
 import pytest
-from made_up import same_tiles, three_towns
+from made_up import STORED, same_tiles, three_towns
 
 import streetdiff as sd
 
-FORMAT_1 = Path(__file__).parents[1] / "data" / "result-format-1"
+FORMAT_1 = STORED / "result-format-1"
 
 
 @pytest.fixture(scope="module")

@@ -160,7 +160,7 @@ def test_two_nodes_at_one_position_give_no_nan():
     graph.add_edges_from([(20, "twin"), ("twin", 21)])
     city = sd.load(graph, clean="none")
     assert np.isfinite(city.indicators[["circuity_avg", "orientation_entropy"]]).all()
-    from streetdiff.encoders.description import describe_tiles
+    from streetdiff.descriptions.numbers import describe_tiles
 
     assert np.isfinite(describe_tiles(city.tiles)).all()
 

@@ -12,12 +12,12 @@ from pyproj import Geod
 from scipy.spatial.distance import cdist
 
 import streetdiff as sd
-from streetdiff.analysis.parts.resemblance import Ground, resemblance, world_sample
 from streetdiff.cities.patterns import tile_measures
 from streetdiff.cli.main import tidied
-from streetdiff.encoders.scale import distance_points
+from streetdiff.descriptions.description import distance_points
 from streetdiff.report.findings import findings
 from streetdiff.results.exports import with_shapes
+from streetdiff.studies.resemble.scores import Ground, resemblance, world_sample
 
 pytestmark = pytest.mark.xdist_group("parts")
 OLD_TOWN = shapely.box(-2400, -2400, 0, 0)

@@ -13,10 +13,10 @@ from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 
 import streetdiff as sd
-from streetdiff.analysis.indicators.indicator_table import matched
-from streetdiff.analysis.mantel import holm, mantel
-from streetdiff.evaluation.yardstick import halves_of
+from streetdiff.inference.mantel import holm, mantel
+from streetdiff.inference.yardstick import halves_of
 from streetdiff.sources.samples import SAMPLES
+from streetdiff.studies.relate.indicator_table import matched
 
 
 @cache

@@ -12,7 +12,7 @@ from streetdiff import limits
 from streetdiff.arrays import Array
 from streetdiff.atlases.members import FORMAT_NAME, FORMAT_VERSION, MANIFEST, from_bytes
 from streetdiff.errors import InputError, StreetdiffError
-from streetdiff.tables import check_file
+from streetdiff.sources.tables import check_file
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
 _NONSENSE = (ValueError, LookupError, TypeError, AttributeError, OverflowError)

@@ -6,26 +6,26 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array, group_argmin
-from streetdiff.atlases.description import describe_entry, summary_of
-from streetdiff.atlases.ground import Ground, ground_arrays
 from streetdiff.atlases.members import to_bytes
+from streetdiff.atlases.probe import describe_entry, summary_of
+from streetdiff.atlases.streets import Ground, ground_arrays
 from streetdiff.atlases.windows import window_arrays, windows_from
 from streetdiff.cache import pack_json
 from streetdiff.cities.city import OUTLINE, City, on_less_ground
-from streetdiff.cities.districts.polygons import NetworkByTile
-from streetdiff.cities.edge import clearance, data_edge
+from streetdiff.cities.described import STORED_GRIDS, describe_ground, has_windows
+from streetdiff.cities.district_polygons import NetworkByTile
 from streetdiff.cities.ground import is_used_by_default
 from streetdiff.cities.measure import measure_area
 from streetdiff.cities.patterns import tile_measures, tile_places
-from streetdiff.cities.windows import STORED_GRIDS, describe_ground, has_windows
+from streetdiff.descriptions.edge import clearance, data_edge
+from streetdiff.descriptions.properties import PROPERTIES
+from streetdiff.descriptions.windows import Fabric
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import offset_m
 from streetdiff.network.container import Network
 from streetdiff.network.packed import PackedNetworks
 from streetdiff.tiles.blocks import LEAST_TILES
 from streetdiff.tiles.grid import Grid, centres_of, sides_m
-from streetdiff.tiles.properties import PROPERTIES
-from streetdiff.tiles.windows import Fabric
 
 _DENSE_STREETS_PER_KM2 = 40
 

@@ -9,12 +9,12 @@ from streetdiff.arrays import Array
 from streetdiff.cache import unpack_json
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import great_circle_m
-from streetdiff.sources.place_columns import state_and_country
 from streetdiff.sources.places import gazetteer, towns
 from streetdiff.sources.places.countries import continent_of
 from streetdiff.sources.places.gazetteer import Place, fold
 from streetdiff.sources.request import checked_label
-from streetdiff.tables import is_blank
+from streetdiff.sources.tables import is_blank
+from streetdiff.sources.tables.place_columns import state_and_country
 from streetdiff.tiles.grid import centres_of
 
 _OWN_TOWN_M = 50_000

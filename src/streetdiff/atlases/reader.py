@@ -14,20 +14,21 @@ import pandas as pd
 from streetdiff import cache
 from streetdiff.arrays import Array, digest, offsets_of, under_prefix
 from streetdiff.atlases.archive import Archive
-from streetdiff.atlases.description import (
+from streetdiff.atlases.lookup import find_entry
+from streetdiff.atlases.members import ENTRIES, PROBE, VECTORS
+from streetdiff.atlases.probe import (
     describe_entry,
     description_name,
     is_described_alike,
     tiles_in_use,
 )
-from streetdiff.atlases.ground import Ground
-from streetdiff.atlases.members import ENTRIES, PROBE, VECTORS
-from streetdiff.atlases.search import find_entry
+from streetdiff.atlases.streets import Ground
 from streetdiff.atlases.windows import windows_from
 from streetdiff.cities.city import OUTLINE, City, city_of_figures, on_less_ground
 from streetdiff.cities.facts import Facts
 from streetdiff.cities.ground import COUNTRYSIDE, left_out_note
-from streetdiff.encoders.scale import SCALE_FILE, mean_of_windows
+from streetdiff.descriptions.description import SCALE_FILE, mean_of_windows
+from streetdiff.descriptions.properties import tile_properties
 from streetdiff.errors import InputError
 from streetdiff.keywords import FilePath
 from streetdiff.network.packed import PackedNetworks
@@ -36,7 +37,6 @@ from streetdiff.settings import Tiling
 from streetdiff.sources.atlas_names import PREFIX
 from streetdiff.tiles.blocks import LEAST_TILES
 from streetdiff.tiles.grid import cell_names
-from streetdiff.tiles.properties import tile_properties
 
 WORLD = Path(__file__).parents[1] / "data" / "world.atlas"
 _COLUMNS = [

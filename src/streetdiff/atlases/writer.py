@@ -14,8 +14,8 @@ import numpy as np
 from streetdiff.arrays import Array
 from streetdiff.atlases import members
 from streetdiff.atlases.archive import looks_like_atlas
-from streetdiff.atlases.description import make_probe
-from streetdiff.atlases.search import keys_of
+from streetdiff.atlases.lookup import keys_of
+from streetdiff.atlases.probe import make_probe
 from streetdiff.cache import is_writable, key_of
 from streetdiff.errors import InputError
 from streetdiff.locks import locked

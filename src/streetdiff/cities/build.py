@@ -8,7 +8,6 @@ import pandas as pd
 from streetdiff import limits
 from streetdiff.arrays import Array, find, renumbered
 from streetdiff.cities.city import OUTLINE, City
-from streetdiff.cities.edge import data_edge
 from streetdiff.cities.facts import Facts
 from streetdiff.cities.ground import (
     AT_THE_EDGE,
@@ -19,6 +18,8 @@ from streetdiff.cities.ground import (
     measure_ground,
 )
 from streetdiff.cities.measure import measure_area, measure_tiles
+from streetdiff.descriptions.edge import data_edge
+from streetdiff.descriptions.properties import tile_properties
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import Box, middle
 from streetdiff.geometry.paths import Paths
@@ -26,15 +27,14 @@ from streetdiff.network.clean import clean
 from streetdiff.network.container import Network
 from streetdiff.network.packed import PackedNetworks
 from streetdiff.network.simplify import simplify
+from streetdiff.patterns.built_up import has_large_blocks
+from streetdiff.patterns.rules import Survey
 from streetdiff.settings import Reading, Tiling
 from streetdiff.sources.area import Area, area_round
 from streetdiff.sources.attributes import Attributes
 from streetdiff.sources.raw import RawStreets
-from streetdiff.tiles.built_up import has_large_blocks
 from streetdiff.tiles.cut import LEAST_AMONG_LARGE_BLOCKS, LEAST_STREETS, Cut, cut
 from streetdiff.tiles.grid import Grid, cell_names, centres_of
-from streetdiff.tiles.patterns.rules import Survey
-from streetdiff.tiles.properties import tile_properties
 
 _OSMNX_MARGIN_M = 500
 _TOO_FEW_STREETS = f"with under {LEAST_STREETS} streets"

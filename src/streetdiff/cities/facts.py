@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
+from streetdiff.descriptions.attributes import AttributeUse
 from streetdiff.frozen import freeze_fields
 from streetdiff.settings import Tiling
-from streetdiff.tiles.values import AttributeUse
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ from typing import Self
 import numpy as np
 
 from streetdiff.arrays import Array, ratio
-from streetdiff.cities.edge import lay_windows
+from streetdiff.cities.urban import city_round
+from streetdiff.descriptions.edge import lay_windows
+from streetdiff.descriptions.windows import enough_junctions
 from streetdiff.network.container import Network
+from streetdiff.patterns.built_up import is_built_up
+from streetdiff.patterns.rules import OF_GROUND, Survey
 from streetdiff.settings import Reading, Tiling
-from streetdiff.tiles.built_up import is_built_up
-from streetdiff.tiles.patterns.rules import OF_GROUND, Survey
-from streetdiff.tiles.urban import city_round
-from streetdiff.tiles.windows import enough_junctions
 
 _GRIDS = 4  # whatever the study's: a tile's ground and pattern depend on its streets alone
 

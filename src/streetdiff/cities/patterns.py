@@ -9,11 +9,11 @@ import pandas as pd
 from streetdiff import cache
 from streetdiff.arrays import Array, digest
 from streetdiff.cities.city import City
+from streetdiff.cities.described import has_windows
 from streetdiff.cities.ground import Measures, measure_ground
-from streetdiff.cities.windows import has_windows
 from streetdiff.network.packed import PackedNetworks
+from streetdiff.patterns.rules import Survey, grain_of, measure_tiles, pattern_of
 from streetdiff.sources.places.nearest import place_names
-from streetdiff.tiles.patterns.rules import Survey, grain_of, measure_tiles, pattern_of
 from streetdiff.workers import run_tasks, worker_count
 
 _TILES_PER_SECOND = 3_000

@@ -7,12 +7,16 @@ import pandas as pd
 
 from streetdiff.arrays import Array
 from streetdiff.cities.city import City, cleaned_network
-from streetdiff.cities.edge import lay_windows
-from streetdiff.encoders.values import category_columns, hierarchy_columns, number_columns
+from streetdiff.descriptions.attribute_columns import (
+    category_columns,
+    hierarchy_columns,
+    number_columns,
+)
+from streetdiff.descriptions.attributes import AttributeUse
+from streetdiff.descriptions.cover import Cover
+from streetdiff.descriptions.edge import lay_windows
+from streetdiff.descriptions.windows import Fabric
 from streetdiff.sources.attributes import Attributes
-from streetdiff.tiles.cover import Cover
-from streetdiff.tiles.values import AttributeUse
-from streetdiff.tiles.windows import Fabric
 
 
 def with_values(city: City, windows: Array, *, on_windows: bool) -> Array:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from streetdiff import api
-from streetdiff.analysis.indicators.indicator_table import read_indicators
 from streetdiff.cache import is_writable
 from streetdiff.cli.process import ready_to_work
 from streetdiff.cli.terminal import Terminal, print_tables
@@ -18,9 +17,10 @@ from streetdiff.report.selection import MOST_CITIES
 from streetdiff.report.summary import summary_tables
 from streetdiff.results.folder import check_writable, holds_result
 from streetdiff.results.keeping import check_nothing_lost
-from streetdiff.results.kinds import tables_of
+from streetdiff.results.schema import tables_of
 from streetdiff.results.storage import export_names
-from streetdiff.studies.setup.entries import Listed
+from streetdiff.studies.common.entries import Listed
+from streetdiff.studies.relate.indicator_table import read_indicators
 from streetdiff.workers import dismiss_forked
 
 

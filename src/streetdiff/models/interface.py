@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from streetdiff.arrays import Array
-from streetdiff.encoders.features import Features
+from streetdiff.models.features import Features
 from streetdiff.tiles.container import Tiles
 
 __all__ = ["Features", "Fitted", "Model", "Traced", "class_weights", "join_features", "two_scores"]

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from streetdiff.arrays import Array, group_sum, owner_of
-from streetdiff.encoders import feature_maps
+from streetdiff.models import feature_maps
 from streetdiff.models.interface import class_weights, two_scores
 from streetdiff.models.traits import Traits
 from streetdiff.settings import Settings

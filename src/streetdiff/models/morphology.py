@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from streetdiff.arrays import Array
-from streetdiff.encoders.description import DESCRIPTION, describe_tiles
-from streetdiff.encoders.scale import mean_of_windows, rate_points
+from streetdiff.descriptions.description import mean_of_windows, rate_points
+from streetdiff.descriptions.numbers import DESCRIPTION, describe_tiles
 from streetdiff.errors import FitError
 from streetdiff.models import ridge
 from streetdiff.models.interface import class_weights, two_scores

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from streetdiff.encoders.features import Encoder
+from streetdiff.models.features import Encoder
 
 
 @dataclass(frozen=True)

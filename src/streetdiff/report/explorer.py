@@ -10,26 +10,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from streetdiff.analysis.explain import ranked_evidence
 from streetdiff.arrays import Array
-from streetdiff.evaluation.fitting import hits_of
-from streetdiff.evaluation.ground import MOST_COMMON_GROUND
+from streetdiff.inference.explain import ranked_evidence
+from streetdiff.inference.jobs import hits_of
+from streetdiff.inference.meetings import MOST_COMMON_GROUND
+from streetdiff.patterns.rules import FRINGE
+from streetdiff.report import pair_findings
+from streetdiff.report.colours import DIVERGING, NO_VALUE, ink_on, round_ticks
 from streetdiff.report.content import ByValue, Map, Scale, SideBySide
-from streetdiff.report.content.colours import DIVERGING, NO_VALUE, ink_on, round_ticks
-from streetdiff.report.parts import pair_findings
-from streetdiff.report.parts.pattern_blocks import PATTERN_KEYS, pattern_shades, pattern_shares
-from streetdiff.report.parts.rates import (
-    differs,
-    main_rates,
-    models_with_rates,
-    with_yardsticks,
-)
-from streetdiff.report.rendering.parcels import Parcels, rounded
-from streetdiff.report.rendering.scenes import Scenes
+from streetdiff.report.pairs import differs, main_rates, models_with_rates, with_yardsticks
+from streetdiff.report.parcels import Parcels, rounded
+from streetdiff.report.pattern_blocks import PATTERN_KEYS, pattern_shades, pattern_shares
+from streetdiff.report.scenes import Scenes
 from streetdiff.report.selection import MOST_CITIES, first_pair, page_pairs, shown_cities
 from streetdiff.report.wording import capitalised, without_commands
 from streetdiff.results.result import Result
-from streetdiff.tiles.patterns.rules import FRINGE
 
 _REASONS = 4
 _QUANTILES = np.linspace(0.05, 0.95, 19)

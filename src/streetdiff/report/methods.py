@@ -9,11 +9,12 @@ from streetdiff.models import MODULE_OF
 from streetdiff.models.catalogue import built_in
 from streetdiff.models.traits import traits_of
 from streetdiff.report.content import Column, Table
-from streetdiff.report.content.terms import MODELS
-from streetdiff.report.kinds import kind_of, relations
+from streetdiff.report.terms import MODELS
 from streetdiff.report.wording import counted, listed, without_commands
 from streetdiff.results.credits import credits_of
 from streetdiff.results.result import Result
+from streetdiff.studies.questions import kind_of
+from streetdiff.studies.relate import page
 
 _DOI = "doi:10.1038/s41598-025-90839-x"
 _MOST_VALUES = 8
@@ -43,7 +44,7 @@ def method_paragraphs(result: Result) -> list[str]:
         *(_distance(result) if "distance" in result.tables.get("rates", ()) else ()),
         *_attributes(result),
     ]
-    further = [*_patterns(result), *kind.methods(result), *relations.methods(result)]
+    further = [*_patterns(result), *kind.methods(result), *page.methods(result)]
     paragraphs = [
         [*_streets(result), *credits_of(result.record, result.tables)],
         comparing,

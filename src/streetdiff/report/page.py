@@ -10,20 +10,21 @@ from typing import Any
 from markupsafe import Markup
 
 from streetdiff.report.content import Page, Picture, Section, Sentences, Text
-from streetdiff.report.content.terms import terms_of
 from streetdiff.report.findings import findings
-from streetdiff.report.kinds import kind_of, relations
 from streetdiff.report.methods import (
     citation,
     method_paragraphs,
     short_methods,
     sources_table,
 )
-from streetdiff.report.rendering.renderer import Renderer, macro, templates
+from streetdiff.report.renderer import Renderer, macro, templates
 from streetdiff.report.summary import summary_tables
+from streetdiff.report.terms import terms_of
 from streetdiff.report.wording import counted, without_commands
 from streetdiff.results.credits import credits_of
 from streetdiff.results.result import Result
+from streetdiff.studies.questions import kind_of
+from streetdiff.studies.relate import page as relations
 
 _ASSETS = Path(__file__).with_name("assets")
 _SCRIPTS = ("data", "address", "paint", "map", "saving", "tables", "charts", "explorer", "main")

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from streetdiff.analysis.likeness import on_common_ground
-from streetdiff.report.parts.rates import asked_pairs, main_rates
+from streetdiff.inference.likeness import on_common_ground
+from streetdiff.report.pairs import asked_pairs, main_rates
 from streetdiff.results.result import Result
 
 MOST_CITIES = 30

@@ -8,12 +8,13 @@ from typing import Any
 
 from streetdiff.errors import InputError
 from streetdiff.progress import Progress, log
-from streetdiff.report.kinds import kind_of, relations
+from streetdiff.report.exhibits import Exhibit
 from streetdiff.report.page import brief_html, report_html
-from streetdiff.report.parts.exhibits import Exhibit
-from streetdiff.report.rendering.pictures import with_pictures
+from streetdiff.report.pictures import with_pictures
 from streetdiff.report.selection import MOST_CITIES
 from streetdiff.results.result import Result
+from streetdiff.studies.questions import kind_of
+from streetdiff.studies.relate import page as relations
 from streetdiff.workers import run_tasks, worker_count
 
 _SECONDS = 1  # that workers save: enough to repay those that are ready, and no new one
@@ -53,7 +54,7 @@ def _call(function: Callable[..., Any], *arguments: Any) -> Any:
 def _write_figure(result: Result, exhibit: Exhibit, folder: Path) -> bool:
     """Gives whether the fonts lack some of its letters."""
     from streetdiff.report import figures  # Matplotlib is slow to import
-    from streetdiff.report.figures.drawing.style import save
+    from streetdiff.report.figures.style import save
 
     figure = getattr(figures, exhibit.figure)(result, **exhibit.arguments)
     return save(figure, folder / exhibit.name)

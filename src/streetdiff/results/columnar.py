@@ -15,9 +15,9 @@ import pyarrow.parquet as pq
 
 from streetdiff.arrays import Array
 from streetdiff.cities.city import City
-from streetdiff.cities.windows import STORED_GRIDS
+from streetdiff.cities.described import STORED_GRIDS
 from streetdiff.errors import InputError
-from streetdiff.evaluation.verdicts import Verdicts
+from streetdiff.inference.verdicts import Verdicts
 from streetdiff.sources.tags.values import STANDARD
 from streetdiff.tiles.container import Tiles
 from streetdiff.tiles.cut import pack

@@ -8,20 +8,20 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from streetdiff.analysis.likeness import on_common_ground
 from streetdiff.arrays import Array
 from streetdiff.atlases.reader import check_described_now
 from streetdiff.cities.city import OUTLINE
 from streetdiff.errors import InputError, check_choice
-from streetdiff.evaluation.fitting import hits_of
-from streetdiff.evaluation.ground import meetings
-from streetdiff.evaluation.sides import sides_of
+from streetdiff.inference.distances import distance_estimates
+from streetdiff.inference.estimates import Estimates
+from streetdiff.inference.jobs import hits_of
+from streetdiff.inference.likeness import on_common_ground
+from streetdiff.inference.meetings import meetings
+from streetdiff.inference.rates import rate_estimates
+from streetdiff.inference.sides import sides_of
 from streetdiff.progress import log
 from streetdiff.tiles.blocks import block_side_km, blocks_of
 from streetdiff.tiles.grid import centres_of
-from streetdiff.uncertainty.distances import distance_estimates
-from streetdiff.uncertainty.estimates import Estimates
-from streetdiff.uncertainty.rates import rate_estimates
 
 if TYPE_CHECKING:
     from streetdiff.results.result import Result

@@ -12,7 +12,7 @@ from streetdiff.cache import file_digest
 from streetdiff.errors import InputError, StreetdiffError
 from streetdiff.progress import log
 from streetdiff.results.folder import RUN, saved_run
-from streetdiff.results.kinds import answers_among, layers_of
+from streetdiff.results.schema import answers_among, layers_of
 from streetdiff.sources.formats.gdal import Dataset
 
 _EXPORTS = (".csv", ".gpkg")

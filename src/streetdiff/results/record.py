@@ -6,10 +6,10 @@ from typing import Any, Self
 
 from streetdiff.cache import key_of
 from streetdiff.cities.facts import Facts
+from streetdiff.descriptions.attributes import AttributeUse, properties_with
+from streetdiff.descriptions.properties import Property
 from streetdiff.frozen import freeze_fields
 from streetdiff.settings import Reading, Settings
-from streetdiff.tiles.properties import Property
-from streetdiff.tiles.values import AttributeUse, properties_with
 
 
 @dataclass(frozen=True)

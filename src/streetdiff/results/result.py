@@ -15,21 +15,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from streetdiff.analysis.explain import explain_values
-from streetdiff.analysis.likeness import main_model_of, on_common_ground, rate_matrix
-from streetdiff.analysis.patterns.differences import Mix, difference_in_words
 from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE, City, city_of_figures, with_outlines
 from streetdiff.errors import InputError, StreetdiffError, check_choice, checked, naming_keywords
+from streetdiff.inference.explain import explain_values
+from streetdiff.inference.likeness import main_model_of, on_common_ground, rate_matrix
 from streetdiff.keywords import FilePath
 from streetdiff.network.packed import PackedNetworks
+from streetdiff.patterns.differences import Mix, difference_in_words
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results import storage
 from streetdiff.results.columnar import windows_in
 from streetdiff.results.contrast import MEASURES, Contrast, contrast_of
-from streetdiff.results.kinds import KINDS
-from streetdiff.results.places import members_of
+from streetdiff.results.groups import members_of
 from streetdiff.results.record import Record
+from streetdiff.results.schema import KINDS
 from streetdiff.tiles.blocks import LEAST_TILES
 from streetdiff.tiles.grid import sides_m
 

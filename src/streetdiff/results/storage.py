@@ -9,17 +9,17 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from streetdiff.analysis.likeness import main_model_of, rate_matrix
 from streetdiff.cache import file_digest
 from streetdiff.errors import InputError
+from streetdiff.inference.likeness import main_model_of, rate_matrix
 from streetdiff.network.packed import PackedNetworks
 from streetdiff.results import folder as folders
 from streetdiff.results.columnar import CityParquet, Unsaved
 from streetdiff.results.credits import credits_of
 from streetdiff.results.exports import write_csv, write_geopackage
 from streetdiff.results.keeping import check_nothing_lost, keep_edits
-from streetdiff.results.kinds import GEOPACKAGE_OF, layers_of
 from streetdiff.results.record import Record
+from streetdiff.results.schema import GEOPACKAGE_OF, layers_of
 
 FORMAT_VERSION = 3
 _NOT_EXPORTED = (

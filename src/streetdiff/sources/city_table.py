@@ -17,14 +17,6 @@ from streetdiff.progress import log
 from streetdiff.settings import Reading
 from streetdiff.sources import files
 from streetdiff.sources.atlas_names import AtlasName, atlas_name
-from streetdiff.sources.garbled_names import check_spelling
-from streetdiff.sources.place_columns import (
-    coordinates,
-    described,
-    is_grid,
-    state_and_country,
-    told_apart,
-)
 from streetdiff.sources.places import gazetteer
 from streetdiff.sources.places.gazetteer import Place
 from streetdiff.sources.request import (
@@ -35,7 +27,15 @@ from streetdiff.sources.request import (
     names_a_file,
     place_at,
 )
-from streetdiff.tables import column_called, is_blank, read_table, table_from_frame
+from streetdiff.sources.tables import column_called, is_blank, read_table, table_from_frame
+from streetdiff.sources.tables.garbled_names import check_spelling
+from streetdiff.sources.tables.place_columns import (
+    coordinates,
+    described,
+    is_grid,
+    state_and_country,
+    told_apart,
+)
 
 GAWC30 = Path(__file__).parents[1] / "data" / "gawc30.csv"
 ATLAS_FILE = "atlas"  # in the `attrs` of a list of entries that are not the packaged ones

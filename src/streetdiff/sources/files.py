@@ -30,9 +30,9 @@ from streetdiff.sources.formats.lines import read_lines
 from streetdiff.sources.osm.extracts import is_osm_file, read_osm_file
 from streetdiff.sources.osm.overpass_json import read_overpass_json
 from streetdiff.sources.raw import RawStreets
+from streetdiff.sources.tables import check_file
 from streetdiff.sources.tags.table import NAME_COLUMNS
 from streetdiff.sources.where import filter_rows
-from streetdiff.tables import check_file
 
 _OSM_OPTIONS = frozenset({"where"})
 _NETWORK_OPTIONS = frozenset({"crs", "where"})

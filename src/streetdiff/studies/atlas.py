@@ -13,24 +13,24 @@ import pandas as pd
 from streetdiff import cache, limits
 from streetdiff.arrays import Array
 from streetdiff.atlases.entry import entry_arrays
+from streetdiff.atlases.lookup import matching, suggestions
 from streetdiff.atlases.naming import entry_row, stated_country
 from streetdiff.atlases.reader import open_atlas
-from streetdiff.atlases.search import matching, suggestions
 from streetdiff.atlases.writer import check_target, write_atlas
 from streetdiff.cities.city import City
 from streetdiff.cities.prepare import Preparation, Prepared, Product
-from streetdiff.encoders.scale import SCALE_FILE
+from streetdiff.descriptions.description import SCALE_FILE
 from streetdiff.errors import InputError, StreetdiffError, checked, naming_keywords, require_extra
-from streetdiff.evaluation.cluster import run_tasks_on_cluster
+from streetdiff.inference.cluster import run_tasks_on_cluster
 from streetdiff.keywords import CityOptions, FilePath
 from streetdiff.progress import SILENT, Progress, log
 from streetdiff.results.keeping import unused_name
 from streetdiff.settings import Reading
 from streetdiff.sources.city_table import ATLAS_FILE
 from streetdiff.sources.request import Request
-from streetdiff.studies.setup.entries import Entry
-from streetdiff.studies.setup.inputs import CitiesLike
-from streetdiff.studies.setup.study import NO_MODEL, Study
+from streetdiff.studies.common.entries import Entry
+from streetdiff.studies.common.inputs import CitiesLike
+from streetdiff.studies.common.study import NO_MODEL, Study
 
 _FAILURES_SHOWN = 20
 

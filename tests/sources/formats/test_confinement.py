@@ -20,7 +20,7 @@ from types import SimpleNamespace
 import pyogrio
 import pytest
 import shapely
-from made_up import placed
+from made_up import STORED, placed
 
 import streetdiff as sd
 from streetdiff.settings import Reading
@@ -270,7 +270,7 @@ def test_a_crash_of_gdal_is_an_error_and_the_next_file_is_read(outside):
 
 
 def test_a_mailed_result_is_redrawn_without_following_its_geopackage(outside):
-    stored = Path(__file__).parents[2] / "data" / "result-format-1"
+    stored = STORED / "result-format-1"
     folder = shutil.copytree(stored, outside.folder / "result")
     (folder / "tiles.gpkg").write_text(
         f"<OGRWFSDataSource><URL>{outside.url}</URL></OGRWFSDataSource>"

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from streetdiff.report.figures.drawing.panel import Panel
-from streetdiff.report.figures.drawing.style import COLOURS, MARKERS, styled
+from streetdiff.report.figures.panel import Panel
+from streetdiff.report.figures.style import COLOURS, MARKERS, styled
 from streetdiff.results.result import Result
-from streetdiff.studies.experiments import AS_GIVEN
+from streetdiff.studies.experiment.run import AS_GIVEN
 
 _NAMED_CHOICES = ("inputs", "clean", "seed")
 

@@ -9,11 +9,11 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation
 
-from streetdiff.analysis.likeness import scaled_indicators
 from streetdiff.arrays import Array
+from streetdiff.inference.likeness import scaled_indicators
 from streetdiff.network.indicators import NINE
-from streetdiff.report.figures.drawing.panel import Panel
-from streetdiff.report.figures.drawing.style import BLUE, GREY, short_apart, styled
+from streetdiff.report.figures.panel import Panel
+from streetdiff.report.figures.style import BLUE, GREY, short_apart, styled
 from streetdiff.report.selection import shown_cities
 from streetdiff.report.wording import INDICATORS
 from streetdiff.results.result import Result

@@ -5,11 +5,11 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from streetdiff.analysis.likeness import LINK_RATE, flat_map, lengths_of, order_of
 from streetdiff.arrays import Array
-from streetdiff.report.figures.drawing.labels import name_points
-from streetdiff.report.figures.drawing.panel import Panel
-from streetdiff.report.figures.drawing.style import (
+from streetdiff.inference.likeness import LINK_RATE, flat_map, lengths_of, order_of
+from streetdiff.report.figures.labels import name_points
+from streetdiff.report.figures.panel import Panel
+from streetdiff.report.figures.style import (
     BLUE,
     COLOURS,
     INK,

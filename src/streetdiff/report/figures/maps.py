@@ -12,9 +12,9 @@ from matplotlib.patches import Patch
 from streetdiff.arrays import Array
 from streetdiff.cities.city import City
 from streetdiff.errors import InputError
-from streetdiff.report.content.colours import round_ticks
-from streetdiff.report.figures.drawing.panel import draw_key
-from streetdiff.report.figures.drawing.style import GREY, INK, VERDICT_COLOURS, short, styled
+from streetdiff.report.colours import round_ticks
+from streetdiff.report.figures.panel import draw_key
+from streetdiff.report.figures.style import GREY, INK, VERDICT_COLOURS, short, styled
 from streetdiff.report.ground import boxes_km, flat_km, one_line, origin_of, streets_km
 from streetdiff.report.selection import shown_cities
 from streetdiff.results.result import Result

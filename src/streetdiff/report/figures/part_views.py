@@ -9,14 +9,14 @@ from matplotlib.figure import Figure
 from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE
 from streetdiff.cities.streets_inside import streets_inside
-from streetdiff.report.figures.drawing.panel import Panel
-from streetdiff.report.figures.drawing.style import BLUE, INK, VERDICT_COLOURS, short, styled
-from streetdiff.report.figures.drawing.tiles import draw_figures
+from streetdiff.descriptions.properties import PROPERTIES
+from streetdiff.report.figures.panel import Panel
+from streetdiff.report.figures.style import BLUE, INK, VERDICT_COLOURS, short, styled
+from streetdiff.report.figures.tiles import draw_figures
 from streetdiff.report.figures.value_maps import draw_lines
 from streetdiff.report.ground import boxes_km, origin_of
-from streetdiff.report.parts.districts import LEAST_OWN_SHARE
 from streetdiff.results.result import Result
-from streetdiff.tiles.properties import PROPERTIES
+from streetdiff.studies.within.district_blocks import LEAST_OWN_SHARE
 
 _MOST_DISTRICTS, _PLACES_IN_ROW = 40, 3
 

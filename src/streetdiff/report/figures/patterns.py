@@ -10,18 +10,18 @@ from matplotlib.patches import Patch
 
 from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE, City
+from streetdiff.cities.described import has_windows
 from streetdiff.cities.streets_inside import streets_inside
-from streetdiff.cities.windows import has_windows
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import offset_m
-from streetdiff.report.figures.drawing.style import INK, short, styled
-from streetdiff.report.figures.drawing.tiles import draw_figures
+from streetdiff.patterns.rules import PATTERNS
 from streetdiff.report.figures.maps import draw_squares, draw_streets
+from streetdiff.report.figures.style import INK, short, styled
+from streetdiff.report.figures.tiles import draw_figures
 from streetdiff.report.ground import one_line, origin_of
 from streetdiff.report.pattern_colours import PATTERN_COLOURS
 from streetdiff.report.selection import lacks_drawing, shown_cities
 from streetdiff.results.result import Result
-from streetdiff.tiles.patterns.rules import PATTERNS
 
 _MOST_MAPS, _EXAMPLES_IN_A_ROW = 12, 4
 _MOST_WITH_STREETS = 2  # on smaller maps they would hide the colours

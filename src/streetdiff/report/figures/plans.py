@@ -13,8 +13,8 @@ from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE
 from streetdiff.errors import InputError
 from streetdiff.geometry.paths import Paths
-from streetdiff.report.figures.drawing.style import BLUE, INK, ORANGE, short, styled
-from streetdiff.report.figures.drawing.tiles import draw_figures
+from streetdiff.report.figures.style import BLUE, INK, ORANGE, short, styled
+from streetdiff.report.figures.tiles import draw_figures
 from streetdiff.report.ground import flat_km, one_line
 from streetdiff.results.result import Result
 from streetdiff.tiles.grid import sides_m

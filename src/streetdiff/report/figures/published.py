@@ -6,10 +6,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from streetdiff.errors import InputError
-from streetdiff.report.figures.drawing.panel import draw_key
-from streetdiff.report.figures.drawing.style import BLUE, GREY, RATE_COLOURS, styled
-from streetdiff.report.kinds.replication import by_region, matrices, of_model, region_keys
+from streetdiff.report.figures.panel import draw_key
+from streetdiff.report.figures.style import BLUE, GREY, RATE_COLOURS, styled
 from streetdiff.results.result import Result
+from streetdiff.studies.replication.page import by_region, matrices, of_model, region_keys
 
 
 @styled

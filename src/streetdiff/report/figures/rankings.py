@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from streetdiff.report.figures.drawing.panel import Panel
-from streetdiff.report.figures.drawing.style import BLUE, ORANGE, short, styled
-from streetdiff.report.parts.rates import main_rates, measure_of, whole_range
+from streetdiff.report.figures.panel import Panel
+from streetdiff.report.figures.style import BLUE, ORANGE, short, styled
+from streetdiff.report.pairs import main_rates, measure_of, whole_range
 from streetdiff.results.result import Result
 
 _MOST_ROWS = 40

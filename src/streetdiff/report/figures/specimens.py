@@ -14,19 +14,19 @@ from matplotlib.figure import Figure
 from streetdiff.arrays import Array
 from streetdiff.cities.city import City
 from streetdiff.cities.streets_inside import streets_inside
+from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import offset_m
-from streetdiff.report.figures.drawing.labels import name_points
-from streetdiff.report.figures.drawing.panel import Panel
-from streetdiff.report.figures.drawing.style import GREY, INK, ORANGE, short_apart, styled
-from streetdiff.report.figures.drawing.tiles import draw_figures
+from streetdiff.report.figures.labels import name_points
+from streetdiff.report.figures.panel import Panel
+from streetdiff.report.figures.style import GREY, INK, ORANGE, short_apart, styled
+from streetdiff.report.figures.tiles import draw_figures
 from streetdiff.report.ground import one_line
-from streetdiff.report.kinds.similar.page import shown_tiles
 from streetdiff.report.selection import shown_cities
 from streetdiff.results.result import Result
 from streetdiff.sources.places.gazetteer import city_points
+from streetdiff.studies.similar.page import shown_tiles
 from streetdiff.tiles.container import Tiles
-from streetdiff.tiles.properties import PROPERTIES
 
 # Segments in metres from the tile's centre, (segments, 2 ends, 2), or else its row of figures.
 Specimen: TypeAlias = Array | pd.DataFrame

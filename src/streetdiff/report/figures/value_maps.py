@@ -9,15 +9,15 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from streetdiff.analysis.parts.resemblance import ALIKE
 from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE, City, ground_of
-from streetdiff.report.figures.drawing.panel import Panel
-from streetdiff.report.figures.drawing.style import BLUE, GREY, INK, ORANGE, short, styled
+from streetdiff.patterns.rules import FRINGE
 from streetdiff.report.figures.maps import draw_squares, draw_streets
+from streetdiff.report.figures.panel import Panel
+from streetdiff.report.figures.style import BLUE, GREY, INK, ORANGE, short, styled
 from streetdiff.report.ground import flat_km, is_compared, origin_of
 from streetdiff.results.result import Result
-from streetdiff.tiles.patterns.rules import FRINGE
+from streetdiff.studies.resemble.scores import ALIKE
 
 _MOST_NAMED_DISTRICTS = 30
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from streetdiff import limits
 from streetdiff.settings import Reading
 from streetdiff.sources.raw import RawStreets
-from streetdiff.tables import column_called, numbers, read_table
+from streetdiff.sources.tables import column_called, numbers, read_table
 
 _NAMES = ("node|vertex|vertices", "edge|link")
 

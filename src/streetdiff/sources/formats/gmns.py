@@ -13,12 +13,12 @@ from streetdiff.errors import InputError
 from streetdiff.settings import Reading
 from streetdiff.sources.formats.edges import parse_lines, paths_of_edges, refuse_line_options
 from streetdiff.sources.raw import RawStreets, directions_of
+from streetdiff.sources.tables import is_blank, numbers, read_table
 from streetdiff.sources.tags import filters
 from streetdiff.sources.tags.carried import table_attributes
 from streetdiff.sources.tags.classes import is_connector
 from streetdiff.sources.tags.table import Tags, tags_of
 from streetdiff.sources.where import chosen_rows
-from streetdiff.tables import is_blank, numbers, read_table
 
 TABLES = ("node.csv", "link.csv", "geometry.csv", "config.csv", "use_group.csv")
 _COLUMNS = (

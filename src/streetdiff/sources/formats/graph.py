@@ -17,12 +17,12 @@ from streetdiff.sources.formats.crs import parse_crs
 from streetdiff.sources.formats.edges import parse_lines, paths_of_edges, refuse_line_options
 from streetdiff.sources.formats.lines import no_streets_message
 from streetdiff.sources.raw import OPENSTREETMAP, GraphFacts, RawStreets, directions_of
+from streetdiff.sources.tables import column_called
 from streetdiff.sources.tags import filters
 from streetdiff.sources.tags.carried import table_attributes
 from streetdiff.sources.tags.cells import as_text
 from streetdiff.sources.tags.table import Tags, tags_of, with_plain_names
 from streetdiff.sources.where import chosen_rows
-from streetdiff.tables import column_called
 
 NODE_COLUMNS = ("osmid", "node_id", "nodeid", "id", "node")
 X_COLUMNS = ("x", "lon", "lng", "long", "longitude", "x_coord", "xcoord")

@@ -25,9 +25,9 @@ from streetdiff.sources.formats.layer_choice import ANY_ROWS, LINES, Layer, choo
 from streetdiff.sources.formats.parquet import is_parquet, read_parquet
 from streetdiff.sources.formats.staging import staged
 from streetdiff.sources.formats.text_tables import read_segment_table, read_wkt_table
+from streetdiff.sources.tables import check_file
 from streetdiff.sources.tags.table import MAPS
 from streetdiff.sources.where import filter_rows, names_in
-from streetdiff.tables import check_file
 
 GARBLED = "columns in an unknown encoding"  # a key of a frame's `attrs`
 FOLDER = "kml_folder"  # the column that says which folder of a KML file a row is from

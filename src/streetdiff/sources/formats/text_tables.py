@@ -14,7 +14,7 @@ from streetdiff import limits
 from streetdiff.errors import InputError
 from streetdiff.sources.formats.content import head_of, json_head
 from streetdiff.sources.formats.gdal import Dataset
-from streetdiff.tables import column_called, heading, numbers, read_table
+from streetdiff.sources.tables import column_called, heading, numbers, read_table
 
 WKT_SHAPES = "LINESTRING|POLYGON"
 _SEGMENT_COLUMNS = (

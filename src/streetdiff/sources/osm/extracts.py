@@ -18,7 +18,7 @@ from streetdiff.sources.osm.stream import OsmStream, is_pbf
 from streetdiff.sources.osm.way_tags import OplTags
 from streetdiff.sources.osm.ways import Nodes, OsmWays, assemble
 from streetdiff.sources.raw import RawStreets
-from streetdiff.tables import check_file
+from streetdiff.sources.tables import check_file
 
 # Nodes this far outside a box are kept, to tell a way that leaves it from one with a gap.
 _GAP_MARGIN_M = 2000

@@ -1,1 +1,0 @@
-"""What follows from rates and descriptions."""

@@ -1,1 +1,0 @@
-"""The user's tables of indicators: reading them, and matching their rows to places."""

@@ -1,1 +1,0 @@
-"""Each city's mix of street patterns, examples of them, and how two mixes differ."""

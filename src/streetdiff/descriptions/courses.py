@@ -1,0 +1,88 @@
+"""What only the streets' true shapes show: how they bend, and how they leave their junctions."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from streetdiff.arrays import Array, group_sum, offsets_of, owner_of, ratio
+from streetdiff.descriptions.cover import Cover
+from streetdiff.descriptions.precision import DRAWN_WITHIN_M
+from streetdiff.geometry.earth import mercator
+from streetdiff.geometry.paths import Paths
+from streetdiff.geometry.straighten import marked_bends
+from streetdiff.network.container import Network
+
+_CURVED_DEG = 15  # in all, along one street, without the bends that drawing could explain
+_LEAST_BEND_DEG, _CORNER_DEG = 1, 50  # a sharper bend is a corner, which a grid has too
+_SQUARE_WITHIN_DEG = 15
+_LONGEST_M = 250  # so that one country road does not outweigh a neighbourhood
+_SHAPED_BENDS, _SHAPED_SHARE = 3, 0.003  # straight lines that meet end to end give fewer
+
+
+class Courses:
+    """The shapes of a network's streets, ready to be summed over windows.
+
+    Attributes:
+        has_shapes: False where the source draws its streets straight, from junction to junction.
+    """
+
+    def __init__(self, network: Network) -> None:
+        xy, scale_m = mercator(network.paths.points)
+        drawn = replace(network.paths, points=xy * np.median(scale_m))
+        streets, street = len(drawn), owner_of(drawn.offsets)
+        turn_deg = _turns_deg(drawn)
+        is_gentle = turn_deg < _CORNER_DEG
+        bends = group_sum(street, is_gentle & (turn_deg > _LEAST_BEND_DEG), streets)
+        self.has_shapes = bool((bends >= _SHAPED_BENDS).sum() > _SHAPED_SHARE * streets)
+
+        is_kept = marked_bends(drawn, DRAWN_WITHIN_M)
+        steady = Paths(drawn.points, drawn.point_index[is_kept], offsets_of(is_kept)[drawn.offsets])
+        curve_deg = group_sum(street[is_kept], _turns_deg(steady) * is_gentle[is_kept], streets)
+        is_curved, length_m = curve_deg > _CURVED_DEG, network.length_m
+        weight = np.minimum(length_m, _LONGEST_M)
+        self._weight, self._curved = (
+            group_sum(network.ends.ravel(), values.repeat(2), len(network.junctions))
+            for values in (weight, weight * is_curved)
+        )
+        heading = _headings(steady)
+        leaving = np.append(heading[steady.offsets[:-1]], heading[steady.offsets[1:] - 2] + np.pi)
+        self._corners, self._square_corners = _corners(network, leaving % (2 * np.pi))
+
+    def curved(self, cover: Cover) -> Array:
+        """The share of each window's length in streets that curve. NaN without shapes."""
+        if not self.has_shapes:
+            return np.full(cover.size, np.nan)
+        return ratio(cover.junctions @ self._curved, cover.junctions @ self._weight, 0)
+
+    def square(self, cover: Cover) -> Array:
+        """The share of each window's corners that are near square just where the streets meet."""
+        return ratio(cover.junctions @ self._square_corners, cover.junctions @ self._corners, 0)
+
+
+def _headings(paths: Paths) -> Array:
+    """(steps - 1,) from each step to the next. That from the end of a path means nothing."""
+    step = np.diff(paths.points[paths.point_index], axis=0)
+    heading: Array = np.arctan2(step[:, 1], step[:, 0])
+    return heading
+
+
+def _turns_deg(paths: Paths) -> Array:
+    """(steps,) how far the paths turn at each of their points, and 0 at their ends."""
+    turn_deg = np.zeros(len(paths.point_index))
+    turn_deg[1:-1] = np.abs((np.degrees(np.diff(_headings(paths))) + 180) % 360 - 180)
+    turn_deg[paths.offsets[:-1]] = turn_deg[paths.offsets[1:] - 1] = 0
+    return turn_deg
+
+
+def _corners(network: Network, leaving: Array) -> tuple[Array, Array]:
+    """How many corners each junction has, and how many of them are square."""
+    junction, size = network.ends.T.ravel(), len(network.junctions)
+    order = np.argsort(8.0 * junction + leaving, kind="stable")
+    junction, leaving = junction[order], leaving[order]
+    degree = np.bincount(junction, minlength=size)
+    first = offsets_of(degree)[junction]
+    following = first + (np.arange(len(junction)) - first + 1) % degree[junction]
+    angle_deg = np.degrees(leaving[following] - leaving) % 360
+    is_corner = (degree[junction] > 1) & (np.abs(angle_deg - 180) > 30)
+    is_square = is_corner & (np.abs(angle_deg % 180 - 90) < _SQUARE_WITHIN_DEG)
+    return group_sum(junction, is_corner, size), group_sum(junction, is_square, size)

@@ -1,0 +1,126 @@
+"""Why two cities differ: the plain properties that tell their held-out tiles apart."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from streetdiff.arrays import Array
+from streetdiff.atlases.percentiles import percentiles_of
+from streetdiff.descriptions.properties import PROPERTIES, Property
+from streetdiff.tiles.blocks import CEDED
+
+_THRESHOLDS = np.linspace(0.025, 0.975, 39)
+_MOST_FOLDS = 10  # where each block is a fold, several are held out at a time
+_MOST_DECIMALS = 1  # that are added to tell two values apart
+
+
+def explain_values(
+    values: list[Array],
+    folds: list[Array],
+    labels: Sequence[str],
+    atlas_values: pd.DataFrame | None,
+    properties: Mapping[str, Property] = PROPERTIES,
+) -> pd.DataFrame:
+    """From each city's properties, (tiles, properties), and its tiles' folds.
+
+    `atlas_values` has a column per property, with the median tile of each city of an atlas.
+    """
+    order, evidence, medians = ranked_evidence(values, folds)
+    reasons = pd.DataFrame(
+        {
+            "property": np.array(list(properties))[order],
+            "evidence": evidence[order],
+            "median_a": medians[0, order],
+            "median_b": medians[1, order],
+        }
+    )
+    among = pd.DataFrame(atlas_values, columns=list(properties), dtype=float)
+    reasons[["percentile_a", "percentile_b"]] = [
+        percentiles_of(np.array([row.median_a, row.median_b]), among[row.property].to_numpy())
+        for row in reasons.itertuples()
+    ]
+    reasons.insert(
+        4,
+        "text",
+        [_in_words(row, properties[str(row.property)], *labels) for row in reasons.itertuples()],
+    )
+    return reasons
+
+
+def ranked_evidence(values: list[Array], folds: list[Array]) -> tuple[Array, Array, Array]:
+    """The properties that both cities have, strongest first; and all evidence and medians."""
+    kept = [fold != CEDED for fold in folds]
+    values = [table[rows] for table, rows in zip(values, kept, strict=True)]
+    folds = [np.where(fold < 0, fold, fold % _MOST_FOLDS) for fold in folds]
+    evidence = _evidence(values, [fold[rows] for fold, rows in zip(folds, kept, strict=True)])
+    tables = [pd.DataFrame(table) for table in values]
+    a, b = medians = np.array([table.median() for table in tables])
+    spread = np.sqrt(sum(table.var().to_numpy() for table in tables))
+    effect = np.abs(a - b) / (spread + 1e-3 * np.abs(a + b) + 1e-9)
+    order = np.lexsort((-effect, -evidence))
+    return order[~np.isnan(effect[order])], evidence, medians
+
+
+def _in_words(reason: Any, measure: Property, city_a: str, city_b: str) -> str:
+    for more_decimals in range(_MOST_DECIMALS + 1):
+        a, b = (measure.show(value, more_decimals) for value in (reason.median_a, reason.median_b))
+        if a != b:
+            break
+    else:
+        both = f"{measure.show(reason.median_a)}{measure.unit}"
+        return f"{measure.title}: {both} in the median tile of both {city_a} and {city_b}"
+    if not np.isnan(reason.percentile_a):
+        city_a += f" (percentile {reason.percentile_a:.0f} of the atlas's cities)"
+        city_b += f" (percentile {reason.percentile_b:.0f})"
+    return f"{measure.title}: {a}{measure.unit} in {city_a} against {b} in {city_b}"
+
+
+def _evidence(values: list[Array], folds: list[Array]) -> Array:
+    """Choose one threshold for each property on the training tiles, and try it on the rest."""
+    hits = np.zeros((2, values[0].shape[1]))
+    tested = np.zeros((2, 1))
+    columns = np.arange(values[0].shape[1])
+    for fold in np.unique(np.concatenate(folds)):
+        if fold < 0:
+            continue
+        training = [
+            np.sort(table[tile_folds != fold], axis=0)
+            for table, tile_folds in zip(values, folds, strict=True)
+        ]
+        thresholds = np.concatenate([_quantiles(table) for table in training])
+        thresholds = np.sort(thresholds, axis=0)
+        thresholds = (thresholds[1:] + thresholds[:-1]) / 2
+        above_a, above_b = (_mean_sides(table, thresholds) for table in training)
+        best = np.abs(above_a - above_b).argmax(axis=0)
+        direction = np.sign(above_a - above_b)[best, columns]
+        for city, sign in enumerate((1, -1)):
+            held = values[city][folds[city] == fold]
+            hits[city] += (1 + sign * direction * _sides(held, thresholds[best, columns])).sum(
+                axis=0
+            ) / 2
+            tested[city] += len(held)
+    evidence: Array = (hits / np.maximum(tested, 1)).mean(axis=0)
+    return evidence
+
+
+def _quantiles(values: Array) -> Array:
+    """(thresholds, properties) of sorted columns, passing over missing values, which are last."""
+    known = np.isfinite(values).sum(axis=0)
+    rows = (_THRESHOLDS[:, None] * known).astype(np.int64)
+    return np.take_along_axis(values, rows, axis=0)
+
+
+def _mean_sides(values: Array, thresholds: Array) -> Array:
+    """The mean of `_sides` over sorted columns, at each threshold."""
+    columns = zip(values.T, thresholds.T, strict=True)
+    below = np.array([column.searchsorted(limits, "right") for column, limits in columns]).T
+    known = (~np.isnan(values)).sum(axis=0)
+    return np.where(np.isnan(thresholds), 0, known - 2 * below) / len(values)
+
+
+def _sides(values: Array, thresholds: Array) -> Array:
+    """1 above, -1 below, and 0 where a tile lacks the property."""
+    sides: Array = (values > thresholds).astype(np.int8) - (values <= thresholds)
+    return sides

@@ -1,0 +1,99 @@
+"""Get the output of every job: from the cache, this machine's cores, or a cluster."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache as remembered
+from importlib.metadata import version
+
+from streetdiff import cache
+from streetdiff.arrays import Array, digest
+from streetdiff.inference.cluster import run_on_cluster
+from streetdiff.inference.jobs import Job, run_jobs
+from streetdiff.models.features import Features
+from streetdiff.models.traits import traits_of
+from streetdiff.progress import Progress
+from streetdiff.settings import Execution
+from streetdiff.workers import run_tasks, worker_count
+
+_LEAST_CHUNKS = 16  # so that a small study is shared evenly
+
+
+def outputs_of(
+    jobs: Sequence[Job],
+    inputs: Mapping[str, Callable[[], Features]],
+    execution: Execution,
+    progress: Progress,
+) -> Iterator[tuple[int, dict[str, Array]]]:
+    """Each job's number and output. `inputs` says how to make the features under each key."""
+    keys = [_key(job) for job in jobs]
+    missing = []
+    for number, key in enumerate(keys):
+        if key and (stored := cache.fetch("fits", key)) is not None:
+            yield number, stored
+        else:
+            missing.append(number)
+    if not missing:
+        return
+
+    features_of = remembered(lambda key: inputs[key]())
+    seconds = {number: _seconds(jobs[number]) for number in missing}
+    numbers = _chunks(seconds)
+    chunks = [[jobs[number] for number in chunk] for chunk in numbers]
+    if execution.scheduler:
+        finished = run_on_cluster(execution.scheduler, chunks, features_of)
+    else:
+        tasks = (
+            (at, (chunk, {key: features_of(key) for job in chunk for key in job.members}))
+            for at, chunk in enumerate(chunks)
+        )
+        room_for = None if execution.jobs else _gpu_workers(chunks)
+        workers = worker_count(execution.jobs, len(chunks), room_for, seconds=sum(seconds.values()))
+        finished = run_tasks(run_jobs, tasks, workers, is_limit=room_for is not None)
+    for at, outputs in progress.track(finished, len(chunks), "Training"):
+        for number, output in zip(numbers[at], outputs, strict=True):
+            if key := keys[number]:
+                cache.store("fits", key, output)
+            yield number, output
+
+
+@remembered
+def _versions(libraries: tuple[str, ...]) -> list[str]:
+    return [version(name) for name in libraries]
+
+
+def _key(job: Job) -> str | None:
+    """None for a user's model: we cannot tell when its code has changed."""
+    traits = traits_of(job.model)
+    if not traits.is_cached:
+        return None
+    libraries = _versions(traits.libraries)
+    return cache.key_of(
+        cache.code_version(), libraries, job.model, job.members, digest(*job.roles), job.seeds
+    )
+
+
+def _seconds(job: Job) -> float:
+    return sum(roles.shape[1] for roles in job.roles) / traits_of(job.model).tiles_per_second
+
+
+def _chunks(seconds: Mapping[int, float]) -> list[list[int]]:
+    """Up to a second of work to a chunk, so that little is lost to a kill or to messages."""
+    full = min(1.0, sum(seconds.values()) / _LEAST_CHUNKS)
+    chunks: list[list[int]] = []
+    load = full
+    for number, of_job in seconds.items():
+        if load >= full:
+            chunks.append([])
+            load = 0
+        chunks[-1].append(number)
+        load += of_job
+    return chunks
+
+
+def _gpu_workers(chunks: list[list[Job]]) -> int | None:
+    """How many workers the GPU has room for, or None where no GPU is used."""
+    devices = {traits_of(job.model).device for chunk in chunks for job in chunk} - {"cpu"}
+    if not devices:
+        return None
+    from streetdiff.models.gnn.hardware import choose_device, fits_at_once
+
+    return fits_at_once(choose_device(devices.pop()))

@@ -1,0 +1,79 @@
+"""The share of a city's tiles that has each pattern or grain, with an interval by block."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import betaincinv, ndtri, stdtrit
+
+from streetdiff.arrays import Array, group_sum, ratio
+from streetdiff.patterns.rules import CURVILINEAR, GRAINS, NO_GRAIN, PATTERNS
+
+# What a city's patterns were read from: windows with their streets' shapes, windows of streets
+# that are drawn straight, or single tiles with no network round them.
+SHAPES, STRAIGHT, TILES = "shapes", "straight", "tiles"
+
+
+def pattern_mix(tiles: pd.DataFrame, bases: Mapping[str, str]) -> pd.DataFrame:
+    """A row per city and pattern. `curvilinear` is NaN where the `basis` could not show it."""
+    mix = mix_of(tiles, "pattern", list(PATTERNS))
+    mix["basis"] = mix["city"].map(bases).astype("str")
+    is_unknown = (mix["pattern"] == CURVILINEAR) & (mix["basis"] != SHAPES)
+    mix.loc[is_unknown, ["share", "low", "high"]] = np.nan
+    return mix
+
+
+def grain_mix(tiles: pd.DataFrame) -> pd.DataFrame:
+    """A row per city and grain."""
+    return mix_of(tiles, "grain", [*GRAINS, NO_GRAIN])
+
+
+def mix_of(tiles: pd.DataFrame, column: str, names: Sequence[str]) -> pd.DataFrame:
+    """For each `city` of some tiles and each name, its `share`, from `low` to `high` at 95%."""
+    city, labels = pd.factorize(tiles["city"])
+    is_named = tiles[column].to_numpy(object)[:, None] == np.array(names, object)
+    share, low, high = shares_by_block(is_named, city, tiles["block"].to_numpy(np.int64), 0.025)
+    return pd.DataFrame(
+        {
+            "city": pd.Series(labels.repeat(len(names)), dtype="str"),
+            column: pd.Series(np.tile(names, len(labels)), dtype="str"),
+            "share": share.ravel(),
+            "low": low.ravel(),
+            "high": high.ravel(),
+        }
+    )
+
+
+def shares_by_block(
+    is_kind: Array, city: Array, block: Array, tail: float
+) -> tuple[Array, Array, Array]:
+    """Shares, (cities, kinds), and the bounds that each misses with the chance `tail`.
+
+    `is_kind` is (tiles, kinds). The bounds are Clopper and Pearson's, for as many independent
+    tiles as would vary like the city's blocks do (Korn and Graubard 1998).
+    """
+    cities = city.max(initial=-1) + 1
+    _, first, block = np.unique(block * cities + city, return_index=True, return_inverse=True)
+    owner, sizes = city[first], np.bincount(block)[:, None]
+    counts = _sums(block, is_kind, len(first))
+    tiles, blocks = (_sums(owner, values, cities) for values in (sizes, np.ones_like(sizes)))
+    share = _sums(owner, counts, cities) / tiles
+    scatter = _sums(owner, (counts - sizes * share[owner]) ** 2, cities)
+    variance = scatter / tiles**2 * ratio(blocks, blocks - 1, 0)
+    # A rare kind shows little scatter, so none is taken to cluster less than all do together.
+    # Where one kind is universal, each block counts as one tile.
+    spread = share * (1 - share)
+    pooled = ratio(spread.sum(axis=1), variance.sum(axis=1), np.inf)[:, None]
+    pooled = np.where(
+        spread.any(axis=1, keepdims=True), pooled, tiles**2 / _sums(owner, sizes**2, cities)
+    )
+    effective = np.minimum(ratio(spread, variance, np.inf), np.minimum(pooled, tiles))
+    effective = effective * (ndtri(tail) / stdtrit(np.maximum(blocks - 1, 1), tail)) ** 2
+    some, others = effective * share, effective * (1 - share)
+    low = np.where((share > 0) & (blocks > 1), betaincinv(some, others + 1, tail), 0)
+    high = np.where((share < 1) & (blocks > 1), betaincinv(some + 1, others, 1 - tail), 1)
+    return share, low, high
+
+
+def _sums(group: Array, columns: Array, size: int) -> Array:
+    return np.column_stack([group_sum(group, column, size) for column in columns.T])

@@ -1,1 +1,0 @@
-"""What all figures share: their style, their panels and their labels."""

@@ -1,0 +1,167 @@
+"""What the tests say about pairs, in plain words. Each claim rests on a column of the result."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from streetdiff.inference.likeness import on_common_ground, shares_streets
+from streetdiff.report import city_findings, pattern_findings
+from streetdiff.report.pairs import differs, main_rates, measure_of
+from streetdiff.report.wording import counted, figure_of, with_interval
+from streetdiff.results.result import Result
+
+LEAST_EVIDENCE = 0.6
+NO_PROOF = "That does not prove likeness."
+UNTESTED_ORDER = (
+    "This result is of streetdiff 0.1, and holds no test of their order. Test two pairs with "
+    "`streetdiff contrast`, or run the study again."
+)
+_MOST_OVERLAPS = 5
+_MOST_PAIRS = 4
+
+
+def of_matrix(result: Result, noun: str = "place") -> Iterator[str]:
+    """The findings where every city was set against every other."""
+    rates = main_rates(result)
+    apart = rates[~on_common_ground(rates)]
+    if len(apart) == 1:
+        yield verdict(result, apart.iloc[0])
+    elif len(apart) and "differs" not in apart:
+        yield _span(apart)
+    elif len(apart):
+        yield _which_differ(apart)
+        if apart["differs"].any():
+            yield from _extremes(result, apart)
+            yield from city_findings.of_cities(result, noun)
+    yield from common_ground(rates)
+    yield from shared_streets(result)
+    yield from which_model(result)
+
+
+def verdict(result: Result, pair: pd.Series) -> str:
+    """On the only pair of a study."""
+    why = among_pairs(pair) + _reason(result, pair) if _differs(result, pair) else ""
+    return figures_of(result, pair) + why
+
+
+def _differs(result: Result, pair: pd.Series) -> bool:
+    return bool(differs(result, pair.to_frame().T).iloc[0])
+
+
+def figures_of(result: Result, pair: pd.Series) -> str:
+    """Whether a pair can be told apart, and its rate or distance."""
+    figures = f"they have {figure_of(pair)}."
+    if result.models and not result.record.settings.evaluation.balanced:
+        figures += f" Always naming the larger would give {pair['majority_baseline']:.2f}."
+    if _differs(result, pair):
+        return f"{_named(pair)} can be told apart: {figures}"
+    text = f"No difference was found between {_named(pair)}: {figures} {NO_PROOF}"
+    if result.models and pair.get("distance_low", 0) > 0:
+        text += " Their distance is above 0, which points to a difference that the model misses."
+    return text
+
+
+def _span(rates: pd.DataFrame) -> str:
+    low, high = rates.iloc[0], rates.iloc[-1]
+    return (
+        f"The {len(rates):,} rates run from {with_interval(low)}, for {_named(low)}, to "
+        f"{with_interval(high)}, for {_named(high)}. {UNTESTED_ORDER}"
+    )
+
+
+def _which_differ(rates: pd.DataFrame) -> str:
+    others = rates[~rates["differs"]]
+    if others.empty:
+        return f"All {len(rates):,} pairs can be told apart."
+    if len(others) == len(rates):
+        return f"No difference was found in any of the {len(rates):,} pairs. {NO_PROOF}"
+    rest = f"between {_pairs(others)}" if len(others) <= _MOST_PAIRS else "in the others"
+    return (
+        f"{len(rates) - len(others):,} of the {len(rates):,} pairs can be told apart. "
+        f"No difference was found {rest}."
+    )
+
+
+def _extremes(result: Result, rates: pd.DataFrame) -> Iterator[str]:
+    last = rates["rank_high"].max()
+    may_be_first, may_be_last = rates["rank_low"] == 1, rates["rank_high"] == last
+    if (may_be_first & may_be_last).all():
+        yield "No pair was found to differ more than another."
+        return
+    yield _extreme(rates[may_be_first], "most alike", "lowest")
+    furthest = rates[may_be_last].iloc[::-1]
+    reason = _reason(result, furthest.iloc[0]) if furthest["differs"].iloc[0] else ""
+    yield _extreme(furthest, "least alike", "highest") + reason
+
+
+def _extreme(contenders: pd.DataFrame, standing: str, end: str) -> str:
+    """Of the pairs that may hold an end of the order, the likeliest first."""
+    pair = contenders.iloc[0]
+    if pair["rank_low"] == pair["rank_high"]:
+        return f"{_named(pair)} are the {standing}, with {figure_of(pair)}.{among_pairs(pair)}"
+    which = (
+        f"It may be {_pairs(contenders, '; or ')}"
+        if len(contenders) <= _MOST_PAIRS
+        else f"Any of {len(contenders):,} may be"
+    )
+    return (
+        f"No single pair is shown to be the {standing}. {which}. Of these, {_named(pair)} have "
+        f"the {end} distance, with {figure_of(pair)}.{among_pairs(pair)}"
+    )
+
+
+def among_pairs(pair: pd.Series) -> str:
+    """A sentence, after a space, that places a pair's distance in the atlas. Empty if it cannot."""
+    percentile = pair.get("distance_percentile")
+    if pd.isna(percentile):
+        return ""
+    side, share = ("lower", 100 - percentile) if percentile < 50 else ("higher", percentile)
+    return f" The pair's distance is {side} than that of {int(share)}% of the atlas's pairs."
+
+
+def common_ground(rates: pd.DataFrame) -> Iterator[str]:
+    common = rates[on_common_ground(rates)]
+    for row in common.head(_MOST_OVERLAPS).itertuples():
+        yield (
+            f"{_named(row)} have {row.common_ground:.0%} of the smaller one's ground in common. "
+            f"They have {figure_of(row)}, which sets that ground against itself, and is no "
+            "measure of likeness between places."
+        )
+    if len(common) > _MOST_OVERLAPS:
+        yield f"So do {counted(len(common) - _MOST_OVERLAPS, 'more pair')}."
+
+
+def shared_streets(result: Result) -> Iterator[str]:
+    """On the pairs that have no rate because one side holds a copy of the other's streets."""
+    rates = result.rates[result.rates["model"] == result.main_model]
+    shared = rates[shares_streets(rates)]
+    for row in shared.head(_MOST_OVERLAPS).itertuples():
+        yield (
+            f"{_named(row)} share streets, so they have no rate. The model named the wrong one "
+            "clearly more often than chance would, as it does when one is a copy of the other."
+        )
+    if len(shared) > _MOST_OVERLAPS:
+        yield f"So do {counted(len(shared) - _MOST_OVERLAPS, 'more pair')}."
+
+
+def which_model(result: Result) -> Iterator[str]:
+    if len(result.models) > 1:
+        yield f"These rates are those of {result.main_model}. The other models' are in a table."
+
+
+def _named(pair: Any) -> str:
+    return f"{pair.city_a} and {pair.city_b}"
+
+
+def _pairs(rates: pd.DataFrame, between: str = "; or between ") -> str:
+    return between.join(map(_named, rates.itertuples()))
+
+
+def _reason(result: Result, pair: pd.Series) -> str:
+    lead = pattern_findings.of_pair(result, pair["city_a"], pair["city_b"])
+    if measure_of(result) != "rate":  # the evidence is held out as the scores were
+        return lead
+    best = result.explain(pair["city_a"], pair["city_b"]).iloc[0]
+    is_plain = best["evidence"] >= LEAST_EVIDENCE
+    return f"{lead} Their plainest difference is in {best['text']}." if is_plain else lead

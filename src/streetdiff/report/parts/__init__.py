@@ -1,1 +1,0 @@
-"""The sentences, tables and figures that several kinds of result share."""

@@ -1,0 +1,224 @@
+"""Blocks as HTML. Each kind of block has a macro of its name in the templates."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from streetdiff.report import content, wording
+from streetdiff.report.colours import NO_VALUE, ink_on
+from streetdiff.report.content import Block, Column, Map, SideBySide, Table
+from streetdiff.report.explorer import Explorer
+from streetdiff.report.pairs import models_with_rates, seen_by
+from streetdiff.report.parcels import Parcels
+from streetdiff.report.scenes import Scenes, at_one_scale
+from streetdiff.report.selection import lacks_drawing
+from streetdiff.report.stills import still_of
+from streetdiff.report.terms import Glossary
+from streetdiff.results.exports import csv_text
+from streetdiff.results.result import Result
+
+_MACROS = {
+    content.Text: ("text", "text"),
+    content.Sentences: ("text", "sentences"),
+    content.KeyNumbers: ("text", "key_numbers"),
+    content.Row: ("text", "row"),
+    content.Matrix: ("charts", "matrix"),
+    content.Plot: ("charts", "plot"),
+    content.Ranges: ("charts", "ranges"),
+    content.Shares: ("charts", "shares"),
+}
+_STILL_PX = {1: (1500, 1000), 2: (900, 900)}  # by the maps in a row
+_SMALL_STILL_PX = (500, 500)
+PICTURE = "<!--picture {}-->"  # holds its place; no label can look so, as labels are escaped
+_BRIEF_ROWS, _BRIEF_PLACES = 9, 5
+_NO_STREETS = "The atlas holds no streets, so its places show only their tiles."
+
+
+@cache
+def templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(ink_on=cache(ink_on), capitalised=wording.capitalised)
+    environment.globals.update(NO_VALUE=NO_VALUE)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return environment
+
+
+def macro(file: str, name: str, *arguments: Any) -> Markup:
+    return Markup(getattr(templates().get_template(f"{file}.html").module, name)(*arguments))
+
+
+class Renderer:
+    """Renders the blocks of one page in their order, and gathers their data.
+
+    Args:
+        result: What the page is about.
+        terms: To explain, each after the first block that has it.
+        pictures: The names of the exhibits that it may show.
+        is_brief: For paper alone: one model, short tables and lists, and every map as a picture.
+    """
+
+    def __init__(
+        self,
+        result: Result,
+        terms: Mapping[str, str],
+        pictures: Iterable[str],
+        is_brief: bool = False,
+    ) -> None:
+        self.result, self.is_brief = result, is_brief
+        self.models = models_with_rates(result)
+        self._seen_by = cache(partial(seen_by, result))
+        self.parcels = Parcels()
+        self.scenes = Scenes(result, self.parcels)
+        self.has_stills = True  # while the answer is rendered
+        self.follows_model = False  # whether anything on the page does
+        self.pictures_left = list(pictures)
+        self._glossary, self._numbers = Glossary(terms), count(1)
+
+    def explained(self, blocks: Iterable[Block]) -> Markup:
+        """Each block, and under it the terms that it is the first to use."""
+        return Markup().join(self.with_terms(self.html(block)) for block in blocks)
+
+    def with_terms(self, html: Markup) -> Markup:
+        return html + self.terms_in(re.sub(r"<[^>]*>", " ", html))
+
+    def terms_in(self, words: str) -> Markup:
+        return macro("text", "terms", self._glossary.first_met_in(words))
+
+    def html(self, block: Block) -> Markup:
+        match block:
+            case Map():
+                return self.maps(SideBySide(block.title, [block], block.caption))
+            case SideBySide():
+                return self.maps(block) if block.maps else Markup()
+            case Table():
+                return self._table(block)
+            case content.Picture():
+                return self._picture(block.name)
+            case content.ByModel():
+                return self._by_model(block)
+            case content.PairExplorer():
+                return self._explorer()
+        return macro(*_MACROS[type(block)], block, self)
+
+    def for_each_model(self, render: Any) -> Markup:
+        """`render` makes HTML of a result. The script shows that of the chosen model."""
+        if len(self.models) < 2 or self.is_brief:
+            return Markup(render(self.result))
+        self.follows_model = True
+        versions = {model: render(self._seen_by(model)) for model in self.models}
+        return macro("text", "by_model", versions)
+
+    def _by_model(self, block: content.ByModel) -> Markup:
+        return self.for_each_model(lambda seen: Markup().join(map(self.html, block.build(seen))))
+
+    def link(self, city_a: str, city_b: str) -> str:
+        """The address of a pair."""
+        return wording.pair_address(city_a, city_b)
+
+    def maps(self, group: SideBySide, legends: Markup | None = None) -> Markup:
+        """With `legends`, the figure is the explorer's, whose script fills it."""
+        maps = group.maps
+        if self.is_brief:
+            maps = [replace(one, places=one.places[:_BRIEF_PLACES]) for one in maps]
+        scenes = [self.scenes.of(shown) for shown in maps]
+        scenes = at_one_scale(scenes) if group.has_one_scale else scenes
+        columns = min(group.columns, len(scenes))
+        size_px = _STILL_PX.get(columns, _SMALL_STILL_PX)
+        panels = [
+            {
+                "id": f"map-{next(self._numbers)}",
+                "scene": scene,
+                "still": still_of(scene, size_px) if self.has_stills else None,
+            }
+            for scene in scenes
+        ]
+        cities = self.result.labels if legends else [city for one in maps for city in one.cities]
+        if any(lacks_drawing(self.result, city) for city in cities):
+            group = replace(group, caption=f"{group.caption} {_NO_STREETS}".strip())
+        return macro("maps", "figure", group, panels, columns, legends or _legends(maps))
+
+    def _explorer(self) -> Markup:
+        explorer = Explorer(self.result, self.scenes, self.parcels)
+        if explorer.pairs.empty:
+            return Markup()
+        if self.is_brief:
+            maps = explorer.first_maps()
+            if len(explorer.pairs) > 1:
+                maps = replace(
+                    maps,
+                    title=f"One of the pairs: {' and '.join(explorer.first)}",
+                    caption=f"{explorer.first_sentence} {maps.caption}",
+                )
+            return self.maps(maps)
+        self.follows_model |= len(self.models) > 1
+        legends = macro("maps", "legends", explorer.legends(), [])
+        figure = self.maps(explorer.first_maps(), legends)
+        parcel = self.parcels.of_json(explorer.data())
+        return macro("explorer", "explorer", explorer, parcel, figure, self)
+
+    def _table(self, table: Table) -> Markup:
+        if table.rows.empty:
+            return Markup()
+        rows = table.rows.head(_BRIEF_ROWS) if self.is_brief else table.shown_rows
+        columns = table.filled_columns
+        cells = list(zip(*(_cells(column, rows) for column in columns), strict=True))
+        links = (
+            [self.link(*pair) for pair in rows[list(table.pair)].to_numpy()] if table.pair else []
+        )
+        is_number = [pd.api.types.is_any_real_numeric_dtype(rows[one.name]) for one in columns]
+        saved = self.parcels.of_bytes(csv_text(table.saved_rows, "{!r}").encode())
+        headings = list(zip(columns, is_number, strict=True))
+        return macro("tables", "table", table, headings, cells, links, saved)
+
+    def _picture(self, name: str) -> Markup:
+        if self.is_brief or name not in self.pictures_left:
+            return Markup()
+        self.pictures_left.remove(name)
+        return Markup(PICTURE).format(name)
+
+
+def _legends(maps: Sequence[Map]) -> Markup:
+    """Of the first map that has shades. What is missing from any of the maps gets its key."""
+    shaded = [shown.shades for shown in maps if shown.shades]
+    shades = [
+        {"shade": same[0], "has_missing": any((one.steps < 0).any() for one in same), "model": None}
+        for same in zip(*shaded, strict=False)
+    ]
+    layers = {layer.label: layer for one in maps for layer in one.layers}
+    return macro("maps", "legends", shades, [one for one in layers.values() if one.label])
+
+
+def _cells(column: Column, rows: pd.DataFrame) -> list[tuple[str, str, int | str, str]]:
+    """Each cell's text, its interval, its place in the column's order, and its link."""
+    values = rows[column.name]
+    if column.shown:
+        texts = rows[column.shown].astype(object).fillna(wording.MISSING).tolist()
+    else:
+        texts = list(map(column.text_of, values.tolist()))
+    intervals = [""] * len(rows)
+    if column.interval and column.interval[0] in rows and not column.shown:
+        ends = rows[list(column.interval)].astype(float).to_numpy().tolist()
+        intervals = [
+            "" if np.isnan(low) else f"{column.text_of(low)} to {column.text_of(high)}"
+            for low, high in ends
+        ]
+    if not pd.api.types.is_numeric_dtype(values):
+        values = values.astype(object).map(wording.sorting_key, na_action="ignore")
+    places = ["" if place < 0 else place for place in pd.factorize(values, sort=True)[0].tolist()]
+    links = rows[column.link].tolist() if column.link in rows else [""] * len(rows)
+    return list(zip(texts, intervals, places, links, strict=True))

@@ -1,1 +1,0 @@
-"""From a study to the tables of its result."""

@@ -1,1 +1,0 @@
-"""The steps of `similar` that only a search of the atlas has."""

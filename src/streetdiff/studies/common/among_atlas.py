@@ -1,0 +1,85 @@
+"""A study's figures among those of an atlas. They are saved, so a later atlas changes none."""
+
+import numpy as np
+import pandas as pd
+
+from streetdiff.atlases.percentiles import LEAST_ENTRIES, pair_distances, percentiles_of
+from streetdiff.atlases.reader import Atlas
+from streetdiff.cities.city import City
+from streetdiff.cities.described import has_windows
+from streetdiff.descriptions.properties import PROPERTIES
+from streetdiff.errors import flag_of
+from streetdiff.inference.likeness import on_common_ground
+from streetdiff.settings import Tiling
+from streetdiff.studies.common.study import Study
+
+_TOTALS = ("junctions", "streets", "street_km")  # they say how much ground was taken
+
+
+def setting_unlike(atlas: Atlas, tiling: Tiling, network: str) -> str | None:
+    """What keeps streets that are read and cut so from being set against the atlas."""
+    if tiling.degrees != atlas.tiling.degrees:
+        return f"its tiles are in {'degrees' if tiling.degrees else 'metres'}, unlike the atlas's"
+    for name, ours, theirs in (
+        ("tile_size", f"{tiling.tile_size:g}", f"{atlas.tiling.tile_size:g}"),
+        ("clean", tiling.clean, atlas.tiling.clean),
+        ("network", network, atlas.reading["network"]),
+    ):
+        if ours != theirs:
+            return f"it has {flag_of(name)} {ours}, and the atlas has {flag_of(name)} {theirs}"
+    return None
+
+
+def city_unlike(atlas: Atlas, city: City) -> str | None:
+    """What keeps a city from being set against the atlas."""
+    if city.facts.precut:
+        return "its tiles came cut"
+    if not has_windows(city):
+        return "it was saved by streetdiff 0.1, with only its tiles' streets"
+    return setting_unlike(atlas, city.tiling, city.facts.network)
+
+
+def pair_context(study: Study, rates: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The rates with `distance_percentile`, and the `atlas_values` to place reasons among."""
+    if not _has_context(study):
+        return {"rates": rates.assign(distance_percentile=np.nan)}
+    distances = rates["distance"].mask(on_common_ground(rates)).to_numpy(float)
+    percentiles = percentiles_of(distances, pair_distances(study.atlas))
+    if study.attribute:  # the atlas's distances are of shape alone
+        percentiles[:] = np.nan
+    found = {"rates": rates.assign(distance_percentile=percentiles)}
+    if study.models:
+        found["atlas_values"] = study.atlas.entries[list(PROPERTIES)]
+    return found
+
+
+def percentile_table(study: Study) -> pd.DataFrame:
+    """A row per city and measure: its classic indicators, and its median tile's properties."""
+    cities = study.cities
+    classic = pd.DataFrame([city.indicators for city in cities]).drop(columns=list(_TOTALS))
+    medians = [city.table.reindex(columns=list(PROPERTIES)).median() for city in cities]
+    values = classic.join(pd.DataFrame(medians, index=classic.index)).astype(float)
+    among = study.atlas.entries if _has_context(study) else pd.DataFrame()
+    among = among.reindex(columns=values.columns).astype(float)
+    percentiles = values.apply(
+        lambda column: percentiles_of(column.to_numpy(), among[column.name].to_numpy())
+    )
+    is_of_part = [bool(city.facts.reading.get("largest_component")) for city in cities]
+    percentiles.loc[is_of_part, classic.columns] = np.nan  # an atlas measures all parts
+    table = pd.DataFrame({"value": values.stack(), "percentile": percentiles.stack()})
+    table = table.rename_axis(["city", "measure"]).reset_index()
+    return table.assign(entries=table["measure"].map(among.count()))
+
+
+def _has_context(study: Study) -> bool:
+    atlas = study.atlas
+    causes = [
+        f"{city.label} cannot be set against the atlas, as {cause}"
+        for city in study.cities
+        if (cause := city_unlike(atlas, city))
+    ]
+    if len(atlas) < LEAST_ENTRIES:
+        causes.append(f"the atlas has under {LEAST_ENTRIES} entries")
+    if causes and study.settings.reading.atlas:
+        study.note(f"There are no percentiles: {causes[0]}.")
+    return not causes

@@ -1,0 +1,85 @@
+"""The tables that every result has, and the result itself."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from streetdiff.cities.city import OUTLINE, City
+from streetdiff.inference.estimates import Estimates
+from streetdiff.inference.meetings import Pair
+from streetdiff.results.columnar import tables_of_cities
+from streetdiff.results.result import IncompleteStudyError, Result
+from streetdiff.results.storage import Contents
+from streetdiff.studies.common.among_atlas import pair_context
+from streetdiff.studies.common.patterns import pattern_tables
+from streetdiff.studies.common.study import Study
+
+
+def all_pairs(cities: Sequence[object]) -> list[Pair]:
+    return list(combinations(range(len(cities)), 2))
+
+
+class Draft:
+    """A result in the making. A command adds its own tables, and then takes the result."""
+
+    def __init__(self, study: Study) -> None:
+        cities = study.cities
+        left_out = [pd.DataFrame(city.left_out, columns=OUTLINE) for city in cities]
+        self.study = study
+        self.tables = {
+            "cities": pd.DataFrame(map(_city_row, cities)),
+            "tiles": by_city(cities, list(map(_tile_rows, cities))),
+            "left_out": by_city(cities, left_out),
+        }
+        self.tables |= pattern_tables(study, self.tables["tiles"])
+        self.large = tables_of_cities(cities)
+        self.yardstick_model: str | None = None
+        self.distances: Estimates | None = None  # of the pairs in the table of rates
+
+    def result(self, command: str, *, subject: str = "", experiment: str = "") -> Result:
+        """The finished result.
+
+        Raises:
+            IncompleteStudyError: A city or a fit failed. The error holds the result.
+        """
+        if "rates" in self.tables:
+            self.tables |= pair_context(self.study, self.tables["rates"])
+        packed = [city.networks for city in self.study.cities if city.networks]
+        record = replace(
+            self.study.record(command),
+            yardstick_model=self.yardstick_model,
+            subject=subject,
+            experiment=experiment,
+        )
+        networks = {networks.file_name: networks for networks in packed}
+        result = Result(Contents(record, self.tables, self.large, networks))
+        if record.failures:
+            raise IncompleteStudyError(result)
+        return result
+
+
+def _tile_rows(city: City) -> pd.DataFrame:
+    return city.table.assign(block=city.block)
+
+
+def by_city(cities: Sequence[City], tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    whole = pd.concat(tables, ignore_index=True)
+    labels = np.repeat([city.label for city in cities], [len(table) for table in tables])
+    whole.insert(0, "city", pd.Series(labels, dtype=str))
+    return whole
+
+
+def _city_row(city: City) -> dict[str, Any]:
+    facts = city.facts
+    indicators = {
+        name: np.nan if value is None else value for name, value in facts.indicators.items()
+    }
+    row = {"city": city.label, "tiles": len(city.tiles), **indicators}
+    row |= {"tiles_left_out": len(city.left_out), "lat": facts.lat, "lon": facts.lon}
+    row["area"] = facts.area
+    taken = {*row, "mean_rate", "yardstick"}
+    return row | {key: cell for key, cell in facts.attributes.items() if key not in taken}

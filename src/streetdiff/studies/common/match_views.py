@@ -1,0 +1,76 @@
+"""What a result keeps to show a place in another city: its tiles' figures, and any streets."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from streetdiff.arrays import Array
+from streetdiff.cities.city import OUTLINE, City
+from streetdiff.cities.patterns import tile_measures, tile_places
+from streetdiff.descriptions.properties import PROPERTIES
+from streetdiff.errors import ServiceError, checked
+from streetdiff.geometry.earth import offset_m
+from streetdiff.progress import log
+from streetdiff.sources.osm.extracts import check_extract
+from streetdiff.studies.common.entry_streets import how_fetched
+from streetdiff.studies.common.study import Study
+from streetdiff.tiles.grid import centres_of, sides_m
+
+_NEIGHBOURS = 2  # rings of tiles round a match
+
+
+def options_for_drawing(streets: bool | None) -> set[str]:
+    """The options that `--streets` makes use of, if it was given."""
+    return {"osm"} if streets is not None and checked("--streets", streets, bool) else set()
+
+
+def _tiles_out(city: City, outline: Array) -> Array:
+    """How far each tile's centre lies beyond an outline, in tiles. Under 0 inside it."""
+    offsets_m = np.abs(offset_m(city.centres, centres_of(outline[None])[0]))
+    beyond_m: Array = (offsets_m - sides_m(outline[None]) / 2).max(axis=1)
+    return beyond_m / city.tiling.tile_size
+
+
+def part_inside(city: City, outline: Array) -> City:
+    """The city's tiles within an outline."""
+    return city.take(np.flatnonzero(_tiles_out(city, outline) < 0))
+
+
+def tiles_round(city: City, outline: Array) -> pd.DataFrame:
+    """The tiles in and round an outline, with their figures. `is_match` marks those inside."""
+    beyond = _tiles_out(city, outline)
+    rows = np.flatnonzero(beyond < _NEIGHBOURS)
+    part = city.take(rows)
+    table = part.table[["tile", *OUTLINE, *PROPERTIES]].assign(is_match=beyond[rows] < 0)
+    table[["pattern", "grain"]] = tile_measures([part])[0][["pattern", "grain"]].astype("str")
+    return table.assign(place=pd.array(tile_places(part), "str"), city=city.label)
+
+
+def with_drawings(study: Study, cities: Sequence[City]) -> list[City]:
+    """The cities, with networks for their maps where they had none and some could be fetched.
+
+    Their figures stay the atlas's. A download that fails is a failure of the study. An extract
+    may well lack a match on another continent, so that gets only a note.
+    """
+    reading, drawn = study.settings.reading, list(cities)
+    for extract in reading.osm:
+        check_extract(extract)
+    lacking = [number for number, city in enumerate(cities) if city.networks is None]
+    if lacking:
+        study.note(
+            f"The streets on the maps of the atlas's places are {how_fetched(reading)}. They are "
+            "only drawn: every figure is the atlas's, which may be of another date."
+        )
+    requests = study.requests_for_streets([cities[number] for number in lacking], "Drawing it")
+    for number, outcome in zip(lacking, study.outcomes_of(requests), strict=True):
+        label = cities[number].label
+        if isinstance(outcome, City):
+            drawn[number] = replace(cities[number], networks=outcome.networks)
+        elif isinstance(outcome, ServiceError):
+            study.failures[f"The streets of {label}"] = outcome
+        else:
+            log.info(f"{label}: {outcome}")
+            study.note("That source gave no streets for some places, so they show only tiles.")
+    return drawn

@@ -1,0 +1,361 @@
+"""A study's cities, models and settings, gathered and checked before any training."""
+
+import datetime
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from importlib.metadata import version
+from typing import Any
+
+from streetdiff.atlases.reader import Atlas, check_described_now, open_atlas
+from streetdiff.cities.city import City
+from streetdiff.cities.described import STORED_GRIDS, has_windows
+from streetdiff.cities.prepare import Preparation
+from streetdiff.errors import (
+    InputError,
+    ServiceError,
+    StreetdiffError,
+    checked,
+    keep_verbatim,
+    require_extra,
+    some_of,
+)
+from streetdiff.models.catalogue import ModelChoice, make_models
+from streetdiff.progress import SILENT, Progress, log
+from streetdiff.results.record import Record
+from streetdiff.results.result import Result
+from streetdiff.settings import Settings, Tiling
+from streetdiff.sources.places import gazetteer
+from streetdiff.sources.request import Request
+from streetdiff.studies.common import attribute_option, entry_streets, saved
+from streetdiff.studies.common.advice import too_few_tiles
+from streetdiff.studies.common.entries import Entry, as_items, check_entries, list_entries
+from streetdiff.studies.common.from_atlas import is_from_atlas, offer_of_entry
+from streetdiff.studies.common.idle_options import idle_options, reading_options, refuse_idle
+from streetdiff.studies.common.inputs import CitiesLike
+from streetdiff.studies.common.town_labels import with_town_labels
+from streetdiff.tiles import blocks
+
+LEAST_TILES = blocks.LEAST_TILES
+FEW_TILES = 40
+NO_MODEL: ModelChoice = ("none",)
+_MOST_TOLD_ENTRIES = 10  # a country or a continent brings dozens
+_ANY_PROTOCOL = ("seed", "attribute")
+
+
+class Study:
+    def __init__(
+        self,
+        cities: CitiesLike,
+        model: ModelChoice,
+        options: Mapping[str, Any],
+        progress: Progress = SILENT,
+        arrange: Callable[[list[Entry]], list[Entry]] = list,
+        defaults: Mapping[str, Any] | None = None,
+        most: int | None = None,  # cities, where that is not the limit of a study
+        atlas: Atlas | None = None,  # that is searched, and open already
+        uses_atlas: bool = False,  # for percentiles or a search, whatever the cities are
+        active: Collection[str] = (),  # options that the command acts on, though no model does
+        needs_streets: str | None = None,  # what does, whatever the options: "A plan"
+    ) -> None:
+        given = {name: value for name, value in options.items() if value is not None}
+        self.progress = checked("progress", progress, Progress)
+        self.notes: list[str] = []
+        self.timings: dict[str, float] = {}
+        self.failures: dict[str, StreetdiffError] = {}
+        self.cities: list[City] = []
+        self._checked = self.cities  # whose attributes were last found comparable
+        items = as_items(cities)
+        earlier = next((item for item in items if isinstance(item, Result)), None)
+        saved_options = saved.saved_options(earlier) if earlier else {}
+        saved_models = saved.saved_models(earlier) if earlier else None
+        # Another protocol brings its own defaults.
+        if given.get("protocol", saved_options.get("protocol")) != saved_options.get("protocol"):
+            saved_options, saved_models = (
+                {name: saved_options.get(name) for name in _ANY_PROTOCOL},
+                None,
+            )
+        is_model_chosen = model is not NO_MODEL and model not in (None, [], ())
+        if is_model_chosen and given.get("distance_only"):
+            raise InputError("--distance-only fits no model. Drop it, or drop --model.")
+        if is_model_chosen or model is NO_MODEL:
+            saved_options.pop("distance_only", None)
+        if model is NO_MODEL and "attribute" not in active:
+            saved_options.pop("attribute", None)
+        self.settings = Settings.from_options(**{**saved_options, **(defaults or {}), **given})
+        is_fitted = model is not NO_MODEL and not self.settings.evaluation.distance_only
+        chosen = model if is_model_chosen else saved_models
+        self.models = make_models(chosen, self.settings) if is_fitted else []
+        self.entries = arrange(list_entries(items, self.settings.reading, most))
+        keep_verbatim([entry.label for entry in self.entries])
+        keep_verbatim([request.source for request in self._requests])
+        if earlier:
+            reading = saved.saved_reading(earlier)
+            self.entries = [
+                entry if isinstance(entry, City) else saved.read_like_saved(entry, reading, given)
+                for entry in self.entries
+            ]
+        self.needs_streets = needs_streets or entry_streets.need_for_streets(
+            self.settings, self.models, self.entries
+        )
+        self._adopt_loaded(given)
+        self.entries = [attribute_option.carrying(entry, self.attribute) for entry in self.entries]
+        check_entries(self.entries, self.settings.reading)
+        self._idle = idle_options(self.settings, self.entries, self.models, model is not NO_MODEL)
+        self._idle -= {"atlas"} if uses_atlas else set()
+        self._idle -= set(active)
+        if atlas is not None and self.needs_streets and not atlas.has_streets:
+            self._idle -= {"osm"}  # for the entries that the search finds
+        refuse_idle(given, self._idle)
+        if self.attribute:
+            attribute_option.check_models(self.models, self.note)
+        self.other_kinds: set[str] = set()  # of the streets behind it, beside its own cities'
+        if uses_atlas:
+            self.atlas = atlas or open_atlas(self.settings.reading.atlas)
+            self.other_kinds |= set(self.atlas.entries["kind"])
+        if self.settings.tiling.clean == "centerlines" and self._requests:
+            require_extra("centerlines", "neatnet")
+        if self.settings.execution.scheduler:
+            require_extra("cluster", "distributed")
+
+    @property
+    def attribute(self) -> tuple[str, ...]:
+        """The names of the streets' values that join the description."""
+        return self.settings.reading.attribute
+
+    @property
+    def _requests(self) -> list[Request]:
+        return [entry for entry in self.entries if isinstance(entry, Request)]
+
+    def _adopt_loaded(self, given: Mapping[str, Any]) -> None:
+        """Cities that are already cut set the tiling, unless the options ask for another."""
+        asked = {name: given[name] for name in saved.TILING if name in given}
+        loaded = [entry for entry in self.entries if isinstance(entry, City)]
+        if not loaded:
+            return
+        if self.settings.tiling.degrees and all(map(self._can_be_cut_again, loaded)):
+            asked["degrees"] = True
+        tiling = replace(loaded[0].tiling, **asked)
+        if self.settings.tiling.degrees and not tiling.degrees:
+            self.note("The saved tiles are in metres, and stay so under the paper's protocol.")
+        self.settings = replace(self.settings, tiling=tiling)
+        self.entries = [
+            self._as_asked(entry, asked, given) if isinstance(entry, City) else entry
+            for entry in self.entries
+        ]
+
+    def _can_be_cut_again(self, city: City) -> bool:
+        return bool(city.request or (self.needs_streets and not city.has_streets))
+
+    def _as_asked(self, city: City, tiling: Mapping[str, Any], given: Mapping[str, Any]) -> Entry:
+        if self.needs_streets and not city.has_streets:
+            saved.as_asked(city, {}, given)  # refuses other ground
+            return entry_streets.streets_request(city, self.settings.reading, self.needs_streets)
+        check_described_now(city)
+        return saved.as_asked(saved.with_present_properties(city), tiling, given)
+
+    def note(self, text: str) -> None:
+        """Something that a reader of the rates must know. It is shown and saved."""
+        if text not in self.notes:
+            self.notes.append(text)
+            log.warning(text)
+
+    @contextmanager
+    def timing(self, step: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.timings[step] = round(self.timings.get(step, 0) + time.perf_counter() - start, 3)
+
+    def prepare(self, least_cities: int, least_tiles: int = 0) -> None:
+        """Fill `cities`. Those that fail go to `failures`, as long as enough remain."""
+        if len(self.entries) < least_cities:
+            raise InputError(
+                f"This needs at least {least_cities} "
+                f"{'cities' if least_cities > 1 else 'city'}, and "
+                f"got {len(self.entries)}. Name more, or give a table with --cities."
+            )
+        self.note_fetching(self._requests)
+        of_atlas = [e for e in self.entries if isinstance(e, City) and is_from_atlas(e)]
+        untold = set(of_atlas) if len(of_atlas) > _MOST_TOLD_ENTRIES else set()
+        if untold:
+            log.info(f"{len(untold):,} cities are from the atlas. run.json has their sources.")
+        self.entries, outcomes = with_town_labels(self.entries, self.outcomes_of(self._requests))
+        prepared = iter(outcomes)
+        for entry in self.entries:
+            city = entry if isinstance(entry, City) else next(prepared)
+            if isinstance(city, City):
+                if city not in untold:
+                    log.info(" ".join([_account_of(city), *city.facts.notes]))
+                if len(city.tiles) < least_tiles:
+                    city = too_few_tiles(city, least_tiles)
+                elif lack := attribute_option.lack_in(city, self.attribute):
+                    city = lack
+                else:
+                    self.cities.append(city)
+                    continue
+            self.failures[entry.label] = self._with_advice(city, entry)
+        if len(self.cities) < least_cities:
+            self.fail()
+        self.cities = self._checked = self.with_attributes(self.cities)
+
+    def outcomes_of(self, requests: Sequence[Request]) -> list[City | StreetdiffError]:
+        """Each request's city, or why there is none. They do not join the study."""
+        preparation = Preparation(self.settings.tiling, self.settings.execution.jobs)
+        with self.timing("prepare"):
+            outcomes = preparation.run(requests, self.progress)
+        return list(map(_with_reading, outcomes, requests))
+
+    def requests_for_streets(self, matches: Sequence[City], need: str) -> list[Request]:
+        """For entries that the study found itself. `--where` is about the user's own cities."""
+        reading = replace(self.settings.reading, where=None)
+        return [entry_streets.streets_request(city, reading, need) for city in matches]
+
+    def note_fetching(self, requests: Sequence[Request]) -> None:
+        """Say whose streets stand in for an atlas's figures, if any do."""
+        if note := entry_streets.streets_note(requests):
+            self.note(note)
+
+    def _with_advice(self, error: StreetdiffError, entry: Entry) -> StreetdiffError:
+        place = entry.place if isinstance(entry, Request) else None
+        if place is None:
+            return error
+        if isinstance(error, InputError) and not place.country:  # often a swapped point
+            return InputError(f"{error} {gazetteer.whereabouts(place.point)}")
+        if isinstance(error, ServiceError) and isinstance(entry, Request):
+            atlas = open_atlas(self.settings.reading.atlas)
+            would_serve = atlas.has_streets or not self.needs_streets
+            is_read_alike = entry.reading.network == atlas.reading["network"]
+            if would_serve and is_read_alike and not entry.reading.date:
+                return ServiceError(f"{error} {offer_of_entry(place, atlas)}".strip())
+        return error
+
+    def with_attributes(self, cities: Sequence[City]) -> list[City]:
+        """These cities as the study's attributes describe them, all alike."""
+
+        def note_once(text: str) -> None:
+            if text not in self.notes:
+                self.note(text)
+
+        return attribute_option.using(cities, self.attribute, note_once)
+
+    def fail(self) -> None:
+        kind = type(next(iter(self.failures.values())))
+        raise kind("\n".join(f"{label}: {error}" for label, error in self.failures.items()))
+
+    def check_cut_alike(self) -> None:
+        """Refuse tiles that differ by the way they were cut."""
+        cuts = {
+            "already cut" if city.facts.precut else _cut_name(city.tiling): city.label
+            for city in self.cities
+        }
+        if len(cuts) > 1:
+            listed = "; ".join(f"{label}: {cut}" for cut, label in cuts.items())
+            raise InputError(
+                f"Tiles cut in different ways always differ ({listed}). Load all alike."
+            )
+
+    def check_comparable(self, *, has_rates: bool = True) -> None:
+        """Refuse tiles that were not cut alike, and say what else colours a rate."""
+        self.check_cut_alike()
+        if self.cities is not self._checked:  # parts of a city have gaps of their own
+            self.cities = self._checked = self.with_attributes(self.cities)
+        few = [city.label for city in self.cities if len(city.tiles) < FEW_TILES]
+        if few and has_rates:
+            listed = ("; " if any("," in label for label in few) else ", ").join(few)
+            self.note(f"Under {FEW_TILES} tiles, so rates are less sure and read low: {listed}.")
+        kinds = Counter(city.facts.kind for city in self.cities)
+        if len(kinds) > 1:
+            self.note(
+                f"The cities come from different kinds of source ({', '.join(kinds)}). If those "
+                "count other lines as streets, such as alleys, that is part of the difference."
+            )
+        if len({has_windows(city) for city in self.cities}) > 1:
+            self.note(
+                "A city saved by streetdiff 0.1 has only its tiles' streets, so all are described "
+                "from their tiles alone. Rates read higher from the cities' sources."
+            )
+        self._note_unlike_ground()
+        has_stored = not all(city.has_streets for city in self.cities)
+        if has_stored and self.settings.evaluation.grids < STORED_GRIDS:
+            self.note(
+                f"The atlas has windows at {STORED_GRIDS} positions of the grid, and its cities "
+                "take some of those. From their streets, the positions would be others."
+            )
+        for what, values in (
+            ("cleaned", {city.tiling.clean for city in self.cities}),
+            ("read", {city.facts.network for city in self.cities}),
+        ):
+            if len(values) > 1:
+                self.note(
+                    f"The cities were {what} in different ways ({', '.join(sorted(values))})."
+                )
+
+    def _note_unlike_ground(self) -> None:
+        rural = [city.label for city in self.cities if city.facts.keeps_countryside]
+        if 0 < len(rural) < len(self.cities):
+            self.note(
+                f"The countryside is kept for {some_of(rural, 3)}, and left out for the "
+                "others, so part of a difference may be that."
+            )
+
+    def record(self, command: str) -> Record:
+        """The content of run.json."""
+        settings = self.settings
+        groups = (settings.tiling, settings.evaluation, settings.learning)
+        applied = {
+            name: None if name in self._idle - {"tile_size", "degrees", "grid_offset"} else value
+            for group in groups
+            for name, value in asdict(group).items()
+        }
+        applied["attribute"] = list(self.attribute) or None
+        return Record(
+            streetdiff_version=version("streetdiff"),
+            command=command,
+            created=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+            models=[model.name for model in self.models],
+            seed=settings.evaluation.seed,
+            options={"protocol": settings.protocol} | saved.reading_of_all(self.cities) | applied,
+            sources={
+                city.label: replace(
+                    city.facts, network_file=city.networks.file_name if city.networks else None
+                )
+                for city in self.cities
+            },
+            notes=list(self.notes),
+            failures={label: str(error) for label, error in self.failures.items()},
+            timings=dict(self.timings),
+            other_kinds=sorted(self.other_kinds) or (),
+        )
+
+
+def _account_of(city: City) -> str:
+    return f"{city.label}: {len(city.tiles):,} tiles from {city.facts.area}."
+
+
+def _with_reading(city: City | StreetdiffError, request: Request) -> City | StreetdiffError:
+    """The city with a record of the options that shaped it, and of the place that was asked for."""
+    if not isinstance(city, City):
+        entry = request.entry if request.source is None else None
+        return entry_streets.with_remedies(city, entry) if entry else city
+    request = city.request or request  # as it was read: a --where may have been kept from it
+    applied = sorted(reading_options(request))
+    reading = {name: _plain(getattr(request.reading, name)) for name in applied}
+    centre = request.place.point.tolist() if request.place else None
+    city = city.with_facts(reading=reading, centre=centre)
+    return entry_streets.on_entry_ground(city, request.entry) if request.entry else city
+
+
+def _cut_name(tiling: Tiling) -> str:
+    return f"{tiling.tile_size / 1e5:g}°" if tiling.degrees else f"{tiling.tile_size:g} m"
+
+
+def _plain(value: Any) -> Any:
+    """Files by their names alone: a result is made to be passed on."""
+    if isinstance(value, Sequence) and not isinstance(value, str):
+        return [_plain(item) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.path.basename(value)  # noqa: PTH119
+    return value if isinstance(value, str | int | float | None) else type(value).__name__

@@ -1,0 +1,1 @@
+"""How often can each two cities be told apart, and why?"""

@@ -1,0 +1,1 @@
+"""What are a city's streets like?"""

@@ -1,0 +1,84 @@
+"""Load a city, and describe cities without a classifier."""
+
+from typing import Unpack
+
+from streetdiff.cities.city import City
+from streetdiff.errors import checked, naming_keywords
+from streetdiff.keywords import CityOptions
+from streetdiff.progress import SILENT, Progress
+from streetdiff.results.result import Result
+from streetdiff.studies.common.among_atlas import percentile_table
+from streetdiff.studies.common.draft import Draft
+from streetdiff.studies.common.inputs import CitiesLike, CityLike
+from streetdiff.studies.common.study import NO_MODEL, Study
+
+
+@naming_keywords
+def load(
+    city: CityLike,
+    *,
+    label: str | None = None,
+    streets: bool | None = None,
+    **options: Unpack[CityOptions],
+) -> City:
+    """Read one city, clean its streets and cut them into tiles.
+
+    Args:
+        city: A place name, "lat,lon" or a `(lat, lon)` tuple, a path, "sample:NAME", an OSMnx
+            graph, or a GeoDataFrame of lines. A place is downloaded, unless `osm` gives an extract.
+        label: What results call the city. Default: the name of the place or the file or, for a
+            name such as "roads", of the town there.
+        streets: For "atlas:NAME", get its streets as for a place, where the atlas has none.
+        **options: Which streets to take and how to cut them, such as `tile_size=500`.
+
+    Returns:
+        A `City`, which every function takes in place of its source.
+
+    Raises:
+        InputError: The city or an option cannot be used.
+        ServiceError: A download failed.
+
+    Example:
+        >>> sd.load("sample:auckland", label="Tāmaki Makaurau").label
+        'Tāmaki Makaurau'
+    """
+    is_asked = streets is not None and checked("--streets", streets, bool)
+    study = Study(
+        [city if label is None else {label: city}],
+        NO_MODEL,
+        options,
+        active={"attribute"},
+        needs_streets="Loading with streets" if is_asked else None,
+    )
+    study.prepare(1)
+    return study.cities[0]
+
+
+@naming_keywords
+def describe(
+    cities: CitiesLike, *, progress: Progress = SILENT, **options: Unpack[CityOptions]
+) -> Result:
+    """Classic indicators for each city and each tile. No classifier is trained.
+
+    Args:
+        cities: One or more, in any form that `compare` takes.
+        progress: Is told of each long step. By default nothing is shown.
+        **options: Which streets to take and how to cut them, such as `tile_size=500`.
+
+    Returns:
+        A `Result` with `cities` and `tiles`, and no rates. Its table "percentiles" places
+        each value among the atlas's cities.
+
+    Raises:
+        InputError: A city or an option cannot be used.
+        IncompleteStudyError: Some cities failed. Its `result` holds the rest.
+
+    Example:
+        >>> sd.describe("sample:auckland").cities["city"].tolist()
+        ['Auckland']
+    """
+    study = Study(cities, NO_MODEL, options, progress, uses_atlas=True, active={"attribute"})
+    study.prepare(1)
+    draft = Draft(study)
+    draft.tables["percentiles"] = percentile_table(study)
+    return draft.result("describe")

@@ -1,0 +1,1 @@
+"""How do the rates move as a setting varies?"""

@@ -1,0 +1,135 @@
+"""The report of `experiment`: mean rates as a setting varies."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from streetdiff.report.exhibits import Exhibit
+from streetdiff.report.outline import Kind
+from streetdiff.report.rate_tables import MOST_ROWS, agreement_table
+from streetdiff.report.wording import counted
+from streetdiff.results.result import Result
+from streetdiff.studies.experiment.page import methods, page
+from streetdiff.studies.experiment.run import AS_GIVEN
+from streetdiff.studies.experiment.setting_names import in_words
+from streetdiff.studies.experiment.survival import CONTRADICTED, HOLDS, NOT_SHOWN, OUTCOMES
+
+_MOST_CLAIMS = 3  # that a sentence spells out
+_KINDS = {
+    "difference": "that a pair differs",
+    "extreme": "on the most or least alike",
+    "order": "on the order of pairs",
+    "group": "on groups",
+}
+_QUESTIONS = {
+    "tune": "Which settings suit the models?",
+    "layers": "How many layers does the model need?",
+    "learning-curve": "How many tiles does the model need?",
+    "features": "What does the model need to see?",
+    "sensitivity": "Do the findings depend on the settings?",
+}
+
+
+def title(result: Result) -> str:
+    return f"Experiment: {_QUESTIONS[result.record.experiment or '']}"
+
+
+def findings(result: Result) -> Iterator[str]:
+    survival = result.tables.get("survival")
+    for model, rows in (
+        result.tables["experiment"].dropna(subset="mean_rate").groupby("model", sort=False)
+    ):
+        if survival is not None:
+            yield from _survival(model, survival[survival["model"] == model])
+        yield _span(model, rows)
+
+
+def lead(result: Result) -> str:
+    """Of the first model."""
+    table = result.tables["experiment"].dropna(subset="mean_rate")
+    if table.empty:
+        return "No setting gave a rate."
+    model = table["model"].iloc[0]
+    claims = result.tables.get("survival", pd.DataFrame(columns=["model", *OUTCOMES]))
+    claims = claims[claims["model"] == model]
+    if not (settings := int(claims[list(OUTCOMES)].head(1).sum(axis=None))):
+        return next(findings(result))
+    held, contradicted = (claims[HOLDS] == settings).sum(), (claims[CONTRADICTED] > 0).sum()
+    whose = f" of {model}" * (len(result.models) > 1)
+    tried = f"{counted(settings, 'other setting')} tried"
+    if len(claims) == held:
+        return f"Every finding{whose} holds under the {tried}."
+    return (
+        f"Of {counted(len(claims), 'finding')}{whose}, {held:,} held throughout the {tried}, and "
+        f"{contradicted or 'none'} {'were' if contradicted > 1 else 'was'} contradicted."
+    )
+
+
+def _span(model: str, rows: pd.DataFrame) -> str:
+    varied = rows[rows["setting"] != AS_GIVEN].sort_values("mean_rate")
+    if varied.empty:
+        return f"{model} has a mean rate of {rows['mean_rate'].iloc[0]:.2f}."
+    (low, at_low), (high, at_high) = (
+        (f"{row.mean_rate:.2f}", in_words(row.setting, row.value))
+        for row in varied.iloc[[0, -1]].itertuples()
+    )
+    if low == high:
+        where = f"with {at_low}" if len(varied) == 1 else f"under all {len(varied)} settings"
+        return f"The mean rate of {model} is {low} {where}."
+    return (
+        f"The mean rate of {model} runs from {low}, with {at_low}, to {high}, with {at_high}. "
+        "The settings were not tested against each other, so none is shown to be best."
+    )
+
+
+def _survival(model: str, claims: pd.DataFrame) -> Iterator[str]:
+    if claims.empty:
+        yield f"As given, {model} finds no difference, so there is no finding to survive."
+        return
+    settings = int(claims[list(OUTCOMES)].iloc[0].sum())
+    if not settings:
+        return
+    always = claims[HOLDS] == settings
+    shares = ", ".join(
+        f"{holds.sum():,} of {len(holds):,} {_KINDS[kind]}"
+        for kind, holds in always.groupby(claims["kind"], sort=False)
+    )
+    yield (
+        f"Findings of {model} that hold under all {counted(settings, 'other setting')}: {shares}."
+        + (" None is contradicted." if not claims[CONTRADICTED].any() else "")
+    )
+    is_contradicted = claims[CONTRADICTED] > 0
+    for outcome, rows, heading in (
+        (CONTRADICTED, claims[is_contradicted], "Contradicted"),
+        (NOT_SHOWN, claims[~always & ~is_contradicted], "No longer shown, though not contradicted"),
+    ):
+        worst = rows.nlargest(_MOST_CLAIMS, outcome)
+        if len(worst):
+            listed = " ".join(
+                f"{row['claim']} (under {row[outcome]} of {settings})."
+                for _, row in worst.iterrows()
+            )
+            more = len(rows) - len(worst)
+            yield f"{heading}: {listed}" + f" The table of findings has {more:,} more." * bool(more)
+
+
+def tables(result: Result) -> dict[str, pd.DataFrame]:
+    found = {"Mean rate over the pairs, by setting": result.tables["experiment"].head(MOST_ROWS)}
+    if "survival" in result.tables:
+        claims = result.tables["survival"]
+        shaky = claims[claims[NOT_SHOWN] + claims[CONTRADICTED] > 0].sort_values(
+            [CONTRADICTED, NOT_SHOWN], ascending=False, kind="stable"
+        )
+        columns = ["model"] * (len(result.models) > 1) + ["claim", NOT_SHOWN, CONTRADICTED]
+        found["Findings that do not always hold, and under how many settings"] = shaky[
+            columns
+        ].head(MOST_ROWS)
+    return found | agreement_table(result)
+
+
+def exhibits(result: Result) -> Iterator[Exhibit]:
+    caption = "The mean rate over all pairs, under each setting."
+    yield Exhibit("experiment", "files", caption, "experiment")
+
+
+KIND = Kind(title, findings, tables, exhibits, page=page, lead=lead, methods=methods)

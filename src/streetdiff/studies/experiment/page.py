@@ -1,0 +1,175 @@
+"""The page of `experiment`: the mean rate under each setting, and which findings survive."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from streetdiff.report.colours import BLUE, GREY, SERIES
+from streetdiff.report.content import (
+    Axis,
+    Block,
+    Column,
+    Page,
+    Plot,
+    Range,
+    Ranges,
+    Section,
+    Series,
+    Table,
+)
+from streetdiff.report.pairs import whole_range
+from streetdiff.report.wording import RATE, capitalised, listed, number
+from streetdiff.results.result import Result
+from streetdiff.studies.experiment.run import AS_GIVEN
+from streetdiff.studies.experiment.setting_names import in_words, listed_in_words, name_of
+from streetdiff.studies.experiment.survival import CONTRADICTED, HOLDS, NOT_SHOWN
+
+_CURVES = {"learning-curve": "training_tiles", "layers": "layers"}
+_MOST_ROWS, _BRIEF_ROWS = 40, 12
+_ROUGHNESS = (
+    "How much neighbouring junctions differ inside the neural network. Near 0, its layers have "
+    "smoothed them all alike."
+)
+
+
+def page(result: Result) -> Page:
+    table = result.tables["experiment"]
+    models = table["model"].unique().tolist()
+    charts: list[Block] = [_by_setting(table, model, _MOST_ROWS) for model in models]
+    brief: list[Block] = [_by_setting(table, models[0], _BRIEF_ROWS)]
+    answer, others = charts[:1], charts[1:]
+    setting = _CURVES.get(result.record.experiment or "")
+    if setting and table["value"][table["setting"] == setting].nunique() > 1:
+        answer = brief = [_curve(table, setting, "mean_rate")]
+        others = charts
+    has_roughness = setting == "layers" and table["roughness"].notna().any()
+    sections = [
+        Section("Which findings hold?", [_survival(result)]),
+        Section("Setting by setting", others),
+        Section("Over-smoothing", [_curve(table, "layers", "roughness")] if has_roughness else []),
+        Section("All the figures", [_means(table), _pairs(result)], is_folded=True),
+    ]
+    return Page(answer, sections, brief=brief, terms={"roughness": _ROUGHNESS})
+
+
+def methods(result: Result) -> Iterator[str]:
+    settings = result.tables["experiment"]["setting"]
+    names = dict.fromkeys(", ".join(settings[settings != AS_GIVEN]).split(", "))
+    if varied := [name_of(name).lower() for name in names if name]:
+        yield f"The study was repeated with other values of: {listed(varied, 99)}."
+    yield "A setting's mean rate is the plain mean over the pairs that have a rate."
+    if "survival" in result.tables:
+        yield (
+            "A finding holds under a setting if the same tests support it there, is contradicted "
+            "if they support its opposite, and otherwise is no longer shown."
+        )
+
+
+def _settings(table: pd.DataFrame) -> list[str]:
+    return [capitalised(in_words(*row)) for row in table[["setting", "value"]].to_numpy()]
+
+
+def _by_setting(table: pd.DataFrame, model: str, most: int) -> Ranges:
+    rows = table[table["model"] == model]
+    is_given, has_pairs = rows["setting"] == AS_GIVEN, bool(rows["pairs"].max() > 1)
+    rows, more = pd.concat([rows[is_given], rows[~is_given]]).head(most), len(rows) - most
+    ranges = [
+        Range(
+            label,
+            row.mean_rate,
+            number(row.mean_rate) if row.pairs else "no rate",
+            row.lowest if has_pairs else np.nan,
+            row.highest if has_pairs else np.nan,
+            colour=GREY if row.setting == AS_GIVEN else BLUE,
+        )
+        for label, row in zip(_settings(rows), rows.itertuples(), strict=True)
+    ]
+    given = rows["mean_rate"][rows["setting"] == AS_GIVEN].dropna()
+    caption = [
+        "Lines run from the lowest pair to the highest, and are no margin of error." * has_pairs,
+        "The dashed line is the rate with the settings as given." * len(given),
+        f"The table of all figures has {more:,} more." * (more > 0),
+    ]
+    return Ranges(
+        f"The {'mean ' * has_pairs}rate of {model}, by setting",
+        ranges,
+        Axis.over("Rate", whole_range(rows["lowest"], "rate")),
+        " ".join(filter(None, caption)),
+        given.iloc[0] if len(given) else None,
+    )
+
+
+def _curve(table: pd.DataFrame, setting: str, measure: str) -> Plot:
+    """The values stand evenly apart, since tiles double from one to the next."""
+    rows, is_rate = table[table["setting"] == setting], measure == "mean_rate"
+    values = pd.Index(rows["value"].unique())
+    series = []
+    for at, (model, own) in enumerate(table.groupby("model", sort=False)):
+        colour, points = SERIES[at % len(SERIES)], own[own["setting"] == setting]
+        if points[measure].notna().any():
+            x = values.get_indexer(points["value"])
+            series.append(Series(model, x, points[measure], colour, has_line=True))
+        for rate in own["mean_rate"][own["setting"] == AS_GIVEN].dropna() if is_rate else ():
+            how = "with all tiles" if setting == "training_tiles" else "as given"
+            level = ([0, len(values) - 1], [rate, rate])
+            series.append(Series(f"{model}, {how}", *level, colour, True, False, is_dashed=True))
+    figures = table[measure]
+    title = "Mean rate" if is_rate else "Roughness"
+    return Plot(
+        f"{title}, by the {name_of(setting).lower()}",
+        series,
+        Axis(name_of(setting), range(len(values)), names=values.tolist()),
+        Axis.over(title, whole_range(figures, "rate" if is_rate else measure)),
+    )
+
+
+def _survival(result: Result) -> Table:
+    title = "Each finding, and under how many other settings it holds"
+    if "survival" not in result.tables:
+        return Table(title, pd.DataFrame(), [])
+    claims = result.tables["survival"]
+    claims = claims.sort_values([CONTRADICTED, NOT_SHOWN], ascending=False, kind="stable")
+    under = {
+        name: claims[name].fillna("").map(listed_in_words)
+        for name in (f"{NOT_SHOWN}_under", f"{CONTRADICTED}_under")
+    }
+    columns = [
+        Column("claim", "Finding"),
+        *[Column("model", "Model")] * (len(result.models) > 1),
+        Column(HOLDS, "Holds"),
+        Column(NOT_SHOWN, "No longer shown"),
+        Column(CONTRADICTED, "Contradicted"),
+        Column(f"{NOT_SHOWN}_under", "No longer shown with"),
+        Column(f"{CONTRADICTED}_under", "Contradicted with"),
+    ]
+    caption = "The least steady come first. One that is no longer shown may still be true."
+    return Table(title, claims.assign(**under), columns, caption)
+
+
+def _means(table: pd.DataFrame) -> Table:
+    columns = [
+        Column("words", "Setting"),
+        Column("model", "Model"),
+        Column("mean_rate", "Mean rate", RATE),
+        Column("lowest", "Lowest pair", RATE),
+        Column("highest", "Highest pair", RATE),
+        Column("mean_shift", "Mean change of a pair's rate", "{:.3f}"),
+        Column("pairs", "Pairs"),
+        *[Column("failed", "Pairs without a rate")] * bool(table["failed"].any()),
+        Column("roughness", "Roughness"),
+    ]
+    return Table("Each setting", table.assign(words=_settings(table)), columns)
+
+
+def _pairs(result: Result) -> Table:
+    rates = result.tables["experiment_rates"]
+    columns = [
+        Column("words", "Setting"),
+        Column("model", "Model"),
+        Column("city_a", "First place"),
+        Column("city_b", "Second place"),
+        Column("rate", "Rate (95% interval)", RATE, ("low", "high")),
+        Column("note", "Note"),
+    ]
+    return Table("Each pair under each setting", rates.assign(words=_settings(rates)), columns)

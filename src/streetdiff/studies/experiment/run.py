@@ -1,0 +1,321 @@
+"""The paper's experiments: the same study under several settings."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from streetdiff.cities.city import City
+from streetdiff.cities.described import STORED_GRIDS, has_windows
+from streetdiff.cities.prepare import Preparation
+from streetdiff.errors import InputError, check_choice, checked, naming_keywords
+from streetdiff.inference.likeness import rank_agreement
+from streetdiff.inference.rates import rate_of
+from streetdiff.inference.sides import sides_of
+from streetdiff.inference.trials import Trial, score_pairs
+from streetdiff.keywords import ExperimentName, StudyOptions
+from streetdiff.models.catalogue import ModelChoice, make_model
+from streetdiff.models.interface import Model
+from streetdiff.models.traits import traits_of
+from streetdiff.progress import SILENT, Progress
+from streetdiff.results.result import Result
+from streetdiff.settings import EXPERIMENTS, NODE_INPUTS, Learning, Settings
+from streetdiff.studies.common.draft import Draft, all_pairs
+from streetdiff.studies.common.inputs import CitiesLike
+from streetdiff.studies.common.study import LEAST_TILES, Study
+from streetdiff.studies.experiment.survival import Claims, survival
+from streetdiff.studies.experiment.variants import claims_of
+from streetdiff.studies.replication.run import replicate
+
+AS_GIVEN = "as given"
+_DEFAULT_MODELS = {"tune": ("edgecnn", "wl"), "layers": ("edgecnn",), "features": ("edgecnn", "wl")}
+_SEARCH: dict[str, Sequence[Any]] = {
+    "layers": (2, 3, 4),
+    "width": (32, 64, 128),
+    "epochs": (10, 20, 40),
+    "learning_rate": (0.0003, 0.001, 0.003),
+    "rounds": range(1, 6),
+}
+_VARIED: dict[str, dict[str, Sequence[Any]]] = {
+    "layers": {"layers": range(1, 6)},
+    "features": {"inputs": NODE_INPUTS},
+}
+_TRAINING_TILES = (10, 20, 40, 80, 160, 320, 640, 1280)
+_NOTES = {
+    "tune": "Each setting is scored on the same folds, so the best rate here is optimistic. "
+    "To publish a tuned rate, tune on other cities than those that you compare.",
+    "features": "Where constant inputs leave a model with constant scores, it has no rate.",
+}
+
+
+@dataclass(frozen=True)
+class _Variant:
+    model: Model
+    changes: Mapping[str, Any]  # options that differ from the study's own
+
+    @property
+    def setting(self) -> str:
+        return ", ".join(self.changes) or AS_GIVEN
+
+    @property
+    def value(self) -> str:
+        return ", ".join(
+            f"{v:g}" if isinstance(v, float) else str(v) for v in self.changes.values()
+        )
+
+
+@dataclass(frozen=True)
+class _Run:
+    variant: _Variant
+    trial: Trial  # one object for all variants that come to the same settings
+    labels: Sequence[str]
+    rates: pd.DataFrame
+
+
+@naming_keywords
+def experiment(
+    name: ExperimentName,
+    cities: CitiesLike = (),
+    *,
+    model: ModelChoice = None,
+    search: Mapping[str, Sequence[float]] | None = None,
+    progress: Progress = SILENT,
+    **options: Unpack[StudyOptions],
+) -> Result:
+    """Rerun one of the paper's experiments: the same study under several settings.
+
+    Args:
+        name: "replication", "tune", "layers", "learning-curve", "features" or "sensitivity".
+        cities: Two or more, in any form that `compare` takes. For "replication", three or more
+            of the paper's, and by default "atlas:gawc30".
+        search: For "tune", the values to try in every combination, such as `{"layers": [2, 3]}`.
+            By default it changes one setting at a time.
+        model: A model's name, your own `Model`, or a list of them. Default: the experiment's.
+        progress: Is told of each long step. By default nothing is shown.
+        **options: The command line's options as keywords, such as `tile_size=500` or `seed=1`.
+
+    Returns:
+        A `Result` whose table "experiment" has a row per setting and model, and whose table
+        "experiment_rates" has every pair. For "sensitivity", the table "survival" says of each
+        finding under how many other settings it holds. "replication" has in their place the
+        `rates`, and sets them beside the published ones: by model in the table "replication",
+        and in "replication_pairs", "replication_cities" and "replication_claims".
+
+    Raises:
+        InputError: A city or an option cannot be used.
+        IncompleteStudyError: Some cities or fits failed. Its `result` holds the rest.
+
+    Example:
+        >>> result = sd.experiment("learning-curve", ["sample:auckland", "sample:bucaramanga"])
+        >>> result.tables["experiment"]["setting"].unique().tolist()
+        ['training_tiles', 'as given']
+    """
+    check_choice("experiment", name, EXPERIMENTS)
+    if search and name != "tune":
+        raise InputError("--try belongs to the experiment tune. Drop it.")
+    search = None if search is None else _checked_search(search)
+    if options.get("distance_only"):
+        raise InputError("An experiment varies how rates are made. Drop --distance-only.")
+    defaults: dict[str, Any] = {"distance_only": False}  # whatever a saved result had
+    if name == "replication":
+        return replicate(cities, model, options, progress, defaults)
+    defaults |= {"all_folds": True, "test_share": 0.2} if name == "tune" else {}
+    study = Study(cities, model or _DEFAULT_MODELS.get(name), options, progress, defaults=defaults)
+    _check_models(name, study.models)
+    for option in search or ():
+        if not any(option in traits_of(model).options for model in study.models):
+            raise InputError(f"No model here has the setting {option}. Drop it from --try.")
+    study.prepare(2, LEAST_TILES)
+    study.check_comparable()
+    variants = [
+        _Variant(m, changes) for m in study.models for changes in _changes(name, m, study, search)
+    ]
+    runs = _run(study, variants)
+    rates = pd.concat([run.rates for run in runs], ignore_index=True)
+    if name in _NOTES:
+        study.note(_NOTES[name])
+    draft = Draft(study)
+    draft.tables |= {
+        "experiment": _summary(rates),
+        "experiment_rates": rates.drop(columns=["roughness", "chance"]),
+    }
+    if name == "sensitivity":
+        draft.tables["survival"] = _survival(runs)
+    if len(study.models) > 1 and len(study.cities) > 2:
+        draft.tables["agreement"] = rank_agreement(rates[rates["as_given"]])
+    return draft.result("experiment", experiment=name)
+
+
+def _checked_search(search: Mapping[str, Any]) -> dict[str, list[float]]:
+    """Refuse a bad value now, and not after the cities are prepared."""
+    tried = {}
+    for option, values in checked("--try", search, Mapping).items():  # type: ignore[type-abstract]
+        check_choice("setting to try", option, _SEARCH)
+        if isinstance(values, str) or not isinstance(values, Collection) or not len(values):
+            raise InputError(f"--try needs a list of values for {option}, not {values!r:.80}.")
+        tried[option] = [getattr(Learning(**{option: value}), option) for value in values]
+    return tried
+
+
+def _check_models(name: str, models: Sequence[Model]) -> None:
+    if name in _VARIED and not any(_VARIED[name].keys() & traits_of(m).options for m in models):
+        raise InputError(f"The experiment {name} needs a neural model, such as --model edgecnn.")
+    fixed = [model.name for model in models if not _SEARCH.keys() & traits_of(model).options]
+    if name == "tune" and fixed:
+        raise InputError(f"{fixed[0]} has no settings to tune. Choose a neural model or wl.")
+
+
+def _taken_by(model: Model, choices: Mapping[str, Sequence[Any]]) -> dict[str, Sequence[Any]]:
+    return {name: values for name, values in choices.items() if name in traits_of(model).options}
+
+
+def _changes(
+    name: str, model: Model, study: Study, search: Mapping[str, Sequence[Any]] | None
+) -> Iterator[dict[str, Any]]:
+    choices: dict[str, Sequence[Any]] = {}
+    if name == "tune":
+        choices = _taken_by(model, _SEARCH)
+        if chosen := {key: values for key, values in (search or {}).items() if key in choices}:
+            yield from (
+                dict(zip(chosen, values, strict=True)) for values in product(*chosen.values())
+            )
+            choices = {}
+    elif name == "learning-curve":
+        largest = max(len(city.tiles) for city in study.cities)
+        choices = {"training_tiles": [count for count in _TRAINING_TILES if count < 0.8 * largest]}
+    elif name == "sensitivity":
+        choices = _incidental_choices(model, study)
+    else:
+        choices = _taken_by(model, _VARIED[name])
+    yield from ({option: value} for option, values in choices.items() for value in values)
+    yield {}
+
+
+def _incidental_choices(model: Model, study: Study) -> dict[str, Sequence[Any]]:
+    """The settings that no finding should depend on, of those that this model has."""
+    traits, evaluation = traits_of(model), study.settings.evaluation
+    choices: dict[str, Sequence[Any]] = {}
+    if not traits.closed_form or evaluation.test_share:
+        choices["seed"] = [(evaluation.seed + step) % 2**32 for step in range(4)]
+    if traits.on_windows and all(map(has_windows, study.cities)):
+        has_streets = all(city.has_streets for city in study.cities)
+        choices["grids"] = (1, 2, 4, 8) if has_streets else (1, 2, STORED_GRIDS)
+    if all(city.request and not city.facts.precut for city in study.cities):
+        sizes_m = np.multiply(study.settings.tiling.tile_size, (0.5, 0.75, 1, 1.5))
+        return choices | {
+            "grid_offset": (0, 0.25, 0.5, 0.75),
+            "tile_size": sizes_m.clip(100, 5000).tolist(),
+            "clean": ("none", "basic", "merge"),
+        }
+    study.note(
+        f"The tiles came already cut, so for {model.name} "
+        + ("their size, grid and cleaning are not varied." if choices else "nothing can be varied.")
+    )
+    return choices
+
+
+def _settings_with(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    groups = {
+        name: replace(group, **{k: v for k, v in changes.items() if hasattr(group, k)})
+        for name in ("tiling", "evaluation", "learning")
+        for group in [getattr(settings, name)]
+    }
+    return replace(settings, **groups)
+
+
+def _cut_again(study: Study, settings: Settings) -> list[City]:
+    requests = [replace(city.request, label=city.label) for city in study.cities if city.request]
+    outcomes = Preparation(settings.tiling, settings.execution.jobs).run(requests, study.progress)
+    cities = [
+        city for city in outcomes if isinstance(city, City) and len(city.tiles) >= LEAST_TILES
+    ]
+    if lost := {request.label for request in requests} - {city.label for city in cities}:
+        study.note(
+            f"Too few tiles of {settings.tiling.tile_size:g} m, so left out "
+            f"there: {', '.join(sorted(lost))}."
+        )
+    return study.with_attributes(cities)
+
+
+def _run(study: Study, variants: Sequence[_Variant]) -> list[_Run]:
+    """Variants that come to the same settings share one trial."""
+    cities = {study.settings.tiling: study.cities}
+    trials: dict[Any, Trial] = {}
+    keys = []
+    for variant in variants:
+        settings = _settings_with(study.settings, variant.changes)
+        if settings.tiling not in cities:
+            cities[settings.tiling] = _cut_again(study, settings)
+        most = variant.changes.get("training_tiles")
+        model = (
+            make_model(variant.model.name, settings)
+            if traits_of(variant.model).is_cached
+            else variant.model
+        )
+        keys.append((model.name, settings.tiling, settings.evaluation, settings.learning, most))
+        sides = sides_of(
+            cities[settings.tiling], settings.evaluation.grids, settings.execution.jobs
+        )
+        trials[keys[-1]] = Trial(model, settings.evaluation, sides, all_pairs(sides), most)
+    with study.timing("train"):
+        found = score_pairs(list(trials.values()), study.settings.execution, study.progress)
+    scores = dict(zip(trials, found, strict=True))
+    runs = []
+    for variant, key in zip(variants, keys, strict=True):
+        labels = [city.label for city in cities[key[1]]]
+        rates = pd.DataFrame(
+            {
+                "setting": variant.setting,
+                "value": variant.value,
+                "as_given": not variant.changes,
+                "model": variant.model.name,
+                "city_a": labels[a],
+                "city_b": labels[b],
+                **rate_of(of_pair, trials[key].evaluation),
+                "roughness": np.mean(of_pair.roughness) if of_pair.roughness else np.nan,
+            }
+            for (a, b), of_pair in scores[key].items()
+        )
+        if len(rates):
+            runs.append(_Run(variant, trials[key], labels, rates))
+    return runs
+
+
+def _survival(runs: Sequence[_Run]) -> pd.DataFrame:
+    """For each model, its findings as given against those of the variants that differ from that."""
+
+    def claims(run: _Run) -> Claims:
+        return claims_of(run.trial, run.labels, run.rates)
+
+    tables = {}
+    for given in (run for run in runs if not run.variant.changes):
+        model = given.variant.model
+        variants = {
+            f"{run.variant.setting} {run.variant.value}": claims(run)
+            for run in runs
+            if run.variant.model is model and run.trial is not given.trial
+        }
+        tables[model.name] = survival(claims(given), variants)
+    return pd.concat(tables, names=["model", None]).reset_index("model").reset_index(drop=True)
+
+
+def _summary(rates: pd.DataFrame) -> pd.DataFrame:
+    pair = ["model", "city_a", "city_b"]
+    given = rates[rates["as_given"]].set_index(pair)["rate"].rename("given")
+    shift = (rates["rate"] - rates.join(given, on=pair)["given"]).abs()
+    grouped = rates.assign(shift=shift, failed=rates["rate"].isna()).groupby(
+        ["model", "setting", "value"], sort=False
+    )
+    table = grouped.agg(
+        mean_rate=("rate", "mean"),
+        lowest=("rate", "min"),
+        highest=("rate", "max"),
+        mean_shift=("shift", "mean"),
+        pairs=("rate", "count"),
+        failed=("failed", "sum"),
+        roughness=("roughness", "mean"),
+    )
+    return table.reset_index()

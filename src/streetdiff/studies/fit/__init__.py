@@ -1,0 +1,1 @@
+"""How would a proposed layout fit its place?"""

@@ -1,0 +1,167 @@
+"""The tables of `fit`, plan by plan."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from streetdiff.arrays import Array
+from streetdiff.cities.city import OUTLINE, City
+from streetdiff.cities.streets_inside import streets_inside
+from streetdiff.descriptions.closest import atlas_tiles, closest
+from streetdiff.descriptions.points import points_of
+from streetdiff.errors import InputError
+from streetdiff.geometry.earth import Plane
+from streetdiff.sources.places.nearest import place_names
+from streetdiff.studies.common.among_atlas import setting_unlike
+from streetdiff.studies.common.match_views import part_inside, tiles_round, with_drawings
+from streetdiff.studies.common.study import Study
+from streetdiff.studies.fit.best_matches import MATCHES, Match, best_matches
+from streetdiff.studies.fit.character import character
+from streetdiff.studies.fit.connections import connections
+from streetdiff.studies.fit.joining import NEAR_MISS_M, Joined, join
+from streetdiff.studies.fit.site import Site
+from streetdiff.studies.fit.site_windows import LEAST_JUNCTIONS, Places, Terrain, Window
+from streetdiff.studies.fit.standing import property_table, standings, world_points
+from streetdiff.studies.similar.candidates import off_own_ground
+from streetdiff.studies.similar.ranking import country_of
+from streetdiff.tiles.grid import centres_of
+
+_SHORTLISTED_TILES = 200  # enough to span several cities
+_MATCH_TYPES = {"among": "str", "rank": int, "city": "str", "country": "str", "place": "str"}
+_MATCH_TYPES |= dict.fromkeys(("lat", "lon", "distance"), float)
+
+
+class Assessor:
+    """Sets plans against the only city of a study."""
+
+    def __init__(self, study: Study, *, has_drawings: bool) -> None:
+        self._study, self._has_drawings = study, has_drawings
+        self._city, self._atlas = city, atlas = study.cities[0], study.atlas
+        assert city.networks is not None
+        self._cleaned = city.networks.cleaned()
+        self._terrain = Terrain(self._cleaned, Plane(city.given_centres))
+        self._world = world_points(city)
+        any_tiles = replace(atlas.tiling, clean=city.tiling.clean)  # windows are the site's
+        cause = setting_unlike(atlas, any_tiles, city.facts.network)
+        if cause:
+            study.note(f"The atlas was not searched. {city.label} is unlike its cities: {cause}.")
+        self._atlas_tiles = [] if cause else list(off_own_ground(atlas_tiles(atlas), city))
+
+    def tables_of(self, label: str, site: Site) -> dict[str, pd.DataFrame]:
+        city, terrain, plane = self._city, self._terrain, self._terrain.plane
+        joined = join(site, city.network, self._cleaned, city.tiling.clean)
+        junctions = site.plane.to_metres(joined.after.junctions)
+        if (count := shapely.contains_xy(site.outline, *junctions.T).sum()) < LEAST_JUNCTIONS:
+            raise InputError(
+                f"Once joined and cleaned, it has {count} junctions and dead ends, which is too "
+                "few to judge. Draw all its streets, as centrelines."
+            )
+        if count := len(joined.near_misses):
+            lon, lat = site.plane.to_degrees(joined.near_misses)[0]
+            self._study.note(
+                f"{label}: Streets that stop within {NEAR_MISS_M:.0f} m of an existing street, but "
+                f"too far from it to join, count as dead ends. It has {count}, such as at "
+                f"{lat:.5f},{lon:.5f}. If they should join, draw them to its centreline."
+            )
+        outline = shapely.transform(
+            site.outline, lambda points: plane.to_metres(site.plane.to_degrees(points))
+        )
+        window, centre_m = Window(outline), shapely.get_coordinates(outline.centroid)
+        plan = Terrain(joined.after, plane).describe(window, centre_m)
+        near, far, reach_m = standings(plan, window, city, terrain, self._world)
+        around = plane.to_degrees(near.places.centres_m)
+        at_home = best_matches(plan, far.places, window, terrain, city.label)
+        in_atlas, match_tiles = self._in_atlas(plan)
+        matches = {
+            "city": [replace(match, country=country_of(city)) for match in at_home],
+            "atlas": in_atlas,
+        }
+        row = {
+            "percentile_surroundings": near.percentile,
+            "percentile_city": far.percentile,
+            "places_surroundings": len(near.places),
+            "places_city": len(far.places),
+            "separate_places_surroundings": near.separate,
+            "separate_places_city": far.separate,
+            "surroundings_m": round(reach_m),
+            **character(site, joined.after, self._cleaned, around, city.tiling.tile_size),
+            "area_ha": site.area_ha,
+            "has_outline": site.is_drawn,
+            "street_km": shapely.length(joined.lines).sum() / 1000,
+            "replaced_km": shapely.length(joined.replaced).sum() / 1000,
+            "joins": joined.joins,
+            "is_unmatched": any(best.distance > far.usual_match for best in matches["city"][:1]),
+            **_located(site.centre),
+        }
+        tables = {
+            "fit": pd.DataFrame([row]),
+            "plan_properties": property_table(plan, near.places, far.places),
+            "plan_connections": connections(site, joined),
+            "plan_matches": _match_table(matches),
+            "plan_shapes": pd.DataFrame(_shapes(site, joined, matches)).astype(
+                {"among": "str", "rank": "Int64"}
+            ),
+        }
+        tables |= {"match_tiles": pd.concat(match_tiles, ignore_index=True)} if match_tiles else {}
+        for table in tables.values():
+            table.insert(0, "plan", pd.Series(label, table.index, "str"))
+        return tables
+
+    def _in_atlas(self, plan: Places) -> tuple[list[Match], list[pd.DataFrame]]:
+        """The closest tile of each of the first cities, and the tiles round those."""
+        listed = closest(points_of(plan.descriptions), self._atlas_tiles, _SHORTLISTED_TILES)
+        matches, tiles = [], []
+        best = [] if listed.empty else listed.drop_duplicates("entry").head(MATCHES).itertuples()
+        for rank, tile in enumerate(best, 1):
+            city = self._atlas.city(tile.entry)
+            outline = np.array([getattr(tile, side) for side in OUTLINE])
+            tiles.append(tiles_round(city, outline).assign(rank=rank))
+            if self._has_drawings and rank == 1:
+                (city,) = with_drawings(self._study, [part_inside(city, outline)])
+            matches.append(_tile_match(city, outline, tile.distance))
+        return matches, tiles
+
+
+def _tile_match(city: City, outline: Array, distance: float) -> Match:
+    lines = streets_inside(city, outline[None])["line"] if city.networks else []
+    centre, box = centres_of(outline[None])[0], shapely.box(*outline)
+    return Match(city.label, centre, distance, box, np.array(lines, object), country_of(city))
+
+
+def _located(centre: Array) -> dict[str, Any]:
+    lon, lat = centre.round(5).tolist()
+    return {"place": place_names(centre[None])[0], "lat": lat, "lon": lon}
+
+
+def _match_table(matches: Mapping[str, list[Match]]) -> pd.DataFrame:
+    rows = [
+        {"among": among, "rank": rank, "city": match.city, "country": match.country}
+        | {"distance": match.distance}
+        | _located(match.centre)
+        for among, found in matches.items()
+        for rank, match in enumerate(found, 1)
+    ]
+    return pd.DataFrame(rows, columns=list(_MATCH_TYPES)).astype(_MATCH_TYPES)
+
+
+def _shapes(
+    site: Site, joined: Joined, matches: Mapping[str, list[Match]]
+) -> Iterator[dict[str, Any]]:
+    """A row for each thing to draw, with all its lines as one shape."""
+
+    def row(part: str, lines: Any, among: str | None = None, rank: int | None = None) -> Any:
+        whole = shapely.MultiLineString(list(shapely.get_parts(lines)))
+        return {"part": part, "among": among, "rank": rank, "geometry": whole.wkb}
+
+    own = {"outline": [site.outline.boundary], "streets": joined.lines, "replaced": joined.replaced}
+    own["existing"] = joined.existing
+    for part, lines in own.items():
+        yield row(part, shapely.transform(np.array(lines, object), site.plane.to_degrees))
+    for among, found in matches.items():
+        for rank, match in enumerate(found, 1):
+            yield row("match_outline", match.outline.boundary, among, rank)
+            yield row("match_streets", match.streets, among, rank)

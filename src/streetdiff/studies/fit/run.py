@@ -1,0 +1,133 @@
+"""How a proposed layout fits its place."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeAlias, Unpack
+
+import geopandas as gpd
+import pandas as pd
+
+from streetdiff.cities.city import City
+from streetdiff.cities.described import has_windows
+from streetdiff.errors import InputError, checked, flag_of, naming_keywords, require_extra
+from streetdiff.keywords import CityOptions, FilePath
+from streetdiff.progress import SILENT, Progress
+from streetdiff.results.result import Result
+from streetdiff.settings import Reading
+from streetdiff.studies.common.draft import Draft
+from streetdiff.studies.common.inputs import CityLike, Graph
+from streetdiff.studies.common.match_views import options_for_drawing
+from streetdiff.studies.common.study import NO_MODEL, Study
+from streetdiff.studies.fit.assessment import Assessor
+from streetdiff.studies.fit.drawings import read_plans
+from streetdiff.studies.fit.site import check_in_city, site_of
+
+PlanLike: TypeAlias = FilePath | gpd.GeoDataFrame | gpd.GeoSeries | Graph
+_FOR_A_PLAN = {"crs": "give --plan-crs", "where": "give --plan-where", "layer": "write FILE:LAYER"}
+
+
+@naming_keywords
+def fit(
+    plans: PlanLike | Iterable[PlanLike] | Mapping[str, PlanLike],
+    city: CityLike,
+    *,
+    plan_crs: str | int | None = None,
+    plan_where: str | None = None,
+    streets: bool | None = None,
+    progress: Progress = SILENT,
+    **options: Unpack[CityOptions],
+) -> Result:
+    """How unusual each plan is in its place, what it does to connections, and what it is like.
+
+    Args:
+        plans: One or more proposed layouts of 10 ha or more, as centrelines: a GeoDataFrame, a
+            path, "FILE:LAYER" or "LABEL=FILE". A mapping gives their labels. A polygon among the
+            lines is the site's outline.
+        city: In any form that `load` takes.
+        plan_crs: The plans' true coordinate system, such as "EPSG:32610".
+        plan_where: Keep the plans' rows that match this SQL condition.
+        streets: Get the streets of each plan's first match in the atlas, to draw them.
+        progress: Is told of each long step. By default nothing is shown.
+        **options: Which of the city's streets to take, such as `network="walk"`.
+
+    Returns:
+        A `Result`. Its table "fit" has a row per plan, where 100 is the least usual. The others
+        are "plan_properties", "plan_connections", "plan_matches" and "plan_shapes".
+
+    Raises:
+        InputError: A plan is empty, too small, too large or outside the city, or the city or an
+            option cannot be used.
+
+    Example:
+        >>> city = sd.load("sample:auckland")
+        >>> plan = city.network.to_geopandas().clip((174.735, -36.89, 174.745, -36.88))
+        >>> sd.fit({"As built": plan}, city).tables["fit"]["plan"].tolist()
+        ['As built']
+    """
+    if plan_where is not None:
+        checked("--plan-where", plan_where, str)
+    study = _study(city, options, progress, streets)
+    entry = study.entries[0]
+    network = entry.facts.network if isinstance(entry, City) else entry.reading.network
+    sites = {}
+    for drawing in read_plans(plans, Reading(crs=plan_crs, where=plan_where, network=network)):
+        with _naming(drawing.label):
+            sites[drawing.label] = site = site_of(drawing)
+        for note in drawing.notes:
+            study.note(f"{drawing.label}: {note}")
+        if len(drawing.polygons) and not site.is_drawn:
+            study.note(f"{drawing.label}: No polygon fits the lines, so none is its outline.")
+
+    study.prepare(1)
+    whole = study.cities[0]
+    if not has_windows(whole):
+        raise InputError(
+            f"{whole.label} has only separate tiles, and a plan needs a network to join. "
+            "Give the city's whole streets, without --tile-column."
+        )
+    if whole.tiling.clean == "centerlines":
+        require_extra("centerlines", "neatnet")
+    for label, site in sites.items():
+        with _naming(label):
+            check_in_city(site, whole)
+    parts = []
+    with study.timing("fit"):
+        assessor = Assessor(study, has_drawings=bool(streets))
+        for label, site in progress.track(sites.items(), len(sites), "Fitting plans"):
+            with _naming(label):
+                parts.append(assessor.tables_of(label, site))
+    draft = Draft(study)
+    for name in parts[0]:
+        draft.tables[name] = pd.concat([part[name] for part in parts], ignore_index=True)
+    return draft.result("fit", subject=whole.label)
+
+
+def _study(
+    city: CityLike, options: Mapping[str, Any], progress: Progress, streets: bool | None
+) -> Study:
+    try:
+        study = Study(
+            [city],
+            NO_MODEL,
+            options,
+            progress,
+            uses_atlas=True,
+            active=options_for_drawing(streets),
+            needs_streets="Joining a plan",
+        )
+    except InputError as error:
+        for name, remedy in _FOR_A_PLAN.items():
+            if options.get(name) is not None and str(error).startswith(flag_of(name)):
+                raise InputError(f"{error} It is about the city. For a plan, {remedy}.") from None
+        raise
+    if len(study.entries) > 1:
+        raise InputError(f"fit takes one city, and got {len(study.entries)}. Name one.")
+    return study
+
+
+@contextmanager
+def _naming(label: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{label}: {error}") from None

@@ -1,0 +1,124 @@
+"""A plan's site: the ground that it covers, and whether that can be judged in a city."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from scipy.spatial import KDTree
+
+from streetdiff.arrays import Array
+from streetdiff.cities.city import City
+from streetdiff.errors import InputError
+from streetdiff.geometry.earth import Box, Plane, great_circle_m, middle, on_sphere_m
+from streetdiff.sources.places.nearest import place_names
+from streetdiff.studies.fit.drawings import Drawing
+
+LEAST_HA, MOST_HA, MOST_KM = 10, 10_000, 30
+_LEAST_SPANNED = 0.6  # of the least site: lines stop short of its corners
+_LEAST_COVERED = 0.3
+_WIDEST_GAP_M = 400  # between lines, that is still a part of the site
+_OUTLINE_HOLDS, _OUTLINE_SPANS = 0.75, 3  # of the lines' length, and times their hull at most
+_BEYOND_TILES_M = 1000
+_CHECK_UNITS = "Check its coordinate system and units, which --plan-crs can set."
+
+
+@dataclass(frozen=True)
+class Site:
+    """A plan on a flat map, in metres."""
+
+    plane: Plane
+    lines: Array
+    levels: Array
+    outline: shapely.Geometry
+    is_drawn: bool  # the outline came with the plan
+
+    @property
+    def area_ha(self) -> float:
+        return float(self.outline.area / 1e4)
+
+    @property
+    def centre(self) -> Array:
+        """Longitude and latitude."""
+        centre: Array = self.plane.to_degrees(shapely.get_coordinates(self.outline.centroid))[0]
+        return centre
+
+
+def site_of(drawing: Drawing) -> Site:
+    """The outline is a polygon that fits the lines, or else the ground between them.
+
+    Raises:
+        InputError: The plan is too small or too large.
+    """
+    points = shapely.get_coordinates(drawing.lines)
+    if (span_km := Box.of(points).sides_km.max()) > MOST_KM:
+        raise InputError(
+            f"It spans {span_km:,.0f} km, and the limit is {MOST_KM}. Remove any stray lines. "
+            + _CHECK_UNITS
+        )
+    plane = Plane(points)
+    lines = shapely.transform(drawing.lines, plane.to_metres)
+    whole = shapely.multilinestrings(lines)
+    drawn = _drawn_outline(shapely.transform(drawing.polygons, plane.to_metres), whole)
+    spanned_ha = (whole.convex_hull if drawn is None else drawn).area / 1e4
+    if round(spanned_ha, 1) < LEAST_HA * (_LEAST_SPANNED if drawn is None else 1):
+        raise InputError(
+            f"It spans {spanned_ha:.1f} ha, and a site under {LEAST_HA} ha has too few streets to "
+            f"judge. Add the streets round it. {_CHECK_UNITS}"
+        )
+    outline = _between(lines) if drawn is None else drawn
+    site = Site(plane, lines, drawing.levels, outline, drawn is not None)
+    if site.area_ha > MOST_HA:
+        raise InputError(
+            f"It covers {site.area_ha:,.0f} ha, and the limit is {MOST_HA:,}. "
+            f"Use compare for a whole town. {_CHECK_UNITS}"
+        )
+    if site.area_ha < LEAST_HA * _LEAST_COVERED:
+        raise InputError(
+            f"Its lines have only {site.area_ha:.1f} ha between them, so they are single roads and "
+            "no layout. Add the other streets, or the site's outline as a polygon."
+        )
+    return site
+
+
+def _drawn_outline(polygons: Array, whole: shapely.Geometry) -> shapely.Geometry | None:
+    """Plots and buildings hold too little of the lines, and a town's border is far too large."""
+    polygons = shapely.make_valid(polygons, method="structure")
+    areas, hull = shapely.area(polygons), whole.convex_hull.area
+    polygons = polygons[(areas > hull / 10) & (areas <= _OUTLINE_SPANS * hull)]
+    held = shapely.length(shapely.intersection(shapely.buffer(polygons, 10), whole))
+    fitting = polygons[held >= _OUTLINE_HOLDS * shapely.union_all(whole).length]
+    return fitting[shapely.area(fitting).argmin()] if len(fitting) else None
+
+
+def _between(lines: Array) -> shapely.Geometry:
+    """The lines with their gaps closed. Unlike a hull, it leaves out the notch of an L."""
+    reach_m = _WIDEST_GAP_M / 2
+    grown = shapely.union_all(shapely.buffer(shapely.simplify(lines, 1), reach_m, quad_segs=16))
+    filled = shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(grown)))
+    return shapely.union_all(filled).buffer(-reach_m).simplify(0.5)
+
+
+def check_in_city(site: Site, city: City) -> None:
+    """A site may lie on a green field, but not out of sight of the streets that were given."""
+    points = site.plane.to_degrees(shapely.get_coordinates(shapely.segmentize(site.lines, 100)))
+    centres = city.given_centres
+    gaps_m, tiles = KDTree(on_sphere_m(centres)).query(on_sphere_m(points))
+    if gaps_m.min() > _BEYOND_TILES_M + city.tiling.tile_size / 2:
+        centre = middle(points)
+        away_km = great_circle_m(centre, centres[tiles[gaps_m.argmin()]]) / 1000
+        raise InputError(
+            f"It lies outside {city.label}, {away_km:,.0f} km from its nearest streets, at "
+            f"{centre[1]:.4f},{centre[0]:.4f} ({place_names(centre[None])[0]}). If that is right, "
+            "name the city there, or take more ground with --size. "
+            "If not, give its coordinate system with --plan-crs."
+        )
+
+
+def probes_in(outline: shapely.Geometry, count: int) -> Array:
+    """About so many points, spread evenly over a polygon."""
+    step = np.sqrt(outline.area / count)
+    west, south, east, north = outline.bounds
+    axes = np.arange(west + step / 2, east, step), np.arange(south + step / 2, north, step)
+    points = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
+    inside: Array = points[shapely.contains_xy(outline, *points.T)]
+    return inside if len(inside) else shapely.get_coordinates(outline.point_on_surface())

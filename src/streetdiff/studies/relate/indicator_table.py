@@ -1,0 +1,142 @@
+"""Read the user's table of indicators, and match it with a study's labels."""
+
+import os
+import re
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from streetdiff.cities.district_names import district_names, naming_column
+from streetdiff.errors import InputError, some_of
+from streetdiff.progress import log
+from streetdiff.sources.boundary import split_layer
+from streetdiff.sources.city_table import ALIASES, NAME_COLUMNS
+from streetdiff.sources.formats.drivers import driver_of
+from streetdiff.sources.formats.layers import read_attribute_table
+from streetdiff.sources.formats.parquet import is_parquet
+from streetdiff.sources.formats.staging import is_archive
+from streetdiff.sources.tables import (
+    column_called,
+    decimal_mark,
+    degrees,
+    heading,
+    looks_numeric,
+    numbers,
+    read_table,
+    table_from_frame,
+)
+from streetdiff.sources.tables.garbled_names import check_spelling
+from streetdiff.sources.tables.place_columns import HEMISPHERES, axis_columns, described, told_apart
+from streetdiff.studies.relate import statistics_offices
+from streetdiff.studies.relate.name_matching import partners
+
+_KEYS = (*NAME_COLUMNS, "district", "place", "label", *statistics_offices.NAME_COLUMNS)
+_IDENTIFIER = re.compile(r"(.*_)?(id|geoid|code|fips)")
+_GIS_COLUMN = re.compile(r"o?fid|gid|objectid.*|shape_(st)?_?(area|len).*")
+_NAMES_SHOWN = 20
+
+
+def read_indicators(source: Any, labels: Collection[str] = ()) -> pd.DataFrame:
+    """A file or a pandas table, indexed by name, with numbers as floats and all else as text.
+
+    Of a GIS file's columns, the one that holds the most of these `labels` gives the names.
+    """
+    where: object = "The indicators"
+    if isinstance(source, str | os.PathLike) and _is_gis_file(split_layer(source)[0]):
+        where, source = source, _named_rows(read_attribute_table(*split_layer(source)), labels)
+    if isinstance(source, str | os.PathLike):
+        table, where = read_table(Path(source).expanduser(), _KEYS, ALIASES), source
+        check_spelling(table, where)
+    else:
+        if _is_named_by_index(source):
+            source = source.rename_axis("name").reset_index()
+        finite = source.replace([float("inf"), float("-inf")], float("nan"))
+        flags = dict.fromkeys(finite.select_dtypes(["bool", "boolean"]).columns, float)
+        table = table_from_frame(finite.astype(flags), ALIASES, str(where))
+    separator = table.attrs.get("separator", "")
+    table = table.rename(columns={column_called(table.columns, _KEYS): "name"})
+    table = statistics_offices.plain_rows(table[table["name"] != ""])
+    table["name"] = told_apart(table["name"].tolist(), table.to_dict("records"))
+    named = statistics_offices.by_place(_with_numbers(table, where, separator))
+    if named.index.has_duplicates:
+        twice = named.index[named.index.duplicated()][0]
+        raise InputError(f"{where} has two rows for {twice!r}. Keep one for each place.")
+    return named
+
+
+def _is_gis_file(path: Path) -> bool:
+    if not path.exists() or path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
+        return False
+    return is_parquet(path) or is_archive(path) or driver_of(path) is not None
+
+
+def _named_rows(table: pd.DataFrame, labels: Collection[str]) -> pd.DataFrame:
+    """With `name` as districts get theirs, and without what a GIS adds to every layer."""
+    hits = {name: table[name].convert_dtypes().astype(str).isin(labels).sum() for name in table}
+    column = max(hits, key=hits.__getitem__) if any(hits.values()) else naming_column(table)
+    unwanted = [
+        name
+        for name in table
+        if name == column or heading(name) == "name" or _GIS_COLUMN.fullmatch(heading(name))
+    ]
+    named = table.drop(columns=unwanted).assign(name=district_names(table, column))
+    return named.drop_duplicates()  # a district may be drawn in several rows
+
+
+def _is_named_by_index(frame: pd.DataFrame) -> bool:
+    key = column_called(frame.columns, _KEYS)
+    if key is None or (frame.index.name == "name" and heading(key) != "name"):
+        return True
+    return heading(key) == "country_name" and pd.api.types.is_string_dtype(frame.index)
+
+
+def _with_numbers(table: pd.DataFrame, where: object, separator: str) -> pd.DataFrame:
+    parsed = table.copy()
+    cells = table.drop(columns="name").map(statistics_offices.without_flags)
+    axes = {axis: axis_columns(cells.columns, axis) for axis in HEMISPHERES}
+    if all(len(names) == 1 for names in axes.values()):
+        for axis, (name,) in axes.items():
+            parsed[name] = degrees(cells.pop(name), where, HEMISPHERES[axis])
+            parsed = parsed.rename(columns={name: axis})
+    measures = [
+        n for n in cells if looks_numeric(cells[n]) and not _IDENTIFIER.fullmatch(heading(n))
+    ]
+    # A file that is separated by commas comes from a place where they are not decimal marks.
+    mark = decimal_mark(cells[measures]) or ("." if separator == "," else None)
+    for name in measures:
+        parsed[name] = numbers(cells[name], where, decimal=mark)
+    return parsed
+
+
+def matched(
+    table: pd.DataFrame, labels: list[str], attributes: pd.DataFrame | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows under the study's labels, and the names on either side that found no partner.
+
+    `attributes` are the other columns of the study's table of cities, indexed by label.
+    """
+    about = {} if attributes is None else attributes.to_dict("index")
+    text_rows = table.select_dtypes(exclude="number").to_dict("index")
+    partner = partners(
+        {name: described(name, text_rows.get(name, {})) for name in table.index},
+        {label: described(label, about.get(label, {})) for label in labels},
+    )
+    if not partner:
+        raise InputError(
+            f"No name in the indicators ({some_of(list(table.index), 3)}) matches a label. "
+            f"Use the study's: {some_of(labels, 10)}."
+        )
+    lonely = {
+        "the study": [label for label in labels if label not in partner],
+        "the indicators": list(table.index.drop(list(partner.values()))),
+    }
+    for side, names in lonely.items():
+        if names:
+            log.warning(
+                f"Only in {side}, so left out of the tests: {some_of(names, _NAMES_SHOWN)}."
+            )
+    unmatched = [(name, side) for side, names in lonely.items() for name in names]
+    rows = table.loc[list(partner.values())].set_axis(list(partner)).reindex(labels)
+    return rows, pd.DataFrame(unmatched, columns=["name", "only_in"], dtype=str)

@@ -1,0 +1,1 @@
+"""Which parts of one city look like some other cities?"""

@@ -1,0 +1,251 @@
+"""The report of `resemble`: the parts of one city against some others, taken together."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+import shapely
+
+from streetdiff.cities.city import OUTLINE
+from streetdiff.report import places
+from streetdiff.report.colours import COOL
+from streetdiff.report.content import ByValue, Column, Map, Page, Scale, Section, SideBySide, Table
+from streetdiff.report.exhibits import Exhibit
+from streetdiff.report.locating import in_city, map_link
+from streetdiff.report.match_maps import tiles_map
+from streetdiff.report.outline import Kind, never
+from streetdiff.report.pattern_blocks import pattern_shades
+from streetdiff.report.rate_tables import MOST_ROWS
+from streetdiff.report.selection import lacks_drawing
+from streetdiff.report.wording import MISSING, capitalised, counted, intervals, listed
+from streetdiff.results.result import Result
+from streetdiff.sources.places.countries import continent_of, country_name
+from streetdiff.studies.resemble.scores import ALIKE
+
+_STABLE = 0.8
+_EXAMPLE = "The example"
+_MOST_NAMED = _ABREAST = 3
+_SCORE = (
+    "How close the targets' most alike places are, from 0 to 100. At 50 they are as close as a "
+    f"place usually finds elsewhere in its own city. From {ALIKE} it counts as alike."
+)
+_SCORE_OF_FORMAT_2 = (
+    "How much a place looks like the targets, from 0 to 100. Their own places average 50. "
+    f"At {ALIKE} it is more like them than a quarter of their own places are, and counts as alike."
+)
+_SCORING = (
+    "A disc's mean distance from the closest one in 300 of the targets' discs was divided by the "
+    "same for a fixed sample of the world's. Its score is the percentage of real places that have "
+    "a higher ratio against the rest of their own city, by a normal curve. A tile has the mean of "
+    "its discs. Scores are not tested."
+)
+_SCORING_OF_FORMAT_2 = (
+    "A disc was ranked among the targets' own discs twice: by its mean Gaussian kernel value with "
+    "them, and by that value less the same with its own city. Its score is the percentile of its "
+    "lower rank among theirs, and a tile has the mean of its discs. Each target weighs the same. "
+    "Scores are not tested, and cannot be compared between studies."
+)
+_SCALE = Scale([0, ALIKE, 50, 75, 100], ("Not alike", "Very alike"), "{:.0f}", COOL)
+
+
+def _has_fixed_scale(result: Result) -> bool:
+    """False for a result of format 2, whose scores are ranks among its own targets' places."""
+    return "gap" in result.tables["resemblance"]
+
+
+def _targets(result: Result) -> pd.DataFrame:
+    """With a `name`: an atlas's label for a part of a city, without the part."""
+    table = result.tables["targets"]
+    names = [row.target.removesuffix(f", {row.area}") for row in table.itertuples()]
+    return table.assign(name=names)
+
+
+def targets_of(result: Result) -> str:
+    targets = _targets(result)
+    if len(targets) <= _MOST_NAMED:
+        return listed(targets["name"].tolist())
+    codes = targets["country"].fillna("")
+    shared = (set(codes.map(name)) for name in (country_name, continent_of))
+    region = next((names.pop() for names in shared if len(names) == 1), "")
+    return f"a set of {len(targets):,} cities" + (f" ({region})" if region else "")
+
+
+def title(result: Result) -> str:
+    return f"Where {result.record.subject} looks like {targets_of(result)}"
+
+
+def findings(result: Result) -> Iterator[str]:
+    city, targets = result.record.subject, targets_of(result)
+    overall, tiles = next(result.tables["stability"].itertuples()), result.tables["resemblance"]
+    best = result.tables["best_parts"].iloc[0]
+    built_up = counted(overall.tiles_scored, "built-up tile")
+    if overall.tiles_alike:
+        verb = "looks" if overall.tiles_alike == 1 else "look"
+        yield (
+            f"Of the {built_up} of {city}, {overall.tiles_alike:,} {verb} like {targets}. "
+            f"The best example lies {places.located(best['place'], city)}, with a score of "
+            f"{best['score']:.0f}."
+        )
+        yield (
+            "Unrelated cities often have some tiles that look alike, so likeness shows no common "
+            "origin."
+        )
+        yield from _stability(overall.grids, overall.correlation)
+    else:
+        yield (
+            f"No part of {city} looks like {targets}: the highest score of its {built_up} is "
+            f"{best['score']:.0f}."
+        )
+    if fringe := len(tiles) - overall.tiles_scored:
+        yield f"Fringe has too few streets for a score: {counted(fringe, 'tile')}."
+    yield from _parts(_targets(result))
+
+
+def _stability(grids: int, correlation: float) -> Iterator[str]:
+    if grids == 1:
+        yield "Each tile was measured at one spot only, so nothing shows how stable the map is."
+    elif pd.notna(correlation):
+        advice = "" if correlation >= _STABLE else " So read areas, and not single tiles."
+        yield (
+            "Drawn twice, from different spots in each tile, the two maps have a correlation of "
+            f"{correlation:.2f}.{advice}"
+        )
+
+
+def _parts(targets: pd.DataFrame) -> Iterator[str]:
+    parts = targets[targets["name"] != targets["target"]]
+    if len(parts) > _MOST_NAMED:
+        yield f"The atlas has only a part of {len(parts):,} of the targets."
+    elif len(parts):
+        names = [f"{row.name} ({row.area})" for row in parts.itertuples()]
+        yield f"The atlas has only a part of {listed(names)}."
+
+
+def tables(result: Result) -> dict[str, pd.DataFrame]:
+    best, targets = result.tables["best_parts"], result.tables["targets"].head(MOST_ROWS)
+    scores = intervals(best, "score", "score_low", "score_high", "{:.0f}")
+    best = best[["rank", "place", "lat", "lon", "pattern"]].assign(
+        **{"score (over positions)": scores, "looks alike": best["looks_alike"]}
+    )
+    return {
+        "The targets": targets[["target", "country", "tiles", "kind", "date"]]
+        .astype({"country": "str", "date": "str"})
+        .fillna(MISSING)
+        .rename(columns={"kind": "mapped by"}),
+        f"The best examples: a score of {ALIKE} is alike": best,
+    }
+
+
+def exhibits(result: Result) -> Iterator[Exhibit]:
+    yield Exhibit("resemblance", "files", "", "resemblance_map")
+    yield Exhibit("best-parts", "files", "", "best_parts")
+
+
+def _alike_parts(result: Result) -> pd.DataFrame:
+    best = result.tables["best_parts"]
+    return places.with_outlines(best[best["looks_alike"]], result.tables["resemblance"])
+
+
+def _described(tile: Any) -> str:
+    return f"{capitalised(tile.pattern)}, with a score of {tile.score:.0f}."
+
+
+def _map(result: Result) -> Map:
+    tiles, best = result.tables["resemblance"], _alike_parts(result)
+    return Map(
+        f"How much each tile looks like {targets_of(result)}",
+        result.labels,
+        [ByValue("Score", tiles["score"], _SCALE, "Fringe: no score"), *pattern_shades(tiles)],
+        tiles,
+        places=places.on_map(best, list(map(_described, best.itertuples()))),
+        places_title="The best examples",
+        caption="Tiles that are partly open ground come last among the examples.",
+    )
+
+
+def _gallery(result: Result) -> SideBySide:
+    """The city's best parts, and then the targets' typical places."""
+
+    def close_up(title: str, tile: Any, **ground: Any) -> Map:
+        view = [getattr(tile, side) for side in OUTLINE]
+        shown = Map(title, tiles=pd.DataFrame(), view=view, caption=_described(tile), **ground)
+        if shown.cities and lacks_drawing(result, city):
+            own = result.rows_of("tiles", city)
+            where = f"It has a score of {tile.score:.0f}."
+            return tiles_map(title, own.assign(is_match=own["tile"] == tile.tile), where, _EXAMPLE)
+        return shown
+
+    def of_target(row: int, tile: Any) -> Map:
+        name, country = targets.loc[tile.target, ["name", "country"]]
+        where = f"{in_city(tile.place, name, country)}, with a score of {tile.score:.0f}."
+        if shapely.from_wkb(tile.geometry).is_empty and "match_tiles" in result.tables:
+            tiles = result.tables["match_tiles"]
+            return tiles_map(name, tiles[tiles["city"] == tile.target], where, _EXAMPLE)
+        lon, lat = (tile.west + tile.east) / 2, (tile.south + tile.north) / 2
+        shown = close_up(name, tile, streets=typical.iloc[[row]], link=map_link(lon, lat))
+        return replace(shown, caption=f"{where} {capitalised(tile.pattern)}.")
+
+    targets, typical = _targets(result).set_index("target"), result.tables["typical_places"]
+    city = result.labels[0]
+    own = [
+        close_up(f"{city}: {tile.place}", tile, cities=[city])
+        for tile in _alike_parts(result).head(_ABREAST).itertuples()
+    ]
+    theirs = [of_target(row, tile) for row, tile in enumerate(typical.itertuples())]
+    caption = "Each of the most typical targets is shown by its best example."
+    if "OpenStreetMap" in set(targets["kind"][typical["target"]]):
+        caption += " Map data © OpenStreetMap contributors."
+    heading = "The parts that look alike, and the targets" if own else "What the targets look like"
+    return SideBySide(heading, own + theirs, caption, columns=_ABREAST)
+
+
+def _figures(result: Result) -> list[Table]:
+    parts = [
+        Column("rank", "Number"),
+        Column("place", "Place"),
+        *places.POSITION,
+        Column("pattern", "Street pattern"),
+        Column("score", "Score", "{:.0f}"),
+        Column("score_low", "At its lowest spot", "{:.0f}"),
+        Column("score_high", "At its highest spot", "{:.0f}"),
+        Column("looks_alike", "Looks alike"),
+    ]
+    targets = [
+        Column("name", "City"),
+        Column("country", "Country", country_name),
+        Column("area", "Area"),
+        Column("tiles", "Built-up tiles"),
+        Column("own_score", "Their mean score", "{:.0f}"),
+        Column("kind", "Mapped by"),
+        Column("date", "Date"),
+    ]
+    caption = "A target's mean score is that of its own places, against the targets' other places."
+    return [
+        Table("The examples in figures", result.tables["best_parts"], parts),
+        Table("The targets", _targets(result), targets, caption),
+    ]
+
+
+def page(result: Result) -> Page:
+    sections = [
+        Section("Side by side", [_gallery(result)]),
+        Section("All the figures", _figures(result), is_folded=True),
+    ]
+    target = f"A city that {result.record.subject} is set against. They are taken together."
+    score = _SCORE if _has_fixed_scale(result) else _SCORE_OF_FORMAT_2
+    return Page([_map(result)], sections, terms={"score": score, "target": target})
+
+
+def methods(result: Result) -> Iterator[str]:
+    grids, targets = result.record.options["grids"], _targets(result)["name"].tolist()
+    yield (
+        f"The targets were {listed(targets, 40)}, with the areas that their table gives. Streets "
+        f"were described in discs of a tile's area, at {counted(grids, 'position')} in each tile, "
+        f"on built-up ground. {_SCORING if _has_fixed_scale(result) else _SCORING_OF_FORMAT_2}"
+    )
+    if names := [use.name for use in result.record.attribute_uses]:
+        yield f"The streets' own values joined the description: {listed(names, 99)}."
+
+
+KIND = Kind(title, findings, tables, exhibits, is_trained=never, page=page, methods=methods)

@@ -1,0 +1,1 @@
+"""Which cities are most like one city?"""

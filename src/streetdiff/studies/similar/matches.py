@@ -1,0 +1,146 @@
+"""The tables of `similar` that give a city's tiles and districts their closest places elsewhere."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from streetdiff.arrays import Array
+from streetdiff.cities.city import OUTLINE, City
+from streetdiff.cities.district_polygons import Districts, divide
+from streetdiff.cities.streets_inside import streets_inside
+from streetdiff.descriptions.closest import Places, closest, grouped, squares
+from streetdiff.errors import InputError
+from streetdiff.sources.boundary import holds
+from streetdiff.studies.common.match_views import part_inside, tiles_round, with_drawings
+from streetdiff.studies.common.study import Study
+from streetdiff.tiles.grid import centres_of
+
+_CLOSEST_TILES, _CLOSEST_NEIGHBOURHOODS = 3, 10
+_SHOWN_TILES = 12
+_FETCHED_TILES, _FETCHED_DISTRICTS = 4, 8  # as many as the page draws
+_TILE_COLUMNS = [
+    "tile",
+    "rank",
+    "city",
+    "closest_tile",
+    "distance",
+    "country",
+    "place",
+    "lat",
+    "lon",
+]
+_NEIGHBOURHOOD_COLUMNS = [
+    *("district", "rank", "city", "neighbourhood", "lat", "lon", "tiles", "distance_not_a_rate"),
+    *("country", "place"),
+]
+
+
+def tiles_of(cities: Sequence[City], points: Sequence[Array]) -> list[Places]:
+    """A batch for each city, whose number is the `entry`."""
+    return [
+        Places(city.table[["tile", *OUTLINE]].assign(entry=number), of_city)
+        for number, (city, of_city) in enumerate(zip(cities, points, strict=True))
+    ]
+
+
+def neighbourhoods_of(city: City, tiles: Places, polygons: Districts | None) -> list[Places]:
+    """The file's districts where it covers this city too, or else squares of 3 by 3 tiles."""
+    named = []
+    for name, rows in divide(city, polygons or {}).items():
+        if len(rows):
+            whole = grouped(Places(tiles.table.iloc[rows], tiles.points[rows]), rows * 0)
+            named.append(Places(whole.table.assign(neighbourhood=name), whole.points))
+    return named or [squares(tiles, city.tiling.tile_size)]
+
+
+def closest_tiles(
+    subject: City, points: Array, batches: Iterable[Places], names: pd.DataFrame
+) -> pd.DataFrame:
+    """`names` has each entry's `city` and `country`, by its number."""
+    found = closest(points, batches, _CLOSEST_TILES)
+    if found.empty:
+        raise InputError("The candidates have no tile off the city's own ground. Choose others.")
+    own = subject.table["tile"].to_numpy()[found["point"]]
+    return found.assign(closest_tile=found["tile"], tile=own).join(names, on="entry")
+
+
+def closest_neighbourhoods(
+    means: Mapping[str, Array], batches: Iterable[Places], names: pd.DataFrame
+) -> pd.DataFrame:
+    """For each district, from the mean of its tiles' points."""
+    found = closest(
+        np.array(list(means.values())), batches if means else (), _CLOSEST_NEIGHBOURHOODS
+    )
+    if found.empty:
+        raise InputError("No district holds tiles to compare. Check that they cover the city.")
+    return found.join(names, on="entry").assign(
+        district=np.array(list(means))[found["point"]],
+        neighbourhood=found.get("neighbourhood", found["place"]).fillna(found["place"]),
+        distance_not_a_rate=found["distance"],
+    )
+
+
+def as_saved(found: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """The tables without the columns that only led to them."""
+    columns = {"closest_tiles": _TILE_COLUMNS, "neighbourhoods": _NEIGHBOURHOOD_COLUMNS}
+    return {name: table[columns[name]] for name, table in found.items()}
+
+
+def views(
+    study: Study,
+    found: Mapping[str, pd.DataFrame],
+    city_of: Callable[[int], City],
+    polygons: Districts | None,
+    *,
+    has_drawings: bool,
+) -> dict[str, pd.DataFrame]:
+    """For the matches that are shown: "match_tiles" and, where there are any, "match_streets".
+
+    A neighbourhood may be one of the `polygons`. With `has_drawings`, missing streets are fetched.
+    """
+    best = _shown_matches(study.cities[0], found, has_drawings)
+    networks = {city.label: city.networks for city in study.cities}
+    cities = {}
+    for entry, label in best[["entry", "city"]].drop_duplicates().to_numpy():
+        city = city_of(entry)
+        cities[entry] = replace(city, label=label, networks=city.networks or networks.get(label))
+    outlines = best[OUTLINE].to_numpy(float)
+    places = list(zip(map(cities.__getitem__, best["entry"]), outlines, strict=True))
+    parts = [part_inside(*place) for place in places]
+    parts = with_drawings(study, parts) if has_drawings else parts
+    tiles, streets = [], []
+    for place, part, match in zip(places, parts, best.itertuples(), strict=True):
+        around = tiles_round(*place).assign(district=match.district, own_tile=match.tile)
+        if polygon := (polygons or {}).get(match.neighbourhood):
+            is_inside = holds(polygon, centres_of(around[OUTLINE].to_numpy(float)))
+            around["is_match"] = is_inside if is_inside.any() else around["is_match"]
+        tiles.append(around)
+        if part.networks:
+            lines = streets_inside(part, place[1][None])
+            whose = {"district": match.district, "tile": match.tile, "city": match.city}
+            drawn = {
+                "highway": lines["highway"],
+                "geometry": shapely.to_wkb(lines["line"].to_numpy()),
+            }
+            streets.append(pd.DataFrame(whose | drawn).astype(dict.fromkeys(whose, "str")))
+    by_name = {"match_tiles": tiles, "match_streets": streets}
+    tables = {name: pd.concat(rows, ignore_index=True) for name, rows in by_name.items() if rows}
+    tables["match_tiles"] = tables["match_tiles"].astype({"district": "str", "own_tile": "str"})
+    return tables
+
+
+def _shown_matches(subject: City, found: Mapping[str, pd.DataFrame], is_few: bool) -> pd.DataFrame:
+    """The best match of each district, and of some tiles, from dense to sparse."""
+    count = _FETCHED_TILES if is_few else _SHOWN_TILES
+    by_density = subject.table.sort_values("junction_count", ascending=False)["tile"].to_numpy()
+    shown = by_density[(np.linspace(0.05, 0.7, count) * len(by_density)).astype(int)]
+    tiles = found["closest_tiles"]
+    best = [tiles[tiles["tile"].isin(shown) & (tiles["rank"] == 1)]]
+    if "neighbourhoods" in found:
+        of_districts = found["neighbourhoods"].query("rank == 1")
+        best.append(of_districts.head(_FETCHED_DISTRICTS) if is_few else of_districts)
+    columns = ["district", "tile", "city", "entry", "neighbourhood", *OUTLINE]
+    return pd.concat(best).reindex(columns=columns)

@@ -1,0 +1,1 @@
+"""How do the districts of one city differ?"""

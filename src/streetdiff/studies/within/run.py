@@ -1,0 +1,170 @@
+"""One city's districts against the city, and against each other."""
+
+from typing import Unpack
+
+import numpy as np
+import shapely
+
+from streetdiff.arrays import Array, components
+from streetdiff.cities.city import City
+from streetdiff.cities.district_polygons import (
+    Districts,
+    as_cities,
+    divide,
+    members,
+    read_districts,
+)
+from streetdiff.cities.sectors import sector_borders, sectors_note
+from streetdiff.errors import InputError, checked, naming_keywords, some_of
+from streetdiff.keywords import StudyOptions
+from streetdiff.models.catalogue import ModelChoice
+from streetdiff.patterns.standouts import unusual_tables
+from streetdiff.progress import SILENT, Progress
+from streetdiff.results.result import Result
+from streetdiff.studies.common.draft import Draft, all_pairs
+from streetdiff.studies.common.inputs import CityLike, DistrictsLike
+from streetdiff.studies.common.rating import train_and_rate
+from streetdiff.studies.common.study import LEAST_TILES, Study
+from streetdiff.studies.within.profiles import district_profiles
+from streetdiff.tiles.cut import LEAST_STREETS
+from streetdiff.tiles.grid import Grid, centres_of
+
+_SMALLER_TILES = (0.75, 0.6, 0.5)  # as shares of the side in use
+_LEAST_ADVISED_M = 250
+_MOST_LISTED = 12
+
+
+@naming_keywords
+def within(
+    city: CityLike,
+    *,
+    districts: DistrictsLike | None = None,
+    district_column: str | None = None,
+    model: ModelChoice = None,
+    progress: Progress = SILENT,
+    **options: Unpack[StudyOptions],
+) -> Result:
+    """Each district's profile against its city, the rates between districts, and unusual places.
+
+    Args:
+        city: In any form that `load` takes.
+        districts: Polygons, as a path or a GeoDataFrame. Default: a centre and four sectors.
+        district_column: The column with the districts' names.
+        model: A model's name, your own `Model`, or a list of them. Default: "morphology".
+        progress: Is told of each long step. By default nothing is shown.
+        **options: The command line's options as keywords, such as `tile_size=500` or `seed=1`.
+
+    Returns:
+        A `Result`. Its tables "districts", "district_patterns" and "district_properties" profile
+        every district. "unusual" says how far each tile lies from the city's median tile, and
+        "unusual_places" lists the furthest. Its cities are the districts that have tiles enough
+        for rates. Where under two have, it holds the whole city, and no rates.
+
+    Raises:
+        InputError: A city or an option cannot be used.
+        IncompleteStudyError: Some cities or fits failed. Its `result` holds the rest.
+
+    Example:
+        >>> result = sd.within("sample:auckland")
+        >>> least_usual = result.tables["unusual"].nlargest(3, "unusualness")
+    """
+    if district_column is not None:
+        checked("--district-column", district_column, str)
+    if districts is None and district_column is not None:
+        raise InputError(
+            "--district-column names a column of the districts' file. "
+            "Give that file with --districts FILE, or leave the option out."
+        )
+    polygons = None if districts is None else read_districts(districts, district_column)
+    study = Study(
+        [city], model, options, progress, uses_atlas=True, needs_streets="Profiling districts"
+    )
+    if len(study.entries) > 1:
+        raise InputError(f"within takes one city, and got {len(study.entries)}. Name one.")
+    study.prepare(1)
+    whole = study.cities[0]
+    if not len(whole.tiles) and whole.facts.tiles_outside_built_up:
+        raise InputError(
+            f"{whole.label} has no built-up tile. Use --all-tiles, or give more ground."
+        )
+    if not len(whole.tiles):
+        raise InputError(f"{whole.label} has too few streets for one tile. Give more ground.")
+    borders = sector_borders(whole) if polygons is None else polygons
+    parts, profiles = divide(whole, polygons), district_profiles(whole, borders)
+    if not profiles.support["windows"].any():
+        raise InputError(
+            f"No district lies on the streets of {whole.label}. "
+            "Check that --districts is for this city, and its coordinate system."
+        )
+    rated = [name for name, rows in parts.items() if len(rows) >= LEAST_TILES]
+    rated = rated if len(rated) > 1 else []
+    _note_districts(study, polygons, parts, rated)
+
+    district = np.full(len(whole.tiles), None, object)
+    for name, rows in reversed(parts.items()):  # where districts overlap, the first names a tile
+        district[rows] = name
+    tables = unusual_tables(whole, district, study.settings.evaluation.grids)
+    if rated:
+        study.cities = as_cities(whole, polygons, rated)
+        draft = train_and_rate(study, all_pairs(study.cities))
+        rows = np.concatenate([parts[name] for name in rated])
+    else:
+        draft, rows = Draft(study), np.arange(len(whole.tiles))
+    draft.tables["tiles"]["unusualness"] = tables["unusual"]["unusualness"].to_numpy()[rows]
+    draft.tables |= tables | {
+        "districts": profiles.support.assign(
+            tiles=[len(rows) for rows in parts.values()],
+            has_rates=[name in rated for name in parts],
+            geometry=shapely.to_wkb(list(borders.values())),
+        ),
+        "district_patterns": profiles.patterns,
+        "district_properties": profiles.properties,
+    }
+    return draft.result("within", subject=whole.label)
+
+
+def _note_districts(
+    study: Study, polygons: Districts | None, parts: dict[str, Array], rated: list[str]
+) -> None:
+    city = study.cities[0]
+    if polygons is None:
+        study.note(sectors_note(city))
+    if small := [name for name in parts if name not in rated]:
+        size_m = _tile_size_for(city, polygons, max(len(rated) + 1, 2))
+        listed = some_of([f"{name} ({len(parts[name])})" for name in small], _MOST_LISTED, ", ")
+        study.note(
+            (
+                f"These districts have a profile and no rates, with under {LEAST_TILES} tiles"
+                if rated
+                else f"There are no rates, which need two districts of {LEAST_TILES} tiles. "
+                "The districts have a profile, and so many tiles"
+            )
+            + f": {listed}."
+            + (f" More districts have enough with --tile-size {size_m:g}." if size_m else "")
+        )
+    if outside := len(city.tiles) - len(np.unique(np.concatenate(list(parts.values())))):
+        study.note(f"Tiles of {city.label} with their centre in no district: {outside:,}.")
+
+
+def _tile_size_for(city: City, districts: Districts | None, count: int) -> float | None:
+    """A smaller tile size at which `count` districts have enough tiles, if there is one.
+
+    It counts from the streets of the present tiles, which leaves a few out, so it errs low.
+    """
+    tiling, links = city.tiling, city.tiles.edges
+    if city.request is None or city.facts.precut:  # it cannot be cut again
+        return None
+    for share in _SMALLER_TILES:
+        grid = Grid(round(tiling.tile_size * share), tiling.degrees, tiling.grid_offset)
+        if grid.size_m < _LEAST_ADVISED_M:
+            break
+        cell = grid.cell_of(city.points)
+        inner = links[np.equal(*cell[links.T])]
+        part = components(len(cell), inner)[inner[:, 0]]
+        cells = np.unique(cell[inner[np.bincount(part)[part] >= LEAST_STREETS, 0]])
+        if not len(cells):
+            break
+        inside = members(city, districts, centres_of(grid.outlines(cells))).values()
+        if sum(tiles.sum() >= LEAST_TILES for tiles in inside) >= count:
+            return grid.size_m
+    return None

@@ -1,1 +1,0 @@
-"""Rates and distances with their errors, and the tests that follow from those."""

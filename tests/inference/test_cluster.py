@@ -1,0 +1,68 @@
+"""A real scheduler and two worker processes on loopback."""
+
+import os
+import subprocess
+import sys
+
+import distributed
+import pytest
+from made_up import three_towns
+
+import streetdiff as sd
+from streetdiff.progress import Progress
+
+pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning")
+
+
+class Killer(Progress):
+    def __init__(self, worker):
+        self.worker, self.steps_after = worker, 0
+
+    def track(self, steps, total, what):
+        for step in steps:
+            self.steps_after += self.worker.poll() is not None
+            self.worker.kill()
+            self.worker.wait()
+            yield step
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_rates(tmp_path, monkeypatch):
+    expected = sd.compare(three_towns(), model=["morphology", "sp"]).rates
+    monkeypatch.setenv("STREETDIFF_CACHE", str(tmp_path / "client"))
+    monkeypatch.setattr(
+        "streetdiff.inference.running._chunks", lambda seconds: [[n] for n in seconds]
+    )
+    cluster = distributed.LocalCluster(
+        n_workers=0, host="127.0.0.1", dashboard_address=None, scheduler_kwargs={"dashboard": False}
+    )
+    command = [
+        sys.executable,
+        "-m",
+        "distributed.cli.dask_worker",
+        cluster.scheduler_address,
+        "--no-nanny",
+        "--no-dashboard",
+        "--nthreads=1",
+        "--host=127.0.0.1",
+    ]
+    elsewhere = os.environ | {"STREETDIFF_CACHE": str(tmp_path / "worker")}
+    with cluster, distributed.Client(cluster, set_as_default=False) as client:
+        workers = [
+            subprocess.Popen(command, env=elsewhere, cwd=tmp_path, stderr=subprocess.DEVNULL)
+            for _ in range(2)
+        ]
+        try:
+            client.wait_for_workers(2, timeout=60)
+            killer = Killer(workers[0])
+            result = sd.compare(
+                three_towns(),
+                model=["morphology", "sp"],
+                scheduler=cluster.scheduler_address,
+                progress=killer,
+            )
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()
+    assert result.rates.equals(expected) and killer.steps_after > 5
+    assert not (tmp_path / "worker").exists()
