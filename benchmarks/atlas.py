@@ -19,8 +19,7 @@ from common import ATLAS_TABLE, CITY_TABLES, cold_cache, run_chosen, with_street
 from learn_scale import halves as by_use
 
 import streetdiff as sd
-from streetdiff.atlases.entry import entry_arrays
-from streetdiff.atlases.naming import entry_row
+from streetdiff.atlases.entry import entry_arrays, entry_row
 from streetdiff.atlases.writer import write_atlas
 
 LEAST_TILES = 40

@@ -10,8 +10,7 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 import streetdiff as sd
-from streetdiff.models import feature_maps
-from streetdiff.models.kernels import Kernel
+from streetdiff.models.kernels import WALK_DECAY, Kernel
 from streetdiff.models.neural import Neural
 from streetdiff.settings import Learning
 
@@ -189,7 +188,7 @@ def kernels():
         kernel_against("wl", WeisfeilerLehman(n_iter=5, normalize=True), *pair)
         kernel_against("sp", ShortestPath(with_labels=False, normalize=True), *pair)
         few = (part[::3] for part in pair)  # GraKeL's walks take time by the square of the tiles
-        kernel_against("rw", RandomWalk(lamda=feature_maps.WALK_DECAY, normalize=True), *few)
+        kernel_against("rw", RandomWalk(lamda=WALK_DECAY, normalize=True), *few)
 
 
 if __name__ == "__main__":

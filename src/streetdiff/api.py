@@ -8,8 +8,7 @@ from streetdiff.results.result import IncompleteStudyError, Result, open_result
 from streetdiff.studies.atlas import atlas, build_atlas
 from streetdiff.studies.change.run import change
 from streetdiff.studies.compare.run import compare
-from streetdiff.studies.describe.descriptors import descriptors
-from streetdiff.studies.describe.run import describe, load
+from streetdiff.studies.describe.run import describe, descriptors, load
 from streetdiff.studies.experiment.run import experiment
 from streetdiff.studies.fit.run import fit
 from streetdiff.studies.relate.run import relate

@@ -11,9 +11,8 @@ from hypothesis import given
 from hypothesis.strategies import integers
 
 import streetdiff as sd
-from streetdiff.atlases.members import from_bytes
+from streetdiff.atlases.archive import from_bytes, window_arrays, windows_from
 from streetdiff.atlases.reader import WORLD
-from streetdiff.atlases.windows import window_arrays, windows_from
 
 SAMPLES = ["Auckland", "Bucaramanga", "Salt Lake City"]
 

@@ -17,7 +17,7 @@ from scipy.spatial import KDTree
 import streetdiff as sd
 from streetdiff import limits
 from streetdiff.atlases import probe, reader
-from streetdiff.atlases.members import from_bytes, to_bytes
+from streetdiff.atlases.archive import from_bytes, to_bytes
 from streetdiff.atlases.reader import WORLD, open_atlas
 from streetdiff.atlases.streets import Ground, ground_arrays
 from streetdiff.cities.described import windows_of

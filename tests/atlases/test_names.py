@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import streetdiff as sd
+from streetdiff.atlases.entry import _part
 from streetdiff.atlases.lookup import find_entry, keys_of, matching
-from streetdiff.atlases.naming import _part
 from streetdiff.sources.places.gazetteer import Place
 
 NAMES = ["São Paulo", "Santiago", "Santiago", "Santiago", "Portland (Maine)", "Frankfurt am Main"]

@@ -8,8 +8,7 @@ from made_up import grid_lines, placed
 
 import streetdiff as sd
 from streetdiff.cities.described import windows_of
-from streetdiff.descriptions.edge import data_edge, lay_windows
-from streetdiff.descriptions.windows import Fabric, window_centres
+from streetdiff.descriptions.windows import Fabric, data_edge, lay_windows, window_centres
 from streetdiff.geometry.earth import offset_m
 
 HOME = np.array([10.0, 45])
@@ -49,5 +48,5 @@ def test_the_edge_is_the_same_in_small_sheets_and_a_far_town_adds_none(monkeypat
     network = sd.load(placed([*cut_out_lines(spacing=100), *far])).networks.cleaned()
     edge = data_edge(network)
     assert len(edge) > 200 and np.abs(offset_m(edge, HOME)).max() < 3200
-    monkeypatch.setattr("streetdiff.descriptions.edge._SHEET_M", 4000)
+    monkeypatch.setattr("streetdiff.descriptions.windows._SHEET_M", 4000)
     assert np.array_equal(*(np.unique(one, axis=0) for one in (edge, data_edge(network))))

@@ -6,8 +6,8 @@ import shapely
 from made_up import grid_lines, placed
 
 import streetdiff as sd
-from streetdiff.cities.patterns import tile_measures
-from streetdiff.descriptions.precision import length_ratio, slack_deg, squared_up
+from streetdiff.cities.described import tile_measures
+from streetdiff.descriptions.numbers import length_ratio, slack_deg, squared_up
 
 
 def shaken(lines, error_m, seed=0):

@@ -10,9 +10,17 @@ from made_up import three_towns, town
 from scipy import sparse, stats
 
 import streetdiff as sd
-from streetdiff.inference.estimates import Estimates, Figures, Terms, pairs_by_city
-from streetdiff.inference.groups import surviving_groups
-from streetdiff.inference.ranks import LEVEL, discoveries, rank_ranges, widened_to
+from streetdiff.inference.claims import surviving_groups
+from streetdiff.inference.estimates import (
+    LEVEL,
+    Estimates,
+    Figures,
+    Terms,
+    discoveries,
+    pairs_by_city,
+    rank_ranges,
+    widened_to,
+)
 
 BLOCKS = 12
 

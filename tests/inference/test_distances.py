@@ -8,8 +8,7 @@ from made_up import three_towns, town
 from scipy.spatial.distance import cdist
 
 import streetdiff as sd
-from streetdiff.descriptions.description import distance_points
-from streetdiff.descriptions.embedding import embed
+from streetdiff.descriptions.description import distance_points, embed
 from streetdiff.inference.distances import Profile, distance_estimates
 from streetdiff.inference.sides import sides_of
 

@@ -7,7 +7,7 @@ from made_up import grid_lines, placed, three_towns, town
 
 import streetdiff as sd
 from streetdiff.report.findings import findings
-from streetdiff.report.selection import page_pairs
+from streetdiff.report.pairs import page_pairs
 
 
 def test_block_size_is_named():

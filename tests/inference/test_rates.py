@@ -6,10 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from streetdiff.inference.calibration import calibrated_interval, error_factor
-from streetdiff.inference.rates import rate_of
+from streetdiff.inference.rates import calibrated_interval, error_factor, rate_of
 from streetdiff.inference.sides import Split
-from streetdiff.inference.verdicts import PairScores, Verdicts
+from streetdiff.inference.trials import PairScores, Verdicts
 from streetdiff.settings import Evaluation
 
 

@@ -8,7 +8,7 @@ from grakel.kernels import ShortestPath, VertexHistogram, WeisfeilerLehman
 from made_up import town
 from scipy import sparse
 
-from streetdiff.models import feature_maps
+from streetdiff.models import kernels
 
 
 @pytest.fixture
@@ -39,20 +39,20 @@ def test_wl_is_grakels(tiles):
     expected = WeisfeilerLehman(n_iter=5, base_graph_kernel=VertexHistogram).fit_transform(
         grakel_graphs(tiles)
     )
-    assert np.array_equal(gram(feature_maps.wl_histograms(tiles)), expected)
+    assert np.array_equal(gram(kernels.wl_histograms(tiles)), expected)
 
 
 def test_sp_is_grakels(tiles):
     expected = ShortestPath(with_labels=False).fit_transform(grakel_graphs(tiles))
-    assert np.array_equal(gram(feature_maps.hop_histograms(tiles)), expected)
+    assert np.array_equal(gram(kernels.hop_histograms(tiles)), expected)
 
 
 def test_rw_sums_the_walks_of_the_product_graph(tiles):
-    features, matrices = feature_maps.walk_counts(tiles), adjacencies(tiles)
+    features, matrices = kernels.walk_counts(tiles), adjacencies(tiles)
     for a, b in ((0, 0), (0, 1), (2, 5)):
         product = np.kron(matrices[a], matrices[b])
         every_walk = np.linalg.solve(
-            np.eye(len(product)) - feature_maps.WALK_DECAY * product, np.ones(len(product))
+            np.eye(len(product)) - kernels.WALK_DECAY * product, np.ones(len(product))
         )
         assert features[a] @ features[b] == pytest.approx(every_walk.sum(), rel=1e-8)
 
@@ -63,5 +63,5 @@ def test_wl_ignores_the_numbering_of_nodes(tiles, seed):
     renumbered = replace(
         tile, ends=np.random.default_rng(seed).permutation(len(tile.xy))[tile.ends[::-1]]
     )
-    one, other = map(feature_maps.wl_histograms, (tile, renumbered))
+    one, other = map(kernels.wl_histograms, (tile, renumbered))
     assert np.array_equal(one.indices, other.indices) and np.array_equal(one.data, other.data)

@@ -6,7 +6,7 @@ import torch
 from made_up import three_towns
 
 from streetdiff.errors import ServiceError
-from streetdiff.models.gnn import fused, training
+from streetdiff.models.gnn import edgeconv, training
 from streetdiff.models.gnn.hardware import explaining_full_gpu, fits_at_once
 from streetdiff.models.neural import Neural
 
@@ -43,4 +43,4 @@ def test_other_errors_pass_unchanged():
 def test_a_kernel_compiles_where_numba_has_no_cache_folder():
     # Numba finds no folder for a function without a file, as for one in a read-only install.
     double = eval(compile("lambda x: 2 * x", "/nowhere/kernel.py", "eval"))
-    assert fused._kernel(double)(21) == 42
+    assert edgeconv._kernel(double)(21) == 42

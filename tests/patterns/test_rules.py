@@ -10,7 +10,7 @@ import shapely
 from made_up import placed
 
 import streetdiff as sd
-from streetdiff.cities.patterns import tile_measures, tile_places
+from streetdiff.cities.described import tile_measures, tile_places
 
 DRAWINGS = {
     "gridiron": [
@@ -80,7 +80,7 @@ def test_a_part_has_the_rows_of_the_whole_and_the_cache_changes_none(cold_cache)
 def test_a_cached_city_is_neither_measured_nor_placed_again(monkeypatch):
     first = sd.describe("sample:auckland").tables["tiles"]
     for name in ("Survey", "measure_tiles", "place_names"):
-        monkeypatch.delattr(f"streetdiff.cities.patterns.{name}")
+        monkeypatch.delattr(f"streetdiff.cities.described.{name}")
     pd.testing.assert_frame_equal(sd.describe("sample:auckland").tables["tiles"], first)
 
 

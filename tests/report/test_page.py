@@ -280,7 +280,7 @@ def test_other_studies_show_their_saved_figures(read_page, name):
 def test_every_pair_of_a_large_study_has_figures_and_reasons(read_page, result, monkeypatch):
     for module in ("selection", "explorer", "parts.pair_blocks"):
         monkeypatch.setattr(f"streetdiff.report.{module}.MOST_CITIES", 2)
-    monkeypatch.setattr("streetdiff.report.selection._EXTREME_PAIRS", 1)
+    monkeypatch.setattr("streetdiff.report.pairs._EXTREME_PAIRS", 1)
     reader = read_page(result)
     assert reader.figure("The first and the last of 10 pairs").locator("a").count() == 10
     without_streets = 0

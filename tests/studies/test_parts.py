@@ -12,7 +12,7 @@ from pyproj import Geod
 from scipy.spatial.distance import cdist
 
 import streetdiff as sd
-from streetdiff.cities.patterns import tile_measures
+from streetdiff.cities.described import tile_measures
 from streetdiff.cli.main import tidied
 from streetdiff.descriptions.description import distance_points
 from streetdiff.report.findings import findings

@@ -14,7 +14,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import streetdiff as sd
 from streetdiff.inference.mantel import holm, mantel
-from streetdiff.inference.yardstick import halves_of
+from streetdiff.inference.sides import halves_of
 from streetdiff.sources.samples import SAMPLES
 from streetdiff.studies.relate.indicator_table import matched
 

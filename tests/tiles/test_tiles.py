@@ -7,8 +7,7 @@ from made_up import grid_city, grid_lines, placed
 from pyproj import Geod
 
 import streetdiff as sd
-from streetdiff.tiles.blocks import blocks_of, deal_blocks
-from streetdiff.tiles.grid import Grid
+from streetdiff.tiles.grid import Grid, blocks_of, deal_blocks
 
 LON, LAT = st.floats(-180, 179.999), st.floats(-70, 70)
 

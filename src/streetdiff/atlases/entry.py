@@ -1,33 +1,50 @@
-"""Turn a city into an entry of an atlas."""
+"""Turn a city into an entry of an atlas: its arrays, and its row of names and facts."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array, group_argmin
-from streetdiff.atlases.members import to_bytes
+from streetdiff.atlases.archive import to_bytes, window_arrays, windows_from
 from streetdiff.atlases.probe import describe_entry, summary_of
 from streetdiff.atlases.streets import Ground, ground_arrays
-from streetdiff.atlases.windows import window_arrays, windows_from
-from streetdiff.cache import pack_json
+from streetdiff.cache import pack_json, unpack_json
+from streetdiff.cities.build import measure_area
 from streetdiff.cities.city import OUTLINE, City, on_less_ground
-from streetdiff.cities.described import STORED_GRIDS, describe_ground, has_windows
+from streetdiff.cities.described import (
+    STORED_GRIDS,
+    describe_ground,
+    has_windows,
+    tile_measures,
+    tile_places,
+)
 from streetdiff.cities.district_polygons import NetworkByTile
 from streetdiff.cities.ground import is_used_by_default
-from streetdiff.cities.measure import measure_area
-from streetdiff.cities.patterns import tile_measures, tile_places
-from streetdiff.descriptions.edge import clearance, data_edge
 from streetdiff.descriptions.properties import PROPERTIES
-from streetdiff.descriptions.windows import Fabric
+from streetdiff.descriptions.windows import Fabric, clearance, data_edge
 from streetdiff.errors import InputError
-from streetdiff.geometry.earth import offset_m
+from streetdiff.geometry.earth import great_circle_m, offset_m
 from streetdiff.network.container import Network
 from streetdiff.network.packed import PackedNetworks
-from streetdiff.tiles.blocks import LEAST_TILES
-from streetdiff.tiles.grid import Grid, centres_of, sides_m
+from streetdiff.sources.places import gazetteer, towns
+from streetdiff.sources.places.countries import continent_of
+from streetdiff.sources.places.gazetteer import Place, fold
+from streetdiff.sources.request import checked_label
+from streetdiff.sources.tables import is_blank
+from streetdiff.sources.tables.place_columns import state_and_country
+from streetdiff.tiles.grid import LEAST_TILES, Grid, centres_of, sides_m
 
 _DENSE_STREETS_PER_KM2 = 40
+
+_OWN_TOWN_M = 50_000
+_AT_THE_CENTRE_M = 1_500
+_OFF_THE_TOWN_M = 4_000
+_MOST_OPEN_RIM = 0.4
+_MOST_PEOPLE_PER_KM2 = 15_000  # with more, most of them live on other ground
+_WHOLE, _PART = ("no", "false", "whole"), ("yes", "true")
 
 
 def without_countryside(city: City) -> City:
@@ -139,3 +156,71 @@ def _open_rim(city: City, cleaned: Network, grid: Grid, edge: Array) -> float:
     is_dense = streets >= _DENSE_STREETS_PER_KM2 * (grid.size_m / 1000) ** 2
     goes_on = np.isin(grid.cell_of(beyond), cells[is_dense])
     return float(np.mean(goes_on | (clearance(beyond, edge, grid.size_m) < 2)))
+
+
+def stated_country(cells: Mapping[str, str]) -> str:
+    """The ISO code of the country in a table's row, or "" if it has none."""
+    text = state_and_country(cells)[1]
+    if text and not (code := gazetteer.country_code(text)):
+        raise InputError(f"Unknown country {text!r}. Give its two-letter code, such as PT.")
+    return (text and code) or ""
+
+
+def entry_row(
+    name: str, cells: Mapping[str, str], source: str, arrays: Mapping[str, Array]
+) -> dict[str, Any]:
+    """The row without its key, from the city's row in a table and from `entry_arrays`."""
+    facts, outlines = unpack_json(arrays["facts"]), arrays["outlines"]
+    given = {fold(column): cell for column, cell in cells.items() if not is_blank(cell)}
+    point = np.array([facts["lon"], facts["lat"]])
+    town = _town_called(name, point)
+    country = stated_country(cells) or (town or gazetteer.nearest_city(point)[0]).country
+    part = _part(given.get("part", ""), town, centres_of(outlines), facts)
+    size = f"{facts['area_km2']:,.0f} km²"
+    whole = f"{facts['square']} ({size})" if facts["square"] else f"the built-up area of {size}"
+    return {
+        "name": name,
+        "title": checked_label(f"{name}, {size} of {part}") if part else name,
+        "country": country,
+        "continent": continent_of(country),
+        "lat": facts["lat"],
+        "lon": facts["lon"],
+        "date": facts["date"] or given.get("mapped"),
+        "kind": given.get("mapped by", facts["kind"]),
+        "source": source,
+        "origin": given.get("origin", ""),
+        "area": f"{size} of {part}" if part else whole,
+        "is_part": bool(part),
+        "tiles": len(outlines),
+        **dict(zip(("west", "south"), outlines[:, :2].min(axis=0).tolist(), strict=True)),
+        **dict(zip(("east", "north"), outlines[:, 2:].max(axis=0).tolist(), strict=True)),
+        "indicators": facts["indicators"],
+        "bearings": facts["bearings"],
+    }
+
+
+def _town_called(name: str, point: Array) -> Place | None:
+    namesakes = towns.named(bare_name(name), towns.CITY)
+    near = [town for town in namesakes if great_circle_m(town.point, point) <= _OWN_TOWN_M]
+    return max(near, key=lambda town: town.population, default=None)
+
+
+def bare_name(name: str) -> str:
+    """A folded name without what tells it from its namesakes, such as "(Maine)" or ", CL"."""
+    return fold(name.partition(",")[0].partition(" (")[0])
+
+
+def _part(stated: str, town: Place | None, centres: Array, facts: Mapping[str, Any]) -> str:
+    """Which part of its city the entry is, in words. Empty for the whole."""
+    if stated.lower() in _WHOLE:
+        return ""
+    if stated and stated.lower() not in _PART:
+        return stated
+    is_part = bool(stated) or facts["open_rim"] > _MOST_OPEN_RIM
+    if town is None:
+        return "its area" if is_part else ""
+    gap_m = great_circle_m(centres, town.point).min()
+    is_crowded = town.population > _MOST_PEOPLE_PER_KM2 * facts["area_km2"]
+    if not (is_part or is_crowded or gap_m > _OFF_THE_TOWN_M):
+        return ""
+    return "the centre" if gap_m <= _AT_THE_CENTRE_M else "outer districts"

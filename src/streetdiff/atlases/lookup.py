@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array
-from streetdiff.atlases.naming import bare_name
+from streetdiff.atlases.entry import bare_name
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import great_circle_m
 from streetdiff.sources.places.countries import country_code, country_name

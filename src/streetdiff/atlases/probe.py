@@ -18,8 +18,7 @@ from streetdiff.inference.distances import Profile
 from streetdiff.network.container import Network
 from streetdiff.patterns.rules import Survey
 from streetdiff.settings import Tiling
-from streetdiff.tiles.blocks import block_side_km, blocks_of
-from streetdiff.tiles.grid import Grid, centres_of
+from streetdiff.tiles.grid import Grid, block_side_km, blocks_of, centres_of
 
 _PROBE_TILING = Tiling()
 _DESCRIBED = "described."

@@ -13,9 +13,8 @@ import pandas as pd
 
 from streetdiff import cache
 from streetdiff.arrays import Array, digest, offsets_of, under_prefix
-from streetdiff.atlases.archive import Archive
+from streetdiff.atlases.archive import ENTRIES, PROBE, VECTORS, Archive, windows_from
 from streetdiff.atlases.lookup import find_entry
-from streetdiff.atlases.members import ENTRIES, PROBE, VECTORS
 from streetdiff.atlases.probe import (
     describe_entry,
     description_name,
@@ -23,7 +22,6 @@ from streetdiff.atlases.probe import (
     tiles_in_use,
 )
 from streetdiff.atlases.streets import Ground
-from streetdiff.atlases.windows import windows_from
 from streetdiff.cities.city import OUTLINE, City, city_of_figures, on_less_ground
 from streetdiff.cities.facts import Facts
 from streetdiff.cities.ground import COUNTRYSIDE, left_out_note
@@ -35,8 +33,7 @@ from streetdiff.network.packed import PackedNetworks
 from streetdiff.progress import log
 from streetdiff.settings import Tiling
 from streetdiff.sources.atlas_names import PREFIX
-from streetdiff.tiles.blocks import LEAST_TILES
-from streetdiff.tiles.grid import cell_names
+from streetdiff.tiles.grid import LEAST_TILES, cell_names
 
 WORLD = Path(__file__).parents[1] / "data" / "world.atlas"
 _COLUMNS = [

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from streetdiff.arrays import Array
-from streetdiff.atlases import members
+from streetdiff.atlases import archive
 from streetdiff.atlases.archive import looks_like_atlas
 from streetdiff.atlases.lookup import keys_of
 from streetdiff.atlases.probe import make_probe
@@ -56,8 +56,8 @@ def write_atlas(
     chunks = list(_chunks(table["tiles"]))
     has_streets = "streets" in arrays_of(0)
     manifest = {
-        "format": members.FORMAT_NAME,
-        "format_version": members.FORMAT_VERSION,
+        "format": archive.FORMAT_NAME,
+        "format_version": archive.FORMAT_VERSION,
         "streetdiff_version": version("streetdiff"),
         "credit": " ".join(street_credits(table["kind"])),
         "tiling": asdict(tiling),
@@ -73,11 +73,11 @@ def write_atlas(
     draft = path.with_name(f".{path.name}.draft")
     with locked(path.with_name(f".{path.name}.lock")):
         try:
-            with zipfile.ZipFile(draft, "w") as archive:
+            with zipfile.ZipFile(draft, "w") as file:
                 # First and not packed, so that the file's first bytes say what it is.
-                archive.writestr(_member(members.MANIFEST), json.dumps(manifest, indent=1))
+                file.writestr(_member(archive.MANIFEST), json.dumps(manifest, indent=1))
                 for name, content in _contents(table, chunks, arrays_of):
-                    archive.writestr(_member(name), content, zipfile.ZIP_DEFLATED)
+                    file.writestr(_member(name), content, zipfile.ZIP_DEFLATED)
             check_target(path)
             draft.replace(path)
         finally:
@@ -102,8 +102,8 @@ def _chunks(tiles: Sequence[int]) -> Iterator[range]:
 def _contents(
     table: Mapping[str, Any], chunks: list[range], arrays_of: Callable[[int], Mapping[str, Array]]
 ) -> Iterator[tuple[str, bytes]]:
-    yield members.ENTRIES, json.dumps(table).encode()
-    yield members.PROBE, members.to_bytes(make_probe())
+    yield archive.ENTRIES, json.dumps(table).encode()
+    yield archive.PROBE, archive.to_bytes(make_probe())
     vectors, figures = [], []
     for number, chunk in enumerate(chunks):
         by_tile: dict[str, list[Array]] = {"cells": [], "outlines": [], "descriptions": []}
@@ -117,9 +117,9 @@ def _contents(
                 by_tile[name].append(arrays[name])
         if descriptions := by_tile.pop("descriptions"):  # without streets, the windows give them
             stacked = {"descriptions": np.concatenate(descriptions)}
-            yield f"descriptions/{number}", members.to_bytes(stacked)
+            yield f"descriptions/{number}", archive.to_bytes(stacked)
         tiles = {name: np.concatenate(parts) for name, parts in by_tile.items()}
         entry = np.repeat(chunk, table["tiles"][chunk.start : chunk.stop])
-        yield f"tiles/{number}", members.to_bytes(tiles | {"entry": entry})
+        yield f"tiles/{number}", archive.to_bytes(tiles | {"entry": entry})
     described = {"vectors": np.array(vectors), "figures": np.array(figures)}
-    yield members.VECTORS, members.to_bytes(described | {"names": arrays["figure_names"]})
+    yield archive.VECTORS, archive.to_bytes(described | {"names": arrays["figure_names"]})

@@ -8,7 +8,7 @@ import pandas as pd
 from streetdiff import limits
 from streetdiff.arrays import Array, find, renumbered
 from streetdiff.cities.city import OUTLINE, City
-from streetdiff.cities.facts import Facts
+from streetdiff.cities.facts import AreaMeasures, Facts
 from streetdiff.cities.ground import (
     AT_THE_EDGE,
     USED,
@@ -17,27 +17,30 @@ from streetdiff.cities.ground import (
     left_out_note,
     measure_ground,
 )
-from streetdiff.cities.measure import measure_area, measure_tiles
-from streetdiff.descriptions.edge import data_edge
 from streetdiff.descriptions.properties import tile_properties
+from streetdiff.descriptions.windows import data_edge
 from streetdiff.errors import InputError
-from streetdiff.geometry.earth import Box, middle
+from streetdiff.geometry.earth import Box, middle, offset_m
 from streetdiff.geometry.paths import Paths
 from streetdiff.network.clean import clean
 from streetdiff.network.container import Network
+from streetdiff.network.indicators import fractal_dimension, indicators
 from streetdiff.network.packed import PackedNetworks
 from streetdiff.network.simplify import simplify
-from streetdiff.patterns.built_up import has_large_blocks
-from streetdiff.patterns.rules import Survey
+from streetdiff.patterns.rules import Survey, has_large_blocks
 from streetdiff.settings import Reading, Tiling
 from streetdiff.sources.area import Area, area_round
 from streetdiff.sources.attributes import Attributes
 from streetdiff.sources.raw import RawStreets
 from streetdiff.tiles.cut import LEAST_AMONG_LARGE_BLOCKS, LEAST_STREETS, Cut, cut
-from streetdiff.tiles.grid import Grid, cell_names, centres_of
+from streetdiff.tiles.grid import Grid, cell_names, centres_of, sides_m
 
 _OSMNX_MARGIN_M = 500
 _TOO_FEW_STREETS = f"with under {LEAST_STREETS} streets"
+
+_CITY_BOXES_M = np.array([100, 200, 400, 800])
+_TILE_BOXES = np.array([1, 2, 4, 8]) / 16  # as shares of a tile's side
+_CITY_SAMPLE_M, _TILE_SAMPLE_M = 25, 20
 
 
 @dataclass(frozen=True)
@@ -221,3 +224,30 @@ def _cleaning_account(found: _Candidates, used: Array, tiling: Tiling) -> str:
         f"Cleaning ({tiling.clean}) took {len(before.junctions):,} junctions to "
         f"{len(after.junctions):,}, and {len(before.paths):,} streets to {len(after.paths):,}."
     )
+
+
+def measure_area(network: Network) -> AreaMeasures:
+    """Indicators, bearing counts and centre."""
+    table, bearings = indicators(network, np.zeros(len(network.junctions), np.int64), 1)
+    centre = middle(network.junctions)
+    metres = offset_m(network.points_every(_CITY_SAMPLE_M)[0], centre)
+    metres -= metres.min(axis=0, initial=0)
+    table["fractal_dimension"] = fractal_dimension(
+        metres, np.zeros(len(metres), np.int64), 1, _CITY_BOXES_M
+    )
+    values = table.astype(object).where(table.notna(), None).to_dict("records")[0]
+    lon, lat = centre.round(6).tolist()
+    return AreaMeasures(values, bearings[0].tolist(), lat, lon)
+
+
+def measure_tiles(network: Network, tile: Array, outlines: Array) -> pd.DataFrame:
+    """`tile` numbers each junction's tile, or is -1."""
+    table, _ = indicators(network, tile, len(outlines))
+    inner = np.equal(*tile[network.ends.T]) & (tile[network.ends[:, 0]] >= 0)
+    points, segment = network.points_every(_TILE_SAMPLE_M)
+    street = network.paths.segments()[1][segment]
+    part = tile[network.ends[street, 0]][inner[street]]
+    sides = np.maximum(sides_m(outlines), 1)
+    unit = offset_m(points[inner[street]], outlines[part, :2]) / sides[part]
+    dimension = fractal_dimension(unit.clip(0, 0.999), part, len(outlines), _TILE_BOXES)
+    return table.assign(fractal_dimension=dimension)

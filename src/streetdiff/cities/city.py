@@ -18,9 +18,8 @@ from streetdiff.network.packed import PackedNetworks
 from streetdiff.settings import Tiling
 from streetdiff.sources.attributes import Attributes
 from streetdiff.sources.request import Request
-from streetdiff.tiles.blocks import block_side_km, blocks_of
 from streetdiff.tiles.container import AbsentTiles, Tiles
-from streetdiff.tiles.grid import centres_of
+from streetdiff.tiles.grid import block_side_km, blocks_of, centres_of
 
 OUTLINE = ["west", "south", "east", "north"]
 

@@ -10,7 +10,7 @@ from streetdiff.settings import Tiling
 
 
 @dataclass(frozen=True)
-class Measures:
+class AreaMeasures:
     """The classic indicators of an area, and where it lies."""
 
     indicators: Mapping[str, float | None]
@@ -20,7 +20,7 @@ class Measures:
 
 
 @dataclass(frozen=True)
-class Facts(Measures):
+class Facts(AreaMeasures):
     kind: str  # who mapped it
     date: str | None
     area: str  # in words

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from streetdiff.arrays import Array, ratio
-from streetdiff.cities.urban import city_round
-from streetdiff.descriptions.edge import lay_windows
-from streetdiff.descriptions.windows import enough_junctions
+from streetdiff.arrays import Array, components, ratio
+from streetdiff.descriptions.windows import enough_junctions, lay_windows
+from streetdiff.geometry.earth import great_circle_m, on_sphere_m
 from streetdiff.network.container import Network
-from streetdiff.patterns.built_up import is_built_up
-from streetdiff.patterns.rules import OF_GROUND, Survey
+from streetdiff.patterns.rules import OF_GROUND, Survey, is_built_up
 from streetdiff.settings import Reading, Tiling
+from streetdiff.tiles.grid import centres_of, sides_m
 
 _GRIDS = 4  # whatever the study's: a tile's ground and pattern depend on its streets alone
 
@@ -24,6 +24,10 @@ OTHER_TOWNS = "of other towns"
 AT_THE_EDGE = "that the data's edge cuts"
 
 Measures = dict[str, Array]
+
+_CENTRAL_M = 3000
+_GAP_SHARE = 0.5  # of the side of a square with the city's area
+_LEAST_GAP_M, _MOST_GAP_M = 1000, 6000
 
 
 @dataclass(frozen=True)
@@ -93,3 +97,32 @@ def measure_ground(survey: Survey, outlines: Array, tile_size_m: float, edge: Ar
 
 def _mean(values: Array, is_used: Array) -> Array:
     return ratio(np.where(is_used, values, 0).sum(axis=1), is_used.sum(axis=1))
+
+
+def city_round(outlines: Array, centre: Array) -> Array:
+    """Marks those of some built-up tiles that make the city at a centre.
+
+    It grows from the largest patch within 3 km of the centre. A larger city goes on across wider
+    water and hills: half the side of a square of its area, from 1 to 6 km.
+    """
+    sides, centres = sides_m(outlines), centres_of(outlines)
+    side_m = sides.max(initial=0)
+    is_central: Array = great_circle_m(centres, centre) <= max(_CENTRAL_M, side_m)
+    if not is_central.any():
+        return is_central
+    places = on_sphere_m(centres)
+
+    def reach_m(gap_m: float) -> float:
+        """Between the centres of tiles with such a gap, and a little for rows that are offset."""
+        return float(1.05 * (side_m + max(gap_m, side_m)))
+
+    links = KDTree(places).query_pairs(reach_m(_LEAST_GAP_M), output_type="ndarray")
+    patch = components(len(places), links)
+    is_city: Array = patch == max(patch[is_central], key=np.bincount(patch).__getitem__)
+    while True:
+        width_m = np.sqrt(sides[is_city].prod(axis=1).sum())
+        gap_m = np.clip(_GAP_SHARE * width_m, _LEAST_GAP_M, _MOST_GAP_M)
+        is_near = KDTree(places[is_city]).query(places[~is_city])[0] <= reach_m(gap_m)
+        if not is_near.any():
+            return is_city
+        is_city |= np.isin(patch, patch[~is_city][is_near])

@@ -12,7 +12,7 @@ from streetdiff import cache
 from streetdiff.arrays import Array, digest
 from streetdiff.cities.build import build_city
 from streetdiff.cities.city import City, pack_city, unpack_city
-from streetdiff.cities.patterns import with_survey
+from streetdiff.cities.described import with_survey
 from streetdiff.errors import InputError, StreetdiffError
 from streetdiff.progress import Progress, log
 from streetdiff.settings import Reading, Tiling

@@ -13,7 +13,7 @@ from streetdiff.cli.terminal import Terminal, print_tables
 from streetdiff.errors import InputError
 from streetdiff.progress import log
 from streetdiff.report.findings import findings
-from streetdiff.report.selection import MOST_CITIES
+from streetdiff.report.pairs import MOST_CITIES
 from streetdiff.report.summary import summary_tables
 from streetdiff.results.folder import check_writable, holds_result
 from streetdiff.results.keeping import check_nothing_lost

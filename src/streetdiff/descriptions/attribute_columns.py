@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from streetdiff.arrays import Array, group_sum, ratio
+from streetdiff.descriptions.attributes import LOCAL, PRIMARY, SECONDARY, TERTIARY, UNKNOWN
 from streetdiff.descriptions.cover import Cover
-from streetdiff.descriptions.hierarchy import LOCAL, PRIMARY, SECONDARY, TERTIARY, UNKNOWN
 
 # Two windows of the world are about 1 apart by their shape alone.
 _LEVEL_WEIGHT = 1.0

@@ -10,11 +10,28 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array, group_sum, ratio
-from streetdiff.descriptions import hierarchy
 from streetdiff.descriptions.properties import PROPERTIES, Property
 from streetdiff.descriptions.shape import Shape
 from streetdiff.sources.attributes import Attributes
 from streetdiff.tiles.container import Tiles
+
+HIGHWAY = "highway"
+_CLASSES_OF = {
+    "motorways and trunk roads": "motorway trunk",
+    "primary roads": "primary",
+    "secondary roads": "secondary",
+    "tertiary roads": "tertiary",
+    "local streets": "unclassified residential living_street",
+    "service roads and paths": (
+        "service track busway bus_guideway pedestrian footway path steps corridor cycleway "
+        "bridleway"
+    ),
+}
+LEVELS = (*_CLASSES_OF, "streets of no known class")
+TRUNK, PRIMARY, SECONDARY, TERTIARY, LOCAL, SERVICE, UNKNOWN = range(len(LEVELS))
+_LEVEL_OF = {
+    road: level for level, roads in enumerate(_CLASSES_OF.values()) for road in roads.split()
+}
 
 _OF_HIERARCHY = {
     "main_roads": Property("main roads", " of length"),
@@ -22,6 +39,12 @@ _OF_HIERARCHY = {
     "local_streets": Property("local streets", " of length"),
     "mixed_junctions": Property("junctions of local streets with larger roads", " of junctions"),
 }
+
+
+def levels_of(classes: Array) -> Array:
+    """The position in `LEVELS` of each value of `highway`. A link has that of its road."""
+    roads = (text.strip().lower().removesuffix("_link") for text in classes)
+    return np.array([_LEVEL_OF.get(road, UNKNOWN) for road in roads], np.int64)
 
 
 class _Number(Property):
@@ -38,7 +61,7 @@ class AttributeUse:
 
     name: str
     kind: Literal["hierarchy", "number", "category"]
-    left_out: Sequence[str] = ()  # of `hierarchy.LEVELS`: the cities' gaps differ there
+    left_out: Sequence[str] = ()  # of `LEVELS`: the cities' gaps differ there
     categories: Sequence[str] = ()  # the commonest, which get a plain property each
 
     def to_json(self) -> dict[str, Any]:
@@ -67,7 +90,7 @@ class AttributeUse:
         """Each street's level, number or category, with UNKNOWN, NaN or "" where it has none."""
         if self.kind == "hierarchy":
             return street_levels(attributes)
-        left_out = [hierarchy.LEVELS.index(level) for level in self.left_out]
+        left_out = [LEVELS.index(level) for level in self.left_out]
         is_taken = ~np.isin(street_levels(attributes), left_out) if left_out else True
         column = attributes.columns[self.name]
         if self.kind == "number":
@@ -79,7 +102,7 @@ class AttributeUse:
         """Which of its `values` are not missing."""
         if self.kind == "number":
             return np.asarray(np.isfinite(values))
-        return np.asarray(values != (hierarchy.UNKNOWN if self.kind == "hierarchy" else ""))
+        return np.asarray(values != (UNKNOWN if self.kind == "hierarchy" else ""))
 
 
 def properties_with(uses: Iterable[AttributeUse]) -> dict[str, Property]:
@@ -89,8 +112,8 @@ def properties_with(uses: Iterable[AttributeUse]) -> dict[str, Property]:
 
 def street_levels(attributes: Attributes) -> Array:
     """Each street's level in the hierarchy. The attributes must have `highway`."""
-    levels: Array = hierarchy.levels_of(attributes.texts[hierarchy.HIGHWAY])
-    return levels[attributes.columns[hierarchy.HIGHWAY]]
+    levels: Array = levels_of(attributes.texts[HIGHWAY])
+    return levels[attributes.columns[HIGHWAY]]
 
 
 def _plain(text: str) -> str:
@@ -114,14 +137,14 @@ def value_properties(tiles: Tiles, use: AttributeUse, values: Array) -> dict[str
     elif use.kind == "category":
         columns = [share(values == text) for text in use.categories]
     else:
-        is_main, is_larger = values <= hierarchy.PRIMARY, values < hierarchy.LOCAL
+        is_main, is_larger = values <= PRIMARY, values < LOCAL
         larger, local, known = (
             group_sum(shape.arm_junction, chosen[shape.arm_street], len(shape.degree)) > 0
-            for chosen in (is_larger, values == hierarchy.LOCAL, is_known)
+            for chosen in (is_larger, values == LOCAL, is_known)
         )
         mixed, junctions = (
             group_sum(tiles.junction_tile, chosen, len(tiles)) for chosen in (larger & local, known)
         )
-        lengths = map(share, (is_main, is_larger & ~is_main, values == hierarchy.LOCAL))
+        lengths = map(share, (is_main, is_larger & ~is_main, values == LOCAL))
         columns = [*lengths, ratio(mixed, junctions)]
     return dict(zip(use.properties, columns, strict=True))

@@ -5,7 +5,8 @@ Places come in batches, so that an atlas of any size is searched in bounded memo
     closest(points_of(descriptions), atlas_tiles(atlas), count=3)
 """
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,15 +14,53 @@ import pandas as pd
 
 from streetdiff.arrays import Array, block_sums
 from streetdiff.atlases.reader import Atlas
-from streetdiff.cities.city import OUTLINE
-from streetdiff.descriptions.points import points_of
+from streetdiff.cities.city import OUTLINE, City
+from streetdiff.cities.described import windows_of
+from streetdiff.descriptions.description import mean_of_windows, rate_points
+from streetdiff.descriptions.numbers import describe_tiles
 from streetdiff.geometry.earth import unwrap
 from streetdiff.sources.places.nearest import place_names
-from streetdiff.tiles.blocks import blocks_at
-from streetdiff.tiles.grid import centres_of
+from streetdiff.tiles.grid import blocks_at, centres_of
+
+_TO_DEVIATIONS = math.sqrt(2)  # the scale puts two windows of the world about 1 apart
 
 _SQUARE_SIDE, _LEAST_TILES = 3, 4  # of a neighbourhood, in tiles
 _MOST_DISTANCES = 4_000_000  # held at a time
+
+
+def points_of(descriptions: Array) -> Array:
+    """Descriptions, (..., columns), on the scale of `tile_points`."""
+    return rate_points(descriptions) * _TO_DEVIATIONS
+
+
+def tile_points(cities: Sequence[City], grids: int) -> list[Array]:
+    """The mean of each tile's windows, (tiles, columns).
+
+    A distance is the root mean square of the differences, in the world's standard deviations.
+    """
+    return [points_of(mean_of_windows(windows)) for windows in windows_of(cities, grids)]
+
+
+def distances_between(points: Array, others: Array) -> Array:
+    """(points, others) the distance of each from each."""
+    squares = points @ others.T
+    squares *= -2
+    squares += np.vecdot(points, points)[:, None]
+    squares += np.vecdot(others, others)
+    distances: Array = np.sqrt(squares.clip(0, out=squares), out=squares)
+    return distances
+
+
+def mean_of_least(distances: Array, count: int) -> Array:
+    """The mean of so many of the least in each row."""
+    mean: Array = np.partition(distances, count - 1)[:, :count].mean(axis=1)
+    return mean
+
+
+def whole_tile_points(city: City) -> Array:
+    """As `tile_points`, from each tile's own streets, so that a change next door moves none."""
+    area_km2 = (city.tiling.tile_size / 1000) ** 2
+    return points_of(describe_tiles(city.tiles, disc=False, area_km2=area_km2))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,9 @@
 """A fixed, named description of each window that rotation, mirroring and position do not change.
 
+Sources place a junction a few metres apart, and a plan places it exactly. That turns a short street
+further than a long one, so each angle is forgiven what its own streets' lengths could explain.
+
+
 Nor does the precision of the drawing: angles and ratios count only beyond their slack.
 """
 
@@ -11,16 +15,45 @@ from scipy import sparse
 
 from streetdiff.arrays import Array, group_sum
 from streetdiff.descriptions.cover import Cover, off_square
-from streetdiff.descriptions.precision import beyond, length_ratio, slack_deg, squared_up
 from streetdiff.descriptions.shape import Shape
 from streetdiff.models.features import Encoder
 from streetdiff.tiles.container import Tiles
+
+DRAWN_WITHIN_M = 7.0  # a street's end may lie so far to the side of where its other end points
+_MOST_SLACK_DEG = 15.0
 
 _SMOOTHING = 3.0  # made-up observations in each histogram, which steady sparse windows
 _LENGTHS_M = (20, 30, 42, 56, 72, 92, 118, 150, 200, 280, 400)
 _DEPARTURES_DEG = (0, 5, 10, 20, 45)
 _RATIOS = (1, 1.1, 1.3, 1.7, 2.5, 4, 7)
 _THROUGH_SLACK = 1.2  # a junction that is moved aside turns both of its streets the same way
+
+
+def slack_deg(*lengths_m: Array) -> Array:
+    """How far drawing alone may turn one street of such a length, or two against each other."""
+    radians = DRAWN_WITHIN_M * np.sqrt(sum(length_m**-2.0 for length_m in lengths_m))
+    slack: Array = np.minimum(np.degrees(radians), _MOST_SLACK_DEG)
+    return slack
+
+
+def beyond(departure: Array, slack: Array) -> Array:
+    """The part of each departure that its slack does not explain."""
+    rest: Array = np.maximum(departure - slack, 0)
+    return rest
+
+
+def squared_up(angle_deg: Array, slack: Array) -> Array:
+    """Angles moved towards the nearest multiple of 90 degrees, by at most their slack."""
+    departure = angle_deg - 90 * np.rint(angle_deg / 90)
+    squared: Array = angle_deg - departure.clip(-slack, slack)
+    return squared
+
+
+def length_ratio(one_m: Array, other_m: Array) -> Array:
+    """The longer of two streets over the shorter, and 1 where drawing could explain the rest."""
+    slack = np.radians(slack_deg(one_m, other_m))
+    longer: Array = np.exp(beyond(np.abs(np.log(one_m / other_m)), slack))
+    return longer
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,9 @@ from streetdiff.geometry.earth import Plane
 from streetdiff.geometry.levels import line_levels, parted_by_level
 from streetdiff.geometry.loose_ends import (
     REACH_M,
+    STUB_M,
     TOUCH_M,
+    find_stubs,
     insert_points,
     is_drawn_loosely,
     join_loose_ends,
@@ -19,7 +21,6 @@ from streetdiff.geometry.loose_ends import (
 )
 from streetdiff.geometry.nearby import crossing_segments, near_segments, point_along, project
 from streetdiff.geometry.paths import Paths, check_point_count
-from streetdiff.geometry.stubs import STUB_M, find_stubs
 
 _LEAST_BARE_CROSSINGS = 4
 _SQUARE_M = 250

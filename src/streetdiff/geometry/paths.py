@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from streetdiff import limits
-from streetdiff.arrays import Array, offsets_of, owner_of, starts_of_runs, take_rows
+from streetdiff.arrays import Array, norm, offsets_of, owner_of, starts_of_runs, take_rows
 from streetdiff.errors import InputError
 
 _STEPS_PER_DEGREE = 10**7  # the precision of OpenStreetMap, about a centimetre
@@ -98,4 +98,23 @@ def check_point_count(count: int) -> None:
         raise InputError(
             f"The streets have more than {limits.STREET_POINTS:,} points, the limit for one city. "
             "Name the city and pass an extract with --osm, or export a smaller area."
+        )
+
+
+class Ruler:
+    """A tape laid along all the paths, one after another."""
+
+    def __init__(self, paths: Paths) -> None:
+        self._points = paths.points.take(paths.point_index, axis=0)
+        step_m = norm(np.diff(self._points, axis=0, prepend=self._points[:1]))
+        step_m[paths.offsets[:-1]] = 1  # a gap between paths, so that none runs into the next
+        self.travelled_m = np.cumsum(step_m)  # (steps,)
+        self._start_m = self.travelled_m[paths.offsets[:-1]]
+        self.length_m = self.travelled_m[paths.offsets[1:] - 1] - self._start_m  # (paths,)
+
+    def points_at(self, distance_m: Array | float) -> Array:
+        """For each path, the point that lies this far from its start."""
+        target = self._start_m + np.clip(distance_m, 0, self.length_m)
+        return np.column_stack(
+            [np.interp(target, self.travelled_m, axis) for axis in self._points.T]
         )

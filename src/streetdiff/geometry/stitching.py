@@ -7,8 +7,7 @@ from scipy.spatial import KDTree
 from streetdiff.arrays import Array, block_sums, components, group_argmin, norm, owner_of, ratio
 from streetdiff.geometry.loose_ends import insert_points, line_counts
 from streetdiff.geometry.nearby import near_segments, point_along, project
-from streetdiff.geometry.paths import Paths
-from streetdiff.geometry.ruler import Ruler
+from streetdiff.geometry.paths import Paths, Ruler
 
 _STEP_M = 2
 _PARALLEL_DEG = 20

@@ -12,10 +12,9 @@ from typing import Self
 import numpy as np
 
 from streetdiff.arrays import Array, block_sums, ratio
-from streetdiff.descriptions.embedding import embed
+from streetdiff.descriptions.description import embed
 from streetdiff.inference.estimates import Estimates, Terms, joint_freedom, pairs_by_city
-from streetdiff.inference.meetings import Meeting, Pair
-from streetdiff.inference.sides import Side
+from streetdiff.inference.sides import Meeting, Pair, Side
 
 
 @dataclass(frozen=True)

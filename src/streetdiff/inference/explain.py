@@ -9,7 +9,7 @@ import pandas as pd
 from streetdiff.arrays import Array
 from streetdiff.atlases.percentiles import percentiles_of
 from streetdiff.descriptions.properties import PROPERTIES, Property
-from streetdiff.tiles.blocks import CEDED
+from streetdiff.tiles.grid import CEDED
 
 _THRESHOLDS = np.linspace(0.025, 0.975, 39)
 _MOST_FOLDS = 10  # where each block is a fold, several are held out at a time

@@ -9,7 +9,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from streetdiff.arrays import Array
-from streetdiff.inference.meetings import MOST_COMMON_GROUND
+from streetdiff.inference.sides import MOST_COMMON_GROUND
 from streetdiff.network.indicators import NINE
 
 LINK_RATE = 0.78  # the paper links two cities up to this rate

@@ -1,24 +1,55 @@
-"""From held-out verdicts to a rate and its 95% interval. docs/method.md gives the reasons."""
+"""From held-out verdicts to a rate and its 95% interval. docs/method.md gives the reasons.
+
+A held-out block also trains the fits that score the others, which ties the verdicts together,
+most of all where there is little to learn. The factors were set by simulation on real cities.
+benchmarks/intervals.py judges them on others.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from streetdiff.arrays import Array, block_sums, ratio
-from streetdiff.inference.calibration import calibrated_interval, error_factor
+from streetdiff.descriptions.shape import Shape
 from streetdiff.inference.estimates import Estimates, Terms, joint_freedom, pairs_by_city
-from streetdiff.inference.verdicts import PairScores
+from streetdiff.inference.trials import PairScores
 from streetdiff.settings import Evaluation
-from streetdiff.tiles.blocks import CEDED
+from streetdiff.tiles.container import Tiles
+from streetdiff.tiles.grid import CEDED
+
+# True rates, and the factor at each. It runs straight between them, and level beyond.
+_BY_MODEL = {"morphology": ((0.5, 0.7, 0.85), (1.55, 1.3, 0.93))}
+_OTHER_MODELS = (0.5, 0.75), (1.3, 1.1)
 
 SHARED_STREETS = "the two share streets, so there is no rate"
 _SURELY_BELOW = 1e-4  # a p-value: parts of one city fall below 0.5 by luck, and must keep a rate
 _ONE_SIDED = 0.9  # a gap between the two recalls
 _Z = float(ndtri(0.975))
 _UNKNOWN = ("recall_a", "recall_b", "balanced_accuracy", "majority_baseline", "chance")
+
+_NEARER = 4  # times than the next junction: by chance, about one in 65 is
+_LEAST_SHARE = 0.25
+
+
+def error_factor(model: str, rate: Array | float) -> Array:
+    """The factor at a true rate."""
+    return np.asarray(np.interp(rate, *_BY_MODEL.get(model, _OTHER_MODELS)))
+
+
+def calibrated_interval(model: str, rate: float, half_width: float) -> tuple[float, float]:
+    """Each end is the true rate from which this one lies at the edge of what is likely.
+
+    `half_width` is that before any factor.
+    """
+    true_rates = np.array([0, *_BY_MODEL.get(model, _OTHER_MODELS)[0], 1])
+    reach = half_width * error_factor(model, true_rates)
+    # A very wide reach can shrink faster than the true rate grows, and interp needs a rise.
+    highest, lowest = np.maximum.accumulate(true_rates + reach), true_rates - reach
+    return float(np.interp(rate, highest, true_rates)), float(np.interp(rate, lowest, true_rates))
 
 
 def rate_of(scores: PairScores, evaluation: Evaluation) -> dict[str, Any]:
@@ -138,3 +169,21 @@ def epoch_rates(scores: PairScores, evaluation: Evaluation) -> Array | None:
     counts = np.array([np.isfinite(side.margin).sum() for side in scores.sides])
     rates: Array = _weights(counts, evaluation) / np.maximum(counts, 1) @ np.array(hits)
     return rates if counts.all() else None
+
+
+def holds_copies(one: Tiles, other: Tiles) -> bool:
+    """Whether many junctions of the smaller recur in the larger, by their streets' lengths."""
+    fewer, more = sorted(map(_shortest_streets_m, (one, other)), key=len)
+    if len(fewer) < 2:
+        return False
+    tree = KDTree(more)
+    gap_m, match = tree.query(fewer)
+    spacing_m = tree.query(more[match], k=2)[0][:, 1]
+    return bool(np.mean(_NEARER * gap_m < spacing_m) >= _LEAST_SHARE)
+
+
+def _shortest_streets_m(tiles: Tiles) -> Array:
+    """(junctions, 3) for each junction that has three or four streets, all within its tile."""
+    shape = Shape.of_tiles(tiles)
+    lengths_m = (shape.length_m[shape.arm_street[shape.arms_of(degree)]] for degree in (3, 4))
+    return np.vstack([np.sort(of_degree)[:, :3] for of_degree in lengths_m])

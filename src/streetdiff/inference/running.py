@@ -9,7 +9,7 @@ from streetdiff.arrays import Array, digest
 from streetdiff.inference.cluster import run_on_cluster
 from streetdiff.inference.jobs import Job, run_jobs
 from streetdiff.models.features import Features
-from streetdiff.models.traits import traits_of
+from streetdiff.models.interface import traits_of
 from streetdiff.progress import Progress
 from streetdiff.settings import Execution
 from streetdiff.workers import run_tasks, worker_count

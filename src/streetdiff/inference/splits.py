@@ -8,12 +8,10 @@ from scipy.spatial import KDTree
 from streetdiff.arrays import Array
 from streetdiff.cache import key_of
 from streetdiff.geometry.earth import on_sphere_m
-from streetdiff.inference.meetings import twins
-from streetdiff.inference.sides import Side, Split
-from streetdiff.models.traits import Traits
+from streetdiff.inference.sides import Side, Split, twins
+from streetdiff.models.interface import Traits
 from streetdiff.settings import Evaluation
-from streetdiff.tiles.blocks import CEDED, deal_at_random, deal_blocks
-from streetdiff.tiles.grid import centres_of
+from streetdiff.tiles.grid import CEDED, centres_of, deal_at_random, deal_blocks
 
 _SMALL_BLOCK_TILES = 4
 _STEPS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])

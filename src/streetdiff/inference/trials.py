@@ -1,28 +1,52 @@
 """Held-out scores for pairs of sides: plan the jobs, run them, and sort out what comes back."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import combinations
+from typing import Self
 
 import numpy as np
 
 from streetdiff.arrays import Array
 from streetdiff.cache import key_of, unpack_json
 from streetdiff.inference.jobs import TEST, TRAIN, UNUSED, Job
-from streetdiff.inference.meetings import Meeting, Pair, meetings
 from streetdiff.inference.running import outputs_of
-from streetdiff.inference.sides import Side, Split
+from streetdiff.inference.sides import Meeting, Pair, Side, Split, meetings
 from streetdiff.inference.splits import block_by_block, blocks_beside, deal_folds, seed_from, spread
-from streetdiff.inference.verdicts import PairScores, Verdicts
 from streetdiff.models.features import Encoder, Features, features_for
-from streetdiff.models.interface import Model
-from streetdiff.models.traits import traits_of
+from streetdiff.models.interface import Model, traits_of
 from streetdiff.progress import SILENT, Progress
 from streetdiff.settings import Evaluation, Execution
-from streetdiff.tiles.blocks import CEDED
+from streetdiff.tiles.grid import CEDED
 
 _LONG_FIT_TILES = 3000
+
+
+@dataclass(slots=True)
+class Verdicts:
+    """How one side's tiles fared against the other side. A tile that was never tested has NaN."""
+
+    split: Split
+    margin: Array  # (tiles,) positive for a right verdict; the mean over a tile's windows
+    hit: Array  # (tiles,) the share of its windows with a right verdict
+    node_share: Array | None = None  # (tiles,) of junctions with a right verdict
+    epoch_hits: Array | None = None  # (epochs,)
+
+    @classmethod
+    def awaited(cls, split: Split) -> Self:
+        margin, hit = np.full((2, len(split.fold)), np.nan, np.float32)
+        return cls(split, margin, hit)
+
+
+@dataclass(slots=True)
+class PairScores:
+    sides: tuple[Verdicts, Verdicts]
+    model: str
+    training: str
+    failure: str = ""
+    common_ground: float = 0.0  # the share of a side that is also on the other
+    roughness: list[float] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

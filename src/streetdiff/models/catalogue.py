@@ -6,8 +6,7 @@ from typing import TypeAlias
 
 from streetdiff.errors import InputError, check_choice, require_extra
 from streetdiff.models import MODULE_OF
-from streetdiff.models.interface import Model
-from streetdiff.models.traits import traits_of
+from streetdiff.models.interface import Model, traits_of
 from streetdiff.settings import Settings
 
 ModelChoice: TypeAlias = str | Model | Sequence[str | Model] | None

@@ -1,13 +1,14 @@
 """An `Encoder`, and the features that it gives, cached where they cost something."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from streetdiff import cache
+from streetdiff.arrays import group_sum
 from streetdiff.errors import InputError
 from streetdiff.tiles.container import Tiles
 
@@ -52,3 +53,19 @@ def _encoded(encoder: Encoder, tiles: Tiles) -> Features:
             f"{encoder.name}.encode gave {rows} rows for {len(tiles)} tiles. Give one each."
         )
     return features
+
+
+def _as_they_are(tiles: Tiles) -> Tiles:
+    return tiles
+
+
+def _turned(tiles: Tiles) -> Tiles:
+    """Each tile by an arbitrary angle that follows from its own coordinates."""
+    tile = tiles.junction_tile
+    angle = group_sum(tile, np.abs(tiles.xy).sum(axis=1), len(tiles)) % (2 * np.pi)
+    turned = (tiles.xy[:, 0] + 1j * tiles.xy[:, 1]) * np.exp(1j * angle[tile])
+    return replace(tiles, xy=np.column_stack([turned.real, turned.imag]).astype(np.float32))
+
+
+GRAPHS = Encoder("graphs", _as_they_are, is_cached=False)
+TURNED_GRAPHS = Encoder("turned graphs", _turned, is_cached=False)

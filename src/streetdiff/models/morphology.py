@@ -10,8 +10,7 @@ from streetdiff.descriptions.description import mean_of_windows, rate_points
 from streetdiff.descriptions.numbers import DESCRIPTION, describe_tiles
 from streetdiff.errors import FitError
 from streetdiff.models import ridge
-from streetdiff.models.interface import class_weights, two_scores
-from streetdiff.models.traits import Traits
+from streetdiff.models.interface import Traits, class_weights, two_scores
 from streetdiff.settings import Settings
 from streetdiff.tiles.container import Tiles
 

@@ -3,10 +3,8 @@
 from dataclasses import dataclass, field, replace
 
 from streetdiff.arrays import Array
-from streetdiff.models.features import Encoder, Features
-from streetdiff.models.graphs import GRAPHS, TURNED_GRAPHS
-from streetdiff.models.interface import Fitted
-from streetdiff.models.traits import Traits
+from streetdiff.models.features import GRAPHS, TURNED_GRAPHS, Encoder, Features
+from streetdiff.models.interface import Fitted, Traits
 from streetdiff.settings import Learning, Settings
 from streetdiff.tiles.container import Tiles
 

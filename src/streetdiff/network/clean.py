@@ -9,8 +9,7 @@ from streetdiff.arrays import Array, components, offsets_of, pair_key
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import Plane
 from streetdiff.geometry.nearby import CrowdedLinesError
-from streetdiff.geometry.paths import Paths
-from streetdiff.geometry.ruler import Ruler
+from streetdiff.geometry.paths import Paths, Ruler
 from streetdiff.geometry.straighten import marked_bends
 from streetdiff.network.container import Network
 from streetdiff.network.lineage import Traced

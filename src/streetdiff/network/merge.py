@@ -15,8 +15,7 @@ from streetdiff.arrays import (
 )
 from streetdiff.geometry.loose_ends import insert_points
 from streetdiff.geometry.nearby import near_segments, project
-from streetdiff.geometry.paths import Paths
-from streetdiff.geometry.ruler import Ruler
+from streetdiff.geometry.paths import Paths, Ruler
 
 SHORT_STREET_M = 30.0
 CLUSTER_DIAMETER_M = 70.0

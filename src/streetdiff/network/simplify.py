@@ -7,8 +7,8 @@ import numpy as np
 from streetdiff.arrays import Array, group_mean, group_sum, offsets_of, owner_of
 from streetdiff.geometry.earth import great_circle_m
 from streetdiff.geometry.paths import Paths
-from streetdiff.network.chains import distinct_links, trace
 from streetdiff.network.container import Network, lengths_m
+from streetdiff.network.lineage import distinct_links, trace
 from streetdiff.sources.attributes import Attributes
 from streetdiff.sources.raw import GraphFacts, RawStreets
 

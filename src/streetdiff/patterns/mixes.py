@@ -1,4 +1,4 @@
-"""The share of a city's tiles that has each pattern or grain, with an interval by block."""
+"""The share of a city's tiles that has each pattern or grain, and a typical tile of each."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,11 +7,15 @@ import pandas as pd
 from scipy.special import betaincinv, ndtri, stdtrit
 
 from streetdiff.arrays import Array, group_sum, ratio
-from streetdiff.patterns.rules import CURVILINEAR, GRAINS, NO_GRAIN, PATTERNS
+from streetdiff.cities.city import OUTLINE
+from streetdiff.patterns.rules import CURVILINEAR, FRINGE, GRAINS, NO_GRAIN, PATTERNS
+from streetdiff.tiles.grid import centres_of
 
 # What a city's patterns were read from: windows with their streets' shapes, windows of streets
 # that are drawn straight, or single tiles with no network round them.
 SHAPES, STRAIGHT, TILES = "shapes", "straight", "tiles"
+
+_SHARES = ["dead_ends", "crossing", "right_angles", "on_one_grid", "curved"]
 
 
 def pattern_mix(tiles: pd.DataFrame, bases: Mapping[str, str]) -> pd.DataFrame:
@@ -77,3 +81,18 @@ def shares_by_block(
 
 def _sums(group: Array, columns: Array, size: int) -> Array:
     return np.column_stack([group_sum(group, column, size) for column in columns.T])
+
+
+def typical_tiles(tiles: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:
+    """A row per city and pattern that it has. Both tables have the same tiles, in order.
+
+    The example lies nearest the median measures of the city's tiles of that pattern, and is well
+    filled with streets.
+    """
+    kinds = [pd.factorize(tiles["city"])[0], pd.Index(list(PATTERNS)).get_indexer(tiles["pattern"])]
+    shares = measures[_SHARES]
+    oddness = ((shares - shares.groupby(kinds).transform("median")) ** 2).sum(axis=1) ** 0.5
+    emptiness = (1 - measures["served"]).where(tiles["pattern"] != FRINGE, 0)
+    chosen = tiles.loc[(oddness + emptiness).groupby(kinds).idxmin()].reset_index(drop=True)
+    lon, lat = centres_of(chosen[OUTLINE].to_numpy(float)).T
+    return chosen[["city", "pattern", "tile", "grain", "place"]].assign(lat=lat, lon=lon)

@@ -5,14 +5,16 @@ from collections.abc import Mapping
 import numpy as np
 
 from streetdiff.arrays import Array, group_sum, ratio
-from streetdiff.descriptions.courses import Courses
+from streetdiff.descriptions.courses import Courses, ServedGround, served_in_tiles
 from streetdiff.descriptions.cover import Cover
 from streetdiff.descriptions.properties import ON_GRID_DEG, plain_properties
-from streetdiff.descriptions.served import ServedGround, served_in_tiles
 from streetdiff.descriptions.windows import Fabric, window_radius_m
 from streetdiff.network.container import Network
-from streetdiff.patterns.built_up import is_built_up
 from streetdiff.tiles.container import Tiles
+
+_LEAST_JUNCTIONS_PER_KM2 = 20
+_LARGE_BLOCKS_PER_KM2 = (5, 20)  # of 20 ha down to 5 ha
+_LEAST_SERVED = 0.7  # a grid of 400 m has 0.75
 
 FRINGE, CURVILINEAR, NO_GRAIN = "fringe", "curvilinear", "none"
 PATTERNS = {
@@ -29,6 +31,23 @@ GRAINS = {"fine": 1.5, "medium": 3.0, "coarse": np.inf}  # up to so many hectare
 OF_GROUND = ("served", "junctions_per_km2", "city_blocks_per_km2")  # the rest are of shape
 _LONGEST_M = 300
 _MIDDLE = 0.7  # of a tile's width, and so half of its area
+
+
+def is_built_up(measures: Mapping[str, Array]) -> Array:
+    """Which windows or tiles have 20 junctions to the km², or `has_large_blocks`."""
+    is_dense: Array = measures["junctions_per_km2"] >= _LEAST_JUNCTIONS_PER_KM2
+    return is_dense | has_large_blocks(measures)
+
+
+def has_large_blocks(measures: Mapping[str, Array]) -> Array:
+    """Where streets close round city blocks of 5 to 20 ha, and 70% of the ground is near one.
+
+    Country lanes can have as many junctions, but they enclose little or leave wide fields.
+    """
+    least, most = _LARGE_BLOCKS_PER_KM2
+    blocks = measures["city_blocks_per_km2"]
+    is_large: Array = (least <= blocks) & (blocks <= most) & (measures["served"] >= _LEAST_SERVED)
+    return is_large
 
 
 class Survey:

@@ -5,8 +5,8 @@ import pandas as pd
 
 from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE, City
-from streetdiff.cities.patterns import tile_measures
-from streetdiff.descriptions.points import tile_points
+from streetdiff.cities.described import tile_measures
+from streetdiff.descriptions.closest import tile_points
 from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.geometry.earth import great_circle_m
 from streetdiff.patterns.rules import FRINGE

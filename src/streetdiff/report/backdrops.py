@@ -10,12 +10,11 @@ import shapely
 
 from streetdiff.arrays import Array, offsets_of
 from streetdiff.cities.city import OUTLINE
-from streetdiff.descriptions.hierarchy import HIGHWAY, LOCAL, UNKNOWN, levels_of
+from streetdiff.descriptions.attributes import HIGHWAY, LOCAL, UNKNOWN, levels_of
 from streetdiff.geometry.earth import metres_per_degree, middle, offset_m
 from streetdiff.geometry.paths import Paths
-from streetdiff.report.parcels import Parcels
-from streetdiff.report.selection import lacks_drawing
-from streetdiff.report.strokes import Strokes, as_shapes
+from streetdiff.report.pairs import lacks_drawing
+from streetdiff.report.strokes import Parcels, Strokes, as_shapes
 from streetdiff.results.result import Result, networks_of
 from streetdiff.sources.attributes import Attributes
 from streetdiff.sources.places.nearest import places_near

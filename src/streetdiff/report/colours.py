@@ -18,6 +18,18 @@ DIVERGING = ("#e0701a", "#f7b877", "#e6dfb8", "#93c4e0", "#3b8bc4")
 NO_VALUE = "#a9a9ad"
 _MOST_LABELS = 7
 
+# Okabe and Ito's, which colour-blind readers can tell apart. Grids are blue, and dead ends warm.
+PATTERN_COLOURS = {
+    "gridiron": "#0072b2",
+    "staggered grid": "#56b4e9",
+    "patchwork": "#009e73",
+    "web": "#f0e442",
+    "curvilinear": "#cc79a7",
+    "comb": "#e69f00",
+    "branching": "#d55e00",
+    "fringe": "#dddddd",
+}
+
 
 @dataclass(frozen=True)
 class Key:

@@ -13,16 +13,24 @@ import pandas as pd
 from streetdiff.arrays import Array
 from streetdiff.inference.explain import ranked_evidence
 from streetdiff.inference.jobs import hits_of
-from streetdiff.inference.meetings import MOST_COMMON_GROUND
+from streetdiff.inference.sides import MOST_COMMON_GROUND
 from streetdiff.patterns.rules import FRINGE
 from streetdiff.report import pair_findings
 from streetdiff.report.colours import DIVERGING, NO_VALUE, ink_on, round_ticks
 from streetdiff.report.content import ByValue, Map, Scale, SideBySide
-from streetdiff.report.pairs import differs, main_rates, models_with_rates, with_yardsticks
-from streetdiff.report.parcels import Parcels, rounded
+from streetdiff.report.pairs import (
+    MOST_CITIES,
+    differs,
+    first_pair,
+    main_rates,
+    models_with_rates,
+    page_pairs,
+    shown_cities,
+    with_yardsticks,
+)
 from streetdiff.report.pattern_blocks import PATTERN_KEYS, pattern_shades, pattern_shares
 from streetdiff.report.scenes import Scenes
-from streetdiff.report.selection import MOST_CITIES, first_pair, page_pairs, shown_cities
+from streetdiff.report.strokes import Parcels, rounded
 from streetdiff.report.wording import capitalised, without_commands
 from streetdiff.results.result import Result
 

@@ -7,11 +7,11 @@ import pandas as pd
 from streetdiff.cities.facts import Facts
 from streetdiff.models import MODULE_OF
 from streetdiff.models.catalogue import built_in
-from streetdiff.models.traits import traits_of
+from streetdiff.models.interface import traits_of
 from streetdiff.report.content import Column, Table
 from streetdiff.report.terms import MODELS
 from streetdiff.report.wording import counted, listed, without_commands
-from streetdiff.results.credits import credits_of
+from streetdiff.results.exports import credits_of
 from streetdiff.results.result import Result
 from streetdiff.studies.questions import kind_of
 from streetdiff.studies.relate import page

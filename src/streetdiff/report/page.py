@@ -2,7 +2,9 @@
 
 import base64
 import hashlib
-from collections.abc import Iterable
+import math
+import re
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,11 +19,11 @@ from streetdiff.report.methods import (
     short_methods,
     sources_table,
 )
-from streetdiff.report.renderer import Renderer, macro, templates
+from streetdiff.report.renderer import PICTURE, Renderer, macro, templates
 from streetdiff.report.summary import summary_tables
 from streetdiff.report.terms import terms_of
 from streetdiff.report.wording import counted, without_commands
-from streetdiff.results.credits import credits_of
+from streetdiff.results.exports import credits_of
 from streetdiff.results.result import Result
 from streetdiff.studies.questions import kind_of
 from streetdiff.studies.relate import page as relations
@@ -29,6 +31,8 @@ from streetdiff.studies.relate import page as relations
 _ASSETS = Path(__file__).with_name("assets")
 _SCRIPTS = ("data", "address", "paint", "map", "saving", "tables", "charts", "explorer", "main")
 _BRIEF_LETTERS = {"findings": 1500, "cautions": 600}  # so that a brief keeps to two pages
+
+_LEAST_SCREEN_PT, _LEAST_PAPER_PT, _PAPER_WIDTH_PT = 8.25, 7, 505  # 8.25 pt is 11 px
 
 
 def report_html(result: Result, pictures: Iterable[str] = ()) -> str:
@@ -147,3 +151,27 @@ def _scripts() -> list[Markup]:
 
 def _digest(script: str) -> str:
     return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+
+
+def with_pictures(page: str, captions: Mapping[str, str], folder: Path) -> str:
+    """Each is so large that its smallest text can be read. One too wide for A4 is not printed."""
+
+    def picture(match: re.Match[str]) -> str:
+        svg = (folder / f"{match[1]}.svg").read_bytes()
+        width_pt = float(re.findall(rb'<svg [^>]*?width="([\d.]+)pt', svg)[0])
+        sizes = re.findall(rb"font(?:-size)?: (?:\w+ )*?([\d.]+)px", svg)
+        smallest_pt = min(map(float, sizes), default=_LEAST_SCREEN_PT)
+        screen_pt, paper_pt = (
+            math.ceil(width_pt * max(least / smallest_pt, floor))
+            for least, floor in ((_LEAST_SCREEN_PT, 1), (_LEAST_PAPER_PT, 0.95))
+        )
+        shown = {
+            "name": match[1],
+            "caption": captions[match[1]],
+            "source": f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}",
+            "screen_pt": screen_pt,
+            "paper_pt": paper_pt if paper_pt <= _PAPER_WIDTH_PT else None,
+        }
+        return str(macro("charts", "picture", shown))
+
+    return re.sub(PICTURE.format(r"([\w-]+)"), picture, page)

@@ -26,13 +26,13 @@ from streetdiff.report.content import (
     Table,
 )
 from streetdiff.report.pairs import (
+    MOST_CITIES,
     differs,
     main_rates,
     measure_of,
     models_with_rates,
     with_yardsticks,
 )
-from streetdiff.report.selection import MOST_CITIES
 from streetdiff.report.wording import DISTANCE, MISSING, RATE, form_of
 from streetdiff.results.result import Result
 

@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from streetdiff.inference.likeness import on_common_ground, shares_streets
-from streetdiff.report import city_findings, pattern_findings
+from streetdiff.report import pattern_blocks
 from streetdiff.report.pairs import differs, main_rates, measure_of
-from streetdiff.report.wording import counted, figure_of, with_interval
+from streetdiff.report.wording import counted, figure_of, form_of, listed, spanning, with_interval
 from streetdiff.results.result import Result
 
 LEAST_EVIDENCE = 0.6
@@ -33,7 +33,7 @@ def of_matrix(result: Result, noun: str = "place") -> Iterator[str]:
         yield _which_differ(apart)
         if apart["differs"].any():
             yield from _extremes(result, apart)
-            yield from city_findings.of_cities(result, noun)
+            yield from of_cities(result, noun)
     yield from common_ground(rates)
     yield from shared_streets(result)
     yield from which_model(result)
@@ -159,9 +159,38 @@ def _pairs(rates: pd.DataFrame, between: str = "; or between ") -> str:
 
 
 def _reason(result: Result, pair: pd.Series) -> str:
-    lead = pattern_findings.of_pair(result, pair["city_a"], pair["city_b"])
+    lead = pattern_blocks.of_pair(result, pair["city_a"], pair["city_b"])
     if measure_of(result) != "rate":  # the evidence is held out as the scores were
         return lead
     best = result.explain(pair["city_a"], pair["city_b"]).iloc[0]
     is_plain = best["evidence"] >= LEAST_EVIDENCE
     return f"{lead} Their plainest difference is in {best['text']}." if is_plain else lead
+
+
+def of_cities(result: Result, noun: str) -> Iterator[str]:
+    cities = result.cities
+    if "street_group" not in cities:
+        return
+    yield _most_distinctive(cities, "rate" if "mean_rate" in cities else "distance", noun)
+    groups = cities.groupby("street_group")["city"].agg(list)
+    if len(groups):
+        members = "; ".join(
+            f"({number}) {listed(labels, len(labels))}" for number, labels in groups.items()
+        )
+        yield f"{len(groups)} groups survive resampling the blocks: {members}."
+
+
+def _most_distinctive(cities: pd.DataFrame, measure: str, noun: str) -> str:
+    contenders = cities[cities["distinctive_rank_low"] == 1]
+    contenders = contenders.sort_values("mean_distance", ascending=False, kind="stable")
+    first = contenders.iloc[0]
+    if first["distinctive_rank_high"] == 1:
+        mean = first[[f"mean_{measure}{part}" for part in ("", "_low", "_high")]].tolist()
+        return (
+            f"The most distinctive is {first['city']}, with a mean {measure} of "
+            f"{spanning(mean, form_of(measure))} against the others."
+        )
+    finding = f"No single {noun} is shown to be the most distinctive."
+    if len(contenders) == len(cities):
+        return finding
+    return f"{finding} It may be {listed(contenders['city'].tolist(), joint='or')}."

@@ -17,11 +17,10 @@ from streetdiff.report import content, wording
 from streetdiff.report.colours import NO_VALUE, ink_on
 from streetdiff.report.content import Block, Column, Map, SideBySide, Table
 from streetdiff.report.explorer import Explorer
-from streetdiff.report.pairs import models_with_rates, seen_by
-from streetdiff.report.parcels import Parcels
+from streetdiff.report.pairs import lacks_drawing, models_with_rates, seen_by
 from streetdiff.report.scenes import Scenes, at_one_scale
-from streetdiff.report.selection import lacks_drawing
 from streetdiff.report.stills import still_of
+from streetdiff.report.strokes import Parcels
 from streetdiff.report.terms import Glossary
 from streetdiff.results.exports import csv_text
 from streetdiff.results.result import Result

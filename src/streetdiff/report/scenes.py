@@ -15,8 +15,7 @@ from streetdiff.patterns.rules import NO_GRAIN, PATTERNS
 from streetdiff.report.backdrops import Ground, Grounds
 from streetdiff.report.colours import NO_VALUE
 from streetdiff.report.content import Areas, Lines, Map
-from streetdiff.report.parcels import Parcels
-from streetdiff.report.strokes import Strokes, as_shapes
+from streetdiff.report.strokes import Parcels, Strokes, as_shapes
 from streetdiff.report.wording import MISSING, capitalised
 from streetdiff.results.result import Result
 from streetdiff.sources.places.nearest import place_names

@@ -1,7 +1,10 @@
-"""Lines in metres from a map's origin, and how they are packed for the page."""
+"""Lines in metres from a map's origin, and how they and other data are packed for the page."""
 
+import base64
+import json
+import zlib
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import shapely
@@ -82,3 +85,31 @@ def as_shapes(shapes: ArrayLike) -> Array:
     given = np.asarray(shapes, object)
     is_wkb = any(isinstance(shape, bytes) for shape in given)
     return np.asarray(shapely.from_wkb(given) if is_wkb else given)
+
+
+class Parcels:
+    """Each method gives the name under which the script finds the parcel."""
+
+    def __init__(self) -> None:
+        self.names: dict[str, str] = {}  # by content, so that equal parcels are stored once
+
+    def of_bytes(self, content: bytes, strategy: int = zlib.Z_DEFAULT_STRATEGY) -> str:
+        packer = zlib.compressobj(strategy=strategy)
+        text = base64.b64encode(packer.compress(content) + packer.flush()).decode()
+        return self.names.setdefault(text, f"parcel-{len(self.names)}")
+
+    def of_json(self, value: Any) -> str:
+        text = json.dumps(value, separators=(",", ":"), allow_nan=False)
+        return self.of_bytes(text.encode())
+
+    def of_integers(self, numbers: Array) -> str:
+        """Mostly small ones. With the sign in the lowest bit, their higher bytes are runs of 0."""
+        signed = numbers.astype("<i4")
+        planes = ((signed << 1) ^ (signed >> 31)).view(np.uint8).reshape(-1, 4).T
+        return self.of_bytes(planes.tobytes(), zlib.Z_RLE)
+
+
+def rounded(values: Any, decimals: int) -> list[float | None]:
+    """For JSON. Python's own rounding, so that the page shows the digits that the tables do."""
+    numbers = np.asarray(values, float).tolist()
+    return [None if number != number else round(number, decimals) + 0.0 for number in numbers]

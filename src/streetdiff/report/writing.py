@@ -9,9 +9,8 @@ from typing import Any
 from streetdiff.errors import InputError
 from streetdiff.progress import Progress, log
 from streetdiff.report.exhibits import Exhibit
-from streetdiff.report.page import brief_html, report_html
-from streetdiff.report.pictures import with_pictures
-from streetdiff.report.selection import MOST_CITIES
+from streetdiff.report.page import brief_html, report_html, with_pictures
+from streetdiff.report.pairs import MOST_CITIES
 from streetdiff.results.result import Result
 from streetdiff.studies.questions import kind_of
 from streetdiff.studies.relate import page as relations

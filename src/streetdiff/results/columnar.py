@@ -17,7 +17,7 @@ from streetdiff.arrays import Array
 from streetdiff.cities.city import City
 from streetdiff.cities.described import STORED_GRIDS
 from streetdiff.errors import InputError
-from streetdiff.inference.verdicts import Verdicts
+from streetdiff.inference.trials import Verdicts
 from streetdiff.sources.tags.values import STANDARD
 from streetdiff.tiles.container import Tiles
 from streetdiff.tiles.cut import pack

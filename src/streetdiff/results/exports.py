@@ -1,8 +1,8 @@
-"""The copies of a result's tables that spreadsheets and GIS programs open."""
+"""The copies of a result's tables that other programs open, and the credits that go with them."""
 
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import geopandas as gpd
@@ -14,8 +14,14 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from streetdiff.arrays import Array
 from streetdiff.cities.city import with_outlines
+from streetdiff.results.record import Record
+from streetdiff.sources.licences import GEONAMES_CREDIT, street_credits
+from streetdiff.sources.raw import OPENSTREETMAP
 
 _FORMULA = re.compile(r"[=+\-@\t\r](?![\d.]+, ?-?[\d.]+$)")  # a southern lat,lon is no formula
+
+# Only other cities give these, so they show that a result of an earlier format drew on some.
+_OF_OTHER_CITIES = {"atlas_values", "percentiles", "plan_matches", "match_streets", "targets"}
 
 
 def _as_text(cell: object) -> object:
@@ -75,3 +81,13 @@ def _write_layer(table: pd.DataFrame, name: str, file: Path | io.BytesIO, credit
         geometry_type=kind,
         layer_metadata={"COPYRIGHT": credit},
     )
+
+
+def credits_of(record: Record, tables: Collection[str]) -> list[str]:
+    """A line each for the cities' streets, for any atlas or targets, and for the place names."""
+    own = street_credits(facts.kind for facts in record.sources.values())
+    others = record.other_kinds or [OPENSTREETMAP] * bool(_OF_OTHER_CITIES & set(tables))
+    credits = [f"Map data {credit}" if credit.startswith("©") else credit for credit in own]
+    if others:
+        credits.append(f"The atlas and other cities: {' '.join(street_credits(others))}")
+    return [*credits, GEONAMES_CREDIT]

@@ -26,12 +26,10 @@ from streetdiff.patterns.differences import Mix, difference_in_words
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results import storage
 from streetdiff.results.columnar import windows_in
-from streetdiff.results.contrast import MEASURES, Contrast, contrast_of
-from streetdiff.results.groups import members_of
+from streetdiff.results.contrast import MEASURES, Contrast, contrast_of, members_of
 from streetdiff.results.record import Record
 from streetdiff.results.schema import KINDS
-from streetdiff.tiles.blocks import LEAST_TILES
-from streetdiff.tiles.grid import sides_m
+from streetdiff.tiles.grid import LEAST_TILES, sides_m
 
 # Columns of the tiles that each study makes afresh.
 _OF_THE_STUDY = ("block", "pattern", "grain", "place", "mean_score", "recognised", "unusualness")

@@ -15,8 +15,7 @@ from streetdiff.inference.likeness import main_model_of, rate_matrix
 from streetdiff.network.packed import PackedNetworks
 from streetdiff.results import folder as folders
 from streetdiff.results.columnar import CityParquet, Unsaved
-from streetdiff.results.credits import credits_of
-from streetdiff.results.exports import write_csv, write_geopackage
+from streetdiff.results.exports import credits_of, write_csv, write_geopackage
 from streetdiff.results.keeping import check_nothing_lost, keep_edits
 from streetdiff.results.record import Record
 from streetdiff.results.schema import GEOPACKAGE_OF, layers_of

@@ -28,7 +28,6 @@ from streetdiff.sources.request import (
     place_at,
 )
 from streetdiff.sources.tables import column_called, is_blank, read_table, table_from_frame
-from streetdiff.sources.tables.garbled_names import check_spelling
 from streetdiff.sources.tables.place_columns import (
     coordinates,
     described,
@@ -36,6 +35,7 @@ from streetdiff.sources.tables.place_columns import (
     state_and_country,
     told_apart,
 )
+from streetdiff.sources.tables.rows import check_spelling
 
 GAWC30 = Path(__file__).parents[1] / "data" / "gawc30.csv"
 ATLAS_FILE = "atlas"  # in the `attrs` of a list of entries that are not the packaged ones

@@ -12,9 +12,8 @@ import pandas as pd
 
 from streetdiff import cache, limits
 from streetdiff.arrays import Array
-from streetdiff.atlases.entry import entry_arrays
+from streetdiff.atlases.entry import entry_arrays, entry_row, stated_country
 from streetdiff.atlases.lookup import matching, suggestions
-from streetdiff.atlases.naming import entry_row, stated_country
 from streetdiff.atlases.reader import open_atlas
 from streetdiff.atlases.writer import check_target, write_atlas
 from streetdiff.cities.city import City
@@ -28,8 +27,7 @@ from streetdiff.results.keeping import unused_name
 from streetdiff.settings import Reading
 from streetdiff.sources.city_table import ATLAS_FILE
 from streetdiff.sources.request import Request
-from streetdiff.studies.common.entries import Entry
-from streetdiff.studies.common.inputs import CitiesLike
+from streetdiff.studies.common.entries import CitiesLike, Entry
 from streetdiff.studies.common.study import NO_MODEL, Study
 
 _FAILURES_SHOWN = 20

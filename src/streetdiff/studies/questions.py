@@ -7,8 +7,7 @@ from streetdiff.report.outline import Kind
 from streetdiff.results.result import Result
 from streetdiff.results.schema import KINDS
 
-_MODULE = dict.fromkeys(("describe", "change", "fit"), "outline")
-_MODULE |= dict.fromkeys(("similar", "experiment"), "findings")
+_MODULE = dict.fromkeys(("similar", "experiment"), "findings")
 
 
 def kind_of(result: Result) -> Kind:

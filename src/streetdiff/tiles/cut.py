@@ -6,8 +6,8 @@ import numpy as np
 
 from streetdiff.arrays import Array, components, group_argmin, offsets_of
 from streetdiff.geometry.earth import offset_m
-from streetdiff.network.chains import distinct_links
 from streetdiff.network.container import Network
+from streetdiff.network.lineage import distinct_links
 from streetdiff.tiles.container import Tiles
 from streetdiff.tiles.grid import centres_of, sides_m
 

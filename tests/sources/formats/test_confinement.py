@@ -26,7 +26,7 @@ import streetdiff as sd
 from streetdiff.settings import Reading
 from streetdiff.sources import files
 from streetdiff.sources.formats import gdal
-from streetdiff.sources.formats.drivers import DRIVERS, driver_of
+from streetdiff.sources.formats.content import DRIVERS, driver_of
 
 pytestmark = pytest.mark.xdist_group("confinement")
 OWN_LINES, OTHER_LINES = 4, 9

@@ -6,7 +6,7 @@ import osmium
 import pytest
 
 import streetdiff as sd
-from streetdiff.sources.osm import xml_checks as osm_xml
+from streetdiff.sources.osm import stream as osm_xml
 
 NODES = "".join(
     f'<node id="{2 * row + end + 1}" version="1" lat="{45 + row / 1000}" lon="{10 + end / 1000}"/>'

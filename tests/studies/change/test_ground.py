@@ -7,7 +7,7 @@ from made_up import grid_lines, placed
 
 import streetdiff as sd
 from streetdiff.studies.change import matching
-from streetdiff.studies.change.offset import constant_offset_m
+from streetdiff.studies.change.matching import constant_offset_m
 from streetdiff.tiles.grid import Grid
 
 TOWN = grid_lines(km=4, spacing=200, jitter=15)

@@ -9,8 +9,8 @@ from made_up import town
 import streetdiff as sd
 from streetdiff.cities.described import windows_of
 from streetdiff.patterns.rules import PATTERNS
+from streetdiff.report.colours import PATTERN_COLOURS
 from streetdiff.report.findings import findings
-from streetdiff.report.pattern_colours import PATTERN_COLOURS
 
 
 @cache

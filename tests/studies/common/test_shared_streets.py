@@ -6,7 +6,7 @@ import pytest
 from made_up import town
 
 import streetdiff as sd
-from streetdiff.inference.copies import holds_copies
+from streetdiff.inference.rates import holds_copies
 from streetdiff.report.findings import findings
 
 pytestmark = pytest.mark.xdist_group("shared streets")

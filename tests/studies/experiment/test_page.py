@@ -7,7 +7,7 @@ from page_reader import HOSTILE
 
 import streetdiff as sd
 from streetdiff.results.result import with_record, with_tables
-from streetdiff.studies.experiment.setting_names import in_words
+from streetdiff.studies.experiment.findings import in_words
 
 pytestmark = pytest.mark.xdist_group("page")
 FORMAT_1 = STORED / "format-1-kinds/experiment"

@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from streetdiff.report.figures.panel import Panel
-from streetdiff.report.figures.style import COLOURS, MARKERS, styled
+from streetdiff.report.figures.style import COLOURS, MARKERS, Panel, styled
 from streetdiff.results.result import Result
 from streetdiff.studies.experiment.run import AS_GIVEN
 

@@ -12,9 +12,8 @@ from matplotlib.transforms import ScaledTranslation
 from streetdiff.arrays import Array
 from streetdiff.inference.likeness import scaled_indicators
 from streetdiff.network.indicators import NINE
-from streetdiff.report.figures.panel import Panel
-from streetdiff.report.figures.style import BLUE, GREY, short_apart, styled
-from streetdiff.report.selection import shown_cities
+from streetdiff.report.figures.style import BLUE, GREY, Panel, short_apart, styled
+from streetdiff.report.pairs import shown_cities
 from streetdiff.report.wording import INDICATORS
 from streetdiff.results.result import Result
 

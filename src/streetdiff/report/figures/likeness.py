@@ -7,13 +7,13 @@ from matplotlib.figure import Figure
 
 from streetdiff.arrays import Array
 from streetdiff.inference.likeness import LINK_RATE, flat_map, lengths_of, order_of
-from streetdiff.report.figures.labels import name_points
-from streetdiff.report.figures.panel import Panel
 from streetdiff.report.figures.style import (
     BLUE,
     COLOURS,
     INK,
     MARKERS,
+    Panel,
+    name_points,
     short_apart,
     styled,
     width_in,

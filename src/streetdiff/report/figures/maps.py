@@ -13,12 +13,11 @@ from streetdiff.arrays import Array
 from streetdiff.cities.city import City
 from streetdiff.errors import InputError
 from streetdiff.report.colours import round_ticks
-from streetdiff.report.figures.panel import draw_key
-from streetdiff.report.figures.style import GREY, INK, VERDICT_COLOURS, short, styled
+from streetdiff.report.figures.style import GREY, INK, VERDICT_COLOURS, draw_key, short, styled
 from streetdiff.report.ground import boxes_km, flat_km, one_line, origin_of, streets_km
-from streetdiff.report.selection import shown_cities
+from streetdiff.report.pairs import shown_cities
 from streetdiff.results.result import Result
-from streetdiff.tiles.blocks import LEAST_TILES
+from streetdiff.tiles.grid import LEAST_TILES
 
 _CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 _PAIR_ROW_IN = 4.3

@@ -12,8 +12,16 @@ from streetdiff.arrays import Array
 from streetdiff.errors import InputError
 from streetdiff.inference.likeness import classic_similarities, lengths_of, tree_of
 from streetdiff.report.colours import ink_on
-from streetdiff.report.figures.panel import Box, Panel, draw_key
-from streetdiff.report.figures.style import INK, RATE_COLOURS, short_apart, styled, width_in
+from streetdiff.report.figures.style import (
+    INK,
+    RATE_COLOURS,
+    Box,
+    Panel,
+    draw_key,
+    short_apart,
+    styled,
+    width_in,
+)
 from streetdiff.results.result import Result
 
 _MOST_NAMED = 80

@@ -10,8 +10,7 @@ from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE
 from streetdiff.cities.streets_inside import streets_inside
 from streetdiff.descriptions.properties import PROPERTIES
-from streetdiff.report.figures.panel import Panel
-from streetdiff.report.figures.style import BLUE, INK, VERDICT_COLOURS, short, styled
+from streetdiff.report.figures.style import BLUE, INK, VERDICT_COLOURS, Panel, short, styled
 from streetdiff.report.figures.tiles import draw_figures
 from streetdiff.report.figures.value_maps import draw_lines
 from streetdiff.report.ground import boxes_km, origin_of

@@ -15,12 +15,12 @@ from streetdiff.cities.streets_inside import streets_inside
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import offset_m
 from streetdiff.patterns.rules import PATTERNS
+from streetdiff.report.colours import PATTERN_COLOURS
 from streetdiff.report.figures.maps import draw_squares, draw_streets
 from streetdiff.report.figures.style import INK, short, styled
 from streetdiff.report.figures.tiles import draw_figures
 from streetdiff.report.ground import one_line, origin_of
-from streetdiff.report.pattern_colours import PATTERN_COLOURS
-from streetdiff.report.selection import lacks_drawing, shown_cities
+from streetdiff.report.pairs import lacks_drawing, shown_cities
 from streetdiff.results.result import Result
 
 _MOST_MAPS, _EXAMPLES_IN_A_ROW = 12, 4

@@ -6,8 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from streetdiff.errors import InputError
-from streetdiff.report.figures.panel import draw_key
-from streetdiff.report.figures.style import BLUE, GREY, RATE_COLOURS, styled
+from streetdiff.report.figures.style import BLUE, GREY, RATE_COLOURS, draw_key, styled
 from streetdiff.results.result import Result
 from streetdiff.studies.replication.page import by_region, matrices, of_model, region_keys
 

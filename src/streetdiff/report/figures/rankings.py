@@ -4,8 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from streetdiff.report.figures.panel import Panel
-from streetdiff.report.figures.style import BLUE, ORANGE, short, styled
+from streetdiff.report.figures.style import BLUE, ORANGE, Panel, short, styled
 from streetdiff.report.pairs import main_rates, measure_of, whole_range
 from streetdiff.results.result import Result
 

@@ -17,12 +17,18 @@ from streetdiff.cities.streets_inside import streets_inside
 from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import offset_m
-from streetdiff.report.figures.labels import name_points
-from streetdiff.report.figures.panel import Panel
-from streetdiff.report.figures.style import GREY, INK, ORANGE, short_apart, styled
+from streetdiff.report.figures.style import (
+    GREY,
+    INK,
+    ORANGE,
+    Panel,
+    name_points,
+    short_apart,
+    styled,
+)
 from streetdiff.report.figures.tiles import draw_figures
 from streetdiff.report.ground import one_line
-from streetdiff.report.selection import shown_cities
+from streetdiff.report.pairs import shown_cities
 from streetdiff.results.result import Result
 from streetdiff.sources.places.gazetteer import city_points
 from streetdiff.studies.similar.page import shown_tiles

@@ -1,18 +1,26 @@
-"""What all figures share: type, colours that colour-blind readers can tell apart, and saving."""
+"""What all figures share: their style, their panels and the names of their points."""
 
 import unicodedata
 import warnings
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, wraps
 from pathlib import Path
 from typing import Any, ParamSpec
 
 import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
+from matplotlib.image import BboxImage
+from matplotlib.transforms import Bbox, TransformedBbox
+
+from streetdiff.arrays import Array
+from streetdiff.errors import InputError
 
 P = ParamSpec("P")
 
@@ -28,6 +36,12 @@ _OTHER_SCRIPTS = (
 )
 _DPI, _SVG_RASTER_DPI = 300, 200
 _LONGEST_LABEL = 28
+
+Box = tuple[float, float, float, float]  # left, bottom, width and height, as shares of a figure
+
+_POINTS = 7
+_GAPS_IN = (0.05, 0.14, 0.26, 0.4, 0.56, 0.75)
+_DIRECTIONS = np.exp(1j * np.radians([0, 180, 90, 270, 45, 135, 315, 225, 20, 160, 340, 200]))
 
 
 @cache
@@ -90,3 +104,74 @@ def width_in(label: str, points: float = 8) -> float:
         1.7 if unicodedata.east_asian_width(c) in "WF" else 1.2 if c.isupper() else 1 for c in label
     )
     return letters * points * 0.59 / 72
+
+
+class Panel:
+    """`size_in` and `box` shape a new figure. Without a box, Matplotlib lays it out."""
+
+    def __init__(
+        self, ax: Axes | None, size_in: tuple[float, float], box: Box | None = None
+    ) -> None:
+        self.is_given = ax is not None
+        if ax is None:
+            figure = Figure(size_in, layout=None if box else "constrained")
+            ax = figure.add_axes(box) if box else figure.add_subplot()
+        elif not isinstance(ax, Axes):
+            raise InputError(
+                f"ax must be one matplotlib Axes, and got a {type(ax).__name__}. "
+                "Of the array that plt.subplots returns, pass one element."
+            )
+        else:
+            # These were made outside our style, and a label such as $x$ must stay text.
+            for text in (ax.xaxis.label, *ax.get_xticklabels(), *ax.get_yticklabels()):
+                text.set_parse_math(False)
+            for tick in ax.yaxis.get_major_ticks():
+                tick.label2.set_parse_math(False)
+        self.axes = ax
+        self.figure: Figure = ax.figure.figure  # the whole figure, also from a subfigure
+
+    def legend(self, **style: Any) -> None:
+        """On a new figure as `style` says, or else inside the given axes, clear of other panels."""
+        if self.is_given:
+            self.axes.legend()
+        else:
+            self.figure.legend(**style)
+
+
+def draw_key(figure: Figure, shaded: ScalarMappable, box: Box, title: str, steps: int) -> None:
+    """A colour bar as one image and plain text. Matplotlib's own costs more than a small figure."""
+    left, bottom, width, _ = box
+    place = TransformedBbox(Bbox.from_bounds(*box), figure.transFigure)
+    bar = BboxImage(place, cmap=shaded.cmap, interpolation="nearest")
+    bar.set_data(np.linspace(0, 1, 128)[None])
+    figure.add_artist(bar)
+    values = np.linspace(*shaded.get_clim(), steps + 1)
+    line = 0.17 / figure.get_figheight()
+    for step, value in enumerate(values):
+        figure.text(left + width * step / steps, bottom - 0.8 * line, f"{value:z.2f}", ha="center")
+    figure.text(left + width / 2, bottom - 1.8 * line, title, ha="center")
+
+
+def name_points(axes: Axes, points: Array, labels: Sequence[str]) -> None:
+    """The axes must have their final place and limits. A name that fits nowhere is left out."""
+    dpi = axes.figure.dpi
+    spots = axes.transData.transform(points) / dpi
+    low, high = axes.bbox.get_points() / dpi
+    centres, halves = spots.copy(), np.full(spots.shape, 0.035)
+    for point, spot, label in zip(points, spots, short_apart(labels), strict=False):
+        half = np.array([width_in(label, _POINTS) + 0.03, 1.3 * _POINTS / 72]) / 2
+        for gap, direction in ((gap, way) for gap in _GAPS_IN for way in _DIRECTIONS):
+            way = np.array([direction.real, direction.imag])
+            centre = spot + way * gap + np.sign(way.round(3)) * half
+            is_inside = (centre - half >= low).all() and (centre + half <= high).all()
+            if is_inside and (np.abs(centres - centre) >= halves + half).any(axis=1).all():
+                centres, halves = np.vstack([centres, centre]), np.vstack([halves, half])
+                to_data = axes.transData.inverted().transform
+                x, y = to_data(centre * dpi)
+                axes.text(x, y, label, size=_POINTS, ha="center", va="center")
+                if gap > _GAPS_IN[0]:
+                    line = np.array([point, to_data((spot + way * gap) * dpi)])
+                    axes.plot(
+                        *line.T, color="0.5", linewidth=0.4, zorder=1, scalex=False, scaley=False
+                    )
+                break

@@ -6,9 +6,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from streetdiff.report.colours import ink_on
-from streetdiff.report.match_maps import figures_of
-from streetdiff.report.pattern_colours import PATTERN_COLOURS
+from streetdiff.report.colours import PATTERN_COLOURS, ink_on
+from streetdiff.report.places import figures_of
 
 
 def draw_figures(axes: Axes, tile: pd.DataFrame, centre: Sequence[float], side: float) -> None:

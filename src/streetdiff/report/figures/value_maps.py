@@ -13,8 +13,7 @@ from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE, City, ground_of
 from streetdiff.patterns.rules import FRINGE
 from streetdiff.report.figures.maps import draw_squares, draw_streets
-from streetdiff.report.figures.panel import Panel
-from streetdiff.report.figures.style import BLUE, GREY, INK, ORANGE, short, styled
+from streetdiff.report.figures.style import BLUE, GREY, INK, ORANGE, Panel, short, styled
 from streetdiff.report.ground import flat_km, is_compared, origin_of
 from streetdiff.results.result import Result
 from streetdiff.studies.resemble.scores import ALIKE

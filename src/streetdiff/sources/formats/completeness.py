@@ -8,8 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from streetdiff.errors import InputError
-from streetdiff.sources.formats.content import head_of, xml_root
-from streetdiff.sources.formats.drivers import GEOJSON_SEQUENCE
+from streetdiff.sources.formats.content import GEOJSON_SEQUENCE, head_of, xml_root
 from streetdiff.sources.formats.gdal import Dataset
 
 _WHOLE_LAYER = "Download the whole layer, or open the service in a GIS and export it."

@@ -11,8 +11,7 @@ from pyogrio.errors import DataSourceError
 
 from streetdiff.errors import InputError
 from streetdiff.sources.formats.completeness import check_not_truncated
-from streetdiff.sources.formats.content import xml_root
-from streetdiff.sources.formats.drivers import KML, driver_of
+from streetdiff.sources.formats.content import KML, driver_of, xml_root
 from streetdiff.sources.formats.gdal import Dataset
 from streetdiff.sources.formats.parquet import is_parquet
 from streetdiff.sources.formats.staging import COMPANION_SUFFIXES, is_archive

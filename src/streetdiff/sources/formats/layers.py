@@ -19,7 +19,7 @@ import shapely
 from streetdiff import limits
 from streetdiff.errors import InputError
 from streetdiff.sources.formats.completeness import check_not_one_page
-from streetdiff.sources.formats.drivers import KML, SHAPEFILE
+from streetdiff.sources.formats.content import KML, SHAPEFILE
 from streetdiff.sources.formats.gdal import Dataset
 from streetdiff.sources.formats.layer_choice import ANY_ROWS, LINES, Layer, choose_layers
 from streetdiff.sources.formats.parquet import is_parquet, read_parquet

@@ -1,4 +1,7 @@
-"""Find the header and the rows of a CSV file, a workbook or a pandas table."""
+"""Find the header and the rows of a CSV file, a workbook or a pandas table.
+
+A file does not say which Windows code page it has, and Plzeň in one is Plzeò in another.
+"""
 
 import csv
 import datetime
@@ -8,6 +11,7 @@ import unicodedata
 import zipfile
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from itertools import zip_longest
 from pathlib import Path
 
@@ -17,9 +21,25 @@ import pandas as pd
 from streetdiff import limits
 from streetdiff.errors import InputError
 from streetdiff.progress import log
+from streetdiff.sources.places import towns
 
 SAVE_AS_UTF8 = 'Save it as UTF-8 (in Excel, "CSV UTF-8") or as .xlsx.'
 _TOTALS = {"total", "totals", "grand_total"}
+
+_WORD = re.compile(r"[A-Za-z\x80-\uffff]+")
+_UNITS_AND_QUOTES = re.compile(
+    r"(?<=m)[²³]|(?<=\d)[°º]|(?<![^\W\d])[°€£«“‘–—](?![\x80-\uffff])|(?<=[a-zé])[»”…](?!\w)"
+    r"|(?<=[A-Za-z])[’–—](?=[A-ZÉaeiouh]|s\b)"
+)
+# Letters that another code page has in the same place. The first pattern to occur decides.
+_DOUBTFUL = (
+    # Central European, and the scripts in which whole words are outside ASCII
+    re.compile(
+        r"(?i:[^a-záâäçéëíîóôöúüýßšž])|[^A-Za-z]{2}(?<!öß)(?<!üß)(?<!ää)|[a-z][^A-Za-zß-ÿšž]"
+    ),
+    re.compile("[Ýý]"),  # Turkish
+    re.compile("[âçëîšž]"),  # Baltic, and old Macs
+)
 
 
 @dataclass(frozen=True)
@@ -165,3 +185,25 @@ def _csv_readings(path: Path) -> Iterable[_Sheet]:
         headed = [row for row in rows[:30] if len(row) > 1 and not re.search("[;,\t]", row[0])]
         if headed or separator == "\x1f":
             yield _Sheet(rows, separator, text.encoding != "cp1252")
+
+
+def check_spelling(table: pd.DataFrame, source: object) -> None:
+    """Trust the doubtful letters of a non-Unicode table only where they spell a known town."""
+    if table.attrs.get("is_unicode", True):
+        return
+    text = "\n".join([*table.columns, *table.to_numpy().flat])
+    words = list(dict.fromkeys(_WORD.findall(_UNITS_AND_QUOTES.sub(" ", text))))
+    for letters in _DOUBTFUL:
+        if doubtful := [word for word in words if letters.search(word)]:
+            if _town_words().isdisjoint(map(str.casefold, doubtful)):
+                raise InputError(
+                    f"{source} is not in UTF-8, so its letters are uncertain: one word reads as "
+                    f"{doubtful[0]!r}. {SAVE_AS_UTF8}"
+                )
+            return
+
+
+@cache
+def _town_words() -> frozenset[str]:
+    names = " ".join(towns.listed(towns.CITY)["name"].tolist())
+    return frozenset(word.casefold() for word in _WORD.findall(names) if len(word) > 2)

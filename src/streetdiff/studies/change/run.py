@@ -17,8 +17,7 @@ from streetdiff.settings import checked_day
 from streetdiff.sources.request import Request
 from streetdiff.studies.change.steps import change_tables
 from streetdiff.studies.common.draft import Draft, all_pairs
-from streetdiff.studies.common.entries import Entry
-from streetdiff.studies.common.inputs import CityLike
+from streetdiff.studies.common.entries import CityLike, Entry
 from streetdiff.studies.common.rating import train_and_rate
 from streetdiff.studies.common.study import LEAST_TILES, Study
 

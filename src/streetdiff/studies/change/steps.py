@@ -9,14 +9,13 @@ import pandas as pd
 
 from streetdiff.arrays import Array, find, group_sum
 from streetdiff.cities.city import OUTLINE, City
-from streetdiff.descriptions.points import whole_tile_points
+from streetdiff.descriptions.closest import whole_tile_points
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import metres_per_degree
 from streetdiff.network.container import Network
 from streetdiff.studies.change.coverage import overhang
-from streetdiff.studies.change.matching import Stretches, matched_lengths
+from streetdiff.studies.change.matching import Stretches, constant_offset_m, matched_lengths, moved
 from streetdiff.studies.change.new_streets import as_wkb, patterns_of_new, street_table
-from streetdiff.studies.change.offset import constant_offset_m, moved
 from streetdiff.studies.common.study import Study
 from streetdiff.tiles.grid import Grid, cell_names
 

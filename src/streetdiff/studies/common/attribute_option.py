@@ -1,16 +1,221 @@
-"""Bring `--attribute` into a study: have each city carry it, and say how it is used."""
+"""Bring `--attribute` into a study, in a way that describes its cities alike, or refuse it.
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+Gaps, types and spelling come from the data and not from the streets, so none may tell cities apart.
+Gaps are not filled in or thinned to match: both assume that values are missing at random, which
+the data cannot show.
+"""
 
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from streetdiff.arrays import Array, group_sum
 from streetdiff.cities.city import City
-from streetdiff.descriptions.attributes import AttributeUse, value_properties
-from streetdiff.descriptions.hierarchy import HIGHWAY
+from streetdiff.descriptions.attributes import (
+    HIGHWAY,
+    LEVELS,
+    AttributeUse,
+    street_levels,
+    value_properties,
+)
+from streetdiff.descriptions.shape import Shape
 from streetdiff.errors import InputError
-from streetdiff.models.interface import Model
-from streetdiff.models.traits import traits_of
+from streetdiff.models.interface import Model, traits_of
+from streetdiff.sources.attributes import Attributes
 from streetdiff.sources.request import Request
-from streetdiff.studies.common.comparable_values import LEAST_KNOWN, Streets, common_use
+
+LEAST_KNOWN = 0.05  # of a city's length
+_MOST_GAP = 0.05  # between cities' known shares, as a mean over the quantiles of their tiles
+_LEAST_CLASSED = 0.9  # of each city's length, for gaps to be judged level by level
+_MOST_UNSHARED = 0.05  # of a city's known length, in categories that another city lacks
+_DOUBTFUL_NUMBERS = (-1, 0)
+_LISTED_CATEGORIES = 4
+_LEAST_RANGE = 1.25  # of numbers, as a ratio
+_QUANTILES = np.linspace(0.005, 0.995, 100)
+
+
+@dataclass(frozen=True)
+class Streets:
+    """The streets of a city's tiles."""
+
+    attributes: Attributes
+    tile: Array
+    length_m: Array
+    placeholders: Mapping[str, Sequence[str]]  # that its source had for missing values
+
+    @classmethod
+    def of(cls, city: City) -> Self:
+        shape = Shape.of_tiles(city.tiles)
+        tile = city.tiles.junction_tile[shape.ends[:, 0]]
+        return cls(city.street_attributes(), tile, shape.length_m, city.facts.placeholders)
+
+    def use_of(self, name: str) -> AttributeUse:
+        """As this city alone would have it."""
+        if name == HIGHWAY:
+            return AttributeUse(name, "hierarchy")
+        return AttributeUse(name, "category" if name in self.attributes.texts else "number")
+
+    def is_known(self, use: AttributeUse) -> Array:
+        return use.is_known(use.values(self.attributes))
+
+    def placeholders_of(self, name: str) -> str:
+        """What stood for this attribute's missing values, for a message. Empty if nothing did."""
+        return " and ".join(map(repr, self.placeholders.get(name, ())))
+
+    def known_share(self, use: AttributeUse) -> float:
+        """Of the length."""
+        if use.name not in self.attributes:
+            return 0.0
+        return float(self.length_m @ self.is_known(use) / max(self.length_m.sum(), 1))
+
+
+def common_use(
+    name: str, cities: Mapping[str, Streets], note: Callable[[str], None], *, is_one_source: bool
+) -> AttributeUse:
+    """The use of an attribute that every one of these cities, by label, has.
+
+    The districts of one city have one source, and so one way of spelling.
+
+    Raises:
+        InputError: Its type, its gaps or its spelling would tell the cities apart.
+    """
+    uses = {streets.use_of(name): label for label, streets in cities.items()}
+    if len(uses) > 1:
+        kinds = {use.kind: label for use, label in uses.items()}
+        raise InputError(
+            f"{name!r} holds numbers in {kinds['number']} and text in {kinds['category']}, which "
+            "alone would tell them apart. Write its values alike in every city."
+        )
+    use = next(iter(uses))
+    if use.kind == "number" and not is_one_source:
+        _check_no_stand_in(use, cities)
+    use = _without_unlike_gaps(use, cities, note)
+    if use.kind == "number":
+        _note_narrow_range(use, cities, note)
+    if use.kind != "category":
+        return use
+    shares = _category_shares(use, cities)
+    if not is_one_source:
+        _check_spelling(use, shares, note)
+    return replace(use, categories=tuple(shares.mean(axis=1).nlargest(_LISTED_CATEGORIES).index))
+
+
+def _check_no_stand_in(use: AttributeUse, cities: Mapping[str, Streets]) -> None:
+    """Sources write 0 or -1 for a missing number, and either can also be a true one."""
+    values = {label: use.values(streets.attributes) for label, streets in cities.items()}
+    for number in _DOUBTFUL_NUMBERS:
+        above = [label for label, own in values.items() if not (own <= number).any()]
+        for label, streets in cities.items():
+            share = np.average(values[label] == number, weights=streets.length_m)
+            if above and share > _MOST_UNSHARED and not (values[label] < number).any():
+                raise InputError(
+                    f"{use.name!r} is {number} on {share:.0%} of the length of {label}, and never "
+                    f"so low in {above[0]}. If {number} stands for missing, empty those cells. If "
+                    f"it is a true value, write it as {number + 0.001}."
+                )
+
+
+def _without_unlike_gaps(
+    use: AttributeUse, cities: Mapping[str, Streets], note: Callable[[str], None]
+) -> AttributeUse:
+    """Leaves out, in every city, the levels of the hierarchy on which their gaps differ."""
+    streets = list(cities.values())
+    known = [of_city.is_known(use) for of_city in streets]
+    classes = AttributeUse(HIGHWAY, "hierarchy")
+    if use != classes and all(s.known_share(classes) >= _LEAST_CLASSED for s in streets):
+        levels = [street_levels(of_city.attributes) for of_city in streets]
+        left_out = tuple(
+            title
+            for level, title in enumerate(LEVELS)
+            if _gap(streets, known, [of_city == level for of_city in levels]) > _MOST_GAP
+        )
+        if not left_out:
+            return use
+        narrowed = replace(use, left_out=left_out)
+        if all(of_city.known_share(narrowed) >= LEAST_KNOWN for of_city in streets):
+            note(
+                f"The cities' gaps in {use.name!r} differ on some streets, so its values there "
+                f"are left out in every city: {'; '.join(left_out)}."
+            )
+            return narrowed
+    elif _gap(streets, known, [np.ones_like(is_known) for is_known in known]) <= _MOST_GAP:
+        return use
+    shares = pd.Series({label: of_city.known_share(use) for label, of_city in cities.items()})
+    least, most = shares.sort_values().index[[0, -1]]
+    marks = cities[least].placeholders_of(use.name)
+    raise InputError(
+        f"{use.name!r} is missing in different amounts or places: it is known on "
+        f"{shares[least]:.0%} of the length of {least}"
+        f"{marks and f', which has {marks} for missing'}, and on {shares[most]:.0%} of that of "
+        f"{most}. The gaps alone would tell the cities apart. Fill them in, keep to ground that "
+        "has values with --boundary, or leave this --attribute out."
+    )
+
+
+def _gap(cities: list[Streets], known: list[Array], chosen: list[Array]) -> float:
+    """How far the tiles' known shares lie apart, on the chosen streets of each city.
+
+    For two cities it is the earth mover's distance, so it sees where gaps lie as well as their sum.
+    """
+    quantiles = []
+    for streets, is_known, is_chosen in zip(cities, known, chosen, strict=True):
+        length_m, size = streets.length_m * is_chosen, streets.tile.max() + 1
+        total_m, known_m = (group_sum(streets.tile, length_m * w, size) for w in (1, is_known))
+        if total_m.any():
+            shares = known_m / np.maximum(total_m, 1e-9)
+            quantiles.append(
+                np.quantile(shares, _QUANTILES, weights=total_m, method="inverted_cdf")
+            )
+    return float(np.ptp(quantiles, axis=0).mean()) if quantiles else 0.0
+
+
+def _category_shares(use: AttributeUse, cities: Mapping[str, Streets]) -> pd.DataFrame:
+    """Of the known length, with a row per category and a column per city."""
+    length_m = pd.DataFrame(
+        {
+            label: pd.Series(streets.length_m).groupby(use.values(streets.attributes)).sum()
+            for label, streets in cities.items()
+        }
+    ).drop("", errors="ignore")
+    return (length_m / length_m.sum()).fillna(0).sort_index()
+
+
+def _check_spelling(use: AttributeUse, shares: pd.DataFrame, note: Callable[[str], None]) -> None:
+    unshared = shares.to_numpy().T @ (shares.to_numpy() == 0)  # of each city, that another lacks
+
+    def lacking(at: int, other: int) -> str:
+        text = shares.iloc[:, at].where(shares.iloc[:, other] == 0).idxmax()
+        return f"{shares.columns[at]} has {text!r}, which {shares.columns[other]} lacks"
+
+    mutual = np.minimum(unshared, unshared.T)
+    if mutual.max() > _MOST_UNSHARED:
+        one, other = divmod(int(mutual.argmax()), len(unshared))
+        raise InputError(
+            f"The categories of {use.name!r} do not match: {lacking(one, other)}, and "
+            f"{lacking(other, one)}. Spelling alone could tell the cities apart. Give every city "
+            "one set of categories, or leave this --attribute out."
+        )
+    if unshared.max() > _MOST_UNSHARED:
+        note(
+            f"In {use.name!r}, {lacking(*divmod(int(unshared.argmax()), len(unshared)))}. That "
+            "counts as a difference, so check that it is not one of spelling."
+        )
+
+
+def _note_narrow_range(
+    use: AttributeUse, cities: Mapping[str, Streets], note: Callable[[str], None]
+) -> None:
+    numbers = np.concatenate([use.values(streets.attributes) for streets in cities.values()])
+    low, high = np.nanquantile(numbers, [0.05, 0.95])
+    if low * high > 0 and max(low / high, high / low) < _LEAST_RANGE:
+        note(
+            f"Most values of {use.name!r} lie between {low:g} and {high:g}. Numbers are compared "
+            "by their ratios, so these hardly differ. Count them from a nearer zero, as an age in "
+            "place of a year."
+        )
 
 
 def check_models(models: Sequence[Model], note: Callable[[str], None]) -> None:

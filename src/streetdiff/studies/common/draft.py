@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.cities.city import OUTLINE, City
+from streetdiff.cities.described import has_windows, tile_measures, tile_places
 from streetdiff.inference.estimates import Estimates
-from streetdiff.inference.meetings import Pair
+from streetdiff.inference.sides import Pair
+from streetdiff.patterns.mixes import SHAPES, STRAIGHT, TILES, grain_mix, pattern_mix, typical_tiles
 from streetdiff.results.columnar import tables_of_cities
 from streetdiff.results.result import IncompleteStudyError, Result
 from streetdiff.results.storage import Contents
 from streetdiff.studies.common.among_atlas import pair_context
-from streetdiff.studies.common.patterns import pattern_tables
 from streetdiff.studies.common.study import Study
 
 
@@ -83,3 +84,27 @@ def _city_row(city: City) -> dict[str, Any]:
     row["area"] = facts.area
     taken = {*row, "mean_rate", "yardstick"}
     return row | {key: cell for key, cell in facts.attributes.items() if key not in taken}
+
+
+def pattern_tables(study: Study, tiles: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The table of all `tiles` with `pattern`, `grain` and `place`, and the tables of patterns."""
+    by_city = tile_measures(study.cities, study.settings.execution.jobs)
+    bases = {city.label: _basis(city, own) for city, own in zip(study.cities, by_city, strict=True)}
+    measures = pd.concat(by_city, ignore_index=True)
+    tiles = tiles.assign(
+        pattern=measures["pattern"].astype("str"),
+        grain=measures["grain"].astype("str"),
+        place=pd.array(np.concatenate([tile_places(city) for city in study.cities]), "str"),
+    )
+    return {
+        "tiles": tiles,
+        "patterns": pattern_mix(tiles, bases),
+        "grains": grain_mix(tiles),
+        "pattern_examples": typical_tiles(tiles, measures),
+    }
+
+
+def _basis(city: City, measures: pd.DataFrame) -> str:
+    if not has_windows(city):
+        return TILES
+    return STRAIGHT if measures["curved"].isna().all() else SHAPES

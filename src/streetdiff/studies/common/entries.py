@@ -2,18 +2,22 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import geopandas as gpd
 import pandas as pd
 
 from streetdiff.cities.city import City
+from streetdiff.cities.prepare import Outcome
+from streetdiff.cities.town import town_of
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import great_circle_m
-from streetdiff.inference.meetings import SAME_PLACE_M
+from streetdiff.inference.sides import SAME_PLACE_M
+from streetdiff.keywords import FilePath
+from streetdiff.progress import log
 from streetdiff.results.result import Result, open_result
 from streetdiff.settings import Reading
 from streetdiff.sources import files
@@ -24,6 +28,31 @@ from streetdiff.studies.common.from_atlas import paper_entries, with_atlas_citie
 from streetdiff.studies.common.idle_options import reading_options
 
 Entry: TypeAlias = City | Request
+
+
+class Graph(Protocol):
+    """A NetworkX graph, as OSMnx makes them."""
+
+    def is_multigraph(self) -> bool: ...
+
+
+CityLike: TypeAlias = (
+    FilePath  # also a place name, "lat,lon", "sample:NAME" or "atlas:NAME"
+    | tuple[float, float]  # latitude and longitude
+    | City
+    | Graph
+    | gpd.GeoDataFrame
+    | gpd.GeoSeries
+    | tuple[gpd.GeoDataFrame, gpd.GeoDataFrame]  # OSMnx's nodes and edges
+)
+CitiesLike: TypeAlias = (
+    CityLike  # also "gawc30", "atlas:gawc30", or the path of a table or of a result folder
+    | Mapping[str, CityLike]  # by label
+    | Iterable[CityLike | Mapping[str, CityLike] | Result]
+    | pd.DataFrame
+    | Result
+)
+DistrictsLike: TypeAlias = FilePath | gpd.GeoDataFrame
 
 
 @dataclass(frozen=True)
@@ -157,3 +186,28 @@ def _check_shared_boundary(requests: list[Request]) -> None:
                 "Drop it, or give each city its own, in the column boundary of a table with "
                 "--cities."
             )
+
+
+def with_town_labels(
+    entries: Sequence[Entry], outcomes: Sequence[Outcome]
+) -> tuple[list[Entry], list[Outcome]]:
+    """The entries and the outcomes of their requests, renamed unless a label would then repeat."""
+    unnamed = {e.label for e in entries if isinstance(e, Request) and e.label == e.stand_in_label}
+    names = {
+        city.label: town.name
+        for city in outcomes
+        if isinstance(city, City) and city.label in unnamed and (town := town_of(city))
+    }
+    uses = Counter([*names.values(), *(entry.label for entry in entries)])
+    names = {label: name for label, name in names.items() if uses[name] == 1}
+    for label, name in names.items():
+        log.info(f"{label} is called {name}, after the town there. LABEL=FILE gives another label.")
+    return (
+        [replace(e, label=names[e.label]) if e.label in names else e for e in entries],
+        [
+            replace(one, label=names[one.label])
+            if isinstance(one, City) and one.label in names
+            else one
+            for one in outcomes
+        ],
+    )

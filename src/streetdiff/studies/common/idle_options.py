@@ -6,8 +6,7 @@ from typing import Any
 from streetdiff.cities.city import City
 from streetdiff.cities.described import has_windows
 from streetdiff.errors import InputError, flag_of
-from streetdiff.models.interface import Model
-from streetdiff.models.traits import traits_of
+from streetdiff.models.interface import Model, traits_of
 from streetdiff.settings import Settings
 from streetdiff.sources import files
 from streetdiff.sources.request import Request

@@ -8,13 +8,13 @@ import pandas as pd
 
 from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE, City
-from streetdiff.cities.patterns import tile_measures, tile_places
+from streetdiff.cities.described import tile_measures, tile_places
 from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.errors import ServiceError, checked
 from streetdiff.geometry.earth import offset_m
 from streetdiff.progress import log
 from streetdiff.sources.osm.extracts import check_extract
-from streetdiff.studies.common.entry_streets import how_fetched
+from streetdiff.studies.common.from_atlas import how_fetched
 from streetdiff.studies.common.study import Study
 from streetdiff.tiles.grid import centres_of, sides_m
 

@@ -10,24 +10,29 @@ from streetdiff.arrays import Array, group_mean
 from streetdiff.cities.city import City
 from streetdiff.errors import FitError, InputError
 from streetdiff.inference.claims import city_claims, with_claims
-from streetdiff.inference.copies import holds_copies
 from streetdiff.inference.distances import distance_estimates
 from streetdiff.inference.estimates import Estimates
 from streetdiff.inference.likeness import NO_MODEL_NAME, main_model_of, rank_agreement
-from streetdiff.inference.meetings import TOO_LITTLE_GROUND, Meeting, Pair, meetings
 from streetdiff.inference.rates import (
     SHARED_STREETS,
     epoch_rates,
+    holds_copies,
     rate_estimates,
     rate_of,
     without_shared_streets,
 )
-from streetdiff.inference.sides import Side, sides_of
-from streetdiff.inference.trials import Trial, score_pairs
-from streetdiff.inference.verdicts import PairScores, Verdicts
-from streetdiff.inference.yardstick import halves_of_all
+from streetdiff.inference.sides import (
+    TOO_LITTLE_GROUND,
+    Meeting,
+    Pair,
+    Side,
+    halves_of_all,
+    meetings,
+    sides_of,
+)
+from streetdiff.inference.trials import PairScores, Trial, Verdicts, score_pairs
 from streetdiff.models.catalogue import built_in
-from streetdiff.models.traits import traits_of
+from streetdiff.models.interface import traits_of
 from streetdiff.results.columnar import scores_parquet
 from streetdiff.studies.common.draft import Draft
 from streetdiff.studies.common.study import Study

@@ -10,6 +10,8 @@ from dataclasses import asdict, replace
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
+
 from streetdiff.atlases.reader import Atlas, check_described_now, open_atlas
 from streetdiff.cities.city import City
 from streetdiff.cities.described import STORED_GRIDS, has_windows
@@ -23,27 +25,37 @@ from streetdiff.errors import (
     require_extra,
     some_of,
 )
+from streetdiff.geometry.paths import Paths
 from streetdiff.models.catalogue import ModelChoice, make_models
+from streetdiff.network.container import Network
 from streetdiff.progress import SILENT, Progress, log
 from streetdiff.results.record import Record
 from streetdiff.results.result import Result
 from streetdiff.settings import Settings, Tiling
 from streetdiff.sources.places import gazetteer
 from streetdiff.sources.request import Request
-from streetdiff.studies.common import attribute_option, entry_streets, saved
-from streetdiff.studies.common.advice import too_few_tiles
-from streetdiff.studies.common.entries import Entry, as_items, check_entries, list_entries
+from streetdiff.studies.common import attribute_option, from_atlas, saved
+from streetdiff.studies.common.entries import (
+    CitiesLike,
+    Entry,
+    as_items,
+    check_entries,
+    list_entries,
+    with_town_labels,
+)
 from streetdiff.studies.common.from_atlas import is_from_atlas, offer_of_entry
 from streetdiff.studies.common.idle_options import idle_options, reading_options, refuse_idle
-from streetdiff.studies.common.inputs import CitiesLike
-from streetdiff.studies.common.town_labels import with_town_labels
-from streetdiff.tiles import blocks
+from streetdiff.tiles import grid
+from streetdiff.tiles.cut import LEAST_STREETS, cut
+from streetdiff.tiles.grid import Grid
 
-LEAST_TILES = blocks.LEAST_TILES
+LEAST_TILES = grid.LEAST_TILES
 FEW_TILES = 40
 NO_MODEL: ModelChoice = ("none",)
 _MOST_TOLD_ENTRIES = 10  # a country or a continent brings dozens
 _ANY_PROTOCOL = ("seed", "attribute")
+
+_SMALLER_SIZES_M = (3000, 2000, 1500, 1000, 750, 600, 500, 400, 300, 250, 200, 150)
 
 
 class Study:
@@ -98,7 +110,7 @@ class Study:
                 entry if isinstance(entry, City) else saved.read_like_saved(entry, reading, given)
                 for entry in self.entries
             ]
-        self.needs_streets = needs_streets or entry_streets.need_for_streets(
+        self.needs_streets = needs_streets or from_atlas.need_for_streets(
             self.settings, self.models, self.entries
         )
         self._adopt_loaded(given)
@@ -153,7 +165,7 @@ class Study:
     def _as_asked(self, city: City, tiling: Mapping[str, Any], given: Mapping[str, Any]) -> Entry:
         if self.needs_streets and not city.has_streets:
             saved.as_asked(city, {}, given)  # refuses other ground
-            return entry_streets.streets_request(city, self.settings.reading, self.needs_streets)
+            return from_atlas.streets_request(city, self.settings.reading, self.needs_streets)
         check_described_now(city)
         return saved.as_asked(saved.with_present_properties(city), tiling, given)
 
@@ -211,11 +223,11 @@ class Study:
     def requests_for_streets(self, matches: Sequence[City], need: str) -> list[Request]:
         """For entries that the study found itself. `--where` is about the user's own cities."""
         reading = replace(self.settings.reading, where=None)
-        return [entry_streets.streets_request(city, reading, need) for city in matches]
+        return [from_atlas.streets_request(city, reading, need) for city in matches]
 
     def note_fetching(self, requests: Sequence[Request]) -> None:
         """Say whose streets stand in for an atlas's figures, if any do."""
-        if note := entry_streets.streets_note(requests):
+        if note := from_atlas.streets_note(requests):
             self.note(note)
 
     def _with_advice(self, error: StreetdiffError, entry: Entry) -> StreetdiffError:
@@ -339,13 +351,13 @@ def _with_reading(city: City | StreetdiffError, request: Request) -> City | Stre
     """The city with a record of the options that shaped it, and of the place that was asked for."""
     if not isinstance(city, City):
         entry = request.entry if request.source is None else None
-        return entry_streets.with_remedies(city, entry) if entry else city
+        return from_atlas.with_remedies(city, entry) if entry else city
     request = city.request or request  # as it was read: a --where may have been kept from it
     applied = sorted(reading_options(request))
     reading = {name: _plain(getattr(request.reading, name)) for name in applied}
     centre = request.place.point.tolist() if request.place else None
     city = city.with_facts(reading=reading, centre=centre)
-    return entry_streets.on_entry_ground(city, request.entry) if request.entry else city
+    return from_atlas.on_entry_ground(city, request.entry) if request.entry else city
 
 
 def _cut_name(tiling: Tiling) -> str:
@@ -359,3 +371,35 @@ def _plain(value: Any) -> Any:
     if isinstance(value, os.PathLike):
         return os.path.basename(value)  # noqa: PTH119
     return value if isinstance(value, str | int | float | None) else type(value).__name__
+
+
+def too_few_tiles(city: City, least_tiles: int) -> InputError:
+    """The refusal of a city that has fewer tiles than a rate needs."""
+    remedies = []
+    if city.request and len(city.tiles) + city.facts.tiles_outside_built_up >= least_tiles:
+        remedies.append("--all-tiles")
+    if city.request and not city.facts.precut and (size_m := tile_size_for(city, least_tiles)):
+        remedies.append(f"--tile-size {size_m}")
+    advice = f"Use {' or '.join(remedies)}, or give" if remedies else "Give"
+    which = f"with {LEAST_STREETS} or more streets"
+    if city.facts.tiles_outside_built_up:
+        which = f"{'' if city.facts.keeps_countryside else 'built up and '}clear of the data's edge"
+    return InputError(
+        f"Too few tiles: {len(city.tiles)} {which}, and a rate needs "
+        f"{least_tiles}. {advice} more ground. The command describe takes an area of any size."
+    )
+
+
+def tile_size_for(city: City, least_tiles: int) -> int | None:
+    """The largest round size at which the streets of the city's tiles alone make enough tiles."""
+    edges, tiling = city.tiles.edges, city.tiling
+    if not len(edges):
+        return None
+    streets = Network.of_streets(Paths(city.points, edges.ravel(), 2 * np.arange(len(edges) + 1)))
+    for size_m in (size for size in _SMALLER_SIZES_M if size < tiling.tile_size):
+        grid = Grid(size_m, tiling.degrees, tiling.grid_offset)
+        cells, cell = np.unique(grid.cell_of(streets.junctions), return_inverse=True)
+        # With some to spare, since an area's edge falls differently among smaller tiles.
+        if len(cut(streets, cell, grid.outlines(cells)).tiles) >= 1.3 * least_tiles:
+            return size_m
+    return None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from streetdiff.inference.likeness import on_common_ground
-from streetdiff.report import pair_blocks, pair_findings, pattern_blocks, pattern_findings
+from streetdiff.report import pair_blocks, pair_findings, pattern_blocks
 from streetdiff.report.content import Page, PairExplorer, Section
 from streetdiff.report.exhibits import (
     WORLD,
@@ -28,7 +28,7 @@ def title(result: Result) -> str:
 
 
 def tables(result: Result) -> dict[str, pd.DataFrame]:
-    return rates_table(result) | agreement_table(result) | pattern_findings.mix_table(result)
+    return rates_table(result) | agreement_table(result) | pattern_blocks.mix_summary(result)
 
 
 def exhibits(result: Result) -> Iterator[Exhibit]:

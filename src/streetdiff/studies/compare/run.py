@@ -9,9 +9,8 @@ from streetdiff.models.catalogue import ModelChoice
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
 from streetdiff.studies.common.draft import all_pairs
-from streetdiff.studies.common.entries import as_items
+from streetdiff.studies.common.entries import CitiesLike, as_items
 from streetdiff.studies.common.from_atlas import each_entry_once, entries_in_regions
-from streetdiff.studies.common.inputs import CitiesLike
 from streetdiff.studies.common.rating import train_and_rate
 from streetdiff.studies.common.study import LEAST_TILES, Study
 

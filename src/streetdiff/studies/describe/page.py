@@ -1,6 +1,8 @@
-"""The page of `describe`: the patterns with their examples, and what each indicator means."""
+"""The report of `describe`: the patterns with their examples, and what each indicator means."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,7 @@ import shapely
 from streetdiff.cities.city import OUTLINE
 from streetdiff.patterns.rules import PATTERNS
 from streetdiff.report import pattern_blocks
-from streetdiff.report.colours import COOL
+from streetdiff.report.colours import COOL, PATTERN_COLOURS
 from streetdiff.report.content import (
     Areas,
     Block,
@@ -23,13 +25,20 @@ from streetdiff.report.content import (
     SideBySide,
     Table,
 )
-from streetdiff.report.locating import in_city
-from streetdiff.report.match_maps import tiles_map
-from streetdiff.report.pattern_colours import PATTERN_COLOURS
-from streetdiff.report.selection import lacks_drawing
-from streetdiff.report.wording import capitalised, counted, listed
+from streetdiff.report.exhibits import WORLD, Exhibit, classic_exhibits
+from streetdiff.report.outline import Kind, never
+from streetdiff.report.pairs import lacks_drawing
+from streetdiff.report.places import in_city, tiles_map
+from streetdiff.report.wording import (
+    INDICATORS,
+    as_text,
+    capitalised,
+    counted,
+    listed,
+    number,
+    streets_of,
+)
 from streetdiff.results.result import Result
-from streetdiff.studies.describe.indicators import indicator_blocks
 
 _MOST_MAPS, _MOST_IN_ANSWER, _MOST_NAMED = 12, 4, 4
 _SHADES = {
@@ -48,6 +57,8 @@ _SHADES = {
         Scale([0, 0.2, 0.4, 0.6, 0.8, 1], ("Little of their length", "All"), "{:.0%}", COOL),
     ),
 }
+
+_MOST_SUMMARY_COLUMNS = 8
 
 
 def lead(result: Result) -> str:
@@ -156,3 +167,148 @@ def _grains(result: Result) -> Table:
         Column("share", "Share of its tiles (95% interval)", "{:.0%}", ("low", "high")),
     ]
     return Table("Grain", grains, columns)
+
+
+class _Indicator(NamedTuple):
+    name: str
+    meaning: str
+
+
+_WORDS = {
+    "junctions": _Indicator("Junctions", "Counted as mapped, with the ends of dead ends."),
+    "street_km": _Indicator("Length of streets", "All of them, each counted once."),
+    "street_length_avg": _Indicator(
+        "Mean street length", "From one junction to the next. Short streets make small blocks."
+    ),
+    "streets_per_node_avg": _Indicator(
+        "Streets per junction", "4 in a perfect grid. Dead ends and T-junctions bring it down."
+    ),
+    "share_2_or_fewer": _Indicator(
+        "Dead ends", "The share of junctions with one street or, rarely, two."
+    ),
+    "share_3_way": _Indicator(
+        "T-junctions and forks", "The share of junctions with three streets."
+    ),
+    "share_4_way": _Indicator("Crossroads", "The share of junctions with four streets."),
+    "share_5_or_more": _Indicator("Stars", "The share of junctions with five streets or more."),
+    "circuity_avg": _Indicator(
+        "Winding (circuity)",
+        "The streets' length over the straight lines between their ends. 1 is dead straight.",
+    ),
+    "orientation_order": _Indicator(
+        "Alignment (orientation order)",
+        "1 if all streets follow one grid, and 0 if they run evenly in all directions.",
+    ),
+    "orientation_entropy": _Indicator(
+        "Spread of directions (entropy)",
+        "From 1.39 for one grid to 3.58 for all directions evenly, in nats.",
+    ),
+    "fractal_dimension": _Indicator(
+        "Coverage (fractal dimension)", "1 for a lone road, and 2 where streets fill the ground."
+    ),
+    "k_avg": _Indicator(
+        "Ways in and out of a junction", "A two-way street counts twice, and a one-way street once."
+    ),
+    "edge_length_avg": _Indicator(
+        "Mean length by direction", "The mean street length, with two-way streets counted twice."
+    ),
+}
+NAMES = {column: indicator.name for column, indicator in _WORDS.items()}
+_FORMS = {"junctions": "{:,.0f}"} | {name: form for name, (_, form) in INDICATORS.items()}
+_STANDINGS = {10: "very low", 30: "low", 70: "middling", 90: "high", np.inf: "very high"}
+_MOST_COLUMNS = 4
+_TITLE = "Indicators"
+
+
+def indicator_blocks(result: Result) -> list[Block]:
+    """A row for each indicator or, of many cities, for each city. Unknown ones are left out."""
+    values = result.cities.set_index("city")[list(_WORDS)].astype(float).dropna(axis=1, how="all")
+    saved = result.tables.get(
+        "percentiles", pd.DataFrame(columns=["city", "measure", "percentile"])
+    )
+    percentiles = saved.pivot(index="city", columns="measure", values="percentile")
+    percentiles = percentiles.reindex_like(values).astype(float)
+    texts = values.apply(lambda of: of.combine(percentiles[of.name], _text_of(of.name)))
+    caption = "This result holds no other cities' figures, so it cannot say which are high."
+    if percentiles.notna().any(axis=None):
+        caption = (
+            f"High and low are among the atlas's {saved['entries'].max():,} built-up areas, with "
+            "the percentile in brackets. The top and bottom tenths are very high and very low, and "
+            "the middle four tenths are middling. High is neither good nor bad."
+        )
+        if any(facts.area_kind != "urban" for facts in result.record.sources.values()):
+            caption += " An area that takes in countryside tends to have longer streets."
+    words = pd.DataFrame([_WORDS[name] for name in values], values.columns)
+    name, meaning = Column("name", "Indicator"), Column("meaning", "What it means")
+    if len(values) <= _MOST_COLUMNS:
+        rows, columns = _beside(words, values.T, texts.T, list(values.index))
+        return [Table(_TITLE, rows, [name, *columns, meaning], caption)]
+    rows, columns = _beside(values.index.to_frame(), values, texts, words["name"].tolist())
+    return [
+        Table(_TITLE, rows, [Column("city", "Place"), *columns], caption),
+        Table("What they mean", words, [name, meaning]),
+    ]
+
+
+def _text_of(name: str) -> Callable[[float, float], str]:
+    def text(value: float, percentile: float) -> str:
+        shown = number(value, _FORMS[name])
+        if np.isnan(percentile):
+            return shown
+        standing = next(word for top, word in _STANDINGS.items() if round(percentile) < top)
+        return f"{shown}, {standing} ({percentile:.0f})"
+
+    return text
+
+
+def _beside(
+    rows: pd.DataFrame, values: pd.DataFrame, texts: pd.DataFrame, headings: list[str]
+) -> tuple[pd.DataFrame, list[Column]]:
+    """The rows with further columns, which sort and save by `values` and show `texts`."""
+    columns = [Column(f"value {at}", one, shown=f"text {at}") for at, one in enumerate(headings)]
+    added = (
+        values.set_axis([column.name for column in columns], axis=1),
+        texts.set_axis([column.shown for column in columns], axis=1),
+    )
+    return pd.concat([rows, *added], axis=1), columns
+
+
+def title(result: Result) -> str:
+    return streets_of(result.labels)
+
+
+def findings(result: Result) -> Iterator[str]:
+    yield from pattern_blocks.of_mixes(result)
+    yield from pattern_blocks.limits(result, result.labels)
+    yield (
+        f"{counted(int(result.cities['tiles'].sum()), 'tile')} and "
+        f"{result.cities['street_km'].sum():,.0f} km of streets were measured."
+    )
+
+
+def tables(result: Result) -> dict[str, pd.DataFrame]:
+    """A column for each city or, of many cities, a row. Named as on the page, where known."""
+    names = {"tiles": "Tiles", "streets": "Streets"} | NAMES
+    table = as_text(result.cities[["city", *names]].dropna(axis=1, how="all"))
+    title = "Classic indicators"
+    percentiles = result.tables.get("percentiles", pd.DataFrame({"percentile": []}))
+    if percentiles["percentile"].notna().any():
+        title += ", and in brackets their percentiles among the atlas's built-up areas"
+        by_city = percentiles.pivot(index="city", columns="measure", values="percentile")
+        for name in by_city.columns.intersection(list(INDICATORS)).intersection(table.columns):
+            shown = table["city"].map(by_city[name]).map(" ({:.0f})".format, na_action="ignore")
+            table[name] += shown.astype("str").fillna("")
+    table = table.rename(columns=names)
+    if len(table) <= _MOST_SUMMARY_COLUMNS:
+        table = table.set_index("city").T.rename_axis(index=" ", columns=None).reset_index()
+    return pattern_blocks.mix_summary(result) | {title: table}
+
+
+def exhibits(result: Result) -> Iterator[Exhibit]:
+    yield from pattern_blocks.pattern_exhibits(result)
+    yield Exhibit("cities", "files", "The tiles and their streets.", "city_maps")
+    yield WORLD
+    yield from classic_exhibits(result)
+
+
+KIND = Kind(title, findings, tables, exhibits, is_trained=never, page=page, lead=lead)

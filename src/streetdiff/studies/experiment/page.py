@@ -21,8 +21,8 @@ from streetdiff.report.content import (
 from streetdiff.report.pairs import whole_range
 from streetdiff.report.wording import RATE, capitalised, listed, number
 from streetdiff.results.result import Result
+from streetdiff.studies.experiment.findings import in_words, listed_in_words, name_of
 from streetdiff.studies.experiment.run import AS_GIVEN
-from streetdiff.studies.experiment.setting_names import in_words, listed_in_words, name_of
 from streetdiff.studies.experiment.survival import CONTRADICTED, HOLDS, NOT_SHOWN
 
 _CURVES = {"learning-curve": "training_tiles", "layers": "layers"}

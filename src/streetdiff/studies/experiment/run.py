@@ -18,16 +18,14 @@ from streetdiff.inference.sides import sides_of
 from streetdiff.inference.trials import Trial, score_pairs
 from streetdiff.keywords import ExperimentName, StudyOptions
 from streetdiff.models.catalogue import ModelChoice, make_model
-from streetdiff.models.interface import Model
-from streetdiff.models.traits import traits_of
+from streetdiff.models.interface import Model, traits_of
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
 from streetdiff.settings import EXPERIMENTS, NODE_INPUTS, Learning, Settings
 from streetdiff.studies.common.draft import Draft, all_pairs
-from streetdiff.studies.common.inputs import CitiesLike
+from streetdiff.studies.common.entries import CitiesLike
 from streetdiff.studies.common.study import LEAST_TILES, Study
-from streetdiff.studies.experiment.survival import Claims, survival
-from streetdiff.studies.experiment.variants import claims_of
+from streetdiff.studies.experiment.survival import Claims, claims_of, survival
 from streetdiff.studies.replication.run import replicate
 
 AS_GIVEN = "as given"

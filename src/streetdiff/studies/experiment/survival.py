@@ -1,12 +1,16 @@
 """Whether the claims of a study hold under other settings."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array
+from streetdiff.inference.claims import city_claims, with_claims
+from streetdiff.inference.distances import distance_estimates
+from streetdiff.inference.sides import meetings
+from streetdiff.inference.trials import Trial
 
 OUTCOMES = HOLDS, NOT_SHOWN, CONTRADICTED = "holds", "no_longer_shown", "contradicted"
 
@@ -87,3 +91,12 @@ def _before(ranges: tuple[Array, Array], one: int, others: Array) -> str:
 
 def _outcome(holds: object, is_contradicted: object) -> str:
     return HOLDS if holds else CONTRADICTED if is_contradicted else NOT_SHOWN
+
+
+def claims_of(trial: Trial, labels: Sequence[str], rates: pd.DataFrame) -> Claims:
+    """What `compare` would claim, from the rates of a trial's pairs."""
+    distances = distance_estimates(trial.sides, trial.pairs, meetings(trial.sides, trial.pairs))
+    rates = with_claims(rates.reset_index(drop=True), distances)
+    mean_rates = replace(distances, value=rates["rate"].to_numpy(float))  # only their order counts
+    cities = city_claims(rates, distances, mean_rates, trial.evaluation.seed)
+    return Claims(rates.set_index(["city_a", "city_b"]), cities.set_axis(labels))

@@ -11,27 +11,38 @@ import shapely
 from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE, City
 from streetdiff.cities.streets_inside import streets_inside
-from streetdiff.descriptions.closest import atlas_tiles, closest
-from streetdiff.descriptions.points import points_of
+from streetdiff.descriptions.closest import atlas_tiles, closest, points_of
+from streetdiff.descriptions.windows import window_radius_m
 from streetdiff.errors import InputError
-from streetdiff.geometry.earth import Plane
+from streetdiff.geometry.earth import Plane, great_circle_m
+from streetdiff.network.container import Network
+from streetdiff.patterns.rules import OF_GROUND, Survey, grain_of, pattern_of
 from streetdiff.sources.places.nearest import place_names
 from streetdiff.studies.common.among_atlas import setting_unlike
 from streetdiff.studies.common.match_views import part_inside, tiles_round, with_drawings
 from streetdiff.studies.common.study import Study
-from streetdiff.studies.fit.best_matches import MATCHES, Match, best_matches
-from streetdiff.studies.fit.character import character
 from streetdiff.studies.fit.connections import connections
-from streetdiff.studies.fit.joining import NEAR_MISS_M, Joined, join
-from streetdiff.studies.fit.site import Site
+from streetdiff.studies.fit.joining import NEAR_MISS_M, RIM_M, Joined, join
+from streetdiff.studies.fit.site import Site, probes_in
 from streetdiff.studies.fit.site_windows import LEAST_JUNCTIONS, Places, Terrain, Window
-from streetdiff.studies.fit.standing import property_table, standings, world_points
-from streetdiff.studies.similar.candidates import off_own_ground
+from streetdiff.studies.fit.standing import (
+    MATCHES,
+    Match,
+    best_matches,
+    property_table,
+    standings,
+    world_points,
+)
+from streetdiff.studies.similar.atlas_search import off_own_ground
 from streetdiff.studies.similar.ranking import country_of
 from streetdiff.tiles.grid import centres_of
 
 _SHORTLISTED_TILES = 200  # enough to span several cities
 _MATCH_TYPES = {"among": "str", "rank": int, "city": "str", "country": "str", "place": "str"}
+
+_LEAST_OWN_STREETS = 6
+
+
 _MATCH_TYPES |= dict.fromkeys(("lat", "lon", "distance"), float)
 
 
@@ -165,3 +176,38 @@ def _shapes(
         for rank, match in enumerate(found, 1):
             yield row("match_outline", match.outline.boundary, among, rank)
             yield row("match_streets", match.streets, among, rank)
+
+
+def character(
+    site: Site, joined: Network, city: Network, around: Array, tile_size_m: float
+) -> dict[str, object]:
+    """The commonest in discs of the site's area, or a tile's at most. `around` is in degrees."""
+    side_m = min(float(np.sqrt(site.outline.area)), tile_size_m)
+    inner = site.outline.buffer(-0.8 * window_radius_m(side_m))
+    centres_m = probes_in(site.outline, 1) if inner.is_empty else probes_in(inner, 16)
+    found = _commonest(_own_measures(site, joined, site.plane.to_degrees(centres_m), side_m))
+    near = dict.fromkeys(found, None) | {"pattern_share": np.nan}
+    if len(around):
+        reach_m = great_circle_m(around, site.centre).max() + side_m + tile_size_m
+        local = city.within(great_circle_m(city.junctions, site.centre) < reach_m)
+        near = _commonest(Survey(local).measure(around, side_m))
+    return found | {f"{name}_surroundings": value for name, value in near.items()}
+
+
+def _own_measures(site: Site, joined: Network, centres: Array, side_m: float) -> dict[str, Array]:
+    """A disc reaches past a small site, so shapes are taken from the streets inside it alone."""
+    measures = Survey(joined).measure(centres, side_m)
+    core = site.outline.buffer(-RIM_M)
+    own = joined.within(shapely.contains_xy(core, *site.plane.to_metres(joined.junctions).T))
+    if len(own.ends) < _LEAST_OWN_STREETS:
+        return measures
+    return Survey(own).measure(centres, side_m) | {name: measures[name] for name in OF_GROUND}
+
+
+def _commonest(measures: dict[str, Array]) -> dict[str, object]:
+    patterns = pd.Series(pattern_of(measures)).value_counts(normalize=True)
+    return {
+        "pattern": patterns.index[0],
+        "pattern_share": patterns.iloc[0],
+        "grain": pd.Series(grain_of(measures)).value_counts().index[0],
+    }

@@ -10,8 +10,7 @@ from streetdiff.arrays import Array, pair_key
 from streetdiff.geometry import stitching
 from streetdiff.geometry.earth import Plane, offset_m
 from streetdiff.geometry.loose_ends import line_counts
-from streetdiff.geometry.paths import Paths
-from streetdiff.geometry.ruler import Ruler
+from streetdiff.geometry.paths import Paths, Ruler
 from streetdiff.network.clean import clean
 from streetdiff.network.container import Network
 from streetdiff.network.lineage import Traced

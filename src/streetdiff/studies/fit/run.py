@@ -15,7 +15,7 @@ from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
 from streetdiff.settings import Reading
 from streetdiff.studies.common.draft import Draft
-from streetdiff.studies.common.inputs import CityLike, Graph
+from streetdiff.studies.common.entries import CityLike, Graph
 from streetdiff.studies.common.match_views import options_for_drawing
 from streetdiff.studies.common.study import NO_MODEL, Study
 from streetdiff.studies.fit.assessment import Assessor

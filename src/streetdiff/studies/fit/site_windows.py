@@ -16,7 +16,7 @@ from streetdiff.descriptions.properties import plain_properties
 from streetdiff.descriptions.windows import Fabric
 from streetdiff.geometry.earth import Plane
 from streetdiff.network.container import Network
-from streetdiff.patterns.built_up import is_built_up
+from streetdiff.patterns.rules import is_built_up
 from streetdiff.studies.fit.site import probes_in
 
 LEAST_JUNCTIONS = 3

@@ -1,18 +1,19 @@
-"""How unusual a plan is among the places round it, and among those of its city."""
+"""How unusual a plan is among the places round it and in its city, and which are most like it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import shapely
 from scipy.spatial import KDTree
 
 from streetdiff.arrays import Array, norm
 from streetdiff.atlases.reader import open_atlas
 from streetdiff.cities.city import OUTLINE, City
+from streetdiff.descriptions.closest import distances_between, mean_of_least
 from streetdiff.descriptions.description import distance_points
-from streetdiff.descriptions.edge import clearance
-from streetdiff.descriptions.points import distances_between, mean_of_least
-from streetdiff.geometry.earth import on_sphere_m
+from streetdiff.descriptions.windows import clearance
+from streetdiff.geometry.earth import great_circle_m, on_sphere_m
 from streetdiff.studies.fit.site_windows import Places, Terrain, Window, lattice
 from streetdiff.tiles.grid import centres_of
 
@@ -25,6 +26,9 @@ _MOST_PLACES = 1200  # over the city's tiles
 _NEIGHBOURS = 0.05  # of the places: a plan is usual if it has so many close matches
 _LEAST_NEIGHBOURS = 3
 _TILES_OF_AN_ENTRY, _WORLD_NEIGHBOURS = 12, 10
+
+MATCHES = 3
+_STREETS_ROUND_M, _SHOWN_ROUND_M = 1000, 150
 
 
 @dataclass(frozen=True)
@@ -142,3 +146,45 @@ def property_table(plan: Places, near: Places, city: Places) -> pd.DataFrame:
     departure = (value - table["surroundings"]).abs() / spread
     order = departure.sort_values(ascending=False, kind="stable").index
     return table.loc[order].rename_axis("property").reset_index()
+
+
+@dataclass(frozen=True)
+class Match:
+    """Its shapes are Shapely's, in degrees."""
+
+    city: str
+    centre: Array
+    distance: float
+    outline: shapely.Geometry
+    streets: Array
+    country: str | None = None
+
+
+def best_matches(
+    plan: Places, places: Places, window: Window, terrain: Terrain, city: str
+) -> list[Match]:
+    """The closest places that do not overlap one another."""
+    distances = np.linalg.norm(places.points - plan.points, axis=1)
+    matches: list[Match] = []
+    while len(matches) < MATCHES and np.isfinite(distances).any():
+        best = distances.argmin()
+        matches.append(_match(city, places.centres_m[best], distances[best], window, terrain))
+        distances[window.overlaps(places.centres_m - places.centres_m[best])] = np.inf
+    return matches
+
+
+def _match(city: str, centre_m: Array, distance: float, window: Window, terrain: Terrain) -> Match:
+    network, plane = terrain.network, terrain.plane
+    centre = plane.to_degrees(centre_m[None])[0]
+    is_near = great_circle_m(network.junctions, centre) < window.radius_m + _STREETS_ROUND_M
+    lines = network.paths.take(np.flatnonzero(is_near[network.ends].any(axis=1))).lines()
+    outline = shapely.transform(window.shape, lambda points: points + centre_m)
+    view = shapely.Point(centre_m).buffer(window.radius_m + _SHOWN_ROUND_M)
+    cut = shapely.clip_by_rect(shapely.transform(lines, plane.to_metres), *view.bounds)
+    return Match(
+        city,
+        centre,
+        float(distance),
+        shapely.transform(outline, plane.to_degrees),
+        shapely.transform(shapely.get_parts(cut), plane.to_degrees),
+    )

@@ -13,7 +13,7 @@ from streetdiff.errors import InputError, some_of
 from streetdiff.progress import log
 from streetdiff.sources.boundary import split_layer
 from streetdiff.sources.city_table import ALIASES, NAME_COLUMNS
-from streetdiff.sources.formats.drivers import driver_of
+from streetdiff.sources.formats.content import driver_of
 from streetdiff.sources.formats.layers import read_attribute_table
 from streetdiff.sources.formats.parquet import is_parquet
 from streetdiff.sources.formats.staging import is_archive
@@ -22,20 +22,69 @@ from streetdiff.sources.tables import (
     decimal_mark,
     degrees,
     heading,
+    is_blank,
     looks_numeric,
     numbers,
     read_table,
     table_from_frame,
 )
-from streetdiff.sources.tables.garbled_names import check_spelling
 from streetdiff.sources.tables.place_columns import HEMISPHERES, axis_columns, described, told_apart
-from streetdiff.studies.relate import statistics_offices
+from streetdiff.sources.tables.rows import check_spelling
 from streetdiff.studies.relate.name_matching import partners
 
-_KEYS = (*NAME_COLUMNS, "district", "place", "label", *statistics_offices.NAME_COLUMNS)
+_OFFICES_NAME_COLUMNS = (
+    *("cities_(labels)", "geo_(labels)", "cities", "geo"),
+    *("geographic_area_name", "geographic_area", "country_name"),
+)
+_SERIES_COLUMNS = ("indicator_name", "series_name", "indic_ur")
+_FOOTER = r"Special value|Available flags|Observation flags|Data from database:|Last Updated:"
+# Eurostat's letters stand for "estimated", "provisional" and so on, but "bn" for a billion.
+_FLAGGED = re.compile(r"(.*\d) +\(?(?!bn)[bcdefnprsuz]{1,3}\)?")
+_MISSING = re.compile(r": *\(?@?[a-zA-Z]{1,3}\)?|\(X\)|N|\*{2,5}|-([25689])\1{8}(\.0)?")
+_CENSUS_MARGIN = re.compile(r".*_\d{3,4}P?(M|MA|EA)")
+
+_KEYS = (*NAME_COLUMNS, "district", "place", "label", *_OFFICES_NAME_COLUMNS)
 _IDENTIFIER = re.compile(r"(.*_)?(id|geoid|code|fips)")
 _GIS_COLUMN = re.compile(r"o?fid|gid|objectid.*|shape_(st)?_?(area|len).*")
 _NAMES_SHOWN = 20
+
+
+def plain_rows(table: pd.DataFrame) -> pd.DataFrame:
+    """A table with a `name` column, without second headers, footers and margins of error."""
+    if table.empty:
+        return table
+    table = table[~table.iloc[:, 0].str.match(_FOOTER).astype(bool).cummax()]
+    if identifier := column_called(table.columns, ["geo_id"]):
+        margins = [name for name in table if _CENSUS_MARGIN.fullmatch(name)]
+        table = table[~table[identifier].isin(["Geography", "id"])].drop(columns=margins)
+    # The World Bank has a column for every year since 1960, filled or not.
+    years = [name for name in table if re.match(r"\d{4}\b", name)]
+    return table.drop(columns=[year for year in years if all(map(is_blank, table[year]))])
+
+
+def without_flags(cell: str) -> str:
+    """A number without its flag, or an empty cell in place of a mark for a missing value."""
+    if _MISSING.fullmatch(cell):
+        return ""
+    return match[1] if (match := _FLAGGED.fullmatch(cell)) else cell
+
+
+def by_place(table: pd.DataFrame) -> pd.DataFrame:
+    """The table indexed by name. Rows that each hold one series or year become columns."""
+    series = [column_called(table.columns, names) for names in (_SERIES_COLUMNS, ["time_period"])]
+    keys = [name for name in series if name]
+    value = column_called(table.columns, ["obs_value"])
+    values = [value] if value else [n for n in table.select_dtypes("number") if n not in keys]
+    if not keys or not values or table.duplicated(["name", *keys]).any():
+        return table.set_index("name")
+    wide = table.pivot(index="name", columns=keys, values=values).dropna(axis=1, how="all")
+    wide.columns = [
+        " ".join(str(part).removesuffix(".0") for part in (*parts, column) if part != value)
+        for column, *parts in wide.columns
+    ]
+    by_name = table.drop(columns=[*keys, *values]).groupby("name")
+    is_constant = by_name.nunique(dropna=False).max() == 1
+    return wide.astype(float).join(by_name.first().loc[:, is_constant])
 
 
 def read_indicators(source: Any, labels: Collection[str] = ()) -> pd.DataFrame:
@@ -57,9 +106,9 @@ def read_indicators(source: Any, labels: Collection[str] = ()) -> pd.DataFrame:
         table = table_from_frame(finite.astype(flags), ALIASES, str(where))
     separator = table.attrs.get("separator", "")
     table = table.rename(columns={column_called(table.columns, _KEYS): "name"})
-    table = statistics_offices.plain_rows(table[table["name"] != ""])
+    table = plain_rows(table[table["name"] != ""])
     table["name"] = told_apart(table["name"].tolist(), table.to_dict("records"))
-    named = statistics_offices.by_place(_with_numbers(table, where, separator))
+    named = by_place(_with_numbers(table, where, separator))
     if named.index.has_duplicates:
         twice = named.index[named.index.duplicated()][0]
         raise InputError(f"{where} has two rows for {twice!r}. Keep one for each place.")
@@ -94,7 +143,7 @@ def _is_named_by_index(frame: pd.DataFrame) -> bool:
 
 def _with_numbers(table: pd.DataFrame, where: object, separator: str) -> pd.DataFrame:
     parsed = table.copy()
-    cells = table.drop(columns="name").map(statistics_offices.without_flags)
+    cells = table.drop(columns="name").map(without_flags)
     axes = {axis: axis_columns(cells.columns, axis) for axis in HEMISPHERES}
     if all(len(names) == 1 for names in axes.values()):
         for axis, (name,) in axes.items():

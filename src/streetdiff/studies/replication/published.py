@@ -9,10 +9,9 @@ import pandas as pd
 from scipy import sparse
 
 from streetdiff.arrays import Array
-from streetdiff.inference.estimates import Estimates, Figures, joint_freedom
+from streetdiff.inference.estimates import LEVEL, Estimates, Figures, joint_freedom
 from streetdiff.inference.likeness import mean_rates, rate_matrix
 from streetdiff.inference.mantel import mantel
-from streetdiff.inference.ranks import LEVEL
 from streetdiff.sources.city_table import GAWC30
 from streetdiff.studies.experiment.survival import CONTRADICTED, HOLDS
 

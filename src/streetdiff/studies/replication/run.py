@@ -13,8 +13,7 @@ from streetdiff.results.contrast import estimates_of
 from streetdiff.results.result import IncompleteStudyError, Result, with_tables
 from streetdiff.sources.atlas_names import PAPER_ENTRIES
 from streetdiff.studies.common.draft import all_pairs
-from streetdiff.studies.common.entries import as_items
-from streetdiff.studies.common.inputs import CitiesLike
+from streetdiff.studies.common.entries import CitiesLike, as_items
 from streetdiff.studies.common.rating import train_and_rate
 from streetdiff.studies.common.study import LEAST_TILES, Study
 from streetdiff.studies.replication import published

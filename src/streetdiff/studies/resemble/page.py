@@ -12,12 +12,11 @@ from streetdiff.report import places
 from streetdiff.report.colours import COOL
 from streetdiff.report.content import ByValue, Column, Map, Page, Scale, Section, SideBySide, Table
 from streetdiff.report.exhibits import Exhibit
-from streetdiff.report.locating import in_city, map_link
-from streetdiff.report.match_maps import tiles_map
 from streetdiff.report.outline import Kind, never
+from streetdiff.report.pairs import lacks_drawing
 from streetdiff.report.pattern_blocks import pattern_shades
+from streetdiff.report.places import in_city, map_link, tiles_map
 from streetdiff.report.rate_tables import MOST_ROWS
-from streetdiff.report.selection import lacks_drawing
 from streetdiff.report.wording import MISSING, capitalised, counted, intervals, listed
 from streetdiff.results.result import Result
 from streetdiff.sources.places.countries import continent_of, country_name

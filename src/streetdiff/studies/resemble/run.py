@@ -3,47 +3,50 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 import shapely
+from scipy.spatial import KDTree
 
 from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE, City
-from streetdiff.cities.described import STORED_GRIDS, has_windows, windows_of
-from streetdiff.cities.patterns import tile_measures
+from streetdiff.cities.described import STORED_GRIDS, has_windows, tile_measures, windows_of
 from streetdiff.cities.streets_inside import streets_inside
 from streetdiff.descriptions.description import mean_of_windows
 from streetdiff.descriptions.windows import grid_shifts
-from streetdiff.errors import InputError, naming_keywords
-from streetdiff.geometry.earth import middle
+from streetdiff.errors import InputError, naming_keywords, some_of
+from streetdiff.geometry.earth import middle, on_sphere_m
 from streetdiff.keywords import CityOptions
 from streetdiff.patterns.rules import FRINGE
 from streetdiff.patterns.standouts import highest_apart, is_well_filled, named_tiles, with_position
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
 from streetdiff.sources.raw import OPENSTREETMAP
+from streetdiff.sources.request import Request
 from streetdiff.studies.common.draft import Draft
-from streetdiff.studies.common.entries import as_items
-from streetdiff.studies.common.from_atlas import entries_in_regions
-from streetdiff.studies.common.inputs import CitiesLike, CityLike
+from streetdiff.studies.common.entries import CitiesLike, CityLike, Entry, as_items
+from streetdiff.studies.common.from_atlas import each_entry_once, entries_in_regions
 from streetdiff.studies.common.match_views import (
     options_for_drawing,
     part_inside,
     tiles_round,
     with_drawings,
 )
-from streetdiff.studies.common.study import NO_MODEL, Study
+from streetdiff.studies.common.study import LEAST_TILES, NO_MODEL, Study
 from streetdiff.studies.resemble.scores import ALIKE, Ground, agreement, resemblance
-from streetdiff.studies.resemble.targets import LEAST_TILES_EACH, targets_apart, usable_targets
 from streetdiff.studies.similar.ranking import country_of
-from streetdiff.tiles.blocks import blocks_of
+from streetdiff.tiles.grid import blocks_of
 
 _BEST_PARTS, _TYPICAL_PLACES = 5, 3
 # Each of the city's tiles is shown, so each needs many windows. The targets' windows are pooled.
 _GRIDS, _TARGET_GRIDS = 16, STORED_GRIDS
 _TARGET_FACTS = ("lat", "lon", "area", "kind", "date", "source")
+
+LEAST_TILES_EACH = 4  # that are built up
+_SAME_GROUND = 0.75  # tile sides between centres
+_MOST_NAMED = 8
 
 
 @naming_keywords
@@ -225,3 +228,63 @@ def _streets_of(tile: City) -> bytes:
     """As WKB. It is empty for an entry without streets."""
     lines = streets_inside(tile, tile.outlines)["line"] if tile.networks else ()
     return bytes(shapely.MultiLineString(list(lines)).wkb)
+
+
+def targets_apart(entries: list[Entry], boundary: Any) -> list[Entry]:
+    """The city, and then each target once, without the city's boundary or its label."""
+    city = entries[0]
+    targets = []
+    for entry in entries[1:]:
+        if isinstance(entry, Request) and entry.reading.boundary is boundary:
+            entry = replace(entry, reading=replace(entry.reading, boundary=None))
+        if entry.label == city.label:
+            entry = replace(entry, label=f"{entry.label} (target)")
+        targets.append(entry)
+    return [city, *each_entry_once(targets)]
+
+
+def usable_targets(study: Study) -> tuple[list[City], list[pd.DataFrame]]:
+    """Those off the city's own ground that have built-up tiles, and their tiles' measures."""
+    city, *others = study.cities
+    ground, reach_m = KDTree(on_sphere_m(city.centres)), _SAME_GROUND * city.tiling.tile_size
+    own = [o for o in others if (ground.query(on_sphere_m(o.centres))[0] < reach_m).any()]
+    others = [other for other in others if other not in own]
+    tiled = [other for other in others if len(other.tiles)]
+    measures = dict(zip(tiled, tile_measures(tiled, study.settings.execution.jobs), strict=True))
+    built_up = {other: (table["pattern"] != FRINGE).sum() for other, table in measures.items()}
+    used = [other for other in tiled if built_up[other] >= LEAST_TILES_EACH]
+    reasons = [
+        f"Left out of the targets, {reason}: {_named(left_out)}."
+        for reason, left_out in (
+            (f"for sharing ground with {city.label}", own),
+            (
+                f"with under {LEAST_TILES_EACH} built-up tiles",
+                [other for other in others if other not in used],
+            ),
+        )
+        if left_out
+    ]
+    if (tiles := sum(built_up[other] for other in used)) < LEAST_TILES:
+        problem = f"The targets have {tiles} built-up tiles, and need {LEAST_TILES}."
+        raise InputError(" ".join([problem, *reasons, "Name more with --to."]))
+    for reason in reasons:
+        study.note(reason)
+    _note_differences(study, [city, *used])
+    return used, [measures[other] for other in used]
+
+
+def _note_differences(study: Study, cities: Sequence[City]) -> None:
+    for what, values in (
+        ("come from different kinds of source", {city.facts.kind for city in cities}),
+        ("were cleaned in different ways", {city.tiling.clean for city in cities}),
+        ("were read in different ways", {city.facts.network for city in cities}),
+    ):
+        if len(values) > 1:
+            study.note(
+                f"The cities {what} ({', '.join(sorted(values))}), so a low score may be partly "
+                "the mapping and not the streets."
+            )
+
+
+def _named(cities: Sequence[City]) -> str:
+    return some_of([city.label for city in cities], _MOST_NAMED, ", ")

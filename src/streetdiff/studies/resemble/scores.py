@@ -14,8 +14,8 @@ import numpy as np
 from scipy.special import ndtr
 
 from streetdiff.arrays import Array, group_mean, offsets_of
+from streetdiff.descriptions.closest import distances_between, mean_of_least
 from streetdiff.descriptions.description import SCALE_FILE, distance_points, mean_of_windows
-from streetdiff.descriptions.points import distances_between, mean_of_least
 from streetdiff.geometry.earth import great_circle_m
 
 ALIKE = 25  # from this score on, the match is as good as a quarter of places find at home

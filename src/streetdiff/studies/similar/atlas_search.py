@@ -1,21 +1,154 @@
 """Put a study's city beside the entries of the atlas that are most like it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 
-from streetdiff.cities.city import City
+from streetdiff.arrays import Array
+from streetdiff.atlases.entry import without_countryside
+from streetdiff.atlases.reader import Atlas
+from streetdiff.cities.city import OUTLINE, City
 from streetdiff.descriptions.closest import Places, atlas_tiles
 from streetdiff.errors import InputError
-from streetdiff.studies.common.advice import too_few_tiles
+from streetdiff.geometry.earth import great_circle_m, on_sphere_m
+from streetdiff.inference.sides import MOST_COMMON_GROUND
+from streetdiff.sources.atlas_names import PREFIX
+from streetdiff.sources.places.countries import continent_of, country_code, country_name
+from streetdiff.sources.places.nearest import nearest_places
+from streetdiff.studies.common.among_atlas import city_unlike, setting_unlike
 from streetdiff.studies.common.draft import Draft
 from streetdiff.studies.common.rating import train_and_rate
-from streetdiff.studies.common.study import LEAST_TILES, Study
-from streetdiff.studies.similar import atlas_ranking, candidates
-from streetdiff.studies.similar.subject import built_up_subject, check_subject
+from streetdiff.studies.common.study import LEAST_TILES, Study, too_few_tiles
+from streetdiff.studies.similar import ranking
+from streetdiff.tiles.grid import centres_of
+
+_OTHERWISE = "Or name the candidates, with --among."
+
+_SAME_TILE = 0.75  # of a side: the next tile's centre is further, and that of a moved grid is not
+_OWN_TOWN_KM = 30
+FROM_THE_GAZETTEER = "To download the country's own cities instead, add --min-population 100000."
 
 RATED = 10
+
+
+def defaults_of(atlas: Atlas) -> dict[str, Any]:
+    """The options that have a new city read and cut as the entries were."""
+    tiling = atlas.tiling
+    return {
+        "tile_size": tiling.tile_size,
+        "clean": tiling.clean,
+        "network": atlas.reading["network"],
+    }
+
+
+def check_subject(study: Study) -> None:
+    """Refuse, before any download, a city that is or would be unlike the entries."""
+    entry = study.entries[0]
+    if isinstance(entry, City):
+        cause = city_unlike(study.atlas, entry)
+        remedy = "Give its source, with its streets uncut, in place of the loaded or saved city."
+    elif entry.reading.tile_column:
+        cause, remedy = "its tiles come cut", "Drop --tile-column, if the streets are whole."
+    else:
+        cause = setting_unlike(study.atlas, study.settings.tiling, entry.reading.network)
+        remedy = f"Drop {'--protocol' if study.settings.tiling.degrees else 'that option'}."
+    if cause:
+        raise InputError(
+            f"{entry.label} cannot be set against the atlas: {cause}. {remedy} {_OTHERWISE}"
+        )
+
+
+def built_up_subject(study: Study) -> City:
+    """The study's city without its countryside, as entries are, unless all tiles were asked for."""
+    whole = study.cities[0]
+    city = whole if whole.facts.reading.get("all_tiles") else without_countryside(whole)
+    kept = len(city.tiles)
+    if kept < LEAST_TILES:
+        raise InputError(
+            f"{whole.label} has too few tiles: {kept} are built up and clear of its data's edge, "
+            f"and a search of the atlas needs {LEAST_TILES}. Give more ground. {_OTHERWISE}"
+        )
+    if kept < len(whole.tiles):
+        study.note(
+            f"As with the atlas's entries, only the tiles of {whole.label} that are built up and "
+            f"clear of its data's edge are used: {kept:,} of {len(whole.tiles):,}."
+        )
+    return replace(city, request=whole.request)  # it knows the centre and the country
+
+
+def entries_in(atlas: Atlas, country: str | None) -> pd.DataFrame:
+    """The entries of a country, or all, under their rows in the atlas."""
+    if country is None:
+        return atlas.entries
+    if (code := country_code(country)) is None:
+        raise InputError(f"Unknown country {country!r}. Give its two-letter code, such as PT.")
+    entries = atlas.entries[atlas.entries["country"] == code]
+    if entries.empty:
+        raise InputError(
+            f"The atlas has no entry in {country_name(code)}. Drop --country. {FROM_THE_GAZETTEER}"
+        )
+    return entries
+
+
+def labels_of(entries: pd.DataFrame, subject: str) -> pd.Series:
+    """The titles, with the key where another city has the same."""
+    titles = entries["title"]
+    is_shared = titles.duplicated(keep=False) | (titles == subject)
+    return titles.mask(is_shared, titles + f" ({PREFIX}" + entries["key"] + ")")
+
+
+def on_own_ground(atlas: Atlas, entries: pd.DataFrame, city: City) -> Array:
+    """Marks the entries that have too much ground in common with the city to show a likeness."""
+    boxes = entries[OUTLINE].to_numpy(float)
+    middles = centres_of(boxes)
+    reach_m = great_circle_m(middles, boxes[:, :2]) + 2 * city.tiling.tile_size
+    is_own: Array = KDTree(on_sphere_m(city.centres)).query(on_sphere_m(middles))[0] < reach_m
+    for at in np.flatnonzero(is_own):
+        centres = atlas.city(entries.index[at]).centres
+        smaller = min(len(centres), len(city.tiles))
+        is_own[at] = _lies_on(city, centres).sum() > MOST_COMMON_GROUND * smaller
+    return is_own
+
+
+def off_own_ground(batches: Iterable[Places], city: City) -> Iterator[Places]:
+    """Without the few tiles that a neighbouring entry shares with the city."""
+    return (batch.take(~_lies_on(city, batch.centres)) for batch in batches)
+
+
+def _lies_on(city: City, centres: Array) -> Array:
+    reach_m = _SAME_TILE * city.tiling.tile_size
+    tree = KDTree(on_sphere_m(city.given_centres))
+    gap_m: Array = tree.query(on_sphere_m(centres), distance_upper_bound=reach_m)[0]
+    return gap_m < reach_m
+
+
+def home_of(city: City) -> str | None:
+    """The country of the place asked for or, since the gazetteer is slow, of the nearest town."""
+    if city.request and city.request.place and city.request.place.country:
+        return city.request.place.country
+    town = nearest_places(np.array([[city.facts.lon, city.facts.lat]])).iloc[0]
+    return str(town["country"]) if town["km"] < _OWN_TOWN_KM else None
+
+
+def what_it_lacks(entries: pd.DataFrame, home: str | None) -> str:
+    """How little of the world the candidates are. `home` is the city's country, if that counts."""
+    countries, parts = entries["country"].unique(), entries["is_part"].sum()
+    where = country_name(countries[0]) if len(countries) == 1 else f"{len(countries)} countries"
+    text = f"The atlas is not every city. It has {len(entries):,} to rank here, in {where}."
+    if home:
+        continent = continent_of(home)
+        at_home, nearby = (
+            f"{count:,}" if count else "none"
+            for count in (sum(entries["country"] == home), sum(entries["continent"] == continent))
+        )
+        text += f" Of these it has {at_home} in {country_name(home)}, and {nearby} in {continent}."
+    if parts:
+        text += f" For {parts:,} it has only a part of the city, as the label says."
+    return text
 
 
 @dataclass(frozen=True)
@@ -27,38 +160,36 @@ class Searched:
     def tiles(self) -> Iterator[Places]:
         """Of all the candidates."""
         batches = atlas_tiles(self.draft.study.atlas, self.entries.index.to_numpy())
-        return candidates.off_own_ground(batches, self.avoided) if self.avoided else batches
+        return off_own_ground(batches, self.avoided) if self.avoided else batches
 
 
 def search_atlas(study: Study, country: str | None, own_ground: bool) -> Searched:
     """Rank the atlas against the study's only city. The first entries join the study."""
-    atlas, entries = study.atlas, candidates.entries_in(study.atlas, country)
+    atlas, entries = study.atlas, entries_in(study.atlas, country)
     check_subject(study)
     study.prepare(1)
     whole = study.cities[0]
     with study.timing("prepare"):
         subject = built_up_subject(study)
     with study.timing("search"):
-        entries = entries.assign(city=candidates.labels_of(entries, subject.label))
+        entries = entries.assign(city=labels_of(entries, subject.label))
         if not own_ground:
             entries = _without_own_ground(study, entries, whole, country)
-        search = atlas_ranking.Search.of(subject, atlas, entries, study.settings.evaluation.grids)
+        search = ranking.Search.of(subject, atlas, entries, study.settings.evaluation.grids)
     first = search.entries["city"].head(RATED)
     nearest = [replace(atlas.city(row), label=name) for row, name in first.items()]
     if study.needs_streets and not atlas.has_streets:
         nearest = _from_their_streets(study, nearest, study.needs_streets)
     study.cities = [subject, *nearest]
-    home = None if country else candidates.home_of(whole)
-    study.note(candidates.what_it_lacks(entries, home))
+    home = None if country else home_of(whole)
+    study.note(what_it_lacks(entries, home))
 
     draft = train_and_rate(study, [(0, number) for number in range(1, len(study.cities))])
     assert draft.distances is not None
     with study.timing("search"):
-        ranks = atlas_ranking.ranks_among_all(search, draft.distances)
-        rates = draft.tables["rates"] = atlas_ranking.with_ranks(
-            draft.tables["rates"], search, ranks
-        )
-        draft.tables["ranking"] = atlas_ranking.full_ranking(rates, search, ranks[0] == 1, atlas)
+        ranks = ranking.ranks_among_all(search, draft.distances)
+        rates = draft.tables["rates"] = ranking.with_ranks(draft.tables["rates"], search, ranks)
+        draft.tables["ranking"] = ranking.full_ranking(rates, search, ranks[0] == 1, atlas)
     return Searched(draft, entries, None if own_ground else whole)
 
 
@@ -82,10 +213,10 @@ def _from_their_streets(study: Study, cities: list[City], need: str) -> list[Cit
 def _without_own_ground(
     study: Study, entries: pd.DataFrame, city: City, country: str | None
 ) -> pd.DataFrame:
-    is_own = candidates.on_own_ground(study.atlas, entries, city)
+    is_own = on_own_ground(study.atlas, entries, city)
     named = "; ".join(entries["city"][is_own])
     if is_own.all():
-        remedy = f"Drop --country. {candidates.FROM_THE_GAZETTEER}" if country else "Use --among."
+        remedy = f"Drop --country. {FROM_THE_GAZETTEER}" if country else "Use --among."
         raise InputError(f"The atlas has only {named}, on the ground of {city.label}. {remedy}")
     if is_own.any():
         study.note(f"Left out, for lying on the ground of {city.label} itself: {named}.")

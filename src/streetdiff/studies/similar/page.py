@@ -28,18 +28,18 @@ from streetdiff.report.content import (
     SideBySide,
     Table,
 )
-from streetdiff.report.locating import (
+from streetdiff.report.pairs import lacks_drawing, whole_range
+from streetdiff.report.places import (
     CITY_ZOOM,
     MISMATCH,
     coordinates,
     in_city,
+    in_words,
     map_link,
     square_round,
+    tiles_map,
     with_links,
 )
-from streetdiff.report.match_maps import in_words, tiles_map
-from streetdiff.report.pairs import whole_range
-from streetdiff.report.selection import lacks_drawing
 from streetdiff.report.wording import DISTANCE, MISSING, RATE, capitalised, form_of, spanning
 from streetdiff.results.result import Result
 from streetdiff.sources.places.countries import country_name

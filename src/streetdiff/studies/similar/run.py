@@ -13,14 +13,12 @@ import pandas as pd
 from streetdiff.arrays import Array
 from streetdiff.atlases.reader import open_atlas
 from streetdiff.cities.city import City
-from streetdiff.cities.district_polygons import Districts, divide, read_districts
-from streetdiff.cities.sectors import sectors_note
-from streetdiff.descriptions.closest import squares
-from streetdiff.descriptions.points import tile_points
+from streetdiff.cities.district_polygons import Districts, divide, read_districts, sectors_note
+from streetdiff.descriptions.closest import squares, tile_points
 from streetdiff.errors import InputError, checked, naming_keywords
 from streetdiff.geometry.earth import great_circle_m
 from streetdiff.inference.likeness import on_common_ground
-from streetdiff.inference.meetings import SAME_PLACE_M
+from streetdiff.inference.sides import SAME_PLACE_M
 from streetdiff.keywords import StudyOptions
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.progress import SILENT, Progress, log
@@ -29,15 +27,13 @@ from streetdiff.settings import Reading
 from streetdiff.sources.places.gazetteer import Place, fold, places_in
 from streetdiff.sources.request import Request
 from streetdiff.studies.common.draft import Draft
-from streetdiff.studies.common.entries import Entry, as_items
-from streetdiff.studies.common.inputs import CitiesLike, CityLike, DistrictsLike
+from streetdiff.studies.common.entries import CitiesLike, CityLike, DistrictsLike, Entry, as_items
 from streetdiff.studies.common.match_views import options_for_drawing, with_drawings
 from streetdiff.studies.common.rating import train_and_rate
 from streetdiff.studies.common.study import LEAST_TILES, Study
 from streetdiff.studies.similar import matches
-from streetdiff.studies.similar.atlas_search import search_atlas
+from streetdiff.studies.similar.atlas_search import defaults_of, search_atlas
 from streetdiff.studies.similar.ranking import country_of, ranking_of, yardstick_note
-from streetdiff.studies.similar.subject import defaults_of
 
 SECTORS = "sectors"
 DRAWN_MATCHES = 3

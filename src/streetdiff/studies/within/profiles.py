@@ -10,13 +10,11 @@ from scipy.spatial import KDTree
 
 from streetdiff.arrays import Array, ratio
 from streetdiff.cities.city import City
-from streetdiff.cities.described import has_windows
+from streetdiff.cities.described import has_windows, tile_measures
 from streetdiff.cities.district_polygons import Districts
-from streetdiff.cities.patterns import tile_measures
 from streetdiff.descriptions.cover import membership
-from streetdiff.descriptions.edge import clearance
 from streetdiff.descriptions.properties import PROPERTIES
-from streetdiff.descriptions.windows import window_centres, window_radius_m
+from streetdiff.descriptions.windows import clearance, window_centres, window_radius_m
 from streetdiff.geometry.earth import on_sphere_m, unwrap
 from streetdiff.patterns.rules import FRINGE, PATTERNS, Survey, pattern_of
 

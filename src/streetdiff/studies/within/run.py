@@ -13,8 +13,9 @@ from streetdiff.cities.district_polygons import (
     divide,
     members,
     read_districts,
+    sector_borders,
+    sectors_note,
 )
-from streetdiff.cities.sectors import sector_borders, sectors_note
 from streetdiff.errors import InputError, checked, naming_keywords, some_of
 from streetdiff.keywords import StudyOptions
 from streetdiff.models.catalogue import ModelChoice
@@ -22,7 +23,7 @@ from streetdiff.patterns.standouts import unusual_tables
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
 from streetdiff.studies.common.draft import Draft, all_pairs
-from streetdiff.studies.common.inputs import CityLike, DistrictsLike
+from streetdiff.studies.common.entries import CityLike, DistrictsLike
 from streetdiff.studies.common.rating import train_and_rate
 from streetdiff.studies.common.study import LEAST_TILES, Study
 from streetdiff.studies.within.profiles import district_profiles
