@@ -15,7 +15,7 @@ import numpy as np
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import great_circle_m
 from streetdiff.settings import Reading
-from streetdiff.sources.places.gazetteer import find_place
+from streetdiff.sources.places.search import find_place
 from streetdiff.sources.request import parse_city
 
 NEAR_M = 20_000  # the lists give a tenth of a degree

@@ -21,7 +21,7 @@ from scipy.linalg import eigh
 
 import streetdiff as sd
 from streetdiff.cities.described import windows_of
-from streetdiff.descriptions.description import SCALE_FILE, Scale
+from streetdiff.descriptions.description import SCALE_FILE, FixedScale
 from streetdiff.geometry.earth import metres_per_degree, middle
 from streetdiff.sources.city_table import GAWC30
 from streetdiff.sources.samples import SAMPLES, slug
@@ -119,7 +119,7 @@ def learn(grounds, countries, drawing_shifts, changes):
         return matrix / np.sqrt(2 * np.trace(matrix.T @ (within + between) @ matrix))
 
     arrays = weights @ means, finished(for_rates), finished(for_distances)
-    return Scale(*(array.astype(np.float32) for array in arrays))
+    return FixedScale(*(array.astype(np.float32) for array in arrays))
 
 
 def quieten_style(matrix, changes):

@@ -29,7 +29,7 @@ from made_up import grid_city, placed, write_osm  # noqa: E402
 from osm_server import OsmServer  # noqa: E402
 
 from streetdiff.cli.main import run as run_command_line  # noqa: E402
-from streetdiff.progress import log  # noqa: E402
+from streetdiff.notes import log  # noqa: E402
 
 BLOCK = re.compile(r"^```(bash|sh|python|py)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # What an example may need that is not to be had here, by a word that shows it.

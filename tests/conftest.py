@@ -14,7 +14,7 @@ from playwright.sync_api import sync_playwright
 from threadpoolctl import threadpool_limits
 
 from streetdiff.cli.main import run as run_command
-from streetdiff.progress import log
+from streetdiff.notes import log
 
 settings.register_profile(
     "quick",

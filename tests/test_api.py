@@ -21,7 +21,6 @@ from made_up import grid_city
 import streetdiff as sd
 from streetdiff import api
 from streetdiff.cli.commands import app
-from streetdiff.errors import flag_of, with_keywords
 from streetdiff.keywords import CityOptions, StudyOptions
 from streetdiff.results.schema import KINDS, tables_of
 from streetdiff.settings import GROUPS, Reading, Settings, Tiling
@@ -142,44 +141,6 @@ def test_numpy_scalars_become_plain_values():
     plain = {"seed": 3, "tile_size": 500.0, "degrees": True, "clean": "none", "size": 4.0}
     scalars = {name: np.array(value)[()] for name, value in plain.items()}
     assert repr(Settings.from_options(**scalars)) == repr(Settings.from_options(**plain))
-
-
-@pytest.mark.parametrize(
-    ("written", "reworded"),
-    [
-        ("Use --area square or --tile-size 500.", 'Use area="square" or tile_size=500.'),
-        ("Give --crs, such as --crs EPSG:32610.", 'Give `crs`, such as crs="EPSG:32610".'),
-        ("If so, give --crs lat,lon. If not", 'If so, give crs="lat,lon". If not'),
-        ("such as --model edgecnn, so", 'such as model="edgecnn", so'),
-        ("--try belongs to tune.", "`search` belongs to tune."),
-        ("Use --dates FIRST SECOND.", "Use dates=(FIRST, SECOND)."),
-        ("The districts' file: --districts FILE, or", "The districts' file: districts=FILE, or"),
-        ("No row matches --where 'a --size 5'.", "No row matches where='a --size 5'."),
-        *((text, text) for text in ("a--size.gpkg", "in --size.gpkg", "a/--size b", "'a --osm b'")),
-        *((text, text) for text in ("pip install --upgrade x", "--sizes 5", "a -- b")),
-    ],
-)
-def test_flags_become_keywords_and_nothing_else_changes(written, reworded):
-    assert with_keywords(written) == reworded
-
-
-def test_every_flag_in_the_library_has_a_keyword_that_a_function_takes():
-    taken = {name for function in FUNCTIONS for name in inspect.signature(function).parameters}
-    taken |= set(StudyOptions.__annotations__)
-    commands = typer.main.get_command(app).commands.values()
-    real = {flag for command in commands for option in command.params for flag in option.opts}
-    written = {
-        flag
-        for path in SOURCE.rglob("*.py")
-        if path.relative_to(SOURCE).parts[0] not in ("cli", "report", "api.py")
-        for node in ast.walk(ast.parse(path.read_text("utf-8")))
-        if isinstance(node, ast.Constant) and isinstance(node.value, str)
-        for flag in re.findall(r"(?<!\S)--[a-z][a-z-]*", node.value)
-    }
-    assert "--tile-size" in written and written <= real
-    for flag in written:
-        keyword = with_keywords(flag).strip("`")
-        assert keyword in taken and flag_of(keyword) == flag
 
 
 def test_the_list_of_kinds_has_the_commands_and_foretells_their_tables():

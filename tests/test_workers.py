@@ -12,13 +12,13 @@ from streetdiff.errors import ServiceError
 UNGUARDED_SCRIPT = """
 import os
 import psutil
-from streetdiff.workers import run_tasks
+from streetdiff.workers import Workers
 
 class Doubler:
     def __call__(self, number):
         return 2 * number, os.getpid()
 
-outcomes = dict(run_tasks(Doubler(), ((n, (n,)) for n in range(6)), 2))
+outcomes = dict(Workers(2).run("", Doubler(), ((n, (n,)) for n in range(6)), 6))
 assert [outcomes[n][0] for n in range(6)] == [0, 2, 4, 6, 8, 10]
 assert not any(psutil.pid_exists(pid) for _, pid in outcomes.values())
 print("done")
@@ -37,7 +37,7 @@ print("done")
 )
 def test_workers_on_sixteen_cores(monkeypatch, jobs, tasks, room_for, expected):
     monkeypatch.setattr(workers, "cpu_count", lambda: 16)
-    assert workers.worker_count(jobs, tasks, room_for) == expected
+    assert workers.Workers(jobs).count(tasks, room_for=room_for) == expected
 
 
 def test_an_unguarded_script_with_its_own_class_runs_once_and_exits_without_pgrep(tmp_path):
@@ -53,34 +53,36 @@ def test_an_unguarded_script_with_its_own_class_runs_once_and_exits_without_pgre
 
 
 def test_a_killed_worker_is_explained():
-    with pytest.raises(ServiceError, match="lower --jobs"):
-        list(workers.run_tasks(os._exit, [(0, (1,)), (1, (1,))], 2))
+    with pytest.raises(ServiceError, match="lower `jobs`"):
+        list(workers.Workers(2).run("", os._exit, [(0, (1,)), (1, (1,))], 2))
 
 
 FORKING_SCRIPT = """
+import multiprocessing
 import os
 import psutil
 from streetdiff import workers
 from streetdiff.errors import ServiceError
 
 def pids(count, **options):
-    return {pid for _, pid in workers.run_tasks(os.getpid, [(0, ())] * 8, count, **options)}
+    done = workers.Workers(count).run("", os.getpid, [(0, ())] * 8, 8, **options)
+    return {pid for _, pid in done}
 
-with workers.forked_workers(3):
-    forked = {child.pid for child in psutil.Process().children()}
-    assert len(forked) == 3 == workers.worker_count(3, 8, seconds=0.5)
+with workers.ready_workers(3):
+    forked = {child.pid for child in multiprocessing.active_children()}
+    assert len(forked) == 3 == workers.Workers(3).count(8, seconds=0.5)
     assert pids(3) | pids(2) <= forked
-    assert not pids(2, is_limit=True) & forked
+    assert not pids(2, room_for=2) & forked
     try:
-        list(workers.run_tasks(os._exit, [(0, (1,)), (1, (1,))], 2))
+        list(workers.Workers(2).run("", os._exit, [(0, (1,)), (1, (1,))], 2))
     except ServiceError:
         assert not any(map(psutil.pid_exists, forked))
         print("explained")
-    assert workers.worker_count(3, 8, seconds=0.5) == 1
+    assert workers.Workers(3).count(8, seconds=0.5) == 1
 """
 
 
-@pytest.mark.skipif(not workers._CAN_FORK, reason="workers are forked on Linux only")
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are forked on Linux only")
 def test_forked_workers_serve_every_step_and_die_together():
     run = subprocess.run(
         [sys.executable, "-c", FORKING_SCRIPT], capture_output=True, text=True, timeout=120
@@ -88,7 +90,7 @@ def test_forked_workers_serve_every_step_and_die_together():
     assert (run.returncode, run.stdout, run.stderr) == (0, "explained\n", "")
 
 
-@pytest.mark.skipif(not workers._CAN_FORK, reason="workers are forked on Linux only")
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are forked on Linux only")
 def test_forking_beside_the_libraries_idle_threads_gives_no_warning():
     script = """
 import os, warnings
@@ -100,7 +102,7 @@ def fork_as_from_python_3_12(fork=os.fork):
     return fork()
 
 os.fork = fork_as_from_python_3_12
-with workers.forked_workers(2):
+with workers.ready_workers(2):
     pass
 """
     run = subprocess.run(

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 # Written out, since editors read this list without running it.
 # ruff: noqa: F405
 __all__ = [
+    "Cancelled",
     "City",
     "Contrast",
     "FitError",
@@ -20,6 +21,7 @@ __all__ = [
     "InputError",
     "Model",
     "Network",
+    "Progress",
     "Result",
     "ServiceError",
     "StreetdiffError",

@@ -3,6 +3,7 @@
 from streetdiff.cities.city import City
 from streetdiff.models.interface import Fitted, Model
 from streetdiff.network.container import Network
+from streetdiff.progress import Cancelled, Progress
 from streetdiff.results.contrast import Contrast
 from streetdiff.results.result import IncompleteStudyError, Result, open_result
 from streetdiff.studies.atlas import atlas, build_atlas
@@ -18,12 +19,14 @@ from streetdiff.studies.within.run import within
 from streetdiff.tiles.container import Tiles
 
 __all__ = [
+    "Cancelled",
     "City",
     "Contrast",
     "Fitted",
     "IncompleteStudyError",
     "Model",
     "Network",
+    "Progress",
     "Result",
     "Tiles",
     "atlas",

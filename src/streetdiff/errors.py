@@ -1,29 +1,20 @@
-"""The errors that streetdiff raises on purpose. Each message names a cause and a remedy.
+"""The errors that streetdiff raises on purpose. Each names a cause and a remedy."""
 
-Messages are written with flags, as in "Use --tile-size 500", and stay so while they are nested,
-cached or sent between processes. `naming_keywords` rewords them as they reach a Python caller.
-"""
-
-import logging
 import numbers
-import os
-import re
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
-from functools import wraps
+from collections.abc import Collection
 from importlib.util import find_spec
-from typing import Any, ParamSpec, TypeVar, get_args
+from typing import Any, Self, TypeVar
 
-from streetdiff import keywords
-from streetdiff.progress import log
+from streetdiff.notes import Note, Option, as_note
 
-P = ParamSpec("P")
 T = TypeVar("T")
 
 
 class StreetdiffError(Exception):
     """Base of every error that is meant for the user to read.
+
+    Attributes:
+        note: The message as data: its `code`, its `values` and the `options` that it names.
 
     Example:
         >>> try:
@@ -32,6 +23,32 @@ class StreetdiffError(Exception):
         ...     print(type(error).__name__)
         InputError
     """
+
+    def __init__(self, message: object = "") -> None:
+        self.note = as_note(message if isinstance(message, str) else str(message))
+        super().__init__(self.note.worded("python"))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.note,), vars(self)
+
+    @classmethod
+    def of(cls, code: str, statement: str, remedy: str = "", /, **values: Any) -> Self:
+        """An error whose message is data. One that names an option must be made so.
+
+        Args:
+            code: Names the matter, whatever its wording.
+            statement: What is wrong, with `{name}` for a value and `{--flag}` for an option.
+            remedy: What to do about it, written likewise.
+            **values: For both.
+
+        Returns:
+            The error.
+
+        Example:
+            >>> print(sd.InputError.of("small", "{city} is small.", "Use {--size:30}.", city="Ans"))
+            Ans is small. Use size=30.
+        """
+        return cls(Note(code, statement, remedy, **values))
 
 
 class InputError(StreetdiffError, ValueError):
@@ -75,19 +92,42 @@ def some_of(names: list[str], most: int, separator: str = "; ") -> str:
 
 
 def check_choice(what: str, value: object, choices: Collection[str]) -> None:
+    """Refuse a value that is not one of the choices."""
     if not isinstance(value, str) or value not in choices:
-        raise InputError(f"Unknown {what} {value!r}. Choose from: {', '.join(choices)}.")
+        raise InputError.of(
+            "unknown_choice",
+            "Unknown {what} {value!r}.",
+            "Choose from: {choices}.",
+            what=what,
+            value=value,
+            choices=", ".join(choices),
+        )
 
 
-def check_range(what: str, value: float, low: float, high: float) -> None:
+def check_range(name: str, value: float, low: float, high: float, unit: str = "") -> None:
+    """Refuse a value of the option of this name that is out of range."""
     if not low <= value <= high:
-        raise InputError(f"{what} must be between {low:,} and {high:,}, not {value:,}.")
+        raise InputError.of(
+            "out_of_range",
+            "{option} must be between {low:,} and {high:,}{unit}, not {value:,}.",
+            option=Option(name),
+            low=low,
+            high=high,
+            unit=unit and f" {unit}",
+            value=value,
+        )
+
+
+def wrong_type(what: str | Option, wanted: str, value: object) -> InputError:
+    """The refusal of a value that is not what is `wanted`, such as "a path"."""
+    statement = "{what} must be {wanted}, not {value}."
+    return InputError.of("wrong_type", statement, what=what, wanted=wanted, value=f"{value!r:.80}")
 
 
 _KIND_NAMES = {bool: "True or False", int: "a whole number", float: "a number", str: "text"}
 
 
-def checked(what: str, value: Any, kind: type[T]) -> T:
+def checked(what: str | Option, value: Any, kind: type[T]) -> T:
     """The value, if it is of that kind, with a NumPy scalar turned into Python's own."""
     plain = value.item() if getattr(value, "shape", None) == () else value
     if kind in (int, float):
@@ -96,8 +136,7 @@ def checked(what: str, value: Any, kind: type[T]) -> T:
     else:
         fits = isinstance(plain, kind)
     if not fits:
-        name = _KIND_NAMES.get(kind, f"a {kind.__name__}")
-        raise InputError(f"{what} must be {name}, not {value!r:.80}.")
+        raise wrong_type(what, _KIND_NAMES.get(kind, f"a {kind.__name__}"), value)
     accepted: Any = int(plain) if kind is int else plain
     return accepted  # type: ignore[no-any-return]
 
@@ -112,113 +151,8 @@ def require_extra(extra: str, *modules: str) -> None:
         )
 
 
-def flag_of(keyword: str) -> str:
-    """An option as messages name it."""
-    return "--try" if keyword == "search" else f"--{keyword.replace('_', '-')}"
-
-
-_OF_SINGLE_FUNCTIONS = (
-    *("plan_crs", "plan_where"),
-    *("among", "cities", "country", "dates", "district_column", "districts", "group"),
-    *("indicators", "min_population", "model", "own_ground", "search", "to", "continent"),
-    *("streets", "figures_only"),
-)
-_KEYWORD_OF = {
-    flag_of(name): name for name in (*keywords.StudyOptions.__annotations__, *_OF_SINGLE_FUNCTIONS)
-}
-# The words that are a value when they follow an option, and not the rest of the sentence.
-_WORDS = {
-    name: get_args(choices)
-    for name, hint in keywords.StudyOptions.__annotations__.items()
-    for choices in get_args(hint)[:1]
-} | {"model": ("edgecnn",), "crs": ("lat,lon", "lon,lat")}
-_QUOTED = r"""(?<!\w)(?:'[^'\n]*'|"[^"\n]*")(?!\w)"""
-_END = r"(?=[.,:;?)]*(?:\s|$))"
-_OPTION = (
-    rf"(?<!\S)(?P<flag>--[a-z-]+){_END}"
-    rf"(?: (?P<value>FIRST SECOND|{_QUOTED}|[\w:,.-]*\w){_END})?"
-)
-# In a call from Python, the caller's own texts that look like options. None outside any.
-_verbatim: ContextVar[set[str] | None] = ContextVar("verbatim", default=None)
-_is_command_line = ContextVar("is_command_line", default=False)
-
-
-def with_keywords(message: str, verbatim: Collection[str] = ()) -> str:
-    """The message with `tile_size=500` for `--tile-size 500`.
-
-    Quoted text, flags inside a longer name, and the texts in `verbatim` stay as they are.
-    """
-    kept = [*map(re.escape, sorted(verbatim, key=len, reverse=True)), _QUOTED]
-    return re.sub("|".join([*kept, _OPTION]), _as_keyword, message)
-
-
-def _as_keyword(match: re.Match[str]) -> str:
-    name, value = _KEYWORD_OF.get(match["flag"]), match["value"]
-    if name is None:
-        return match[0]
-    if value is None:
-        return f"`{name}`"
-    if value == "FIRST SECOND":
-        return f"{name}=(FIRST, SECOND)"
-    if value in _WORDS.get(name, ()) or value.startswith("EPSG:"):
-        return f'{name}="{value}"'
-    if re.fullmatch(rf"[\d.]+|[A-Z]{{2,}}|{_QUOTED}", value):
-        return f"{name}={value}"
-    return f"`{name}` {value}"
-
-
-def keep_verbatim(given: object) -> None:
-    """Mark the texts and paths in `given` as the user's, which no message may reword."""
-    texts = _verbatim.get()
-    if texts is None:
-        return
-    if isinstance(given, Mapping):
-        given = list(given.items())
-    if isinstance(given, list | tuple):
-        for item in given:
-            keep_verbatim(item)
-    elif isinstance(given, str | os.PathLike) and "--" in (text := str(given)):
-        # Messages also name a file without its folder or ending, and a label without its file.
-        parts = re.split(r"[/\\=:]", text)
-        parts += [text, *(part.rpartition(".")[0] for part in parts)]
-        texts.update(part for part in parts if "--" in part)
-
-
-def naming_keywords(function: Callable[P, T]) -> Callable[P, T]:
-    """Make a public function's errors and logged notes name keywords instead of flags."""
-
-    @wraps(function)
-    def call(*arguments: P.args, **options: P.kwargs) -> T:
-        if _is_command_line.get() or _verbatim.get() is not None:
-            return function(*arguments, **options)
-        texts: set[str] = set()
-        outside = _verbatim.set(texts)
-        try:
-            keep_verbatim([arguments, options])
-            return function(*arguments, **options)
-        except StreetdiffError as error:
-            error.args = (with_keywords(str(error), texts),)
-            raise
-        finally:
-            _verbatim.reset(outside)
-
-    return call
-
-
-@contextmanager
-def naming_flags() -> Iterator[None]:
-    """Leave messages as they are written, for the command line."""
-    outside = _is_command_line.set(True)
-    try:
-        yield
-    finally:
-        _is_command_line.reset(outside)
-
-
-def _reword_note(record: logging.LogRecord) -> bool:
-    if (texts := _verbatim.get()) is not None:
-        record.msg, record.args = with_keywords(record.getMessage(), texts), ()
-    return True
-
-
-log.addFilter(_reword_note)
+def check_options(**given: tuple[Any, type]) -> None:
+    """Refuse an option of the wrong type. Each is its value, which may be None, and its type."""
+    for name, (value, kind) in given.items():
+        if value is not None:
+            checked(Option(name), value, kind)

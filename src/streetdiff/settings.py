@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, Self, get_args
 
 from streetdiff import keywords, limits
-from streetdiff.errors import InputError, check_choice, check_range, checked, flag_of
+from streetdiff.errors import InputError, check_choice, check_range, checked, wrong_type
+from streetdiff.notes import Note, Option
 
 AREAS = get_args(keywords.AreaName)
 CLEANINGS = get_args(keywords.CleaningName)
@@ -26,7 +27,7 @@ def _check_types(group: Any) -> None:
         value = getattr(group, option.name)
         for kind in (bool, int, float, str):
             if value is not None and option.type in (kind, kind | None):
-                object.__setattr__(group, option.name, checked(flag_of(option.name), value, kind))
+                object.__setattr__(group, option.name, checked(Option(option.name), value, kind))
 
 
 @dataclass(frozen=True)
@@ -59,13 +60,13 @@ class Reading:
         if self.area is not None:
             check_choice("area", self.area, AREAS)
         if self.size is not None:
-            check_range("--size (km)", self.size, 0.05, limits.AREA_SIDE_KM)
+            check_range("size", self.size, 0.05, limits.AREA_SIDE_KM, "km")
         object.__setattr__(self, "osm", _checked_extracts(self.osm))
-        object.__setattr__(self, "attribute", _checked_names("--attribute", self.attribute))
-        layers = _checked_names("--layer", () if self.layer is None else self.layer)
+        object.__setattr__(self, "attribute", _checked_names("attribute", self.attribute))
+        layers = _checked_names("layer", () if self.layer is None else self.layer)
         object.__setattr__(self, "layer", layers[0] if len(layers) == 1 else layers or None)
         if not isinstance(self.atlas, str | os.PathLike | None):
-            raise InputError(f"--atlas must be a path, not {self.atlas!r:.80}.")
+            raise wrong_type(Option("atlas"), "a path", self.atlas)
 
     @property
     def layers(self) -> tuple[str, ...]:
@@ -78,14 +79,14 @@ def _checked_extracts(given: Any) -> tuple[Path, ...]:
         paths = [given] if isinstance(given, str | os.PathLike) else given
         return tuple(Path(path).expanduser() for path in paths)
     except TypeError:
-        raise InputError(f"--osm must be a path or a list of paths, not {given!r:.80}.") from None
+        raise wrong_type(Option("osm"), "a path or a list of paths", given) from None
 
 
-def _checked_names(flag: str, given: Any) -> tuple[str, ...]:
+def _checked_names(option: str, given: Any) -> tuple[str, ...]:
     """Sorted, so that their order changes no figure. An empty one stands for none."""
     names = [given] if isinstance(given, str) else given
     if not isinstance(names, Collection) or not all(isinstance(name, str) for name in names):
-        raise InputError(f"{flag} must be a name or a list of names, not {given!r:.80}.")
+        raise wrong_type(Option(option), "a name or a list of names", given)
     return tuple(sorted({str(name) for name in names} - {""}))
 
 
@@ -125,8 +126,8 @@ class Tiling:
 
     def __post_init__(self) -> None:
         _check_types(self)
-        check_choice("--clean value", self.clean, CLEANINGS)
-        check_range("--tile-size (metres)", self.tile_size, 100, 5000)
+        check_choice(Note("", "{--clean} value"), self.clean, CLEANINGS)
+        check_range("tile_size", self.tile_size, 100, 5000, "metres")
         object.__setattr__(self, "tile_size", float(self.tile_size))
 
 
@@ -147,10 +148,10 @@ class Evaluation:
         _check_types(self)
         check_choice("split", self.split, get_args(keywords.SplitName))
         check_choice("training", self.training, get_args(keywords.TrainingName))
-        check_range("--grids", self.grids, 1, 16)
-        check_range("--seed", self.seed, 0, 2**32 - 1)
+        check_range("grids", self.grids, 1, 16)
+        check_range("seed", self.seed, 0, 2**32 - 1)
         if self.test_share is not None:
-            check_range("--test-share", self.test_share, 0.05, 0.5)
+            check_range("test_share", self.test_share, 0.05, 0.5)
 
 
 @dataclass(frozen=True)
@@ -169,15 +170,15 @@ class Learning:
 
     def __post_init__(self) -> None:
         _check_types(self)
-        check_range("--layers", self.layers, 1, 16)
-        check_range("--width", self.width, 2, 2048)
-        check_range("--epochs", self.epochs, 1, 1000)
+        check_range("layers", self.layers, 1, 16)
+        check_range("width", self.width, 2, 2048)
+        check_range("epochs", self.epochs, 1, 1000)
         check_choice("recipe", self.recipe, get_args(keywords.RecipeName))
         check_choice("inputs", self.inputs, NODE_INPUTS)
         check_choice("device", self.device, get_args(keywords.DeviceName))
         check_choice("precision", self.precision, get_args(keywords.PrecisionName))
         if self.learning_rate is not None:
-            check_range("--learning-rate", self.learning_rate, 1e-6, 1)
+            check_range("learning_rate", self.learning_rate, 1e-6, 1)
         if self.rounds is not None:
             check_range("rounds", self.rounds, 1, 5)
 
@@ -192,7 +193,7 @@ class Execution:
     def __post_init__(self) -> None:
         _check_types(self)
         if self.jobs is not None:
-            check_range("--jobs", self.jobs, 1, 1024)
+            check_range("jobs", self.jobs, 1, 1024)
 
 
 GROUPS = (Reading, Tiling, Evaluation, Learning, Execution)

@@ -14,6 +14,7 @@ from streetdiff import limits
 from streetdiff.atlases import writer
 from streetdiff.atlases.reader import open_atlas
 from streetdiff.cities import prepare
+from streetdiff.workers import Workers
 
 
 @pytest.fixture
@@ -101,7 +102,7 @@ def test_a_cluster_builds_the_same_file(table, tmp_path, monkeypatch):
     monkeypatch.setattr("streetdiff.inference.cluster.threadpool_limits", lambda _: None)
     sd.build_atlas(table, tmp_path / "here.atlas")
     monkeypatch.setenv("STREETDIFF_CACHE", str(tmp_path / "cache"))
-    monkeypatch.delattr(prepare, "run_tasks")
+    monkeypatch.delattr(Workers, "run")
     with distributed.LocalCluster(
         n_workers=1,
         threads_per_worker=1,

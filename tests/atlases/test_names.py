@@ -7,7 +7,7 @@ import pytest
 import streetdiff as sd
 from streetdiff.atlases.entry import _part
 from streetdiff.atlases.lookup import find_entry, keys_of, matching
-from streetdiff.sources.places.gazetteer import Place
+from streetdiff.sources.places.towns import Place
 
 NAMES = ["São Paulo", "Santiago", "Santiago", "Santiago", "Portland (Maine)", "Frankfurt am Main"]
 COUNTRIES = ["BR", "CL", "BR", "BR", "US", "DE"]

@@ -19,8 +19,8 @@ from streetdiff.results import storage
 def test_report_and_contrast_are_ready_to_work(cli, monkeypatch, arguments, jobs):
     sd.compare(three_towns()).save("saved", report=False)
     asked, collecting, read = [], [], storage.read
-    forked_workers = workers.forked_workers
-    monkeypatch.setattr(workers, "forked_workers", lambda n: asked.append(n) or forked_workers(1))
+    ready_workers = workers.ready_workers
+    monkeypatch.setattr(workers, "ready_workers", lambda n: asked.append(n) or ready_workers(1))
     monkeypatch.setattr(
         storage, "read", lambda path: collecting.append(gc.isenabled()) or read(path)
     )

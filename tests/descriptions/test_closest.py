@@ -7,8 +7,8 @@ from scipy.spatial.distance import cdist
 from streetdiff.descriptions import closest
 from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.inference.explain import explain_values
-from streetdiff.sources.places.gazetteer import find_place
 from streetdiff.sources.places.nearest import place_names
+from streetdiff.sources.places.search import find_place
 
 
 def test_batches_find_what_one_search_would(monkeypatch):

@@ -12,7 +12,6 @@ from streetdiff.geometry.earth import offset_m
 from streetdiff.report.colours import COOL, DIVERGING, WARM, ink_on, round_ticks
 from streetdiff.report.figures.style import short_apart
 from streetdiff.report.strokes import Strokes
-from streetdiff.report.wording import without_commands
 from streetdiff.results.result import with_record
 
 pytestmark = pytest.mark.xdist_group("page")
@@ -75,15 +74,6 @@ def test_text_on_a_colour_takes_the_ink_with_more_contrast():
     """WCAG's own examples: #767676 is the lightest grey that passes under white."""
     assert [ink_on("#747474"), ink_on("#777777")] == ["#fff", "#000"]
     assert all(min(bytes.fromhex(colour[1:])) < 230 for colour in (*WARM, *COOL, *DIVERGING))
-
-
-def test_commands_go_and_labels_stay():
-    assert (
-        without_commands("--tile-size was small. Run `x`.", [])
-        == "The setting “tile size” was small."
-    )
-    text = "A --b is fine. So is A --b."
-    assert without_commands(text, ["A --b"]) == text
 
 
 def test_long_names_that_start_and_end_alike_stay_apart():

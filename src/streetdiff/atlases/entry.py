@@ -31,11 +31,13 @@ from streetdiff.network.container import Network
 from streetdiff.network.packed import PackedNetworks
 from streetdiff.sources.places import gazetteer, towns
 from streetdiff.sources.places.countries import continent_of
-from streetdiff.sources.places.gazetteer import Place, fold
+from streetdiff.sources.places.spelling import fold
+from streetdiff.sources.places.towns import Place
 from streetdiff.sources.request import checked_label
 from streetdiff.sources.tables import is_blank
 from streetdiff.sources.tables.place_columns import state_and_country
 from streetdiff.tiles.grid import LEAST_TILES, Grid, centres_of, sides_m
+from streetdiff.workers import Workers
 
 _DENSE_STREETS_PER_KM2 = 40
 
@@ -84,9 +86,13 @@ def entry_arrays(whole: City, *, figures_only: bool = False) -> dict[str, Array]
     city = without_countryside(whole)
     assert city.network is not None and city.networks is not None
     if len(city.tiles) < LEAST_TILES:
-        raise InputError(
-            f"Too few tiles: {len(city.tiles)} are built up and clear of the data's edge, and an "
-            f"entry needs {LEAST_TILES}. Give more ground, or a smaller --tile-size."
+        raise InputError.of(
+            "too_few_tiles",
+            "Too few tiles: {count} are built up and clear of the data's edge, and an entry needs "
+            "{least_tiles}.",
+            "Give more ground, or a smaller {--tile-size}.",
+            count=len(city.tiles),
+            least_tiles=LEAST_TILES,
         )
     network = city.network
     cleaned, edge, tiling = city.networks.cleaned(), city.networks.edge(), city.tiling
@@ -122,7 +128,7 @@ def _figures(
     outlines, size_m = city.outlines, city.tiling.tile_size
     windows = window_arrays(describe_ground(Fabric(cleaned), outlines, size_m, STORED_GRIDS, edge))
     properties = city.table[list(PROPERTIES)]
-    measures = tile_measures([city], jobs=1)[0].drop(columns=["pattern", "grain"])
+    measures = tile_measures([city], Workers(1))[0].drop(columns=["pattern", "grain"])
     by_tile = by_tile | _narrowed("table.", properties) | _narrowed("surveyed.", measures)
     by_tile |= {"outlines": outlines, "surveyed.place": tile_places(city)}
     summary = summary_of(windows_from(windows), outlines, properties, size_m)

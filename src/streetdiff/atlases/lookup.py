@@ -12,9 +12,8 @@ from streetdiff.atlases.entry import bare_name
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import great_circle_m
 from streetdiff.sources.places.countries import country_code, country_name
-from streetdiff.sources.places.gazetteer import Place
 from streetdiff.sources.places.spelling import fold, squeeze
-from streetdiff.sources.places.towns import usual_names
+from streetdiff.sources.places.towns import Place, usual_names
 
 _SAME_CITY_M = 30_000
 

@@ -30,7 +30,7 @@ from streetdiff.descriptions.properties import tile_properties
 from streetdiff.errors import InputError
 from streetdiff.keywords import FilePath
 from streetdiff.network.packed import PackedNetworks
-from streetdiff.progress import log
+from streetdiff.notes import Note, log
 from streetdiff.settings import Tiling
 from streetdiff.sources.atlas_names import PREFIX
 from streetdiff.tiles.grid import LEAST_TILES, cell_names
@@ -198,6 +198,10 @@ class Atlas:
     def _facts(self, entry: pd.Series) -> Facts:
         origin = entry["origin"] or entry["source"]
         held = "it" if self.has_streets else "only its figures, made"
+        statement = "From the atlas {atlas}, which has {held} from {origin}."
+        note = Note(
+            "from_atlas", statement, atlas=self._archive.path.name, held=held, origin=origin
+        )
         return Facts(
             entry["indicators"],
             entry["bearings"],
@@ -209,7 +213,7 @@ class Atlas:
             network=self.reading["network"],
             tiling=self.tiling,
             precut=False,
-            notes=[f"From the atlas {self._archive.path.name}, which has {held} from {origin}."],
+            notes=[note],
             area_kind="urban",
             keeps_countryside=False,
             source=PREFIX + entry["key"],

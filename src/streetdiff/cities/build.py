@@ -27,6 +27,7 @@ from streetdiff.network.container import Network
 from streetdiff.network.indicators import fractal_dimension, indicators
 from streetdiff.network.packed import PackedNetworks
 from streetdiff.network.simplify import simplify
+from streetdiff.notes import Note, as_note
 from streetdiff.patterns.rules import Survey, has_large_blocks
 from streetdiff.settings import Reading, Tiling
 from streetdiff.sources.area import Area, area_round
@@ -92,7 +93,7 @@ def build_city(raw: RawStreets, area: Area | None, reading: Reading, tiling: Til
     table = pd.DataFrame(found.outlines[used], columns=OUTLINE)
     table.insert(0, "tile", found.names[used])
     table = table.join(measure_tiles(found.mapped, tile, found.outlines[used]))
-    notes = [*raw.notes, *left_out_note(reasons[in_area])]
+    notes = [*map(as_note, raw.notes), *left_out_note(reasons[in_area])]
     if tiling.clean != "none":
         notes.append(_cleaning_account(found, used, tiling))
     facts = Facts(
@@ -136,7 +137,12 @@ def _judged_tiles(
 
 def _check_streets(count: int, area: Area | None, reading: Reading) -> None:
     if not count and area is None:
-        raise InputError(f"It has no {reading.network} streets. Check the file and --network.")
+        raise InputError.of(
+            "no_streets",
+            "It has no {network} streets.",
+            "Check the file and {--network}.",
+            network=reading.network,
+        )
     if not count and area is not None:
         raise InputError(
             f"There are no {reading.network} streets in its area ({area.description}). "
@@ -146,9 +152,12 @@ def _check_streets(count: int, area: Area | None, reading: Reading) -> None:
 
 def _check_tile_count(count: int) -> None:
     if count > limits.TILES_PER_CITY:
-        raise InputError(
-            f"It has {count:,} tiles, and the limit is {limits.TILES_PER_CITY:,}. "
-            "Use a larger --tile-size, or a smaller area with --size or --boundary."
+        raise InputError.of(
+            "too_many_tiles",
+            "It has {count:,} tiles, and the limit is {most:,}.",
+            "Use a larger {--tile-size}, or a smaller area with {--size} or {--boundary}.",
+            count=count,
+            most=limits.TILES_PER_CITY,
         )
 
 
@@ -212,7 +221,7 @@ def _network_of_area(
     return near.within(area.holds(near.junctions))
 
 
-def _cleaning_account(found: _Candidates, used: Array, tiling: Tiling) -> str:
+def _cleaning_account(found: _Candidates, used: Array, tiling: Tiling) -> Note:
     before, after = (
         network.within(renumbered(tile, used) >= 0)
         for network, tile in (
@@ -220,9 +229,15 @@ def _cleaning_account(found: _Candidates, used: Array, tiling: Tiling) -> str:
             (found.cleaned, found.cleaned_tile),
         )
     )
-    return (
-        f"Cleaning ({tiling.clean}) took {len(before.junctions):,} junctions to "
-        f"{len(after.junctions):,}, and {len(before.paths):,} streets to {len(after.paths):,}."
+    return Note(
+        "cleaned",
+        "Cleaning ({how}) took {junctions:,} junctions to {junctions_left:,}, and {streets:,} "
+        "streets to {streets_left:,}.",
+        how=tiling.clean,
+        junctions=len(before.junctions),
+        junctions_left=len(after.junctions),
+        streets=len(before.paths),
+        streets_left=len(after.paths),
     )
 
 

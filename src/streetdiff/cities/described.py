@@ -23,7 +23,7 @@ from streetdiff.network.packed import PackedNetworks
 from streetdiff.patterns.rules import Survey, grain_of, measure_tiles, pattern_of
 from streetdiff.sources.attributes import Attributes
 from streetdiff.sources.places.nearest import place_names
-from streetdiff.workers import run_tasks, worker_count
+from streetdiff.workers import EVERY_CORE, Workers
 
 STORED_GRIDS = 4  # of a city without streets
 _FAR_APART_FIRST = [0, 3, 1, 2]
@@ -36,7 +36,7 @@ def has_windows(city: City) -> bool:
 
 
 def windows_of(
-    cities: Sequence[City], grids: int, jobs: int | None = None, *, on_windows: bool = True
+    cities: Sequence[City], grids: int, workers: Workers = EVERY_CORE, *, on_windows: bool = True
 ) -> list[Array]:
     """Each city's descriptions, (tiles, grids, columns), with NaN for a window that is not used.
 
@@ -44,7 +44,7 @@ def windows_of(
     their tiles, as one grid. The columns of a study's attributes follow those of the shape.
     """
     on_windows = on_windows and all(map(has_windows, cities))
-    shapes = _window_shapes(cities, grids, jobs) if on_windows else map(_tile_shapes, cities)
+    shapes = _window_shapes(cities, grids, workers) if on_windows else map(_tile_shapes, cities)
     return [
         with_values(city, described, on_windows=on_windows)
         for city, described in zip(cities, shapes, strict=True)
@@ -55,8 +55,8 @@ def _tile_shapes(city: City) -> Array:
     return describe_tiles(city.tiles, area_km2=(city.tiling.tile_size / 1000) ** 2)[:, None]
 
 
-def _window_shapes(cities: Sequence[City], grids: int, jobs: int | None) -> list[Array]:
-    measured = iter(_from_streets([city for city in cities if city.has_streets], grids, jobs))
+def _window_shapes(cities: Sequence[City], grids: int, workers: Workers) -> list[Array]:
+    measured = iter(_from_streets([city for city in cities if city.has_streets], grids, workers))
     return [
         next(measured) if city.windows is None else _first_grids(city.windows, grids)
         for city in cities
@@ -74,7 +74,7 @@ def _first_grids(windows: Array, grids: int) -> Array:
     return chosen
 
 
-def _from_streets(cities: Sequence[City], grids: int, jobs: int | None) -> list[Array]:
+def _from_streets(cities: Sequence[City], grids: int, workers: Workers) -> list[Array]:
     keys = [_key(city, grids) for city in cities]
     found = {key: stored["windows"] for key in keys if (stored := cache.fetch("features", key))}
     missing: dict[tuple[PackedNetworks, float], dict[str, Array]] = {}
@@ -82,9 +82,10 @@ def _from_streets(cities: Sequence[City], grids: int, jobs: int | None) -> list[
         if key not in found and city.networks:  # the districts of a city share its network
             missing.setdefault((city.networks, city.tiling.tile_size), {})[key] = city.outlines
     tiles = sum(len(outlines) for parts in missing.values() for outlines in parts.values())
-    workers = worker_count(jobs, len(missing), seconds=tiles / _TILES_PER_SECOND)
     tasks = ((parts, (*of_city, list(parts.values()), grids)) for of_city, parts in missing.items())
-    for parts, described in run_tasks(_describe, tasks, workers):
+    for parts, described in workers.run(
+        "Describing streets", _describe, tasks, len(missing), seconds=tiles / _TILES_PER_SECOND
+    ):
         for key, windows in zip(parts, described, strict=True):
             cache.store("features", key, {"windows": windows})
             found[key] = windows
@@ -167,7 +168,7 @@ def tile_places(city: City) -> Array:
     return city.surveyed["place"] if "place" in city.surveyed else place_names(city.centres)
 
 
-def tile_measures(cities: Sequence[City], jobs: int | None = None) -> list[pd.DataFrame]:
+def tile_measures(cities: Sequence[City], workers: Workers = EVERY_CORE) -> list[pd.DataFrame]:
     """For each city, a row per tile: the mean measures of its windows, `pattern` and `grain`.
 
     The measures are those of `Survey.measure`. A city without windows is measured on its tiles'
@@ -184,9 +185,10 @@ def tile_measures(cities: Sequence[City], jobs: int | None = None) -> list[pd.Da
         if key and key not in found and city.networks:  # districts share their city's network
             missing.setdefault((city.networks, city.tiling.tile_size), {})[key] = city.outlines
     tiles = sum(len(outlines) for parts in missing.values() for outlines in parts.values())
-    workers = worker_count(jobs, len(missing), seconds=tiles / _TILES_PER_SECOND)
     tasks = ((parts, (*of_city, list(parts.values()))) for of_city, parts in missing.items())
-    for parts, measured in run_tasks(_measure_parts, tasks, workers):
+    for parts, measured in workers.run(
+        "Describing streets", _measure_parts, tasks, len(missing), seconds=tiles / _TILES_PER_SECOND
+    ):
         for key, measures in zip(parts, measured, strict=True):
             found[key] = {
                 "names": np.array(list(measures)),

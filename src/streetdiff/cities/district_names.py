@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from streetdiff.errors import InputError
-from streetdiff.sources.places.gazetteer import fold
+from streetdiff.sources.places.spelling import fold
 from streetdiff.sources.request import checked_label
 from streetdiff.sources.tables import column_called
 

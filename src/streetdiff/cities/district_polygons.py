@@ -25,6 +25,7 @@ from streetdiff.geometry.earth import (
 )
 from streetdiff.geometry.paths import Paths
 from streetdiff.network.container import Network
+from streetdiff.notes import Note
 from streetdiff.sources.boundary import holds, read_polygons
 from streetdiff.sources.city_table import check_city_count
 
@@ -145,13 +146,18 @@ def sector_borders(city: City) -> dict[str, shapely.Geometry]:
     }
 
 
-def sectors_note(city: City) -> str:
+def sectors_note(city: City) -> Note:
     """Says that the districts are automatic, and where their centre is."""
     (lon, lat), reason = centre_of(city)
-    return (
-        f"The districts are automatic sectors, not those of {city.label} itself. Centre is the "
-        f"fifth of the tiles nearest to {lat:.4f},{lon:.4f} ({reason}). "
-        "For real districts, give --districts FILE."
+    return Note(
+        "automatic_sectors",
+        "The districts are automatic sectors, not those of {city} itself. Centre is the fifth of "
+        "the tiles nearest to {lat:.4f},{lon:.4f} ({reason}).",
+        "For real districts, give {--districts:FILE}.",
+        city=city.label,
+        lat=lat,
+        lon=lon,
+        reason=reason,
     )
 
 

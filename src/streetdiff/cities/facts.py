@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from streetdiff.descriptions.attributes import AttributeUse
 from streetdiff.frozen import freeze_fields
+from streetdiff.notes import Note, as_note
 from streetdiff.settings import Tiling
 
 
@@ -27,7 +28,7 @@ class Facts(AreaMeasures):
     network: str  # drive, walk, bike or all
     tiling: Tiling
     precut: bool
-    notes: Sequence[str]
+    notes: Sequence[Note]
     area_kind: str | None = None  # urban, square, admin, boundary or whole
     keeps_countryside: bool = True
     tiles_outside_built_up: int = 0  # that --all-tiles would add
@@ -53,7 +54,10 @@ class Facts(AreaMeasures):
 
     def to_json(self) -> dict[str, Any]:
         """The record as plain values."""
-        return asdict(self) | {"attribute_uses": [use.to_json() for use in self.attribute_uses]}
+        return asdict(self) | {
+            "attribute_uses": [use.to_json() for use in self.attribute_uses],
+            "note_data": [note.to_json() for note in self.notes],
+        }
 
     @classmethod
     def from_json(cls, record: Mapping[str, Any]) -> Self:
@@ -61,6 +65,11 @@ class Facts(AreaMeasures):
         known = {item.name: record[item.name] for item in fields(cls) if item.name in record}
         is_urban = record.get("area_kind") == "urban" or record["area"].startswith("the built-up")
         known.setdefault("keeps_countryside", not is_urban)
+        known["notes"] = (
+            [*map(Note.from_json, record["note_data"])]
+            if "note_data" in record
+            else [*map(as_note, record["notes"])]
+        )
         known["tiling"] = Tiling(**record["tiling"])
         known["attribute_uses"] = tuple(
             map(AttributeUse.from_json, record.get("attribute_uses", ()))

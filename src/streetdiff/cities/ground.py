@@ -11,6 +11,7 @@ from streetdiff.arrays import Array, components, ratio
 from streetdiff.descriptions.windows import enough_junctions, lay_windows
 from streetdiff.geometry.earth import great_circle_m, on_sphere_m
 from streetdiff.network.container import Network
+from streetdiff.notes import Note
 from streetdiff.patterns.rules import OF_GROUND, Survey, is_built_up
 from streetdiff.settings import Reading, Tiling
 from streetdiff.tiles.grid import centres_of, sides_m
@@ -65,7 +66,7 @@ def is_used_by_default(cleaned: Network, outlines: Array, tile_size_m: float, ed
     return is_used
 
 
-def left_out_note(reasons: Array) -> list[str]:
+def left_out_note(reasons: Array) -> list[Note]:
     """A sentence that counts the tiles by their reasons, or none if all are used."""
     names, counts = np.unique(reasons[reasons != USED], return_counts=True)
     if not len(names):
@@ -73,7 +74,7 @@ def left_out_note(reasons: Array) -> list[str]:
     (most, reason), *others = sorted(zip(counts.tolist(), names, strict=True), reverse=True)
     parts = [f"{most:,} tile{'s' * (most != 1)} {reason}"]
     parts += [f"{count:,} {name}" for count, name in others]
-    return [f"Left out: {', '.join(parts)}."]
+    return [Note("tiles_left_out", "Left out: {counts}.", counts=", ".join(parts))]
 
 
 def measure_ground(survey: Survey, outlines: Array, tile_size_m: float, edge: Array) -> Measures:

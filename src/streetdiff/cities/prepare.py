@@ -14,14 +14,15 @@ from streetdiff.cities.build import build_city
 from streetdiff.cities.city import City, pack_city, unpack_city
 from streetdiff.cities.described import with_survey
 from streetdiff.errors import InputError, StreetdiffError
-from streetdiff.progress import Progress, log
+from streetdiff.notes import Note, warn
+from streetdiff.progress import tracked
 from streetdiff.settings import Reading, Tiling
 from streetdiff.sources import files, samples
 from streetdiff.sources.area import Area, choose_area
 from streetdiff.sources.osm.extracts import Extracts, check_extract
 from streetdiff.sources.raw import RawStreets
 from streetdiff.sources.request import Request, with_fitting_where
-from streetdiff.workers import run_tasks, worker_count
+from streetdiff.workers import Workers
 
 Outcome = City | StreetdiffError
 _FAIR_DOWNLOADS = 50
@@ -67,31 +68,32 @@ _PACKED_CITY = Product(_pack_surveyed, "city")
 
 
 class Preparation:
-    """`elsewhere` runs tasks as `run_tasks` does, on machines that cannot read the files."""
+    """`elsewhere` runs tasks as `Workers.run` does, on machines that cannot read the files."""
 
     def __init__(
         self,
         tiling: Tiling,
-        jobs: int | None,
+        workers: Workers,
         product: Product = _PACKED_CITY,
         elsewhere: Callable[..., Iterator[tuple[_Order, Any]]] | None = None,
     ) -> None:
-        self._tiling, self._jobs, self._product, self._elsewhere = tiling, jobs, product, elsewhere
+        self._tiling, self._workers = tiling, workers
+        self._product, self._elsewhere = product, elsewhere
         self._digest_of = remembered(files.content_digest)
         self._first_stamp_of = remembered(_stamp)
         self._outcomes: dict[int, Prepared | StreetdiffError] = {}  # not yet handed on
 
-    def run(self, requests: Sequence[Request], progress: Progress) -> list[Outcome]:
+    def run(self, requests: Sequence[Request]) -> list[Outcome]:
         """Each request's city, or why there is none."""
         requests = with_fitting_where(requests)
         found = {
             index: _city_of(requests[index], outcome) if isinstance(outcome, Prepared) else outcome
-            for index, outcome in self.outcomes(requests, progress)
+            for index, outcome in self.outcomes(requests)
         }
         return [found[index] for index in range(len(requests))]
 
     def outcomes(
-        self, requests: Sequence[Request], progress: Progress
+        self, requests: Sequence[Request]
     ) -> Iterator[tuple[int, Prepared | StreetdiffError]]:
         """Each request's number and product, as it is finished, so that few are held at once."""
         cache.check_writable()
@@ -103,12 +105,19 @@ class Preparation:
                     missing.append(order)
             yield from self._finished()
         if sum(order.source == _OVERPASS for order in missing) > _FAIR_DOWNLOADS:
-            log.warning("Overpass is a shared service. For this many cities, prefer --osm FILE.")
+            warn(
+                Note(
+                    "many_downloads",
+                    "Overpass is a shared service.",
+                    "For this many cities, prefer {--osm:FILE}.",
+                )
+            )
+        step, tasks, progress = "Preparing cities", self._tasks(missing), self._workers.progress
         if self._elsewhere:
-            built = self._elsewhere(_build, self._tasks(missing))
+            built = tracked(self._elsewhere(_build, tasks, progress), len(missing), step, progress)
         else:
-            built = run_tasks(_build, self._tasks(missing), worker_count(self._jobs, len(missing)))
-        for order, outcome in progress.track(built, len(missing), "Preparing cities"):
+            built = self._workers.run(step, _build, tasks, len(missing))
+        for order, outcome in built:
             if self._has_changed(order):
                 self._outcomes[order.index] = InputError(
                     f"{order.source} changed while it was read. Run again once it is written."

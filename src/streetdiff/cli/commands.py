@@ -228,7 +228,7 @@ def report(
     """Draw a saved result again, in place or into -o. No training and no source files."""
     from streetdiff.cli.running import save_and_print
     from streetdiff.cli.terminal import Terminal
-    from streetdiff.progress import log
+    from streetdiff.notes import log
 
     with ready_to_work(1 if brief else None):
         terminal, result = Terminal(bool(options["quiet"])), sd.open_result(folder)

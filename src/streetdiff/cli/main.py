@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from streetdiff.cli.atlas import BUILD
 from streetdiff.cli.commands import app
 from streetdiff.cli.process import take_over
-from streetdiff.errors import InputError, StreetdiffError, naming_flags
+from streetdiff.errors import InputError, StreetdiffError
 
 _SOUTHERN_POINT = re.compile(r"-[\d.]+\s*,.*")
 _DAY = re.compile(r"\d{8}|\d+([-./ ])\w+\1\d+")
@@ -54,8 +54,7 @@ def run() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label must not stop an old console
     try:
-        with naming_flags():
-            app(list(tidied(sys.argv[1:])), prog_name="streetdiff")
+        app(list(tidied(sys.argv[1:])), prog_name="streetdiff")
     except (StreetdiffError, OSError, MemoryError) as error:
         from streetdiff.cli.terminal import Terminal
 
@@ -70,7 +69,7 @@ def _explained(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "Memory ran out. Use a lower --jobs, a smaller area or fewer cities."
     if not isinstance(error, OSError):
-        return str(error)
+        return error.note if isinstance(error, StreetdiffError) else str(error)
     where = f" ({error.filename})" if error.filename else ""
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return (

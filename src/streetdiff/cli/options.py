@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from streetdiff.errors import flag_of
 from streetdiff.models import MODULE_OF
+from streetdiff.notes import Option
 from streetdiff.settings import AREAS, CLEANINGS, NETWORKS, PROTOCOLS
 
 Command = Callable[..., None]
@@ -19,7 +19,7 @@ def _group(panel: str, **options: tuple[Any, str, str]) -> Group:
     """Each option is its type, what stands for its value, and its help."""
     found = {}
     for name, (kind, value, text) in options.items():
-        flags = [flag_of(name), *(["-o"] if name == "output" else [])]
+        flags = [Option(name).flag, *(["-o"] if name == "output" else [])]
         option = typer.Option(
             *flags, metavar=value or " ", help=text, rich_help_panel=panel, show_default=False
         )

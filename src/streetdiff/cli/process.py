@@ -23,9 +23,9 @@ def ready_to_work(jobs: int | None = 1) -> Iterator[None]:
     if not _is_own:
         yield
         return
-    from streetdiff.workers import forked_workers
+    from streetdiff.workers import ready_workers
 
     gc.freeze()  # so that neither a worker nor the exit goes through the libraries' objects
     gc.enable()
-    with forked_workers(jobs):
+    with ready_workers(jobs):
         yield

@@ -10,8 +10,8 @@ from streetdiff import api
 from streetdiff.cache import is_writable
 from streetdiff.cli.process import ready_to_work
 from streetdiff.cli.terminal import Terminal, print_tables
-from streetdiff.errors import InputError
-from streetdiff.progress import log
+from streetdiff.errors import InputError, StreetdiffError
+from streetdiff.notes import joined, log
 from streetdiff.report.findings import findings
 from streetdiff.report.pairs import MOST_CITIES
 from streetdiff.report.summary import summary_tables
@@ -21,7 +21,7 @@ from streetdiff.results.schema import tables_of
 from streetdiff.results.storage import export_names
 from streetdiff.studies.common.entries import Listed
 from streetdiff.studies.relate.indicator_table import read_indicators
-from streetdiff.workers import dismiss_forked
+from streetdiff.workers import dismiss_ready_workers
 
 
 def cities_of(named: list[str] | None, options: dict[str, Any]) -> list[Any]:
@@ -79,7 +79,7 @@ def _run_and_save(name: str, job: Callable[..., api.Result], options: dict[str, 
     indicators, groups = options.pop("indicators", None), options.pop("group", None) or ()
     if indicators is not None:
         read_indicators(indicators)  # so that a bad table is refused before the work
-    failure: Exception | None = None
+    failure: StreetdiffError | None = None
     try:
         result = job(progress=terminal, **options)
     except api.IncompleteStudyError as error:
@@ -88,7 +88,9 @@ def _run_and_save(name: str, job: Callable[..., api.Result], options: dict[str, 
         try:
             result = api.relate(result, indicators, group=groups)
         except InputError as error:  # the rates are still worth saving
-            failure = error if failure is None else InputError(f"{failure}\n{error}")
+            failure = (
+                error if failure is None else InputError(joined([failure.note, error.note], "\n"))
+            )
     folder = _folder_for(name, output, is_partial=failure is not None)
     try:
         save_and_print(result, folder, terminal, report)
@@ -96,12 +98,14 @@ def _run_and_save(name: str, job: Callable[..., api.Result], options: dict[str, 
         if folder != output and not any(folder.iterdir()):
             folder.rmdir()
     if failure:
-        raise InputError(f"{failure}\nThe rest of the study is saved in {folder}.")
+        raise InputError(
+            joined([failure.note, f"The rest of the study is saved in {folder}."], "\n")
+        )
 
 
 def save_and_print(result: api.Result, folder: Path, terminal: Terminal, report: bool) -> None:
     if len(result.labels) > MOST_CITIES:  # its report is drawn here, and needs their memory
-        dismiss_forked()
+        dismiss_ready_workers()
     result.save(folder, report=report, progress=terminal)
     print_tables(summary_tables(result))
     log.info("\n".join(["", *findings(result), ""]))

@@ -8,7 +8,8 @@ from rich import progress as bars
 from rich.cells import cell_len
 from rich.console import Console
 
-from streetdiff.progress import Progress, log
+from streetdiff.notes import log
+from streetdiff.progress import Progress
 
 T = TypeVar("T")
 
@@ -25,9 +26,11 @@ class Terminal(Progress, logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         if record.levelno < logging.WARNING:
-            self._console.print(record.getMessage())
+            self._console.print(getattr(record, "note", record.getMessage()))
         else:
-            self._console.print(f"Note: {record.getMessage()}", style="yellow")
+            self._console.print(
+                "Note: " + getattr(record, "note", record.getMessage()), style="yellow"
+            )
 
     def error(self, message: object) -> None:
         self._console.print(f"Error: {message}", style="red")

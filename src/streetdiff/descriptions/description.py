@@ -17,7 +17,7 @@ _ROTATIONS = 5  # each gives two features for every column
 
 
 @dataclass(frozen=True)
-class Scale:
+class FixedScale:
     """Two windows of the world lie about 1 apart, so that exp(-distance²) suits as a kernel."""
 
     mean: Array  # (columns,)
@@ -26,10 +26,10 @@ class Scale:
 
 
 @cache
-def fixed_scale() -> Scale:
+def fixed_scale() -> FixedScale:
     """The packaged constants."""
     with np.load(SCALE_FILE) as stored:
-        return Scale(**stored)
+        return FixedScale(**stored)
 
 
 def rate_points(descriptions: Array) -> Array:

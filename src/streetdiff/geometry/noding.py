@@ -21,6 +21,7 @@ from streetdiff.geometry.loose_ends import (
 )
 from streetdiff.geometry.nearby import crossing_segments, near_segments, point_along, project
 from streetdiff.geometry.paths import Paths, check_point_count
+from streetdiff.notes import Note
 
 _LEAST_BARE_CROSSINGS = 4
 _SQUARE_M = 250
@@ -47,8 +48,13 @@ def join_lines(
         joined, count = join_loose_ends(drawn)
         joined = joined.compact()
         notes.append(
-            f"The lines are drawn loosely, so {count:,} ends were joined to a line "
-            f"within {REACH_M:g} m."
+            Note(
+                "loose_ends_joined",
+                "The lines are drawn loosely, so {count:,} ends were joined to a line within "
+                "{reach_m:g} m.",
+                count=count,
+                reach_m=REACH_M,
+            )
         )
     joined = _join_touching(joined)
     if not exact:
@@ -61,8 +67,13 @@ def join_lines(
     joined, count = (joined, 0) if levels is None else parted_by_level(joined, levels)
     if count:
         notes.append(
-            f"Lines on different levels share a vertex at {count:,} "
-            f"crossing{'s' * (count > 1)}, and make no junction there."
+            Note(
+                "levels_parted",
+                "Lines on different levels share a vertex at {count:,} crossing{plural}, and make "
+                "no junction there.",
+                count=count,
+                plural="s" * (count > 1),
+            )
         )
     return joined, tuple(notes)
 
@@ -124,7 +135,7 @@ class _BareCrossings:
         return insert_points(self.paths, segment[rows], along[rows], point[rows])
 
 
-def _join_crossings(paths: Paths, levels: Array | None) -> tuple[Paths, list[str]]:
+def _join_crossings(paths: Paths, levels: Array | None) -> tuple[Paths, list[Note]]:
     """Make junctions of the bare crossings, and trim the stubs, where they are the file's rule."""
     crossings = _BareCrossings.of(paths, levels)
     noded = crossings.joined_at(crossings.point)
@@ -140,17 +151,32 @@ def _join_crossings(paths: Paths, levels: Array | None) -> tuple[Paths, list[str
     account = f"Lines cross without a shared vertex at {len(bare):,} of {total:,} crossings"
     if share > _RULE_SHARE:
         paths = noded
-        notes.append(f"{account}, so these were taken as junctions, with any bridges among them.")
+        notes.append(
+            Note(
+                "crossings_joined",
+                "{account}, so these were taken as junctions, with any bridges among them.",
+                account=account,
+            )
+        )
     elif share > _DOUBTFUL_SHARE:
-        notes.append(f"{account}, and these were taken as bridges.")
+        notes.append(
+            Note(
+                "crossings_bridged", "{account}, and these were taken as bridges.", account=account
+            )
+        )
     if has_stubs:
         if paths is not noded:
             paths = crossings.joined_at(at_stubs)
             stubs, _ = find_stubs(paths)
         paths = stubs.trimmed(paths)
         notes.append(
-            f"Lines run past their junctions as a rule, so {len(at_stubs):,} stubs of up to "
-            f"{STUB_M:g} m were trimmed."
+            Note(
+                "stubs_trimmed",
+                "Lines run past their junctions as a rule, so {count:,} stubs of up to {stub_m:g} "
+                "m were trimmed.",
+                count=len(at_stubs),
+                stub_m=STUB_M,
+            )
         )
     return paths, notes
 

@@ -95,9 +95,11 @@ class Paths:
 
 def check_point_count(count: int) -> None:
     if count > limits.STREET_POINTS:
-        raise InputError(
-            f"The streets have more than {limits.STREET_POINTS:,} points, the limit for one city. "
-            "Name the city and pass an extract with --osm, or export a smaller area."
+        raise InputError.of(
+            "too_many_points",
+            "The streets have more than {most:,} points, the limit for one city.",
+            "Name the city and pass an extract with {--osm}, or export a smaller area.",
+            most=limits.STREET_POINTS,
         )
 
 

@@ -13,8 +13,9 @@ from streetdiff.arrays import Array
 from streetdiff.cache import source_version
 from streetdiff.errors import InputError, ServiceError, require_extra
 from streetdiff.inference.jobs import Job, run_jobs
-from streetdiff.models.interface import Features
-from streetdiff.progress import log
+from streetdiff.models.features import Features
+from streetdiff.notes import Note, warn
+from streetdiff.progress import Progress, stop_if_cancelled
 from streetdiff.workers import Tag
 
 _CONNECT_S = 15
@@ -70,13 +71,13 @@ def _check_installed(client: Any) -> None:
 class _Finished:
     """Futures as they finish. Dask's own `as_completed` waits for ever once no worker is left."""
 
-    def __init__(self, client: Any) -> None:
-        self._client = client
+    def __init__(self, client: Any, progress: Progress) -> None:
+        self._client, self._progress = client, progress
         self._futures: SimpleQueue[Any] = SimpleQueue()
         # The first workers may wait in a batch queue for hours, so that wait has no limit.
         self._had_workers = bool(client.nthreads())
         if not self._had_workers:
-            log.warning("The cluster has no workers yet. Waiting for them.")
+            warn(Note("no_workers_yet", "The cluster has no workers yet. Waiting for them."))
 
     def add(self, future: Any) -> None:
         future.add_done_callback(self._futures.put)
@@ -84,6 +85,7 @@ class _Finished:
     def next(self) -> Any:
         last_seen = time.monotonic()
         while True:
+            stop_if_cancelled(self._progress)
             with suppress(Empty):
                 future = self._futures.get(timeout=_POLL_S)
                 self._had_workers = True
@@ -106,8 +108,12 @@ def _connected(address: str) -> Iterator[Any]:
     try:
         client = distributed.Client(address, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise InputError(
-            f"No Dask scheduler answers at {address} ({error}). Check --scheduler."
+        raise InputError.of(
+            "no_scheduler",
+            "No Dask scheduler answers at {address} ({error}).",
+            "Check {--scheduler}.",
+            address=address,
+            error=error,
         ) from None
     with client:
         _check_installed(client)
@@ -122,11 +128,14 @@ def _connected(address: str) -> Iterator[Any]:
 
 
 def run_tasks_on_cluster(
-    address: str, function: Callable[..., Any], tasks: Iterable[tuple[Tag, tuple[Any, ...]]]
+    address: str,
+    function: Callable[..., Any],
+    tasks: Iterable[tuple[Tag, tuple[Any, ...]]],
+    progress: Progress,
 ) -> Iterator[tuple[Tag, Any]]:
-    """As `run_tasks`: each tag and result as it finishes, with tasks drawn as they are needed."""
+    """As `Workers.run`: each tag and result as it finishes, with tasks drawn as they are needed."""
     with _connected(address) as client:
-        finished, waiting = _Finished(client), iter(tasks)
+        finished, waiting = _Finished(client, progress), iter(tasks)
         running: dict[str, Tag] = {}
         while True:
             room = 2 * max(sum(client.nthreads().values()), 1) - len(running)
@@ -142,14 +151,17 @@ def run_tasks_on_cluster(
 
 
 def run_on_cluster(
-    address: str, chunks: Sequence[Sequence[Job]], features_of: Callable[[str], Features]
+    address: str,
+    chunks: Sequence[Sequence[Job]],
+    features_of: Callable[[str], Features],
+    progress: Progress,
 ) -> Iterator[tuple[int, list[dict[str, Array]]]]:
     """Each chunk's number and outputs, as it finishes."""
     with _connected(address) as client:
         # A task, not `scatter`: the scheduler keeps it, and restores it when a worker dies.
         sent: dict[str, Any] = {}
         numbers: dict[str, int] = {}
-        finished = _Finished(client)
+        finished = _Finished(client, progress)
         waiting = enumerate(chunks)
 
         def submit(count: int) -> None:

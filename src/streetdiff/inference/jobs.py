@@ -11,15 +11,8 @@ from streetdiff.arrays import Array
 from streetdiff.cache import pack_json
 from streetdiff.descriptions.description import mean_of_windows
 from streetdiff.errors import FitError
-from streetdiff.models.interface import (
-    ClosedForm,
-    Features,
-    Fitted,
-    Model,
-    Traced,
-    Windowed,
-    join_features,
-)
+from streetdiff.models.features import Features
+from streetdiff.models.interface import ClosedForm, Fitted, Model, Traced, Windowed, join_features
 
 UNUSED, TRAIN, TEST = 0, 1, 2
 

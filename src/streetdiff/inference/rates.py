@@ -65,10 +65,10 @@ def rate_of(scores: PairScores, evaluation: Evaluation) -> dict[str, Any]:
     tiles = [int((side.split.fold != CEDED).sum()) for side in scores.sides]
     row |= {"tiles_a": tiles[0], "tiles_b": tiles[1]} | dict.fromkeys(_UNKNOWN, np.nan)
     row |= {"common_ground": scores.common_ground, "shares_streets": False}
-    row["training"] = scores.training
+    row |= {"training": scores.training, "failure": ""}
     counts = np.array([rows.sum() for rows in tested])
     if scores.failure or not counts.all():
-        return row | {"note": f"failed: {scores.failure or 'a city has no test tiles'}"}
+        return row | failure_columns(scores.failure or "a city has no test tiles")
     hits = [side.hit[rows].astype(float) for side, rows in zip(scores.sides, tested, strict=True)]
     recalls = np.array([of_side.mean() for of_side in hits])
     weights = _weights(counts, evaluation)
@@ -91,12 +91,19 @@ def rate_of(scores: PairScores, evaluation: Evaluation) -> dict[str, Any]:
     return row | {"note": "one verdict for nearly every tile" * bool(np.ptp(recalls) > _ONE_SIDED)}
 
 
+def failure_columns(cause: str) -> dict[str, str]:
+    """Why a pair has no rate: as `failure`, which is not saved, and in the `note`."""
+    return {"failure": cause, "note": cause and f"failed: {cause}"}
+
+
 def without_shared_streets(rates: pd.DataFrame) -> pd.DataFrame:
     """Rows of `rate_of`, with no rate by any model for a pair that one found to share streets."""
     is_shared = rates.groupby(["city_a", "city_b"])["shares_streets"].transform("any")
     figures = {name: rates[name].mask(is_shared) for name in ("rate", "low", "high", *_UNKNOWN)}
     note = rates["note"].mask(is_shared, SHARED_STREETS)
-    return rates.assign(**figures, shares_streets=is_shared, note=note)
+    return rates.assign(
+        **figures, shares_streets=is_shared, note=note, failure=rates["failure"].mask(is_shared, "")
+    )
 
 
 def _weights(counts: Array, evaluation: Evaluation) -> Array:

@@ -10,9 +10,8 @@ from streetdiff.inference.cluster import run_on_cluster
 from streetdiff.inference.jobs import Job, run_jobs
 from streetdiff.models.features import Features
 from streetdiff.models.interface import traits_of
-from streetdiff.progress import Progress
-from streetdiff.settings import Execution
-from streetdiff.workers import run_tasks, worker_count
+from streetdiff.progress import tracked
+from streetdiff.workers import Workers
 
 _LEAST_CHUNKS = 16  # so that a small study is shared evenly
 
@@ -20,8 +19,8 @@ _LEAST_CHUNKS = 16  # so that a small study is shared evenly
 def outputs_of(
     jobs: Sequence[Job],
     inputs: Mapping[str, Callable[[], Features]],
-    execution: Execution,
-    progress: Progress,
+    workers: Workers,
+    scheduler: str | None,
 ) -> Iterator[tuple[int, dict[str, Array]]]:
     """Each job's number and output. `inputs` says how to make the features under each key."""
     keys = [_key(job) for job in jobs]
@@ -38,17 +37,24 @@ def outputs_of(
     seconds = {number: _seconds(jobs[number]) for number in missing}
     numbers = _chunks(seconds)
     chunks = [[jobs[number] for number in chunk] for chunk in numbers]
-    if execution.scheduler:
-        finished = run_on_cluster(execution.scheduler, chunks, features_of)
+    if scheduler:
+        on_cluster = run_on_cluster(scheduler, chunks, features_of, workers.progress)
+        finished = tracked(on_cluster, len(chunks), "Training", workers.progress)
     else:
         tasks = (
             (at, (chunk, {key: features_of(key) for job in chunk for key in job.members}))
             for at, chunk in enumerate(chunks)
         )
-        room_for = None if execution.jobs else _gpu_workers(chunks)
-        workers = worker_count(execution.jobs, len(chunks), room_for, seconds=sum(seconds.values()))
-        finished = run_tasks(run_jobs, tasks, workers, is_limit=room_for is not None)
-    for at, outputs in progress.track(finished, len(chunks), "Training"):
+        room_for = None if workers.jobs else _gpu_workers(chunks)
+        finished = workers.run(
+            "Training",
+            run_jobs,
+            tasks,
+            len(chunks),
+            seconds=sum(seconds.values()),
+            room_for=room_for,
+        )
+    for at, outputs in finished:
         for number, output in zip(numbers[at], outputs, strict=True):
             if key := keys[number]:
                 cache.store("fits", key, output)

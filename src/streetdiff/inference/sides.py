@@ -14,6 +14,7 @@ from streetdiff.cities.described import has_windows, windows_of
 from streetdiff.geometry.earth import Box, great_circle_m, unwrap
 from streetdiff.tiles.container import AbsentTiles, Tiles
 from streetdiff.tiles.grid import LEAST_TILES, block_side_km, blocks_of, centres_of
+from streetdiff.workers import EVERY_CORE, Workers
 
 Pair: TypeAlias = tuple[int, int]
 SAME_PLACE_M = 1000  # centres this close are one place under two names
@@ -83,11 +84,11 @@ class Side:
 
 
 def sides_of(
-    cities: Sequence[City], grids: int, jobs: int | None = None, *, on_windows: bool = True
+    cities: Sequence[City], grids: int, workers: Workers = EVERY_CORE, *, on_windows: bool = True
 ) -> list[Side]:
     """The cities of one study, all described alike."""
     on_windows = on_windows and all(map(has_windows, cities))
-    described = windows_of(cities, grids, jobs, on_windows=on_windows)
+    described = windows_of(cities, grids, workers, on_windows=on_windows)
     return [
         Side(
             city.tiles,

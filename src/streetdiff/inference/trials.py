@@ -16,9 +16,9 @@ from streetdiff.inference.sides import Meeting, Pair, Side, Split, meetings
 from streetdiff.inference.splits import block_by_block, blocks_beside, deal_folds, seed_from, spread
 from streetdiff.models.features import Encoder, Features, features_for
 from streetdiff.models.interface import Model, traits_of
-from streetdiff.progress import SILENT, Progress
-from streetdiff.settings import Evaluation, Execution
+from streetdiff.settings import Evaluation
 from streetdiff.tiles.grid import CEDED
+from streetdiff.workers import EVERY_CORE, Workers
 
 _LONG_FIT_TILES = 3000
 
@@ -61,14 +61,14 @@ class Trial:
 
 
 def score_pairs(
-    trials: Sequence[Trial], execution: Execution, progress: Progress = SILENT
+    trials: Sequence[Trial], workers: Workers = EVERY_CORE, scheduler: str | None = None
 ) -> list[dict[Pair, PairScores]]:
     """For each trial, the verdicts on each of its pairs."""
     plans = [_Plan(trial, number) for number, trial in enumerate(trials)]
     owners = [(plan, at) for plan in plans for at in range(len(plan.jobs))]
     jobs = [job for plan in plans for job in plan.jobs]
     inputs = {key: make for plan in plans for key, make in plan.inputs}
-    for number, output in outputs_of(jobs, inputs, execution, progress):
+    for number, output in outputs_of(jobs, inputs, workers, scheduler):
         plan, at = owners[number]
         plan.record(at, output)
     return [plan.scores for plan in plans]

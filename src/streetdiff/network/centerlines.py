@@ -37,5 +37,10 @@ def _neatify(paths: Paths, plane: Plane) -> Paths:
             warnings.simplefilter("ignore")  # it remarks on each spot that it leaves as it is
             neat = neatnet.neatify(streets)
     except (ValueError, KeyError, IndexError, shapely.errors.ShapelyError) as error:
-        raise InputError(f"neatnet failed on these streets ({error}). Use --clean merge.") from None
+        raise InputError.of(
+            "neatnet_failed",
+            "neatnet failed on these streets ({error}).",
+            "Use {--clean:merge}.",
+            error=error,
+        ) from None
     return Paths.of_lines(line_parts(neat.geometry.to_numpy())[0])

@@ -40,7 +40,11 @@ def clean(network: Network, cleaning: str) -> Network:
             try:
                 merged = replace(streets, paths=merge_junctions(streets.paths))
             except CrowdedLinesError as error:
-                raise InputError(f"{error} To take them as drawn, use --clean basic.") from None
+                raise InputError.of(
+                    "too_tangled",
+                    "{error} To take them as drawn, use {--clean:basic}.",
+                    error=error.note,
+                ) from None
             streets = _tidy(merged, _CARRIAGEWAY_GAP_M)
     streets = streets.take(~_is_fragment(streets.paths))
     paths = streets.paths.compact()

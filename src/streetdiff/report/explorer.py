@@ -16,8 +16,8 @@ from streetdiff.inference.jobs import hits_of
 from streetdiff.inference.sides import MOST_COMMON_GROUND
 from streetdiff.patterns.rules import FRINGE
 from streetdiff.report import pair_findings
-from streetdiff.report.colours import DIVERGING, NO_VALUE, ink_on, round_ticks
-from streetdiff.report.content import ByValue, Map, Scale, SideBySide
+from streetdiff.report.colours import DIVERGING, NO_VALUE, Scale, ink_on, round_ticks
+from streetdiff.report.maps import ByValue, Map, SideBySide
 from streetdiff.report.pairs import (
     MOST_CITIES,
     differs,
@@ -31,7 +31,7 @@ from streetdiff.report.pairs import (
 from streetdiff.report.pattern_blocks import PATTERN_KEYS, pattern_shades, pattern_shares
 from streetdiff.report.scenes import Scenes
 from streetdiff.report.strokes import Parcels, rounded
-from streetdiff.report.wording import capitalised, without_commands
+from streetdiff.report.wording import capitalised
 from streetdiff.results.result import Result
 
 _REASONS = 4
@@ -218,11 +218,7 @@ class Explorer:
             "ranked": len(entries) or int(ranks["rank_low"].count()),
             "baseline": rounded(rates["majority_baseline"], 2) if is_plain else None,
             "differs": rates["differs"].eq(True).astype(int).tolist(),
-            "notes": {
-                row: without_commands(note, result.labels)
-                for row, note in enumerate(rates["note"].fillna(""))
-                if note
-            },
+            "notes": {row: note for row, note in enumerate(rates["note"].fillna("")) if note},
         }
 
     def _shade_data(self, model: str) -> list[dict[str, Any]]:

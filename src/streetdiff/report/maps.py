@@ -82,7 +82,7 @@ class Areas:
 
 
 @dataclass(frozen=True)
-class Place:
+class Mark:
     """An entry of a map's numbered list, with a small picture, and a mark on the map."""
 
     title: str
@@ -119,7 +119,7 @@ class Map:
     tiles: pd.DataFrame | None = None
     lines: Sequence[Lines] = ()
     areas: Sequence[Areas] = ()
-    places: Sequence[Place] = ()
+    places: Sequence[Mark] = ()
     places_title: str = ""
     view: Sequence[float] | None = None
     streets: pd.DataFrame | None = None

@@ -1,6 +1,6 @@
 """The method in words, ready to cite, and the table of where each city's streets came from."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
@@ -8,9 +8,10 @@ from streetdiff.cities.facts import Facts
 from streetdiff.models import MODULE_OF
 from streetdiff.models.catalogue import built_in
 from streetdiff.models.interface import traits_of
-from streetdiff.report.content import Column, Table
+from streetdiff.notes import Note
+from streetdiff.report.tables import Column, Table
 from streetdiff.report.terms import MODELS
-from streetdiff.report.wording import counted, listed, without_commands
+from streetdiff.report.wording import counted, listed
 from streetdiff.results.exports import credits_of
 from streetdiff.results.result import Result
 from streetdiff.studies.questions import kind_of
@@ -69,9 +70,8 @@ def sources_table(result: Result) -> Table:
     sources = result.record.sources
     rows = pd.DataFrame(
         [
-            (label, facts.source, facts.date, facts.area, without_commands(notes, [label]))
+            (label, facts.source, facts.date, facts.area, _for_readers(facts.notes))
             for label, facts in sources.items()
-            for notes in [" ".join(filter(_is_for_readers, facts.notes))]
         ],
         columns=["city", "source", "date", "area", "notes"],
     ).merge(result.cities[["city", "tiles", "tiles_left_out"]], "left")
@@ -80,9 +80,9 @@ def sources_table(result: Result) -> Table:
     return Table("Each place's data", rows, [Column(*heading) for heading in headings.items()])
 
 
-def _is_for_readers(note: str) -> bool:
+def _for_readers(notes: Sequence[Note]) -> str:
     """The account of cleaning counts the tiles' junctions, which is not the city's count."""
-    return not note.startswith("Cleaning (")
+    return " ".join(note.worded("page") for note in notes if note.code != "cleaned")
 
 
 def _by_value(values: Mapping[str, str]) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from streetdiff.report.content import Page
+from streetdiff.report.blocks import Page
 from streetdiff.report.exhibits import Exhibit
 from streetdiff.results.result import Result
 

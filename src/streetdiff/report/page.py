@@ -11,7 +11,8 @@ from typing import Any
 
 from markupsafe import Markup
 
-from streetdiff.report.content import Page, Picture, Section, Sentences, Text
+from streetdiff.notes import as_note, joined
+from streetdiff.report.blocks import Page, Picture, Section, Sentences, Text
 from streetdiff.report.findings import findings
 from streetdiff.report.methods import (
     citation,
@@ -22,7 +23,7 @@ from streetdiff.report.methods import (
 from streetdiff.report.renderer import PICTURE, Renderer, macro, templates
 from streetdiff.report.summary import summary_tables
 from streetdiff.report.terms import terms_of
-from streetdiff.report.wording import counted, without_commands
+from streetdiff.report.wording import counted
 from streetdiff.results.exports import credits_of
 from streetdiff.results.result import Result
 from streetdiff.studies.questions import kind_of
@@ -113,18 +114,19 @@ def _opening(result: Result) -> tuple[str, list[str]]:
     """The sentence that a page opens with, and the other findings."""
     lead = kind_of(result).lead
     sentences = [*([lead(result)] if lead else []), *findings(result)]
-    plain = dict.fromkeys(without_commands(text, result.labels) for text in sentences)
+    plain = dict.fromkeys(sentences)
     first, *others = [*filter(None, plain)] or [""]
     return first, [text for text in others if not first.startswith(text.removesuffix("."))]
 
 
 def _cautions(result: Result, page: Page) -> list[str]:
     record = result.record
-    failures = [f"Missing from this study: {name}. {why}" for name, why in record.failures.items()]
+    failures = [
+        joined([f"Missing from this study: {name}.", why]) for name, why in record.failures.items()
+    ]
     notes = [note for note in record.notes if note not in page.placed_notes]
     texts = [*failures, *page.cautions, *relations.cautions(result), *notes]
-    names = [*result.labels, *record.failures]
-    return list(filter(None, dict.fromkeys(without_commands(text, names) for text in texts)))
+    return list(dict.fromkeys(as_note(text).worded("page") for text in texts))
 
 
 def _first_of(sentences: list[str], what: str) -> list[str]:

@@ -13,18 +13,9 @@ from streetdiff.inference.likeness import (
     order_of,
     rate_matrix,
 )
-from streetdiff.report.colours import COOL
-from streetdiff.report.content import (
-    Axis,
-    Block,
-    ByModel,
-    Column,
-    Matrix,
-    Range,
-    Ranges,
-    Scale,
-    Table,
-)
+from streetdiff.report.blocks import Block, ByModel
+from streetdiff.report.charts import Axis, Matrix, Range, Ranges
+from streetdiff.report.colours import COOL, Scale
 from streetdiff.report.pairs import (
     MOST_CITIES,
     differs,
@@ -33,6 +24,7 @@ from streetdiff.report.pairs import (
     models_with_rates,
     with_yardsticks,
 )
+from streetdiff.report.tables import Column, Table
 from streetdiff.report.wording import DISTANCE, MISSING, RATE, form_of
 from streetdiff.results.result import Result
 

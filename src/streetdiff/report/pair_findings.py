@@ -13,10 +13,7 @@ from streetdiff.results.result import Result
 
 LEAST_EVIDENCE = 0.6
 NO_PROOF = "That does not prove likeness."
-UNTESTED_ORDER = (
-    "This result is of streetdiff 0.1, and holds no test of their order. Test two pairs with "
-    "`streetdiff contrast`, or run the study again."
-)
+UNTESTED_ORDER = "This result holds no test of their order. Run the study again for one."
 _MOST_OVERLAPS = 5
 _MOST_PAIRS = 4
 

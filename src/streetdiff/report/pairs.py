@@ -3,9 +3,10 @@
 import pandas as pd
 
 from streetdiff.inference.likeness import on_common_ground
+from streetdiff.notes import Note
 from streetdiff.results.result import Result, with_tables
 
-_ON_RATES = ("cannot see a local change", "so rates are less sure", " no rates, ")
+_NOTES_ON_RATES = ("rate_misses_local_change", "few_tiles", "districts_without_rates")
 
 MOST_CITIES = 30
 _EXTREME_PAIRS = 5
@@ -70,10 +71,9 @@ def asked_pairs(result: Result) -> list[tuple[str, str]]:
     return [(a, b) for a, b in result.record.pairs]
 
 
-def notes_on_rates(result: Result) -> list[str]:
+def notes_on_rates(result: Result) -> list[Note]:
     """The saved notes that concern only the pairs, for a page whose answer is something else."""
-    notes = dict.fromkeys(result.record.notes)
-    return [note for note in notes if any(words in note for words in _ON_RATES)]
+    return [note for note in result.record.notes if note.code in _NOTES_ON_RATES]
 
 
 def page_pairs(result: Result) -> list[tuple[str, str]]:

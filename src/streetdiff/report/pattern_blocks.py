@@ -6,9 +6,12 @@ import pandas as pd
 
 from streetdiff.patterns.mixes import STRAIGHT, TILES
 from streetdiff.patterns.rules import FRINGE, PATTERNS
-from streetdiff.report.colours import PATTERN_COLOURS
-from streetdiff.report.content import Block, ByCategory, Column, Key, Shares, Table
+from streetdiff.report.blocks import Block
+from streetdiff.report.charts import Shares
+from streetdiff.report.colours import PATTERN_COLOURS, Key
 from streetdiff.report.exhibits import Exhibit
+from streetdiff.report.maps import ByCategory
+from streetdiff.report.tables import Column, Table
 from streetdiff.report.wording import MISSING, intervals, listed, spanning
 from streetdiff.results.result import Result
 

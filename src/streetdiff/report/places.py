@@ -6,8 +6,9 @@ import pandas as pd
 from streetdiff.cities.city import OUTLINE, ground_of
 from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.geometry.earth import metres_per_degree, unwrap
-from streetdiff.report.content import Areas, Column, Map, Place
+from streetdiff.report.maps import Areas, Map, Mark
 from streetdiff.report.pattern_blocks import pattern_shades
+from streetdiff.report.tables import Column
 from streetdiff.report.wording import capitalised, listed
 from streetdiff.sources.places.countries import country_name
 from streetdiff.sources.places.nearest import place_names
@@ -46,10 +47,10 @@ def with_outlines(places: pd.DataFrame, tiles: pd.DataFrame) -> pd.DataFrame:
     return places.merge(tiles[["tile", *OUTLINE]], on="tile")
 
 
-def on_map(places: pd.DataFrame, texts: list[str]) -> list[Place]:
+def on_map(places: pd.DataFrame, texts: list[str]) -> list[Mark]:
     """A map's list, from a table with `place` and outlines."""
     outlines = places[OUTLINE].to_numpy(float).tolist()
-    return [Place(*entry) for entry in zip(places["place"], outlines, texts, strict=True)]
+    return [Mark(*entry) for entry in zip(places["place"], outlines, texts, strict=True)]
 
 
 def located(place: str, city: str = "") -> str:

@@ -13,27 +13,39 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from streetdiff.report import content, wording
+from streetdiff.report import wording
+from streetdiff.report.blocks import (
+    Block,
+    ByModel,
+    KeyNumbers,
+    PairExplorer,
+    Picture,
+    Row,
+    Sentences,
+    Text,
+)
+from streetdiff.report.charts import Matrix, Plot, Ranges, Shares
 from streetdiff.report.colours import NO_VALUE, ink_on
-from streetdiff.report.content import Block, Column, Map, SideBySide, Table
 from streetdiff.report.explorer import Explorer
+from streetdiff.report.maps import Map, SideBySide
 from streetdiff.report.pairs import lacks_drawing, models_with_rates, seen_by
 from streetdiff.report.scenes import Scenes, at_one_scale
 from streetdiff.report.stills import still_of
 from streetdiff.report.strokes import Parcels
+from streetdiff.report.tables import Column, Table
 from streetdiff.report.terms import Glossary
 from streetdiff.results.exports import csv_text
 from streetdiff.results.result import Result
 
 _MACROS = {
-    content.Text: ("text", "text"),
-    content.Sentences: ("text", "sentences"),
-    content.KeyNumbers: ("text", "key_numbers"),
-    content.Row: ("text", "row"),
-    content.Matrix: ("charts", "matrix"),
-    content.Plot: ("charts", "plot"),
-    content.Ranges: ("charts", "ranges"),
-    content.Shares: ("charts", "shares"),
+    Text: ("text", "text"),
+    Sentences: ("text", "sentences"),
+    KeyNumbers: ("text", "key_numbers"),
+    Row: ("text", "row"),
+    Matrix: ("charts", "matrix"),
+    Plot: ("charts", "plot"),
+    Ranges: ("charts", "ranges"),
+    Shares: ("charts", "shares"),
 }
 _STILL_PX = {1: (1500, 1000), 2: (900, 900)}  # by the maps in a row
 _SMALL_STILL_PX = (500, 500)
@@ -106,11 +118,11 @@ class Renderer:
                 return self.maps(block) if block.maps else Markup()
             case Table():
                 return self._table(block)
-            case content.Picture():
+            case Picture():
                 return self._picture(block.name)
-            case content.ByModel():
+            case ByModel():
                 return self._by_model(block)
-            case content.PairExplorer():
+            case PairExplorer():
                 return self._explorer()
         return macro(*_MACROS[type(block)], block, self)
 
@@ -122,7 +134,7 @@ class Renderer:
         versions = {model: render(self._seen_by(model)) for model in self.models}
         return macro("text", "by_model", versions)
 
-    def _by_model(self, block: content.ByModel) -> Markup:
+    def _by_model(self, block: ByModel) -> Markup:
         return self.for_each_model(lambda seen: Markup().join(map(self.html, block.build(seen))))
 
     def link(self, city_a: str, city_b: str) -> str:

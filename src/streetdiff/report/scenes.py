@@ -14,7 +14,7 @@ from streetdiff.geometry.earth import offset_m
 from streetdiff.patterns.rules import NO_GRAIN, PATTERNS
 from streetdiff.report.backdrops import Ground, Grounds
 from streetdiff.report.colours import NO_VALUE
-from streetdiff.report.content import Areas, Lines, Map
+from streetdiff.report.maps import Areas, Lines, Map
 from streetdiff.report.strokes import Parcels, Strokes, as_shapes
 from streetdiff.report.wording import MISSING, capitalised
 from streetdiff.results.result import Result

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 
 from streetdiff.arrays import Array, offsets_of, owner_of
 from streetdiff.report.colours import NO_VALUE, channels_of, round_ticks
-from streetdiff.report.content import Areas
+from streetdiff.report.maps import Areas
 from streetdiff.report.scenes import Scene
 
 _GROUND, _STREET, _BORDER = "#fbfaf7", "#30343b", "#5b3f8c"  # as in report.css

@@ -1,7 +1,6 @@
 """Names and number formats that the page, the figures and the terminal share."""
 
 import math
-import re
 import unicodedata
 from collections.abc import Sequence
 from typing import Any
@@ -25,7 +24,6 @@ INDICATORS = {
     "street_km": ("Length of streets", "{:,.0f} km"),
 }
 MISSING = "–"
-_COMMAND = re.compile(r"(?<![\w-])--[a-z][a-z-]*|`[^`]+`")
 RATE, DISTANCE = "{:.2f}", "{:z.3f}"
 
 
@@ -87,27 +85,6 @@ def sorting_key(value: object) -> str:
 def pair_address(city_a: str, city_b: str) -> str:
     """The link that opens a pair on the page."""
     return "#" + urlencode({"a": city_a, "b": city_b})
-
-
-def without_commands(text: str, labels: Sequence[str]) -> str:
-    """For a reader who has no command line: advice on what to type goes, and a flag is named.
-
-    The first sentence states the matter, so it stays. So does what is part of a label.
-    """
-
-    def is_ours(match: re.Match[str]) -> bool:
-        return not any(match[0] in label for label in labels)
-
-    def in_words(match: re.Match[str]) -> str:
-        if not is_ours(match):
-            return match[0]
-        name = match[0].strip("`-").replace("-", " ")
-        return f"the setting “{name}”" if match[0].startswith("--") else f"“{name}”"
-
-    first, *others = re.split(r"(?<=\.) (?=[A-Z`-])", text)
-    kept = [one for one in others if not any(map(is_ours, _COMMAND.finditer(one)))]
-    plain = " ".join([_COMMAND.sub(in_words, first), *kept])
-    return capitalised(plain) if text.startswith("--") else plain
 
 
 def as_text(table: pd.DataFrame) -> pd.DataFrame:

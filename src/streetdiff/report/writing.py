@@ -1,20 +1,20 @@
 """Write report.html with the figure files, and the brief."""
 
-import gc
 import hashlib
-from collections.abc import Callable
+from operator import call
 from pathlib import Path
 from typing import Any
 
 from streetdiff.errors import InputError
-from streetdiff.progress import Progress, log
+from streetdiff.notes import Note, warn
+from streetdiff.progress import Progress
 from streetdiff.report.exhibits import Exhibit
 from streetdiff.report.page import brief_html, report_html, with_pictures
 from streetdiff.report.pairs import MOST_CITIES
 from streetdiff.results.result import Result
 from streetdiff.studies.questions import kind_of
 from streetdiff.studies.relate import page as relations
-from streetdiff.workers import run_tasks, worker_count
+from streetdiff.workers import Workers
 
 _SECONDS = 1  # that workers save: enough to repay those that are ready, and no new one
 _MOST_WORKERS = 4  # each loads Matplotlib, and gets a copy of the result
@@ -27,27 +27,21 @@ def write_report(result: Result, folder: Path, progress: Progress) -> None:
     tasks: list[tuple[Exhibit | None, tuple[Any, ...]]] = [(None, (report_html, result, captions))]
     tasks += [(one, (_write_figure, result, one, folder / "figures")) for one in exhibits]
     most = min(len(tasks), _MOST_WORKERS) if len(result.labels) <= MOST_CITIES else 1
-    done = run_tasks(_call, tasks, worker_count(None, most, seconds=_SECONDS))
+    workers = Workers(Workers().count(most), progress)
     page, lacks_letters = "", False
-    for exhibit, outcome in progress.track(done, len(tasks), "Drawing"):
+    for exhibit, outcome in workers.run("Drawing", call, tasks, len(tasks), seconds=_SECONDS):
         if exhibit is None:
             page = outcome
         else:
             lacks_letters |= outcome
     if lacks_letters:
-        log.warning("No installed font has some letters of the labels, so PNG figures lack them.")
+        warn(
+            Note(
+                "letters_missing",
+                "No installed font has some letters of the labels, so PNG figures lack them.",
+            )
+        )
     (folder / "report.html").write_text(with_pictures(page, captions, folder / "figures"), "utf-8")
-
-
-def _call(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Drawing makes so many small objects that looking for garbage takes a tenth of its time."""
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        return function(*arguments)
-    finally:
-        if was_collecting:
-            gc.enable()
 
 
 def _write_figure(result: Result, exhibit: Exhibit, folder: Path) -> bool:

@@ -18,7 +18,7 @@ from streetdiff.inference.jobs import hits_of
 from streetdiff.inference.likeness import on_common_ground
 from streetdiff.inference.rates import rate_estimates
 from streetdiff.inference.sides import meetings, sides_of
-from streetdiff.progress import log
+from streetdiff.notes import Note, warn
 from streetdiff.tiles.grid import block_side_km, blocks_of, centres_of
 
 if TYPE_CHECKING:
@@ -127,9 +127,13 @@ def estimates_of(result: "Result", rates: pd.DataFrame, measure: str) -> Estimat
     )
     estimates = distance_estimates(sides, pairs, meetings(sides, pairs))
     if not np.allclose(estimates.value, rates["distance"], 0.01, 1e-4, equal_nan=True):
-        log.warning(
-            "The saved distances are those of another release, which described streets otherwise. "
-            "They were measured again for this test, so they differ from the result's tables."
+        warn(
+            Note(
+                "distances_measured_again",
+                "The saved distances are those of another release, which described streets "
+                "otherwise. They were measured again for this test, so they differ from the "
+                "result's tables.",
+            )
         )
     return estimates
 
@@ -167,8 +171,12 @@ def group_column(places: pd.DataFrame, name: str) -> str:
     column = column_called(places.columns, [ALIASES.get(name.lower(), name)])
     if column is None:
         known = ", ".join(places.columns) or "none"
-        raise InputError(
-            f"No column {name!r} for --group. The columns of --cities and --indicators: {known}."
+        raise InputError.of(
+            "no_group_column",
+            "No column {name!r} for {--group}.",
+            "The columns of {--cities} and {--indicators}: {known}.",
+            name=name,
+            known=known,
         )
     return column
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from streetdiff.cache import file_digest
 from streetdiff.errors import InputError, StreetdiffError
-from streetdiff.progress import log
+from streetdiff.notes import Note, warn
 from streetdiff.results.folder import RUN, saved_run
 from streetdiff.results.schema import answers_among, layers_of
 from streetdiff.sources.formats.gdal import Dataset
@@ -42,13 +42,17 @@ def keep_edits(folder: Path, draft: Path, export_earlier: Callable[[Path], None]
         path = folder / name
         if (draft / name).exists() and _has_same_table(name, folder, draft):
             (draft / name).unlink()
-            log.warning(f"{path} was edited, and is left as it is.")
+            warn(Note("edit_left", "{path} was edited, and is left as it is.", path=path))
             continue
         spare = unused_name(path, "edited")
         copy = draft / spare.relative_to(folder)
         copy.parent.mkdir(exist_ok=True)
         shutil.copy2(path, copy)
-        log.warning(f"{path} was edited, and is kept as {spare.name}.")
+        warn(
+            Note(
+                "edit_kept", "{path} was edited, and is kept as {name}.", path=path, name=spare.name
+            )
+        )
 
 
 def unused_name(path: Path, word: str) -> Path:

@@ -9,6 +9,7 @@ from streetdiff.cities.facts import Facts
 from streetdiff.descriptions.attributes import AttributeUse, properties_with
 from streetdiff.descriptions.properties import Property
 from streetdiff.frozen import freeze_fields
+from streetdiff.notes import Note, as_note
 from streetdiff.settings import Reading, Settings
 
 
@@ -21,8 +22,8 @@ class Record:
     seed: int
     options: Mapping[str, Any]  # `settings` in run.json; None for one that had no effect
     sources: Mapping[str, Facts]  # by label
-    notes: Sequence[str]
-    failures: Mapping[str, str] = field(default_factory=dict)
+    notes: Sequence[Note]
+    failures: Mapping[str, Note] = field(default_factory=dict)
     timings: Mapping[str, float] = field(default_factory=dict)
     yardstick_model: str | None = None
     subject: str = ""  # the city of `within` and `similar`
@@ -60,6 +61,8 @@ class Record:
         """The record as plain values, without what this kind of study does not have."""
         plain = {name: value for name, value in vars(self).items() if value not in (None, "", ())}
         plain["sources"] = {label: facts.to_json() for label, facts in self.sources.items()}
+        plain["note_data"] = [note.to_json() for note in self.notes]
+        plain["failure_data"] = {label: note.to_json() for label, note in self.failures.items()}
         return {"settings" if name == "options" else name: value for name, value in plain.items()}
 
     @classmethod
@@ -73,4 +76,14 @@ class Record:
         }
         known = {item.name: run[item.name] for item in fields(cls) if item.name in run}
         known.update(options=run["settings"], sources=sources)
+        known["notes"] = (
+            [*map(Note.from_json, run["note_data"])]
+            if "note_data" in run
+            else [*map(as_note, run["notes"])]
+        )
+        known["failures"] = (
+            {k: Note.from_json(v) for k, v in run["failure_data"].items()}
+            if "failure_data" in run
+            else {k: as_note(v) for k, v in run.get("failures", {}).items()}
+        )
         return cls(**known)

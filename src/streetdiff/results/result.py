@@ -5,6 +5,7 @@ import os
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import starmap
 from pathlib import Path
 from typing import Any, Literal, NoReturn
 
@@ -17,11 +18,12 @@ import shapely
 
 from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE, City, city_of_figures, with_outlines
-from streetdiff.errors import InputError, StreetdiffError, check_choice, checked, naming_keywords
+from streetdiff.errors import InputError, StreetdiffError, check_choice, checked
 from streetdiff.inference.explain import explain_values
 from streetdiff.inference.likeness import main_model_of, on_common_ground, rate_matrix
 from streetdiff.keywords import FilePath
 from streetdiff.network.packed import PackedNetworks
+from streetdiff.notes import about, joined
 from streetdiff.patterns.differences import Mix, difference_in_words
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results import storage
@@ -133,8 +135,11 @@ class Result:
                     "Take more ground, or smaller tiles."
                 )
             if self.record.options.get("distance_only"):
-                raise AbsentPartError(
-                    f"A result of --distance-only has no {name}. Drop that option."
+                raise AbsentPartError.of(
+                    "only_distances",
+                    "A result of {--distance-only} has no {name}.",
+                    "Drop that option.",
+                    name=name,
                 )
             raise AbsentPartError(f"A result of {self.record.command} has no {name}. Use compare.")
 
@@ -176,7 +181,6 @@ class Result:
         rates = self.rates[self.rates["model"] == self.main_model]
         return rate_matrix(rates, self.labels, "distance")
 
-    @naming_keywords
     def contrast(
         self,
         first: tuple[str, str] | str,
@@ -210,8 +214,10 @@ class Result:
         chosen = measure or ("rate" if self.models else "distance")
         check_choice("measure", chosen, MEASURES)
         if model is not None and chosen == "distance":
-            raise InputError(
-                "--model chooses whose rates to take, and a distance has none. Drop it."
+            raise InputError.of(
+                "model_of_distance",
+                "{--model} chooses whose rates to take, and a distance has none.",
+                "Drop it.",
             )
         if model is not None:
             check_choice("model", model, self.models)
@@ -226,8 +232,11 @@ class Result:
             group = str(named)
             return f"the cities of {group}", members_of(self.record, self.tables, column, group)
         if not isinstance(named, tuple | list) or len(set(named)) != 2:
-            raise InputError(
-                f"A pair is two different labels, not {named!r:.80}. For groups, give --group."
+            raise InputError.of(
+                "not_a_pair",
+                "A pair is two different labels, not {given}.",
+                "For groups, give {--group}.",
+                given=f"{named!r:.80}",
             )
         for label in named:
             check_choice("city", label, self.labels)
@@ -520,9 +529,9 @@ class IncompleteStudyError(StreetdiffError):
 
     def __init__(self, result: Result) -> None:
         failures = result.record.failures
-        super().__init__("\n".join(f"{label}: {cause}" for label, cause in failures.items()))
+        super().__init__(joined(starmap(about, failures.items()), "\n", "incomplete"))
         self.result = result
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """So that it can leave a worker of the caller's, with its message as it was worded."""
-        return type(self), (self.result,), {"args": self.args}
+        """So that it can leave a worker of the caller's."""
+        return type(self), (self.result,)

@@ -12,7 +12,7 @@ from streetdiff.geometry.earth import Box, Plane, great_circle_m, metres_per_deg
 from streetdiff.settings import DEFAULT_SIZE_KM, Reading, Tiling
 from streetdiff.sources.boundary import holds, read_polygons
 from streetdiff.sources.places import gazetteer
-from streetdiff.sources.places.gazetteer import Place
+from streetdiff.sources.places.towns import Place
 
 _OUTLYING_M = 100_000  # Tokyo's boundary has islands 1,000 km out
 _REACH_M_PER_ROOT_HEAD = 12  # the radius of a round town of about 2,000 people per km²
@@ -51,7 +51,11 @@ def choose_area(reading: Reading, tiling: Tiling, place: Place | None) -> Area |
         return _checked(Area("boundary", polygon, "inside the given boundary"))
     if place is None:
         if reading.area == "admin":
-            raise InputError("--area admin needs a place, not a file. Use --boundary FILE.")
+            raise InputError.of(
+                "admin_needs_place",
+                "{--area:admin} needs a place, not a file.",
+                "Use {--boundary:FILE}.",
+            )
         return None
     if reading.area == "admin":
         from streetdiff.sources.places.nominatim import admin_boundary  # slow to import
@@ -81,10 +85,14 @@ def _check_near(polygon: shapely.Geometry, place: Place) -> None:
     gap_m = _gaps_m(np.array([polygon]), place)[0]
     if gap_m > reach_m:
         lon, lat = unwrap(shapely.get_coordinates(polygon.representative_point())[0], 0)
-        raise InputError(
-            f"The boundary lies {gap_m / 1000:,.0f} km from its centre, so it is another place's. "
-            "Drop --boundary, or give each city its own in a table with --cities. "
-            f"For the ground inside the boundary, give the city as {lat:.4f},{lon:.4f}."
+        raise InputError.of(
+            "boundary_elsewhere",
+            "The boundary lies {gap_km:,.0f} km from its centre, so it is another place's.",
+            "Drop {--boundary}, or give each city its own in a table with {--cities}. For the "
+            "ground inside the boundary, give the city as {lat:.4f},{lon:.4f}.",
+            gap_km=gap_m / 1000,
+            lat=lat,
+            lon=lon,
         )
 
 

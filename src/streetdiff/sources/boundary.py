@@ -11,7 +11,7 @@ import shapely
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import unwrap
-from streetdiff.progress import log
+from streetdiff.notes import log
 from streetdiff.sources.formats.crs import SwappedAxesError, to_degrees
 from streetdiff.sources.formats.layer_choice import POLYGONS
 from streetdiff.sources.formats.layers import ENCODING_REMEDY, GARBLED, read_layers

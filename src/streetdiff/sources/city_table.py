@@ -13,12 +13,12 @@ import pandas as pd
 from streetdiff import limits
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import great_circle_m
-from streetdiff.progress import log
+from streetdiff.notes import Note, warn
 from streetdiff.settings import Reading
 from streetdiff.sources import files
 from streetdiff.sources.atlas_names import AtlasName, atlas_name
 from streetdiff.sources.places import gazetteer
-from streetdiff.sources.places.gazetteer import Place
+from streetdiff.sources.places.towns import Place
 from streetdiff.sources.request import (
     Request,
     checked_label,
@@ -200,5 +200,12 @@ def _checked_centre(place: Place) -> Place:
         if swapped_km < _FAR_KM < stated_km:
             raise InputError(f"This is not {place.name}: {gazetteer.whereabouts(place.point)}")
     if gazetteer.nearest_city(place.point)[1] > _FAR_KM:
-        log.warning(f"{place.name}: {gazetteer.whereabouts(place.point)}")
+        warn(
+            Note(
+                "whereabouts",
+                "{name}: {whereabouts}",
+                name=place.name,
+                whereabouts=gazetteer.whereabouts(place.point),
+            )
+        )
     return place

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from streetdiff.errors import InputError
-from streetdiff.progress import log
+from streetdiff.notes import Note, log, warn
 from streetdiff.settings import Reading
 from streetdiff.sources import files, samples
 from streetdiff.sources.atlas_names import EntryGround
 from streetdiff.sources.places import gazetteer
-from streetdiff.sources.places.gazetteer import Place
+from streetdiff.sources.places.towns import Place
 from streetdiff.sources.where import is_about
 
 _NUMBER = r"\s*([-+−]?\d+(?:\.\d*)?)°?\s*"
@@ -79,8 +79,12 @@ def with_fitting_where(requests: Sequence[Request]) -> list[Request]:
     fitted = []
     for request in requests:
         if request.reading.where in for_files and not _is_table(request):
-            log.warning(
-                f"--where names a GIS file's columns, so it does not filter {request.label}."
+            warn(
+                Note(
+                    "where_not_applied",
+                    "{--where} names a GIS file's columns, so it does not filter {city}.",
+                    city=request.label,
+                )
             )
             request = replace(request, reading=replace(request.reading, where=None))
         fitted.append(request)

@@ -11,7 +11,7 @@ from streetdiff.geometry.paths import Paths
 from streetdiff.settings import Reading
 from streetdiff.sources.osm.way_tags import OplTags
 from streetdiff.sources.osm.ways import with_tags
-from streetdiff.sources.places.gazetteer import fold
+from streetdiff.sources.places.spelling import fold
 from streetdiff.sources.raw import OPENSTREETMAP, RawStreets
 from streetdiff.sources.where import is_about
 
@@ -44,9 +44,11 @@ def sample_lines(path: Path) -> Paths:
 def read_sample(path: Path, reading: Reading) -> RawStreets:
     """A sample's streets, with a path for each stretch of one class."""
     if reading.where is not None and not is_about(reading.where, ["highway"]):
-        raise InputError(
-            f"Cannot apply --where {reading.where!r}. A sample has only the tag highway, "
-            "so write SQL such as \"highway <> 'residential'\"."
+        raise InputError.of(
+            "bad_where",
+            "Cannot apply {--where} {where!r}. A sample has only the tag highway, so write SQL "
+            "such as \"highway <> 'residential'\".",
+            where=reading.where,
         )
     lines = sample_lines(path)
     with np.load(path) as stored:

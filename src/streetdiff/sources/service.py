@@ -19,7 +19,7 @@ import tenacity
 from streetdiff import cache
 from streetdiff.errors import InputError, ServiceError
 from streetdiff.locks import locked
-from streetdiff.progress import log
+from streetdiff.notes import Note, warn
 
 _ATTEMPTS = 3  # Overpass refuses a fourth identical query
 _LONGEST_WAIT_S = 300
@@ -84,7 +84,14 @@ class Service:
         if quiet := cache.fetch("downloads", self._quiet_key):
             seconds = min(float(quiet["until"]) - time.time(), _LONGEST_WAIT_S)
             if seconds > 0:
-                log.warning(f"{self.name} asked for a pause. Waiting {seconds:.0f} s.")
+                warn(
+                    Note(
+                        "server_pause",
+                        "{name} asked for a pause. Waiting {seconds:.0f} s.",
+                        name=self.name,
+                        seconds=seconds,
+                    )
+                )
                 time.sleep(seconds)
 
     def _request_with_retries(self, fields: dict[str, str]) -> tuple[Any, bytes]:
@@ -92,8 +99,14 @@ class Service:
 
         def announce(state: tenacity.RetryCallState) -> None:
             earlier_causes.append(str(_failure(state)))
-            log.warning(
-                f"{self.name}: {_failure(state)}. Waiting {_wait_s(state):.0f} s to try again."
+            warn(
+                Note(
+                    "server_retry",
+                    "{name}: {failure}. Waiting {wait_s:.0f} s to try again.",
+                    name=self.name,
+                    failure=_failure(state),
+                    wait_s=_wait_s(state),
+                )
             )
 
         retrying = tenacity.Retrying(

@@ -39,7 +39,12 @@ def ways_matching(tags: WayTags, where: str) -> Array:
     except (sqlite3.Error, ValueError) as error:
         raise _unusable(where, error, "highway IN ('primary', 'secondary')", choices) from None
     if not is_match.any():
-        raise InputError(f"No street matches --where {where!r}. {choices}")
+        raise InputError.of(
+            "where_matches_nothing",
+            "No street matches {--where} {where!r}. {choices}",
+            where=where,
+            choices=choices,
+        )
     return np.broadcast_to(is_match, len(tags("highway")))
 
 
@@ -64,7 +69,12 @@ def chosen_rows(table: pd.DataFrame, where: str | None) -> Array:
     except (sqlite3.Error, ValueError) as error:
         raise _unusable(where, error, "class IN ('local', 'main')", choices) from None
     if not is_match.any():
-        raise InputError(f"No row matches --where {where!r}. {choices}")
+        raise InputError.of(
+            "where_matches_nothing",
+            "No row matches {--where} {where!r}. {choices}",
+            where=where,
+            choices=choices,
+        )
     return np.broadcast_to(is_match, len(table))
 
 
@@ -114,8 +124,14 @@ def _plain(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _unusable(where: str, error: Exception, example: str, choices: str) -> InputError:
-    return InputError(
-        f'Cannot apply --where {where!r} ({error}). Write SQL such as "{example}". {choices}'
+    return InputError.of(
+        "bad_where",
+        "Cannot apply {--where} {where!r} ({error}).",
+        'Write SQL such as "{example}". {choices}',
+        where=where,
+        error=error,
+        example=example,
+        choices=choices,
     )
 
 

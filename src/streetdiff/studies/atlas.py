@@ -19,10 +19,11 @@ from streetdiff.atlases.writer import check_target, write_atlas
 from streetdiff.cities.city import City
 from streetdiff.cities.prepare import Preparation, Prepared, Product
 from streetdiff.descriptions.description import SCALE_FILE
-from streetdiff.errors import InputError, StreetdiffError, checked, naming_keywords, require_extra
+from streetdiff.errors import InputError, StreetdiffError, checked, require_extra, wrong_type
 from streetdiff.inference.cluster import run_tasks_on_cluster
 from streetdiff.keywords import CityOptions, FilePath
-from streetdiff.progress import SILENT, Progress, log
+from streetdiff.notes import Note, Option, about, joined, warn
+from streetdiff.progress import SILENT, Progress
 from streetdiff.results.keeping import unused_name
 from streetdiff.settings import Reading
 from streetdiff.sources.city_table import ATLAS_FILE
@@ -33,7 +34,6 @@ from streetdiff.studies.common.study import NO_MODEL, Study
 _FAILURES_SHOWN = 20
 
 
-@naming_keywords
 def atlas(text: str | None = None, *, atlas: FilePath | None = None) -> pd.DataFrame:
     """List or search the entries of an atlas. Each is a city, as "atlas:KEY".
 
@@ -65,7 +65,6 @@ def atlas(text: str | None = None, *, atlas: FilePath | None = None) -> pd.DataF
     return entries
 
 
-@naming_keywords
 def build_atlas(
     cities: CitiesLike,
     output: FilePath,
@@ -99,15 +98,19 @@ def build_atlas(
         ['auckland']
     """
     if not isinstance(output, str | os.PathLike):
-        raise InputError(f"output must be a path, not {output!r:.80}.")
+        raise wrong_type("output", "a path", output)
     path = Path(output).expanduser()
     check_target(path)
     if options.get("area") not in (None, "urban") or options.get("all_tiles"):
-        flag = "--all-tiles" if options.get("all_tiles") else "--area"
-        raise InputError(f"An atlas takes the built-up area of every city. Drop {flag}.")
-    figures_only = figures_only is not None and checked("--figures-only", figures_only, bool)
+        raise InputError.of(
+            "atlas_is_built_up",
+            "An atlas takes the built-up area of every city.",
+            "Drop {option}.",
+            option=Option("all_tiles" if options.get("all_tiles") else "area"),
+        )
+    figures_only = figures_only is not None and checked(Option("figures_only"), figures_only, bool)
     if scheduler is not None:
-        checked("--scheduler", scheduler, str)
+        checked(Option("scheduler"), scheduler, str)
         require_extra("cluster", "distributed")
     study = Study(
         cities, NO_MODEL, options, progress, defaults={"area": "urban"}, most=limits.ATLAS_ENTRIES
@@ -127,7 +130,14 @@ def build_atlas(
                 )
             except StreetdiffError as error:
                 study.failures[entry.label] = error.with_traceback(None)
-                log.warning(f"{entry.label} is left out. {error}")
+                warn(
+                    Note(
+                        "entry_left_out",
+                        "{city} is left out. {error}",
+                        city=entry.label,
+                        error=error.note,
+                    )
+                )
                 continue
             spooled[number] = spool.tell(), spool.write(pickle.dumps(outcome.arrays))
         if not rows:
@@ -160,16 +170,21 @@ def _common_reading(study: Study) -> dict[str, Any]:
 
 def _check_entries(study: Study) -> None:
     if not study.entries:
-        raise InputError("An atlas needs cities. Name some, or give a table with --cities.")
+        raise InputError.of(
+            "no_cities", "An atlas needs cities.", "Name some, or give a table with {--cities}."
+        )
     if study.settings.reading.largest_component or study.settings.reading.tile_column:
-        flag = "--tile-column" if study.settings.reading.tile_column else "--largest-component"
-        raise InputError(f"An atlas takes whole networks, so it cannot obey {flag}. Drop it.")
+        option = Option(
+            "tile_column" if study.settings.reading.tile_column else "largest_component"
+        )
+        statement = "An atlas takes whole networks, so it cannot obey {option}."
+        raise InputError.of("atlas_is_whole", statement, "Drop it.", option=option)
     network = _common_reading(study)["network"]
     for entry in study.entries:
         try:
             stated_country(_cells_of(entry))
         except InputError as error:
-            raise InputError(f"{entry.label}: {error}") from None
+            raise InputError(about(entry.label, error.note)) from None
         read = entry.facts if isinstance(entry, City) else entry.reading
         is_cut_alike = not isinstance(entry, City) or entry.tiling == study.settings.tiling
         if read.network != network or not is_cut_alike:
@@ -189,8 +204,8 @@ def _made_entries(
     product = Product(make, f"atlas entry {figures_only} {cache.file_digest(SCALE_FILE)}")
     elsewhere = None if scheduler is None else partial(run_tasks_on_cluster, scheduler)
     settings = study.settings
-    preparation = Preparation(settings.tiling, settings.execution.jobs, product, elsewhere)
-    for index, outcome in preparation.outcomes(list(requests.values()), study.progress):
+    preparation = Preparation(settings.tiling, study.workers, product, elsewhere)
+    for index, outcome in preparation.outcomes(list(requests.values())):
         yield numbers[index], outcome
     for number, city in enumerate(study.entries):
         if isinstance(city, City):
@@ -200,10 +215,9 @@ def _made_entries(
                 yield number, error
 
 
-def _account_of(failures: Mapping[str, StreetdiffError], saved: int, path: Path) -> str:
-    lines = [f"{label}: {error}" for label, error in failures.items()]
+def _account_of(failures: Mapping[str, StreetdiffError], saved: int, path: Path) -> Note:
+    lines: list[str] = [about(label, error.note) for label, error in failures.items()]
     if len(lines) > _FAILURES_SHOWN:
         lines[_FAILURES_SHOWN:] = [f"And {len(lines) - _FAILURES_SHOWN:,} more."]
-    return "\n".join(
-        [*lines, f"The rest, {saved:,} of {saved + len(failures):,}, are saved in {path}."]
-    )
+    rest = f"The rest, {saved:,} of {saved + len(failures):,}, are saved in {path}."
+    return joined([*lines, rest], "\n", "incomplete")

@@ -8,8 +8,9 @@ import streetdiff as sd
 from streetdiff.geometry.earth import great_circle_m
 from streetdiff.settings import Reading
 from streetdiff.sources.places import towns
-from streetdiff.sources.places.gazetteer import country_code, country_name, find_place, places_in
-from streetdiff.sources.places.search import text_for
+from streetdiff.sources.places.countries import country_code, country_name
+from streetdiff.sources.places.gazetteer import places_in
+from streetdiff.sources.places.search import find_place, text_for
 from streetdiff.sources.request import parse_city
 
 

@@ -5,8 +5,9 @@ import shapely
 from made_up import SHARED
 
 import streetdiff as sd
-from streetdiff.sources.places.gazetteer import Place, find_place
 from streetdiff.sources.places.nominatim import admin_boundary
+from streetdiff.sources.places.search import find_place
+from streetdiff.sources.places.towns import Place
 from streetdiff.sources.service import Service
 
 TOWN = Place("Ayton", 0.5, 0.5)

@@ -6,7 +6,8 @@ from openpyxl import Workbook
 import streetdiff as sd
 from streetdiff.settings import Reading
 from streetdiff.sources.city_table import GAWC30, read_city_table
-from streetdiff.sources.places.gazetteer import find_place, places_in
+from streetdiff.sources.places.gazetteer import places_in
+from streetdiff.sources.places.search import find_place
 from streetdiff.sources.request import parse_city
 
 

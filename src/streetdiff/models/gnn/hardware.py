@@ -18,7 +18,12 @@ def choose_device(asked: str) -> torch.device:
     if asked == "auto":  # Apple's GPU is left to those who ask: tiles are too small to fill it
         asked = "cuda" if present["cuda"] else "cpu"
     if not present[asked]:
-        raise InputError(f"torch finds no {asked} device on this machine. Use --device cpu.")
+        raise InputError.of(
+            "no_device",
+            "torch finds no {asked} device on this machine.",
+            "Use {--device:cpu}.",
+            asked=asked,
+        )
     return torch.device(asked)
 
 
@@ -30,9 +35,11 @@ def explaining_full_gpu() -> Iterator[None]:
     except RuntimeError as error:
         if not any(sign in str(error) for sign in _OUT_OF_MEMORY):
             raise
-        raise ServiceError(
-            "The GPU's memory ran out. Run again with --jobs 1, and finished work is kept. "
-            "If that is not enough, use --device cpu."
+        raise ServiceError.of(
+            "gpu_full",
+            "The GPU's memory ran out.",
+            "Run again with {--jobs:1}, and finished work is kept. If that is not enough, use "
+            "{--device:cpu}.",
         ) from None
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from streetdiff import limits
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError
+from streetdiff.notes import Note
 from streetdiff.settings import Reading
 from streetdiff.sources.formats.edges import parse_lines, paths_of_edges, refuse_line_options
 from streetdiff.sources.raw import RawStreets, directions_of
@@ -75,13 +76,24 @@ def read_gmns(folder: Path, reading: Reading) -> RawStreets:
         raise InputError(
             f"link.csv has no {reading.network} streets between the nodes of node.csv."
         )
-    notes = []
+    notes: list[str] = []
     if not known.all():
-        notes.append(f"{(~known).sum():,} links name absent nodes and were left out.")
+        notes.append(
+            Note(
+                "absent_nodes",
+                "{count:,} links name absent nodes and were left out.",
+                count=(~known).sum(),
+            )
+        )
     if other := (known & is_chosen & ~keep).sum():
         notes.append(
-            f"{other:,} links are centroid connectors or not {reading.network} streets, "
-            "and were left out."
+            Note(
+                "links_left_out",
+                "{count:,} links are centroid connectors or not {network} streets, and were left "
+                "out.",
+                count=other,
+                network=reading.network,
+            )
         )
     links = links[keep]
     axes = [numbers(nodes[axis], "node.csv", grouped=False) for axis in ("x_coord", "y_coord")]

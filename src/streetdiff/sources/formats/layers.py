@@ -99,8 +99,12 @@ def _read_layer(layer: Layer, where: str | None, name: Path) -> pd.DataFrame:
 
 def _filtered(frame: pd.DataFrame, where: str | None, name: Path) -> pd.DataFrame:
     if frame.attrs.get(GARBLED) and where is not None and not where.isascii():
-        raise InputError(
-            f"--where cannot match the text of {name}, whose encoding is unknown. {ENCODING_REMEDY}"
+        raise InputError.of(
+            "unknown_encoding",
+            "{--where} cannot match the text of {name}, whose encoding is unknown. "
+            "{encoding_remedy}",
+            name=name,
+            encoding_remedy=ENCODING_REMEDY,
         )
     return filter_rows(frame, where)
 

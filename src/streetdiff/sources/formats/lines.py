@@ -30,7 +30,9 @@ def read_lines(frame: gpd.GeoDataFrame, reading: Reading) -> RawStreets:
     # Points outnumber lines in some exports, and their classes would hide those of the streets.
     frame = frame[shapely.get_dimensions(frame.geometry.to_numpy()) > 0]
     if not len(line_parts(frame.geometry.to_numpy())[0]):
-        raise InputError("It holds no lines. Give the file or --layer with the streets.")
+        raise InputError.of(
+            "no_lines", "It holds no lines.", "Give the file or {--layer} with the streets."
+        )
     table, shapes = _table_of(frame, reading.tile_column), frame.geometry.to_numpy()
     crs = reading.crs or frame.crs
     if overture.is_overture(table):
@@ -113,9 +115,12 @@ def _with_rings(shapes: Array, table: pd.DataFrame, tags: Tags) -> Array:
 def check_extent(points: Array) -> None:
     extent_km = Box.of(points).sides_km.max()
     if extent_km > limits.FILE_EXTENT_KM:
-        raise InputError(
-            f"The streets span {extent_km:,.0f} km, and the limit is {limits.FILE_EXTENT_KM:,}. "
-            "Check --crs, remove stray lines, or export one city."
+        raise InputError.of(
+            "too_wide",
+            "The streets span {extent_km:,.0f} km, and the limit is {most_km:,}.",
+            "Check {--crs}, remove stray lines, or export one city.",
+            extent_km=extent_km,
+            most_km=limits.FILE_EXTENT_KM,
         )
 
 
@@ -132,7 +137,17 @@ def line_parts(geometries: Array) -> tuple[Array, Array]:
 def _tile_names(table: pd.DataFrame, column: str) -> Array:
     if column not in table:
         known = ", ".join(map(str, table.columns[1:])) or "none"
-        raise InputError(f"It has no column {column!r} for --tile-column. Its columns: {known}.")
+        raise InputError.of(
+            "no_tile_column",
+            "It has no column {column!r} for {--tile-column}. Its columns: {known}.",
+            column=column,
+            known=known,
+        )
     if table[column].isna().any():
-        raise InputError(f"Some lines have no {column!r}. Give each a tile, or use --where.")
+        raise InputError.of(
+            "lines_without_tile",
+            "Some lines have no {column!r}.",
+            "Give each a tile, or use {--where}.",
+            column=column,
+        )
     return np.array(table[column].astype(str).tolist())

@@ -56,7 +56,11 @@ def check_extract(path: Path) -> None:
     """Refuse a file that `--osm` cannot take."""
     check_file(path)
     if not is_osm_file(path):
-        raise InputError(f"--osm takes an OpenStreetMap extract (.pbf or .osm), not {path}.")
+        raise InputError.of(
+            "not_an_extract",
+            "{--osm} takes an OpenStreetMap extract (.pbf or .osm), not {path}.",
+            path=path,
+        )
 
 
 class Extracts:

@@ -7,7 +7,7 @@ from typing import Any
 from streetdiff import limits
 from streetdiff.errors import InputError, ServiceError
 from streetdiff.geometry.earth import Box
-from streetdiff.progress import log
+from streetdiff.notes import Note, warn
 from streetdiff.settings import Reading
 from streetdiff.sources.osm.overpass_json import failure_of, read_overpass_json
 from streetdiff.sources.raw import RawStreets
@@ -75,9 +75,12 @@ def check_download_size(box: Box) -> None:
     """Refuse an area that is too large to ask for. The margin read round it does not count."""
     area_km2 = box.sides_km.prod()
     if area_km2 > limits.DOWNLOAD_AREA_KM2:
-        raise InputError(
-            f"The area is {area_km2:,.0f} km², and the limit for a download is "
-            f"{limits.DOWNLOAD_AREA_KM2:,}. Choose a smaller one, or pass an extract with --osm."
+        raise InputError.of(
+            "download_too_large",
+            "The area is {area_km2:,.0f} km², and the limit for a download is {most_km2:,}.",
+            "Choose a smaller one, or pass an extract with {--osm}.",
+            area_km2=area_km2,
+            most_km2=limits.DOWNLOAD_AREA_KM2,
         )
 
 
@@ -98,7 +101,14 @@ def download(box: Box, reading: Reading) -> RawStreets:
     reply = service.ask({"data": query(box, reading.network, date)})
     streets = read_overpass_json(reply, reading)
     if not _reaches(reply, date):
-        log.warning(f"The server's data ends before {date}. This is the map of {streets.date}.")
+        warn(
+            Note(
+                "older_map",
+                "The server's data ends before {date}. This is the map of {newest}.",
+                date=date,
+                newest=streets.date,
+            )
+        )
     elif date:
         streets = replace(streets, date=date)
     return streets.crop(box.holds(streets.paths.points))

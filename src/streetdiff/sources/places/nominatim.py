@@ -7,8 +7,9 @@ import shapely
 from shapely.geometry import shape
 
 from streetdiff.errors import InputError, ServiceError
-from streetdiff.progress import log
-from streetdiff.sources.places.gazetteer import Place, fold
+from streetdiff.notes import log
+from streetdiff.sources.places.spelling import fold
+from streetdiff.sources.places.towns import Place
 from streetdiff.sources.service import Service
 
 _ADMINISTRATIVE = ("boundary", "administrative")
@@ -50,8 +51,10 @@ def admin_boundary(place: Place) -> shapely.Geometry:
             if shapely.contains_xy(polygon, place.lon, place.lat):
                 log.info(f"Boundary of {place.name}, from Nominatim: {hit.get('display_name')}")
                 return polygon
-    raise InputError(
-        f"Nominatim has no boundary called {place.name!r} that contains the city's centre "
-        "and is a city's, not a state's or a county's. "
-        "Pass --boundary FILE, or use --area urban."
+    raise InputError.of(
+        "no_admin_boundary",
+        "Nominatim has no boundary called {name!r} that contains the city's centre and is a "
+        "city's, not a state's or a county's.",
+        "Pass {--boundary:FILE}, or use {--area:urban}.",
+        name=place.name,
     )

@@ -8,8 +8,9 @@ from functools import cache
 import pandas as pd
 
 from streetdiff.errors import InputError
-from streetdiff.sources.places.gazetteer import country_code, country_name, fold
+from streetdiff.sources.places.countries import country_code, country_name
 from streetdiff.sources.places.regions import read_qualifiers
+from streetdiff.sources.places.spelling import fold
 from streetdiff.sources.tables import degrees, is_blank
 
 AXES = {

@@ -20,7 +20,7 @@ import pandas as pd
 
 from streetdiff import limits
 from streetdiff.errors import InputError
-from streetdiff.progress import log
+from streetdiff.notes import log
 from streetdiff.sources.places import towns
 
 SAVE_AS_UTF8 = 'Save it as UTF-8 (in Excel, "CSV UTF-8") or as .xlsx.'

@@ -224,9 +224,11 @@ def _highway(columns: Columns) -> tuple[str, pd.Series, str | None, bool]:
 
 def _named_directions(columns: Columns, name: str) -> pd.Series:
     if not columns.has(name):
-        raise InputError(
-            f"It has no column {name!r} for --direction-column. "
-            f"Its columns: {listing(columns.names())}."
+        raise InputError.of(
+            "no_direction_column",
+            "It has no column {name!r} for {--direction-column}. Its columns: {columns}.",
+            name=name,
+            columns=listing(columns.names()),
         )
     text = columns(name)
     understood = _understood_directions(text, columns)

@@ -11,6 +11,7 @@ import pandas as pd
 
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError
+from streetdiff.notes import Note
 from streetdiff.sources.attributes import Attributes, precedence
 from streetdiff.sources.tags.cells import LIST_SEPARATOR
 
@@ -71,7 +72,14 @@ def attributes_of(
             if found := _placeholders(name, {part for cell in parts for part in cell}):
                 parts = [[part for part in cell if part not in found] or [""] for cell in parts]
                 placeholders[name] = found
-                notes.append(f"In {name!r}, {', '.join(map(repr, found))} counts as missing.")
+                notes.append(
+                    Note(
+                        "placeholders",
+                        "In {name!r}, {names} counts as missing.",
+                        name=name,
+                        names=", ".join(map(repr, found)),
+                    )
+                )
             numbers = np.array([_mean(cell) for cell in parts], float)[codes]
             is_filled = np.array([any(cell) for cell in parts], bool)[codes]
             is_unread = is_filled & np.isnan(numbers)
@@ -79,8 +87,14 @@ def attributes_of(
                 values[name] = numbers
                 if is_unread.any():
                     notes.append(
-                        f"{is_unread.sum():,} values of {name!r}, such as "
-                        f"{column[is_unread].iloc[0]!r}, are not numbers and count as missing."
+                        Note(
+                            "not_numbers",
+                            "{count:,} values of {name!r}, such as {example!r}, are not numbers "
+                            "and count as missing.",
+                            count=is_unread.sum(),
+                            name=name,
+                            example=column[is_unread].iloc[0],
+                        )
                     )
                 continue
         chosen = [cell[0] if len(cell) == 1 else min(cell, key=precedence) for cell in parts]

@@ -10,30 +10,18 @@ import pandas as pd
 from streetdiff.cities.city import OUTLINE, ground_of
 from streetdiff.patterns.rules import FRINGE, PATTERNS
 from streetdiff.report import pair_blocks, pair_findings, places
-from streetdiff.report.colours import BLUE, COOL, GREEN, GREY, ORANGE, PURPLE, WARM
-from streetdiff.report.content import (
-    Areas,
-    Block,
-    ByCategory,
-    Column,
-    Key,
-    Lines,
-    Map,
-    Page,
-    Scale,
-    Section,
-    Shares,
-    SideBySide,
-    Table,
-    Text,
-)
+from streetdiff.report.blocks import Block, Page, Section, Text
+from streetdiff.report.charts import Shares
+from streetdiff.report.colours import BLUE, COOL, GREEN, GREY, ORANGE, PURPLE, WARM, Key, Scale
 from streetdiff.report.exhibits import Exhibit, classic_exhibits, matrix_exhibits, pair_exhibits
 from streetdiff.report.ground import is_compared
+from streetdiff.report.maps import Areas, ByCategory, Lines, Map, SideBySide
 from streetdiff.report.outline import Kind
 from streetdiff.report.pairs import differs, main_rates, notes_on_rates
 from streetdiff.report.pattern_blocks import PATTERN_KEYS
 from streetdiff.report.rate_tables import agreement_table, rates_table
-from streetdiff.report.wording import counted, listed, without_commands
+from streetdiff.report.tables import Column, Table
+from streetdiff.report.wording import counted, listed
 from streetdiff.results.result import Result
 from streetdiff.studies.change.matching import REDRAWN_M
 
@@ -281,7 +269,7 @@ def page(result: Result) -> Page:
     on_rates = notes_on_rates(result)
     as_a_whole: list[Block] = []
     if has_rates(result):
-        notes = [without_commands(note, result.labels) for note in on_rates]
+        notes = [note.worded("page") for note in on_rates]
         as_a_whole = [*map(Text, notes), pair_blocks.pairs_table(has_links=False)]
     sections = [
         Section("A closer look", [*_before_and_after(result), *by_tile]),

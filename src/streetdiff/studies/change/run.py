@@ -8,9 +8,10 @@ from typing import Unpack
 
 import numpy as np
 
-from streetdiff.errors import InputError, naming_keywords
+from streetdiff.errors import InputError, wrong_type
 from streetdiff.keywords import StudyOptions
 from streetdiff.models.catalogue import ModelChoice
+from streetdiff.notes import Option
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
 from streetdiff.settings import checked_day
@@ -22,7 +23,6 @@ from streetdiff.studies.common.rating import train_and_rate
 from streetdiff.studies.common.study import LEAST_TILES, Study
 
 
-@naming_keywords
 def change(
     before: CityLike,
     after: CityLike | None = None,
@@ -59,15 +59,19 @@ def change(
         >>> result.tables["change"].nlargest(3, "added_m")  # doctest: +SKIP
     """
     if (after is None) == (dates is None) or (later and after is None):
-        raise InputError(
-            "Give two sources or more, in order of time, or one place with --dates FIRST SECOND."
+        raise InputError.of(
+            "no_dates",
+            "Give two sources or more, in order of time, or one place with {--dates:FIRST SECOND}.",
         )
     if dates is not None and (isinstance(dates, str) or np.ndim(dates) != 1 or len(dates) < 2):
-        raise InputError(f"--dates must be two days or more, not {dates!r:.80}.")
+        raise wrong_type(Option("dates"), "two days or more", dates)
     days = None if dates is None else [checked_day(str(day)) for day in dates]
     if days and sorted(set(days)) != days:
-        raise InputError(
-            f"--dates must run from the earliest to the latest, not {', '.join(days)}. Sort them."
+        raise InputError.of(
+            "dates_unsorted",
+            "{--dates} must run from the earliest to the latest, not {days}.",
+            "Sort them.",
+            days=", ".join(days),
         )
     cities = [before] * len(days or ()) if after is None else [before, after, *later]
     arrange = partial(_at_each_time, count=len(cities), dates=days)
@@ -86,17 +90,26 @@ def change(
     tables = change_tables(study)
     has_rate = min(len(city.tiles) for city in study.cities) >= LEAST_TILES
     if study.attribute and not has_rate:
-        raise InputError(
-            f"--attribute counts only in the rate and the distance, which need {LEAST_TILES} tiles "
-            "at each date. Leave it out."
+        raise InputError.of(
+            "attribute_without_rate",
+            "{--attribute} counts only in the rate and the distance, which need {least_tiles} "
+            "tiles at each date.",
+            "Leave it out.",
+            least_tiles=LEAST_TILES,
         )
     if study.attribute:
-        study.note("The map of change is of the streets' shape alone, without the attributes.")
+        study.note(
+            "change_of_shape_alone",
+            "The map of change is of the streets' shape alone, without the attributes.",
+        )
     if has_rate:
         figure, same = ("rate", 0.5) if study.models else ("distance", 0)
         study.note(
-            f"The {figure} cannot see a local change: {same} does not mean unchanged. "
-            "Read the map of change."
+            "rate_misses_local_change",
+            "The {figure} cannot see a local change: {same} does not mean unchanged.",
+            "Read the map of change.",
+            figure=figure,
+            same=same,
         )
     draft = train_and_rate(study, all_pairs(study.cities)) if has_rate else Draft(study)
     draft.tables |= tables
@@ -122,7 +135,9 @@ def _on_entry_ground(entries: list[Entry], dates: list[str] | None) -> list[Entr
             reading = replace(reading, boundary=first.reading.boundary)
         if request.entry and dates:
             if reading.osm:
-                raise InputError("An extract has one date. Drop --dates or --osm.")
+                raise InputError.of(
+                    "dates_of_extract", "An extract has one date.", "Drop {--dates} or {--osm}."
+                )
             reading = replace(reading, date=dates[number])
         elif request.entry and not (reading.osm or reading.date):
             with suppress(InputError):  # a day that no server has, or none at all
@@ -150,13 +165,18 @@ def _at_each_time(entries: list[Entry], count: int, dates: list[str] | None) -> 
     for entry, time in zip(entries, dates or times, strict=True):
         is_place = entry.source is None if isinstance(entry, Request) else not entry.has_streets
         if dates and not is_place:
-            raise InputError(
-                "--dates needs a place to download. For files, give one for each date."
+            raise InputError.of(
+                "dates_of_files",
+                "{--dates} needs a place to download. For files, give one for each date.",
             )
         if isinstance(entry, Request):
             reading = entry.reading
             if reading.area == "urban" or (entry.place is None and (reading.size or reading.area)):
-                raise InputError("That area would differ between the dates. Use --boundary FILE.")
+                raise InputError.of(
+                    "area_differs",
+                    "That area would differ between the dates.",
+                    "Use {--boundary:FILE}.",
+                )
             area = reading.area or ("square" if entry.place else None)
             reading = replace(reading, area=area, date=time if dates else reading.date)
             entry = replace(entry, reading=reading, stand_in_label=None)  # all are of one town

@@ -72,9 +72,11 @@ def _networks(study: Study) -> list[Network]:
     if not entries:
         return [city.network for city in study.cities if city.network]
     study.note(
-        f"An atlas has only the built-up tiles of {' and '.join(entries)}. "
-        "So only those tiles were compared, on cleaned streets. Cleaning can move a street next to "
-        "a change, which then counts as removed and added."
+        "entry_tiles_only",
+        "An atlas has only the built-up tiles of {names}. So only those tiles were compared, "
+        "on cleaned streets. Cleaning can move a street next to a change, which then counts as "
+        "removed and added.",
+        names=" and ".join(entries),
     )
     return [city.networks.cleaned() for city in study.cities if city.networks]
 
@@ -116,9 +118,12 @@ def _step(
     left_out = had_beyond + has_beyond
     compared = is_stored & ((left_out == 0) | (had + has - left_out > _LEAST_COMMON_M))
     if not compared.any():
-        raise InputError(
-            f"{before.label} and {after.label} cover different ground. "
-            "Give the area that both cover with --boundary FILE."
+        raise InputError.of(
+            "different_ground",
+            "{before} and {after} cover different ground.",
+            "Give the area that both cover with {--boundary:FILE}.",
+            before=before.label,
+            after=after.label,
         )
     # Cleaning lets a change next door stir a description, so the same streets count as 0 outright.
     distance = np.where(added + removed > 0, _descriptor_distances(cities, names), 0)
@@ -167,9 +172,16 @@ def _note_missing_classes(
     names = missing.groupby("highway")["length_m"].sum().nlargest(_MOST_CLASSES_NAMED).index
     others = " and some other classes" if missing["highway"].nunique() > len(names) else ""
     study.note(
-        f"{city.label} has no street classed as {' or '.join(names).replace('_', ' ')}{others}. "
-        f"Such streets are {missing_m / 1000:,.1f} km of the {all_m / 1000:,.1f} km "
-        f"{lacking['change'].iloc[0]}. If its source left them out, that is no real change."
+        "classes_missing",
+        "{city} has no street classed as {classes}{others}. Such streets are {missing_km:,.1f} "
+        "km of the {all_km:,.1f} km {change}.",
+        "If its source left them out, that is no real change.",
+        city=city.label,
+        classes=" or ".join(names).replace("_", " "),
+        others=others,
+        missing_km=missing_m / 1000,
+        all_km=all_m / 1000,
+        change=lacking["change"].iloc[0],
     )
 
 
@@ -225,14 +237,24 @@ def _beyond(
     km = lacking.length_m[found.is_beyond].sum() / 1000
     if found.is_cut:
         study.note(
-            f"{other.label} seems to cover less ground than {city.label}, so {km:,.1f} km of "
-            f"streets beyond its edge were not compared. If they really were {verb}, give the "
-            "whole area with --boundary FILE."
+            "less_ground",
+            "{other} seems to cover less ground than {city}, so {km:,.1f} km of streets beyond "
+            "its edge were not compared.",
+            "If they really were {verb}, give the whole area with {--boundary:FILE}.",
+            other=other.label,
+            city=city.label,
+            km=km,
+            verb=verb,
         )
     elif km >= _LEAST_NOTED_KM:
         study.note(
-            f"{km:,.1f} km of the streets of {city.label} lie beyond the edge of {other.label}. "
-            f"That does not look like a cut, so they count as {verb}."
+            "beyond_the_edge",
+            "{km:,.1f} km of the streets of {city} lie beyond the edge of {other}. That does "
+            "not look like a cut, so they count as {verb}.",
+            km=km,
+            city=city.label,
+            other=other.label,
+            verb=verb,
         )
     return found.is_beyond & found.is_cut
 
@@ -240,10 +262,17 @@ def _beyond(
 def _note_offset(study: Study, cities: tuple[City, City], offset_m: Array) -> None:
     east_m, north_m = offset_m
     study.note(
-        f"{cities[1].label} is drawn with an offset of {np.hypot(east_m, north_m):,.0f} m from "
-        f"{cities[0].label}: {abs(east_m):,.0f} m {'west' if east_m < 0 else 'east'} and "
-        f"{abs(north_m):,.0f} m {'south' if north_m < 0 else 'north'}. That was taken out before "
-        "the streets were matched."
+        "drawn_with_offset",
+        "{after} is drawn with an offset of {offset_m:,.0f} m from {before}: {across_m:,.0f} m "
+        "{east_or_west} and {along_m:,.0f} m {north_or_south}. That was taken out before the "
+        "streets were matched.",
+        after=cities[1].label,
+        offset_m=np.hypot(east_m, north_m),
+        before=cities[0].label,
+        across_m=abs(east_m),
+        east_or_west="west" if east_m < 0 else "east",
+        along_m=abs(north_m),
+        north_or_south="south" if north_m < 0 else "north",
     )
 
 

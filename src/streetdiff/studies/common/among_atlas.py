@@ -8,8 +8,8 @@ from streetdiff.atlases.reader import Atlas
 from streetdiff.cities.city import City
 from streetdiff.cities.described import has_windows
 from streetdiff.descriptions.properties import PROPERTIES
-from streetdiff.errors import flag_of
 from streetdiff.inference.likeness import on_common_ground
+from streetdiff.notes import Note, Option, joined
 from streetdiff.settings import Tiling
 from streetdiff.studies.common.study import Study
 
@@ -26,7 +26,10 @@ def setting_unlike(atlas: Atlas, tiling: Tiling, network: str) -> str | None:
         ("network", network, atlas.reading["network"]),
     ):
         if ours != theirs:
-            return f"it has {flag_of(name)} {ours}, and the atlas has {flag_of(name)} {theirs}"
+            statement = "it has {ours}, and the atlas has {theirs}"
+            return Note(
+                "unlike_atlas", statement, ours=Option(name, ours), theirs=Option(name, theirs)
+            )
     return None
 
 
@@ -35,7 +38,7 @@ def city_unlike(atlas: Atlas, city: City) -> str | None:
     if city.facts.precut:
         return "its tiles came cut"
     if not has_windows(city):
-        return "it was saved by streetdiff 0.1, with only its tiles' streets"
+        return "it was saved with only its tiles' streets"
     return setting_unlike(atlas, city.tiling, city.facts.network)
 
 
@@ -73,13 +76,13 @@ def percentile_table(study: Study) -> pd.DataFrame:
 
 def _has_context(study: Study) -> bool:
     atlas = study.atlas
-    causes = [
-        f"{city.label} cannot be set against the atlas, as {cause}"
+    causes: list[str] = [
+        joined([f"{city.label} cannot be set against the atlas, as", cause])
         for city in study.cities
         if (cause := city_unlike(atlas, city))
     ]
     if len(atlas) < LEAST_ENTRIES:
         causes.append(f"the atlas has under {LEAST_ENTRIES} entries")
     if causes and study.settings.reading.atlas:
-        study.note(f"There are no percentiles: {causes[0]}.")
+        study.note("no_percentiles", "There are no percentiles: {cause}.", cause=causes[0])
     return not causes

@@ -24,6 +24,7 @@ from streetdiff.descriptions.attributes import (
 from streetdiff.descriptions.shape import Shape
 from streetdiff.errors import InputError
 from streetdiff.models.interface import Model, traits_of
+from streetdiff.notes import Note
 from streetdiff.sources.attributes import Attributes
 from streetdiff.sources.request import Request
 
@@ -73,7 +74,7 @@ class Streets:
 
 
 def common_use(
-    name: str, cities: Mapping[str, Streets], note: Callable[[str], None], *, is_one_source: bool
+    name: str, cities: Mapping[str, Streets], note: Callable[[Note], None], *, is_one_source: bool
 ) -> AttributeUse:
     """The use of an attribute that every one of these cities, by label, has.
 
@@ -119,7 +120,7 @@ def _check_no_stand_in(use: AttributeUse, cities: Mapping[str, Streets]) -> None
 
 
 def _without_unlike_gaps(
-    use: AttributeUse, cities: Mapping[str, Streets], note: Callable[[str], None]
+    use: AttributeUse, cities: Mapping[str, Streets], note: Callable[[Note], None]
 ) -> AttributeUse:
     """Leaves out, in every city, the levels of the hierarchy on which their gaps differ."""
     streets = list(cities.values())
@@ -137,8 +138,13 @@ def _without_unlike_gaps(
         narrowed = replace(use, left_out=left_out)
         if all(of_city.known_share(narrowed) >= LEAST_KNOWN for of_city in streets):
             note(
-                f"The cities' gaps in {use.name!r} differ on some streets, so its values there "
-                f"are left out in every city: {'; '.join(left_out)}."
+                Note(
+                    "unlike_gaps_left_out",
+                    "The cities' gaps in {name!r} differ on some streets, so its values there are "
+                    "left out in every city: {names}.",
+                    name=use.name,
+                    names="; ".join(left_out),
+                )
             )
             return narrowed
     elif _gap(streets, known, [np.ones_like(is_known) for is_known in known]) <= _MOST_GAP:
@@ -146,12 +152,19 @@ def _without_unlike_gaps(
     shares = pd.Series({label: of_city.known_share(use) for label, of_city in cities.items()})
     least, most = shares.sort_values().index[[0, -1]]
     marks = cities[least].placeholders_of(use.name)
-    raise InputError(
-        f"{use.name!r} is missing in different amounts or places: it is known on "
-        f"{shares[least]:.0%} of the length of {least}"
-        f"{marks and f', which has {marks} for missing'}, and on {shares[most]:.0%} of that of "
-        f"{most}. The gaps alone would tell the cities apart. Fill them in, keep to ground that "
-        "has values with --boundary, or leave this --attribute out."
+    raise InputError.of(
+        "unlike_gaps",
+        "{name!r} is missing in different amounts or places: it is known on {least_share:.0%} of "
+        "the length of {least}{marks}, and on {most_share:.0%} of that of {most}. The gaps alone "
+        "would tell the cities apart.",
+        "Fill them in, keep to ground that has values with {--boundary}, or leave this "
+        "{--attribute} out.",
+        name=use.name,
+        least_share=shares[least],
+        least=least,
+        marks=marks and f", which has {marks} for missing",
+        most_share=shares[most],
+        most=most,
     )
 
 
@@ -183,7 +196,7 @@ def _category_shares(use: AttributeUse, cities: Mapping[str, Streets]) -> pd.Dat
     return (length_m / length_m.sum()).fillna(0).sort_index()
 
 
-def _check_spelling(use: AttributeUse, shares: pd.DataFrame, note: Callable[[str], None]) -> None:
+def _check_spelling(use: AttributeUse, shares: pd.DataFrame, note: Callable[[Note], None]) -> None:
     unshared = shares.to_numpy().T @ (shares.to_numpy() == 0)  # of each city, that another lacks
 
     def lacking(at: int, other: int) -> str:
@@ -193,42 +206,65 @@ def _check_spelling(use: AttributeUse, shares: pd.DataFrame, note: Callable[[str
     mutual = np.minimum(unshared, unshared.T)
     if mutual.max() > _MOST_UNSHARED:
         one, other = divmod(int(mutual.argmax()), len(unshared))
-        raise InputError(
-            f"The categories of {use.name!r} do not match: {lacking(one, other)}, and "
-            f"{lacking(other, one)}. Spelling alone could tell the cities apart. Give every city "
-            "one set of categories, or leave this --attribute out."
+        raise InputError.of(
+            "unlike_categories",
+            "The categories of {name!r} do not match: {one}, and {other}. Spelling alone could "
+            "tell the cities apart.",
+            "Give every city one set of categories, or leave this {--attribute} out.",
+            name=use.name,
+            one=lacking(one, other),
+            other=lacking(other, one),
         )
     if unshared.max() > _MOST_UNSHARED:
         note(
-            f"In {use.name!r}, {lacking(*divmod(int(unshared.argmax()), len(unshared)))}. That "
-            "counts as a difference, so check that it is not one of spelling."
+            Note(
+                "category_lacking",
+                "In {name!r}, {lacking}. That counts as a difference, so check that it is not one "
+                "of spelling.",
+                name=use.name,
+                lacking=lacking(*divmod(int(unshared.argmax()), len(unshared))),
+            )
         )
 
 
 def _note_narrow_range(
-    use: AttributeUse, cities: Mapping[str, Streets], note: Callable[[str], None]
+    use: AttributeUse, cities: Mapping[str, Streets], note: Callable[[Note], None]
 ) -> None:
     numbers = np.concatenate([use.values(streets.attributes) for streets in cities.values()])
     low, high = np.nanquantile(numbers, [0.05, 0.95])
     if low * high > 0 and max(low / high, high / low) < _LEAST_RANGE:
         note(
-            f"Most values of {use.name!r} lie between {low:g} and {high:g}. Numbers are compared "
-            "by their ratios, so these hardly differ. Count them from a nearer zero, as an age in "
-            "place of a year."
+            Note(
+                "narrow_range",
+                "Most values of {name!r} lie between {low:g} and {high:g}. Numbers are compared by "
+                "their ratios, so these hardly differ.",
+                "Count them from a nearer zero, as an age in place of a year.",
+                name=use.name,
+                low=low,
+                high=high,
+            )
         )
 
 
-def check_models(models: Sequence[Model], note: Callable[[str], None]) -> None:
+def check_models(models: Sequence[Model], note: Callable[[Note], None]) -> None:
     """Refuse models of which none sees attributes, and say so where some do not."""
     blind = ", ".join(model.name for model in models if not traits_of(model).on_windows)
     if blind and not any(traits_of(model).on_windows for model in models):
-        raise InputError(
-            f"The rates of {blind} cannot use --attribute here. Use morphology, with the "
-            "standard protocol and its blocks. Or leave the option out or, where a saved result "
-            "brings it, give it empty."
+        raise InputError.of(
+            "models_ignore_attribute",
+            "The rates of {blind} cannot use {--attribute} here.",
+            "Use morphology, with the standard protocol and its blocks. Or leave the option out "
+            "or, where a saved result brings it, give it empty.",
+            blind=blind,
         )
     if blind:
-        note(f"The rates of {blind} are from the streets' shape alone, without the attributes.")
+        note(
+            Note(
+                "rates_of_shape_alone",
+                "The rates of {blind} are from the streets' shape alone, without the attributes.",
+                blind=blind,
+            )
+        )
 
 
 def carrying(entry: City | Request, names: Sequence[str]) -> City | Request:
@@ -248,22 +284,29 @@ def lack_in(city: City, names: Sequence[str]) -> InputError | None:
     streets = Streets.of(city)
     for name in names:
         if name not in streets.attributes and city.request is None:
-            return InputError(
-                f"It was kept without {name!r}, and cannot be read again. Give its source in its "
-                "place, or leave this --attribute out."
+            return InputError.of(
+                "attribute_not_kept",
+                "It was kept without {name!r}, and cannot be read again.",
+                "Give its source in its place, or leave this {--attribute} out.",
+                name=name,
             )
         if (share := streets.known_share(streets.use_of(name))) < LEAST_KNOWN:
             what = "a road class of OpenStreetMap's" if name == HIGHWAY else f"a value of {name!r}"
             if marks := streets.placeholders_of(name):
                 what += f" other than {marks}"
-            return InputError(
-                f"Only {share:.1%} of its streets' length has {what}, and {LEAST_KNOWN:.0%} is "
-                "needed. Give a source that has more, or leave this --attribute out."
+            return InputError.of(
+                "attribute_too_rare",
+                "Only {share:.1%} of its streets' length has {what}, and {least_known:.0%} is "
+                "needed.",
+                "Give a source that has more, or leave this {--attribute} out.",
+                share=share,
+                what=what,
+                least_known=LEAST_KNOWN,
             )
     return None
 
 
-def using(cities: Sequence[City], names: Sequence[str], note: Callable[[str], None]) -> list[City]:
+def using(cities: Sequence[City], names: Sequence[str], note: Callable[[Note], None]) -> list[City]:
     """The cities as described by these attributes, and by none from an earlier study."""
     cities = [_without_uses(city) for city in cities]
     if not names:

@@ -88,7 +88,7 @@ def _city_row(city: City) -> dict[str, Any]:
 
 def pattern_tables(study: Study, tiles: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """The table of all `tiles` with `pattern`, `grain` and `place`, and the tables of patterns."""
-    by_city = tile_measures(study.cities, study.settings.execution.jobs)
+    by_city = tile_measures(study.cities, study.workers)
     bases = {city.label: _basis(city, own) for city, own in zip(study.cities, by_city, strict=True)}
     measures = pd.concat(by_city, ignore_index=True)
     tiles = tiles.assign(

@@ -17,7 +17,7 @@ from streetdiff.errors import InputError
 from streetdiff.geometry.earth import great_circle_m
 from streetdiff.inference.sides import SAME_PLACE_M
 from streetdiff.keywords import FilePath
-from streetdiff.progress import log
+from streetdiff.notes import Note, about, log
 from streetdiff.results.result import Result, open_result
 from streetdiff.settings import Reading
 from streetdiff.sources import files
@@ -156,23 +156,23 @@ def _check_request(request: Request, common: Reading) -> None:
     """Refuse what one city cannot obey. An option that no city acts on is refused elsewhere."""
     reading, taken = request.reading, reading_options(request)
     is_sample = isinstance(request.source, Path) and files.format_of(request.source) == "sample"
-    problem = None
-    if request.source is None and reading.osm and reading.date:
-        problem = "an extract has one date. Drop the date or --osm."
-    elif is_sample and reading.network != "drive":
-        problem = "samples hold only the drive network. Drop --network."
-    elif reading.tile_column and "tile_column" not in taken:
-        problem = "--tile-column needs a file of lines for every city."
-    elif common.date and reading.date == common.date and "date" not in taken:
-        problem = (
-            "--date applies to downloads, not to files. "
-            "Give dates city by city, in a table with --cities."
-        )
-    for name in ("where", "layer", "crs", "direction_column"):
+
+    def refusal(code: str, statement: str, remedy: str = "") -> InputError:
+        return InputError(about(request.label, Note(code, statement, remedy)))
+
+    for name in ("direction_column", "crs", "layer", "where"):
         if getattr(reading, name) not in (None, getattr(common, name)) and name not in taken:
-            problem = f"its {name} would have no effect on this source. Empty that cell."
-    if problem:
-        raise InputError(f"{request.label}: {problem}")
+            statement = f"its {name} would have no effect on this source."
+            raise refusal("idle_cell", statement, "Empty that cell.")
+    if request.source is None and reading.osm and reading.date:
+        raise refusal("dates_of_extract", "an extract has one date.", "Drop the date or {--osm}.")
+    if is_sample and reading.network != "drive":
+        raise refusal("sample_network", "samples hold only the drive network.", "Drop {--network}.")
+    if reading.tile_column and "tile_column" not in taken:
+        raise refusal("not_precut", "{--tile-column} needs a file of lines for every city.")
+    if common.date and reading.date == common.date and "date" not in taken:
+        remedy = "Give dates city by city, in a table with {--cities}."
+        raise refusal("dates_of_files", "{--date} applies to downloads, not to files.", remedy)
 
 
 def _check_shared_boundary(requests: list[Request]) -> None:
@@ -181,10 +181,13 @@ def _check_shared_boundary(requests: list[Request]) -> None:
     points = [request.place.point for request in bounded if request.place]
     for request, point in zip(bounded[1:], points[1:], strict=True):
         if great_circle_m(point, points[0]) >= SAME_PLACE_M:
-            raise InputError(
-                f"One --boundary cannot be that of both {bounded[0].label} and {request.label}. "
+            raise InputError.of(
+                "shared_boundary",
+                "One {--boundary} cannot be that of both {city} and {other}.",
                 "Drop it, or give each city its own, in the column boundary of a table with "
-                "--cities."
+                "{--cities}.",
+                city=bounded[0].label,
+                other=request.label,
             )
 
 

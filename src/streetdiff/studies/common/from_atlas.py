@@ -12,13 +12,13 @@ from streetdiff.cities.described import STORED_GRIDS, has_windows
 from streetdiff.errors import InputError, ServiceError, StreetdiffError, checked, some_of
 from streetdiff.keywords import FilePath
 from streetdiff.models.interface import Model, traits_of
-from streetdiff.progress import log
+from streetdiff.notes import Note, Option, joined, log
 from streetdiff.settings import Reading, Settings
 from streetdiff.sources.atlas_names import PREFIX, AtlasName, EntryGround
 from streetdiff.sources.city_table import GAWC30, read_city_table
 from streetdiff.sources.places.countries import country_code
-from streetdiff.sources.places.gazetteer import Place
 from streetdiff.sources.places.spelling import fold
+from streetdiff.sources.places.towns import Place
 from streetdiff.sources.request import Request, checked_label
 
 _LEAST_GREAT_KM2 = 100  # with less, an entry is a fragment of a city of the paper's
@@ -54,7 +54,7 @@ def _city(atlas: Atlas, request: Request) -> City:
 def entries_in_regions(country: Names, continent: Names, atlas: FilePath | None) -> list[str]:
     """As atlas:NAME, the entries in any of these countries or continents."""
     asked = [
-        (column, checked(f"--{column}", name, str))
+        (column, checked(Option(column), name, str))
         for column, names in (("country", country), ("continent", continent))
         if names is not None
         for name in (names if isinstance(names, list | tuple) else [names])
@@ -94,7 +94,11 @@ def paper_entries(reading: Reading) -> list[Request]:
         else:
             missing.append(city.label)
     if not found:
-        raise InputError("The atlas has none of the paper's cities whole. Use --cities gawc30.")
+        raise InputError.of(
+            "no_paper_cities",
+            "The atlas has none of the paper's cities whole.",
+            "Use {--cities:gawc30}.",
+        )
     if missing:
         log.info(f"Of the paper's cities, the atlas lacks {len(missing)}: {', '.join(missing)}.")
     return found
@@ -122,7 +126,7 @@ def need_for_streets(
         return f"A grid at more than {STORED_GRIDS} positions"
     cities = [entry for entry in entries if isinstance(entry, City) and not entry.facts.precut]
     if not all(map(has_windows, cities)):
-        return "A comparison with a city saved by streetdiff 0.1"
+        return "A comparison with a city that has only its tiles"
     return None
 
 
@@ -141,15 +145,18 @@ def how_fetched(reading: Reading) -> str:
     return f"cut from {extracts}" if extracts else "downloaded from OpenStreetMap"
 
 
-def streets_note(requests: Sequence[Request]) -> str | None:
+def streets_note(requests: Sequence[Request]) -> Note | None:
     """Says whose streets are fetched, from where, and why. None if no entry's are."""
     needs = {one.label: one.entry.need for one in requests if one.entry and one.source is None}
     if not needs:
         return None
-    return (
-        f"{next(iter(needs.values()))} needs streets, and the atlas holds none. Those of "
-        f"{some_of(list(needs), _MOST_NAMED)} are {how_fetched(requests[0].reading)}, on the "
-        "same ground. They may differ from those that the atlas's figures were made from."
+    return Note(
+        "streets_fetched",
+        "{need} needs streets, and the atlas holds none. Those of {cities} are {how}, on the same "
+        "ground. They may differ from those that the atlas's figures were made from.",
+        need=next(iter(needs.values())),
+        cities=some_of(list(needs), _MOST_NAMED),
+        how=how_fetched(requests[0].reading),
     )
 
 
@@ -162,8 +169,13 @@ def on_entry_ground(city: City, entry: EntryGround) -> City:
 
 def with_remedies(error: StreetdiffError, entry: EntryGround) -> StreetdiffError:
     """Why an entry's streets were wanted, and both ways to get them."""
-    cause = f"{entry.need} needs its streets, and the atlas holds none."
-    if isinstance(error, ServiceError):
-        remedies = "Download them with a connection, or give an extract with --osm FILE."
-        return ServiceError(f"{cause} {remedies} {error}")
-    return type(error)(f"{cause} {error}")
+    is_download = isinstance(error, ServiceError)
+    cause = Note(
+        "streets_needed",
+        "{need} needs its streets, and the atlas holds none.",
+        "Download them with a connection, or give an extract with {--osm:FILE}." * is_download,
+        need=entry.need,
+    )
+    return (ServiceError if is_download else type(error))(
+        joined([cause, error.note], code=cause.code)
+    )

@@ -5,14 +5,15 @@ from typing import Any
 
 from streetdiff.cities.city import City
 from streetdiff.cities.described import has_windows
-from streetdiff.errors import InputError, flag_of
+from streetdiff.errors import InputError
 from streetdiff.models.interface import Model, traits_of
+from streetdiff.notes import Note, Option
 from streetdiff.settings import Settings
 from streetdiff.sources import files
 from streetdiff.sources.request import Request
 from streetdiff.studies.common.from_atlas import is_from_atlas
 
-_NEURAL = "neural models, such as --model edgecnn"
+_NEURAL = Note("", "neural models, such as {--model:edgecnn}")
 _GIS = "GIS files that are read in this run"
 _NEW = "cities that are read in this run"
 _SIZED = "cities without a boundary, as a square round their centre"
@@ -71,9 +72,12 @@ def refuse_idle(given: Mapping[str, Any], idle: Collection[str]) -> None:
     """Raise for the first option that was given and would do nothing."""
     for name, value in given.items():
         if name in idle and value not in _TRUE_ANYWAY.get(name, ()):
-            raise InputError(
-                f"{flag_of(name)} applies to {_APPLIES_TO[name]}, so it would have no "
-                "effect here. Drop it."
+            raise InputError.of(
+                "idle_option",
+                "{option} applies to {scope}, so it would have no effect here.",
+                "Drop it.",
+                option=Option(name),
+                scope=_APPLIES_TO[name],
             )
 
 

@@ -12,7 +12,7 @@ from streetdiff.cities.described import tile_measures, tile_places
 from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.errors import ServiceError, checked
 from streetdiff.geometry.earth import offset_m
-from streetdiff.progress import log
+from streetdiff.notes import Option, about, inform
 from streetdiff.sources.osm.extracts import check_extract
 from streetdiff.studies.common.from_atlas import how_fetched
 from streetdiff.studies.common.study import Study
@@ -23,7 +23,7 @@ _NEIGHBOURS = 2  # rings of tiles round a match
 
 def options_for_drawing(streets: bool | None) -> set[str]:
     """The options that `--streets` makes use of, if it was given."""
-    return {"osm"} if streets is not None and checked("--streets", streets, bool) else set()
+    return {"osm"} if streets is not None and checked(Option("streets"), streets, bool) else set()
 
 
 def _tiles_out(city: City, outline: Array) -> Array:
@@ -60,8 +60,10 @@ def with_drawings(study: Study, cities: Sequence[City]) -> list[City]:
     lacking = [number for number, city in enumerate(cities) if city.networks is None]
     if lacking:
         study.note(
-            f"The streets on the maps of the atlas's places are {how_fetched(reading)}. They are "
-            "only drawn: every figure is the atlas's, which may be of another date."
+            "streets_only_drawn",
+            "The streets on the maps of the atlas's places are {how}. They are only drawn: "
+            "every figure is the atlas's, which may be of another date.",
+            how=how_fetched(reading),
         )
     requests = study.requests_for_streets([cities[number] for number in lacking], "Drawing it")
     for number, outcome in zip(lacking, study.outcomes_of(requests), strict=True):
@@ -71,6 +73,9 @@ def with_drawings(study: Study, cities: Sequence[City]) -> list[City]:
         elif isinstance(outcome, ServiceError):
             study.failures[f"The streets of {label}"] = outcome
         else:
-            log.info(f"{label}: {outcome}")
-            study.note("That source gave no streets for some places, so they show only tiles.")
+            inform(about(label, outcome.note))
+            study.note(
+                "no_streets_to_draw",
+                "That source gave no streets for some places, so they show only tiles.",
+            )
     return drawn

@@ -16,6 +16,7 @@ from streetdiff.inference.likeness import NO_MODEL_NAME, main_model_of, rank_agr
 from streetdiff.inference.rates import (
     SHARED_STREETS,
     epoch_rates,
+    failure_columns,
     holds_copies,
     rate_estimates,
     rate_of,
@@ -37,8 +38,8 @@ from streetdiff.results.columnar import scores_parquet
 from streetdiff.studies.common.draft import Draft
 from streetdiff.studies.common.study import Study
 
-ByModel: TypeAlias = dict[str, dict[Pair, PairScores]]
-ByOpponent: TypeAlias = dict[tuple[str, str], Verdicts]  # and by model
+_ScoresByModel: TypeAlias = dict[str, dict[Pair, PairScores]]
+_ByOpponent: TypeAlias = dict[tuple[str, str], Verdicts]  # and by model
 
 
 def train_and_rate(study: Study, pairs: Sequence[Pair]) -> Draft:
@@ -46,7 +47,7 @@ def train_and_rate(study: Study, pairs: Sequence[Pair]) -> Draft:
     study.check_comparable()
     settings = study.settings
     with study.timing("describe"):
-        sides = sides_of(study.cities, settings.evaluation.grids, settings.execution.jobs)
+        sides = sides_of(study.cities, settings.evaluation.grids, study.workers)
         met = meetings(sides, pairs)
         distances = distance_estimates(sides, pairs, met)
     draft = Draft(study)
@@ -58,7 +59,7 @@ def train_and_rate(study: Study, pairs: Sequence[Pair]) -> Draft:
     _check_fits(study, rates)
     _note_neighbours(study, rates)
     _note_shared_streets(study, rates)
-    rates = draft.tables["rates"] = with_claims(rates, distances)
+    rates = draft.tables["rates"] = with_claims(rates.drop(columns="failure"), distances)
     claims = city_claims(rates, distances, mean_rates, settings.evaluation.seed)
     by_city = draft.tables["cities"]
     by_city = by_city.drop(columns=claims.columns, errors="ignore")
@@ -112,7 +113,7 @@ def _add_scores(
 
 def _train(
     study: Study, sides: Sequence[Side], pairs: Sequence[Pair]
-) -> tuple[ByModel, dict[str, Array]]:
+) -> tuple[_ScoresByModel, dict[str, Array]]:
     """Each model's scores, and each quick model's yardsticks.
 
     Those of a slow model would triple the run, so `morphology` stands in if no model is quick.
@@ -124,7 +125,7 @@ def _train(
     trials = [Trial(model, evaluation, sides, pairs) for model in study.models]
     trials += [Trial(model, evaluation, halves, pairs_of_halves) for model in quick]
     with study.timing("train"):
-        found = iter(score_pairs(trials, study.settings.execution, study.progress))
+        found = iter(score_pairs(trials, study.workers, study.settings.execution.scheduler))
     scores = {model.name: next(found) for model in study.models}
     yardsticks = {}
     for model, of_halves in zip(quick, found, strict=True):
@@ -138,34 +139,35 @@ def _without_rates(
 ) -> pd.DataFrame:
     labels = pd.array([city.label for city in cities], str)
     tiles = np.array([len(city.tiles) for city in cities])[ends]
-    common_ground, notes = np.zeros(len(pairs)), [""] * len(pairs)
+    common_ground, failures = np.zeros(len(pairs)), [""] * len(pairs)
     for row, pair in enumerate(pairs if met else ()):
         if meeting := met.get(pair):
             tiles[row], common_ground[row] = list(map(len, meeting.kept)), meeting.common_ground
-            notes[row] = meeting.failure and f"failed: {meeting.failure}"
+            failures[row] = meeting.failure
     return pd.DataFrame(
         {"city_a": labels[ends[:, 0]], "city_b": labels[ends[:, 1]], "model": NO_MODEL_NAME}
         | dict.fromkeys(("rate", "low", "high"), np.nan)
         | {"tiles_a": tiles[:, 0], "tiles_b": tiles[:, 1]}
-        | {"common_ground": common_ground, "shares_streets": False, "note": notes}
-    )
+        | {"common_ground": common_ground, "shares_streets": False}
+    ).join(pd.DataFrame(map(failure_columns, failures)))
 
 
 def _check_fits(study: Study, rates: pd.DataFrame) -> None:
     is_amiss = (rates["note"] != "") & ~rates["shares_streets"]
-    for (model, note), rows in rates[is_amiss].groupby(["model", "note"]):
+    for (model, note, cause), rows in rates[is_amiss].groupby(["model", "note", "failure"]):
         listed = "; ".join(rows["city_a"].head(3) + " and " + rows["city_b"].head(3))
         pairs = f"{len(rows):,} pairs, such as {listed}" if len(rows) > 3 else listed
-        if note.startswith("failed: "):
-            cause = note.removeprefix("failed: ")
-            study.failures[f"{model} on {pairs}" if study.models else pairs] = (
-                InputError(f"There is no rate: {cause}. Leave one of the two out.")
-                if cause == TOO_LITTLE_GROUND
-                else FitError(f"There is no rate: {cause}. Try another --model.")
-            )
-        else:
-            study.note(f"{model} gave {note} on {pairs}. Such a rate does not show likeness.")
-    if rates["note"].str.startswith("failed: ").all():
+        if not cause:
+            statement = "{model} gave {what} on {pairs}. Such a rate does not show likeness."
+            study.note("one_verdict", statement, model=model, what=note, pairs=pairs)
+            continue
+        statement = "There is no rate: {cause}."
+        study.failures[f"{model} on {pairs}" if study.models else pairs] = (
+            InputError.of("too_little_ground", statement, "Leave one of the two out.", cause=cause)
+            if cause == TOO_LITTLE_GROUND
+            else FitError.of("fit_failed", statement, "Try another {--model}.", cause=cause)
+        )
+    if (rates["failure"] != "").all():
         study.fail()
 
 
@@ -175,16 +177,20 @@ def _note_neighbours(study: Study, rates: pd.DataFrame) -> None:
     shared = rates[rates["tiles_a"] + rates["tiles_b"] < in_all]
     if len(shared):
         study.note(
-            f"These places overlap, so for their pair each shared tile went to the nearer centre: "
-            f"{_named(shared)}."
+            "places_overlap",
+            "These places overlap, so for their pair each shared tile went to the nearer "
+            "centre: {pairs}.",
+            pairs=_named(shared),
         )
 
 
 def _note_shared_streets(study: Study, rates: pd.DataFrame) -> None:
     if len(shared := rates[rates["shares_streets"]]):
         study.note(
-            f"These share streets, and have no rate: {_named(shared)}. Check whether one is a "
-            "copy of the other, or has a wrong coordinate system."
+            "shared_streets",
+            "These share streets, and have no rate: {pairs}.",
+            "Check whether one is a copy of the other, or has a wrong coordinate system.",
+            pairs=_named(shared),
         )
 
 
@@ -194,8 +200,8 @@ def _named(rates: pd.DataFrame) -> str:
     return "; ".join(pairs[:5]) + more
 
 
-def _verdicts_by_city(labels: Sequence[str], scores: ByModel) -> list[ByOpponent]:
-    found: list[ByOpponent] = [{} for _ in labels]
+def _verdicts_by_city(labels: Sequence[str], scores: _ScoresByModel) -> list[_ByOpponent]:
+    found: list[_ByOpponent] = [{} for _ in labels]
     for model, pairs in scores.items():
         for (a, b), of_pair in pairs.items():
             if not of_pair.failure:
@@ -203,7 +209,7 @@ def _verdicts_by_city(labels: Sequence[str], scores: ByModel) -> list[ByOpponent
     return found
 
 
-def _by_opponent(verdicts: ByOpponent, model: str, what: str, tiles: int) -> pd.DataFrame:
+def _by_opponent(verdicts: _ByOpponent, model: str, what: str, tiles: int) -> pd.DataFrame:
     """One model's margins or hits, with a row per tile and a column per opponent."""
     columns = {name: getattr(side, what) for (name, of), side in verdicts.items() if of == model}
     values = np.reshape(list(columns.values()), (len(columns), tiles))
@@ -211,7 +217,7 @@ def _by_opponent(verdicts: ByOpponent, model: str, what: str, tiles: int) -> pd.
 
 
 def _tile_means(
-    cities: Sequence[City], verdicts: Sequence[ByOpponent], model: str
+    cities: Sequence[City], verdicts: Sequence[_ByOpponent], model: str
 ) -> Iterator[Array]:
     """For each city, its tiles' mean margins and mean hits over all opponents, (tiles, 2)."""
     for city, of_city in zip(cities, verdicts, strict=True):
@@ -219,7 +225,7 @@ def _tile_means(
         yield np.column_stack([table.mean(axis=1) for table in tables])
 
 
-def _curves(study: Study, scores: ByModel) -> pd.DataFrame:
+def _curves(study: Study, scores: _ScoresByModel) -> pd.DataFrame:
     labels, rows = [city.label for city in study.cities], []
     for model, pairs in scores.items():
         for (a, b), of_pair in pairs.items():

@@ -6,8 +6,9 @@ from typing import Any
 
 from streetdiff.cities.city import City
 from streetdiff.descriptions.properties import tile_properties
-from streetdiff.errors import InputError, flag_of
+from streetdiff.errors import InputError
 from streetdiff.models import MODULE_OF
+from streetdiff.notes import Option, joined
 from streetdiff.results.result import Result
 from streetdiff.settings import Evaluation, Learning, Reading
 from streetdiff.sources import files
@@ -48,9 +49,11 @@ def read_like_saved(
     """A new city under the saved study's settings, where it has none of its own."""
     has_ground = request.reading.boundary is not None or {"area", "size"} & given.keys()
     if saved["boundary"] and not (has_ground or saved["area"] or saved["size"]):
-        raise InputError(
-            f"The saved cities were cut to a boundary, which the result does not hold. Say which "
-            f"ground to take for {request.label}, with --boundary FILE, --area or --size."
+        raise InputError.of(
+            "boundary_not_saved",
+            "The saved cities were cut to a boundary, which the result does not hold.",
+            "Say which ground to take for {city}, with {--boundary:FILE}, {--area} or {--size}.",
+            city=request.label,
         )
     unset = Reading()
     inherited = {
@@ -85,10 +88,12 @@ def as_asked(city: City, tiling: Mapping[str, Any], given: Mapping[str, Any]) ->
     if not reading and not recut:
         return city
     if city.request is None:
-        flags = " and ".join(map(flag_of, (*recut, *reading)))
-        raise InputError(
-            f"{city.label} is already cut, so {flags} cannot change it. "
-            "Drop that, or give the city's source instead."
+        raise InputError.of(
+            "already_cut",
+            "{city} is already cut, so {options} cannot change it.",
+            "Drop that, or give the city's source instead.",
+            city=city.label,
+            options=joined(map(Option, (*recut, *reading)), " and "),
         )
     return replace(city.request, label=city.label, reading=replace(city.request.reading, **reading))
 

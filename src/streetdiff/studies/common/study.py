@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -21,14 +21,14 @@ from streetdiff.errors import (
     ServiceError,
     StreetdiffError,
     checked,
-    keep_verbatim,
     require_extra,
     some_of,
 )
 from streetdiff.geometry.paths import Paths
 from streetdiff.models.catalogue import ModelChoice, make_models
 from streetdiff.network.container import Network
-from streetdiff.progress import SILENT, Progress, log
+from streetdiff.notes import Note, Option, about, inform, joined, log, warn
+from streetdiff.progress import SILENT, Progress, stop_if_cancelled
 from streetdiff.results.record import Record
 from streetdiff.results.result import Result
 from streetdiff.settings import Settings, Tiling
@@ -48,6 +48,7 @@ from streetdiff.studies.common.idle_options import idle_options, reading_options
 from streetdiff.tiles import grid
 from streetdiff.tiles.cut import LEAST_STREETS, cut
 from streetdiff.tiles.grid import Grid
+from streetdiff.workers import Workers
 
 LEAST_TILES = grid.LEAST_TILES
 FEW_TILES = 40
@@ -74,8 +75,8 @@ class Study:
         needs_streets: str | None = None,  # what does, whatever the options: "A plan"
     ) -> None:
         given = {name: value for name, value in options.items() if value is not None}
-        self.progress = checked("progress", progress, Progress)
-        self.notes: list[str] = []
+        checked("progress", progress, Progress)
+        self.notes: list[Note] = []
         self.timings: dict[str, float] = {}
         self.failures: dict[str, StreetdiffError] = {}
         self.cities: list[City] = []
@@ -92,18 +93,21 @@ class Study:
             )
         is_model_chosen = model is not NO_MODEL and model not in (None, [], ())
         if is_model_chosen and given.get("distance_only"):
-            raise InputError("--distance-only fits no model. Drop it, or drop --model.")
+            raise InputError.of(
+                "model_with_distance_only",
+                "{--distance-only} fits no model.",
+                "Drop it, or drop {--model}.",
+            )
         if is_model_chosen or model is NO_MODEL:
             saved_options.pop("distance_only", None)
         if model is NO_MODEL and "attribute" not in active:
             saved_options.pop("attribute", None)
         self.settings = Settings.from_options(**{**saved_options, **(defaults or {}), **given})
+        self.workers = Workers(self.settings.execution.jobs, progress)
         is_fitted = model is not NO_MODEL and not self.settings.evaluation.distance_only
         chosen = model if is_model_chosen else saved_models
         self.models = make_models(chosen, self.settings) if is_fitted else []
         self.entries = arrange(list_entries(items, self.settings.reading, most))
-        keep_verbatim([entry.label for entry in self.entries])
-        keep_verbatim([request.source for request in self._requests])
         if earlier:
             reading = saved.saved_reading(earlier)
             self.entries = [
@@ -123,7 +127,7 @@ class Study:
             self._idle -= {"osm"}  # for the entries that the search finds
         refuse_idle(given, self._idle)
         if self.attribute:
-            attribute_option.check_models(self.models, self.note)
+            attribute_option.check_models(self.models, self.add_note)
         self.other_kinds: set[str] = set()  # of the streets behind it, beside its own cities'
         if uses_atlas:
             self.atlas = atlas or open_atlas(self.settings.reading.atlas)
@@ -152,7 +156,10 @@ class Study:
             asked["degrees"] = True
         tiling = replace(loaded[0].tiling, **asked)
         if self.settings.tiling.degrees and not tiling.degrees:
-            self.note("The saved tiles are in metres, and stay so under the paper's protocol.")
+            self.note(
+                "tiles_stay_in_metres",
+                "The saved tiles are in metres, and stay so under the paper's protocol.",
+            )
         self.settings = replace(self.settings, tiling=tiling)
         self.entries = [
             self._as_asked(entry, asked, given) if isinstance(entry, City) else entry
@@ -169,25 +176,35 @@ class Study:
         check_described_now(city)
         return saved.as_asked(saved.with_present_properties(city), tiling, given)
 
-    def note(self, text: str) -> None:
-        """Something that a reader of the rates must know. It is shown and saved."""
-        if text not in self.notes:
-            self.notes.append(text)
-            log.warning(text)
+    def note(self, code: str, statement: str, remedy: str = "", /, **values: Any) -> None:
+        """Something that a reader of the result must know, as for `Note`. It is shown and saved."""
+        self.add_note(Note(code, statement, remedy, **values))
+
+    def add_note(self, note: Note) -> None:
+        """As `note`, for one that is made already. Each is kept once."""
+        if note not in self.notes:
+            self.notes.append(note)
+            warn(note)
 
     @contextmanager
     def timing(self, step: str) -> Iterator[None]:
+        """Time a step. A study that was cancelled stops before it, and after it."""
+        stop_if_cancelled(self.workers.progress)
         start = time.perf_counter()
         yield
+        stop_if_cancelled(self.workers.progress)
         self.timings[step] = round(self.timings.get(step, 0) + time.perf_counter() - start, 3)
 
     def prepare(self, least_cities: int, least_tiles: int = 0) -> None:
         """Fill `cities`. Those that fail go to `failures`, as long as enough remain."""
         if len(self.entries) < least_cities:
-            raise InputError(
-                f"This needs at least {least_cities} "
-                f"{'cities' if least_cities > 1 else 'city'}, and "
-                f"got {len(self.entries)}. Name more, or give a table with --cities."
+            raise InputError.of(
+                "too_few_cities",
+                "This needs at least {least_cities} {cities}, and got {count}.",
+                "Name more, or give a table with {--cities}.",
+                least_cities=least_cities,
+                cities="cities" if least_cities > 1 else "city",
+                count=len(self.entries),
             )
         self.note_fetching(self._requests)
         of_atlas = [e for e in self.entries if isinstance(e, City) and is_from_atlas(e)]
@@ -200,7 +217,7 @@ class Study:
             city = entry if isinstance(entry, City) else next(prepared)
             if isinstance(city, City):
                 if city not in untold:
-                    log.info(" ".join([_account_of(city), *city.facts.notes]))
+                    inform(joined([_account_of(city), *city.facts.notes], code="city_ready"))
                 if len(city.tiles) < least_tiles:
                     city = too_few_tiles(city, least_tiles)
                 elif lack := attribute_option.lack_in(city, self.attribute):
@@ -215,9 +232,9 @@ class Study:
 
     def outcomes_of(self, requests: Sequence[Request]) -> list[City | StreetdiffError]:
         """Each request's city, or why there is none. They do not join the study."""
-        preparation = Preparation(self.settings.tiling, self.settings.execution.jobs)
+        preparation = Preparation(self.settings.tiling, self.workers)
         with self.timing("prepare"):
-            outcomes = preparation.run(requests, self.progress)
+            outcomes = preparation.run(requests)
         return list(map(_with_reading, outcomes, requests))
 
     def requests_for_streets(self, matches: Sequence[City], need: str) -> list[Request]:
@@ -228,34 +245,31 @@ class Study:
     def note_fetching(self, requests: Sequence[Request]) -> None:
         """Say whose streets stand in for an atlas's figures, if any do."""
         if note := from_atlas.streets_note(requests):
-            self.note(note)
+            self.add_note(note)
 
     def _with_advice(self, error: StreetdiffError, entry: Entry) -> StreetdiffError:
         place = entry.place if isinstance(entry, Request) else None
         if place is None:
             return error
         if isinstance(error, InputError) and not place.country:  # often a swapped point
-            return InputError(f"{error} {gazetteer.whereabouts(place.point)}")
+            return InputError(error.note.followed_by(gazetteer.whereabouts(place.point)))
         if isinstance(error, ServiceError) and isinstance(entry, Request):
             atlas = open_atlas(self.settings.reading.atlas)
             would_serve = atlas.has_streets or not self.needs_streets
             is_read_alike = entry.reading.network == atlas.reading["network"]
             if would_serve and is_read_alike and not entry.reading.date:
-                return ServiceError(f"{error} {offer_of_entry(place, atlas)}".strip())
+                return ServiceError(error.note.followed_by(offer_of_entry(place, atlas)))
         return error
 
     def with_attributes(self, cities: Sequence[City]) -> list[City]:
         """These cities as the study's attributes describe them, all alike."""
+        return attribute_option.using(cities, self.attribute, self.add_note)
 
-        def note_once(text: str) -> None:
-            if text not in self.notes:
-                self.note(text)
-
-        return attribute_option.using(cities, self.attribute, note_once)
-
-    def fail(self) -> None:
+    def fail(self) -> NoReturn:
+        """Raise the failures so far as one error."""
         kind = type(next(iter(self.failures.values())))
-        raise kind("\n".join(f"{label}: {error}" for label, error in self.failures.items()))
+        notes = [about(label, error.note) for label, error in self.failures.items()]
+        raise kind(joined(notes, "\n", notes[0].code))
 
     def check_cut_alike(self) -> None:
         """Refuse tiles that differ by the way they were cut."""
@@ -277,24 +291,35 @@ class Study:
         few = [city.label for city in self.cities if len(city.tiles) < FEW_TILES]
         if few and has_rates:
             listed = ("; " if any("," in label for label in few) else ", ").join(few)
-            self.note(f"Under {FEW_TILES} tiles, so rates are less sure and read low: {listed}.")
+            self.note(
+                "few_tiles",
+                "Under {least} tiles, so rates are less sure and read low: {cities}.",
+                least=FEW_TILES,
+                cities=listed,
+            )
         kinds = Counter(city.facts.kind for city in self.cities)
         if len(kinds) > 1:
             self.note(
-                f"The cities come from different kinds of source ({', '.join(kinds)}). If those "
-                "count other lines as streets, such as alleys, that is part of the difference."
+                "unlike_sources",
+                "The cities come from different kinds of source ({kinds}).",
+                "If those count other lines as streets, such as alleys, that is part of the "
+                "difference.",
+                kinds=", ".join(kinds),
             )
         if len({has_windows(city) for city in self.cities}) > 1:
             self.note(
-                "A city saved by streetdiff 0.1 has only its tiles' streets, so all are described "
-                "from their tiles alone. Rates read higher from the cities' sources."
+                "described_from_tiles",
+                "A city was saved with only its tiles' streets, so all are "
+                "described from their tiles alone. Rates read higher from the cities' sources.",
             )
         self._note_unlike_ground()
         has_stored = not all(city.has_streets for city in self.cities)
         if has_stored and self.settings.evaluation.grids < STORED_GRIDS:
             self.note(
-                f"The atlas has windows at {STORED_GRIDS} positions of the grid, and its cities "
-                "take some of those. From their streets, the positions would be others."
+                "fewer_grids",
+                "The atlas has windows at {stored_grids} positions of the grid, and its cities "
+                "take some of those. From their streets, the positions would be others.",
+                stored_grids=STORED_GRIDS,
             )
         for what, values in (
             ("cleaned", {city.tiling.clean for city in self.cities}),
@@ -302,15 +327,20 @@ class Study:
         ):
             if len(values) > 1:
                 self.note(
-                    f"The cities were {what} in different ways ({', '.join(sorted(values))})."
+                    "unlike_reading",
+                    "The cities were {what} in different ways ({ways}).",
+                    what=what,
+                    ways=", ".join(sorted(values)),
                 )
 
     def _note_unlike_ground(self) -> None:
         rural = [city.label for city in self.cities if city.facts.keeps_countryside]
         if 0 < len(rural) < len(self.cities):
             self.note(
-                f"The countryside is kept for {some_of(rural, 3)}, and left out for the "
-                "others, so part of a difference may be that."
+                "unlike_ground",
+                "The countryside is kept for {cities}, and left out for the others, so part of "
+                "a difference may be that.",
+                cities=some_of(rural, 3),
             )
 
     def record(self, command: str) -> Record:
@@ -337,7 +367,7 @@ class Study:
                 for city in self.cities
             },
             notes=list(self.notes),
-            failures={label: str(error) for label, error in self.failures.items()},
+            failures={label: error.note for label, error in self.failures.items()},
             timings=dict(self.timings),
             other_kinds=sorted(self.other_kinds) or (),
         )
@@ -377,16 +407,21 @@ def too_few_tiles(city: City, least_tiles: int) -> InputError:
     """The refusal of a city that has fewer tiles than a rate needs."""
     remedies = []
     if city.request and len(city.tiles) + city.facts.tiles_outside_built_up >= least_tiles:
-        remedies.append("--all-tiles")
+        remedies.append(Option("all_tiles"))
     if city.request and not city.facts.precut and (size_m := tile_size_for(city, least_tiles)):
-        remedies.append(f"--tile-size {size_m}")
-    advice = f"Use {' or '.join(remedies)}, or give" if remedies else "Give"
+        remedies.append(Option("tile_size", str(size_m)))
+    advice = "Use {options}, or give" if remedies else "Give"
     which = f"with {LEAST_STREETS} or more streets"
     if city.facts.tiles_outside_built_up:
         which = f"{'' if city.facts.keeps_countryside else 'built up and '}clear of the data's edge"
-    return InputError(
-        f"Too few tiles: {len(city.tiles)} {which}, and a rate needs "
-        f"{least_tiles}. {advice} more ground. The command describe takes an area of any size."
+    return InputError.of(
+        "too_few_tiles",
+        "Too few tiles: {count} {which}, and a rate needs {least}.",
+        advice + " more ground. The command describe takes an area of any size.",
+        count=len(city.tiles),
+        which=which,
+        least=least_tiles,
+        options=joined(remedies, " or "),
     )
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from streetdiff.inference.likeness import on_common_ground
 from streetdiff.report import pair_blocks, pair_findings, pattern_blocks
-from streetdiff.report.content import Page, PairExplorer, Section
+from streetdiff.report.blocks import Page, PairExplorer, Section
 from streetdiff.report.exhibits import (
     WORLD,
     Exhibit,

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Unpack
 
-from streetdiff.errors import naming_keywords
 from streetdiff.keywords import StudyOptions
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.progress import SILENT, Progress
@@ -15,7 +14,6 @@ from streetdiff.studies.common.rating import train_and_rate
 from streetdiff.studies.common.study import LEAST_TILES, Study
 
 
-@naming_keywords
 def compare(
     cities: CitiesLike = (),
     *,

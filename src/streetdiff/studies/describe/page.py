@@ -11,24 +11,14 @@ import shapely
 from streetdiff.cities.city import OUTLINE
 from streetdiff.patterns.rules import PATTERNS
 from streetdiff.report import pattern_blocks
-from streetdiff.report.colours import COOL, PATTERN_COLOURS
-from streetdiff.report.content import (
-    Areas,
-    Block,
-    ByCategory,
-    ByValue,
-    Column,
-    Map,
-    Page,
-    Scale,
-    Section,
-    SideBySide,
-    Table,
-)
+from streetdiff.report.blocks import Block, Page, Section
+from streetdiff.report.colours import COOL, PATTERN_COLOURS, Scale
 from streetdiff.report.exhibits import WORLD, Exhibit, classic_exhibits
+from streetdiff.report.maps import Areas, ByCategory, ByValue, Map, SideBySide
 from streetdiff.report.outline import Kind, never
 from streetdiff.report.pairs import lacks_drawing
 from streetdiff.report.places import in_city, tiles_map
+from streetdiff.report.tables import Column, Table
 from streetdiff.report.wording import (
     INDICATORS,
     as_text,

@@ -8,8 +8,9 @@ from streetdiff.cities.city import City
 from streetdiff.cities.described import windows_of
 from streetdiff.descriptions.description import mean_of_windows
 from streetdiff.descriptions.numbers import column_names
-from streetdiff.errors import checked, naming_keywords
+from streetdiff.errors import checked
 from streetdiff.keywords import CityOptions
+from streetdiff.notes import Option
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
 from streetdiff.studies.common.among_atlas import percentile_table
@@ -18,7 +19,6 @@ from streetdiff.studies.common.entries import CitiesLike, CityLike
 from streetdiff.studies.common.study import NO_MODEL, Study
 
 
-@naming_keywords
 def load(
     city: CityLike,
     *,
@@ -47,7 +47,7 @@ def load(
         >>> sd.load("sample:auckland", label="Tāmaki Makaurau").label
         'Tāmaki Makaurau'
     """
-    is_asked = streets is not None and checked("--streets", streets, bool)
+    is_asked = streets is not None and checked(Option("streets"), streets, bool)
     study = Study(
         [city if label is None else {label: city}],
         NO_MODEL,
@@ -59,7 +59,6 @@ def load(
     return study.cities[0]
 
 
-@naming_keywords
 def describe(
     cities: CitiesLike, *, progress: Progress = SILENT, **options: Unpack[CityOptions]
 ) -> Result:
@@ -89,7 +88,6 @@ def describe(
     return draft.result("describe")
 
 
-@naming_keywords
 def descriptors(city: CityLike, **options: Unpack[CityOptions]) -> pd.DataFrame:
     """The numbers by which the default model and the distance know each tile's streets.
 

@@ -5,20 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from streetdiff.report.blocks import Block, Page, Section
+from streetdiff.report.charts import Axis, Plot, Range, Ranges, Series
 from streetdiff.report.colours import BLUE, GREY, SERIES
-from streetdiff.report.content import (
-    Axis,
-    Block,
-    Column,
-    Page,
-    Plot,
-    Range,
-    Ranges,
-    Section,
-    Series,
-    Table,
-)
 from streetdiff.report.pairs import whole_range
+from streetdiff.report.tables import Column, Table
 from streetdiff.report.wording import RATE, capitalised, listed, number
 from streetdiff.results.result import Result
 from streetdiff.studies.experiment.findings import in_words, listed_in_words, name_of

@@ -11,7 +11,7 @@ import pandas as pd
 from streetdiff.cities.city import City
 from streetdiff.cities.described import STORED_GRIDS, has_windows
 from streetdiff.cities.prepare import Preparation
-from streetdiff.errors import InputError, check_choice, checked, naming_keywords
+from streetdiff.errors import InputError, check_choice, checked
 from streetdiff.inference.likeness import rank_agreement
 from streetdiff.inference.rates import rate_of
 from streetdiff.inference.sides import sides_of
@@ -19,6 +19,7 @@ from streetdiff.inference.trials import Trial, score_pairs
 from streetdiff.keywords import ExperimentName, StudyOptions
 from streetdiff.models.catalogue import ModelChoice, make_model
 from streetdiff.models.interface import Model, traits_of
+from streetdiff.notes import Note, Option
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
 from streetdiff.settings import EXPERIMENTS, NODE_INPUTS, Learning, Settings
@@ -43,9 +44,15 @@ _VARIED: dict[str, dict[str, Sequence[Any]]] = {
 }
 _TRAINING_TILES = (10, 20, 40, 80, 160, 320, 640, 1280)
 _NOTES = {
-    "tune": "Each setting is scored on the same folds, so the best rate here is optimistic. "
-    "To publish a tuned rate, tune on other cities than those that you compare.",
-    "features": "Where constant inputs leave a model with constant scores, it has no rate.",
+    "tune": Note(
+        "tuned_rate_optimistic",
+        "Each setting is scored on the same folds, so the best rate here is optimistic.",
+        "To publish a tuned rate, tune on other cities than those that you compare.",
+    ),
+    "features": Note(
+        "constant_inputs",
+        "Where constant inputs leave a model with constant scores, it has no rate.",
+    ),
 }
 
 
@@ -73,7 +80,6 @@ class _Run:
     rates: pd.DataFrame
 
 
-@naming_keywords
 def experiment(
     name: ExperimentName,
     cities: CitiesLike = (),
@@ -113,10 +119,16 @@ def experiment(
     """
     check_choice("experiment", name, EXPERIMENTS)
     if search and name != "tune":
-        raise InputError("--try belongs to the experiment tune. Drop it.")
+        raise InputError.of(
+            "search_without_tune", "{--try} belongs to the experiment tune.", "Drop it."
+        )
     search = None if search is None else _checked_search(search)
     if options.get("distance_only"):
-        raise InputError("An experiment varies how rates are made. Drop --distance-only.")
+        raise InputError.of(
+            "experiment_without_rates",
+            "An experiment varies how rates are made.",
+            "Drop {--distance-only}.",
+        )
     defaults: dict[str, Any] = {"distance_only": False}  # whatever a saved result had
     if name == "replication":
         return replicate(cities, model, options, progress, defaults)
@@ -125,7 +137,12 @@ def experiment(
     _check_models(name, study.models)
     for option in search or ():
         if not any(option in traits_of(model).options for model in study.models):
-            raise InputError(f"No model here has the setting {option}. Drop it from --try.")
+            raise InputError.of(
+                "unknown_setting",
+                "No model here has the setting {option}.",
+                "Drop it from {--try}.",
+                option=option,
+            )
     study.prepare(2, LEAST_TILES)
     study.check_comparable()
     variants = [
@@ -134,11 +151,11 @@ def experiment(
     runs = _run(study, variants)
     rates = pd.concat([run.rates for run in runs], ignore_index=True)
     if name in _NOTES:
-        study.note(_NOTES[name])
+        study.add_note(_NOTES[name])
     draft = Draft(study)
     draft.tables |= {
         "experiment": _summary(rates),
-        "experiment_rates": rates.drop(columns=["roughness", "chance"]),
+        "experiment_rates": rates.drop(columns=["roughness", "chance", "failure"]),
     }
     if name == "sensitivity":
         draft.tables["survival"] = _survival(runs)
@@ -150,17 +167,26 @@ def experiment(
 def _checked_search(search: Mapping[str, Any]) -> dict[str, list[float]]:
     """Refuse a bad value now, and not after the cities are prepared."""
     tried = {}
-    for option, values in checked("--try", search, Mapping).items():  # type: ignore[type-abstract]
+    for option, values in checked(Option("search"), search, Mapping).items():  # type: ignore[type-abstract]
         check_choice("setting to try", option, _SEARCH)
         if isinstance(values, str) or not isinstance(values, Collection) or not len(values):
-            raise InputError(f"--try needs a list of values for {option}, not {values!r:.80}.")
+            raise InputError.of(
+                "no_values_to_try",
+                "{--try} needs a list of values for {option}, not {values}.",
+                option=option,
+                values=f"{values!r:.80}",
+            )
         tried[option] = [getattr(Learning(**{option: value}), option) for value in values]
     return tried
 
 
 def _check_models(name: str, models: Sequence[Model]) -> None:
     if name in _VARIED and not any(_VARIED[name].keys() & traits_of(m).options for m in models):
-        raise InputError(f"The experiment {name} needs a neural model, such as --model edgecnn.")
+        raise InputError.of(
+            "needs_neural_model",
+            "The experiment {name} needs a neural model, such as {--model:edgecnn}.",
+            name=name,
+        )
     fixed = [model.name for model in models if not _SEARCH.keys() & traits_of(model).options]
     if name == "tune" and fixed:
         raise InputError(f"{fixed[0]} has no settings to tune. Choose a neural model or wl.")
@@ -208,9 +234,12 @@ def _incidental_choices(model: Model, study: Study) -> dict[str, Sequence[Any]]:
             "tile_size": sizes_m.clip(100, 5000).tolist(),
             "clean": ("none", "basic", "merge"),
         }
+    limit = "their size, grid and cleaning are not varied" if choices else "nothing can be varied"
     study.note(
-        f"The tiles came already cut, so for {model.name} "
-        + ("their size, grid and cleaning are not varied." if choices else "nothing can be varied.")
+        "tiles_not_varied",
+        "The tiles came already cut, so for {model} {limit}.",
+        model=model.name,
+        limit=limit,
     )
     return choices
 
@@ -226,14 +255,16 @@ def _settings_with(settings: Settings, changes: Mapping[str, Any]) -> Settings:
 
 def _cut_again(study: Study, settings: Settings) -> list[City]:
     requests = [replace(city.request, label=city.label) for city in study.cities if city.request]
-    outcomes = Preparation(settings.tiling, settings.execution.jobs).run(requests, study.progress)
+    outcomes = Preparation(settings.tiling, study.workers).run(requests)
     cities = [
         city for city in outcomes if isinstance(city, City) and len(city.tiles) >= LEAST_TILES
     ]
     if lost := {request.label for request in requests} - {city.label for city in cities}:
         study.note(
-            f"Too few tiles of {settings.tiling.tile_size:g} m, so left out "
-            f"there: {', '.join(sorted(lost))}."
+            "too_few_tiles_of_size",
+            "Too few tiles of {tile_size:g} m, so left out there: {cities}.",
+            tile_size=settings.tiling.tile_size,
+            cities=", ".join(sorted(lost)),
         )
     return study.with_attributes(cities)
 
@@ -254,12 +285,12 @@ def _run(study: Study, variants: Sequence[_Variant]) -> list[_Run]:
             else variant.model
         )
         keys.append((model.name, settings.tiling, settings.evaluation, settings.learning, most))
-        sides = sides_of(
-            cities[settings.tiling], settings.evaluation.grids, settings.execution.jobs
-        )
+        sides = sides_of(cities[settings.tiling], settings.evaluation.grids, study.workers)
         trials[keys[-1]] = Trial(model, settings.evaluation, sides, all_pairs(sides), most)
     with study.timing("train"):
-        found = score_pairs(list(trials.values()), study.settings.execution, study.progress)
+        found = score_pairs(
+            list(trials.values()), study.workers, study.settings.execution.scheduler
+        )
     scores = dict(zip(trials, found, strict=True))
     runs = []
     for variant, key in zip(variants, keys, strict=True):

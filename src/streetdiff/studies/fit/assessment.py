@@ -59,7 +59,12 @@ class Assessor:
         any_tiles = replace(atlas.tiling, clean=city.tiling.clean)  # windows are the site's
         cause = setting_unlike(atlas, any_tiles, city.facts.network)
         if cause:
-            study.note(f"The atlas was not searched. {city.label} is unlike its cities: {cause}.")
+            study.note(
+                "atlas_not_searched",
+                "The atlas was not searched. {city} is unlike its cities: {cause}.",
+                city=city.label,
+                cause=cause,
+            )
         self._atlas_tiles = [] if cause else list(off_own_ground(atlas_tiles(atlas), city))
 
     def tables_of(self, label: str, site: Site) -> dict[str, pd.DataFrame]:
@@ -74,9 +79,16 @@ class Assessor:
         if count := len(joined.near_misses):
             lon, lat = site.plane.to_degrees(joined.near_misses)[0]
             self._study.note(
-                f"{label}: Streets that stop within {NEAR_MISS_M:.0f} m of an existing street, but "
-                f"too far from it to join, count as dead ends. It has {count}, such as at "
-                f"{lat:.5f},{lon:.5f}. If they should join, draw them to its centreline."
+                "near_misses",
+                "{label}: Streets that stop within {near_miss_m:.0f} m of an existing street, "
+                "but too far from it to join, count as dead ends. It has {count}, such as at "
+                "{lat:.5f},{lon:.5f}.",
+                "If they should join, draw them to its centreline.",
+                label=label,
+                near_miss_m=NEAR_MISS_M,
+                count=count,
+                lat=lat,
+                lon=lon,
             )
         outline = shapely.transform(
             site.outline, lambda points: plane.to_metres(site.plane.to_degrees(points))

@@ -15,6 +15,7 @@ from streetdiff.arrays import Array
 from streetdiff.errors import InputError
 from streetdiff.geometry.levels import line_levels, parted_by_level
 from streetdiff.geometry.paths import Paths
+from streetdiff.notes import Option, about
 from streetdiff.settings import Reading
 from streetdiff.sources import files
 from streetdiff.sources.boundary import split_layer
@@ -29,13 +30,7 @@ from streetdiff.sources.tags.table import tags_of, with_plain_names
 from streetdiff.sources.where import filter_rows
 
 MOST_PLANS = 20
-# The readers' messages name the options of a city.
-_FOR_PLANS = {
-    "--crs": "--plan-crs",
-    "--where": "--plan-where",
-    "with --layer, or several by repeating it": "as FILE:LAYER",
-    "as a city. Give a name, a path": "as a plan. Give a path",
-}
+_OWN_OPTIONS = {"crs": "plan_crs", "where": "plan_where"}  # readers name those of a city
 
 
 @dataclass(frozen=True)
@@ -62,10 +57,12 @@ def read_plans(plans: Any, reading: Reading) -> list[Drawing]:
         try:
             drawings.append(_read(label, source, reading))
         except InputError as error:
-            message = str(error)
-            for of_city, of_plan in _FOR_PLANS.items():
-                message = message.replace(of_city, of_plan)
-            raise InputError(f"{label}: {message}") from None
+            note = error.note.renamed(_OWN_OPTIONS)
+            if note.code == "several_layers":
+                note = note.with_remedy("Name one, as FILE:LAYER.")
+            elif note.code == "unknown_source":
+                note = note.with_remedy("Give a plan as a path, a GeoDataFrame or a graph.")
+            raise InputError(about(label, note)) from None
     return drawings
 
 
@@ -104,12 +101,21 @@ def _read(label: str, source: Any, reading: Reading) -> Drawing:
         return _of_table(label, frame, _with_polygons(source, frame), reading)
     for name, value in (("crs", reading.crs), ("where", reading.where), ("layer", layers or None)):
         if value is not None and name not in files.options_taken(source):
-            option = {"crs": "--crs", "where": "--where", "layer": "A layer"}[name]
-            raise InputError(f"{option} would have no effect on a plan of this format. Drop it.")
+            raise InputError.of(
+                "idle_option",
+                "{option} would have no effect on a plan of this format.",
+                "Drop it.",
+                option="A layer" if name == "layer" else Option(name),
+            )
     read = files.read_file if isinstance(source, Path) else files.read_object
     paths = read(source, reading).paths
     if not len(paths):
-        raise InputError(f"It has no {reading.network} streets. Check the file and --network.")
+        raise InputError.of(
+            "no_streets",
+            "It has no {network} streets.",
+            "Check the file and {--network}.",
+            network=reading.network,
+        )
     return Drawing(label, paths.lines(), np.zeros(len(paths), np.int64), np.zeros(0, object))
 
 

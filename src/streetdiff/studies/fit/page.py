@@ -13,23 +13,11 @@ from streetdiff.arrays import Array
 from streetdiff.cities.city import OUTLINE
 from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.geometry.earth import offset_m
+from streetdiff.report.blocks import Block, Page, Section, Sentences
+from streetdiff.report.charts import Axis, Range, Ranges
 from streetdiff.report.colours import BLUE, GREEN, GREY, ORANGE, PURPLE
-from streetdiff.report.content import (
-    Areas,
-    Axis,
-    Block,
-    Column,
-    Lines,
-    Map,
-    Page,
-    Range,
-    Ranges,
-    Section,
-    Sentences,
-    SideBySide,
-    Table,
-)
 from streetdiff.report.exhibits import Exhibit
+from streetdiff.report.maps import Areas, Lines, Map, SideBySide
 from streetdiff.report.outline import Kind, never
 from streetdiff.report.places import (
     MISMATCH,
@@ -41,6 +29,7 @@ from streetdiff.report.places import (
     tiles_map,
     with_links,
 )
+from streetdiff.report.tables import Column, Table
 from streetdiff.report.wording import MISSING, capitalised, counted, listed
 from streetdiff.results.result import Result
 from streetdiff.studies.fit.findings import (

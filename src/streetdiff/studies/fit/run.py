@@ -9,9 +9,10 @@ import pandas as pd
 
 from streetdiff.cities.city import City
 from streetdiff.cities.described import has_windows
-from streetdiff.errors import InputError, checked, flag_of, naming_keywords, require_extra
+from streetdiff.errors import InputError, checked, require_extra
 from streetdiff.keywords import CityOptions, FilePath
-from streetdiff.progress import SILENT, Progress
+from streetdiff.notes import Option, about, as_note
+from streetdiff.progress import SILENT, Progress, tracked
 from streetdiff.results.result import Result
 from streetdiff.settings import Reading
 from streetdiff.studies.common.draft import Draft
@@ -23,10 +24,13 @@ from streetdiff.studies.fit.drawings import read_plans
 from streetdiff.studies.fit.site import check_in_city, site_of
 
 PlanLike: TypeAlias = FilePath | gpd.GeoDataFrame | gpd.GeoSeries | Graph
-_FOR_A_PLAN = {"crs": "give --plan-crs", "where": "give --plan-where", "layer": "write FILE:LAYER"}
+_FOR_A_PLAN = {
+    Option("crs"): "give {--plan-crs}",
+    Option("where"): "give {--plan-where}",
+    Option("layer"): "write FILE:LAYER",
+}
 
 
-@naming_keywords
 def fit(
     plans: PlanLike | Iterable[PlanLike] | Mapping[str, PlanLike],
     city: CityLike,
@@ -65,7 +69,7 @@ def fit(
         ['As built']
     """
     if plan_where is not None:
-        checked("--plan-where", plan_where, str)
+        checked(Option("plan_where"), plan_where, str)
     study = _study(city, options, progress, streets)
     entry = study.entries[0]
     network = entry.facts.network if isinstance(entry, City) else entry.reading.network
@@ -74,16 +78,22 @@ def fit(
         with _naming(drawing.label):
             sites[drawing.label] = site = site_of(drawing)
         for note in drawing.notes:
-            study.note(f"{drawing.label}: {note}")
+            study.add_note(about(drawing.label, as_note(note)))
         if len(drawing.polygons) and not site.is_drawn:
-            study.note(f"{drawing.label}: No polygon fits the lines, so none is its outline.")
+            study.note(
+                "no_outline",
+                "{plan}: No polygon fits the lines, so none is its outline.",
+                plan=drawing.label,
+            )
 
     study.prepare(1)
     whole = study.cities[0]
     if not has_windows(whole):
-        raise InputError(
-            f"{whole.label} has only separate tiles, and a plan needs a network to join. "
-            "Give the city's whole streets, without --tile-column."
+        raise InputError.of(
+            "needs_network",
+            "{city} has only separate tiles, and a plan needs a network to join.",
+            "Give the city's whole streets, without {--tile-column}.",
+            city=whole.label,
         )
     if whole.tiling.clean == "centerlines":
         require_extra("centerlines", "neatnet")
@@ -93,7 +103,7 @@ def fit(
     parts = []
     with study.timing("fit"):
         assessor = Assessor(study, has_drawings=bool(streets))
-        for label, site in progress.track(sites.items(), len(sites), "Fitting plans"):
+        for label, site in tracked(sites.items(), len(sites), "Fitting plans", progress):
             with _naming(label):
                 parts.append(assessor.tables_of(label, site))
     draft = Draft(study)
@@ -116,9 +126,9 @@ def _study(
             needs_streets="Joining a plan",
         )
     except InputError as error:
-        for name, remedy in _FOR_A_PLAN.items():
-            if options.get(name) is not None and str(error).startswith(flag_of(name)):
-                raise InputError(f"{error} It is about the city. For a plan, {remedy}.") from None
+        if error.note.code == "idle_option" and (how := _FOR_A_PLAN.get(error.note.options[0])):
+            remedy = f"Drop it. It is about the city. For a plan, {how}."
+            raise InputError(error.note.with_remedy(remedy)) from None
         raise
     if len(study.entries) > 1:
         raise InputError(f"fit takes one city, and got {len(study.entries)}. Name one.")
@@ -130,4 +140,4 @@ def _naming(label: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{label}: {error}") from None
+        raise InputError(about(label, error.note)) from None

@@ -19,7 +19,7 @@ _LEAST_COVERED = 0.3
 _WIDEST_GAP_M = 400  # between lines, that is still a part of the site
 _OUTLINE_HOLDS, _OUTLINE_SPANS = 0.75, 3  # of the lines' length, and times their hull at most
 _BEYOND_TILES_M = 1000
-_CHECK_UNITS = "Check its coordinate system and units, which --plan-crs can set."
+_CHECK_UNITS = "Check its coordinate system and units, which {--plan-crs} can set."
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,12 @@ def site_of(drawing: Drawing) -> Site:
     """
     points = shapely.get_coordinates(drawing.lines)
     if (span_km := Box.of(points).sides_km.max()) > MOST_KM:
-        raise InputError(
-            f"It spans {span_km:,.0f} km, and the limit is {MOST_KM}. Remove any stray lines. "
-            + _CHECK_UNITS
+        raise InputError.of(
+            "plan_too_wide",
+            "It spans {span_km:,.0f} km, and the limit is {most_km}.",
+            f"Remove any stray lines. {_CHECK_UNITS}",
+            span_km=span_km,
+            most_km=MOST_KM,
         )
     plane = Plane(points)
     lines = shapely.transform(drawing.lines, plane.to_metres)
@@ -61,16 +64,23 @@ def site_of(drawing: Drawing) -> Site:
     drawn = _drawn_outline(shapely.transform(drawing.polygons, plane.to_metres), whole)
     spanned_ha = (whole.convex_hull if drawn is None else drawn).area / 1e4
     if round(spanned_ha, 1) < LEAST_HA * (_LEAST_SPANNED if drawn is None else 1):
-        raise InputError(
-            f"It spans {spanned_ha:.1f} ha, and a site under {LEAST_HA} ha has too few streets to "
-            f"judge. Add the streets round it. {_CHECK_UNITS}"
+        raise InputError.of(
+            "plan_too_small",
+            "It spans {area_ha:.1f} ha, and a site under {least_ha} ha has too few streets to "
+            "judge.",
+            f"Add the streets round it. {_CHECK_UNITS}",
+            area_ha=spanned_ha,
+            least_ha=LEAST_HA,
         )
     outline = _between(lines) if drawn is None else drawn
     site = Site(plane, lines, drawing.levels, outline, drawn is not None)
     if site.area_ha > MOST_HA:
-        raise InputError(
-            f"It covers {site.area_ha:,.0f} ha, and the limit is {MOST_HA:,}. "
-            f"Use compare for a whole town. {_CHECK_UNITS}"
+        raise InputError.of(
+            "plan_too_large",
+            "It covers {area_ha:,.0f} ha, and the limit is {most_ha:,}.",
+            f"Use compare for a whole town. {_CHECK_UNITS}",
+            area_ha=site.area_ha,
+            most_ha=MOST_HA,
         )
     if site.area_ha < LEAST_HA * _LEAST_COVERED:
         raise InputError(
@@ -106,11 +116,17 @@ def check_in_city(site: Site, city: City) -> None:
     if gaps_m.min() > _BEYOND_TILES_M + city.tiling.tile_size / 2:
         centre = middle(points)
         away_km = great_circle_m(centre, centres[tiles[gaps_m.argmin()]]) / 1000
-        raise InputError(
-            f"It lies outside {city.label}, {away_km:,.0f} km from its nearest streets, at "
-            f"{centre[1]:.4f},{centre[0]:.4f} ({place_names(centre[None])[0]}). If that is right, "
-            "name the city there, or take more ground with --size. "
-            "If not, give its coordinate system with --plan-crs."
+        raise InputError.of(
+            "plan_outside_city",
+            "It lies outside {city}, {away_km:,.0f} km from its nearest streets, at "
+            "{lat:.4f},{lon:.4f} ({place}).",
+            "If that is right, name the city there, or take more ground with {--size}. If not, "
+            "give its coordinate system with {--plan-crs}.",
+            city=city.label,
+            away_km=away_km,
+            lat=centre[1],
+            lon=centre[0],
+            place=place_names(centre[None])[0],
         )
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from streetdiff.cities.district_names import district_names, naming_column
 from streetdiff.errors import InputError, some_of
-from streetdiff.progress import log
+from streetdiff.notes import Note, warn
 from streetdiff.sources.boundary import split_layer
 from streetdiff.sources.city_table import ALIASES, NAME_COLUMNS
 from streetdiff.sources.formats.content import driver_of
@@ -183,8 +183,13 @@ def matched(
     }
     for side, names in lonely.items():
         if names:
-            log.warning(
-                f"Only in {side}, so left out of the tests: {some_of(names, _NAMES_SHOWN)}."
+            warn(
+                Note(
+                    "unmatched_names",
+                    "Only in {side}, so left out of the tests: {names}.",
+                    side=side,
+                    names=some_of(names, _NAMES_SHOWN),
+                )
             )
     unmatched = [(name, side) for side, names in lonely.items() for name in names]
     rows = table.loc[list(partner.values())].set_axis(list(partner)).reindex(labels)

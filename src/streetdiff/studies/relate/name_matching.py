@@ -5,7 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from streetdiff.errors import InputError
-from streetdiff.sources.places.gazetteer import Place, find_place, fold
+from streetdiff.sources.places.search import find_place
+from streetdiff.sources.places.spelling import fold
+from streetdiff.sources.places.towns import Place
 
 # The US census writes "Chicago city, Illinois", and Eurostat "Paris (greater city)".
 _LEGAL_FORM = re.compile(

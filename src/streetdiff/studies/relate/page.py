@@ -5,24 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from streetdiff.report.colours import BLUE, ORANGE
-from streetdiff.report.content import (
-    Axis,
-    Block,
-    Column,
-    Key,
-    Plot,
-    Range,
-    Ranges,
-    Row,
-    Section,
-    Series,
-    Table,
-    Text,
-)
+from streetdiff.report.blocks import Block, Row, Section, Text
+from streetdiff.report.charts import Axis, Plot, Range, Ranges, Series
+from streetdiff.report.colours import BLUE, ORANGE, Key
 from streetdiff.report.exhibits import Exhibit
 from streetdiff.report.pairs import main_rates, measure_of, whole_range
 from streetdiff.report.rate_tables import MOST_ROWS
+from streetdiff.report.tables import Column, Table
 from streetdiff.report.wording import form_of, intervals, listed
 from streetdiff.results.result import Result
 

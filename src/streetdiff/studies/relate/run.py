@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array
-from streetdiff.errors import InputError, checked, naming_keywords
+from streetdiff.errors import InputError, checked
 from streetdiff.inference.estimates import Estimates
 from streetdiff.inference.likeness import on_common_ground
 from streetdiff.inference.mantel import holm, mantel
 from streetdiff.keywords import FilePath
-from streetdiff.progress import log
+from streetdiff.notes import Note, Option, warn
 from streetdiff.results.contrast import (
     estimates_of,
     group_column,
@@ -30,7 +30,6 @@ _TABLES = ("indicator_tests", "indicator_values", "group_tests", "group_means", 
 _LEAST_PLACES = 4
 
 
-@naming_keywords
 def relate(
     result: Result,
     indicators: FilePath | pd.DataFrame | None = None,
@@ -60,7 +59,7 @@ def relate(
     """
     checked("result", result, Result)
     asked = group if isinstance(group, Iterable) and not isinstance(group, str) else [group]
-    names = [checked("--group", name, str) for name in asked]
+    names = [checked(Option("group"), name, str) for name in asked]
     rates = result.rates[result.rates["model"] == result.main_model]
     measure, matrix = ("rate", result.matrix) if result.models else ("distance", result.distances)
     if matrix.isna().any(axis=None) or on_common_ground(rates).any():
@@ -83,11 +82,20 @@ def relate(
         others = given.drop(columns=[*groups, *_NOT_INDICATORS], errors="ignore")
         values = others.select_dtypes("number").replace([np.inf, -np.inf], np.nan)
         if unused := [name for name in others if name not in values]:
-            log.warning(
-                f"Not numbers, so not tested: {', '.join(unused)}. They can serve as --group."
+            warn(
+                Note(
+                    "not_numbers",
+                    "Not numbers, so not tested: {names}.",
+                    "They can serve as {--group}.",
+                    names=", ".join(unused),
+                )
             )
         if not len(values.columns) and not groups:
-            raise InputError("The indicators have no column of numbers. Add one, or use --group.")
+            raise InputError.of(
+                "no_numbers",
+                "The indicators have no column of numbers.",
+                "Add one, or use {--group}.",
+            )
         if len(values.columns):
             tables["indicator_tests"] = indicator_tests(matrix, values, result.record.seed)
             by_place = values.rename_axis(index="city", columns="indicator").stack()
@@ -158,7 +166,14 @@ def group_tables(
     tests, tables = [], []
     for column, names in groupings.items():
         if missing := [label for label in matrix.index if label not in names.index]:
-            log.warning(f"No {column}, so left out of its test: {'; '.join(missing)}.")
+            warn(
+                Note(
+                    "no_group",
+                    "No {column}, so left out of its test: {names}.",
+                    column=column,
+                    names="; ".join(missing),
+                )
+            )
         numbers, groups = pd.factorize(names)
         number = pd.Series(numbers, names.index)
         ends = np.column_stack([rates[end].map(number) for end in ("city_a", "city_b")])

@@ -8,27 +8,14 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.inference.likeness import rate_matrix
-from streetdiff.report.colours import BLUE, GREEN, GREY, ORANGE
-from streetdiff.report.content import (
-    Axis,
-    Block,
-    ByModel,
-    Column,
-    Key,
-    Matrix,
-    Page,
-    PairExplorer,
-    Plot,
-    Range,
-    Ranges,
-    Section,
-    Series,
-    Table,
-)
+from streetdiff.report.blocks import Block, ByModel, Page, PairExplorer, Section
+from streetdiff.report.charts import Axis, Matrix, Plot, Range, Ranges, Series
+from streetdiff.report.colours import BLUE, GREEN, GREY, ORANGE, Key
 from streetdiff.report.exhibits import Exhibit
 from streetdiff.report.outline import Kind
 from streetdiff.report.pair_blocks import RATE_SCALE
 from streetdiff.report.pairs import whole_range
+from streetdiff.report.tables import Column, Table
 from streetdiff.report.wording import MISSING, RATE, listed
 from streetdiff.results.result import Result
 from streetdiff.studies.experiment.survival import CONTRADICTED, HOLDS

@@ -55,12 +55,16 @@ def _paper_names(study: Study) -> dict[str, str]:
     others = [city.label for city in study.cities if city.label not in names]
     left_out = f"The paper has no city at: {some_of(others, _MOST_NAMED)}." * bool(others)
     if len(names) < _LEAST_CITIES:
-        raise InputError(
-            f"The replication needs {_LEAST_CITIES} of the paper's cities, and got {len(names)}. "
-            f"{left_out} Name no city, to take those of the atlas, or give --cities gawc30."
+        raise InputError.of(
+            "too_few_paper_cities",
+            "The replication needs {least_cities} of the paper's cities, and got {count}.",
+            "{left_out} Name no city, to take those of the atlas, or give {--cities:gawc30}.",
+            least_cities=_LEAST_CITIES,
+            count=len(names),
+            left_out=left_out,
         )
     if others:
-        study.note(f"{left_out} So the study leaves that out.")
+        study.note("not_in_paper", "{left_out} So the study leaves that out.", left_out=left_out)
     return names
 
 

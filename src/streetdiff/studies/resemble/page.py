@@ -9,14 +9,16 @@ import shapely
 
 from streetdiff.cities.city import OUTLINE
 from streetdiff.report import places
-from streetdiff.report.colours import COOL
-from streetdiff.report.content import ByValue, Column, Map, Page, Scale, Section, SideBySide, Table
+from streetdiff.report.blocks import Page, Section
+from streetdiff.report.colours import COOL, Scale
 from streetdiff.report.exhibits import Exhibit
+from streetdiff.report.maps import ByValue, Map, SideBySide
 from streetdiff.report.outline import Kind, never
 from streetdiff.report.pairs import lacks_drawing
 from streetdiff.report.pattern_blocks import pattern_shades
 from streetdiff.report.places import in_city, map_link, tiles_map
 from streetdiff.report.rate_tables import MOST_ROWS
+from streetdiff.report.tables import Column, Table
 from streetdiff.report.wording import MISSING, capitalised, counted, intervals, listed
 from streetdiff.results.result import Result
 from streetdiff.sources.places.countries import continent_of, country_name

@@ -16,9 +16,10 @@ from streetdiff.cities.described import STORED_GRIDS, has_windows, tile_measures
 from streetdiff.cities.streets_inside import streets_inside
 from streetdiff.descriptions.description import mean_of_windows
 from streetdiff.descriptions.windows import grid_shifts
-from streetdiff.errors import InputError, naming_keywords, some_of
+from streetdiff.errors import InputError, some_of
 from streetdiff.geometry.earth import middle, on_sphere_m
 from streetdiff.keywords import CityOptions
+from streetdiff.notes import Note, joined
 from streetdiff.patterns.rules import FRINGE
 from streetdiff.patterns.standouts import highest_apart, is_well_filled, named_tiles, with_position
 from streetdiff.progress import SILENT, Progress
@@ -49,7 +50,6 @@ _SAME_GROUND = 0.75  # tile sides between centres
 _MOST_NAMED = 8
 
 
-@naming_keywords
 def resemble(
     city: CityLike,
     to: CitiesLike = (),
@@ -91,9 +91,15 @@ def resemble(
     """
     targets = as_items(to) + entries_in_regions(country, continent, options.get("atlas"))
     if not targets:
-        raise InputError("Name the cities to resemble with --to, --country or --continent.")
+        raise InputError.of(
+            "no_targets", "Name the cities to resemble with {--to}, {--country} or {--continent}."
+        )
     if len(as_items(city)) != 1:
-        raise InputError("resemble maps one city. Name one, and give the others with --to.")
+        raise InputError.of(
+            "several_cities",
+            "resemble maps one city.",
+            "Name one, and give the others with {--to}.",
+        )
     arrange = partial(targets_apart, boundary=options.get("boundary"))
     given = {**options, "grids": _GRIDS if grids is None else grids}
     active = {"grids", "attribute", *options_for_drawing(streets)}
@@ -118,18 +124,24 @@ def resemble(
 
 def _keep_to_stored_grids(study: Study, grids: int) -> None:
     if grids != STORED_GRIDS:
-        raise InputError(
-            f"The atlas has {study.cities[0].label} at {STORED_GRIDS} positions of the grid, and "
-            "none of its streets. Drop --grids, or give the city by its name or its source."
+        raise InputError.of(
+            "stored_grids_only",
+            "The atlas has {city} at {stored_grids} positions of the grid, and none of its "
+            "streets.",
+            "Drop {--grids}, or give the city by its name or its source.",
+            city=study.cities[0].label,
+            stored_grids=STORED_GRIDS,
         )
     evaluation = replace(study.settings.evaluation, grids=grids)
     study.settings = replace(study.settings, evaluation=evaluation)
 
 
 def _tables(study: Study, has_drawings: bool) -> dict[str, pd.DataFrame]:
-    city, jobs = study.cities[0], study.settings.execution.jobs
+    city, workers = study.cities[0], study.workers
     grids = study.settings.evaluation.grids
-    of_city = tile_measures([city], jobs)[0] if len(city.tiles) else pd.DataFrame({"pattern": []})
+    of_city = (
+        tile_measures([city], workers)[0] if len(city.tiles) else pd.DataFrame({"pattern": []})
+    )
     if (of_city["pattern"] != FRINGE).sum() < LEAST_TILES_EACH:
         raise InputError(
             f"{city.label} has under {LEAST_TILES_EACH} built-up tiles. Give more ground."
@@ -137,8 +149,8 @@ def _tables(study: Study, has_drawings: bool) -> dict[str, pd.DataFrame]:
     others, measures = usable_targets(study)
     cities = [city, *others]
     built_up = [np.flatnonzero(table["pattern"] != FRINGE) for table in (of_city, *measures)]
-    described = windows_of([city], grids, jobs)
-    described += windows_of(others, _TARGET_GRIDS, jobs)
+    described = windows_of([city], grids, workers)
+    described += windows_of(others, _TARGET_GRIDS, workers)
     ground, *targets = (
         Ground(windows[rows], blocks_of([one.centres[rows]], one.block_km)[0], middle(one.centres))
         for one, windows, rows in zip(cities, described, built_up, strict=True)
@@ -250,11 +262,16 @@ def usable_targets(study: Study) -> tuple[list[City], list[pd.DataFrame]]:
     own = [o for o in others if (ground.query(on_sphere_m(o.centres))[0] < reach_m).any()]
     others = [other for other in others if other not in own]
     tiled = [other for other in others if len(other.tiles)]
-    measures = dict(zip(tiled, tile_measures(tiled, study.settings.execution.jobs), strict=True))
+    measures = dict(zip(tiled, tile_measures(tiled, study.workers), strict=True))
     built_up = {other: (table["pattern"] != FRINGE).sum() for other, table in measures.items()}
     used = [other for other in tiled if built_up[other] >= LEAST_TILES_EACH]
     reasons = [
-        f"Left out of the targets, {reason}: {_named(left_out)}."
+        Note(
+            "targets_left_out",
+            "Left out of the targets, {why}: {cities}.",
+            why=reason,
+            cities=_named(left_out),
+        )
         for reason, left_out in (
             (f"for sharing ground with {city.label}", own),
             (
@@ -266,9 +283,13 @@ def usable_targets(study: Study) -> tuple[list[City], list[pd.DataFrame]]:
     ]
     if (tiles := sum(built_up[other] for other in used)) < LEAST_TILES:
         problem = f"The targets have {tiles} built-up tiles, and need {LEAST_TILES}."
-        raise InputError(" ".join([problem, *reasons, "Name more with --to."]))
+        raise InputError(
+            joined([problem, *reasons], code="too_few_targets").with_remedy(
+                "Name more with {--to}."
+            )
+        )
     for reason in reasons:
-        study.note(reason)
+        study.add_note(reason)
     _note_differences(study, [city, *used])
     return used, [measures[other] for other in used]
 
@@ -281,8 +302,11 @@ def _note_differences(study: Study, cities: Sequence[City]) -> None:
     ):
         if len(values) > 1:
             study.note(
-                f"The cities {what} ({', '.join(sorted(values))}), so a low score may be partly "
-                "the mapping and not the streets."
+                "unlike_mapping",
+                "The cities {what} ({ways}), so a low score may be partly the mapping and not "
+                "the streets.",
+                what=what,
+                ways=", ".join(sorted(values)),
             )
 
 

@@ -16,6 +16,7 @@ from streetdiff.descriptions.closest import Places, atlas_tiles
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import great_circle_m, on_sphere_m
 from streetdiff.inference.sides import MOST_COMMON_GROUND
+from streetdiff.notes import Note
 from streetdiff.sources.atlas_names import PREFIX
 from streetdiff.sources.places.countries import continent_of, country_code, country_name
 from streetdiff.sources.places.nearest import nearest_places
@@ -26,11 +27,13 @@ from streetdiff.studies.common.study import LEAST_TILES, Study, too_few_tiles
 from streetdiff.studies.similar import ranking
 from streetdiff.tiles.grid import centres_of
 
-_OTHERWISE = "Or name the candidates, with --among."
+_OTHERWISE = "Or name the candidates, with {--among}."
 
 _SAME_TILE = 0.75  # of a side: the next tile's centre is further, and that of a moved grid is not
 _OWN_TOWN_KM = 30
-FROM_THE_GAZETTEER = "To download the country's own cities instead, add --min-population 100000."
+_WITHOUT_COUNTRY = (
+    "Drop {--country}. To download the country's own cities instead, add {--min-population:100000}."
+)
 
 RATED = 10
 
@@ -52,13 +55,17 @@ def check_subject(study: Study) -> None:
         cause = city_unlike(study.atlas, entry)
         remedy = "Give its source, with its streets uncut, in place of the loaded or saved city."
     elif entry.reading.tile_column:
-        cause, remedy = "its tiles come cut", "Drop --tile-column, if the streets are whole."
+        cause, remedy = "its tiles come cut", "Drop {--tile-column}, if the streets are whole."
     else:
         cause = setting_unlike(study.atlas, study.settings.tiling, entry.reading.network)
-        remedy = f"Drop {'--protocol' if study.settings.tiling.degrees else 'that option'}."
+        remedy = "Drop {--protocol}." if study.settings.tiling.degrees else "Drop that option."
     if cause:
-        raise InputError(
-            f"{entry.label} cannot be set against the atlas: {cause}. {remedy} {_OTHERWISE}"
+        raise InputError.of(
+            "unlike_atlas",
+            "{city} cannot be set against the atlas: {cause}.",
+            f"{remedy} {_OTHERWISE}",
+            city=entry.label,
+            cause=cause,
         )
 
 
@@ -68,14 +75,23 @@ def built_up_subject(study: Study) -> City:
     city = whole if whole.facts.reading.get("all_tiles") else without_countryside(whole)
     kept = len(city.tiles)
     if kept < LEAST_TILES:
-        raise InputError(
-            f"{whole.label} has too few tiles: {kept} are built up and clear of its data's edge, "
-            f"and a search of the atlas needs {LEAST_TILES}. Give more ground. {_OTHERWISE}"
+        raise InputError.of(
+            "too_few_tiles",
+            "{city} has too few tiles: {count} are built up and clear of its data's edge, and a "
+            "search of the atlas needs {least}.",
+            f"Give more ground. {_OTHERWISE}",
+            city=whole.label,
+            count=kept,
+            least=LEAST_TILES,
         )
     if kept < len(whole.tiles):
         study.note(
-            f"As with the atlas's entries, only the tiles of {whole.label} that are built up and "
-            f"clear of its data's edge are used: {kept:,} of {len(whole.tiles):,}."
+            "built_up_only",
+            "As with the atlas's entries, only the tiles of {city} that are built up and clear "
+            "of its data's edge are used: {kept:,} of {count:,}.",
+            city=whole.label,
+            kept=kept,
+            count=len(whole.tiles),
         )
     return replace(city, request=whole.request)  # it knows the centre and the country
 
@@ -88,8 +104,11 @@ def entries_in(atlas: Atlas, country: str | None) -> pd.DataFrame:
         raise InputError(f"Unknown country {country!r}. Give its two-letter code, such as PT.")
     entries = atlas.entries[atlas.entries["country"] == code]
     if entries.empty:
-        raise InputError(
-            f"The atlas has no entry in {country_name(code)}. Drop --country. {FROM_THE_GAZETTEER}"
+        raise InputError.of(
+            "no_entry_in_country",
+            "The atlas has no entry in {country}.",
+            _WITHOUT_COUNTRY,
+            country=country_name(code),
         )
     return entries
 
@@ -134,21 +153,23 @@ def home_of(city: City) -> str | None:
     return str(town["country"]) if town["km"] < _OWN_TOWN_KM else None
 
 
-def what_it_lacks(entries: pd.DataFrame, home: str | None) -> str:
+def what_it_lacks(entries: pd.DataFrame, home: str | None) -> Note:
     """How little of the world the candidates are. `home` is the city's country, if that counts."""
     countries, parts = entries["country"].unique(), entries["is_part"].sum()
     where = country_name(countries[0]) if len(countries) == 1 else f"{len(countries)} countries"
-    text = f"The atlas is not every city. It has {len(entries):,} to rank here, in {where}."
+    statement = "The atlas is not every city. It has {count:,} to rank here, in {where}."
+    values: dict[str, Any] = {"count": len(entries), "where": where, "parts": parts}
     if home:
         continent = continent_of(home)
         at_home, nearby = (
             f"{count:,}" if count else "none"
             for count in (sum(entries["country"] == home), sum(entries["continent"] == continent))
         )
-        text += f" Of these it has {at_home} in {country_name(home)}, and {nearby} in {continent}."
+        statement += " Of these it has {at_home} in {home}, and {nearby} in {continent}."
+        values.update(at_home=at_home, home=country_name(home), nearby=nearby, continent=continent)
     if parts:
-        text += f" For {parts:,} it has only a part of the city, as the label says."
-    return text
+        statement += " For {parts:,} it has only a part of the city, as the label says."
+    return Note("atlas_coverage", statement, **values)
 
 
 @dataclass(frozen=True)
@@ -182,7 +203,7 @@ def search_atlas(study: Study, country: str | None, own_ground: bool) -> Searche
         nearest = _from_their_streets(study, nearest, study.needs_streets)
     study.cities = [subject, *nearest]
     home = None if country else home_of(whole)
-    study.note(what_it_lacks(entries, home))
+    study.add_note(what_it_lacks(entries, home))
 
     draft = train_and_rate(study, [(0, number) for number in range(1, len(study.cities))])
     assert draft.distances is not None
@@ -216,8 +237,18 @@ def _without_own_ground(
     is_own = on_own_ground(study.atlas, entries, city)
     named = "; ".join(entries["city"][is_own])
     if is_own.all():
-        remedy = f"Drop --country. {FROM_THE_GAZETTEER}" if country else "Use --among."
-        raise InputError(f"The atlas has only {named}, on the ground of {city.label}. {remedy}")
+        raise InputError.of(
+            "only_own_ground",
+            "The atlas has only {entries}, on the ground of {city}.",
+            _WITHOUT_COUNTRY if country else "Use {--among}.",
+            entries=named,
+            city=city.label,
+        )
     if is_own.any():
-        study.note(f"Left out, for lying on the ground of {city.label} itself: {named}.")
+        study.note(
+            "own_ground_left_out",
+            "Left out, for lying on the ground of {city} itself: {named}.",
+            city=city.label,
+            named=named,
+        )
     return entries[~is_own]

@@ -13,21 +13,10 @@ from streetdiff.geometry.earth import great_circle_m, middle
 from streetdiff.inference.likeness import on_common_ground
 from streetdiff.patterns.rules import FRINGE
 from streetdiff.report import pair_blocks, pattern_blocks
+from streetdiff.report.blocks import Block, Page, PairExplorer, Section
+from streetdiff.report.charts import Axis, Range, Ranges
 from streetdiff.report.colours import BLUE, ORANGE
-from streetdiff.report.content import (
-    Areas,
-    Axis,
-    Block,
-    Column,
-    Map,
-    Page,
-    PairExplorer,
-    Range,
-    Ranges,
-    Section,
-    SideBySide,
-    Table,
-)
+from streetdiff.report.maps import Areas, Map, SideBySide
 from streetdiff.report.pairs import lacks_drawing, whole_range
 from streetdiff.report.places import (
     CITY_ZOOM,
@@ -40,6 +29,7 @@ from streetdiff.report.places import (
     tiles_map,
     with_links,
 )
+from streetdiff.report.tables import Column, Table
 from streetdiff.report.wording import DISTANCE, MISSING, RATE, capitalised, form_of, spanning
 from streetdiff.results.result import Result
 from streetdiff.sources.places.countries import country_name

@@ -25,8 +25,10 @@ from streetdiff.inference.estimates import (
     rank_ranges,
 )
 from streetdiff.inference.likeness import main_model_of, on_common_ground
+from streetdiff.notes import Note
 from streetdiff.sources.places import towns
-from streetdiff.sources.places.gazetteer import country_code, fold
+from streetdiff.sources.places.countries import country_code
+from streetdiff.sources.places.spelling import fold
 
 NEAR = 0.05  # how far a rate may lie above the yardstick, and count as the same
 _NAMESAKE_M = 30_000
@@ -56,7 +58,7 @@ def ranking_of(
     return table[["rank", "city", *_FIGURES, *_DISTANCE, "country", "shares_streets"]]
 
 
-def yardstick_note(rates: pd.DataFrame, has_halves: bool, what: str = "candidate") -> str | None:
+def yardstick_note(rates: pd.DataFrame, has_halves: bool, what: str = "candidate") -> Note | None:
     """Why no candidate is near, where that is known. A wide interval alone shows neither."""
     rates = _main(rates)
     subject, model, yardstick = rates.iloc[0][["city_a", "model", "yardstick_a"]]
@@ -66,12 +68,17 @@ def yardstick_note(rates: pd.DataFrame, has_halves: bool, what: str = "candidate
             if has_halves
             else f"{subject} has too few tiles for a yardstick"
         )
-        return f"{cause}, so no candidate can be called near."
+        return Note("no_yardstick", "{cause}, so no candidate can be called near.", cause=cause)
     lows = rates["low"][~on_common_ground(rates)]
     if len(lows) and (lows > yardstick + NEAR).all():
-        return (
-            f"No {what} is near the yardstick of {subject} ({yardstick:.2f}): every "
-            f"interval lies more than {NEAR} above it."
+        return Note(
+            "none_near",
+            "No {what} is near the yardstick of {city} ({yardstick:.2f}): every interval lies more "
+            "than {near} above it.",
+            what=what,
+            city=subject,
+            yardstick=yardstick,
+            near=NEAR,
         )
     return None
 

@@ -15,16 +15,19 @@ from streetdiff.atlases.reader import open_atlas
 from streetdiff.cities.city import City
 from streetdiff.cities.district_polygons import Districts, divide, read_districts, sectors_note
 from streetdiff.descriptions.closest import squares, tile_points
-from streetdiff.errors import InputError, checked, naming_keywords
+from streetdiff.errors import InputError, check_options
 from streetdiff.geometry.earth import great_circle_m
 from streetdiff.inference.likeness import on_common_ground
 from streetdiff.inference.sides import SAME_PLACE_M
 from streetdiff.keywords import StudyOptions
 from streetdiff.models.catalogue import ModelChoice
-from streetdiff.progress import SILENT, Progress, log
+from streetdiff.notes import log
+from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
 from streetdiff.settings import Reading
-from streetdiff.sources.places.gazetteer import Place, fold, places_in
+from streetdiff.sources.places.gazetteer import places_in
+from streetdiff.sources.places.spelling import fold
+from streetdiff.sources.places.towns import Place
 from streetdiff.sources.request import Request
 from streetdiff.studies.common.draft import Draft
 from streetdiff.studies.common.entries import CitiesLike, CityLike, DistrictsLike, Entry, as_items
@@ -41,7 +44,6 @@ Found = dict[str, pd.DataFrame]  # the closest tiles and any closest neighbourho
 _LARGE_CITY = 100_000
 
 
-@naming_keywords
 def similar(
     city: CityLike,
     among: CitiesLike = (),
@@ -88,22 +90,28 @@ def similar(
            rank         city
         0     1  Bucaramanga
     """
-    for flag, value, kind in (
-        ("--country", country, str),
-        ("--min-population", min_population, int),
-        ("--own-ground", own_ground, bool),
-        ("--district-column", district_column, str),
-    ):
-        if value is not None:
-            checked(flag, value, kind)
+    check_options(
+        country=(country, str),
+        min_population=(min_population, int),
+        own_ground=(own_ground, bool),
+        district_column=(district_column, str),
+    )
     is_sectors = isinstance(districts, str) and districts == SECTORS
     polygons = (
         None if districts is None or is_sectors else read_districts(districts, district_column)
     )
     if district_column is not None and polygons is None:
-        raise InputError("--district-column needs --districts FILE. Give that, or drop it.")
+        raise InputError.of(
+            "column_without_districts",
+            "{--district-column} needs {--districts:FILE}.",
+            "Give that, or drop it.",
+        )
     if min_population is not None and country is None:
-        raise InputError("--min-population applies to --country. Give that, or drop it.")
+        raise InputError.of(
+            "population_without_country",
+            "{--min-population} applies to {--country}.",
+            "Give that, or drop it.",
+        )
     candidates = as_items(among)
     active = options_for_drawing(streets)
     has_extract = options.get("osm") and not streets
@@ -111,7 +119,12 @@ def similar(
     if country is not None and is_from_gazetteer:
         candidates += _cities_of(country, _LARGE_CITY if min_population is None else min_population)
         if not candidates:
-            raise InputError(f"No city of {country} is that large. Lower --min-population.")
+            raise InputError.of(
+                "no_city_so_large",
+                "No city of {country} is that large.",
+                "Lower {--min-population}.",
+                country=country,
+            )
     if not candidates:
         atlas = open_atlas(Reading(atlas=options.get("atlas")).atlas)
         study = Study(
@@ -125,17 +138,20 @@ def similar(
             active=active,
         )
         if study.attribute:
-            raise InputError(
-                "The atlas is searched by shape alone. Drop --attribute, or name the candidates, "
-                "such as atlas:milan."
+            raise InputError.of(
+                "attribute_in_atlas",
+                "The atlas is searched by shape alone.",
+                "Drop {--attribute}, or name the candidates, such as atlas:milan.",
             )
         draft, found = _in_the_atlas(
             study, country, bool(own_ground), districts is not None, polygons
         )
         city_of: Callable[[int], City] = study.atlas.city
     elif own_ground:
-        raise InputError(
-            "--own-ground applies to a search of the atlas. Drop it, or the candidates."
+        raise InputError.of(
+            "own_ground_without_atlas",
+            "{--own-ground} applies to a search of the atlas.",
+            "Drop it, or the candidates.",
         )
     else:
         if all(options.get(name) is None for name in ("osm", "date", "boundary")):
@@ -212,7 +228,7 @@ def _note_yardstick(draft: Draft, what: str) -> None:
     if draft.study.models:
         has_halves = pd.notna(draft.tables["cities"]["yardstick"].iloc[0])
         if note := yardstick_note(draft.tables["rates"], has_halves, what):
-            draft.study.note(note)
+            draft.study.add_note(note)
 
 
 def _district_means(draft: Draft, points: Array, polygons: Districts | None) -> dict[str, Array]:
@@ -226,9 +242,14 @@ def _district_means(draft: Draft, points: Array, polygons: Districts | None) -> 
         members, columns=["district", "tile"], dtype="str"
     )
     if polygons is None:
-        study.note(sectors_note(subject))
+        study.add_note(sectors_note(subject))
     if empty := [name for name, rows in parts.items() if not len(rows)]:
-        study.note(f"No tile of {subject.label} lies in: {', '.join(empty)}.")
+        study.note(
+            "empty_districts",
+            "No tile of {subject} lies in: {districts}.",
+            subject=subject.label,
+            districts=", ".join(empty),
+        )
     return {name: points[rows].mean(axis=0) for name, rows in parts.items() if len(rows)}
 
 

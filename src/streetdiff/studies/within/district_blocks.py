@@ -7,10 +7,12 @@ import pandas as pd
 
 from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.patterns.rules import FRINGE, PATTERNS
-from streetdiff.report.colours import DIVERGING
-from streetdiff.report.content import Block, Column, Matrix, Scale, Shares, Table
+from streetdiff.report.blocks import Block
+from streetdiff.report.charts import Matrix, Shares
+from streetdiff.report.colours import DIVERGING, Scale
 from streetdiff.report.pattern_blocks import PATTERN_KEYS
 from streetdiff.report.rate_tables import MOST_ROWS
+from streetdiff.report.tables import Column, Table
 from streetdiff.report.wording import MISSING, capitalised, counted, listed, number
 from streetdiff.results.result import Result
 

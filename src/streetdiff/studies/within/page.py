@@ -10,26 +10,16 @@ from streetdiff.cities.city import OUTLINE, ground_of
 from streetdiff.patterns.rules import FRINGE
 from streetdiff.patterns.standouts import highest_apart
 from streetdiff.report import pair_blocks, pair_findings, places
-from streetdiff.report.colours import round_ticks
-from streetdiff.report.content import (
-    Areas,
-    Block,
-    ByValue,
-    Column,
-    Map,
-    Page,
-    PairExplorer,
-    Scale,
-    Section,
-    Table,
-    Text,
-)
+from streetdiff.report.blocks import Block, Page, PairExplorer, Section, Text
+from streetdiff.report.colours import Scale, round_ticks
 from streetdiff.report.exhibits import Exhibit, classic_exhibits, matrix_exhibits, pair_exhibits
+from streetdiff.report.maps import Areas, ByValue, Map
 from streetdiff.report.outline import Kind
 from streetdiff.report.pairs import notes_on_rates
 from streetdiff.report.pattern_blocks import pattern_shades
 from streetdiff.report.rate_tables import agreement_table, rates_table
-from streetdiff.report.wording import MISSING, capitalised, without_commands
+from streetdiff.report.tables import Column, Table
+from streetdiff.report.wording import MISSING, capitalised
 from streetdiff.results.result import Result
 from streetdiff.studies.within import district_blocks
 from streetdiff.tiles.grid import centres_of
@@ -177,7 +167,7 @@ def page(result: Result) -> Page:
     if has_profiles(result):
         profiles, figures = district_blocks.charts(result), figures + district_blocks.tables(result)
     if has_rates(result):
-        pairs = [Text(without_commands(note, result.labels), True) for note in on_rates]
+        pairs = [Text(note.worded("page"), True) for note in on_rates]
         pairs += [pair_blocks.overview()] if len(result.labels) > 2 else []
         pairs += [PairExplorer(), *pair_blocks.models_blocks(result)]
         figures += [pair_blocks.pairs_table(), pair_blocks.cities_table()]

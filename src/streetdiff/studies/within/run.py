@@ -16,7 +16,7 @@ from streetdiff.cities.district_polygons import (
     sector_borders,
     sectors_note,
 )
-from streetdiff.errors import InputError, checked, naming_keywords, some_of
+from streetdiff.errors import InputError, check_options, some_of
 from streetdiff.keywords import StudyOptions
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.patterns.standouts import unusual_tables
@@ -35,7 +35,6 @@ _LEAST_ADVISED_M = 250
 _MOST_LISTED = 12
 
 
-@naming_keywords
 def within(
     city: CityLike,
     *,
@@ -69,12 +68,12 @@ def within(
         >>> result = sd.within("sample:auckland")
         >>> least_usual = result.tables["unusual"].nlargest(3, "unusualness")
     """
-    if district_column is not None:
-        checked("--district-column", district_column, str)
+    check_options(district_column=(district_column, str))
     if districts is None and district_column is not None:
-        raise InputError(
-            "--district-column names a column of the districts' file. "
-            "Give that file with --districts FILE, or leave the option out."
+        raise InputError.of(
+            "column_without_districts",
+            "{--district-column} names a column of the districts' file.",
+            "Give that file with {--districts:FILE}, or leave the option out.",
         )
     polygons = None if districts is None else read_districts(districts, district_column)
     study = Study(
@@ -85,17 +84,22 @@ def within(
     study.prepare(1)
     whole = study.cities[0]
     if not len(whole.tiles) and whole.facts.tiles_outside_built_up:
-        raise InputError(
-            f"{whole.label} has no built-up tile. Use --all-tiles, or give more ground."
+        raise InputError.of(
+            "no_built_up_tile",
+            "{city} has no built-up tile.",
+            "Use {--all-tiles}, or give more ground.",
+            city=whole.label,
         )
     if not len(whole.tiles):
         raise InputError(f"{whole.label} has too few streets for one tile. Give more ground.")
     borders = sector_borders(whole) if polygons is None else polygons
     parts, profiles = divide(whole, polygons), district_profiles(whole, borders)
     if not profiles.support["windows"].any():
-        raise InputError(
-            f"No district lies on the streets of {whole.label}. "
-            "Check that --districts is for this city, and its coordinate system."
+        raise InputError.of(
+            "districts_off_city",
+            "No district lies on the streets of {city}.",
+            "Check that {--districts} is for this city, and its coordinate system.",
+            city=whole.label,
         )
     rated = [name for name, rows in parts.items() if len(rows) >= LEAST_TILES]
     rated = rated if len(rated) > 1 else []
@@ -129,22 +133,28 @@ def _note_districts(
 ) -> None:
     city = study.cities[0]
     if polygons is None:
-        study.note(sectors_note(city))
+        study.add_note(sectors_note(city))
     if small := [name for name in parts if name not in rated]:
         size_m = _tile_size_for(city, polygons, max(len(rated) + 1, 2))
         listed = some_of([f"{name} ({len(parts[name])})" for name in small], _MOST_LISTED, ", ")
         study.note(
-            (
-                f"These districts have a profile and no rates, with under {LEAST_TILES} tiles"
-                if rated
-                else f"There are no rates, which need two districts of {LEAST_TILES} tiles. "
-                "The districts have a profile, and so many tiles"
-            )
-            + f": {listed}."
-            + (f" More districts have enough with --tile-size {size_m:g}." if size_m else "")
+            "districts_without_rates",
+            "These districts have a profile and no rates, with under {least} tiles: {districts}."
+            if rated
+            else "There are no rates, which need two districts of {least} tiles. "
+            "The districts have a profile, and so many tiles: {districts}.",
+            "More districts have enough with {--tile-size:{size_m:g}}." if size_m else "",
+            least=LEAST_TILES,
+            districts=listed,
+            size_m=size_m,
         )
     if outside := len(city.tiles) - len(np.unique(np.concatenate(list(parts.values())))):
-        study.note(f"Tiles of {city.label} with their centre in no district: {outside:,}.")
+        study.note(
+            "tiles_outside_districts",
+            "Tiles of {city} with their centre in no district: {count:,}.",
+            city=city.label,
+            count=outside,
+        )
 
 
 def _tile_size_for(city: City, districts: Districts | None, count: int) -> float | None:
