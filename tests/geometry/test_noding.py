@@ -11,6 +11,7 @@ from streetdiff.geometry.nearby import crossing_segments, near_segments
 from streetdiff.geometry.noding import join_lines
 from streetdiff.geometry.paths import Paths
 from streetdiff.network.simplify import simplify
+from streetdiff.notes import Option
 from streetdiff.sources.raw import RawStreets
 from streetdiff.sources.samples import sample_lines, sample_path
 
@@ -24,11 +25,12 @@ def paths_of(lines):
 
 
 def joined(paths, **options):
-    """How many junctions have each street count, and the notes."""
+    """How many junctions have each street count, and the notes' values by code."""
     network, notes = join_lines(paths, **options)
     assert len(network) == len(paths)
     counts = simplify(RawStreets(network, None, "lines")).street_count
-    return dict(zip(*np.unique(counts, return_counts=True), strict=True)), " ".join(notes)
+    junctions = dict(zip(*np.unique(counts, return_counts=True), strict=True))
+    return junctions, {note.code: note.values for note in notes}
 
 
 def loosened(paths, most_m, share=0.2):
@@ -46,7 +48,7 @@ def loosened(paths, most_m, share=0.2):
 def test_loose_ends_find_their_junctions(most_m, share):
     paths = loosened(paths_of(grid_lines(km=0.7, spacing=100, jitter=5)), most_m, share)
     counts, notes = joined(paths)
-    assert counts == GRID_COUNTS and "drawn loosely" in notes
+    assert counts == GRID_COUNTS and "loose_ends_joined" in notes
     assert 1 in joined(paths, exact=True)[0]
 
 
@@ -78,8 +80,8 @@ def test_a_city_with_loose_ends_passes_for_itself():
 
 def test_bare_crossings_are_junctions_where_they_are_the_rule():
     counts, notes = joined(paths_of(LONG_LINES))
-    assert counts == GRID_COUNTS and "36 of 36" in notes and "taken as junctions" in notes
-    assert joined(paths_of(LONG_LINES), exact=True) == ({3: 24}, "")
+    assert counts == GRID_COUNTS and notes == {"crossings_joined": {"bare": 36, "total": 36}}
+    assert joined(paths_of(LONG_LINES), exact=True) == ({3: 24}, {})
 
 
 def test_lines_on_different_levels_do_not_join_where_they_cross():
@@ -111,9 +113,11 @@ def test_the_searches_find_what_shapely_finds(seed):
 
 def test_lines_too_close_for_streets_are_refused_with_a_remedy_that_works():
     mesh = placed(grid_lines(km=0.08, spacing=2, jitter=0))
-    with pytest.raises(sd.InputError, match=r"too close together.*limit is 120.*clean=.basic"):
+    with pytest.raises(sd.InputError) as refusal:
         sd.load(mesh)
+    assert Option("clean", "basic") in refusal.value.note.options
     assert sd.load(mesh, clean="basic").indicators["junctions"] == 41 * 41 - 4
     weave = [[(2 * n, 0), (2 * n, 600)] for n in range(300)]
-    with pytest.raises(sd.InputError, match="too close together"):
+    with pytest.raises(sd.InputError) as refusal:
         join_lines(paths_of(weave + [[point[::-1] for point in line] for line in weave] * 4))
+    assert (refusal.value.note.code, refusal.value.note.values["most"]) == ("crowded_lines", 120)

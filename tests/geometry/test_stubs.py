@@ -23,7 +23,8 @@ def brick_bond(rng=None, most_m=0):
 def read(lines):
     city = sd.load(placed(lines))
     network = city.network
-    return Counter(network.street_count.tolist()), round(network.length_m.sum()), city.facts.notes
+    notes = {note.code: note.values for note in city.facts.notes}
+    return Counter(network.street_count.tolist()), round(network.length_m.sum()), notes
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -34,7 +35,7 @@ def test_stubs_are_trimmed_and_true_dead_ends_stay(seed, is_split):
         lines = shapely.get_parts(shapely.node(shapely.MultiLineString(lines)))
     counts, length_m, notes = read(lines)
     assert counts == {1: 10, 3: 68} and length_m == pytest.approx(5000 + 3400, rel=0.003)
-    assert "68 stubs" in notes[0]
+    assert notes["stubs_trimmed"]["count"] == 68
 
 
 def test_an_axial_grid_keeps_its_crossroads_and_gets_its_corners():
@@ -52,4 +53,4 @@ def test_a_bridge_stays_one_where_the_file_marks_its_crossroads():
 
 def test_a_few_short_dead_ends_are_no_rule():
     counts, _, notes = read([*brick_bond(), *([(x, 0), (x, -15)] for x in (100, 200, 300, 400))])
-    assert counts == {1: 14, 3: 64, 4: 4} and "stubs" not in " ".join(notes)
+    assert counts == {1: 14, 3: 64, 4: 4} and "stubs_trimmed" not in notes

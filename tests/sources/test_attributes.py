@@ -10,12 +10,13 @@ from made_up import placed, write_osm
 import streetdiff as sd
 from streetdiff.cities.prepare import Preparation
 from streetdiff.network.simplify import simplify
-from streetdiff.progress import Progress
+from streetdiff.notes import Option
 from streetdiff.settings import Reading, Tiling
 from streetdiff.sources import files
 from streetdiff.sources.request import Request, parse_city, with_fitting_where
 from streetdiff.sources.samples import read_sample, sample_lines, sample_path
 from streetdiff.sources.tags.values import attributes_of
+from streetdiff.workers import Workers
 
 ODD_KEY = 'a "b", c=%'
 # Four streets that do not meet, from south to north.
@@ -130,8 +131,9 @@ def test_numbers_in_tags_compare_by_value(tmp_path):
     ],
 )
 def test_a_bad_condition_is_refused_with_the_tags(where, tmp_path):
-    with pytest.raises(sd.InputError, match=r"--where.*The tags: highway, name, maxspeed"):
+    with pytest.raises(sd.InputError, match="The tags: highway, name, maxspeed") as refusal:
         files.read_file(written(tmp_path / "a.json"), Reading(where=where))
+    assert refusal.value.note.options == [Option("where")]
 
 
 def test_cities_cut_from_one_extract_each_get_their_own_condition(tmp_path):
@@ -140,7 +142,7 @@ def test_cities_cut_from_one_extract_each_get_their_own_condition(tmp_path):
         parse_city("45,10", Reading(osm=(extract,), area="square", size=2, where=where))
         for where in ("maxspeed = 50", "maxspeed = 100")
     ]
-    cities = Preparation(Tiling(clean="none"), 1).run(requests, Progress())
+    cities = Preparation(Tiling(clean="none"), Workers(1)).run(requests)
     classes = [set(city.network.attributes["highway"]) for city in cities]
     assert classes == [{"secondary", "residential"}, {"primary"}]
 
@@ -172,9 +174,9 @@ def test_what_counts_as_a_number():
     found, notes = attributes_of({"speed": speeds, "ref": pd.Series(["1", "A1"])}, ())
     np.testing.assert_allclose(found["speed"][7:], [50, 16.09344, np.nan, np.nan])
     assert found["ref"].tolist() == ["1", "A1"]
-    assert notes == (
-        "1 values of 'speed', such as 'signals', are not numbers and count as missing.",
-    )
+    assert [(note.code, note.values) for note in notes] == [
+        ("not_numbers", {"count": 1, "column": "speed", "example": "signals"})
+    ]
 
 
 def test_an_edge_that_lists_values_gets_their_mean_or_the_higher_class():

@@ -10,6 +10,9 @@ import shapely
 from made_up import SHARED, grid_city, needs_shared, placed, same_tiles, sample_elements, write_osm
 
 import streetdiff as sd
+from streetdiff.notes import Option
+from streetdiff.settings import Reading
+from streetdiff.sources.files import read_file
 
 
 def street_of(ids, missing=()):
@@ -26,7 +29,7 @@ def test_ways_split_at_absent_nodes_and_negative_ids_are_read(tmp_path, name):
     city = sd.load(write_osm(tmp_path / name, street_of([-1, 2, 3, -4, 5], missing=[3])))
     assert city.label == "a"
     assert city.network.length_m == pytest.approx([78.6, 78.6], abs=0.1)  # 0.001° at 45° N
-    assert "1 ways name absent nodes" in city.facts.notes[0]
+    assert notes_of(city)["ways_split"] == {"count": 1}
 
 
 def test_order_in_the_file_is_no_matter(tmp_path):
@@ -90,8 +93,11 @@ def test_multilines_heights_points_and_layers(tmp_path):
     gpd.GeoDataFrame(geometry=shapes, crs=4326).to_file(tmp_path / "a.gpkg", layer="streets")
     assert same_tiles(sd.load(tmp_path / "a.gpkg"), sd.load(frame))
     frame.head(3).to_file(tmp_path / "a.gpkg", layer="rails")
-    with pytest.raises(sd.InputError, match=r"streets, rails\. Choose one with `layer`"):
-        sd.load(tmp_path / "a.gpkg")
+    with pytest.raises(sd.InputError) as refusal:
+        read_file(tmp_path / "a.gpkg", Reading())
+    note = refusal.value.note
+    assert (note.code, note.values["layers"]) == ("several_layers", "streets, rails")
+    assert note.options == [Option("layer")]
     assert same_tiles(sd.load(tmp_path / "a.gpkg", layer="streets"), sd.load(frame))
 
 
@@ -121,7 +127,7 @@ def test_oneway_is_parsed():
 def test_where_filters_a_municipal_file(tmp_path, name):
     frame, path = separate_lines(kind=["A1", "A1", "B7"]), tmp_path / name
     frame.to_parquet(path) if name.endswith("parquet") else frame.to_file(path)
-    assert "All 3 km of lines were taken as streets" in sd.load(path).facts.notes[0]
+    assert round(notes_of(sd.load(path))["all_lines_taken"]["length_km"]) == 3
     assert sd.load(path, where="kind = 'A1'").indicators["streets"] == 2
     for where, cause in (("kind = 'x'", "No row matches"), ("sort = 1", "columns: kind")):
         with pytest.raises(sd.InputError, match=cause):
@@ -163,6 +169,10 @@ def test_two_nodes_at_one_position_give_no_nan():
     from streetdiff.descriptions.numbers import describe_tiles
 
     assert np.isfinite(describe_tiles(city.tiles)).all()
+
+
+def notes_of(city):
+    return {note.code: note.values for note in city.facts.notes}
 
 
 def test_a_graph_without_positions_says_so():
@@ -243,17 +253,18 @@ def test_overpass_replies_of_the_wrong_shape_are_refused(tmp_path):
 
 @needs_shared
 @pytest.mark.parametrize(
-    ("name", "lat", "note"),
+    ("name", "lat", "code", "count"),
     [
-        ("osm/campo_grande.osm.gz", -20.5, "178 ways"),
-        ("osm/las_palmas.pbf", 28.1, "94 ways"),
-        ("gis/manhattan_ftus/streets.shp", 40.8, "taken as streets"),
-        ("gis/overture_bellevue_segment.parquet", 47.6, "352 lines"),
-        ("csv/gmns_lima_ohio", 40.7, "connectors"),
-        ("csv/gmns_cambridge", 42.4, "left out"),
-        ("graphml/v0_campolide_utm.graphml", 38.7, "Cleaning"),
+        ("osm/campo_grande.osm.gz", -20.5, "ways_split", 178),
+        ("osm/las_palmas.pbf", 28.1, "ways_split", 94),
+        ("gis/manhattan_ftus/streets.shp", 40.8, "all_lines_taken", None),
+        ("gis/overture_bellevue_segment.parquet", 47.6, "lines_left_out", 352),
+        ("csv/gmns_lima_ohio", 40.7, "links_left_out", None),
+        ("csv/gmns_cambridge", 42.4, "links_left_out", None),
+        ("graphml/v0_campolide_utm.graphml", 38.7, "cleaned", None),
     ],
 )
-def test_published_files(name, lat, note):
-    facts = sd.load(SHARED / name).facts
-    assert facts.lat == pytest.approx(lat, abs=0.1) and note in " ".join(facts.notes)
+def test_published_files(name, lat, code, count):
+    city = sd.load(SHARED / name)
+    values = notes_of(city)[code]
+    assert city.facts.lat == pytest.approx(lat, abs=0.1) and count in (None, values.get("count"))

@@ -106,10 +106,14 @@ def _close_pairs(points: Array, others: Array, radius_m: float) -> Iterator[tupl
     sample = points[:: max(len(points) // 500, 1)]
     crowding = tree.query_ball_point(sample, radius_m, return_length=True).mean()
     if crowding > limits.NEAR_STRETCHES and crowding * len(points) > _PAIRS_AT_ONCE:
-        raise CrowdedLinesError(
-            f"The lines lie too close together for streets: about {crowding:,.0f} stretches "
-            f"within {radius_m:.0f} m of each point, and the limit is {limits.NEAR_STRETCHES}. "
-            "Check that --crs gives the right unit, and keep only the streets, with --where."
+        raise CrowdedLinesError.of(
+            "crowded_lines",
+            "The lines lie too close together for streets: about {stretches:,.0f} stretches "
+            "within {radius_m:.0f} m of each point, and the limit is {most}.",
+            "Check that {--crs} gives the right unit, and keep only the streets, with {--where}.",
+            stretches=crowding,
+            radius_m=radius_m,
+            most=limits.NEAR_STRETCHES,
         )
     batch = int(_PAIRS_AT_ONCE / max(crowding, 1)) + 1
     for start in range(0, len(points), batch):

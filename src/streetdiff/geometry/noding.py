@@ -31,7 +31,7 @@ _DOUBTFUL_SHARE = 1 / 3
 
 def join_lines(
     paths: Paths, *, exact: bool = False, levels: Array | None = None
-) -> tuple[Paths, tuple[str, ...]]:
+) -> tuple[Paths, tuple[Note, ...]]:
     """Join lines in degrees into a network. Gives the same paths in the same order, and notes.
 
     Ends that touch a line always join it. Loose ends, stubs and crossings without a vertex are
@@ -69,10 +69,10 @@ def join_lines(
         notes.append(
             Note(
                 "levels_parted",
-                "Lines on different levels share a vertex at {count:,} crossing{plural}, and make "
+                "Lines on different levels share a vertex at {count:,} {noun}, and make "
                 "no junction there.",
                 count=count,
-                plural="s" * (count > 1),
+                noun="crossings" if count > 1 else "crossing",
             )
         )
     return joined, tuple(notes)
@@ -147,23 +147,15 @@ def _join_crossings(paths: Paths, levels: Array | None) -> tuple[Paths, list[Not
     # Among stubs that end without a vertex, even one bare crossing is the same habit.
     if len(bare) >= (1 if np.isin(at_stubs, crossings.point).any() else _LEAST_BARE_CROSSINGS):
         share = _share_by_ground(crossings.paths.points[bare], paths.points[marked])
-    total, notes = len(bare) + len(marked), []
-    account = f"Lines cross without a shared vertex at {len(bare):,} of {total:,} crossings"
+    notes, counts = [], {"bare": len(bare), "total": len(bare) + len(marked)}
+    account = "Lines cross without a shared vertex at {bare:,} of {total:,} crossings, "
     if share > _RULE_SHARE:
         paths = noded
-        notes.append(
-            Note(
-                "crossings_joined",
-                "{account}, so these were taken as junctions, with any bridges among them.",
-                account=account,
-            )
-        )
+        outcome = "so these were taken as junctions, with any bridges among them."
+        notes.append(Note("crossings_joined", account + outcome, **counts))
     elif share > _DOUBTFUL_SHARE:
-        notes.append(
-            Note(
-                "crossings_bridged", "{account}, and these were taken as bridges.", account=account
-            )
-        )
+        outcome = "and these were taken as bridges."
+        notes.append(Note("crossings_bridged", account + outcome, **counts))
     if has_stubs:
         if paths is not noded:
             paths = crossings.joined_at(at_stubs)

@@ -39,8 +39,8 @@ def _neatify(paths: Paths, plane: Plane) -> Paths:
     except (ValueError, KeyError, IndexError, shapely.errors.ShapelyError) as error:
         raise InputError.of(
             "neatnet_failed",
-            "neatnet failed on these streets ({error}).",
+            "neatnet failed on these streets ({cause}).",
             "Use {--clean:merge}.",
-            error=error,
+            cause=error,
         ) from None
     return Paths.of_lines(line_parts(neat.geometry.to_numpy())[0])

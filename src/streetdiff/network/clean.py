@@ -42,8 +42,9 @@ def clean(network: Network, cleaning: str) -> Network:
             except CrowdedLinesError as error:
                 raise InputError.of(
                     "too_tangled",
-                    "{error} To take them as drawn, use {--clean:basic}.",
-                    error=error.note,
+                    "{cause}",
+                    "To take them as drawn, use {--clean:basic}.",
+                    cause=error.note,
                 ) from None
             streets = _tidy(merged, _CARRIAGEWAY_GAP_M)
     streets = streets.take(~_is_fragment(streets.paths))

@@ -11,8 +11,8 @@ import shapely
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import unwrap
-from streetdiff.notes import log
-from streetdiff.sources.formats.crs import SwappedAxesError, to_degrees
+from streetdiff.notes import Note, about, warn
+from streetdiff.sources.formats.crs import SWAPPED_AXES, to_degrees
 from streetdiff.sources.formats.layer_choice import POLYGONS
 from streetdiff.sources.formats.layers import ENCODING_REMEDY, GARBLED, read_layers
 
@@ -31,10 +31,9 @@ def _read_file(source: str | os.PathLike[str]) -> gpd.GeoDataFrame:
     path, layers = split_layer(source)
     frame = read_layers(path, POLYGONS, layers)
     if garbled := frame.attrs.get(GARBLED, []):
-        log.warning(
-            f"{path}: {', '.join(garbled)} cannot name anything, being in an unknown encoding. "
-            + ENCODING_REMEDY
-        )
+        statement = "{path}: {columns} cannot name anything, being in an unknown encoding."
+        columns = ", ".join(garbled)
+        warn(Note("unknown_encoding", statement, ENCODING_REMEDY, path=path, columns=columns))
     return frame.drop(columns=garbled)
 
 
@@ -58,12 +57,13 @@ def read_polygons(source: Any) -> gpd.GeoDataFrame:
     def reproject(points: Array) -> Array:
         try:
             degrees = to_degrees(points, frame.crs)
-        except SwappedAxesError as error:
-            raise InputError(
-                f"{name}: {error.cause} If so, swap x and y in a GIS. "
-                "If not, save it in a projected coordinate system, such as EPSG:3857."
-            ) from None
-        except InputError:
+        except InputError as error:
+            if error.note.code == SWAPPED_AXES:
+                remedy = (
+                    "If so, swap x and y in a GIS. "
+                    "If not, save it in a projected coordinate system, such as EPSG:3857."
+                )
+                raise InputError(about(name, error.note.with_remedy(remedy))) from None
             raise InputError(
                 f"{name} has a missing or wrong coordinate system. Set it in a GIS and save again."
             ) from None

@@ -13,7 +13,7 @@ import pandas as pd
 from streetdiff import limits
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import great_circle_m
-from streetdiff.notes import Note, warn
+from streetdiff.notes import about, joined, warn
 from streetdiff.settings import Reading
 from streetdiff.sources import files
 from streetdiff.sources.atlas_names import AtlasName, atlas_name
@@ -99,11 +99,11 @@ def _requests(table: pd.DataFrame, where: object, folder: Path, reading: Reading
             centre = _centre(row["name"], lat, lon, point_columns)
             requests.append(_request(name, row, centre, folder, reading))
         except InputError as error:
-            problems.append(f"{where}, line {line}: {error}")
+            problems.append(about(f"{where}, line {line}", error.note))
         if len(problems) == 10:
             break
     if problems:
-        raise InputError("\n".join(problems))
+        raise InputError(joined(problems, "\n", code="bad_city_rows"))
     return requests
 
 
@@ -156,7 +156,7 @@ def _street_file(text: str, folder: Path) -> Path:
         if names_a_file(text, folder):
             return locate_file(text, folder)[0]
     except InputError as error:
-        raise InputError(f"{error} {advice}") from None
+        raise InputError(error.note.followed_by(advice)) from None
     raise InputError(f"There is no file {folder / text}. The source is a file of streets. {advice}")
 
 
@@ -167,10 +167,11 @@ def _looked_up(row: dict[str, str]) -> Place:
     except InputError as error:
         if state_and_country(row) == ("", ""):
             raise
-        raise InputError(
-            f"{error} If a column for the state, region or country holds groups of your own, "
+        advice = (
+            "If a column for the state, region or country holds groups of your own, "
             "rename it to group."
-        ) from None
+        )
+        raise InputError(error.note.followed_by(advice)) from None
 
 
 def _centre(name: str, lat: float, lon: float, columns: list[str]) -> Place | None:
@@ -198,14 +199,7 @@ def _checked_centre(place: Place) -> Place:
             for point in (place.point, place.point[::-1])
         )
         if swapped_km < _FAR_KM < stated_km:
-            raise InputError(f"This is not {place.name}: {gazetteer.whereabouts(place.point)}")
+            raise InputError(about(f"This is not {place.name}", gazetteer.whereabouts(place.point)))
     if gazetteer.nearest_city(place.point)[1] > _FAR_KM:
-        warn(
-            Note(
-                "whereabouts",
-                "{name}: {whereabouts}",
-                name=place.name,
-                whereabouts=gazetteer.whereabouts(place.point),
-            )
-        )
+        warn(about(place.name, gazetteer.whereabouts(place.point)))
     return place

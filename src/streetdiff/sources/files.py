@@ -201,28 +201,29 @@ def _format(path: Path) -> _Format:
             if not candidate.is_streamed and not path.is_dir():
                 check_file(path, limits.UNPACKED_BYTES)
             return candidate
-    raise InputError(f"{path} {_what_it_is(path)}")
+    raise InputError.of("unknown_format", *_why_unread(path), path=path)
 
 
-def _what_it_is(path: Path) -> str:
+def _why_unread(path: Path) -> tuple[str, str]:
+    """The statement and the remedy for a path that no format recognises."""
     if path.is_dir():
         return (
-            "is a folder without link.csv, node and edge lists, or Parquet alone. "
-            "Name a file in it or, for a saved result, use --cities."
+            "{path} is a folder without link.csv, node and edge lists, or Parquet alone.",
+            "Name a file in it or, for a saved result, use {--cities}.",
         )
     if _is_page(path):
-        return "is a web page, perhaps a server's error. Download it again."
+        return "{path} is a web page, perhaps a server's error.", "Download it again."
     if content.json_head(path):
         return (
-            "is a JSON list, such as a geocoder's reply, and holds no streets. "
-            "Give an Overpass reply or GeoJSON."
+            "{path} is a JSON list, such as a geocoder's reply, and holds no streets.",
+            "Give an Overpass reply or GeoJSON.",
         )
     if path.suffix.lower() in staging.COMPANION_SUFFIXES:
-        return "only goes with another file. Give the .shp or other main file."
+        return "{path} only goes with another file.", "Give the .shp or other main file."
     return (
-        "is not in a format that streetdiff reads streets from: a table must be CSV, with lines "
-        "as WKT, as x1,y1,x2,y2 or with a list of nodes beside it. "
-        "For a table of cities, use --cities."
+        "{path} is not in a format that streetdiff reads streets from: a table must be CSV, with "
+        "lines as WKT, as x1,y1,x2,y2 or with a list of nodes beside it.",
+        "For a table of cities, use {--cities}.",
     )
 
 
@@ -293,7 +294,9 @@ def read_object(source: Any, reading: Reading) -> RawStreets:
         from streetdiff.sources.formats.graph import read_frames
 
         return read_frames(source[0], source[1], reading)
-    raise InputError(
-        f"Cannot take a {type(source).__name__} as a city. "
-        "Give a name, a path, a NetworkX graph, a GeoDataFrame or (nodes, edges)."
+    raise InputError.of(
+        "unknown_source",
+        "Cannot take a {kind}.",
+        "Give a city as a name, a path, a NetworkX graph, a GeoDataFrame or (nodes, edges).",
+        kind=type(source).__name__,
     )

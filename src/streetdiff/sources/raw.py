@@ -7,6 +7,7 @@ import numpy as np
 
 from streetdiff.arrays import Array
 from streetdiff.geometry.paths import Paths
+from streetdiff.notes import Note
 from streetdiff.sources.attributes import Attributes
 
 OPENSTREETMAP = "OpenStreetMap"
@@ -27,7 +28,7 @@ class RawStreets:
     directions: Array | None  # (paths, 2) how many edges run forward and back; None if not known
     kind: str  # who mapped it: rates between kinds are partly about the mapping
     date: str | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     keep_repeats: bool = False  # a segment mapped twice counts twice, as it does in OSMnx
     graph: GraphFacts | None = None
     tile: Array | None = None  # (paths,) names, for tiles that come already cut

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from streetdiff.errors import InputError
-from streetdiff.notes import Note, log, warn
+from streetdiff.notes import Note, inform, warn
 from streetdiff.settings import Reading
 from streetdiff.sources import files, samples
 from streetdiff.sources.atlas_names import EntryGround
@@ -142,12 +142,12 @@ def locate_place(text: str) -> Place:
     if match := _POINT.fullmatch(text):
         lat, lon = (float(part.replace("−", "-")) for part in match.groups())
         place = place_at(lat, lon)
-        log.info(gazetteer.whereabouts(place.point))
+        inform(gazetteer.whereabouts(place.point))
         return place
     if not gazetteer.fold(text):
         raise InputError(f"{text!r} is not a city. Give a name, lat,lon, a file or sample:NAME.")
     place = gazetteer.find_place(text)
-    log.info(f"{text} is {place}.")
+    inform(Note("place_found", "{name} is {place}.", name=text, place=place))
     return place
 
 

@@ -46,8 +46,8 @@ def read_sample(path: Path, reading: Reading) -> RawStreets:
     if reading.where is not None and not is_about(reading.where, ["highway"]):
         raise InputError.of(
             "bad_where",
-            "Cannot apply {--where} {where!r}. A sample has only the tag highway, so write SQL "
-            "such as \"highway <> 'residential'\".",
+            "Cannot apply {--where} {where!r}.",
+            "A sample has only the tag highway, so write SQL such as \"highway <> 'residential'\".",
             where=reading.where,
         )
     lines = sample_lines(path)

@@ -19,7 +19,7 @@ import tenacity
 from streetdiff import cache
 from streetdiff.errors import InputError, ServiceError
 from streetdiff.locks import locked
-from streetdiff.notes import Note, warn
+from streetdiff.notes import Note, joined, warn
 
 _ATTEMPTS = 3  # Overpass refuses a fourth identical query
 _LONGEST_WAIT_S = 300
@@ -87,24 +87,24 @@ class Service:
                 warn(
                     Note(
                         "server_pause",
-                        "{name} asked for a pause. Waiting {seconds:.0f} s.",
-                        name=self.name,
-                        seconds=seconds,
+                        "{service} asked for a pause. Waiting {wait_s:.0f} s.",
+                        service=self.name,
+                        wait_s=seconds,
                     )
                 )
                 time.sleep(seconds)
 
     def _request_with_retries(self, fields: dict[str, str]) -> tuple[Any, bytes]:
-        earlier_causes: list[str] = []
+        earlier_causes: list[Note] = []
 
         def announce(state: tenacity.RetryCallState) -> None:
-            earlier_causes.append(str(_failure(state)))
+            earlier_causes.append(_failure(state).note)
             warn(
                 Note(
                     "server_retry",
-                    "{name}: {failure}. Waiting {wait_s:.0f} s to try again.",
-                    name=self.name,
-                    failure=_failure(state),
+                    "{service}: {cause}. Waiting {wait_s:.0f} s to try again.",
+                    service=self.name,
+                    cause=_failure(state).note,
                     wait_s=_wait_s(state),
                 )
             )
@@ -119,10 +119,15 @@ class Service:
         try:
             return retrying(self._request, fields)
         except ServiceError as error:
-            host = urlsplit(self.url).hostname  # the rest may hold a private key
-            causes = "; then ".join(dict.fromkeys([*earlier_causes, str(error)]))
-            remedy = error.remedy if isinstance(error, PermanentError) else self.remedy
-            raise ServiceError(f"{self.name} at {host}: {causes}. {remedy}") from None
+            raise ServiceError.of(
+                "server_failed",
+                "{service} at {host}: {causes}.",
+                "{remedy}",
+                service=self.name,
+                host=urlsplit(self.url).hostname,  # the rest may hold a private key
+                causes=joined(dict.fromkeys([*earlier_causes, error.note]), "; then "),
+                remedy=error.remedy if isinstance(error, PermanentError) else self.remedy,
+            ) from None
 
     def _request(self, fields: dict[str, str]) -> tuple[Any, bytes]:
         try:

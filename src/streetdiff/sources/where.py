@@ -33,18 +33,14 @@ _SQL_TYPES = {"b": "INTEGER", "i": "INTEGER", "u": "INTEGER", "f": "REAL"}
 def ways_matching(tags: WayTags, where: str) -> Array:
     """Whether each of OpenStreetMap's ways meets the condition. Refuses one that none meets."""
     keys = tags.keys()
-    choices = f"The tags: {listing(keys)}."
-    try:
-        is_match = _evaluate(where, _named(where, _COMMON_KEYS.union(keys), tags))
-    except (sqlite3.Error, ValueError) as error:
-        raise _unusable(where, error, "highway IN ('primary', 'secondary')", choices) from None
-    if not is_match.any():
-        raise InputError.of(
-            "where_matches_nothing",
-            "No street matches {--where} {where!r}. {choices}",
-            where=where,
-            choices=choices,
-        )
+    is_match = _matches(
+        where,
+        _COMMON_KEYS.union(keys),
+        tags,
+        noun="street",
+        example="highway IN ('primary', 'secondary')",
+        choices=f"The tags: {listing(keys)}.",
+    )
     return np.broadcast_to(is_match, len(tags("highway")))
 
 
@@ -62,19 +58,14 @@ def chosen_rows(table: pd.DataFrame, where: str | None) -> Array:
         return _comparable(plain[name]) if name in plain else columns(name)
 
     names = columns.names()
-    choices = f"The columns: {listing(names)}."
-    known = {*plain, *names, *(_COMMON_KEYS if columns.maps else ())}
-    try:
-        is_match = _evaluate(where, _named(where, known, cells))
-    except (sqlite3.Error, ValueError) as error:
-        raise _unusable(where, error, "class IN ('local', 'main')", choices) from None
-    if not is_match.any():
-        raise InputError.of(
-            "where_matches_nothing",
-            "No row matches {--where} {where!r}. {choices}",
-            where=where,
-            choices=choices,
-        )
+    is_match = _matches(
+        where,
+        {*plain, *names, *(_COMMON_KEYS if columns.maps else ())},
+        cells,
+        noun="row",
+        example="class IN ('local', 'main')",
+        choices=f"The columns: {listing(names)}.",
+    )
     return np.broadcast_to(is_match, len(table))
 
 
@@ -123,16 +114,25 @@ def _plain(table: pd.DataFrame) -> pd.DataFrame:
     return with_plain_names(pd.concat([columns, pd.DataFrame(levels)], axis=1))
 
 
-def _unusable(where: str, error: Exception, example: str, choices: str) -> InputError:
-    return InputError.of(
-        "bad_where",
-        "Cannot apply {--where} {where!r} ({error}).",
-        'Write SQL such as "{example}". {choices}',
-        where=where,
-        error=error,
-        example=example,
-        choices=choices,
-    )
+def _matches(
+    where: str, known: Collection[str], cells: Callable[[str], pd.Series], **wording: str
+) -> Array:
+    """As `_evaluate`, with refusals that name the `noun`, an `example` and the `choices`."""
+    try:
+        is_match = _evaluate(where, _named(where, known, cells))
+    except (sqlite3.Error, ValueError) as error:
+        raise InputError.of(
+            "bad_where",
+            "Cannot apply {--where} {where!r} ({cause}).",
+            'Write SQL such as "{example}". {choices}',
+            where=where,
+            cause=error,
+            **wording,
+        ) from None
+    if not is_match.any():
+        statement = "No {noun} matches {--where} {where!r}."
+        raise InputError.of("where_matches_nothing", statement, "{choices}", where=where, **wording)
+    return is_match
 
 
 def _comparable(column: pd.Series) -> pd.Series:

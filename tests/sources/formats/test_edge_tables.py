@@ -8,6 +8,7 @@ import pytest
 from made_up import grid_city
 
 import streetdiff as sd
+from streetdiff.notes import Option
 from streetdiff.settings import Reading
 from streetdiff.sources.formats import edge_lists
 from streetdiff.sources.formats.gmns import read_gmns
@@ -56,8 +57,10 @@ def test_gmns_gaps_use_groups_and_geojson(tmp_path):
 @pytest.mark.parametrize("option", ["layer", "direction_column", "tile_column"])
 def test_options_for_layers_are_refused(tmp_path, option):
     for read, source in ((read_gmns, write_chain(tmp_path, [1, 1])), (read_graph, nx.Graph())):
-        with pytest.raises(sd.InputError, match=f"--{option.replace('_', '-')} does not apply"):
+        with pytest.raises(sd.InputError) as refusal:
             read(source, Reading(**{option: "a"}))
+        note = refusal.value.note
+        assert (note.code, note.options) == ("option_needs_lines", [Option(option)])
 
 
 def test_frames_and_lists_give_what_the_graph_gives(tmp_path):

@@ -2,9 +2,9 @@
 
 import gzip
 import json
-import re
 import shutil
 import zipfile
+from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
@@ -20,6 +20,7 @@ from streetdiff import limits
 from streetdiff.settings import Reading
 from streetdiff.sources import files
 from streetdiff.sources.boundary import read_polygons
+from streetdiff.sources.files import read_file
 
 LINES = [[(0, 100 * n), (1000, 100 * n)] for n in range(4)]  # 4 km
 
@@ -63,9 +64,9 @@ def test_layers_of_one_name_in_an_archive_can_be_chosen(tmp_path):
         (tmp_path / "data" / year).mkdir(parents=True)
         streets().head(rows).to_file(tmp_path / "data" / year / "roads.shp")
     archive = zipped(tmp_path / "data")
-    with pytest.raises(sd.InputError, match="`layer`") as refusal:
-        sd.load(archive)
-    names = re.search(r"layers (.*)\. Choose", str(refusal.value))[1].split(", ")
+    with pytest.raises(sd.InputError) as refusal:
+        read_file(Path(archive), Reading())
+    names = refusal.value.note.values["layers"].split(", ")
     assert [km(archive, layer=name) for name in names] == [2, 4]
     (tmp_path / "data" / "2024" / "roads.shx").unlink()
     with pytest.raises(sd.InputError, match="Cannot read"):  # not the other layer in silence

@@ -9,6 +9,7 @@ from made_up import same_tiles, sample_elements, write_osm
 
 import streetdiff as sd
 from streetdiff.geometry.earth import Box
+from streetdiff.notes import Option
 from streetdiff.sources.osm.overpass import query
 
 SMALL = {"size": 3, "area": "square"}
@@ -49,13 +50,16 @@ def test_a_date_asks_for_that_day(server):
 def test_passing_failures_are_waited_out(server, caplog, replay, least_wait, reason):
     server.replays = [replay]
     assert len(sd.load("Liège", **SMALL).tiles) == 9
-    assert max(server.waits) >= least_wait and reason in caplog.text
+    (retry,) = (record.note for record in caplog.records if record.levelname == "WARNING")
+    assert retry.code == "server_retry" and reason in retry.values["cause"]
+    assert max(server.waits) >= least_wait
 
 
 def test_a_failed_query_is_never_used_or_cached(server):
     server.replays = [(200, FAILED)] * 3
-    with pytest.raises(sd.ServiceError, match=r"runtime error.*`osm`"):
+    with pytest.raises(sd.ServiceError, match="runtime error") as failure:
         sd.load("Liège", **SMALL)
+    assert failure.value.note.options == [Option("osm")]
     assert len(sd.load("Liège", **SMALL).tiles) == 9 and len(server.requests) == 4
 
 

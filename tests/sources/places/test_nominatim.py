@@ -39,8 +39,9 @@ def hit(side, **fields):
 )
 def test_only_a_citys_boundary_is_taken(reply, fields):
     reply.append(hit(3, **fields))
-    with pytest.raises(sd.InputError, match="--boundary"):
+    with pytest.raises(sd.InputError) as refusal:
         admin_boundary(TOWN)
+    assert refusal.value.note.code == "no_admin_boundary"
     reply.append(hit(2, addresstype="municipality", place_rank=16))
     assert admin_boundary(TOWN).area == 4
 

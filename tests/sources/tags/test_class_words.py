@@ -13,12 +13,12 @@ import streetdiff as sd
 
 def doubts(source, **options):
     """The words that a city's notes name with their km, and the condition as a shell reads it."""
-    notes = [note for note in sd.load(source, **options).facts.notes if "not known" in note]
-    if not notes:
-        return {}, None
-    account, _, command = notes[0].partition("--where ")
-    named = re.findall(r"""['"]([^,]+?)['"] \(([\d.]+) km\)""", account.partition("kept:")[2])
-    return {word: float(length) for word, length in named}, shlex.split(command[:-1])[0]
+    for note in sd.load(source, **options).facts.notes:
+        if note.code == "unknown_classes":
+            named = re.findall(r"""['"]([^,]+?)['"] \(([\d.]+) km\)""", note.values["classes"])
+            (where,) = shlex.split(note.options[0].value)
+            return {word: float(length) for word, length in named}, where
+    return {}, None
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,8 @@ def test_a_roundabout_saved_as_a_polygon_is_a_street_and_a_square_is_not():
 def test_a_municipal_column_tells_paths_from_streets(words):
     frame = kilometres(CAT=words)
     assert km_by_direction(frame) == [2, 0, 0]
-    assert "column 'cat'" in read_lines(frame, Reading()).notes[0]
+    note = read_lines(frame, Reading()).notes[0]
+    assert (note.code, note.values["column"]) == ("lines_left_out", "cat")
 
 
 def test_the_users_where_replaces_translated_classes():

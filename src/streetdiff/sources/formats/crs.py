@@ -12,21 +12,14 @@ from streetdiff.errors import InputError
 from streetdiff.geometry.earth import Box, great_circle_m, middle
 from streetdiff.sources.places import gazetteer, towns
 
-_ASK = "Give the right one with --crs, such as --crs EPSG:32610."
+SWAPPED_AXES = "swapped_axes"  # the code of the error for latitude as x and longitude as y
+_ASK = "Give the right one with {--crs}, such as {--crs:EPSG:32610}."
 _AREA_OF_USE_MARGIN_M = 1_500_000
-# Values of --crs: degrees, and what x and y hold. They are taken on trust.
+# Two more values of --crs. They mean degrees in this order, and are never checked for a swap.
 _LON_LAT, _LAT_LON = "lon,lat", "lat,lon"
 _NEAR_CITY_KM = 25
 _CITY_REGION_KM = 100  # a swap that lands farther from any city is not looked into
 _ON_TOWN_KM, _OFF_TOWN_KM = 10, 15
-
-
-class SwappedAxesError(InputError):
-    """Coordinates that look like latitude as x and longitude as y. `cause` has no remedy."""
-
-    @property
-    def cause(self) -> str:
-        return str(self).partition(" If so")[0]
 
 
 def _axis_order(stated: Any) -> str | None:
@@ -45,7 +38,8 @@ def parse_crs(stated: Any) -> CRS:
             stated = stated.get("init", stated)
         return CRS(stated.removeprefix("+init=") if isinstance(stated, str) else stated)
     except (ProjError, ValueError, SyntaxError, TypeError):
-        raise InputError(f"Unknown coordinate system {str(stated)[:80]!r}. {_ASK}") from None
+        statement = "Unknown coordinate system {crs!r}."
+        raise InputError.of("unknown_crs", statement, _ASK, crs=str(stated)[:80]) from None
 
 
 def to_degrees(points: Array, stated: Any) -> Array:
@@ -59,29 +53,35 @@ def to_degrees(points: Array, stated: Any) -> Array:
     crs = parse_crs("EPSG:4326" if stated is None else stated)
     could_be_degrees = bool((np.abs(points) <= (360, 90)).all())
     sample = f"x={points[0, 0]:.2f}, y={points[0, 1]:.2f}"
+
+    def wrong_crs(statement: str) -> InputError:
+        return InputError.of("wrong_crs", statement, _ASK, point=sample, crs=crs.name)
+
     if crs.is_geographic and not could_be_degrees:
         if (np.abs(points) <= (90, 180)).all():
-            other_order = _LON_LAT if _axis_order(stated) == _LAT_LON else _LAT_LON
-            raise SwappedAxesError(
-                f"Latitudes pass 90 ({sample}). Are latitude and longitude swapped? "
-                f"If so, give --crs {other_order}."
+            raise InputError.of(
+                SWAPPED_AXES,
+                "Latitudes pass 90 ({point}). Are latitude and longitude swapped?",
+                "If so, give {--crs:{order}}.",
+                point=sample,
+                order=_LON_LAT if _axis_order(stated) == _LAT_LON else _LAT_LON,
             )
         claim = "have no coordinate system" if stated is None else "are labelled as degrees"
-        raise InputError(f"The coordinates {claim}, but {sample} cannot be degrees. {_ASK}")
+        raise wrong_crs("The coordinates " + claim + ", but {point} cannot be degrees.")
     if stated is None and Box.of(points).sides_km.max() > 1000:
-        raise InputError(f"The coordinates have no coordinate system. {_ASK}")
+        raise wrong_crs("The coordinates have no coordinate system.")
     if not crs.is_geographic and could_be_degrees and np.ptp(points, axis=0).max() < 5:
-        raise InputError(f"{sample} looks like degrees, but is labelled {crs.name}. {_ASK}")
+        raise wrong_crs("{point} looks like degrees, but is labelled {crs}.")
     try:
         transformer = Transformer.from_crs(crs, "EPSG:4326", always_xy=True)
         degrees = np.column_stack(transformer.transform(points[:, 0], points[:, 1], errcheck=True))
     except ProjError:
-        raise InputError(f"{sample} cannot be in {crs.name}. {_ASK}") from None
+        raise wrong_crs("{point} cannot be in {crs}.") from None
     if crs.area_of_use is not None:
         west, south, east, north = crs.area_of_use.bounds
         home = Box(west, south, east + 360 * (east < west), north).grown(_AREA_OF_USE_MARGIN_M)
         if not home.holds(middle(degrees)[None])[0]:
-            raise InputError(f"{sample} lies far outside the area of {crs.name}. {_ASK}")
+            raise wrong_crs("{point} lies far outside the area of {crs}.")
     if crs.is_geographic and not _axis_order(stated):
         _check_not_swapped(middle(degrees))
     return degrees
@@ -99,9 +99,13 @@ def _check_not_swapped(point: Array) -> None:
     stated_km, swapped_km = (great_circle_m(town_points, at) / 1000 for at in (point, swapped))
     if stated_km.min() > _OFF_TOWN_KM and swapped_km.min() < _ON_TOWN_KM:
         town = table.iloc[swapped_km.argmin()]
-        raise SwappedAxesError(
-            f"x={point[0]:.2f}, y={point[1]:.2f} lies {stated_km.min():,.0f} km from any town, "
-            f"but the other way round it is at {town['name']}, {town['country']}. "
-            f"Are latitude and longitude swapped? If so, give --crs {_LAT_LON}. "
-            f"If not, give --crs {_LON_LAT}."
+        raise InputError.of(
+            SWAPPED_AXES,
+            "{point} lies {distance_km:,.0f} km from any town, but the other way round it is at "
+            "{town}, {country}. Are latitude and longitude swapped?",
+            "If so, give {--crs:lat,lon}. If not, give {--crs:lon,lat}.",
+            point=f"x={point[0]:.2f}, y={point[1]:.2f}",
+            distance_km=stated_km.min(),
+            town=town["name"],
+            country=town["country"],
         )

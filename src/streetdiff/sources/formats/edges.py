@@ -9,6 +9,7 @@ import shapely
 from streetdiff.arrays import Array, norm, owner_of, pair_key
 from streetdiff.errors import InputError
 from streetdiff.geometry.paths import Paths
+from streetdiff.notes import Option
 from streetdiff.settings import Reading
 from streetdiff.sources.formats.crs import to_degrees
 from streetdiff.sources.formats.lines import check_extent
@@ -16,16 +17,14 @@ from streetdiff.sources.formats.lines import check_extent
 
 def refuse_line_options(reading: Reading, source: str) -> None:
     """Refuse the options that only a layer of lines can honour."""
-    given = {
-        "--layer": reading.layer,
-        "--direction-column": reading.direction_column,
-        "--tile-column": reading.tile_column,
-    }
-    for option, value in given.items():
-        if value is not None:
-            raise InputError(
-                f"{option} does not apply to {source}. Leave it out, or give the streets as a "
-                "file of lines, such as a GeoPackage."
+    for name in ("layer", "direction_column", "tile_column"):
+        if getattr(reading, name) is not None:
+            raise InputError.of(
+                "option_needs_lines",
+                "{option} does not apply to {source}.",
+                "Leave it out, or give the streets as a file of lines, such as a GeoPackage.",
+                option=Option(name),
+                source=source,
             )
 
 

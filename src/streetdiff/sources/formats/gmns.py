@@ -76,22 +76,17 @@ def read_gmns(folder: Path, reading: Reading) -> RawStreets:
         raise InputError(
             f"link.csv has no {reading.network} streets between the nodes of node.csv."
         )
-    notes: list[str] = []
+    notes = []
     if not known.all():
-        notes.append(
-            Note(
-                "absent_nodes",
-                "{count:,} links name absent nodes and were left out.",
-                count=(~known).sum(),
-            )
-        )
-    if other := (known & is_chosen & ~keep).sum():
+        statement = "{count:,} links name absent nodes and were left out."
+        notes.append(Note("absent_nodes", statement, count=(~known).sum()))
+    if left_out := (known & is_chosen & ~keep).sum():
         notes.append(
             Note(
                 "links_left_out",
                 "{count:,} links are centroid connectors or not {network} streets, and were left "
                 "out.",
-                count=other,
+                count=left_out,
                 network=reading.network,
             )
         )

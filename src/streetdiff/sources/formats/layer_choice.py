@@ -66,9 +66,16 @@ def choose_layers(stand_in: Path, path: Path, geometry: str, wanted: Sequence[st
     if len(fitting) > 1:
         fitting = {name: layer for name, layer in fitting.items() if _holds(layer, geometry)}
     if len(fitting) > 1:
-        how = f'as in "{path}:{next(iter(fitting))}"'
-        how = "with --layer, or several by repeating it" if geometry == LINES else how
-        raise InputError(f"{path} has the layers {listing(fitting)}. Choose one {how}.")
+        raise InputError.of(
+            "several_layers",
+            "{path} has the layers {layers}.",
+            "Choose one with {--layer}, or several by repeating it."
+            if geometry == LINES
+            else 'Choose one as in "{path}:{first}".',
+            path=path,
+            layers=listing(fitting),
+            first=next(iter(fitting)),
+        )
     return list(fitting.values()) or listed[:1]
 
 

@@ -101,10 +101,9 @@ def _filtered(frame: pd.DataFrame, where: str | None, name: Path) -> pd.DataFram
     if frame.attrs.get(GARBLED) and where is not None and not where.isascii():
         raise InputError.of(
             "unknown_encoding",
-            "{--where} cannot match the text of {name}, whose encoding is unknown. "
-            "{encoding_remedy}",
-            name=name,
-            encoding_remedy=ENCODING_REMEDY,
+            "{--where} cannot match the text of {path}, whose encoding is unknown.",
+            ENCODING_REMEDY,
+            path=name,
         )
     return filter_rows(frame, where)
 

@@ -13,6 +13,7 @@ from streetdiff.errors import InputError
 from streetdiff.geometry.earth import Box, great_circle_m
 from streetdiff.geometry.noding import join_lines
 from streetdiff.geometry.paths import Paths
+from streetdiff.notes import Note
 from streetdiff.settings import Reading
 from streetdiff.sources.formats.crs import parse_crs, to_degrees
 from streetdiff.sources.raw import OPENSTREETMAP, RawStreets, directions_of
@@ -44,9 +45,8 @@ def read_lines(frame: gpd.GeoDataFrame, reading: Reading) -> RawStreets:
     if not keep.any():
         raise InputError(no_streets_message(tags, reading.network, "It"))
     left_out = row[~keep][~table.index[row[~keep]].duplicated()]  # one part for each source row
-    notes = filters.left_out_note(tags, left_out, reading.network, "lines")
-    if notes and tags.is_translated:
-        notes = (f"{notes[0]} To choose the lines yourself, use --where.",)
+    remedy = "To choose the lines yourself, use {--where}." if tags.is_translated else ""
+    notes = filters.left_out_note(tags, left_out, reading.network, "lines", remedy)
     lines, row = lines[keep], row[keep]
     paths = Paths.of_lines(lines)
     paths = replace(paths, points=to_degrees(paths.points, crs))
@@ -64,8 +64,13 @@ def read_lines(frame: gpd.GeoDataFrame, reading: Reading) -> RawStreets:
     if tags.kind == OWN_LINES and not (tags.is_translated or reading.where) and tile is None:
         length_km = great_circle_m(*paths.points[paths.segments()[0].T]).sum() / 1000
         notes += (
-            f"All {length_km:,.0f} km of lines were taken as streets, as no column was found that "
-            "tells paths from streets. To choose among them, use --where.",
+            Note(
+                "all_lines_taken",
+                "All {length_km:,.0f} km of lines were taken as streets, as no column was found "
+                "that tells paths from streets.",
+                "To choose among them, use {--where}.",
+                length_km=length_km,
+            ),
         )
     notes += filters.doubtful_lines_note(tags, paths, row, reading.network, reading.where)
     direction = filters.direction(tags, reading.network)[row]
@@ -77,11 +82,14 @@ def read_lines(frame: gpd.GeoDataFrame, reading: Reading) -> RawStreets:
     return RawStreets(paths, directions, tags.kind, notes=notes, tile=tile, attributes=attributes)
 
 
-def no_streets_message(tags: Tags, network: str, subject: str) -> str:
+def no_streets_message(tags: Tags, network: str, subject: str) -> Note:
     """The refusal when the filter leaves nothing. It offers --network all only if that helps."""
     if filters.wanted_lines(tags, "all").any() and network != "all":
-        return f"{subject} has no {network} streets. Try --network all."
-    return f"{subject} has no streets or paths, only other lines. Give a file with the streets."
+        statement, remedy = "{subject} has no {network} streets.", "Try {--network:all}."
+    else:
+        statement = "{subject} has no streets or paths, only other lines."
+        remedy = "Give a file with the streets."
+    return Note("no_streets", statement, remedy, subject=subject, network=network)
 
 
 def _is_noded(table: pd.DataFrame, tags: Tags) -> bool:
@@ -136,12 +144,12 @@ def line_parts(geometries: Array) -> tuple[Array, Array]:
 
 def _tile_names(table: pd.DataFrame, column: str) -> Array:
     if column not in table:
-        known = ", ".join(map(str, table.columns[1:])) or "none"
         raise InputError.of(
             "no_tile_column",
-            "It has no column {column!r} for {--tile-column}. Its columns: {known}.",
+            "It has no column {column!r} for {--tile-column}.",
+            "Its columns: {columns}.",
             column=column,
-            known=known,
+            columns=", ".join(map(str, table.columns[1:])) or "none",
         )
     if table[column].isna().any():
         raise InputError.of(

@@ -16,20 +16,20 @@ from streetdiff.sources.tags.filters import EXCLUSIONS
 
 _TIMEOUT_S = 180
 _QUEUE_ALLOWANCE_S = 45
-# Overpass's words for each failure that a retry cannot mend, with its cause and its remedy.
+# By Overpass's words for it, the cause and the remedy of each failure that a retry cannot mend.
 _PERMANENT_FAILURES = {
     "out of memory": (
         "the query ran out of memory on the server",
-        "Choose a smaller area, or pass an extract with --osm.",
+        "Choose a smaller area, or pass an extract with {--osm}.",
     ),
     "no museum files": (
-        "this server keeps no history, which --date needs",
-        "Leave out --date, set STREETDIFF_OVERPASS_URL to a server with history, "
-        "or pass an extract of that day with --osm in place of --date.",
+        "this server keeps no history, which {--date} needs",
+        "Leave out {--date}, set STREETDIFF_OVERPASS_URL to a server with history, "
+        "or pass an extract of that day with {--osm} in place of {--date}.",
     ),
     "duplicate_query": (
         "the server refuses to run the same query again so soon",
-        f"Wait {_TIMEOUT_S // 60} minutes, or pass an extract with --osm.",
+        f"Wait {_TIMEOUT_S // 60} minutes, or pass an extract with {{--osm}}.",
     ),
 }
 _PERMANENT_FAILURES["_attic."] = _PERMANENT_FAILURES["no museum files"]  # a missing history file
@@ -54,7 +54,7 @@ def query(box: Box, network: str, date: str | None) -> str:
 def _check_permanent(words: str) -> None:
     for sign, (cause, remedy) in _PERMANENT_FAILURES.items():
         if sign in words:
-            raise PermanentError(cause, remedy)
+            raise PermanentError(Note("", cause), Note("", remedy))
 
 
 def _check(reply: Any) -> None:
@@ -93,7 +93,7 @@ def download(box: Box, reading: Reading) -> RawStreets:
         "POST",
         timeout_s=_TIMEOUT_S + _QUEUE_ALLOWANCE_S,
         pause_s=0,
-        remedy="Try later, set STREETDIFF_OVERPASS_URL, or pass an extract with --osm.",
+        remedy=Note("", "Try later, set STREETDIFF_OVERPASS_URL, or pass an extract with {--osm}."),
         check=_check,
         check_page=_check_permanent,
         is_final=lambda reply: _reaches(reply, date),
@@ -104,9 +104,9 @@ def download(box: Box, reading: Reading) -> RawStreets:
         warn(
             Note(
                 "older_map",
-                "The server's data ends before {date}. This is the map of {newest}.",
+                "The server's data ends before {date}. This is the map of {map_date}.",
                 date=date,
-                newest=streets.date,
+                map_date=streets.date,
             )
         )
     elif date:

@@ -10,6 +10,7 @@ from streetdiff.arrays import Array, find, offsets_of, owner_of, starts_of_runs,
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import Box
 from streetdiff.geometry.paths import Paths, check_point_count
+from streetdiff.notes import Note
 from streetdiff.settings import Reading
 from streetdiff.sources.osm.way_tags import WayTags
 from streetdiff.sources.raw import OPENSTREETMAP, RawStreets, directions_of
@@ -86,7 +87,8 @@ def assemble(
     paths, origin = Paths(nodes.points, point, ways.offsets).split(keep)
     if broken and not len(paths):
         raise InputError("The ways name nodes that are absent. Export the data with its nodes.")
-    notes = (f"{broken:,} ways name absent nodes and were split at the gaps.",) if broken else ()
+    statement = "{count:,} ways name absent nodes and were split at the gaps."
+    notes = (Note("ways_split", statement, count=broken),) if broken else ()
     directions = directions_of(ways.direction[origin])
     streets = RawStreets(paths, directions, OPENSTREETMAP, date, notes, keep_repeats=True)
     return with_tags(streets, read_tags(ways.tags[origin]), reading)

@@ -7,6 +7,7 @@ import numpy as np
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import great_circle_m
+from streetdiff.notes import Note
 from streetdiff.sources.places import towns
 from streetdiff.sources.places.countries import UK_NATIONS, country_code, country_name
 from streetdiff.sources.places.search import find_place
@@ -61,15 +62,24 @@ def nearest_city(point: Array) -> tuple[Place, float]:
     return city, float(distance_m.min() / 1000)
 
 
-def whereabouts(point: Array) -> str:
+def whereabouts(point: Array) -> Note:
     """Where a point lies, and where it would lie with latitude and longitude swapped."""
+    lon, lat = point
     city, distance_km = nearest_city(point)
-    text = f"{point[1]:g},{point[0]:g} lies {distance_km:,.0f} km from {city.name}, {city.country}."
-    if abs(point[0]) <= 90:
+    note = Note(
+        "whereabouts",
+        "{lat:g},{lon:g} lies {distance_km:,.0f} km from {city}, {country}.",
+        lat=lat,
+        lon=lon,
+        distance_km=distance_km,
+        city=city.name,
+        country=city.country,
+    )
+    if abs(lon) <= 90:
         other, swapped_km = nearest_city(point[::-1])
         if swapped_km < min(distance_km, 30):
-            text += (
-                f" Are latitude and longitude swapped? {point[0]:g},{point[1]:g} is in or near "
+            return note.followed_by(
+                f"Are latitude and longitude swapped? {lon:g},{lat:g} is in or near "
                 f"{other.name}, {other.country}."
             )
-    return text
+    return note

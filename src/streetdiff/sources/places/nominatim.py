@@ -7,7 +7,7 @@ import shapely
 from shapely.geometry import shape
 
 from streetdiff.errors import InputError, ServiceError
-from streetdiff.notes import log
+from streetdiff.notes import Note, inform
 from streetdiff.sources.places.spelling import fold
 from streetdiff.sources.places.towns import Place
 from streetdiff.sources.service import Service
@@ -39,7 +39,7 @@ def _could_be(hit: dict[str, Any], place: Place) -> bool:
 def admin_boundary(place: Place) -> shapely.Geometry:
     """The first boundary of a city of that name which contains the city's centre."""
     url = os.environ.get("STREETDIFF_NOMINATIM_URL", "https://nominatim.openstreetmap.org/search")
-    remedy = "Try later, set STREETDIFF_NOMINATIM_URL, or pass --boundary FILE."
+    remedy = Note("", "Try later, set STREETDIFF_NOMINATIM_URL, or pass {--boundary:FILE}.")
     fields = {"q": place.name, "format": "json", "polygon_geojson": "1", "limit": "20"}
     if place.country:
         fields["countrycodes"] = place.country.lower()
@@ -49,12 +49,14 @@ def admin_boundary(place: Place) -> shapely.Geometry:
         if _could_be(hit, place) and outline.get("type") in ("Polygon", "MultiPolygon"):
             polygon = shapely.make_valid(shape(outline), method="structure")
             if shapely.contains_xy(polygon, place.lon, place.lat):
-                log.info(f"Boundary of {place.name}, from Nominatim: {hit.get('display_name')}")
+                statement = "Boundary of {city}, from Nominatim: {boundary}"
+                found = hit.get("display_name")
+                inform(Note("boundary_found", statement, city=place.name, boundary=found))
                 return polygon
     raise InputError.of(
         "no_admin_boundary",
-        "Nominatim has no boundary called {name!r} that contains the city's centre and is a "
+        "Nominatim has no boundary called {city!r} that contains the city's centre and is a "
         "city's, not a state's or a county's.",
         "Pass {--boundary:FILE}, or use {--area:urban}.",
-        name=place.name,
+        city=place.name,
     )

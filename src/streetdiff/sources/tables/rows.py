@@ -20,7 +20,7 @@ import pandas as pd
 
 from streetdiff import limits
 from streetdiff.errors import InputError
-from streetdiff.notes import log
+from streetdiff.notes import Note, inform
 from streetdiff.sources.places import towns
 
 SAVE_AS_UTF8 = 'Save it as UTF-8 (in Excel, "CSV UTF-8") or as .xlsx.'
@@ -130,7 +130,8 @@ def _frame(path: object, header: list[str], rows: list[list[str]], first_line: i
         if any(row) and not row[0].startswith("```"):  # the fence round a pasted table
             cells[line] = [cell for cell, name in zip(row + [""] * len(header), header) if name]  # noqa: B905
     if cells and _ends_with_totals(list(cells.values())):
-        log.info(f"{path}, line {max(cells)}, is a row of totals, and was left out.")
+        statement = "{path}, line {line}, is a row of totals, and was left out."
+        inform(Note("totals_left_out", statement, path=path, line=max(cells)))
         cells.popitem()
     return pd.DataFrame(list(cells.values()), index=list(cells), columns=named, dtype=object)
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from streetdiff.arrays import Array
+from streetdiff.notes import Note
 from streetdiff.sources.attributes import Attributes
 from streetdiff.sources.raw import OPENSTREETMAP
 from streetdiff.sources.tags.table import Columns, Tags, with_plain_names
@@ -13,7 +14,7 @@ from streetdiff.sources.tags.values import STANDARD, absent_attribute, attribute
 
 def table_attributes(
     table: pd.DataFrame, tags: Tags, rows: Array, names: Sequence[str], *, has_lists: bool = False
-) -> tuple[Attributes, tuple[str, ...]]:
+) -> tuple[Attributes, tuple[Note, ...]]:
     """The class, the name and the columns `names` of these rows, and notes on reading them.
 
     Raises:

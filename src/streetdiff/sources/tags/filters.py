@@ -8,6 +8,7 @@ import pandas as pd
 
 from streetdiff.arrays import Array
 from streetdiff.geometry.paths import Paths
+from streetdiff.notes import Note
 from streetdiff.sources.tags import classes
 from streetdiff.sources.tags.cells import LIST_SEPARATOR
 from streetdiff.sources.tags.kept_words import kept_words_note
@@ -76,20 +77,23 @@ def wanted_rows(table: pd.DataFrame, network: str) -> Array:
     return wanted_lines(tags_of(table, network), network)
 
 
-def left_out_note(tags: Tags, left_out: Array, network: str, noun: str) -> tuple[str, ...]:
+def left_out_note(
+    tags: Tags, left_out: Array, network: str, noun: str, remedy: str = ""
+) -> tuple[Note, ...]:
     """Say how many lines the filter dropped and, if it translated a column, by which words."""
     if not len(left_out):
         return ()
-    note = f"{len(left_out):,} {noun} are not {network} streets and were left out"
-    if not tags.is_translated:
-        return (f"{note}.",)
-    words = tags.translated_words(left_out)
-    return (f"{note}, as column {tags.class_column!r} calls them {words}.",)
+    statement = "{count:,} {noun} are not {network} streets and were left out"
+    values = {"count": len(left_out), "noun": noun, "network": network}
+    if tags.is_translated:
+        statement += ", as column {column!r} calls them {classes}"
+        values |= {"column": tags.class_column, "classes": tags.translated_words(left_out)}
+    return (Note("lines_left_out", statement + ".", remedy, **values),)
 
 
 def doubtful_lines_note(
     tags: Tags, paths: Paths, rows: Array, network: str, where: str | None
-) -> tuple[str, ...]:
+) -> tuple[Note, ...]:
     """Name the class words of the kept lines that are not known as streets of the network.
 
     `rows` gives the row in `tags` of each of the kept `paths`.

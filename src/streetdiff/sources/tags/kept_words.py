@@ -12,6 +12,7 @@ from streetdiff.arrays import Array, pair_key
 from streetdiff.errors import some_of
 from streetdiff.geometry.earth import great_circle_m
 from streetdiff.geometry.paths import Paths
+from streetdiff.notes import Note
 
 _MOST_NAMED = 12
 
@@ -23,7 +24,7 @@ def kept_words_note(
     column: str,
     where: str | None,
     left_out: pd.Series | None = None,
-) -> tuple[str, ...]:
+) -> tuple[Note, ...]:
     """The doubtful words with their km, and the `--where` that would drop them.
 
     Args:
@@ -46,11 +47,17 @@ def kept_words_note(
     dropped = [*(km.index[-1:] if is_all else km.index), *(() if left_out is None else left_out)]
     condition = _without(column, list(dict.fromkeys(dropped)), words.unique().tolist())
     condition = f"({where}) AND ({condition})" if where else condition
-    return (
-        f"Column {column!r} has classes that are not known as streets, and their lines were kept: "
-        f"{some_of(named, _MOST_NAMED, ', ')}. To drop {'the last' if is_all else 'them'}, "
-        f'use --where "{condition}".',
+    note = Note(
+        "unknown_classes",
+        "Column {column!r} has classes that are not known as streets, and their lines were kept: "
+        "{classes}.",
+        'To drop {which}, use {--where:"{condition}"}.',
+        column=column,
+        classes=some_of(named, _MOST_NAMED, ", "),
+        which="the last" if is_all else "them",
+        condition=condition,
     )
+    return (note,)
 
 
 def _is_named(word: str, where: str) -> bool:

@@ -226,8 +226,9 @@ def _named_directions(columns: Columns, name: str) -> pd.Series:
     if not columns.has(name):
         raise InputError.of(
             "no_direction_column",
-            "It has no column {name!r} for {--direction-column}. Its columns: {columns}.",
-            name=name,
+            "It has no column {column!r} for {--direction-column}.",
+            "Its columns: {columns}.",
+            column=name,
             columns=listing(columns.names()),
         )
     text = columns(name)

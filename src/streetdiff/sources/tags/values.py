@@ -54,7 +54,7 @@ def absent_attribute(name: str, columns: Iterable[str], noun: str = "column") ->
 
 def attributes_of(
     cells: Mapping[str, pd.Series], asked: Collection[str], *, has_lists: bool = False
-) -> tuple[Attributes, tuple[str, ...]]:
+) -> tuple[Attributes, tuple[Note, ...]]:
     """The attributes in these columns of text, and notes on cells that could not be read.
 
     A class or name that no street has is left out, unless it was `asked` for.
@@ -75,9 +75,9 @@ def attributes_of(
                 notes.append(
                     Note(
                         "placeholders",
-                        "In {name!r}, {names} counts as missing.",
-                        name=name,
-                        names=", ".join(map(repr, found)),
+                        "In {column!r}, {placeholders} counts as missing.",
+                        column=name,
+                        placeholders=", ".join(map(repr, found)),
                     )
                 )
             numbers = np.array([_mean(cell) for cell in parts], float)[codes]
@@ -89,10 +89,10 @@ def attributes_of(
                     notes.append(
                         Note(
                             "not_numbers",
-                            "{count:,} values of {name!r}, such as {example!r}, are not numbers "
-                            "and count as missing.",
+                            "{count:,} values of {column!r}, such as {example!r}, are not "
+                            "numbers and count as missing.",
                             count=is_unread.sum(),
-                            name=name,
+                            column=name,
                             example=column[is_unread].iloc[0],
                         )
                     )
