@@ -29,9 +29,9 @@ def outputs_and_gradients(network, *inputs):
 @pytest.mark.parametrize(
     ("path", "dtype", "error"),
     [
-        ("fused", torch.float32, 1e-4),
+        ("default", torch.float32, 1e-4),
         ("portable", torch.float32, 1e-4),
-        ("fused", torch.bfloat16, 0.1),
+        ("default", torch.bfloat16, 0.1),
     ],
 )
 def test_outputs_and_gradients(path, dtype, error, monkeypatch):

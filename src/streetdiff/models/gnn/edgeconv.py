@@ -1,15 +1,11 @@
-"""PyTorch Geometric's EdgeConv with a two-layer perceptron, rearranged for speed.
-
-NumPy has no bfloat16, so such values travel as int16: the upper half of a float32.
-"""
+"""PyTorch Geometric's EdgeConv with a two-layer perceptron, rearranged for speed."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
-from numba import njit, types
-from numba.extending import overload
+from numba import njit
 from torch import nn
 
 from streetdiff.arrays import Array
@@ -34,7 +30,8 @@ class EdgeConv(nn.Module):
         on_self_then_difference = torch.cat(self.first.weight.chunk(2, dim=1))
         # Coordinates arrive as float32 and stay so here: their differences are small.
         mapped = nn.functional.linear(x, on_self_then_difference.to(x.dtype)).view(len(x), 2, -1)
-        messages: Any = FusedMessages.apply if x.device.type == "cpu" else portable_messages
+        is_fused = x.device.type == "cpu" and dtype == torch.float32
+        messages: Any = FusedMessages.apply if is_fused else portable_messages
         best: torch.Tensor = messages(mapped, self.first.bias, self.second.weight.to(dtype), batch)
         return best.add_(self.second.bias.to(dtype))
 
@@ -42,7 +39,7 @@ class EdgeConv(nn.Module):
 def portable_messages(
     mapped: torch.Tensor, bias: torch.Tensor, weight: torch.Tensor, batch: Batch
 ) -> torch.Tensor:
-    """What `FusedMessages` computes, in operations that every device has."""
+    """What `FusedMessages` computes, in operations that every device and precision has."""
     source, target = batch.edge_index
     from_node = mapped[:, 0] - mapped[:, 1] + bias
     messages = (from_node[target] + mapped[source, 1]).relu().to(weight.dtype) @ weight.T
@@ -60,39 +57,17 @@ def _kernel(function: Callable[..., Any]) -> Any:
         return njit(**options)(function)
 
 
-def _load(value: Any) -> Any:
-    """The value as a float32. Numba compiles the overload below in its place."""
-
-
-def _stored(value: Any, array: Any) -> Any:
-    """The value in the array's type. Numba compiles the overload below in its place."""
-
-
-@overload(_load, strict=False)  # type: ignore[untyped-decorator]
-def _load_by_type(value: Any) -> Any:
-    if value == types.int16:
-        return lambda value: np.int32(np.int32(value) << 16).view(np.float32)
-    return lambda value: value
-
-
-@overload(_stored, strict=False)  # type: ignore[untyped-decorator]
-def _stored_by_type(value: Any, array: Any) -> Any:
-    if array.dtype == types.int16:
-        return lambda value, array: np.int32(np.float32(value).view(np.int32) + 0x8000) >> 16
-    return lambda value, array: value
-
-
 @_kernel
 def _gather(mapped: Array, bias: Array, source: Array, offsets: Array, hidden: Array) -> None:
     from_node = np.empty_like(bias)
     for node in range(len(mapped)):
         for k in range(len(from_node)):
-            from_node[k] = _load(mapped[node, 0, k]) - _load(mapped[node, 1, k]) + bias[k]
+            from_node[k] = mapped[node, 0, k] - mapped[node, 1, k] + bias[k]
         for edge in range(offsets[node], offsets[node + 1]):
             neighbour = source[edge]
             for k in range(len(from_node)):
-                value = from_node[k] + _load(mapped[neighbour, 1, k])
-                hidden[edge, k] = _stored(max(value, np.float32(0)), hidden)
+                value = from_node[k] + mapped[neighbour, 1, k]
+                hidden[edge, k] = max(value, np.float32(0))
 
 
 @_kernel
@@ -104,10 +79,10 @@ def _maximum(messages: Array, offsets: Array, best: Array, choice: Array) -> Non
         for edge in range(first + 1, offsets[node + 1]):
             place = np.int32(edge - first)
             for k in range(best.shape[1]):
-                new, old = _load(messages[edge, k]), _load(best[node, k])
+                new, old = messages[edge, k], best[node, k]
                 # Arithmetic instead of a branch, so that the loop is vectorised.
                 choice[node, k] = max(choice[node, k], np.int32(place * (new > old)))
-                best[node, k] = _stored(max(new, old), best)
+                best[node, k] = max(new, old)
 
 
 @_inlined  # type: ignore[untyped-decorator]
@@ -175,8 +150,7 @@ def _by_mapped(
 
 
 def _view(tensor: torch.Tensor) -> Array:
-    plain = tensor.detach()
-    return (plain.view(torch.int16) if plain.dtype == torch.bfloat16 else plain).numpy()
+    return tensor.detach().numpy()
 
 
 class FusedMessages(torch.autograd.Function):
@@ -199,7 +173,7 @@ class FusedMessages(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *grads: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         choice, *tables, (source, offsets) = ctx.kept
-        grad, hidden, weight = (_view(t.float().contiguous()) for t in (grads[0], *tables))
+        grad, hidden, weight = (_view(t.contiguous()) for t in (grads[0], *tables))
         by_mapped = torch.from_numpy(_by_mapped(grad, choice, source, offsets, hidden, weight))
         by_weight = torch.from_numpy(_by_weight(grad, choice, offsets, hidden))
         return by_mapped, by_mapped[:, 0].sum(dim=0), by_weight, None
