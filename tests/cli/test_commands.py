@@ -8,7 +8,6 @@ import pytest
 from made_up import grid_city
 
 import streetdiff as sd
-from streetdiff.cli.main import tidied
 
 
 @pytest.fixture(autouse=True)
@@ -96,33 +95,10 @@ def test_a_missing_extra_gives_its_install_command(cli, monkeypatch, option, ext
     assert run.code == 2 and set(run.err.partition("Run: pip install ")[2].split()) == packages
 
 
-@pytest.mark.parametrize("command", ["report", "similar", "atlas build"])
-def test_help_shows_no_value_after_a_switch(cli, command):
-    run = cli(*command.split(), "--help")
-    assert run.code == 0 and "--" in run.out
-    assert not [line for line in run.out.splitlines() if "<bool>" in line and "--help" not in line]
-
-
-def test_arguments_that_the_parser_alone_would_refuse():
-    typed = ["similar", "-33.9,18.4", "--among", "A", "B", "--districts", "--seed", "1"]
-    assert list(tidied(typed)) == [
-        "similar",
-        " -33.9,18.4",
-        "--among",
-        "A",
-        "--among",
-        "B",
-        "--districts",
-        "sectors",
-        "--seed",
-        "1",
-    ]
-
-
 @pytest.mark.parametrize(
     ("code", "absent"),
     [
-        ("import streetdiff.cli.main", "numpy"),
+        ("from streetdiff.cli.main import _answer; _answer(['compare', '-h'], True)", "numpy"),
         ("import streetdiff.models.catalogue", "shapely"),
         ("import streetdiff.cli.running", "torch"),
     ],

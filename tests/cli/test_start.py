@@ -1,35 +1,34 @@
-"""Every command that works on a result does so with the garbage collector on, and on all cores."""
+"""Workers are forked only in a process that is the command's own, and only if it can use them."""
 
-import gc
-import os
+import sys
 
 import pytest
 from made_up import three_towns
 
 import streetdiff as sd
 from streetdiff import workers
-from streetdiff.cli import process
-from streetdiff.results import storage
+from streetdiff.cli.main import run
 
 
 @pytest.mark.parametrize(
-    ("arguments", "jobs"),
-    [("report saved", [None]), ("contrast saved --pair Fine Twin --pair Fine Coarse", [1])],
+    ("arguments", "may_fork", "jobs"),
+    [
+        ("report saved", True, [None]),
+        ("report saved", False, []),
+        ("compare --cities saved --no-report --jobs 3", True, [3]),
+        ("contrast saved --pair Fine Twin --pair Fine Coarse", True, []),
+    ],
 )
-def test_report_and_contrast_are_ready_to_work(cli, monkeypatch, arguments, jobs):
+def test_workers_are_forked_early(monkeypatch, tmp_path, arguments, may_fork, jobs):
+    monkeypatch.chdir(tmp_path)
     sd.compare(three_towns()).save("saved", report=False)
-    asked, collecting, read = [], [], storage.read
-    ready_workers = workers.ready_workers
-    monkeypatch.setattr(workers, "ready_workers", lambda n: asked.append(n) or ready_workers(1))
+    asked = []
     monkeypatch.setattr(
-        storage, "read", lambda path: collecting.append(gc.isenabled()) or read(path)
+        "streetdiff.cli.running.ready_workers",
+        lambda count: asked.append(count) or workers.ready_workers(1),
     )
     monkeypatch.setattr("streetdiff.report.writing.write_report", lambda *_, **__: None)
-    monkeypatch.setattr(process, "_is_own", False)
-    monkeypatch.setattr(os, "environ", dict(os.environ))
-    process.take_over()
-    try:
-        assert cli(*arguments.split()).code == 0
-    finally:
-        gc.enable()
-    assert (asked, collecting) == (jobs, [True])
+    monkeypatch.setattr(sys, "argv", ["streetdiff", *arguments.split()])
+    with pytest.raises(SystemExit) as stop:
+        run(may_fork)
+    assert (stop.value.code, asked) == (0, jobs)

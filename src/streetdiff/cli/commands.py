@@ -1,197 +1,271 @@
 """The commands. Each imports the library only when it runs, so that --help answers at once."""
 
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal, cast
-
-import typer
+from typing import TYPE_CHECKING, Any
 
 import streetdiff as sd
-from streetdiff.cli import atlas, fit, resemble
 from streetdiff.cli.options import (
+    ATLAS,
+    CITIES,
+    CITY,
+    CITY_FORMS,
+    DISTRICT_COLUMN,
     DRAWING,
     JOBS,
     MODELS,
     OUTPUT,
+    QUIET,
     REGIONS,
+    RESULT,
     STREETS,
     TABLE,
     TESTS,
-    with_options,
+    without,
 )
-from streetdiff.cli.process import ready_to_work
-from streetdiff.cli.repeats import OnceEach
+from streetdiff.cli.parsing import Command, Parameter, usage_error
 from streetdiff.errors import InputError, check_choice
-from streetdiff.keywords import ExperimentName
+from streetdiff.notes import log
 from streetdiff.settings import EXPERIMENTS
 
-app = typer.Typer(
-    cls=OnceEach,
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-_CITY = (
-    "A place name, lat,lon, a file, sample:NAME or atlas:NAME, with an optional LABEL= in front."
-)
-City = Annotated[str, typer.Argument(metavar="CITY", help=_CITY, show_default=False)]
-Cities = Annotated[
-    list[str] | None, typer.Argument(metavar="CITY...", help=_CITY, show_default=False)
-]
-DistrictColumn = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The column with the districts' names.")
-]
+if TYPE_CHECKING:
+    from streetdiff.cli.terminal import Terminal
+
+COMMANDS: dict[str, Command] = {}
+
+_STUDIES, _RESULTS, _DATA = "Studies", "Saved results", "Data"
+_DAY = re.compile(r"\d{8}|\d+([-./ ])\w+\1\d+")
+_ATLAS_COLUMNS = {
+    "key": "CITY",
+    "title": "Entry",
+    "country": "Country",
+    "tiles": "Tiles",
+    "date": "Mapped",
+}
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(f"streetdiff {sd.__version__}")
-        raise typer.Exit
+def _command(
+    section: str,
+    arguments: Sequence[Parameter],
+    options: Sequence[Parameter],
+    jobs: Callable[[Mapping[str, Any]], int | None] = lambda values: values.get("jobs", 1),
+) -> Callable[[Callable[..., None]], None]:
+    """Declare a command. It has the function's name, and its docstring as a summary."""
+
+    def declare(run: Callable[..., None]) -> None:
+        name = run.__name__.replace("_", " ")
+        COMMANDS[name] = Command(name, run.__doc__ or "", section, arguments, options, run, jobs)
+
+    return declare
 
 
-@app.callback()
-def streetdiff(
-    version: Annotated[
-        bool,
-        typer.Option("--version", metavar="", callback=_print_version, help="Show the version."),
-    ] = False,
-) -> None:
-    """How different cities' street networks are, how sure that is, and where and why."""
-
-
-def _run(name: str, job: Any, options: dict[str, Any], named: list[str] | None = None) -> None:
-    from streetdiff.cli.running import cities_of, run_job
-
-    if "cities" in options:
-        job = partial(job, cities_of(named, options))
-    run_job(name, job, options)
-
-
-@app.command()
-@with_options(OUTPUT, MODELS, JOBS, TESTS)
-def demo(**options: Any) -> None:
+@_command(_STUDIES, [], [*OUTPUT, *MODELS, *JOBS, *TESTS])
+def demo(terminal: Terminal, **options: Any) -> None:
     """Compare the seven bundled cities. No network is needed."""
-    from streetdiff.sources.samples import SAMPLES
+    from streetdiff.cli.running import SAMPLE_CITIES, run_study
 
-    _run("demo", partial(sd.compare, [f"sample:{label}" for label in SAMPLES]), options)
+    run_study("demo", partial(sd.compare, SAMPLE_CITIES), options, terminal)
 
 
-@app.command()
-@with_options(OUTPUT, TABLE, REGIONS, STREETS, MODELS, JOBS, TESTS)
-def compare(named: Cities = None, **options: Any) -> None:
+@_command(_STUDIES, [CITIES], [*OUTPUT, *TABLE, *REGIONS, *STREETS, *MODELS, *JOBS, *TESTS])
+def compare(terminal: Terminal, named: list[str] | None, **options: Any) -> None:
     """The rate of every pair of cities, with a report on where and why they differ."""
-    _run("compare", sd.compare, options, named)
+    from streetdiff.cli.running import cities_of, run_study
+
+    cities = cities_of(named, options["cities"])
+    run_study("compare", partial(sd.compare, cities), options, terminal)
 
 
-@app.command()
-@with_options(OUTPUT, TABLE, STREETS, JOBS)
-def describe(named: Cities = None, **options: Any) -> None:
+@_command(_STUDIES, [CITIES], [*OUTPUT, *TABLE, *STREETS, *JOBS])
+def describe(terminal: Terminal, named: list[str] | None, **options: Any) -> None:
     """Classic indicators for each city and tile, and a picture. No classifier."""
-    _run("describe", sd.describe, options, named)
+    from streetdiff.cli.running import cities_of, run_study
+
+    cities = cities_of(named, options["cities"])
+    run_study("describe", partial(sd.describe, cities), options, terminal)
 
 
-@app.command()
-@with_options(OUTPUT, STREETS, MODELS, JOBS, TESTS)
-def within(
-    city: City,
-    districts: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Polygons, also as FILE:LAYER. Default: five sectors."),
-    ] = None,
-    district_column: DistrictColumn = None,
-    **options: Any,
-) -> None:
+@_command(
+    _STUDIES,
+    [CITY],
+    [
+        Parameter(
+            "districts", "FILE", "Polygons, also as FILE:LAYER. Default: five sectors.", Path
+        ),
+        DISTRICT_COLUMN,
+        *OUTPUT,
+        *STREETS,
+        *MODELS,
+        *JOBS,
+        *TESTS,
+    ],
+)
+def within(terminal: Terminal, city: str, districts: Path | None, **options: Any) -> None:
     """Each district against its city and against the others, and the most unusual places."""
-    _run(
-        "within",
-        partial(sd.within, city, districts=districts, district_column=district_column),
-        options,
-    )
+    from streetdiff.cli.running import run_study
+
+    run_study("within", partial(sd.within, city, districts=districts), options, terminal)
 
 
-@app.command()
-@with_options(OUTPUT, TABLE, DRAWING, STREETS, MODELS, JOBS)
-def similar(
-    city: City,
-    among: Annotated[
-        list[str] | None,
-        typer.Option(metavar="CITY...", help="The candidates. Default: the atlas."),
-    ] = None,
-    country: Annotated[
-        str | None,
-        typer.Option(
-            metavar="CC",
-            help="Only this country in the atlas. With --among, --osm or "
-            "--min-population, add its cities to the candidates instead.",
+@_command(
+    _STUDIES,
+    [CITY],
+    [
+        Parameter(
+            "among", "CITY", "The candidates. Default: the atlas.", nargs="+", is_repeatable=True
         ),
-    ] = None,
-    min_population: Annotated[
-        int | None, typer.Option(metavar="N", help="Of those cities. Default: 100,000.")
-    ] = None,
-    own_ground: Annotated[
-        bool,
-        typer.Option(
-            "--own-ground", metavar="", help="Also rank entries on the city's own ground."
+        Parameter(
+            "country",
+            "CC",
+            "Only this country in the atlas. With --among, --osm or --min-population, add its "
+            "cities to the candidates instead.",
         ),
-    ] = False,
-    districts: Annotated[
-        str | None,
-        typer.Option(
-            metavar="[FILE]", help="Also rank neighbourhoods elsewhere, for each polygon or sector."
+        Parameter("min_population", "N", "Of those cities. Default: 100,000.", int),
+        Parameter("own_ground", "", "Also rank entries on the city's own ground."),
+        Parameter(
+            "districts",
+            "FILE",
+            "Also rank neighbourhoods elsewhere, for each polygon or sector.",
+            nargs="?",
+            bare="sectors",
         ),
-    ] = None,
-    district_column: DistrictColumn = None,
-    **options: Any,
-) -> None:
+        DISTRICT_COLUMN,
+        *OUTPUT,
+        *TABLE,
+        *DRAWING,
+        *STREETS,
+        *MODELS,
+        *JOBS,
+    ],
+)
+def similar(terminal: Terminal, city: str, among: list[str] | None, **options: Any) -> None:
     """The cities most like one city, in the atlas or among yours, and each tile's closest tiles."""
-    options |= {"country": country, "min_population": min_population, "own_ground": own_ground}
-    options |= {"districts": districts, "district_column": district_column}
-    _run("similar", partial(sd.similar, city), options, among)
+    from streetdiff.cli.running import cities_of, run_study
+
+    options["own_ground"] = bool(options["own_ground"])
+    candidates = cities_of(among, options["cities"])
+    run_study("similar", partial(sd.similar, city, candidates), options, terminal)
 
 
-@app.command()
-@with_options(OUTPUT, STREETS, MODELS, JOBS)
+@_command(
+    _STUDIES,
+    [CITY],
+    [
+        Parameter("to", "CITY", "The targets, taken together.", nargs="+", is_repeatable=True),
+        Parameter("grids", "N", "Positions of the grid to average over. Default: 16.", int),
+        *OUTPUT,
+        *TABLE,
+        *REGIONS,
+        *DRAWING,
+        *without(STREETS, "tile_column"),
+        *JOBS,
+    ],
+)
+def resemble(terminal: Terminal, city: str, to: list[str] | None, **options: Any) -> None:
+    """A map of how much each part of one city looks like some other cities."""
+    from streetdiff.cli.running import cities_of, run_study
+
+    targets = cities_of(to, options["cities"])
+    run_study("resemble", partial(sd.resemble, city, targets), options, terminal)
+
+
+@_command(
+    _STUDIES,
+    [
+        replace(
+            CITIES,
+            help=f"{CITY.help} Two or more, in order of time, or one with --dates.",
+        )
+    ],
+    [
+        Parameter(
+            "dates",
+            "DAY",
+            "Download one place at two dates or more.",
+            nargs="+",
+            is_repeatable=True,
+        ),
+        *OUTPUT,
+        *STREETS,
+        *MODELS,
+        *JOBS,
+    ],
+)
 def change(
-    before: Annotated[str, typer.Argument(metavar="BEFORE", help=_CITY)],
-    after: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[LATER]...", help="The same city later, in order."),
-    ] = None,
-    dates: Annotated[
-        list[str] | None,
-        typer.Option(metavar="FIRST SECOND...", help="Download one place at two dates or more."),
-    ] = None,
-    **options: Any,
+    terminal: Terminal, named: list[str] | None, dates: list[str] | None, **options: Any
 ) -> None:
     """A map of what changed in one city, between files or dates."""
-    _run("change", partial(sd.change, before, *(after or ()), dates=dates or None), options)
+    from streetdiff.cli.running import run_study
+
+    if dates:
+        named, dates = _places_and_days(named or [], dates)
+    if not named:
+        raise usage_error(COMMANDS["change"], "CITY is missing.")
+    run_study("change", partial(sd.change, *named, dates=dates), options, terminal)
 
 
-@app.command()
-@with_options(OUTPUT, TABLE, STREETS, MODELS, JOBS)
+def _places_and_days(named: list[str], dates: list[str]) -> tuple[list[str], list[str]]:
+    """--dates takes every word that follows it, and the place may be one of them."""
+    places = [word for word in named if not _DAY.fullmatch(word)]
+    places = places or [word for word in dates[2:] if not _DAY.fullmatch(word)]
+    return places, [word for word in (*dates, *named) if word not in places]
+
+
+@_command(
+    _STUDIES,
+    [
+        Parameter(
+            "plans",
+            "PLAN",
+            "A file of proposed streets, as [LABEL=]FILE[:LAYER].",
+            nargs="+",
+            is_required=True,
+        )
+    ],
+    [
+        Parameter("in", "CITY", f"{CITY_FORMS}.", is_required=True),
+        Parameter("plan_crs", "CRS", "The plans' true coordinate system, as for a DXF file."),
+        Parameter("plan_where", "SQL", "Keep the plans' rows that match."),
+        *OUTPUT,
+        *DRAWING,
+        *STREETS,
+        *JOBS,
+    ],
+)
+def fit(terminal: Terminal, plans: list[str], **options: Any) -> None:
+    """How unusual a proposed layout is in its place, and what it does to connections."""
+    from streetdiff.cli.running import run_study
+
+    city = options.pop("in")
+    run_study("fit", partial(sd.fit, plans, city), options, terminal)
+
+
+@_command(
+    _STUDIES,
+    [Parameter("name", "NAME", f"{', '.join(EXPERIMENTS)}.", is_required=True), CITIES],
+    [
+        Parameter("search", "SETTING=A,B", "For tune: try every combination.", is_repeatable=True),
+        *OUTPUT,
+        *TABLE,
+        *STREETS,
+        *MODELS,
+        *JOBS,
+    ],
+)
 def experiment(
-    name: Annotated[str, typer.Argument(metavar="|".join(EXPERIMENTS))],
-    named: Cities = None,
-    search: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--try", metavar="SETTING=A,B", help="For tune: try every combination. Repeatable."
-        ),
-    ] = None,
-    **options: Any,
+    terminal: Terminal, name: Any, named: list[str] | None, search: list[str] | None, **options: Any
 ) -> None:
     """Rerun one of the paper's experiments. `replication` needs no cities and no network."""
-    _run(
-        name if name == "replication" else "experiment",
-        partial(
-            sd.experiment,
-            cast(ExperimentName, name),
-            search=_settings_to_try(search or []),
-        ),
-        options,
-        named,
-    )
+    from streetdiff.cli.running import cities_of, run_study
+
+    cities = cities_of(named, options["cities"])
+    study = partial(sd.experiment, name, cities, search=_settings_to_try(search or []))
+    run_study(name if name == "replication" else "experiment", study, options, terminal)
 
 
 def _settings_to_try(texts: list[str]) -> dict[str, list[float]]:
@@ -209,86 +283,111 @@ def _values_to_try(text: str) -> tuple[str, list[float]]:
         raise InputError(f"Cannot read --try {text}. Write it as --try layers=2,3,4.") from None
 
 
-@app.command()
-@with_options({name: OUTPUT[name] for name in ("output", "quiet")}, TESTS)
-def report(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result folder.")],
-    pair: Annotated[
-        tuple[str, str] | None,
-        typer.Option(metavar="A B", help="Add this pair to the page and the figures."),
-    ] = None,
-    brief: Annotated[
-        bool,
-        typer.Option(
-            "--brief", metavar="", help="Write only brief.html: one or two pages for print."
-        ),
-    ] = False,
-    **options: Any,
-) -> None:
+@_command(
+    _RESULTS,
+    [RESULT],
+    [
+        Parameter("pair", "A B", "Add this pair to the page and the figures.", nargs=2),
+        Parameter("brief", "", "Write only brief.html: one or two pages for print."),
+        Parameter("output", "DIR", "Write here. Default: in place.", Path, short_flag="-o"),
+        QUIET,
+        *TESTS,
+    ],
+    jobs=lambda values: 1 if values["brief"] else None,
+)
+def report(terminal: Terminal, folder: Path, **options: Any) -> None:
     """Draw a saved result again, in place or into -o. No training and no source files."""
     from streetdiff.cli.running import save_and_print
-    from streetdiff.cli.terminal import Terminal
-    from streetdiff.notes import log
 
-    with ready_to_work(1 if brief else None):
-        terminal, result = Terminal(bool(options["quiet"])), sd.open_result(folder)
-        if pair:
-            result = result.with_pair(*pair)
-        if options["indicators"] or options["group"]:
-            result = sd.relate(result, options["indicators"], group=options["group"] or ())
-        if brief:
-            path = result.save_brief((options["output"] or folder) / "brief.html")
-            log.info(f"Open {path}, and print it.")
-        else:
-            save_and_print(result, options["output"] or folder, terminal, report=True)
+    result, output = sd.open_result(folder), options["output"] or folder
+    if options["pair"]:
+        result = result.with_pair(*options["pair"])
+    if options["indicators"] or options["group"]:
+        result = sd.relate(result, options["indicators"], group=options["group"] or ())
+    if options["brief"]:
+        log.info(f"Open {result.save_brief(output / 'brief.html')}, and print it.")
+    else:
+        save_and_print(result, output, terminal, report=True)
 
 
-app.command()(fit.fit)
-app.command()(resemble.resemble)
-app.command()(atlas.atlas)
-app.command(atlas.BUILD)(atlas.build)
-
-
-@app.command()
+@_command(
+    _RESULTS,
+    [RESULT],
+    [
+        Parameter("pair", "A B", "A pair of labels. Give it twice.", nargs=2, is_repeatable=True),
+        Parameter("group", "COLUMN G1 G2", "Two groups, by a column of your tables.", nargs=3),
+        Parameter("measure", "rate|distance", "Default: the rate, if the result has rates."),
+        Parameter("model", "NAME", "Whose rates. Default: the main model's."),
+    ],
+)
 def contrast(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result folder.")],
-    pair: Annotated[
-        list[str] | None, typer.Option(metavar="A B", help="A pair of labels. Give it twice.")
-    ] = None,
-    group: Annotated[
-        tuple[str, str, str] | None,
-        typer.Option(metavar="COLUMN G1 G2", help="Two groups, by a column of your tables."),
-    ] = None,
-    measure: Annotated[
-        str | None,
-        typer.Option(metavar="rate|distance", help="Default: the rate, if the result has rates."),
-    ] = None,
-    model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Whose rates. Default: the main model's.")
-    ] = None,
+    _: Terminal, folder: Path, pair: list[str] | None, group: list[str] | None, **options: Any
 ) -> None:
     """Does one pair differ more than another? Is one group more alike inside than another?"""
-    if (group is None) == (not pair) or (pair and len(pair) != 4):
+    if group and not pair:
+        column, first, second = group
+        print(sd.open_result(folder).contrast(first, second, group=column, **options))
+    elif pair and len(pair) == 4 and not group:
+        a, b, c, d = (label.strip() for label in pair)
+        print(sd.open_result(folder).contrast((a, b), (c, d), **options))
+    else:
         raise InputError("Give either --pair A B --pair C D, or --group COLUMN G1 G2.")
-    from streetdiff.results.result import open_result
-
-    with ready_to_work():
-        result, chosen = open_result(folder), cast(Literal["rate", "distance"] | None, measure)
-        if group:
-            print(result.contrast(group[1], group[2], group=group[0], measure=chosen, model=model))
-        else:
-            a, b, c, d = (label.strip() for label in pair or ())
-            print(result.contrast((a, b), (c, d), measure=chosen, model=model))
 
 
-@app.command()
-def cache(
-    action: Annotated[str, typer.Argument(metavar="show|clear")] = "show",
-) -> None:
+@_command(
+    _DATA,
+    [Parameter("text", "TEXT", "Part of a name, a country or a continent.", nargs="+")],
+    [ATLAS],
+)
+def atlas(_: Terminal, text: list[str] | None, **options: Any) -> None:
+    """List or search the atlas. Each entry is a CITY, as atlas:NAME."""
+    from streetdiff.cli.terminal import print_tables
+
+    entries = sd.atlas(" ".join(text) if text else None, **options)
+    table = entries.assign(key="atlas:" + entries["key"], date=entries["date"].fillna(""))
+    shown = table[list(_ATLAS_COLUMNS)].astype(str).rename(columns=_ATLAS_COLUMNS)
+    print_tables({_count_of(entries): shown})
+    print(f"\n{entries.attrs['credit']}")
+
+
+@_command(
+    _DATA,
+    [CITIES],
+    [
+        Parameter("output", "FILE", "Such as mine.atlas.", Path, short_flag="-o", is_required=True),
+        Parameter("figures_only", "", "Keep no streets, only figures."),
+        Parameter("scheduler", "ADDRESS", "Prepare the cities on this Dask cluster."),
+        QUIET,
+        *TABLE,
+        *without(STREETS, "atlas", "attribute", "largest_component", "tile_column"),
+        *JOBS,
+    ],
+)
+def atlas_build(terminal: Terminal, named: list[str] | None, output: Path, **options: Any) -> None:
+    """Build your own atlas. A run that is stopped resumes where it was."""
+    from streetdiff.cli.running import cities_of
+
+    options["figures_only"] = bool(options["figures_only"])
+    cities = cities_of(named, options.pop("cities"))
+    entries = sd.build_atlas(cities, output, progress=terminal, **options)
+    print(f"{_count_of(entries)}, saved in {output}. Use it with --atlas {output}.")
+
+
+def _count_of(entries: Any) -> str:
+    count, countries = len(entries), entries["country"].nunique()
+    return (
+        f"{count:,} {'entry' if count == 1 else 'entries'} "
+        f"in {countries} {'country' if countries == 1 else 'countries'}"
+    )
+
+
+@_command(_DATA, [Parameter("action", "show|clear", "Default: show.")], [])
+def cache(_: Terminal, action: str | None) -> None:
     """Show or clear the cache of downloads, prepared cities, features and fits."""
     from streetdiff import cache as store
 
-    check_choice("action", action, ("show", "clear"))
+    if action is not None:
+        check_choice("action", action, ("show", "clear"))
     if action == "clear":
         store.clear()
     print(store.cache_folder())

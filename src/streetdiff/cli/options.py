@@ -1,129 +1,161 @@
-"""The options that several commands share, declared once."""
+"""The arguments and options that several commands share, declared once."""
 
-import inspect
-from collections.abc import Callable
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
 
-import typer
-
+from streetdiff.cli.parsing import Parameter
 from streetdiff.models import MODULE_OF
-from streetdiff.notes import Option
 from streetdiff.settings import AREAS, CLEANINGS, NETWORKS, PROTOCOLS
 
-Command = Callable[..., None]
-Group = dict[str, Any]
+
+def _section(title: str, *options: Parameter) -> list[Parameter]:
+    return [replace(option, section=title) for option in options]
 
 
-def _group(panel: str, **options: tuple[Any, str, str]) -> Group:
-    """Each option is its type, what stands for its value, and its help."""
-    found = {}
-    for name, (kind, value, text) in options.items():
-        flags = [Option(name).flag, *(["-o"] if name == "output" else [])]
-        option = typer.Option(
-            *flags, metavar=value or " ", help=text, rich_help_panel=panel, show_default=False
-        )
-        found[name] = Annotated[kind | None, option]
-    return found
+def without(options: Iterable[Parameter], *names: str) -> list[Parameter]:
+    """The options other than those of these names."""
+    return [option for option in options if option.name not in names]
 
 
-OUTPUT = _group(
+CITY_FORMS = "A place name, lat,lon, a file, sample:NAME or atlas:NAME"
+CITY = Parameter(
+    "city", "CITY", f"{CITY_FORMS}, with an optional LABEL= in front.", is_required=True
+)
+CITIES = replace(CITY, name="named", nargs="+", is_required=False)
+RESULT = Parameter("folder", "DIR", "A result folder.", Path, is_required=True)
+
+ATLAS = Parameter("atlas", "FILE", "Your own atlas, in place of the packaged one.", Path)
+DISTRICT_COLUMN = Parameter("district_column", "NAME", "The column with the districts' names.")
+QUIET = Parameter("quiet", "", "Show no progress, only warnings and the result.")
+
+OUTPUT = _section(
     "Output",
-    output=(Path, "DIR", "The result folder. Default: a new folder here."),
-    no_report=(bool, "", "Write the tables only."),
-    quiet=(bool, "", "Show no progress, only warnings and the result."),
-)
-TABLE = _group(
-    "Cities",
-    cities=(str, "TABLE", "gawc30, atlas:gawc30, a CSV or xlsx table, or a result folder."),
-)
-REGIONS = _group(
-    "Cities",
-    country=(list[str], "CC", "Add the atlas's entries of this country. Repeatable."),
-    continent=(list[str], "NAME", "Or of this continent. Repeatable."),
-)
-DRAWING = _group(
-    "Cities",
-    streets=(bool, "", "Get the streets of the atlas's first matches, to draw them."),
-)
-STREETS = _group(
-    "Cities",
-    osm=(list[Path], "FILE", "Cut places from this extract instead of downloading. Repeatable."),
-    atlas=(Path, "FILE", "Your own atlas, in place of the packaged one."),
-    area=(str, "|".join(AREAS), "The ground round a place. Default: urban."),
-    size=(float, "KM", "The side of the square round a centre. Default: 20."),
-    boundary=(Path, "FILE", "Take the ground inside these polygons. FILE:LAYER names a layer."),
-    all_tiles=(bool, "", "Keep the countryside too, and the tiles that the data's edge cuts."),
-    date=(str, "YYYY-MM-DD", "Download the map of that day."),
-    network=(str, "|".join(NETWORKS), "Default: drive."),
-    crs=(
-        str,
-        "CRS",
-        "The true coordinate system of a file, such as EPSG:32610, or lat,lon if swapped.",
+    Parameter(
+        "output", "DIR", "The result folder. Default: a new folder here.", Path, short_flag="-o"
     ),
-    layer=(list[str], "NAME", "The layer of a GIS file. Repeat it to read several together."),
-    where=(str, "SQL", "Keep the rows, edges or OpenStreetMap ways that match."),
-    direction_column=(str, "NAME", "The column that says which streets are one-way."),
-    attribute=(
-        list[str],
-        "NAME",
-        "A column or tag whose values join the description, such as highway. Repeatable.",
-    ),
-    largest_component=(bool, "", "Take a city's indicators from its largest part, as OSMnx does."),
-) | _group(
-    "Tiles",
-    clean=(str, "HOW", f"{', '.join(CLEANINGS)}. Default: merge."),
-    tile_size=(float, "METRES", "Default: 1000."),
-    tile_column=(str, "NAME", "The files are already cut, and this column names the tiles."),
-    protocol=(str, "|".join(PROTOCOLS), "Default: standard."),
+    Parameter("no_report", "", "Write the tables only."),
+    QUIET,
 )
-JOBS = _group("Running", jobs=(int, "N", "Worker processes. Default: one per core."))
-MODELS = _group(
-    "Models",
-    model=(
-        list[str],
-        "NAME",
-        f"{', '.join(MODULE_OF)}. Default: morphology. Repeatable.",
-    ),
-    grids=(int, "N", "Positions of the grid to average over. Default: 4."),
-    distance_only=(bool, "", "Give the distances, and fit no model."),
-    seed=(int, "N", "Of folds, fits and resampling. Default: 0."),
-    test_share=(
-        float,
-        "SHARE",
-        "Of the tiles, held out at a time. Default: 0.2, or one block.",
-    ),
-    training=(str, "joint|pair", "One neural model for all cities, or one per pair."),
-    recipe=(str, "conditioned|plain", "How neural models start and train."),
-    layers=(int, "N", "Default: 3."),
-    width=(int, "N", "Default: 128."),
-    epochs=(int, "N", "Default: 20."),
-    learning_rate=(float, "RATE", "Default: the recipe's own; 0.001 under the paper's protocol."),
-) | _group(
-    "Running",
-    device=(str, "auto|cpu|cuda|mps", "Where neural models train."),
-    precision=(str, "TYPE", "Of edgecnn: auto, float32 or bfloat16."),
-    scheduler=(str, "ADDRESS", "Train on this Dask cluster."),
+TABLE = _section(
+    "Cities",
+    Parameter("cities", "TABLE", "gawc30, atlas:gawc30, a CSV or xlsx table, or a result folder."),
 )
-TESTS = _group(
+REGIONS = _section(
+    "Cities",
+    Parameter("country", "CC", "Add the atlas's entries of this country.", is_repeatable=True),
+    Parameter("continent", "NAME", "Or of this continent.", is_repeatable=True),
+)
+DRAWING = _section(
+    "Cities",
+    Parameter("streets", "", "Get the streets of the atlas's first matches, to draw them."),
+)
+STREETS = [
+    *_section(
+        "Cities",
+        Parameter(
+            "osm",
+            "FILE",
+            "Cut places from this extract instead of downloading.",
+            Path,
+            is_repeatable=True,
+        ),
+        ATLAS,
+        Parameter("date", "YYYY-MM-DD", "Download the map of that day."),
+    ),
+    *_section(
+        "Ground",
+        Parameter("area", "KIND", f"The ground round a place: {', '.join(AREAS)}. Default: urban."),
+        Parameter("size", "KM", "The side of the square round a centre. Default: 20.", float),
+        Parameter(
+            "boundary",
+            "FILE",
+            "Take the ground inside these polygons. FILE:LAYER names a layer.",
+            Path,
+        ),
+        Parameter(
+            "all_tiles", "", "Keep the countryside too, and the tiles that the data's edge cuts."
+        ),
+    ),
+    *_section(
+        "Streets",
+        Parameter("network", "|".join(NETWORKS), "Which streets to take. Default: drive."),
+        Parameter(
+            "crs",
+            "CRS",
+            "The true coordinate system of a file, such as EPSG:32610, or lat,lon if swapped.",
+        ),
+        Parameter(
+            "layer",
+            "NAME",
+            "The layer of a GIS file. Several are read together.",
+            is_repeatable=True,
+        ),
+        Parameter("where", "SQL", "Keep the rows, edges or OpenStreetMap ways that match."),
+        Parameter("direction_column", "NAME", "The column that says which streets are one-way."),
+        Parameter(
+            "attribute",
+            "NAME",
+            "A column or tag whose values join the description, such as highway.",
+            is_repeatable=True,
+        ),
+        Parameter(
+            "largest_component",
+            "",
+            "Take a city's indicators from its largest part, as OSMnx does.",
+        ),
+    ),
+    *_section(
+        "Tiles",
+        Parameter("clean", "HOW", f"{', '.join(CLEANINGS)}. Default: merge."),
+        Parameter("tile_size", "METRES", "The side of a tile. Default: 1000.", float),
+        Parameter(
+            "tile_column", "NAME", "The files are already cut, and this column names the tiles."
+        ),
+        Parameter("protocol", "NAME", f"{' or '.join(PROTOCOLS)}. Default: standard."),
+    ),
+]
+JOBS = _section("Running", Parameter("jobs", "N", "Worker processes. Default: one per core.", int))
+MODELS = [
+    *_section(
+        "Models",
+        Parameter(
+            "model", "NAME", f"{', '.join(MODULE_OF)}. Default: morphology.", is_repeatable=True
+        ),
+        Parameter("grids", "N", "Positions of the grid to average over. Default: 4.", int),
+        Parameter("distance_only", "", "Give the distances, and fit no model."),
+        Parameter("seed", "N", "Of folds, fits and resampling. Default: 0.", int),
+        Parameter(
+            "test_share",
+            "SHARE",
+            "Of the tiles, held out at a time. Default: 0.2, or one block.",
+            float,
+        ),
+    ),
+    *_section(
+        "Neural models",
+        Parameter("training", "joint|pair", "One model for all cities, or one per pair."),
+        Parameter("recipe", "NAME", "How they start and train: conditioned or plain."),
+        Parameter("layers", "N", "Default: 3.", int),
+        Parameter("width", "N", "Default: 128.", int),
+        Parameter("epochs", "N", "Default: 20.", int),
+        Parameter(
+            "learning_rate",
+            "RATE",
+            "Default: the recipe's own; 0.001 under the paper's protocol.",
+            float,
+        ),
+        Parameter("device", "NAME", "Where they train: auto, cpu, cuda or mps."),
+        Parameter("precision", "TYPE", "Of edgecnn: auto, float32 or bfloat16."),
+    ),
+    *_section("Running", Parameter("scheduler", "ADDRESS", "Train on this Dask cluster.")),
+]
+TESTS = _section(
     "Tests against your data",
-    indicators=(Path, "FILE", "A table with a row per place, to test the rates against."),
-    group=(list[str], "COLUMN", "Compare rates within and between these groups. Repeatable."),
+    Parameter(
+        "indicators", "FILE", "A table with a row per place, to test the rates against.", Path
+    ),
+    Parameter(
+        "group", "COLUMN", "Compare rates within and between these groups.", is_repeatable=True
+    ),
 )
-
-
-def with_options(*groups: Group) -> Callable[[Command], Command]:
-    """Show Typer these options in place of the command's **options."""
-
-    def extend(command: Command) -> Command:
-        *declared, _ = inspect.signature(command).parameters.values()
-        shared = [
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
-            for group in groups
-            for name, kind in group.items()
-        ]
-        command.__signature__ = inspect.Signature([*declared, *shared])  # type: ignore[attr-defined]
-        command.__annotations__ = {one.name: one.annotation for one in (*declared, *shared)}
-        return command
-
-    return extend

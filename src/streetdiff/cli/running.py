@@ -1,14 +1,13 @@
-"""Run one of the library's jobs for a command: check the folder first, then save and print."""
+"""Run one of the library's studies for a command: check the folder first, then save and print."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from streetdiff import api
 from streetdiff.cache import is_writable
-from streetdiff.cli.process import ready_to_work
 from streetdiff.cli.terminal import Terminal, print_tables
 from streetdiff.errors import InputError, StreetdiffError
 from streetdiff.notes import joined, log
@@ -19,13 +18,21 @@ from streetdiff.results.folder import check_writable, holds_result
 from streetdiff.results.keeping import check_nothing_lost
 from streetdiff.results.schema import tables_of
 from streetdiff.results.storage import export_names
+from streetdiff.sources.samples import SAMPLES
 from streetdiff.studies.common.entries import Listed
 from streetdiff.studies.relate.indicator_table import read_indicators
-from streetdiff.workers import dismiss_ready_workers
+from streetdiff.workers import dismiss_ready_workers, ready_workers
+
+SAMPLE_CITIES = [f"sample:{label}" for label in SAMPLES]
 
 
-def cities_of(named: list[str] | None, options: dict[str, Any]) -> list[Any]:
-    table = options["cities"]
+def forked_workers(jobs: int | None) -> AbstractContextManager[None]:
+    """Workers that start with the library, which this module has imported. Enter before work."""
+    return ready_workers(jobs)
+
+
+def cities_of(named: list[str] | None, table: str | None) -> list[Any]:
+    """The cities that are named one by one, and then those of --cities."""
     cities = [Listed(city) if Listed(city).is_of_atlas else city for city in named or ()]
     return [*cities, *([] if table is None else [Listed(table)])]
 
@@ -64,16 +71,12 @@ def _folder_for(name: str, output: Path | None, is_partial: bool) -> Path:
     return _claim(beside if is_writable(beside.parent) else output / "partial")
 
 
-def run_job(name: str, job: Callable[..., api.Result], options: dict[str, Any]) -> None:
-    """Run `job` with the options that are the library's, and save whatever it finished."""
+def run_study(
+    name: str, study: Callable[..., api.Result], options: dict[str, Any], terminal: Terminal
+) -> None:
+    """Run `study` with the options that are the library's, and save whatever it finished."""
     _check_output(name, options)
-    with ready_to_work(options.get("jobs")):
-        _run_and_save(name, job, options)
-
-
-def _run_and_save(name: str, job: Callable[..., api.Result], options: dict[str, Any]) -> None:
-    options.pop("cities", None)  # the job has them already
-    terminal = Terminal(bool(options.pop("quiet")))
+    options.pop("cities", None)  # the study has them already
     output, report = options.pop("output"), not options.pop("no_report")
     output = output and output.expanduser()
     indicators, groups = options.pop("indicators", None), options.pop("group", None) or ()
@@ -81,7 +84,7 @@ def _run_and_save(name: str, job: Callable[..., api.Result], options: dict[str, 
         read_indicators(indicators)  # so that a bad table is refused before the work
     failure: StreetdiffError | None = None
     try:
-        result = job(progress=terminal, **options)
+        result = study(progress=terminal, **options)
     except api.IncompleteStudyError as error:
         result, failure = error.result, error
     if indicators is not None or groups:
@@ -107,6 +110,7 @@ def save_and_print(result: api.Result, folder: Path, terminal: Terminal, report:
     if len(result.labels) > MOST_CITIES:  # its report is drawn here, and needs their memory
         dismiss_ready_workers()
     result.save(folder, report=report, progress=terminal)
+    terminal.clear_bars()
     print_tables(summary_tables(result))
     log.info("\n".join(["", *findings(result), ""]))
     log.info(f"Saved in {folder}." + (f" Open {folder / 'report.html'}." if report else ""))
