@@ -28,6 +28,7 @@ def test_workers_are_forked_early(monkeypatch, tmp_path, arguments, may_fork, jo
         lambda count: asked.append(count) or workers.ready_workers(1),
     )
     monkeypatch.setattr("streetdiff.report.writing.write_report", lambda *_, **__: None)
+    monkeypatch.setattr("gc.freeze", lambda: None)
     monkeypatch.setattr(sys, "argv", ["streetdiff", *arguments.split()])
     with pytest.raises(SystemExit) as stop:
         run(may_fork)

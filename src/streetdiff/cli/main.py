@@ -24,7 +24,7 @@ from streetdiff.errors import InputError, StreetdiffError
 
 _SUMMARY = "How different cities' street networks are, how sure that is, and where and why."
 _DONE, _FAILED, _USERS_MISTAKE, _INTERRUPTED = 0, 1, 2, 130
-_OBJECTS_PER_COLLECTION = 200_000
+_OBJECTS_PER_COLLECTION = 50_000
 
 
 def main() -> NoReturn:
@@ -93,6 +93,7 @@ def _run_command(command: Command, values: dict[str, Any], may_fork: bool) -> No
         if may_fork and (jobs := command.jobs(values)) != 1:
             from streetdiff.cli.running import forked_workers
 
+            gc.freeze()  # or each worker copies the libraries' objects as it goes through them
             workers.enter_context(forked_workers(jobs))
         command.run(terminal, **values)
 
