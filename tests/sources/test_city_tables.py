@@ -6,6 +6,7 @@ import pytest
 import streetdiff as sd
 from streetdiff.settings import Reading
 from streetdiff.sources.city_table import read_city_frame, read_city_table
+from streetdiff.sources.tables import read_table
 
 MAINE = pytest.approx((43.66, -70.26), abs=0.02)
 
@@ -192,3 +193,10 @@ def test_a_pandas_table():
         assert requests[1].attributes == {"state": "Maine", "rank": "2"}
     with pytest.raises(sd.InputError, match="no column called name"):
         read_city_frame(frame.drop(columns="City"), Reading())
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
+def test_text_in_an_encoding_that_is_not_read_is_refused_as_such(tmp_path, encoding):
+    (tmp_path / "a.csv").write_text("name\nLiège\n", encoding)
+    with pytest.raises(sd.InputError, match="is not text in UTF-8"):
+        read_table(tmp_path / "a.csv", ["name"], {})

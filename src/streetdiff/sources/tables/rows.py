@@ -3,6 +3,7 @@
 A file does not say which Windows code page it has, and Plzeň in one is Plzeò in another.
 """
 
+import codecs
 import csv
 import datetime
 import io
@@ -10,6 +11,7 @@ import re
 import unicodedata
 import zipfile
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import zip_longest
@@ -164,15 +166,21 @@ def _sheets(path: Path) -> list[_Sheet]:
         raise InputError(f"Cannot read {path} ({error}). Save it again as .xlsx or CSV.") from None
 
 
+def _text_of(path: Path) -> tuple[str, bool]:
+    """A file's text, and whether it is in Unicode. UTF-16 must start with its byte order mark."""
+    content = path.read_bytes()
+    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for encoding in ["utf-16"] if is_utf16 else ["utf-8-sig", "cp1252"]:
+        with suppress(UnicodeDecodeError):
+            text = content.decode(encoding)
+            if "\0" not in text[:2]:  # or its letters are wider than this encoding's
+                return text, encoding != "cp1252"
+    raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. {SAVE_AS_UTF8}")
+
+
 def _csv_readings(path: Path) -> Iterable[_Sheet]:
     """The rows under each separator that the file uses."""
-    from charset_normalizer import from_bytes
-
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    text = from_bytes(path.read_bytes(), cp_isolation=encodings, threshold=1).best()
-    if text is None:
-        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. {SAVE_AS_UTF8}")
-    content = str(text)
+    content, is_unicode = _text_of(path)
     used = [separator for separator in "\t;,|" if separator in content]
     # A file of one column has no separator, and its commas are part of the names.
     for separator in [*used, "\x1f"]:
@@ -185,7 +193,7 @@ def _csv_readings(path: Path) -> Iterable[_Sheet]:
             raise InputError(f"Cannot read {path} ({error}). Save it again as CSV.") from None
         headed = [row for row in rows[:30] if len(row) > 1 and not re.search("[;,\t]", row[0])]
         if headed or separator == "\x1f":
-            yield _Sheet(rows, separator, text.encoding != "cp1252")
+            yield _Sheet(rows, separator, is_unicode)
 
 
 def check_spelling(table: pd.DataFrame, source: object) -> None:
