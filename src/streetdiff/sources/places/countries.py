@@ -1,16 +1,17 @@
 """Countries by their codes, and by their names in any language."""
 
 import csv
-import gettext
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
-import pycountry
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from streetdiff.sources.places.spelling import squeeze
 
 COUNTRIES_FILE = Path(__file__).with_name("tables") / "countries.tsv"
+ISO_NAMES_FILE = COUNTRIES_FILE.with_name("iso_names.parquet")  # by scripts/place_tables.py
 # Everyday names that ISO 3166 and GeoNames lack.
 _EVERYDAY_NAMES = {
     "AE": "UAE, Emirates",
@@ -44,20 +45,22 @@ def _countries() -> dict[str, dict[str, str]]:
     return {row["iso"]: row for row in csv.DictReader(lines, delimiter="\t")}
 
 
-def _iso_names() -> list[tuple[str, str]]:
-    return [
-        (country.alpha_2, name)
-        for country in pycountry.countries
-        for field in ("name", "common_name", "official_name")
-        if (name := dict(country).get(field))
-    ]
+def iso_names(kind: str) -> list[tuple[str, str]]:
+    """Pairs of an ISO 3166 code and a name for it.
+
+    The kinds are "country", "country_translated", "region" and "region_local".
+    """
+    with pq.ParquetFile(ISO_NAMES_FILE) as file:
+        table = file.read()
+    table = table.filter(pc.equal(table["kind"], kind))
+    return list(zip(table["code"].to_pylist(), table["name"].to_pylist(), strict=True))
 
 
 @cache
 def by_english_name() -> dict[str, set[str]]:
     """Country codes by squeezed code or English name."""
     index = defaultdict(set)
-    for code, name in _iso_names():
+    for code, name in iso_names("country"):
         index[squeeze(name)].add(code)
     for code, country in _countries().items():
         everyday = _EVERYDAY_NAMES.get(code, code).split(",")
@@ -68,21 +71,11 @@ def by_english_name() -> dict[str, set[str]]:
 
 @cache
 def by_translated_name() -> dict[str, set[str]]:
-    """Country codes by squeezed name, in every language that pycountry has."""
-    index, names = defaultdict(set), _iso_names()
-    for path in Path(pycountry.LOCALES_DIR).glob("*/LC_MESSAGES/iso3166-1.mo"):
-        with path.open("rb") as file:
-            translate = gettext.GNUTranslations(file).gettext
-        for code, name in names:
-            if (translated := translate(name)) != name:
-                index[squeeze(translated)].add(code)
+    """Country codes by squeezed name, in every language that Debian's iso-codes has."""
+    index = defaultdict(set)
+    for code, name in iso_names("country_translated"):
+        index[squeeze(name)].add(code)
     return dict(index)
-
-
-def languages_of(code: str) -> list[str]:
-    """A country's main languages, as gettext names them."""
-    languages = _countries().get(code, {}).get("languages", "")
-    return [language.replace("-", "_") for language in languages.split(",")[:3] if language]
 
 
 def country_code(text: str) -> str | None:

@@ -1,21 +1,18 @@
 """What may follow a town's name: a country, or one of its states or provinces.
 
 GeoNames numbers regions in its own way (Ontario is CA 08), so regions.tsv gives each its name
-and its ISO 3166-2 code, through which pycountry knows its abbreviation and its local names.
+and its ISO 3166-2 code, which holds its abbreviation and leads to its local names.
 """
 
-import gettext
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
-
-import pycountry
 
 from streetdiff.sources.places import countries
 from streetdiff.sources.places.spelling import squeeze, without_kind
 
+REGIONS_FILE = countries.COUNTRIES_FILE.with_name("regions.tsv")
 MOST_WORDS = 16  # in a name or in what follows it; bounds the search
 # Customary short forms that are not ISO codes.
 _SHORT_FORMS = dict(
@@ -40,13 +37,7 @@ class Territory(NamedTuple):
 @cache
 def _regions() -> dict[Territory, tuple[str, str]]:
     """Each region's English name and ISO code. The code is empty where none is known."""
-    lines = (
-        Path(__file__)
-        .with_name("tables")
-        .joinpath("regions.tsv")
-        .read_text(encoding="utf-8")
-        .splitlines()
-    )
+    lines = REGIONS_FILE.read_text(encoding="utf-8").splitlines()
     rows = (line.split("\t") for line in lines if not line.startswith("#"))
     return {Territory(country, region): (name, iso) for country, region, iso, name in rows}
 
@@ -64,9 +55,12 @@ def _index(names: Iterable[tuple[str, Territory]]) -> dict[str, set[Territory]]:
     return dict(index)
 
 
-@cache
-def _iso_names() -> dict[str, str]:
-    return {region.code: region.name for region in pycountry.subdivisions}
+def _iso_names(kind: str) -> Iterator[tuple[str, Territory]]:
+    by_code = defaultdict(list)
+    for code, name in countries.iso_names(kind):
+        by_code[code].append(name)
+    for territory, (_, iso) in _regions().items():
+        yield from ((name, territory) for name in by_code[iso])
 
 
 @cache
@@ -79,24 +73,14 @@ def _by_usual_name() -> dict[str, set[Territory]]:
             if iso[3:].isalpha():
                 yield iso[3:], territory
                 yield iso, territory
-            # ISO writes a second name in brackets: "Catalunya [Cataluña]".
-            yield from ((part, territory) for part in _iso_names().get(iso, "").split("["))
+        yield from _iso_names("region")
 
     return _index(names())
 
 
 @cache
 def _by_local_name() -> dict[str, set[Territory]]:
-    @cache
-    def catalogue(language: str) -> gettext.NullTranslations:
-        return gettext.translation("iso3166-2", pycountry.LOCALES_DIR, [language], fallback=True)
-
-    return _index(
-        (catalogue(language).gettext(_iso_names()[iso]), territory)
-        for territory, (_, iso) in _regions().items()
-        if iso in _iso_names()
-        for language in ("en", *countries.languages_of(territory.country))
-    )
+    return _index(_iso_names("region_local"))
 
 
 def _territories(words: str) -> set[Territory]:
