@@ -7,9 +7,10 @@ from made_up import grid_lines, placed
 
 import streetdiff as sd
 from streetdiff.geometry.earth import metres_per_degree
+from streetdiff.geometry.loose_ends import join_loose_ends
 from streetdiff.geometry.nearby import crossing_segments, near_segments
 from streetdiff.geometry.noding import join_lines
-from streetdiff.geometry.paths import Paths
+from streetdiff.geometry.paths import Paths, line_counts
 from streetdiff.network.simplify import simplify
 from streetdiff.notes import Option
 from streetdiff.sources.raw import RawStreets
@@ -55,6 +56,32 @@ def test_loose_ends_find_their_junctions(most_m, share):
 def test_undershoots_and_overshoots_join_the_line_and_far_ends_stay_dead():
     sides = [[(100 * n, y), (100 * n, 90)] for n, y in enumerate([0.9, -0.9, 0.4, -0.4, 6], 1)]
     assert joined(paths_of([[(0, 0), (700, 0)], *sides]))[0] == {1: 8, 3: 4}
+
+
+def with_ends_joined(lines, is_plan):
+    paths = Paths.of_lines(np.array([shapely.LineString(line) for line in lines]))
+    return join_loose_ends(paths, line_counts(paths) == 1, 10, is_plan=is_plan)
+
+
+@pytest.mark.parametrize(("is_plan", "meeting"), [(True, (56, 0)), (False, (50, 0))])
+def test_a_plans_end_keeps_its_heading_and_a_files_takes_the_shortest_way(is_plan, meeting):
+    paths = with_ends_joined([[(0, 0), (100, 0)], [(0, 56), (50, 6)]], is_plan)
+    assert paths.points[line_counts(paths) == 3].tolist() == [pytest.approx(meeting)]
+
+
+@pytest.mark.parametrize("is_plan", [True, False])
+def test_only_a_plans_line_loops_back_to_itself(is_plan):
+    paths = with_ends_joined([[(0, 0), (200, 0), (200, 80), (100, 80), (100, 4)]], is_plan)
+    assert (line_counts(paths) == 3).sum() == is_plan
+
+
+def test_a_plans_many_ends_make_one_junction_where_a_files_are_a_row():
+    headings = np.exp(2j * np.pi * np.arange(10) / 10).view(float).reshape(-1, 1, 2)
+    spokes = headings * [[4], [100]]
+    assert [line_counts(with_ends_joined(spokes, is_plan)).max() for is_plan in (True, False)] == [
+        10,
+        1,
+    ]
 
 
 def test_a_tidy_file_keeps_its_rare_near_miss_and_its_bridges():
@@ -107,7 +134,7 @@ def test_the_searches_find_what_shapely_finds(seed):
     angle = np.arctan2(*steps.T)
     is_steep = np.abs(np.sin(angle[:, None] - angle)) >= np.sin(np.radians(10))
     crossing = np.argwhere(np.triu(shapely.intersects(lines[:, None].copy(), lines) & is_steep))
-    pairs, _ = crossing_segments(segments.reshape(-1, 2), np.arange(600).reshape(-1, 2))
+    pairs, _ = crossing_segments(segments.reshape(-1, 2), np.arange(600).reshape(-1, 2), 10)
     assert np.array_equal(pairs, crossing)
 
 

@@ -1,44 +1,35 @@
-"""Join line ends that stop just short of a junction or a line, or just past it."""
+"""Join line ends that stop just short of a junction or a line, or just past it.
 
-from dataclasses import dataclass, replace
+All paths are in metres.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from streetdiff.arrays import (
     Array,
+    block_sums,
     components,
     distinct,
     group_argmin,
     group_mean,
-    group_sum,
     norm,
-    offsets_of,
-    owner_of,
     pair_key,
-    take_rows,
+    ratio,
+    starts_of_runs,
 )
 from streetdiff.geometry.nearby import near_segments, point_along, project
-from streetdiff.geometry.paths import Paths
+from streetdiff.geometry.paths import Paths, Ruler, insert_points, line_counts
 
 TOUCH_M = 0.15  # covers coordinates rounded to six decimals of a degree
 NEAR_MISS_M = 1.5
-REACH_M = 2 * NEAR_MISS_M  # both of two ends may be off
 _LEAST_MISSES = 3
 _LEAST_MISS_SHARE = 0.005  # of all line ends
 _MOST_ARMS = 8
-
-STUB_M = 25.0
-_LEAST_STUBS = 4
-_LEAST_END_SHARE = 0.5  # of the free ends
-_LEAST_JUNCTION_SHARE = 0.05  # or a grid with a few short ends at its rim would have the habit
-
-
-def line_counts(paths: Paths) -> Array:
-    """How many distinct segments meet at each point."""
-    segments, _ = paths.segments()
-    links = distinct(pair_key(segments[segments[:, 0] != segments[:, 1]]))
-    return np.bincount(np.append(links >> 32, links & 0xFFFFFFFF), minlength=len(paths.points))
+_LEAST_LOOP = 3  # times the reach, from an end back to where it may meet its own line
+_PULL_ALONG = 0.01  # relative to the pull across a line. It settles where parallel lines meet
 
 
 def is_drawn_loosely(paths: Paths) -> bool:
@@ -52,118 +43,138 @@ def is_drawn_loosely(paths: Paths) -> bool:
     return bool(misses >= max(_LEAST_MISSES, _LEAST_MISS_SHARE * 2 * len(paths)))
 
 
-def join_loose_ends(paths: Paths) -> tuple[Paths, int]:
-    """Move each free end onto a junction, other free ends or a line, in that order of choice.
+def join_loose_ends(
+    paths: Paths, is_loose: Array, reach_m: float, *, is_plan: bool = False
+) -> Paths:
+    """Move each loose end onto a junction, other loose ends or, failing those, a line.
 
-    The paths are in metres. Also gives the number of ends that were joined.
+    Args:
+        paths: The lines.
+        is_loose: (points,) the ends that may move. Each has one segment.
+        reach_m: The widest gap to close.
+        is_plan: Take the lines to be drawn true, but to stop some metres short or long. Their ends
+            keep their headings, since descriptions notice a bend of one degree. All ends in reach
+            of each other make one junction, and a line may loop back to itself. Otherwise an end
+            is taken to be a little off in any direction, and moves as little as it can.
     """
-    is_free = line_counts(paths) == 1
-    paths, is_adrift = _onto_ends(paths, is_free)
-    ends, segment, along, _ = _nearest_lines(paths, is_adrift, REACH_M)
-    corners = paths.segments()[0][segment]
-    feet = point_along(paths.points[corners], along)
-    corner = corners[np.arange(len(ends)), along.round().astype(np.int64)]
-    at_corner = (norm(feet - paths.points[corner]) <= NEAR_MISS_M) & ~is_adrift[corner]
-    points, target = paths.points.copy(), np.arange(len(paths.points))
-    points[ends], target[ends[at_corner]] = feet, corner[at_corner]
-    paths = Paths(points, target[paths.point_index], paths.offsets)
-    paths = insert_points(paths, segment[~at_corner], along[~at_corner], ends[~at_corner])
-    return paths, int(is_free.sum() - (line_counts(paths) == 1).sum())
+    if is_plan:
+        junctions = np.flatnonzero(line_counts(paths) > 2)
+        links = _links_in_reach(paths, is_loose, np.flatnonzero(is_loose), reach_m)
+        paths, is_adrift = _gathered(paths, is_loose, links, is_plan)
+        links = _links_in_reach(paths, is_adrift, junctions, reach_m)
+        paths, is_adrift = _onto_junctions(paths, is_adrift, links)
+    else:
+        links = _links_in_reach(paths, is_loose, distinct(paths.ends), reach_m)
+        short_lines = paths.ends[Ruler(paths).length_m < 2 * reach_m]
+        links = links[~np.isin(pair_key(links), pair_key(short_lines))]  # or they would vanish
+        paths, is_adrift = _onto_junctions(paths, is_loose, links[~is_loose[links[:, 1]]])
+        paths, is_adrift = _gathered(paths, is_adrift, links, is_plan)
+    return _onto_lines(paths, is_adrift, reach_m, is_plan)
 
 
-def insert_points(paths: Paths, segment: Array, along: Array, point: Array) -> Paths:
-    """Route the paths through more points, each part of the way along a segment."""
-    is_start = np.ones(len(paths.point_index), bool)
-    is_start[paths.offsets[1:] - 1] = False
-    order = np.lexsort((along, segment))
-    before = np.flatnonzero(is_start)[segment[order]] + 1
-    offsets = paths.offsets + np.searchsorted(before, paths.offsets)
-    return Paths(paths.points, np.insert(paths.point_index, before, point[order]), offsets)
+def first_of_groups(size: int, links: Array) -> Array:
+    """For each of `size` points, the first of those that the links connect it with."""
+    group = components(size, links)
+    first: Array = np.unique(group, return_index=True)[1][group]
+    return first
 
 
-def _onto_ends(paths: Paths, is_free: Array) -> tuple[Paths, Array]:
-    """Join free ends to other ends. Also marks the points where only free ends lie."""
-    ends, size = distinct(paths.ends), len(paths.points)
-    free = np.flatnonzero(is_free)
-    gap_m, near = KDTree(paths.points[ends]).query(
-        paths.points[free], _MOST_ARMS, distance_upper_bound=REACH_M
+def _links_in_reach(paths: Paths, is_adrift: Array, others: Array, reach_m: float) -> Array:
+    """(links, 2) each end that is adrift, with some `others` in its reach, the nearest first."""
+    ends = np.flatnonzero(is_adrift)
+    gap_m, near = KDTree(paths.points[others]).query(
+        paths.points[ends], _MOST_ARMS, distance_upper_bound=reach_m
     )
     in_reach = np.isfinite(gap_m)
-    end, other = free[np.nonzero(in_reach)[0]], ends[near[in_reach]]
-    links, gap_m = np.column_stack([end, other]), gap_m[in_reach]
+    return np.column_stack([ends[np.nonzero(in_reach)[0]], others[near[in_reach]]])
 
-    segments, path = paths.segments()
-    length_m = group_sum(path, norm(np.subtract(*paths.points[segments.T])), len(paths))
-    is_short_line = np.isin(pair_key(links), pair_key(paths.ends[length_m < 2 * REACH_M]))
-    to_junction = np.flatnonzero(~is_free[other] & ~is_short_line)
-    to_junction = to_junction[group_argmin(end[to_junction], gap_m[to_junction])]
-    is_adrift = is_free.copy()
-    is_adrift[end[to_junction]] = False
 
-    group = components(size, links[is_adrift[links].all(axis=1) & ~is_short_line])
-    is_junction = np.bincount(group)[group] <= _MOST_ARMS  # more is a row of ends, side by side
-    leader = np.unique(group, return_index=True)[1][group]
-    target = np.where(is_junction, leader, np.arange(size))
-    points = np.column_stack([group_mean(target, axis, size, 0) for axis in paths.points.T])
-    target[end[to_junction]] = other[to_junction]
-    is_adrift &= is_junction & (target == np.arange(size))
+def _onto_junctions(paths: Paths, is_adrift: Array, links: Array) -> tuple[Paths, Array]:
+    """Move each linked end to the first junction of its links. Also marks those still adrift."""
+    end, junction = links[starts_of_runs(links[:, 0])].T
+    target, is_adrift = np.arange(len(paths.points)), is_adrift.copy()
+    target[end], is_adrift[end] = junction, False
+    return replace(paths, point_index=target[paths.point_index]), is_adrift
+
+
+def _gathered(paths: Paths, is_adrift: Array, links: Array, is_plan: bool) -> tuple[Paths, Array]:
+    """Make one point of the linked ends that are adrift. Also marks those points."""
+    size = len(paths.points)
+    target = first_of_groups(size, links[is_adrift[links].all(axis=1)])
+    if is_plan:
+        points = _meeting_points(paths, np.flatnonzero(is_adrift), target)
+    else:
+        is_row = np.bincount(target)[target] > _MOST_ARMS  # of ends side by side, and no junction
+        target, is_adrift = np.where(is_row, np.arange(size), target), is_adrift & ~is_row
+        points = np.column_stack([group_mean(target, axis, size, 0) for axis in paths.points.T])
+    is_adrift = is_adrift & (target == np.arange(size))
     return Paths(points, target[paths.point_index], paths.offsets), is_adrift
 
 
+def _onto_lines(paths: Paths, is_adrift: Array, reach_m: float, is_plan: bool) -> Paths:
+    """Move each end that is adrift to the nearest line in reach."""
+    least_loop_m = _LEAST_LOOP * reach_m if is_plan else np.inf
+    ends, segment, along, _ = _nearest_lines(paths, is_adrift, reach_m, least_loop_m)
+    corners = paths.segments()[0][segment]
+    if is_plan:
+        along = _along_ahead(paths, ends, paths.points[corners], along, reach_m)
+    feet = point_along(paths.points[corners], along)
+    corner = corners[np.arange(len(ends)), along.round().astype(np.int64)]
+    sideways_m = 0 if is_plan else NEAR_MISS_M
+    at_corner = (norm(feet - paths.points[corner]) <= sideways_m) & ~is_adrift[corner]
+    points, target = paths.points.copy(), np.arange(len(paths.points))
+    points[ends], target[ends[at_corner]] = feet, corner[at_corner]
+    paths = Paths(points, target[paths.point_index], paths.offsets)
+    return insert_points(paths, segment[~at_corner], along[~at_corner], ends[~at_corner])
+
+
 def _nearest_lines(
-    paths: Paths, is_chosen: Array, reach_m: float
+    paths: Paths, is_chosen: Array, reach_m: float, least_loop_m: float = np.inf
 ) -> tuple[Array, Array, Array, Array]:
-    """The chosen ends that have another line in reach: the end, segment, share along and gap."""
+    """The chosen ends that have a line in reach: the end, segment, share along it, and gap.
+
+    An end's own line counts only from `least_loop_m` back.
+    """
     chosen = np.flatnonzero(is_chosen)
     segments, path = paths.segments()
     corners = paths.points[segments]
     near, segment = near_segments(paths.points[chosen], corners, reach_m)
-    is_other = (paths.ends[path[segment]] != chosen[near, None]).all(axis=1)
-    end, segment = chosen[near[is_other]], segment[is_other]
+    end, path = chosen[near], path[segment]
     along, gap_m = project(paths.points[end], corners[segment])
-    nearest = group_argmin(end, gap_m)
+
+    travelled_m, step = Ruler(paths).travelled_m, segment + path  # a path has one step more
+    foot_m = travelled_m[step] + along * (travelled_m[step + 1] - travelled_m[step])
+    end_steps = np.column_stack([paths.offsets[path], paths.offsets[path + 1] - 1])
+    is_close = np.abs(foot_m[:, None] - travelled_m[end_steps]) < least_loop_m
+    rows = np.flatnonzero(~(is_close & (paths.ends[path] == end[:, None])).any(axis=1))
+    nearest = rows[group_argmin(end[rows], gap_m[rows])]
     return end[nearest], segment[nearest], along[nearest], gap_m[nearest]
 
 
-@dataclass(frozen=True)
-class Stubs:
-    """Free ends that lie within `STUB_M` of a crossing, along their line."""
-
-    crossing: Array  # (stubs,) the point that each hangs from
-    steps: Array  # of all stubs in turn, up to that point
-    offsets: Array  # (stubs + 1,)
-
-    def trimmed(self, paths: Paths) -> Paths:
-        """The same paths, with each stub drawn back into its crossing."""
-        point_index = paths.point_index.copy()
-        point_index[self.steps] = self.crossing[owner_of(self.offsets)]
-        return replace(paths, point_index=point_index)
+def _headings(paths: Paths) -> Array:
+    """(points, 2) at each end of a path, the unit vector along its last segment."""
+    inner = paths.point_index[np.column_stack([paths.offsets[:-1] + 1, paths.offsets[1:] - 2])]
+    headings = np.zeros_like(paths.points)
+    headings[paths.ends] = paths.points[paths.ends] - paths.points[inner]
+    return ratio(headings, norm(headings)[:, None], 0)
 
 
-def find_stubs(paths: Paths) -> tuple[Stubs, bool]:
-    """The stubs of paths in metres, and whether they are the file's rule and so no dead ends."""
-    counts = line_counts(paths)
-    first, last = paths.offsets[:-1], paths.offsets[1:] - 1
-    arms = counts[paths.point_index]
-    junctions = np.concatenate([[-1], np.flatnonzero(arms > 2), [len(arms)]])
-    # Each candidate is a run of steps between a free end and the nearest junction on its path.
-    free_first, free_last = arms[first] == 1, arms[last] == 1
-    ahead = junctions[np.searchsorted(junctions, first[free_first])]
-    behind = junctions[np.searchsorted(junctions, last[free_last]) - 1]
-    is_on_path = np.concatenate([ahead <= last[free_first], behind >= first[free_last]])
-    end = np.concatenate([first[free_first], last[free_last]])[is_on_path]
-    junction = np.concatenate([ahead, behind])[is_on_path]
+def _meeting_points(paths: Paths, ends: Array, target: Array) -> Array:
+    """The points, with each group's target where the lines of its ends come closest to meeting."""
+    points = paths.points.copy()
+    if len(ends):
+        heading = _headings(paths)[ends]
+        pull = (1 + _PULL_ALONG) * np.eye(2) - heading[:, :, None] * heading[:, None]
+        targets, group = np.unique(target[ends], return_inverse=True)
+        pulled = block_sums(group, pull @ points[ends, :, None])
+        points[targets] = np.linalg.solve(block_sums(group, pull), pulled)[..., 0]
+    return points
 
-    strides = np.diff(paths.points[paths.point_index], axis=0)
-    along_m = np.append(0, np.cumsum(np.hypot(*strides.T)))
-    is_stub = (np.abs(along_m[end] - along_m[junction]) <= STUB_M) & (arms[junction] >= 4)
-    end, junction = end[is_stub], junction[is_stub]
-    bounds = np.column_stack([np.minimum(end, junction), np.maximum(end, junction) + 1]).ravel()
-    steps = take_rows(bounds, np.arange(0, len(bounds), 2))[0] if len(end) else end
-    stubs = Stubs(paths.point_index[junction], steps, offsets_of(np.abs(end - junction) + 1))
-    least = max(
-        _LEAST_STUBS,
-        _LEAST_END_SHARE * (counts == 1).sum(),
-        _LEAST_JUNCTION_SHARE * (counts > 2).sum(),
-    )
-    return stubs, bool(len(end) >= least)
+
+def _along_ahead(paths: Paths, ends: Array, corners: Array, foot: Array, reach_m: float) -> Array:
+    """Where on its segment each end arrives by keeping its heading, or else the `foot`."""
+    points, across = paths.points[ends], _headings(paths)[ends, ::-1] * (1, -1)
+    start, stop = np.vecdot(corners - points[:, None], across[:, None]).T
+    along = ratio(start, start - stop, -1)
+    is_near = norm(point_along(corners, along) - points) < 2 * reach_m
+    return np.where((along >= 0) & (along <= 1) & is_near, along, foot)

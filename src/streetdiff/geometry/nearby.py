@@ -14,7 +14,6 @@ from streetdiff.errors import InputError
 
 _STRETCH_M = (3.0, 12.0, 45.0)  # a short stretch needs only a short search
 _PAIRS_AT_ONCE = 200_000
-_LEAST_CROSSING_DEG = 10  # flatter than this, two lines are one street drawn twice
 _SLACK = 1e-9
 
 
@@ -36,8 +35,11 @@ def near_segments(points: Array, segments: Array, reach_m: float) -> tuple[Array
     return pairs >> 32, pairs & 0xFFFFFFFF
 
 
-def crossing_segments(points: Array, links: Array) -> tuple[Array, Array]:
-    """Pairs of links, (n, 2), that cross and share no point, and how far along each they do."""
+def crossing_segments(points: Array, links: Array, least_deg: float) -> tuple[Array, Array]:
+    """Pairs of links, (n, 2), that cross and share no point, and how far along each they do.
+
+    Links that meet at less than `least_deg` do not count.
+    """
     segments = points[links]
     middles, segment, size = _stretches(segments)
     keys = [np.zeros(0, np.int64)]
@@ -50,12 +52,12 @@ def crossing_segments(points: Array, links: Array) -> tuple[Array, Array]:
             (a, b), (c, d) = links[first].T, links[second].T
             apart = (a != c) & (a != d) & (b != c) & (b != d)
             first, second = first[apart], second[apart]
-            along = _meeting(segments[first], segments[second])
+            along = _meeting(segments[first], segments[second], least_deg)
             crosses = (np.abs(along - 0.5) <= 0.5 + _SLACK).all(axis=1)
             keys.append((np.minimum(first, second) << 32 | np.maximum(first, second))[crosses])
     key = distinct(np.concatenate(keys))
     pairs = np.column_stack([key >> 32, key & 0xFFFFFFFF])
-    return pairs, _meeting(*segments[pairs.T]).clip(0, 1)
+    return pairs, _meeting(segments[pairs[:, 0]], segments[pairs[:, 1]], least_deg).clip(0, 1)
 
 
 def project(points: Array, segments: Array) -> tuple[Array, Array]:
@@ -73,7 +75,7 @@ def point_along(segments: Array, along: Array) -> Array:
     return np.column_stack([start[axis] + along * (end[axis] - start[axis]) for axis in (0, 1)])
 
 
-def _meeting(first: Array, second: Array) -> Array:
+def _meeting(first: Array, second: Array, least_deg: float) -> Array:
     """The share of the way along both, (n, 2), at which their lines meet. NaN if near parallel."""
 
     def cross(left: Array, right: Array) -> Array:
@@ -82,7 +84,7 @@ def _meeting(first: Array, second: Array) -> Array:
 
     first_step, second_step = first[:, 1] - first[:, 0], second[:, 1] - second[:, 0]
     between, turn = second[:, 0] - first[:, 0], cross(first_step, second_step)
-    least_turn = np.sin(np.radians(_LEAST_CROSSING_DEG)) * norm(first_step) * norm(second_step)
+    least_turn = np.sin(np.radians(least_deg)) * norm(first_step) * norm(second_step)
     turn[np.abs(turn) < least_turn] = 0
     return np.column_stack([ratio(cross(between, s), turn) for s in (second_step, first_step)])
 

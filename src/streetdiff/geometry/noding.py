@@ -1,4 +1,4 @@
-"""Join drawn lines into a network, by the way that their file was drawn."""
+"""Make junctions where drawn lines touch or cross, as far as their file leaves them unmarked."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -6,27 +6,38 @@ from typing import Self
 import numpy as np
 from scipy.spatial import KDTree
 
-from streetdiff.arrays import Array, components, distinct, group_mean
+from streetdiff.arrays import (
+    Array,
+    distinct,
+    group_mean,
+    offsets_of,
+    owner_of,
+    take_rows,
+)
 from streetdiff.geometry.earth import Plane
 from streetdiff.geometry.levels import line_levels, parted_by_level
 from streetdiff.geometry.loose_ends import (
-    REACH_M,
-    STUB_M,
+    NEAR_MISS_M,
     TOUCH_M,
-    find_stubs,
-    insert_points,
+    first_of_groups,
     is_drawn_loosely,
     join_loose_ends,
-    line_counts,
 )
 from streetdiff.geometry.nearby import crossing_segments, near_segments, point_along, project
-from streetdiff.geometry.paths import Paths, check_point_count
+from streetdiff.geometry.paths import Paths, check_point_count, insert_points, line_counts
 from streetdiff.notes import Note
 
+_REACH_M = 2 * NEAR_MISS_M  # both of two ends may be off
+_LEAST_CROSSING_DEG = 10  # flatter than this, two of a file's lines are one street drawn twice
 _LEAST_BARE_CROSSINGS = 4
 _SQUARE_M = 250
 _RULE_SHARE = 2 / 3  # with more of its crossings bare, a file does not mark its junctions
 _DOUBTFUL_SHARE = 1 / 3
+
+_STUB_M = 25.0
+_LEAST_STUBS = 4
+_LEAST_END_SHARE = 0.5  # of the free ends
+_LEAST_JUNCTION_SHARE = 0.05  # or a few short ends at a grid's rim would count as the rule
 
 
 def join_lines(
@@ -45,15 +56,16 @@ def join_lines(
     drawn = replace(paths, points=plane.to_metres(paths.points))
     joined, notes = drawn, []
     if not exact and is_drawn_loosely(drawn):
-        joined, count = join_loose_ends(drawn)
-        joined = joined.compact()
+        is_free = line_counts(drawn) == 1
+        joined = join_loose_ends(drawn, is_free, _REACH_M).compact()
+        count = is_free.sum() - (line_counts(joined) == 1).sum()
         notes.append(
             Note(
                 "loose_ends_joined",
                 "The lines are drawn loosely, so {count:,} ends were joined to a line within "
                 "{reach_m:g} m.",
                 count=count,
-                reach_m=REACH_M,
+                reach_m=_REACH_M,
             )
         )
     joined = _join_touching(joined)
@@ -80,7 +92,7 @@ def join_lines(
 
 def _join_touching(paths: Paths) -> Paths:
     near = KDTree(paths.points).query_pairs(TOUCH_M, output_type="ndarray")
-    first = _first_of_groups(len(paths.points), near[np.isin(near, paths.ends).any(axis=1)])
+    first = first_of_groups(len(paths.points), near[np.isin(near, paths.ends).any(axis=1)])
     paths = replace(paths, point_index=first[paths.point_index])
     ends = distinct(paths.ends)
     segments, _ = paths.segments()
@@ -92,7 +104,7 @@ def _join_touching(paths: Paths) -> Paths:
 
 
 @dataclass(frozen=True)
-class _BareCrossings:
+class BareCrossings:
     """The places where lines on one level cross without a shared vertex."""
 
     paths: Paths  # with a point for each crossing, which no path visits yet
@@ -101,13 +113,24 @@ class _BareCrossings:
     point: Array  # (crossings,)
 
     @classmethod
-    def of(cls, paths: Paths, levels: Array | None) -> Self:
+    def of(
+        cls, paths: Paths, level: Array | None, least_deg: float, is_new: Array | None = None
+    ) -> Self:
+        """The crossings of paths in metres.
+
+        Args:
+            paths: The lines.
+            level: (paths,) or None where all are on the ground.
+            least_deg: The flattest crossing that counts.
+            is_new: (paths,) if given, one of two lines must be marked for them to meet.
+        """
         segments, path = paths.segments()
         links = np.sort(segments)  # so that no rounding depends on the way a line runs
-        pairs, along = crossing_segments(paths.points, links)
-        if levels is not None:
-            is_level = np.equal(*line_levels(levels)[path[pairs.T]])
-            pairs, along = pairs[is_level], along[is_level]
+        pairs, along = crossing_segments(paths.points, links, least_deg)
+        meets = np.ones(len(pairs), bool) if is_new is None else is_new[path[pairs]].any(axis=1)
+        if level is not None:
+            meets &= np.equal(*level[path[pairs.T]])
+        pairs, along = pairs[meets], along[meets]
         check_point_count(len(paths.point_index) + pairs.size)
 
         on_both = point_along(paths.points[links[pairs.ravel()]], along.ravel())
@@ -121,7 +144,7 @@ class _BareCrossings:
         crossing = np.arange(len(paths.points), len(points))
         involved = np.union1d(segments[pairs], crossing)
         near = involved[KDTree(points[involved]).query_pairs(TOUCH_M, output_type="ndarray")]
-        first = _first_of_groups(len(points), near[near.max(axis=1) >= len(paths.points)])
+        first = first_of_groups(len(points), near[near.max(axis=1) >= len(paths.points)])
         paths = Paths(points, first[paths.point_index], paths.offsets)
         return cls(paths, pairs, along, first[crossing])
 
@@ -137,14 +160,15 @@ class _BareCrossings:
 
 def _join_crossings(paths: Paths, levels: Array | None) -> tuple[Paths, list[Note]]:
     """Make junctions of the bare crossings, and trim the stubs, where they are the file's rule."""
-    crossings = _BareCrossings.of(paths, levels)
+    level = None if levels is None else line_levels(levels)
+    crossings = BareCrossings.of(paths, level, _LEAST_CROSSING_DEG)
     noded = crossings.joined_at(crossings.point)
-    stubs, has_stubs = find_stubs(noded)
+    stubs, has_stubs = _find_stubs(noded)
     at_stubs = stubs.crossing if has_stubs else stubs.crossing[:0]
     bare = np.setdiff1d(crossings.point, at_stubs)
     marked = np.setdiff1d(np.flatnonzero(line_counts(paths) >= 4), at_stubs)
     share = 0.0
-    # Among stubs that end without a vertex, even one bare crossing is the same habit.
+    # Where the stubs cross without a vertex, one more bare crossing is enough to show the rule.
     if len(bare) >= (1 if np.isin(at_stubs, crossings.point).any() else _LEAST_BARE_CROSSINGS):
         share = _share_by_ground(crossings.paths.points[bare], paths.points[marked])
     notes, counts = [], {"bare": len(bare), "total": len(bare) + len(marked)}
@@ -159,7 +183,7 @@ def _join_crossings(paths: Paths, levels: Array | None) -> tuple[Paths, list[Not
     if has_stubs:
         if paths is not noded:
             paths = crossings.joined_at(at_stubs)
-            stubs, _ = find_stubs(paths)
+            stubs, _ = _find_stubs(paths)
         paths = stubs.trimmed(paths)
         notes.append(
             Note(
@@ -167,7 +191,7 @@ def _join_crossings(paths: Paths, levels: Array | None) -> tuple[Paths, list[Not
                 "Lines run past their junctions as a rule, so {count:,} stubs of up to {stub_m:g} "
                 "m were trimmed.",
                 count=len(at_stubs),
-                stub_m=STUB_M,
+                stub_m=_STUB_M,
             )
         )
     return paths, notes
@@ -181,8 +205,45 @@ def _share_by_ground(bare: Array, marked: Array) -> float:
     return float(group_mean(square.ravel(), is_bare, len(squares)).mean())
 
 
-def _first_of_groups(size: int, links: Array) -> Array:
-    """For each point, the first of those that it is linked with."""
-    group = components(size, links)
-    first: Array = np.unique(group, return_index=True)[1][group]
-    return first
+@dataclass(frozen=True)
+class _Stubs:
+    """Free ends that lie within `_STUB_M` of a crossing, along their line."""
+
+    crossing: Array  # (stubs,) the point that each hangs from
+    steps: Array  # of all stubs in turn, up to that point
+    offsets: Array  # (stubs + 1,)
+
+    def trimmed(self, paths: Paths) -> Paths:
+        """The same paths, with each stub drawn back into its crossing."""
+        point_index = paths.point_index.copy()
+        point_index[self.steps] = self.crossing[owner_of(self.offsets)]
+        return replace(paths, point_index=point_index)
+
+
+def _find_stubs(paths: Paths) -> tuple[_Stubs, bool]:
+    """The stubs of paths in metres, and whether they are the file's rule and so no dead ends."""
+    counts = line_counts(paths)
+    first, last = paths.offsets[:-1], paths.offsets[1:] - 1
+    arms = counts[paths.point_index]
+    junctions = np.concatenate([[-1], np.flatnonzero(arms > 2), [len(arms)]])
+    # Each candidate is a run of steps between a free end and the nearest junction on its path.
+    free_first, free_last = arms[first] == 1, arms[last] == 1
+    ahead = junctions[np.searchsorted(junctions, first[free_first])]
+    behind = junctions[np.searchsorted(junctions, last[free_last]) - 1]
+    is_on_path = np.concatenate([ahead <= last[free_first], behind >= first[free_last]])
+    end = np.concatenate([first[free_first], last[free_last]])[is_on_path]
+    junction = np.concatenate([ahead, behind])[is_on_path]
+
+    strides = np.diff(paths.points[paths.point_index], axis=0)
+    along_m = np.append(0, np.cumsum(np.hypot(*strides.T)))
+    is_stub = (np.abs(along_m[end] - along_m[junction]) <= _STUB_M) & (arms[junction] >= 4)
+    end, junction = end[is_stub], junction[is_stub]
+    bounds = np.column_stack([np.minimum(end, junction), np.maximum(end, junction) + 1]).ravel()
+    steps = take_rows(bounds, np.arange(0, len(bounds), 2))[0] if len(end) else end
+    stubs = _Stubs(paths.point_index[junction], steps, offsets_of(np.abs(end - junction) + 1))
+    least = max(
+        _LEAST_STUBS,
+        _LEAST_END_SHARE * (counts == 1).sum(),
+        _LEAST_JUNCTION_SHARE * (counts > 2).sum(),
+    )
+    return stubs, bool(len(end) >= least)

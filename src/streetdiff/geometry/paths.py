@@ -8,7 +8,16 @@ import numpy as np
 import shapely
 
 from streetdiff import limits
-from streetdiff.arrays import Array, norm, offsets_of, owner_of, starts_of_runs, take_rows
+from streetdiff.arrays import (
+    Array,
+    distinct,
+    norm,
+    offsets_of,
+    owner_of,
+    pair_key,
+    starts_of_runs,
+    take_rows,
+)
 from streetdiff.errors import InputError
 
 _STEPS_PER_DEGREE = 10**7  # the precision of OpenStreetMap, about a centimetre
@@ -91,6 +100,23 @@ class Paths:
             key = np.unique(key, return_inverse=True)[1] + group * len(key)
         _, first, point = np.unique(key, return_index=True, return_inverse=True)
         return Paths(steps[first] / _STEPS_PER_DEGREE, point, self.offsets)
+
+
+def line_counts(paths: Paths) -> Array:
+    """How many distinct segments meet at each point."""
+    segments, _ = paths.segments()
+    links = distinct(pair_key(segments[segments[:, 0] != segments[:, 1]]))
+    return np.bincount(np.append(links >> 32, links & 0xFFFFFFFF), minlength=len(paths.points))
+
+
+def insert_points(paths: Paths, segment: Array, along: Array, point: Array) -> Paths:
+    """Route the paths through more points, each part of the way along a segment."""
+    is_start = np.ones(len(paths.point_index), bool)
+    is_start[paths.offsets[1:] - 1] = False
+    order = np.lexsort((along, segment))
+    before = np.flatnonzero(is_start)[segment[order]] + 1
+    offsets = paths.offsets + np.searchsorted(before, paths.offsets)
+    return Paths(paths.points, np.insert(paths.point_index, before, point[order]), offsets)
 
 
 def check_point_count(count: int) -> None:

@@ -13,9 +13,8 @@ from streetdiff.arrays import (
     ratio,
     take_rows,
 )
-from streetdiff.geometry.loose_ends import insert_points
 from streetdiff.geometry.nearby import near_segments, project
-from streetdiff.geometry.paths import Paths, Ruler
+from streetdiff.geometry.paths import Paths, Ruler, insert_points
 
 SHORT_STREET_M = 30.0
 CLUSTER_DIAMETER_M = 70.0

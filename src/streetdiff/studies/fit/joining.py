@@ -6,11 +6,13 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from streetdiff.arrays import Array, pair_key
-from streetdiff.geometry import stitching
+from streetdiff.arrays import Array, norm, offsets_of, pair_key
 from streetdiff.geometry.earth import Plane, offset_m
-from streetdiff.geometry.loose_ends import line_counts
-from streetdiff.geometry.paths import Paths, Ruler
+from streetdiff.geometry.loose_ends import join_loose_ends
+from streetdiff.geometry.nearby import near_segments, project
+from streetdiff.geometry.noding import BareCrossings
+from streetdiff.geometry.paths import Paths, Ruler, line_counts
+from streetdiff.geometry.straighten import marked_bends
 from streetdiff.network.clean import clean
 from streetdiff.network.container import Network
 from streetdiff.network.lineage import Traced
@@ -21,6 +23,8 @@ REACH_M = 10.0  # how far an end may stop short of a street, or past it
 RIM_M = 20.0  # streets this near the outline bound the site, and stay
 _CLEANED_REACH_M = 20.0  # cleaning has moved junctions from where the planner saw them
 _TRACED = 0.6  # of the reach: a line that runs this near a street is that street
+_STEP_M, _PARALLEL_DEG = 2, 20  # a line is checked for that in steps, each within this angle
+_LEAST_CROSSING_DEG = 0.001  # nearly any crossing counts, as the traced stretches are gone
 _STUB_M = 50.0  # what is left of a cut street is no dead end unless it is longer
 _MARGIN_M = 1500.0  # of streets round the site, for routes
 NEAR_MISS_M = 30.0  # a dead end this near an existing street may be meant to join it
@@ -52,15 +56,17 @@ def join(site: Site, mapped: Network | None, cleaned: Network, cleaning: str) ->
     kept = np.concatenate([streets[~is_cut], remains])
 
     drawn, levels = _merged(site.lines, site.levels)
-    drawn, source = stitching.off_streets(drawn, kept, _TRACED * reach_m)
-    paths = stitching.sharing_points(np.concatenate([kept, drawn]))
+    drawn, source = _off_streets(drawn, kept, _TRACED * reach_m)
+    paths = _sharing_points(np.concatenate([kept, drawn]))
     is_new = np.arange(len(paths)) >= len(kept)
     is_loose = (line_counts(paths) == 1) & ~_is_among(paths.points, _dead_ends(streets))
     is_cut_end = is_loose & ~np.isin(np.arange(len(is_loose)), paths.ends[is_new])
     cut_ends = paths.points[is_cut_end]
-    paths = stitching.onto_lines(*stitching.onto_ends(paths, is_loose, reach_m), reach_m)
-    paths = stitching.with_crossings(paths, is_new, np.append(np.zeros(len(kept)), levels[source]))
-    paths = stitching.sharing_points(paths.lines())
+    paths = join_loose_ends(paths, is_loose, reach_m, is_plan=True)
+    level = np.append(np.zeros(len(kept)), levels[source])
+    crossings = BareCrossings.of(paths, level, _LEAST_CROSSING_DEG, is_new)
+    paths = crossings.joined_at(crossings.point)
+    paths = _sharing_points(paths.lines())
 
     chains = Traced.of(paths).rechained().paths
     is_stub = _stubs(chains, cut_ends, site, reach_m)
@@ -68,7 +74,7 @@ def join(site: Site, mapped: Network | None, cleaned: Network, cleaning: str) ->
     lost = chains.take(is_stub & _is_among(chains.points, cut_ends)[chains.ends].any(axis=1))
 
     return Joined(
-        _network(stitching.sharing_points(streets), site.plane, cleaning),
+        _network(_sharing_points(streets), site.plane, cleaning),
         _network(chains.take(~is_stub), site.plane, cleaning),
         Traced.of(new).rechained().paths.lines(),
         _shown(old, site),
@@ -76,6 +82,33 @@ def join(site: Site, mapped: Network | None, cleaned: Network, cleaning: str) ->
         len(np.intersect1d(old.point_index, new.point_index)),
         _near_misses(chains.take(~is_stub), new, old.lines()),
     )
+
+
+def _sharing_points(lines: Array) -> Paths:
+    """Shapely lines as paths that share their equal points, to the millimetre."""
+    paths = Paths.of_lines(lines)
+    points, index = np.unique(paths.points.round(3) @ [1, 1j], return_inverse=True)
+    return Paths(np.column_stack([points.real, points.imag]), index, paths.offsets)
+
+
+def _off_streets(lines: Array, streets: Array, within_m: float) -> tuple[Array, Array]:
+    """The lines without the stretches that trace a street, and the line that each piece is of."""
+    if not len(streets):
+        return lines, np.arange(len(lines))
+    steps, existing = Paths.of_lines(shapely.segmentize(lines, _STEP_M)), Paths.of_lines(streets)
+    links, corners = steps.segments()[0], existing.points[existing.segments()[0]]
+    ends = steps.points[links]
+    step, segment = near_segments(ends.mean(axis=1), corners, within_m)
+    along, _ = project(ends[step].mean(axis=1), corners[segment])
+    ours, theirs = ends[step, 1] - ends[step, 0], corners[segment, 1] - corners[segment, 0]
+    least = np.cos(np.radians(_PARALLEL_DEG)) * norm(ours) * norm(theirs)
+    is_tracing = (along > 0) & (along < 1) & (np.abs(np.vecdot(ours, theirs)) > least)
+    keep = np.ones(len(steps.points), bool)
+    keep[links[step[is_tracing]]] = False
+    pieces, line = steps.split(keep)
+    is_bend = marked_bends(pieces, 0.001)  # the steps are no part of the drawing
+    offsets = offsets_of(is_bend)[pieces.offsets]
+    return Paths(pieces.points, pieces.point_index[is_bend], offsets).lines(), line
 
 
 def _near_misses(chains: Paths, new: Paths, existing: Array) -> Array:
@@ -127,7 +160,7 @@ def _merged(lines: Array, levels: Array) -> tuple[Array, Array]:
 
 
 def _dead_ends(streets: Array) -> Array:
-    paths = stitching.sharing_points(streets)
+    paths = _sharing_points(streets)
     ends: Array = paths.points[line_counts(paths) == 1]
     return ends
 
