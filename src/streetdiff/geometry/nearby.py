@@ -23,7 +23,7 @@ class CrowdedLinesError(InputError):
 
 def near_segments(points: Array, segments: Array, reach_m: float) -> tuple[Array, Array]:
     """Each pair of a point and a segment within reach of it, in order."""
-    middles, segment, size = _stretches(segments)
+    middles, segment, size = _sized_stretches(segments)
     keys = [np.zeros(0, np.int64)]
     for number, stretch_m in enumerate(_STRETCH_M):
         rows = np.flatnonzero(size == number)
@@ -41,7 +41,7 @@ def crossing_segments(points: Array, links: Array, least_deg: float) -> tuple[Ar
     Links that meet at less than `least_deg` do not count.
     """
     segments = points[links]
-    middles, segment, size = _stretches(segments)
+    middles, segment, size = _sized_stretches(segments)
     keys = [np.zeros(0, np.int64)]
     for number, stretch_m in enumerate(_STRETCH_M):
         shorter, longer = np.flatnonzero(size <= number), np.flatnonzero(size == number)
@@ -89,15 +89,20 @@ def _meeting(first: Array, second: Array, least_deg: float) -> Array:
     return np.column_stack([ratio(cross(between, s), turn) for s in (second_step, first_step)])
 
 
-def _stretches(segments: Array) -> tuple[Array, Array, Array]:
-    """The segments in stretches of at most 45 m: the middle, segment and size class of each."""
+def stretches(segments: Array, longest_m: float) -> tuple[Array, Array, Array]:
+    """Each segment cut into equal stretches: the middle, the segment and the length of each."""
     length_m = norm(segments[:, 1] - segments[:, 0])
-    counts = (length_m // _STRETCH_M[-1]).astype(np.int64) + 1
+    counts = (length_m // longest_m).astype(np.int64) + 1
     offsets = offsets_of(counts)
     segment = owner_of(offsets)
     along = (np.arange(len(segment)) - offsets[segment] + 0.5) / counts[segment]
-    size = np.searchsorted(_STRETCH_M[:-1], length_m / counts)[segment]
-    return point_along(segments.take(segment, axis=0), along), segment, size
+    return point_along(segments.take(segment, axis=0), along), segment, (length_m / counts)[segment]
+
+
+def _sized_stretches(segments: Array) -> tuple[Array, Array, Array]:
+    """As `stretches`, with the first of `_STRETCH_M` that each fits in place of its length."""
+    middles, segment, length_m = stretches(segments, _STRETCH_M[-1])
+    return middles, segment, np.searchsorted(_STRETCH_M[:-1], length_m)
 
 
 def _close_pairs(points: Array, others: Array, radius_m: float) -> Iterator[tuple[Array, Array]]:

@@ -12,7 +12,7 @@ from streetdiff.geometry.nearby import CrowdedLinesError
 from streetdiff.geometry.paths import Paths, Ruler
 from streetdiff.geometry.straighten import marked_bends
 from streetdiff.network.container import Network
-from streetdiff.network.lineage import Traced
+from streetdiff.network.lineage import Chains
 from streetdiff.network.merge import merge_junctions
 
 _OVERLAP_M = 1.0
@@ -29,7 +29,7 @@ def clean(network: Network, cleaning: str) -> Network:
     welded = network.paths.welded()
     plane = Plane(welded.points)
     in_metres = replace(welded, points=plane.to_metres(welded.points))
-    streets = _tidy(Traced.of(in_metres), _OVERLAP_M)
+    streets = _tidy(Chains.of(in_metres), _OVERLAP_M)
     if cleaning == "centerlines" and len(streets.paths):
         from streetdiff.network.centerlines import centerlines
 
@@ -54,7 +54,7 @@ def clean(network: Network, cleaning: str) -> Network:
 
 
 def _straightened(paths: Paths) -> Paths:
-    """Without the slight bends, which are most of the points and matter nothing to merging."""
+    """Without the slight bends, which are most of the points and do not affect merging."""
     is_kept = marked_bends(paths, _SLIGHT_BEND_M)
     bends = paths.points.take(paths.point_index[is_kept], axis=0)
     offsets = offsets_of(is_kept)[paths.offsets]
@@ -64,7 +64,7 @@ def _straightened(paths: Paths) -> Paths:
     return Paths(np.concatenate([paths.points[junctions], bends]), point, offsets)
 
 
-def _tidy(streets: Traced, gap_m: float) -> Traced:
+def _tidy(streets: Chains, gap_m: float) -> Chains:
     """Drop loops and doubles, and contract the junctions of degree 2 that this leaves."""
     streets = streets.rechained()
     while len(paths := streets.paths):

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array, vstack
 from scipy.spatial import KDTree
 
 from streetdiff.arrays import Array, group_sum, norm, offsets_of, owner_of, pair_key
-from streetdiff.geometry.nearby import point_along
+from streetdiff.geometry.nearby import stretches
 from streetdiff.geometry.paths import Paths, Ruler
 from streetdiff.network.container import Network
 from streetdiff.sources.attributes import Attributes
@@ -56,22 +56,22 @@ def distinct_links(segments: Array) -> tuple[Array, Array]:
 
 
 @dataclass(frozen=True)
-class Traced:
-    """Paths in metres, and where each came from."""
+class Chains:
+    """Paths in metres, and the mapped streets that each is made of."""
 
     paths: Paths
     shares: csr_array  # (paths, mapped streets) of each path's length, so each row sums to 1
 
     @classmethod
     def of(cls, paths: Paths) -> Self:
-        """Each path as wholly itself."""
+        """The paths as the mapped streets themselves."""
         rows = np.arange(len(paths) + 1)
         return cls(paths, csr_array((np.ones(len(paths)), rows[:-1], rows), (len(paths),) * 2))
 
-    def take(self, rows: Array) -> "Traced":
-        return Traced(self.paths.take(rows), self.shares[rows])
+    def take(self, rows: Array) -> "Chains":
+        return Chains(self.paths.take(rows), self.shares[rows])
 
-    def rechained(self, may_join: Array | bool = True) -> "Traced":
+    def rechained(self, may_join: Array | bool = True) -> "Chains":
         """The same lines, each segment once, ending only where they branch or stop."""
         points = self.paths.points
         segments, path = self.paths.segments()
@@ -82,17 +82,17 @@ class Traced:
         length_m = norm(np.subtract(*points.take(links.T, axis=0))) / np.bincount(link)
         return self._remade(chains, path[has_length], chain[link], length_m[link])
 
-    def contracted(self) -> "Traced":
-        """`rechained` for chains of which some were just dropped: most need no second look."""
+    def contracted(self) -> "Chains":
+        """A quicker `rechained` after some chains were dropped. It redoes only their neighbours."""
         points, ends = self.paths.points, self.paths.ends
         may_join = np.isin(np.bincount(ends.ravel(), minlength=len(points)), (0, 2))
         is_touched = np.logical_or(*may_join[ends.T])
         kept, joined = self.take(~is_touched), self.take(is_touched).rechained(may_join)
         steps = np.concatenate([kept.paths.point_index, joined.paths.point_index])
         offsets = np.append(kept.paths.offsets, kept.paths.offsets[-1] + joined.paths.offsets[1:])
-        return Traced(Paths(points, steps, offsets), vstack([kept.shares, joined.shares], "csr"))
+        return Chains(Paths(points, steps, offsets), vstack([kept.shares, joined.shares], "csr"))
 
-    def redrawn(self, drawn: Paths) -> "Traced":
+    def redrawn(self, drawn: Paths) -> "Chains":
         """New lines over the same ground. Each stretch comes from the path that is nearest."""
         old_points, old_path, _ = _samples(self.paths)
         points, path, length_m = _samples(drawn)
@@ -104,25 +104,20 @@ class Traced:
         length_m = self.shares.data * Ruler(self.paths).length_m[path]
         return mapped.blend(self.shares.indices, path, length_m, len(self.paths))
 
-    def _remade(self, paths: Paths, source: Array, target: Array, length_m: Array) -> "Traced":
+    def _remade(self, paths: Paths, source: Array, target: Array, length_m: Array) -> "Chains":
         is_used = target >= 0
         source, target = source[is_used], target[is_used]
         length_m = np.maximum(length_m[is_used], 1e-6)
         share = length_m / group_sum(target, length_m, len(paths))[target]
         step = csr_array((share, (target, source)), (len(paths), len(self.paths)))
-        return Traced(paths, step @ self.shares)
+        return Chains(paths, step @ self.shares)
 
 
 def _samples(paths: Paths) -> tuple[Array, Array, Array]:
     """Points close together along the paths, with the path of each and the length it stands for."""
     segments, path = paths.segments()
-    corners = paths.points[segments]
-    length_m = norm(corners[:, 1] - corners[:, 0])
-    counts = (length_m // _SAMPLE_M).astype(np.int64) + 1
-    offsets = offsets_of(counts)
-    segment = owner_of(offsets)
-    along = (np.arange(len(segment)) - offsets[segment] + 0.5) / counts[segment]
-    return point_along(corners[segment], along), path[segment], (length_m / counts)[segment]
+    middles, segment, length_m = stretches(paths.points[segments], _SAMPLE_M)
+    return middles, path[segment], length_m
 
 
 def attributes_between(network: Network, lines: Array) -> Attributes:

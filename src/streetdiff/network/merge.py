@@ -26,7 +26,7 @@ _COMPASS = np.exp(1j * np.pi * np.arange(16) / 8).view(float).reshape(-1, 2)
 
 
 def merge_junctions(paths: Paths) -> Paths:
-    """Contract short streets, and ties across carriageways. The doubles are left to drop."""
+    """Contract short streets, and ties across carriageways. The caller drops the doubles."""
     if not len(paths):
         return paths
     ruler = Ruler(paths)

@@ -1,4 +1,4 @@
-"""Recognise atlas:NAME. A study looks the name up, since atlases stand above sources."""
+"""Recognise atlas:NAME. A study looks the name up, as sources may not import atlases."""
 
 import re
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 PREFIX = "atlas:"
-PAPER_ENTRIES = f"{PREFIX}gawc30"  # stands for a table of cities, and not for one
+PAPER_ENTRIES = f"{PREFIX}gawc30"  # names a table of cities, not one city
 _ATLAS_NAME = re.compile(rf"(?:(?P<label>.*)=)?\s*{PREFIX}(?P<name>.*)", re.IGNORECASE)
 
 

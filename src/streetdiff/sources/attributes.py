@@ -9,9 +9,9 @@ import pandas as pd
 
 from streetdiff.arrays import Array, group_argmin, group_sum, ratio, starts_of_runs
 
-_MAIN_ROADS = ("motorway", "trunk", "primary", "secondary", "tertiary")
+MAIN_ROADS = ("motorway", "trunk", "primary", "secondary", "tertiary")
 HIERARCHY = (
-    *(f"{road}{link}" for road in _MAIN_ROADS for link in ("", "_link")),
+    *(f"{road}{link}" for road in MAIN_ROADS for link in ("", "_link")),
     *("unclassified", "residential", "living_street", "road", "service"),
 )
 _RANK = {road: rank for rank, road in enumerate(HIERARCHY)}
@@ -125,7 +125,7 @@ def _longest(codes: Array, target: Array, length_m: Array, size: int, missing: i
     chosen[target] = codes
     is_mixed = np.zeros(size, bool)
     is_mixed[target[chosen[target] != codes]] = True
-    rows = is_mixed[target]  # few streets are, so only those are sorted
+    rows = is_mixed[target]  # few streets are mixed, so sorting only those is quick
     keys, key = np.unique(target[rows].astype(np.int64) << 32 | codes[rows], return_inverse=True)
     total_m = group_sum(key, length_m[rows], len(keys)).round(4)
     winners = keys[group_argmin(keys >> 32, -total_m)]

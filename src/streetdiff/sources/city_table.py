@@ -38,7 +38,7 @@ from streetdiff.sources.tables.place_columns import (
 from streetdiff.sources.tables.rows import check_spelling
 
 GAWC30 = Path(__file__).parents[1] / "data" / "gawc30.csv"
-ATLAS_FILE = "atlas"  # in the `attrs` of a list of entries that are not the packaged ones
+ATLAS_FILE = "atlas"  # the key in a table's `attrs` for the file of a user's atlas
 NAME_COLUMNS = ("name", "city", "city_name")
 _OPTIONS = ("boundary", "date", "crs", "layer", "where", "direction_column")
 ALIASES = (
@@ -191,7 +191,7 @@ def _centre(name: str, lat: float, lon: float, columns: list[str]) -> Place | No
 
 
 def _checked_centre(place: Place) -> Place:
-    """A swapped point may land in some other town, so the name is held against it."""
+    """Refuse a point that is far from the named city, but near it with its axes swapped."""
     if abs(place.lon) <= 90:
         namesakes = gazetteer.points_named(place.name)
         stated_km, swapped_km = (

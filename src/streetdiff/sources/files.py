@@ -16,15 +16,7 @@ from streetdiff.cache import file_digest, key_of
 from streetdiff.errors import InputError
 from streetdiff.settings import Reading
 from streetdiff.sources import samples
-from streetdiff.sources.formats import (
-    content,
-    edge_lists,
-    gmns,
-    layers,
-    parquet,
-    staging,
-    text_tables,
-)
+from streetdiff.sources.formats import content, gmns, graph, layers, parquet, staging, text_tables
 from streetdiff.sources.formats.layer_choice import LINES
 from streetdiff.sources.formats.lines import read_lines
 from streetdiff.sources.osm.extracts import is_osm_file, read_osm_file
@@ -48,7 +40,7 @@ class _Format:
     read: Callable[[Path, Reading], RawStreets]
     files: Callable[[Path], Sequence[Path]] = lambda path: [path]  # all that `read` opens
     options: frozenset[str] = frozenset()
-    is_streamed: bool = False  # and so of any size
+    is_streamed: bool = False  # and so exempt from the limit on size
     # Only for labels, and to tell a missing file from a place: content decides what is read.
     suffixes: str = ""  # without dots, and parted by spaces
 
@@ -67,8 +59,8 @@ def _is_gmns(path: Path) -> bool:
 
 def _is_edge_list(path: Path) -> bool:
     if path.is_dir():
-        return edge_lists.is_edge_list(path)
-    return path.suffix.lower() == ".csv" and path in edge_lists.edge_list_files(path.parent)
+        return graph.is_edge_list(path)
+    return path.suffix.lower() == ".csv" and path in graph.edge_list_files(path.parent)
 
 
 def _is_graphml(path: Path) -> bool:
@@ -76,12 +68,10 @@ def _is_graphml(path: Path) -> bool:
 
 
 def _read_graphml(path: Path, reading: Reading) -> RawStreets:
-    from streetdiff.sources.formats.graph import read_graphml
-
     if not content.packing_of(path):
-        return read_graphml(path, reading)
+        return graph.read_graphml(path, reading)
     with staging.staged(path) as unpacked:
-        return read_graphml(unpacked, reading)
+        return graph.read_graphml(unpacked, reading)
 
 
 def _is_overpass_reply(path: Path) -> bool:
@@ -99,7 +89,7 @@ def _read_overpass_reply(path: Path, reading: Reading) -> RawStreets:
 
 
 def _is_for_gdal(path: Path) -> bool:
-    """All that is not plainly something else: which GIS format it is shows once it is unpacked."""
+    """Any file that is not plainly something else, since a GIS format shows only once unpacked."""
     suffix = path.suffix.lower()
     if path.is_dir():
         return suffix == ".gdb"
@@ -166,8 +156,8 @@ _FORMATS = (
     _Format(
         "gmns",
         _is_edge_list,
-        lambda path, reading: edge_lists.read_edge_lists(_folder(path), reading),
-        lambda path: edge_lists.edge_list_files(_folder(path)),
+        lambda path, reading: graph.read_edge_lists(_folder(path), reading),
+        lambda path: graph.edge_list_files(_folder(path)),
         _NETWORK_OPTIONS,
     ),
     _Format(
@@ -287,13 +277,9 @@ def read_object(source: Any, reading: Reading) -> RawStreets:
     if isinstance(source, gpd.GeoDataFrame):
         return read_lines(filter_rows(source, reading.where), reading)
     if hasattr(source, "is_multigraph"):
-        from streetdiff.sources.formats.graph import read_graph
-
-        return read_graph(source, reading)
+        return graph.read_graph(source, reading)
     if is_node_edge_pair(source):
-        from streetdiff.sources.formats.graph import read_frames
-
-        return read_frames(source[0], source[1], reading)
+        return graph.read_frames(source[0], source[1], reading)
     raise InputError.of(
         "unknown_source",
         "Cannot take a {kind}.",

@@ -26,7 +26,7 @@ class GraphFacts:
 class RawStreets:
     paths: Paths  # in degrees
     directions: Array | None  # (paths, 2) how many edges run forward and back; None if not known
-    kind: str  # who mapped it: rates between kinds are partly about the mapping
+    kind: str  # who mapped it. A rate between two kinds partly measures the mapping
     date: str | None = None
     notes: tuple[Note, ...] = ()
     keep_repeats: bool = False  # a segment mapped twice counts twice, as it does in OSMnx

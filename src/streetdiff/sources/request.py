@@ -69,7 +69,7 @@ def _says_nothing(name: str) -> bool:
 
 
 def with_fitting_where(requests: Sequence[Request]) -> list[Request]:
-    """The requests, with a condition on a GIS file's own columns kept from OpenStreetMap's ways."""
+    """The requests, where a condition on a GIS file's columns filters only the GIS files."""
     filtered = [request for request in requests if request.reading.where is not None]
     for_files = {
         where

@@ -19,9 +19,9 @@ import pandas as pd
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError
 from streetdiff.sources.osm.way_tags import WayTags
-from streetdiff.sources.tags.cells import flat_text
-from streetdiff.sources.tags.table import KEYS, Columns, with_plain_names
-from streetdiff.sources.tags.values import listing, number_in
+from streetdiff.sources.tags.cell_text import flat_text
+from streetdiff.sources.tags.table import KEYS, Columns, listing, with_plain_names
+from streetdiff.sources.tags.values import number_in
 
 # A condition may name these even where no way has them. Any other absent key is a likely typo.
 _COMMON_KEYS = frozenset({*KEYS, "maxspeed", "lanes", "surface", "lit", "ref", "toll", "cycleway"})
@@ -149,7 +149,7 @@ def _evaluate(where: str, columns: Mapping[str, pd.Series]) -> Array:
     """A verdict for each row, or a single one for a condition that names no column."""
     table = pd.DataFrame(dict(columns) or {"no column": [0]})
     kind_of_row = table.groupby(list(table), sort=False, dropna=False).ngroup().to_numpy()
-    kinds = table.iloc[np.unique(kind_of_row, return_index=True)[1]]  # each is judged once
+    kinds = table.iloc[np.unique(kind_of_row, return_index=True)[1]]  # equal rows are tested once
     headings = ", ".join(
         '"{}" {}'.format(
             name.replace('"', '""'), _SQL_TYPES.get(kind.kind, "TEXT COLLATE by_value")

@@ -29,7 +29,7 @@ from streetdiff.sources.formats import gdal
 from streetdiff.sources.formats.content import DRIVERS, driver_of
 
 pytestmark = pytest.mark.xdist_group("confinement")
-OWN_LINES, OTHER_LINES = 4, 9
+OTHER_SOURCE, OTHER_LINES = 4, 9
 FILE_OF = {
     **{"GPKG": "a.gpkg", "SQLite": "a.sqlite", "ESRI Shapefile": "a.shp", "OpenFileGDB": "a.gdb"},
     **{"FlatGeobuf": "a.fgb", "MapInfo File": "a.tab", "DXF": "a.dxf", "DGN": "a.dgn"},
@@ -100,7 +100,7 @@ def lines_read_by_plain_gdal(path, **options):
 
 
 def write_plain(driver, path):
-    frame = streets(OWN_LINES)
+    frame = streets(OTHER_SOURCE)
     lines = [shapely.get_coordinates(line).tolist() for line in frame.geometry]
     if driver == "CSV":
         frame.to_wkt().to_csv(path)
@@ -200,7 +200,7 @@ def test_a_file_of_each_kind_gives_only_its_own_lines(driver, outside):
     write_plain(driver, path)
     assert driver == "CSV" or driver_of(path) == driver
     add_lures(driver, path, outside)
-    assert lines_read_alone_and_zipped(path) == (OWN_LINES, OWN_LINES)
+    assert lines_read_alone_and_zipped(path) == (OTHER_SOURCE, OTHER_SOURCE)
     assert outside.asked == []
 
 
@@ -223,9 +223,9 @@ def test_each_driver_is_alone_and_has_no_network(driver, outside):
 @pytest.mark.parametrize("wrapping", ["{}", "jsonp({})"])
 def test_a_linked_coordinate_system_is_not_fetched(outside, wrapping):
     path = outside.folder / "a.geojson"
-    content = json.loads(streets(OWN_LINES).to_json()) | linked_crs(outside.url)
+    content = json.loads(streets(OTHER_SOURCE).to_json()) | linked_crs(outside.url)
     path.write_text(wrapping.format(json.dumps(content)))
-    assert lines_read(path) == (OWN_LINES if wrapping == "{}" else None)
+    assert lines_read(path) == (OTHER_SOURCE if wrapping == "{}" else None)
     assert outside.asked == []
     # Apart, since some releases of pyogrio would hold up this process's server while they wait.
     subprocess.run(
@@ -245,7 +245,7 @@ def test_a_seamless_table_is_not_followed(outside, name):
 
 def test_a_virtual_table_behind_a_view_is_not_followed(outside):
     path = outside.folder / "a.sqlite"
-    streets(OWN_LINES).to_file(path, driver="SQLite", SPATIALITE="YES")
+    streets(OTHER_SOURCE).to_file(path, driver="SQLite", SPATIALITE="YES")
     add_virtual_table(path, f"VirtualShape('{outside.file}', 'UTF-8', 4326)", "far")
     with closing(sqlite3.connect(path)) as base, base:
         base.execute("DROP TABLE a")

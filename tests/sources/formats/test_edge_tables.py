@@ -10,9 +10,8 @@ from made_up import grid_city
 import streetdiff as sd
 from streetdiff.notes import Option
 from streetdiff.settings import Reading
-from streetdiff.sources.formats import edge_lists
 from streetdiff.sources.formats.gmns import read_gmns
-from streetdiff.sources.formats.graph import read_frames, read_graph
+from streetdiff.sources.formats.graph import is_edge_list, read_edge_lists, read_frames, read_graph
 
 
 def write_chain(folder, zones, **link_columns):
@@ -70,12 +69,12 @@ def test_frames_and_lists_give_what_the_graph_gives(tmp_path):
     nodes, edges = ox.graph_to_gdfs(graph)
     nodes.to_csv(tmp_path / "Nodes.csv")
     edges.to_csv(tmp_path / "town_edges.csv")
-    assert edge_lists.is_edge_list(tmp_path)
+    assert is_edge_list(tmp_path)
     expected = read_graph(graph, Reading())
     for raw in (
         read_frames(nodes, edges, Reading()),
         read_frames(nodes.to_crs(32632), edges, Reading()),
-        edge_lists.read_edge_lists(tmp_path, Reading()),
+        read_edge_lists(tmp_path, Reading()),
     ):
         assert np.array_equal(raw.directions, expected.directions)
         points = [own.paths.points[own.paths.point_index] for own in (raw, expected)]
@@ -86,9 +85,9 @@ def test_streets_listed_once_are_not_taken_as_one_way(tmp_path):
     (tmp_path / "nodes.csv").write_text("id,lat,lon\na,45,10\nb,45,10.01\nc,45.01,10.01\n")
     edges = tmp_path / "edges.csv"
     edges.write_text("source,target\na,b\nb,c\n")
-    assert edge_lists.read_edge_lists(tmp_path, Reading()).directions is None
+    assert read_edge_lists(tmp_path, Reading()).directions is None
     edges.write_text("source,target,oneway\na,b,no\nb,c,yes\n")
-    assert edge_lists.read_edge_lists(tmp_path, Reading()).directions.tolist() == [[1, 1], [1, 0]]
+    assert read_edge_lists(tmp_path, Reading()).directions.tolist() == [[1, 1], [1, 0]]
     edges.write_text("source,target\na,z\n")
     with pytest.raises(sd.InputError, match="1 edges name nodes"):
-        edge_lists.read_edge_lists(tmp_path, Reading())
+        read_edge_lists(tmp_path, Reading())

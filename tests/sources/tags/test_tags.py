@@ -17,7 +17,6 @@ from streetdiff.geometry.earth import great_circle_m
 from streetdiff.settings import Reading
 from streetdiff.sources.files import read_file
 from streetdiff.sources.formats.lines import read_lines
-from streetdiff.sources.tags.table import tags_of
 
 
 def km_by_direction(frame, **options):
@@ -72,8 +71,8 @@ def test_a_map_of_tags_in_any_spelling(write):
     ]
     frame = kilometres(tags=list(map(write, tags)))
     assert km_by_direction(frame) == [0, 0, 1]
-    table = tags_of(frame, "drive", extra=["maxspeed"]).table
-    assert table.loc[0, ["name", "maxspeed"]].tolist() == ['The "Long" Mile', "50"]
+    attributes = read_lines(frame, Reading(attribute=("maxspeed",))).attributes
+    assert (attributes["name"][0], attributes["maxspeed"][0]) == ('The "Long" Mile', 50)
 
 
 def test_type_beside_osm_id_drops_paths_and_rails():

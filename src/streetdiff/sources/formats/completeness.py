@@ -1,4 +1,4 @@
-"""Refuse a file that holds only a part of its data, which GDAL would read without a word."""
+"""Refuse a file that holds only a part of its data, which GDAL would read with no error."""
 
 import json
 import mmap
@@ -13,7 +13,7 @@ from streetdiff.sources.formats.gdal import Dataset
 
 _WHOLE_LAYER = "Download the whole layer, or open the service in a GIS and export it."
 _REPLY_DRIVERS = ("GeoJSON", "JSONFG", "ESRIJSON", "GML")
-_MARGIN_BYTES = 1 << 16  # a reply speaks of itself before its features, or after them
+_MARGIN_BYTES = 1 << 16  # a reply's counts and links stand before or after its features
 # As a member in JSON, or as an attribute in XML.
 _MATCHED = re.compile(rb'\b(?:numberMatched|totalFeatures)"?\s*[:=]\s*["\']?(\d+)')
 _RETURNED = re.compile(rb'\bnumberReturned"?\s*[:=]\s*["\']?(\d+)')

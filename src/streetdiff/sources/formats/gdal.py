@@ -77,7 +77,7 @@ class _Worker:
         self.forget()
 
     def forget(self) -> None:
-        """Start without a process, as a fork must: that of its parent is not its own."""
+        """Start without a process. A forked child must not use its parent's."""
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._driver = ""

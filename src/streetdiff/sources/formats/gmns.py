@@ -16,9 +16,10 @@ from streetdiff.sources.formats.edges import parse_lines, paths_of_edges, refuse
 from streetdiff.sources.raw import RawStreets, directions_of
 from streetdiff.sources.tables import is_blank, numbers, read_table
 from streetdiff.sources.tags import filters
-from streetdiff.sources.tags.carried import table_attributes
 from streetdiff.sources.tags.classes import is_connector
 from streetdiff.sources.tags.table import Tags, tags_of
+from streetdiff.sources.tags.unknown_classes import table_classes_note
+from streetdiff.sources.tags.values import table_attributes
 from streetdiff.sources.where import chosen_rows
 
 TABLES = ("node.csv", "link.csv", "geometry.csv", "config.csv", "use_group.csv")
@@ -96,7 +97,7 @@ def read_gmns(folder: Path, reading: Reading) -> RawStreets:
         np.column_stack(axes), ends[keep], _shapes(folder, links), reading.crs or _crs(folder)
     )
     rows = np.flatnonzero(keep)
-    notes += filters.doubtful_lines_note(tags, paths, rows, reading.network, reading.where)
+    notes += table_classes_note(tags, paths, rows, reading.network, reading.where)
     one_way = ~links["directed"].str.lower().isin(["0", "0.0", "false", "no"]).to_numpy(bool)
     directions = directions_of(one_way * (reading.network != "walk"))
     attributes, attribute_notes = table_attributes(link_table, tags, rows, reading.attribute)
@@ -108,8 +109,8 @@ def read_gmns(folder: Path, reading: Reading) -> RawStreets:
 def _centroids(nodes: pd.DataFrame, ends: Array) -> Array:
     """The made-up nodes where a travel model loads its trips, marked or numbered as their zone.
 
-    `zone_id` only says where a node lies. Equal numbers mean a centroid where that is the file's
-    rule: nearly every zone has such a node, and links seldom join two of them.
+    `zone_id` alone only says where a node lies. A node whose id equals it is a centroid if nearly
+    every zone has such a node, and links seldom join two of them.
     """
     marked = np.array(nodes["node_type"].str.contains("centroid", case=False), bool)
     zones = nodes["zone_id"]
@@ -144,7 +145,7 @@ def _facility(links: pd.DataFrame) -> pd.Series:
 
 
 def _tags(links: pd.DataFrame, network: str) -> Tags:
-    """As `highway`, OpenStreetMap's classes are believed; as `type`, other words are translated."""
+    """Facility types may be OpenStreetMap's classes, read as `highway`, or words to translate."""
     facility = _facility(links)
     table = pd.DataFrame({"highway": facility, "type": facility, "name": links["name"]})
     tags = tags_of(table, network)

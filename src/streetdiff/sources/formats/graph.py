@@ -1,15 +1,16 @@
-"""Streets from an OSMnx or NetworkX graph, from its GraphML, or from its two tables."""
+"""Streets from an OSMnx or NetworkX graph, its GraphML, or tables of its nodes and edges."""
 
+import re
 import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
-import networkx as nx
 import numpy as np
 import pandas as pd
 
+from streetdiff import limits
 from streetdiff.arrays import Array, norm
 from streetdiff.errors import InputError
 from streetdiff.settings import Reading
@@ -17,24 +18,28 @@ from streetdiff.sources.formats.crs import parse_crs
 from streetdiff.sources.formats.edges import parse_lines, paths_of_edges, refuse_line_options
 from streetdiff.sources.formats.lines import no_streets_message
 from streetdiff.sources.raw import OPENSTREETMAP, GraphFacts, RawStreets, directions_of
-from streetdiff.sources.tables import column_called
+from streetdiff.sources.tables import column_called, numbers, read_table
 from streetdiff.sources.tags import filters
-from streetdiff.sources.tags.carried import table_attributes
-from streetdiff.sources.tags.cells import as_text
+from streetdiff.sources.tags.cell_text import as_text
 from streetdiff.sources.tags.table import Tags, tags_of, with_plain_names
+from streetdiff.sources.tags.unknown_classes import table_classes_note
+from streetdiff.sources.tags.values import table_attributes
 from streetdiff.sources.where import chosen_rows
 
-NODE_COLUMNS = ("osmid", "node_id", "nodeid", "id", "node")
-X_COLUMNS = ("x", "lon", "lng", "long", "longitude", "x_coord", "xcoord")
-Y_COLUMNS = ("y", "lat", "latitude", "y_coord", "ycoord")
+_LIST_NAMES = ("node|vertex|vertices", "edge|link")  # patterns for the names of the two files
+_NODE_COLUMNS = ("osmid", "node_id", "nodeid", "id", "node")
+_X_COLUMNS = ("x", "lon", "lng", "long", "longitude", "x_coord", "xcoord")
+_Y_COLUMNS = ("y", "lat", "latitude", "y_coord", "ycoord")
 _SHAPE_COLUMNS = ("geometry", "geom", "wkt", "the_geom", "wkt_geom")  # cityseer writes `geom`
-END_COLUMNS = (
+_END_COLUMNS = (
     *(("u", "v"), ("source", "target"), ("from", "to"), ("from_node", "to_node")),
     *(("from_node_id", "to_node_id"), ("start_node", "end_node"), ("node_start", "node_end")),
 )
 
 
 def read_graphml(path: Path, reading: Reading) -> RawStreets:
+    import networkx as nx  # slow to import
+
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # NetworkX remarks on keys without a type
@@ -78,12 +83,12 @@ def read_frames(nodes: pd.DataFrame, edges: pd.DataFrame, reading: Reading) -> R
         with_plain_names(pd.DataFrame(table).reset_index(allow_duplicates=True))
         for table in (nodes, edges)
     )
-    end_columns = next((pair for pair in END_COLUMNS if set(pair) <= set(edges)), None)
+    end_columns = next((pair for pair in _END_COLUMNS if set(pair) <= set(edges)), None)
     if end_columns is None or edges.empty:
         raise InputError(
             "No edges name their nodes. Give the nodes first, then edges with columns u and v."
         )
-    ids = pd.Index(_ids(nodes[column_called(nodes, (*NODE_COLUMNS, "index")) or nodes.columns[0]]))
+    ids = pd.Index(_ids(nodes[column_called(nodes, (*_NODE_COLUMNS, "index")) or nodes.columns[0]]))
     if ids.has_duplicates:
         raise InputError(f"Node {ids[ids.duplicated()][0]} is listed twice. Remove one.")
     ends = np.column_stack([ids.get_indexer(pd.Index(_ids(edges[end]))) for end in end_columns])
@@ -93,12 +98,38 @@ def read_frames(nodes: pd.DataFrame, edges: pd.DataFrame, reading: Reading) -> R
             "Export both tables from the same graph."
         )
     nodes = nodes.assign(
-        x=_numbers(nodes, column_called(nodes, X_COLUMNS) or "x"),
-        y=_numbers(nodes, column_called(nodes, Y_COLUMNS) or "y"),
+        x=_numbers(nodes, column_called(nodes, _X_COLUMNS) or "x"),
+        y=_numbers(nodes, column_called(nodes, _Y_COLUMNS) or "y"),
     )
     tags = tags_of(edges, reading.network)
     directions = _listed_directions(edges, ends, tags, reading.network)
     return _streets(nodes, edges, ends, tags, directions, crs, reading)
+
+
+def edge_list_files(folder: Path) -> list[Path]:
+    """The file of nodes and the file of edges, or nothing unless the folder has one of each."""
+    tables = [path for path in folder.glob("[!.]*") if path.suffix.lower() == ".csv"]
+    nodes, edges = ([p for p in tables if re.search(name, p.stem.lower())] for name in _LIST_NAMES)
+    return nodes + edges if len(nodes) == len(edges) == 1 and nodes != edges else []
+
+
+def is_edge_list(folder: Path) -> bool:
+    """Whether the folder holds node and edge lists, other than GMNS tables."""
+    return bool(edge_list_files(folder)) and not (folder / "link.csv").exists()
+
+
+def read_edge_lists(folder: Path, reading: Reading) -> RawStreets:
+    """The streets of a folder for which `is_edge_list` holds."""
+    node_file, edge_file = edge_list_files(folder)
+    nodes = read_table(node_file, _X_COLUMNS, {}, limits.UNPACKED_BYTES)
+    starts = [start for start, _ in _END_COLUMNS]
+    edges = read_table(edge_file, starts, {}, limits.UNPACKED_BYTES)
+    for names in (_X_COLUMNS, _Y_COLUMNS):
+        if column := column_called(nodes.columns, names):
+            nodes[column] = numbers(nodes[column], node_file, grouped=False)
+    # Where no column is called an id, the first holds them.
+    nodes = nodes.set_index(column_called(nodes.columns, _NODE_COLUMNS) or nodes.columns[0])
+    return read_frames(nodes.rename_axis(_NODE_COLUMNS[0]), edges, reading)
 
 
 def _ids(column: pd.Series) -> pd.Series:
@@ -145,11 +176,9 @@ def _streets(
     attributes, notes = table_attributes(
         edges, tags, np.flatnonzero(keep), reading.attribute, has_lists=True
     )
-    notes += filters.doubtful_lines_note(
-        tags, paths, np.flatnonzero(keep), reading.network, reading.where
-    )
+    notes += table_classes_note(tags, paths, np.flatnonzero(keep), reading.network, reading.where)
     is_edge_per_row = directions is None or bool((directions == (1, 0)).all())
-    if not (keep.all() and is_edge_per_row):  # its own counts do not hold: simplify it afresh
+    if not (keep.all() and is_edge_per_row):  # then its street counts are stale
         left_out = np.flatnonzero(is_chosen & ~keep)
         notes = filters.left_out_note(tags, left_out, reading.network, "edges") + notes
         kept_directions = None if directions is None else directions[keep]

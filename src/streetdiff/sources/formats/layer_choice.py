@@ -17,10 +17,10 @@ from streetdiff.sources.formats.parquet import is_parquet
 from streetdiff.sources.formats.staging import COMPANION_SUFFIXES, is_archive
 from streetdiff.sources.formats.text_tables import WKT_SHAPES, is_segment_table, is_wkt_table
 from streetdiff.sources.osm.stream import is_pbf
-from streetdiff.sources.tags.values import listing
+from streetdiff.sources.tags.table import listing
 
 LINES, POLYGONS, ANY_ROWS = "LineString", "Polygon", ""
-# In an archive, such a file is no README: passing over a damaged one could leave the wrong layer.
+# An archive's unreadable files are skipped, but not these: the wrong layer could be left.
 _SURELY_DATA = (".shp", ".gpkg", ".geojson", ".gdb", ".fgb", ".gml", ".kml", ".tab", ".mif")
 _QGIS_STYLES = "layer_styles"
 

@@ -18,10 +18,18 @@ from streetdiff.settings import Reading
 from streetdiff.sources.formats.crs import parse_crs, to_degrees
 from streetdiff.sources.raw import OPENSTREETMAP, RawStreets, directions_of
 from streetdiff.sources.tags import filters, overture
-from streetdiff.sources.tags.carried import table_attributes
-from streetdiff.sources.tags.cells import as_text
+from streetdiff.sources.tags.cell_text import as_text
 from streetdiff.sources.tags.levels import end_levels
-from streetdiff.sources.tags.table import MAPS, OSM_IDS, OWN_LINES, Tags, tags_of, with_plain_names
+from streetdiff.sources.tags.table import (
+    MAPS,
+    OSM_IDS,
+    OTHER_SOURCE,
+    Tags,
+    tags_of,
+    with_plain_names,
+)
+from streetdiff.sources.tags.unknown_classes import table_classes_note
+from streetdiff.sources.tags.values import table_attributes
 
 _TILE = "tile name"
 
@@ -58,10 +66,10 @@ def read_lines(frame: gpd.GeoDataFrame, reading: Reading) -> RawStreets:
         paths = paths.welded()
     else:
         levels = end_levels(tags)[row]
-        exact = tags.kind != OWN_LINES
+        exact = tags.kind != OTHER_SOURCE
         paths, joining_notes = join_lines(paths, exact=exact, levels=levels)
         notes += joining_notes
-    if tags.kind == OWN_LINES and not (tags.is_translated or reading.where) and tile is None:
+    if tags.kind == OTHER_SOURCE and not (tags.is_translated or reading.where) and tile is None:
         length_km = great_circle_m(*paths.points[paths.segments()[0].T]).sum() / 1000
         notes += (
             Note(
@@ -72,7 +80,7 @@ def read_lines(frame: gpd.GeoDataFrame, reading: Reading) -> RawStreets:
                 length_km=length_km,
             ),
         )
-    notes += filters.doubtful_lines_note(tags, paths, row, reading.network, reading.where)
+    notes += table_classes_note(tags, paths, row, reading.network, reading.where)
     direction = filters.direction(tags, reading.network)[row]
     directions = directions_of(direction) if tags.has_directions else None
     attributes, attribute_notes = table_attributes(

@@ -25,7 +25,7 @@ from streetdiff.sources.tags import filters
 
 _BLOCK_BYTES = 1 << 22
 _LONGEST_TAG_BYTES = 1 << 20
-_FREE_BYTES = 1 << 25  # so much may be packed at any rate
+_FREE_BYTES = 1 << 25  # up to this size, the limit on packing does not apply
 _DELETED = re.compile(rb"""<(node|way)\s(?=[^<]*?\baction\s*=\s*["']delete["'])([^<]*)""")
 _ID = re.compile(rb"""\bid\s*=\s*["'](-?\d{1,18})["']""")
 _FAILURE = re.compile(rb"<(?:remark>\s*(?=runtime error)|error>)([^<]{0,300})")
@@ -87,7 +87,7 @@ def is_pbf(path: Path) -> bool:
 
 
 class OsmStream:
-    """One file's nodes and ways in batches. Each is a pass of its own, so order is no matter."""
+    """One file's nodes and ways in batches. Each is read in a separate pass, in any order."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -98,7 +98,7 @@ class OsmStream:
         self.date = self._survey.date
 
     def _dump(self, kind: str) -> Iterator[bytes]:
-        script = Path(__file__).with_name("dump.py")
+        script = Path(__file__).with_name("osmium_worker.py")
         command = [sys.executable, "-P", str(script), self._format, kind]
         pipe, environment = subprocess.PIPE, os.environ | _LEAN_OSMIUM
         with (

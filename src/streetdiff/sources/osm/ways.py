@@ -15,7 +15,7 @@ from streetdiff.settings import Reading
 from streetdiff.sources.osm.way_tags import WayTags
 from streetdiff.sources.raw import OPENSTREETMAP, RawStreets, directions_of
 from streetdiff.sources.tags.classes import is_unknown_class
-from streetdiff.sources.tags.kept_words import kept_words_note
+from streetdiff.sources.tags.unknown_classes import unknown_classes_note
 from streetdiff.sources.tags.values import STANDARD, absent_attribute, attributes_of
 from streetdiff.sources.where import ways_matching
 
@@ -108,7 +108,7 @@ def with_tags(streets: RawStreets, tags: WayTags, reading: Reading) -> RawStreet
         cells = {key: column.iloc[rows] for key, column in cells.items()}
     attributes, notes = attributes_of(cells, reading.attribute)
     highway = cells["highway"]
-    notes += kept_words_note(
+    notes += unknown_classes_note(
         streets.paths, highway, is_unknown_class(highway), "highway", reading.where
     )
     return replace(streets, attributes=attributes, notes=streets.notes + notes)

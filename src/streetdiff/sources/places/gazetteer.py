@@ -9,7 +9,7 @@ from streetdiff.errors import InputError
 from streetdiff.geometry.earth import great_circle_m
 from streetdiff.notes import Note
 from streetdiff.sources.places import towns
-from streetdiff.sources.places.countries import UK_NATIONS, country_code, country_name
+from streetdiff.sources.places.countries import UK_NATIONS, country_code
 from streetdiff.sources.places.search import find_place
 from streetdiff.sources.places.spelling import fold, squeeze
 from streetdiff.sources.places.towns import CITY, Place
@@ -19,7 +19,6 @@ __all__ = [
     "cities_named",
     "city_points",
     "country_code",
-    "country_name",
     "find_place",
     "fold",
     "nearest_city",

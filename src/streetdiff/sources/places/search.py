@@ -106,7 +106,7 @@ def _fitting(name: str, qualifiers: Qualifiers, least_population: int) -> list[P
 
 
 def _may_hide_a_town(best: Place, name: str, qualifiers: Qualifiers) -> bool:
-    """Whether to look in the long list too: "Salem, IN" is in India, but in Indiana too."""
+    """Whether to search the small towns too: "Salem, IN" is in India, and also in Indiana."""
     if not qualifiers:
         return False
     could_be_us = best.country != "US" and all(

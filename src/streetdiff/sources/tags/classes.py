@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array
-from streetdiff.sources.tags.cells import LIST_SEPARATOR, as_text
+from streetdiff.sources.attributes import MAIN_ROADS
+from streetdiff.sources.tags.cell_text import LIST_SEPARATOR, as_text
 
-_MAIN_ROADS = ("motorway", "trunk", "primary", "secondary", "tertiary")
 # Words that hardly anyone but OpenStreetMap, and those who derive from it, would choose.
 OSM_JARGON = frozenset(
     {"footway", "cycleway", "living_street", "unclassified", "bridleway", "bus_guideway"}
-    | {f"{road}_link" for road in _MAIN_ROADS}
+    | {f"{road}_link" for road in MAIN_ROADS}
 )
 OSM_CLASSES = OSM_JARGON | {
-    *_MAIN_ROADS,
+    *MAIN_ROADS,
     *("residential", "service", "pedestrian", "path", "steps", "track", "road", "busway"),
     *("corridor", "elevator", "escalator", "platform", "raceway", "construction", "proposed"),
 }
@@ -128,8 +128,9 @@ def _is_few(sample: pd.Series) -> bool:
 def translated_classes(columns: dict[str, pd.Series]) -> tuple[str, pd.Series] | None:
     """The column that most plainly tells streets from other lines, in OpenStreetMap's classes.
 
-    It must name other lines. It must also name streets, with half its rows understood, or be
-    headed as a class and leave most rows as streets. Rows not understood count as roads.
+    The column must have a word for something that is not a street. Besides, either half its rows
+    are understood and some are streets, or it is headed as a class and half its rows are streets.
+    Rows that are not understood count as roads.
     """
     best, best_share = None, 0.0
     for name, text in columns.items():

@@ -7,12 +7,9 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array
-from streetdiff.geometry.paths import Paths
 from streetdiff.notes import Note
-from streetdiff.sources.tags import classes
-from streetdiff.sources.tags.cells import LIST_SEPARATOR
-from streetdiff.sources.tags.kept_words import kept_words_note
-from streetdiff.sources.tags.table import OWN_LINES, Tags, tags_of
+from streetdiff.sources.tags.cell_text import LIST_SEPARATOR
+from streetdiff.sources.tags.table import Tags, tags_of
 
 _UNBUILT = "abandoned|construction|no|planned|platform|proposed|raceway|razed|rest_area|services"
 _PUBLIC = {"area": "yes", "access": "private"}
@@ -89,26 +86,3 @@ def left_out_note(
         statement += ", as column {column!r} calls them {classes}"
         values |= {"column": tags.class_column, "classes": tags.translated_words(left_out)}
     return (Note("lines_left_out", statement + ".", remedy, **values),)
-
-
-def doubtful_lines_note(
-    tags: Tags, paths: Paths, rows: Array, network: str, where: str | None
-) -> tuple[Note, ...]:
-    """Name the class words of the kept lines that are not known as streets of the network.
-
-    `rows` gives the row in `tags` of each of the kept `paths`.
-    """
-    if tags.class_column is None:
-        return ()
-    words = tags("source_class")
-    if tags.kind == OWN_LINES:
-        is_doubtful = classes.is_unknown_word(words)
-    else:
-        is_doubtful = classes.is_unknown_class(tags("highway"))
-    left_out = None
-    if tags.is_translated:  # any `where` takes the place of the translation
-        is_other_line = ~wanted_lines(tags, network)
-        is_doubtful = is_doubtful | is_other_line
-        left_out = None if where else words[is_other_line].drop_duplicates()
-    kept = words.iloc[rows]
-    return kept_words_note(paths, kept, is_doubtful[rows], tags.class_column, where, left_out)

@@ -8,7 +8,7 @@ from streetdiff.sources.tags.table import END_LEVEL_KEYS, Tags
 
 _UNTRUE = ("", "no", "n", "f", "false", "0", "0.0", "none", "nein", "non", "unknown", "n/a")
 _HIGHEST_LAYER = 9
-_LEAST_ON_THE_GROUND = 0.5  # of the lines. With fewer, a column is some other code
+_LEAST_ON_THE_GROUND = 0.5  # of the lines. With fewer at 0, the column does not hold levels
 
 
 def end_levels(tags: Tags) -> Array:

@@ -11,7 +11,7 @@ import shapely
 from streetdiff.arrays import Array, norm
 from streetdiff.errors import InputError
 from streetdiff.sources.tags import classes
-from streetdiff.sources.tags.cells import as_map, as_text, nested
+from streetdiff.sources.tags.cell_text import as_map, as_text, nested
 
 KIND = "Overture"
 Rule = dict[str, Any]
@@ -119,7 +119,7 @@ def tags(table: pd.DataFrame, network: str) -> dict[str, pd.Series]:
 def _open_headings(rules: list[Rule], modes: set[str]) -> tuple[bool, bool]:
     """Whether the public may always travel forward, and backward. Later rules override.
 
-    Leave to use a street, given without a heading, does not lift its one-way rule.
+    A rule that allows access but names no heading does not lift a one-way rule.
     """
     is_open, by_heading = True, dict[str, bool]()
     for rule in rules:

@@ -9,16 +9,15 @@ from streetdiff.arrays import Array
 from streetdiff.errors import InputError, some_of
 from streetdiff.sources.raw import OPENSTREETMAP
 from streetdiff.sources.tags import classes, overture
-from streetdiff.sources.tags.cells import LIST_SEPARATOR, as_map, as_text
-from streetdiff.sources.tags.values import listing
+from streetdiff.sources.tags.cell_text import LIST_SEPARATOR, as_map, as_text
 
-OWN_LINES = "lines of another source"
+OTHER_SOURCE = "lines of another source"
 KEYS = (
     *("highway", "name", "oneway", "junction", "area", "service", "bridge", "tunnel", "layer"),
     *("access", "motor_vehicle", "motorcar", "bicycle", "foot"),
     *("sidewalk", "sidewalk:both", "sidewalk:left", "sidewalk:right"),
 )
-# All that is believed of a file that is not OpenStreetMap's: its `access` may mean anything.
+# The only tags read from a file that is not OpenStreetMap's, whose `access` may mean anything.
 _PLAIN_KEYS = ("name", "oneway", "junction", "bridge", "tunnel", "layer")
 END_LEVEL_KEYS = ("from_level", "to_level")
 NAME_COLUMNS = (
@@ -60,7 +59,8 @@ _GEOFABRIK_CODES = {
     **dict(enumerate(("bridleway", "cycleway", "footway", "path", "steps"), 5151)),
     5199: "unknown",
 }
-_OF_A_DRAWING = ("entityhandle", "entityhand")  # its `layer` is a CAD layer, and no level
+_MOST_LISTED = 40
+_OF_A_DRAWING = ("entityhandle", "entityhand")  # beside these, `layer` is a CAD layer, not a level
 _ONE_WAY = (
     dict.fromkeys(("yes", "y", "true", "1", "1.0", "ft", "f", "forward", "sens direct"), "yes")
     | dict.fromkeys(("-1", "-1.0", "reverse", "tf", "t", "backward", "sens inverse"), "-1")
@@ -75,10 +75,10 @@ class Tags:
     """OpenStreetMap's tags for a table of lines, a row per line.
 
     Attributes:
-        table: A column of text for each of `KEYS`, `END_LEVEL_KEYS` and the extra keys, empty
-            where a line lacks the tag. A line with no `highway` is no street or path, and one of
-            unknown class is a `road`. `oneway` is yes, -1 or no. An edge merged from several ways
-            lists `a|b`. `source_class` has the words of `class_column`.
+        table: A column of text for each of `KEYS` and `END_LEVEL_KEYS`, empty where a line lacks
+            the tag. A line with no `highway` is no street or path, and one of unknown class is a
+            `road`. `oneway` is yes, -1 or no. An edge merged from several ways lists `a|b`.
+            `source_class` has the words of `class_column`.
         kind: Who mapped the lines.
         has_directions: Whether the source says which streets are one-way.
         class_column: The source's column of classes, if it seems to have one.
@@ -135,24 +135,24 @@ def _constant(text: str, rows: int) -> pd.Series:
     return pd.Series(text, index=range(rows), dtype=str)
 
 
+def listing(columns: Iterable[str]) -> str:
+    """The first of some columns or tags, for an error message."""
+    names = list(columns)
+    return (", ".join(names[:_MOST_LISTED]) or "none") + " and more" * (len(names) > _MOST_LISTED)
+
+
 def with_plain_names(table: pd.DataFrame) -> pd.DataFrame:
     """The table with its columns in lower case, each once, and its rows numbered from 0."""
     table = pd.DataFrame(table).rename(columns=lambda name: str(name).lower())
     return table.loc[:, ~table.columns.duplicated()].reset_index(drop=True)
 
 
-def tags_of(
-    table: pd.DataFrame,
-    network: str,
-    extra: Iterable[str] = (),
-    direction_column: str | None = None,
-) -> Tags:
+def tags_of(table: pd.DataFrame, network: str, direction_column: str | None = None) -> Tags:
     """The tags of each row of a GIS layer, of a graph's edges, of GMNS links or of Overture.
 
     Args:
         table: The lines' attributes.
         network: Whose directions are wanted, where the source gives them by mode of travel.
-        extra: More tags to fetch, each from a column or from a map of tags.
         direction_column: Gives the directions, in place of what the source has for them.
     """
     columns = Columns(_with_geofabrik_classes(with_plain_names(table)))
@@ -180,10 +180,7 @@ def tags_of(
     if direction_column is not None:
         stated["oneway"], has_directions = _named_directions(columns, direction_column), True
     absent = dict.fromkeys((*KEYS, *END_LEVEL_KEYS, "source_class"), _constant("", len(table)))
-    more = {key: columns(key) for key in extra if key not in stated}
-    return Tags(
-        pd.DataFrame(absent | stated | more), kind, has_directions, class_column, is_translated
-    )
+    return Tags(pd.DataFrame(absent | stated), kind, has_directions, class_column, is_translated)
 
 
 def _with_geofabrik_classes(table: pd.DataFrame) -> pd.DataFrame:
@@ -199,7 +196,7 @@ def _highway(columns: Columns) -> tuple[str, pd.Series, str | None, bool]:
     table, highway = columns.table, columns("highway")
     has_other_features = bool(columns.maps or {*_OTHER_FEATURES, *_FEATURE_IDS} & set(table))
     if classes.share_among(highway, classes.OSM_CLASSES) > 0.5:
-        # Beside rivers and rails a line without a class is no street; among streets alone it is.
+        # A line without a class is a street, unless the file also holds rivers or rails.
         highway = highway if has_other_features else highway.replace("", "road")
         return OPENSTREETMAP, highway.mask(classes.is_connector(highway), ""), "highway", False
     candidates = classes.class_columns(table)
@@ -215,11 +212,11 @@ def _highway(columns: Columns) -> tuple[str, pd.Series, str | None, bool]:
             unknown = "" if has_other_features else "road"
             return OPENSTREETMAP, text.where(is_highway, "").mask(text == "", unknown), name, False
     if translation := classes.translated_classes(candidates):
-        return OWN_LINES, translation[1], translation[0], True
+        return OTHER_SOURCE, translation[1], translation[0], True
     if columns.maps and any(name in table for name in (*OSM_IDS, "feature_id")):
         return OPENSTREETMAP, highway, "highway", False
     every_line = _constant("road", len(table))
-    return OWN_LINES, every_line, classes.column_to_name(table, candidates), False
+    return OTHER_SOURCE, every_line, classes.column_to_name(table, candidates), False
 
 
 def _named_directions(columns: Columns, name: str) -> pd.Series:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
@@ -13,13 +13,14 @@ from streetdiff.arrays import Array
 from streetdiff.errors import InputError
 from streetdiff.notes import Note
 from streetdiff.sources.attributes import Attributes, precedence
-from streetdiff.sources.tags.cells import LIST_SEPARATOR
+from streetdiff.sources.raw import OPENSTREETMAP
+from streetdiff.sources.tags.cell_text import LIST_SEPARATOR
+from streetdiff.sources.tags.table import Columns, Tags, listing, with_plain_names
 
 STANDARD = ("highway", "name")  # always text, and kept without being asked for
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)( ?mph)?")
 _KM_PER_MILE = 1.609344
 _LEAST_NUMBER_SHARE = 0.9
-_MOST_LISTED = 40
 _WORD_FOR_MISSING = re.compile(
     r"#?n[/.]?a\.?|n/?d|null|nan|unk(nown)?|undefined|unspecified|missing|no data|nodata|tbd|\W+"
     r"|not (known|available|applicable|recorded|specified)|inconnue?|non renseignée?|unbekannt"
@@ -38,12 +39,6 @@ def number_in(text: str) -> float:
     return number if math.isfinite(number) else math.nan
 
 
-def listing(columns: Iterable[str]) -> str:
-    """The first of some columns or tags, for an error message."""
-    names = list(columns)
-    return (", ".join(names[:_MOST_LISTED]) or "none") + " and more" * (len(names) > _MOST_LISTED)
-
-
 def absent_attribute(name: str, columns: Iterable[str], noun: str = "column") -> InputError:
     """The refusal of a source that lacks an attribute that was asked for."""
     return InputError(
@@ -52,15 +47,38 @@ def absent_attribute(name: str, columns: Iterable[str], noun: str = "column") ->
     )
 
 
+def table_attributes(
+    table: pd.DataFrame, tags: Tags, rows: Array, names: Sequence[str], *, has_lists: bool = False
+) -> tuple[Attributes, tuple[Note, ...]]:
+    """The class, the name and the columns `names` of these rows, and notes on reading them.
+
+    Raises:
+        InputError: One of `names` is neither a column nor a key in a map of tags.
+    """
+    cells = {key: tags(key) for key in STANDARD}
+    if tags.kind != OPENSTREETMAP:  # there, "road" only stands in for an unknown class
+        cells["highway"] = cells["highway"].replace("road", "")
+    asked = [name for name in names if name not in cells or (cells[name] == "").all()]
+    if asked:
+        columns = Columns(with_plain_names(table))
+        for name in asked:
+            cells[name] = columns(name)
+            if not columns.has(name) and (cells[name] == "").all():
+                raise absent_attribute(name, columns.names())
+    chosen = {name: column.iloc[rows] for name, column in cells.items()}
+    return attributes_of(chosen, names, has_lists=has_lists)
+
+
 def attributes_of(
     cells: Mapping[str, pd.Series], asked: Collection[str], *, has_lists: bool = False
 ) -> tuple[Attributes, tuple[Note, ...]]:
     """The attributes in these columns of text, and notes on cells that could not be read.
 
-    A class or name that no street has is left out, unless it was `asked` for.
-    A column is numbers if nine in ten of its filled cells are. With `has_lists`, a cell `a|b` is
-    an edge merged from ways of unknown lengths: it gets their mean, or their first by precedence.
-    In any other column than those two, placeholders such as -9999 and "unknown" count as missing.
+    - A class or name that no street has is left out, unless it was `asked` for.
+    - Any other column holds numbers if nine in ten of its filled cells do. Its placeholders, such
+      as -9999 and "unknown", count as missing.
+    - With `has_lists`, a cell `a|b` is an edge merged from ways of unknown lengths. It gets the
+      mean of their numbers, or the first of their texts by `precedence`.
     """
     values: dict[str, Array] = {}
     placeholders, notes = {}, []
@@ -106,7 +124,7 @@ def attributes_of(
 def _placeholders(name: str, texts: Collection[str]) -> list[str]:
     """Those of a column's different cells that stand for a missing value.
 
-    A number of nines does if it lies far from all the others, or alone is below zero.
+    A number such as 999 does if it lies far from the others, or is the only kind below zero.
     """
     found = [text for text in texts if _WORD_FOR_MISSING.fullmatch(text)]
     numbers = pd.Series({text: number_in(text) for text in texts}, dtype=float).dropna()

@@ -15,7 +15,7 @@ from streetdiff.geometry.paths import Paths, Ruler, line_counts
 from streetdiff.geometry.straighten import marked_bends
 from streetdiff.network.clean import clean
 from streetdiff.network.container import Network
-from streetdiff.network.lineage import Traced
+from streetdiff.network.lineage import Chains
 from streetdiff.network.merge import CLUSTER_DIAMETER_M, SHORT_STREET_M
 from streetdiff.studies.fit.site import Site
 
@@ -23,9 +23,10 @@ REACH_M = 10.0  # how far an end may stop short of a street, or past it
 RIM_M = 20.0  # streets this near the outline bound the site, and stay
 _CLEANED_REACH_M = 20.0  # cleaning has moved junctions from where the planner saw them
 _TRACED = 0.6  # of the reach: a line that runs this near a street is that street
-_STEP_M, _PARALLEL_DEG = 2, 20  # a line is checked for that in steps, each within this angle
+_PARALLEL_DEG = 20  # if it also keeps within this angle of the street
+_STEP_M = 2  # lines are tested for tracing in steps of this length
 _LEAST_CROSSING_DEG = 0.001  # nearly any crossing counts, as the traced stretches are gone
-_STUB_M = 50.0  # what is left of a cut street is no dead end unless it is longer
+_STUB_M = 50.0  # a shorter remnant of a cut street is dropped
 _MARGIN_M = 1500.0  # of streets round the site, for routes
 NEAR_MISS_M = 30.0  # a dead end this near an existing street may be meant to join it
 _NEAR_M, _MAPPED_SHARE = 300.0, 0.95
@@ -68,7 +69,7 @@ def join(site: Site, mapped: Network | None, cleaned: Network, cleaning: str) ->
     paths = crossings.joined_at(crossings.point)
     paths = _sharing_points(paths.lines())
 
-    chains = Traced.of(paths).rechained().paths
+    chains = _chained(paths)
     is_stub = _stubs(chains, cut_ends, site, reach_m)
     old, new = (_without(paths.take(rows), chains.take(is_stub)) for rows in (~is_new, is_new))
     lost = chains.take(is_stub & _is_among(chains.points, cut_ends)[chains.ends].any(axis=1))
@@ -76,7 +77,7 @@ def join(site: Site, mapped: Network | None, cleaned: Network, cleaning: str) ->
     return Joined(
         _network(_sharing_points(streets), site.plane, cleaning),
         _network(chains.take(~is_stub), site.plane, cleaning),
-        Traced.of(new).rechained().paths.lines(),
+        _chained(new).lines(),
         _shown(old, site),
         np.concatenate([_parts(shapely.intersection(streets[is_cut], core)), lost.lines()]),
         len(np.intersect1d(old.point_index, new.point_index)),
@@ -89,6 +90,11 @@ def _sharing_points(lines: Array) -> Paths:
     paths = Paths.of_lines(lines)
     points, index = np.unique(paths.points.round(3) @ [1, 1j], return_inverse=True)
     return Paths(np.column_stack([points.real, points.imag]), index, paths.offsets)
+
+
+def _chained(paths: Paths) -> Paths:
+    """The same lines, ending only where they branch or stop."""
+    return Chains.of(paths).rechained().paths
 
 
 def _off_streets(lines: Array, streets: Array, within_m: float) -> tuple[Array, Array]:
@@ -192,10 +198,10 @@ def _shown(paths: Paths, site: Site) -> Array:
     view = site.outline.centroid.buffer(
         np.ptp(shapely.get_coordinates(site.outline), axis=0).max() + _NEAR_M
     )
-    return _parts(shapely.clip_by_rect(Traced.of(paths).rechained().paths.lines(), *view.bounds))
+    return _parts(shapely.clip_by_rect(_chained(paths).lines(), *view.bounds))
 
 
 def _network(paths: Paths, plane: Plane, cleaning: str) -> Network:
-    streets = Traced.of(paths).rechained().paths.compact()
+    streets = _chained(paths).compact()
     in_degrees = replace(streets, points=plane.to_degrees(streets.points))
     return clean(Network.of_streets(in_degrees), cleaning)

@@ -1,6 +1,6 @@
 """Name the classes that were kept as streets without being understood.
 
-No list of class words is ever whole, so the user is told what each unknown one added.
+No list of class words is complete, so the user is told what each unknown one added.
 """
 
 import re
@@ -13,11 +13,13 @@ from streetdiff.errors import some_of
 from streetdiff.geometry.earth import great_circle_m
 from streetdiff.geometry.paths import Paths
 from streetdiff.notes import Note
+from streetdiff.sources.tags import classes, filters
+from streetdiff.sources.tags.table import OTHER_SOURCE, Tags
 
 _MOST_NAMED = 12
 
 
-def kept_words_note(
+def unknown_classes_note(
     paths: Paths,
     words: pd.Series,
     is_doubtful: Array,
@@ -58,6 +60,29 @@ def kept_words_note(
         condition=condition,
     )
     return (note,)
+
+
+def table_classes_note(
+    tags: Tags, paths: Paths, rows: Array, network: str, where: str | None
+) -> tuple[Note, ...]:
+    """The `unknown_classes_note` for a table of lines.
+
+    `rows` gives the row in `tags` of each of the kept `paths`.
+    """
+    if tags.class_column is None:
+        return ()
+    words = tags("source_class")
+    if tags.kind == OTHER_SOURCE:
+        is_doubtful = classes.is_unknown_word(words)
+    else:
+        is_doubtful = classes.is_unknown_class(tags("highway"))
+    left_out = None
+    if tags.is_translated:  # any `where` takes the place of the translation
+        is_other_line = ~filters.wanted_lines(tags, network)
+        is_doubtful = is_doubtful | is_other_line
+        left_out = None if where else words[is_other_line].drop_duplicates()
+    kept = words.iloc[rows]
+    return unknown_classes_note(paths, kept, is_doubtful[rows], tags.class_column, where, left_out)
 
 
 def _is_named(word: str, where: str) -> bool:

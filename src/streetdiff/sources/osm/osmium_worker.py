@@ -13,7 +13,7 @@ import osmium
 def dump(file_format: str, kind: str) -> None:
     """Print "nodes", "ways" or "located ways", and then the header's facts on standard error."""
     entities = osmium.osm.NODE if kind == "nodes" else osmium.osm.WAY
-    # XML has no header that admits to history, so the caller needs every version of every way.
+    # XML does not say whether it holds history, so the caller checks every way's version.
     is_xml = file_format != "pbf"
     filters = [] if kind == "nodes" or is_xml else [osmium.filter.KeyFilter("highway")]
     output = "opl,add_metadata=" + ("version" if is_xml else "false")
