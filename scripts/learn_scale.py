@@ -21,11 +21,11 @@ from scipy.linalg import eigh
 
 import streetdiff as sd
 from streetdiff.cities.described import windows_of
-from streetdiff.descriptions.description import SCALE_FILE, FixedScale
+from streetdiff.descriptions.description import SHAPE, FixedScale
 from streetdiff.geometry.earth import metres_per_degree, middle
 from streetdiff.sources.city_table import GAWC30
 from streetdiff.sources.samples import SAMPLES, slug
-from streetdiff.studies.resemble.scores import WORLD_SAMPLE_FILE, Ground, Pool, WorldSample
+from streetdiff.studies.resemble.scores import WORLD_SAMPLE_FILE, BuiltUpTiles, Pool, WorldSample
 
 GRIDS = 4
 LEAST_SPREAD = 0.02
@@ -138,12 +138,14 @@ def without_shifts(matrix, shifts, count):
 
 
 def training_cities(*table_paths):
-    """Of the cities that set the constants: their `Ground`s, countries, and shifts when shaken."""
+    """Of the cities that set the constants: their tiles, countries, and shifts when shaken."""
     grounds, countries, shifts = [], [], []
     for row in halves(*table_paths)[0].itertuples():
         city = built_up(row.path)
         if len(city.tiles) >= LEAST_TILES:
-            grounds.append(Ground(windows_of([city], GRIDS)[0], city.block, middle(city.centres)))
+            grounds.append(
+                BuiltUpTiles(windows_of([city], GRIDS)[0], city.block, middle(city.centres))
+            )
             countries.append(row.country)
         if len(city.tiles) >= LEAST_SHAKEN_TILES:
             redrawn = sd.load(shaken(gpd.read_parquet(row.path), ERROR_M))
@@ -171,5 +173,5 @@ if __name__ == "__main__":
     *tables, archive = map(Path, sys.argv[1:])
     changes = [change for label in SAMPLES for change in style_changes(archive, label)]
     training = training_cities(*tables)
-    np.savez_compressed(SCALE_FILE, **vars(learn(*training, changes)))
+    np.savez_compressed(SHAPE.scale_file, **vars(learn(*training, changes)))
     np.savez_compressed(WORLD_SAMPLE_FILE, **vars(sample_of_the_world(training[0])))

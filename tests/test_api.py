@@ -72,7 +72,7 @@ def check_docstring(name, thing):
         described = re.search(r"^Args:\n((?:    .*\n)*)", text, re.MULTILINE)
         listed = re.findall(r"^    \**(\w+): ", described[1] if described else "", re.MULTILINE)
         assert set(listed) == set(inspect.signature(thing).parameters) - {"self"}, name
-        assert "Returns:" in text, name
+        assert "Returns:" in text or inspect.signature(thing).return_annotation is None, name
 
 
 @pytest.mark.parametrize("name", sd.__all__)

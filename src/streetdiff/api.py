@@ -1,6 +1,7 @@
-"""The public names. `streetdiff` imports this on first use, so that `--help` answers at once."""
+"""The public names: the one list that a new question joins."""
 
 from streetdiff.cities.city import City
+from streetdiff.errors import FitError, InputError, ServiceError, StreetdiffError
 from streetdiff.models.interface import Fitted, Model
 from streetdiff.network.container import Network
 from streetdiff.progress import Cancelled, Progress
@@ -22,12 +23,16 @@ __all__ = [
     "Cancelled",
     "City",
     "Contrast",
+    "FitError",
     "Fitted",
     "IncompleteStudyError",
+    "InputError",
     "Model",
     "Network",
     "Progress",
     "Result",
+    "ServiceError",
+    "StreetdiffError",
     "Tiles",
     "atlas",
     "build_atlas",

@@ -7,17 +7,19 @@ import json
 import os
 import uuid
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from platformdirs import user_cache_path
 
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError
+
+Arrays: TypeAlias = dict[str, Array]
 
 KINDS = ("downloads", "centerlines", "cities", "features", "fits")
 
@@ -74,6 +76,11 @@ def key_of(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, default=repr).encode()).hexdigest()
 
 
+def key_for(*parts: object) -> str:
+    """The key of what this code computes from these parts."""
+    return key_of(code_version(), *parts)
+
+
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -117,6 +124,37 @@ def store(kind: str, key: str, arrays: Mapping[str, Array]) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def fetch_or_compute(kind: str, key: str, compute: Callable[[], Arrays]) -> Arrays:
+    """The entry under a key, which is computed and stored if it is absent."""
+    [(_, arrays)] = fetch_or_compute_all(kind, [key], lambda _: [(0, compute())])
+    return arrays
+
+
+def fetch_or_compute_all(
+    kind: str,
+    keys: Sequence[str | None],
+    compute: Callable[[list[int]], Iterable[tuple[int, Arrays]]],
+) -> Iterator[tuple[int, Arrays]]:
+    """Each key's number and entry, the stored ones first.
+
+    Args:
+        kind: One of `KINDS`.
+        keys: None for an entry that must never be kept.
+        compute: Is given the numbers of the absent entries, if there are any, and gives each
+            with its arrays, in any order. Each is stored as it comes.
+    """
+    missing = []
+    for number, key in enumerate(keys):
+        if key and (stored := fetch(kind, key)) is not None:
+            yield number, stored
+        else:
+            missing.append(number)
+    for number, arrays in compute(missing) if missing else ():
+        if key := keys[number]:
+            store(kind, key, arrays)
+        yield number, arrays
 
 
 def usage() -> dict[str, tuple[int, int]]:

@@ -19,7 +19,7 @@ from streetdiff import limits
 from streetdiff.atlases import probe, reader
 from streetdiff.atlases.archive import from_bytes, to_bytes
 from streetdiff.atlases.reader import WORLD, open_atlas
-from streetdiff.atlases.streets import Ground, ground_arrays
+from streetdiff.atlases.streets import ground_arrays
 from streetdiff.cities.described import windows_of
 from streetdiff.descriptions.description import mean_of_windows
 from streetdiff.geometry.earth import offset_m

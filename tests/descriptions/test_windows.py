@@ -10,9 +10,9 @@ from made_up import grid_lines, placed
 from pyproj import Proj
 
 import streetdiff as sd
-from streetdiff.descriptions.description import rate_points
-from streetdiff.descriptions.numbers import describe_windows, description
-from streetdiff.descriptions.windows import Fabric, enough_junctions, grid_shifts
+from streetdiff.descriptions.description import SHAPE
+from streetdiff.descriptions.survey import Survey
+from streetdiff.descriptions.windows import enough_junctions, grid_shifts
 
 LINES = grid_lines(km=2.6, spacing=130, jitter=15, dead_ends=0.3)
 CENTRES_M = np.array([[0, 0], [310, -420], [-505, 260], [1200, 1100.0]])
@@ -21,7 +21,7 @@ CENTRES_M = np.array([[0, 0], [310, -420], [-505, 260], [1200, 1100.0]])
 def laid(lines, centres_m, lat=45.0):
     network = sd.load(placed(lines, lat=lat)).networks.cleaned()
     centres = shapely.get_coordinates(placed(shapely.points(centres_m), lat=lat).geometry)
-    return network, Fabric(network).cover(centres, 1000)
+    return network, Survey(network).discs(centres, 1000)
 
 
 @cache
@@ -50,7 +50,7 @@ def test_a_window_holds_its_junctions_their_streets_and_the_blocks_between(windo
 def test_rotation_mirroring_and_latitude_hardly_move_a_window(angle, mirror, lat):
     turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]]) * [1, mirror]
     _, cover = laid(shapely.transform(LINES, lambda xy: xy @ turn), CENTRES_M @ turn, lat)
-    here, there = (rate_points(describe_windows(one)) for one in (at_home()[1], cover))
+    here, there = (SHAPE.rate_points(SHAPE.of_windows(one)) for one in (at_home()[1], cover))
     # Two windows of the world lie about 1 apart. A junction at the very rim may come or go.
     assert np.median(np.linalg.norm(here - there, axis=1)) < 0.05
 

@@ -14,7 +14,7 @@ from streetdiff.inference.claims import surviving_groups
 from streetdiff.inference.estimates import (
     LEVEL,
     Estimates,
-    Figures,
+    Measurements,
     Terms,
     discoveries,
     pairs_by_city,
@@ -67,7 +67,7 @@ def test_discoveries_are_scipys(seed, count):
 
 @pytest.mark.parametrize("covariance", [None, np.eye(5) * 0.01**2])
 def test_rank_ranges_part_what_is_far_apart_and_nothing_else(covariance):
-    figures = Figures(np.array([0.5, 0.1, 0.51, 0.9, 0.49]), np.full(5, 0.01), np.full(5, 30))
+    figures = Measurements(np.array([0.5, 0.1, 0.51, 0.9, 0.49]), np.full(5, 0.01), np.full(5, 30))
     assert np.array(rank_ranges(figures, covariance)).tolist() == [[2, 1, 2, 5, 2], [4, 1, 4, 5, 4]]
 
 

@@ -8,7 +8,7 @@ from made_up import three_towns, town
 from scipy.spatial.distance import cdist
 
 import streetdiff as sd
-from streetdiff.descriptions.description import distance_points, embed
+from streetdiff.descriptions.description import SHAPE
 from streetdiff.inference.distances import Profile, distance_estimates
 from streetdiff.inference.sides import sides_of
 
@@ -21,14 +21,15 @@ def sides():
 def exact_kernel(one, other):
     """The mean over each two tiles' windows."""
     points = [
-        distance_points(side.windows).reshape(4 * len(side.tiles), -1) for side in (one, other)
+        SHAPE.distance_points(side.windows).reshape(4 * len(side.tiles), -1)
+        for side in (one, other)
     ]
     kernel = np.exp(-cdist(*points, "sqeuclidean"))
     return np.nanmean(kernel.reshape(len(one.tiles), 4, len(other.tiles), 4), axis=(1, 3))
 
 
 def product_kernel(one, other):
-    return embed(one.windows).astype(float) @ embed(other.windows).T
+    return SHAPE.embed(one.windows).astype(float) @ SHAPE.embed(other.windows).T
 
 
 def double_sum(one, other, kernel, without=None):

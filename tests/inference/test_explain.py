@@ -6,7 +6,7 @@ import shapely
 from made_up import grid_lines, placed, three_towns, town
 
 import streetdiff as sd
-from streetdiff.report.findings import findings
+from streetdiff.studies.questions import findings
 from streetdiff.report.pairs import page_pairs
 
 

@@ -7,7 +7,7 @@ from made_up import grid_city, grid_lines, placed, town
 from pyproj import Geod
 
 import streetdiff as sd
-from streetdiff.report.findings import findings
+from streetdiff.studies.questions import findings
 
 WEST, EAST = (45.0, 9.97), (45.0, 10.03)
 

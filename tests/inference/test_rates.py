@@ -33,7 +33,7 @@ def test_the_block_interval_by_hand(model):
         reach = stats.t.ppf(0.975, freedom) * error_factor(model, end) * error
         assert abs(end - 0.75) == pytest.approx(reach)
     t_value = 0.25 / (error_factor(model, 0.5) * error)
-    assert row["chance"] == pytest.approx(stats.t.sf(t_value, freedom))
+    assert row["p_value"] == pytest.approx(stats.t.sf(t_value, freedom))
 
 
 @given(st.floats(0, 1), st.floats(1e-4, 2), st.sampled_from(["morphology", "wl"]))
@@ -62,4 +62,4 @@ def test_the_papers_score_is_plain_accuracy_with_wilsons_interval():
 
 def test_guessing_the_larger_city_is_no_evidence():
     row = row_of(np.ones(900), np.zeros(100), split="random", balanced=False)
-    assert (row["rate"], row["chance"]) == pytest.approx((0.9, 0.5))
+    assert (row["rate"], row["p_value"]) == pytest.approx((0.9, 0.5))

@@ -10,7 +10,7 @@ import streetdiff as sd
 from streetdiff.inference.jobs import TEST, TRAIN
 from streetdiff.inference.sides import sides_of
 from streetdiff.inference.splits import seed_from
-from streetdiff.inference.trials import Trial, _Plan
+from streetdiff.inference.trials import Trial
 from streetdiff.models.catalogue import make_model
 from streetdiff.settings import Evaluation, Settings
 

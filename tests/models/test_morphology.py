@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from made_up import grid_city, town
 
 import streetdiff as sd
-from streetdiff.descriptions.description import fixed_scale
-from streetdiff.descriptions.numbers import describe_tiles
+from streetdiff.descriptions.description import SHAPE
 from streetdiff.models.morphology import Morphology
 
 
@@ -16,8 +15,8 @@ from streetdiff.models.morphology import Morphology
 def test_the_description_ignores_rotation_and_mirroring(angle, mirror):
     tiles = town("Closed", 20, spacing=200, dead_ends=0.6).tiles[10:16]
     turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]]) * [1, mirror]
-    assert describe_tiles(replace(tiles, xy=tiles.xy @ turn)) == pytest.approx(
-        describe_tiles(tiles), abs=1e-3
+    assert SHAPE.of_tiles(replace(tiles, xy=tiles.xy @ turn)) == pytest.approx(
+        SHAPE.of_tiles(tiles), abs=1e-3
     )
 
 

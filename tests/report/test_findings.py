@@ -11,8 +11,8 @@ from made_up import STORED, placed, three_towns, town
 
 import streetdiff as sd
 from streetdiff.cli.terminal import print_tables
-from streetdiff.report.findings import findings
-from streetdiff.report.summary import summary_tables
+from streetdiff.studies.questions import findings
+from streetdiff.studies.questions import summary_tables
 from streetdiff.results.result import with_tables
 
 pytestmark = pytest.mark.xdist_group("findings")

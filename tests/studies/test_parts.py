@@ -14,10 +14,10 @@ from scipy.spatial.distance import cdist
 import streetdiff as sd
 from streetdiff.cities.described import tile_measures
 from streetdiff.cli.main import tidied
-from streetdiff.descriptions.description import distance_points
-from streetdiff.report.findings import findings
+from streetdiff.descriptions.description import SHAPE
+from streetdiff.studies.questions import findings
 from streetdiff.results.exports import with_shapes
-from streetdiff.studies.resemble.scores import Ground, resemblance, world_sample
+from streetdiff.studies.resemble.scores import resemblance, world_sample
 
 pytestmark = pytest.mark.xdist_group("parts")
 OLD_TOWN = shapely.box(-2400, -2400, 0, 0)
@@ -213,7 +213,7 @@ def of_the_world(rows):
 @pytest.mark.parametrize(("windows", "closest"), [(200, 3), (1500, 5)])
 def test_a_gap_is_the_mean_distance_from_the_closest_windows(windows, closest):
     city, target = of_the_world(np.arange(40)), of_the_world(40 + np.arange(windows))
-    distances = cdist(*(distance_points(one.windows[:, 0]) for one in (city, target)))
+    distances = cdist(*(SHAPE.distance_points(one.windows[:, 0]) for one in (city, target)))
     expected = np.sort(distances)[:, :closest].mean(axis=1)
     assert resemblance(city, [target]).gaps[:, 0] == pytest.approx(expected, abs=1e-3)
 

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 
 import streetdiff as sd
 from streetdiff.errors import InputError
-from streetdiff.report.findings import findings
-from streetdiff.report.summary import summary_tables
+from streetdiff.studies.questions import findings
+from streetdiff.studies.questions import summary_tables
 from streetdiff.results.result import with_record, with_tables
 from streetdiff.results.schema import KINDS
 from streetdiff.studies.questions import kind_of

@@ -9,22 +9,22 @@ import pandas as pd
 
 from streetdiff.arrays import Array, group_argmin
 from streetdiff.atlases.archive import to_bytes, window_arrays, windows_from
-from streetdiff.atlases.probe import describe_entry, summary_of
-from streetdiff.atlases.streets import Ground, ground_arrays
+from streetdiff.atlases.probe import ATLAS_DESCRIPTION, describe_entry, summary_of
+from streetdiff.atlases.streets import EntryStreets, ground_arrays
 from streetdiff.cache import pack_json, unpack_json
 from streetdiff.cities.build import measure_area
-from streetdiff.cities.city import OUTLINE, City, on_less_ground
+from streetdiff.cities.city import City, on_less_ground
 from streetdiff.cities.described import (
     STORED_GRIDS,
-    describe_ground,
-    has_windows,
     tile_measures,
     tile_places,
 )
 from streetdiff.cities.district_polygons import NetworkByTile
+from streetdiff.cities.edge import data_edge
 from streetdiff.cities.ground import is_used_by_default
 from streetdiff.descriptions.properties import PROPERTIES
-from streetdiff.descriptions.windows import Fabric, clearance, data_edge
+from streetdiff.descriptions.survey import Survey
+from streetdiff.descriptions.windows import clearance
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import great_circle_m, offset_m
 from streetdiff.network.container import Network
@@ -36,7 +36,7 @@ from streetdiff.sources.places.towns import Place
 from streetdiff.sources.request import checked_label
 from streetdiff.sources.tables import is_blank
 from streetdiff.sources.tables.place_columns import state_and_country
-from streetdiff.tiles.grid import LEAST_TILES, Grid, centres_of, sides_m
+from streetdiff.tiles.grid import LEAST_TILES, OUTLINE, Grid, centres_of, sides_m
 from streetdiff.workers import Workers
 
 _DENSE_STREETS_PER_KM2 = 40
@@ -57,7 +57,7 @@ def without_countryside(city: City) -> City:
     if not city.has_streets:  # an entry has none
         return city
     assert city.networks is not None
-    has_edge = not city.facts.predates_ground_rule
+    has_edge = city.facts.has_ground_rule
     if not len(city.tiles) or (has_edge and not city.facts.keeps_countryside):
         return city
     cleaned = city.networks.cleaned()
@@ -77,7 +77,7 @@ def entry_arrays(whole: City, *, figures_only: bool = False) -> dict[str, Array]
     Raises:
         InputError: The city has no whole network as mapped, or too few tiles.
     """
-    if not has_windows(whole):
+    if not whole.has_windows:
         raise InputError(
             "It has only its tiles, and an atlas needs whole networks. Give its source."
         )
@@ -118,7 +118,7 @@ def _streets(
     city: City, cleaned: Network, edge: Array, by_tile: dict[str, Array]
 ) -> dict[str, Array]:
     arrays = ground_arrays(cleaned, city.outlines, edge, city.tiling)
-    described = describe_entry(Ground.from_arrays(arrays), city.tiling.tile_size)
+    described = describe_entry(EntryStreets.from_arrays(arrays), city.tiling.tile_size)
     return described | {"streets": _member(arrays | by_tile)}
 
 
@@ -126,7 +126,10 @@ def _figures(
     city: City, cleaned: Network, edge: Array, by_tile: dict[str, Array]
 ) -> dict[str, Array]:
     outlines, size_m = city.outlines, city.tiling.tile_size
-    windows = window_arrays(describe_ground(Fabric(cleaned), outlines, size_m, STORED_GRIDS, edge))
+    described = Survey(cleaned, edge).describe_tiles(
+        outlines, size_m, STORED_GRIDS, ATLAS_DESCRIPTION
+    )
+    windows = window_arrays(described)
     properties = city.table[list(PROPERTIES)]
     measures = tile_measures([city], Workers(1))[0].drop(columns=["pattern", "grain"])
     by_tile = by_tile | _narrowed("table.", properties) | _narrowed("surveyed.", measures)

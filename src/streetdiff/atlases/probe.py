@@ -7,33 +7,34 @@ import pandas as pd
 from scipy.spatial import Delaunay
 
 from streetdiff.arrays import Array, digest
-from streetdiff.atlases.streets import Ground, ground_arrays
-from streetdiff.cities.described import STORED_GRIDS, describe_ground
-from streetdiff.cities.ground import is_used_by_default, measure_ground
-from streetdiff.descriptions.description import mean_of_windows
+from streetdiff.atlases.streets import EntryStreets, ground_arrays
+from streetdiff.cities.described import STORED_GRIDS
+from streetdiff.cities.ground import is_used_by_default
+from streetdiff.descriptions.description import SHAPE, mean_of_windows
 from streetdiff.descriptions.properties import tile_properties
-from streetdiff.descriptions.windows import Fabric
+from streetdiff.descriptions.survey import Survey
 from streetdiff.geometry.paths import Paths
 from streetdiff.inference.distances import Profile
 from streetdiff.network.container import Network
-from streetdiff.patterns.rules import Survey
 from streetdiff.settings import Tiling
 from streetdiff.tiles.grid import Grid, block_side_km, blocks_of, centres_of
+
+ATLAS_DESCRIPTION = SHAPE  # by which every atlas is written and read
 
 _PROBE_TILING = Tiling()
 _DESCRIBED = "described."
 _ROUNDING = 2e-3  # other processors round otherwise, and descriptions are kept as float16
 
 
-def tiles_in_use(ground: Ground, tile_size_m: float) -> Array:
+def tiles_in_use(ground: EntryStreets, tile_size_m: float) -> Array:
     """Marks the stored tiles that this code's rule of ground keeps. Another release may differ."""
     return is_used_by_default(ground.network, ground.outlines, tile_size_m, ground.edge)
 
 
-def describe_entry(ground: Ground, tile_size_m: float) -> dict[str, Array]:
+def describe_entry(ground: EntryStreets, tile_size_m: float) -> dict[str, Array]:
     """Its `summary_of`, and each tile's mean `descriptions`."""
-    fabric, outlines = Fabric(ground.network), ground.outlines
-    windows = describe_ground(fabric, outlines, tile_size_m, STORED_GRIDS, ground.edge)
+    survey, outlines = Survey(ground.network, ground.edge), ground.outlines
+    windows = survey.describe_tiles(outlines, tile_size_m, STORED_GRIDS, ATLAS_DESCRIPTION)
     properties = pd.DataFrame(tile_properties(ground.cut.tiles))
     summary = summary_of(windows, outlines, properties, tile_size_m)
     return summary | {"descriptions": mean_of_windows(windows).astype(np.float16)}
@@ -44,7 +45,7 @@ def summary_of(
 ) -> dict[str, Array]:
     """An entry's `vector`, and the `figures` named in `figure_names`, from those of its tiles."""
     side_km = block_side_km(len(outlines), tile_size_m, precut=False)
-    profile = Profile.of(windows, blocks_of([centres_of(outlines)], side_km)[0])
+    profile = Profile.of(windows, blocks_of([centres_of(outlines)], side_km)[0], ATLAS_DESCRIPTION)
     figures = properties.median()
     figures["likeness_within"] = profile.likeness_within
     return {
@@ -93,8 +94,8 @@ def description_name(probe: Mapping[str, Array]) -> str:
 
 
 def _described(probe: Mapping[str, Array]) -> dict[str, Array]:
-    ground, size_m = Ground.from_arrays(probe), _PROBE_TILING.tile_size
-    measures = measure_ground(Survey(ground.network), ground.outlines, size_m, ground.edge)
+    ground, size_m = EntryStreets.from_arrays(probe), _PROBE_TILING.tile_size
+    measures = Survey(ground.network, ground.edge).measure_tiles(ground.outlines, size_m)
     return describe_entry(ground, size_m) | {
         "is_used": tiles_in_use(ground, size_m),
         "measure_names": np.array(list(measures)),

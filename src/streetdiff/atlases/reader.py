@@ -1,10 +1,9 @@
 """An `Atlas`: search it by name, by vector or by tile, and take any entry as a `City`."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache as remembered
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +15,18 @@ from streetdiff.arrays import Array, digest, offsets_of, under_prefix
 from streetdiff.atlases.archive import ENTRIES, PROBE, VECTORS, Archive, windows_from
 from streetdiff.atlases.lookup import find_entry
 from streetdiff.atlases.probe import (
+    ATLAS_DESCRIPTION,
     describe_entry,
     description_name,
     is_described_alike,
     tiles_in_use,
 )
-from streetdiff.atlases.streets import Ground
-from streetdiff.cities.city import OUTLINE, City, city_of_figures, on_less_ground
+from streetdiff.atlases.streets import EntryStreets
+from streetdiff.cities.city import City, city_of_figures, on_less_ground
 from streetdiff.cities.facts import Facts
 from streetdiff.cities.ground import COUNTRYSIDE, left_out_note
-from streetdiff.descriptions.description import SCALE_FILE, mean_of_windows
+from streetdiff.descriptions.closest import Places
+from streetdiff.descriptions.description import mean_of_windows
 from streetdiff.descriptions.properties import tile_properties
 from streetdiff.errors import InputError
 from streetdiff.keywords import FilePath
@@ -33,7 +34,7 @@ from streetdiff.network.packed import PackedNetworks
 from streetdiff.notes import Note, log
 from streetdiff.settings import Tiling
 from streetdiff.sources.atlas_names import PREFIX
-from streetdiff.tiles.grid import LEAST_TILES, cell_names
+from streetdiff.tiles.grid import LEAST_TILES, OUTLINE, cell_names
 
 WORLD = Path(__file__).parents[1] / "data" / "world.atlas"
 _COLUMNS = [
@@ -77,8 +78,11 @@ class Atlas:
         tiling: How every entry was cleaned and cut.
         reading: The options of `Reading` that every entry was read under.
         credit: Whose the streets are, and their licence.
+        description: By which its entries are given.
         has_streets: False for one of figures only.
     """
+
+    description = ATLAS_DESCRIPTION
 
     def __init__(self, archive: Archive) -> None:
         self._archive, manifest = archive, archive.manifest
@@ -148,6 +152,13 @@ class Atlas:
                 descriptions = self._descriptions_in(chunk).astype(np.float32, copy=False)
             yield self._tiles_in(chunk), descriptions
 
+    def tile_places(self, entries: Array | None = None) -> Iterator[Places]:
+        """The tiles of these entries, or of all, to search for the closest."""
+        for table, described in self.tile_chunks():
+            is_kept = np.isin(table["entry"], table["entry"] if entries is None else entries)
+            if is_kept.any():
+                yield Places(table[is_kept], self.description.match_points(described[is_kept]))
+
     def _descriptions_in(self, chunk: int) -> Array:
         if not self.has_streets:
             rows = range(*self._chunk_offsets[chunk : chunk + 2])
@@ -182,7 +193,7 @@ class Atlas:
     def _with_streets(self, row: int, all_tiles: bool) -> City:
         entry, arrays = self._table.iloc[row], self._archive.arrays(f"streets/{row}")
         with self._archive.reading():
-            ground = Ground.from_arrays(arrays)
+            ground = EntryStreets.from_arrays(arrays)
             table = _table_of(arrays).assign(**tile_properties(ground.cut.tiles))
             networks = PackedNetworks.of(None, ground.network, ground.edge)
             tiles, points, facts = ground.cut.tiles, ground.cut.points, self._facts(entry)
@@ -235,17 +246,18 @@ class Atlas:
 
     @cached_property
     def _is_current(self) -> bool:
+        """Nearly every command asks, for its percentiles, so the answer is cached."""
         probe = self._archive.arrays(PROBE)
-        scale = cache.file_digest(SCALE_FILE)
-        key = cache.key_of(cache.code_version(), scale, "probe", digest(*probe.values()))
-        if cache.fetch("features", key):  # nearly every command asks, for its percentiles
-            return True
-        with self._archive.reading():
-            is_current = is_described_alike(probe)
-        if is_current:
-            with suppress(OSError):  # reading an atlas needs no cache
-                cache.store("features", key, {"is_current": np.ones(1, bool)})
-        return is_current
+
+        def check() -> dict[str, Array]:
+            with self._archive.reading():
+                return {"is_current": np.array(is_described_alike(probe))}
+
+        key = cache.key_for("probe", self.description.key, digest(*probe.values()))
+        try:
+            return bool(cache.fetch_or_compute("features", key, check)["is_current"])
+        except OSError:  # reading an atlas needs no cache
+            return bool(check()["is_current"])
 
     @cached_property
     def _described(self) -> dict[str, Array]:
@@ -267,22 +279,22 @@ class Atlas:
         """A chunk's entries as this code describes them."""
         with self._archive.reading():
             streets = self._archive.manifest["streets_sha256"]
-        scale = cache.file_digest(SCALE_FILE)
-        key = cache.key_of(cache.code_version(), scale, "atlas", streets, self.tiling, chunk)
-        if stored := cache.fetch("features", key):
-            return stored
+        key = cache.key_for("atlas", self.description.key, streets, self.tiling, chunk)
+        return cache.fetch_or_compute("features", key, partial(self._describe_again, chunk))
+
+    def _describe_again(self, chunk: int) -> dict[str, Array]:
         cache.check_writable()
         if chunk == 0:
             log.info(f"Describing {self._archive.path.name} again: another release built it.")
         entries = []
         for row in range(*self._chunk_offsets[chunk : chunk + 2]):
             with self._archive.reading():
-                ground = Ground.from_arrays(self._archive.arrays(f"streets/{row}"))
+                ground = EntryStreets.from_arrays(self._archive.arrays(f"streets/{row}"))
                 is_used = tiles_in_use(ground, self.tiling.tile_size)
                 is_used |= is_used.sum() < LEAST_TILES
                 described = describe_entry(ground.take(is_used), self.tiling.tile_size)
                 entries.append(described | {"is_used": is_used})
-        fresh = {
+        return {
             "vectors": np.array([entry["vector"] for entry in entries]),
             "figures": np.array([entry["figures"] for entry in entries]),
             "tiles": np.array([entry["is_used"].sum() for entry in entries]),
@@ -290,8 +302,6 @@ class Atlas:
             "names": entries[0]["figure_names"],
             "descriptions": np.vstack([entry["descriptions"] for entry in entries]),
         }
-        cache.store("features", key, fresh)
-        return fresh
 
 
 def _table_of(arrays: dict[str, Array]) -> pd.DataFrame:

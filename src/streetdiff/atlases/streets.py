@@ -7,13 +7,13 @@ from typing import Self
 
 import geopandas as gpd
 import numpy as np
-import shapely
 from scipy.spatial import KDTree
 
 from streetdiff.arrays import Array, distinct, find, offsets_of, owner_of, renumbered
 from streetdiff.descriptions.windows import window_radius_m
-from streetdiff.geometry.earth import metres_per_degree, offset_m, on_sphere_m, unwrap
+from streetdiff.geometry.earth import offset_m, on_sphere_m
 from streetdiff.geometry.paths import Paths
+from streetdiff.geometry.straighten import marked_bends
 from streetdiff.network.container import Network
 from streetdiff.network.packed import network_from
 from streetdiff.settings import Tiling
@@ -26,7 +26,7 @@ _SHAPE_TOLERANCE_M = 2
 
 
 @dataclass(frozen=True)
-class Ground:
+class EntryStreets:
     """All that an entry is described from."""
 
     network: Network  # cleaned
@@ -38,10 +38,10 @@ class Ground:
     def cut(self) -> Cut:
         return cut(self.network, self.tile, self.outlines, least_streets=LEAST_AMONG_LARGE_BLOCKS)
 
-    def take(self, is_kept: Array) -> "Ground":
+    def take(self, is_kept: Array) -> "EntryStreets":
         """Only the tiles that are marked. The streets of the others join the margin."""
         tile = renumbered(self.tile, is_kept)
-        return Ground(self.network, tile, self.outlines[is_kept], self.edge)
+        return EntryStreets(self.network, tile, self.outlines[is_kept], self.edge)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
@@ -126,8 +126,11 @@ def _is_near(points: Array, outlines: Array, reach_m: float) -> Array:
 def _simplified(paths: Paths, is_reversed: Array) -> Paths:
     """Without the bends that a drawing would not show."""
     origin = paths.points[0]
-    lines = Paths(offset_m(paths.points, origin), paths.point_index, paths.offsets).lines()
-    lines[is_reversed] = shapely.reverse(lines[is_reversed])
-    flat = Paths.of_lines(shapely.simplify(lines, _SHAPE_TOLERANCE_M))
-    points = unwrap(origin + flat.points / metres_per_degree(origin[1]), 0)
-    return Paths(points, flat.point_index, flat.offsets)
+    step = np.arange(len(paths.point_index))
+    street = owner_of(paths.offsets)
+    backwards = paths.offsets[street] + paths.offsets[street + 1] - 1 - step
+    point_index = paths.point_index[np.where(is_reversed[street], backwards, step)]
+    flat = Paths(offset_m(paths.points, origin), point_index, paths.offsets)
+    is_kept = marked_bends(flat, _SHAPE_TOLERANCE_M)
+    points = paths.points[point_index[is_kept]]
+    return Paths(points, np.arange(len(points)), offsets_of(is_kept)[paths.offsets])

@@ -7,18 +7,12 @@ import pandas as pd
 
 from streetdiff import limits
 from streetdiff.arrays import Array, find, renumbered
-from streetdiff.cities.city import OUTLINE, City
+from streetdiff.cities.city import City
+from streetdiff.cities.edge import data_edge
 from streetdiff.cities.facts import AreaMeasures, Facts
-from streetdiff.cities.ground import (
-    AT_THE_EDGE,
-    USED,
-    GroundRule,
-    Measures,
-    left_out_note,
-    measure_ground,
-)
+from streetdiff.cities.ground import AT_THE_EDGE, USED, GroundRule, left_out_note
 from streetdiff.descriptions.properties import tile_properties
-from streetdiff.descriptions.windows import data_edge
+from streetdiff.descriptions.survey import Measures, Survey
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import Box, middle, offset_m
 from streetdiff.geometry.paths import Paths
@@ -28,13 +22,13 @@ from streetdiff.network.indicators import fractal_dimension, indicators
 from streetdiff.network.packed import PackedNetworks
 from streetdiff.network.simplify import simplify
 from streetdiff.notes import Note, as_note
-from streetdiff.patterns.rules import Survey, has_large_blocks
+from streetdiff.patterns.rules import has_large_blocks
 from streetdiff.settings import Reading, Tiling
 from streetdiff.sources.area import Area, area_round
 from streetdiff.sources.attributes import Attributes
 from streetdiff.sources.raw import RawStreets
 from streetdiff.tiles.cut import LEAST_AMONG_LARGE_BLOCKS, LEAST_STREETS, Cut, cut
-from streetdiff.tiles.grid import Grid, cell_names, centres_of, sides_m
+from streetdiff.tiles.grid import OUTLINE, Grid, cell_names, centres_of, sides_m
 
 _OSMNX_MARGIN_M = 500
 _TOO_FEW_STREETS = f"with under {LEAST_STREETS} streets"
@@ -92,7 +86,7 @@ def build_city(raw: RawStreets, area: Area | None, reading: Reading, tiling: Til
     _check_streets(len(network.paths), area, reading)
     table = pd.DataFrame(found.outlines[used], columns=OUTLINE)
     table.insert(0, "tile", found.names[used])
-    table = table.join(measure_tiles(found.mapped, tile, found.outlines[used]))
+    table = table.join(_tile_indicators(found.mapped, tile, found.outlines[used]))
     notes = [*map(as_note, raw.notes), *left_out_note(reasons[in_area])]
     if tiling.clean != "none":
         notes.append(_cleaning_account(found, used, tiling))
@@ -125,7 +119,7 @@ def _judged_tiles(
     rows, streets = np.flatnonzero(made.kept), np.diff(made.tiles.street_offsets)
     if not len(rows):
         return reasons, {}
-    measures = measure_ground(Survey(found.cleaned), found.outlines[rows], tiling.tile_size, edge)
+    measures = Survey(found.cleaned, edge).measure_tiles(found.outlines[rows], tiling.tile_size)
 
     def measures_of(is_chosen: Array) -> Measures:
         return {name: values[is_chosen] for name, values in measures.items()}
@@ -255,7 +249,7 @@ def measure_area(network: Network) -> AreaMeasures:
     return AreaMeasures(values, bearings[0].tolist(), lat, lon)
 
 
-def measure_tiles(network: Network, tile: Array, outlines: Array) -> pd.DataFrame:
+def _tile_indicators(network: Network, tile: Array, outlines: Array) -> pd.DataFrame:
     """`tile` numbers each junction's tile, or is -1."""
     table, _ = indicators(network, tile, len(outlines))
     inner = np.equal(*tile[network.ends.T]) & (tile[network.ends[:, 0]] >= 0)

@@ -12,6 +12,7 @@ import shapely
 from streetdiff.arrays import Array, take_rows, under_prefix
 from streetdiff.cache import pack_json, unpack_json
 from streetdiff.cities.facts import Facts
+from streetdiff.descriptions.survey import Survey
 from streetdiff.network.container import Network
 from streetdiff.network.lineage import attributes_between
 from streetdiff.network.packed import PackedNetworks
@@ -19,14 +20,16 @@ from streetdiff.settings import Tiling
 from streetdiff.sources.attributes import Attributes
 from streetdiff.sources.request import Request
 from streetdiff.tiles.container import AbsentTiles, Tiles
-from streetdiff.tiles.grid import block_side_km, blocks_of, centres_of
-
-OUTLINE = ["west", "south", "east", "north"]
+from streetdiff.tiles.grid import OUTLINE, block_side_km, blocks_of, centres_of
 
 
 @dataclass(frozen=True, eq=False)
 class City:
     """A city cut into tiles, as `load` gives it. Every function takes one in place of a source.
+
+    A city that was read from its source has everything. One whose tiles came cut has only those,
+    so it lacks `has_windows`. An entry of an atlas has no `network` as mapped and, in an atlas of
+    figures, lacks `has_streets`.
 
     Attributes:
         label: What results call it.
@@ -46,7 +49,7 @@ class City:
     table: pd.DataFrame  # a row per tile: its name, outline, indicators and properties
     left_out: Array  # (n, 4) outlines of the tiles that have streets but are not used
     facts: Facts
-    # None for a city from a result of format 1. One without streets may have them for its maps.
+    # None where only its tiles were saved. A city without streets may have them for its maps.
     networks: PackedNetworks | None = None
     request: Request | None = None  # with it, the city can be cut again
     # By tile, its `place` and the measures of its pattern. Empty where they were not taken with it.
@@ -62,18 +65,23 @@ class City:
         """False for an entry of an atlas that holds only figures, as the packaged one does."""
         return self.windows is None
 
+    @property
+    def has_windows(self) -> bool:
+        """False for a city that has only separate tiles, with no network round them."""
+        return not self.has_streets or (self.networks is not None and not self.facts.precut)
+
     @cached_property
     def network(self) -> Network | None:
         """The streets of the whole area, before cleaning.
 
-        None for an entry of an atlas, and in a result of format 1.
+        None for an entry of an atlas, and for a city that was saved with only its tiles.
         """
         return None if self.networks is None else self.networks.mapped()
 
     def street_attributes(self) -> Attributes:
         """The attributes of the tiles' streets, in the order of `tiles.edges`.
 
-        A city from a result of format 1 has none, and nor has one without streets.
+        A city without streets has none, and nor has one that was saved with only its tiles.
 
         Returns:
             An array by name, with a value per street.
@@ -83,7 +91,7 @@ class City:
         """
         if self.networks is None or not self.has_streets:
             return Attributes()
-        return attributes_between(cleaned_network(self.networks), self.points[self.tiles.edges])
+        return attributes_between(cleaned_network(self), self.points[self.tiles.edges])
 
     @cached_property
     def outlines(self) -> Array:
@@ -97,9 +105,14 @@ class City:
         return centres_of(self.outlines)
 
     @property
+    def given_outlines(self) -> Array:
+        """(n, 4) as `outlines`, and then those of the tiles with streets that were left out."""
+        return np.vstack([self.outlines, self.left_out])
+
+    @property
     def given_centres(self) -> Array:
-        """(n, 2) as `centres`, and then those of the tiles with streets that were left out."""
-        return centres_of(np.vstack([self.outlines, self.left_out]))
+        """(n, 2) the centres of `given_outlines`."""
+        return centres_of(self.given_outlines)
 
     @property
     def block_km(self) -> float:
@@ -193,10 +206,21 @@ def city_of_figures(
     return City(label, tiles, points, table, left_out, facts, surveyed=surveyed, windows=windows)
 
 
+def cleaned_network(city: City) -> Network:
+    """The cleaned streets of a city that has its networks, with a margin round its area."""
+    assert city.networks is not None
+    return _unpacked(city.networks)
+
+
 @lru_cache(maxsize=1)  # the districts of a city share its networks
-def cleaned_network(networks: PackedNetworks) -> Network:
-    """Unpacked once for calls that follow each other."""
+def _unpacked(networks: PackedNetworks) -> Network:
     return networks.cleaned()
+
+
+def survey_of(city: City) -> Survey:
+    """Lays windows over a city that has its networks."""
+    assert city.networks is not None
+    return Survey(cleaned_network(city), city.networks.edge())
 
 
 def on_less_ground(city: City, is_used: Array) -> City:

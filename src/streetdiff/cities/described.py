@@ -1,27 +1,23 @@
 """Each city's described windows and street patterns, from the cache or from its network."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from streetdiff import cache
-from streetdiff.arrays import Array, digest
-from streetdiff.cities.city import City, cleaned_network
-from streetdiff.cities.ground import Measures, measure_ground
-from streetdiff.descriptions.attribute_columns import (
-    category_columns,
-    hierarchy_columns,
-    number_columns,
-)
-from streetdiff.descriptions.attributes import AttributeUse
+from streetdiff.arrays import Array, digest, offsets_of
+from streetdiff.cities.city import City, survey_of
+from streetdiff.descriptions.attribute_columns import attribute_columns
 from streetdiff.descriptions.cover import Cover
-from streetdiff.descriptions.numbers import describe_tiles, describe_windows
-from streetdiff.descriptions.windows import Fabric, enough_junctions, lay_windows
+from streetdiff.descriptions.description import SHAPE, Description
+from streetdiff.descriptions.survey import Survey, measure_bare_tiles
 from streetdiff.network.packed import PackedNetworks
-from streetdiff.patterns.rules import Survey, grain_of, measure_tiles, pattern_of
-from streetdiff.sources.attributes import Attributes
+from streetdiff.patterns.rules import grain_of, pattern_of
 from streetdiff.sources.places.nearest import place_names
 from streetdiff.workers import EVERY_CORE, Workers
 
@@ -29,38 +25,117 @@ STORED_GRIDS = 4  # of a city without streets
 _FAR_APART_FIRST = [0, 3, 1, 2]
 _TILES_PER_SECOND = 3_000
 
-
-def has_windows(city: City) -> bool:
-    """False for tiles that came cut, and for a city from a result of format 1."""
-    return not city.has_streets or (city.networks is not None and not city.facts.precut)
+# Gives arrays with a row per tile, from a survey, the tiles' outlines and their size.
+_Reading: TypeAlias = Callable[[Survey, Array, float], dict[str, Array]]
 
 
 def windows_of(
-    cities: Sequence[City], grids: int, workers: Workers = EVERY_CORE, *, on_windows: bool = True
+    cities: Sequence[City],
+    grids: int,
+    workers: Workers = EVERY_CORE,
+    description: Description = SHAPE,
+    *,
+    on_windows: bool = True,
 ) -> list[Array]:
     """Each city's descriptions, (tiles, grids, columns), with NaN for a window that is not used.
 
     Cities must be described alike. So if one has no windows, or `on_windows` is false, all give
-    their tiles, as one grid. The columns of a study's attributes follow those of the shape.
+    their tiles, as one grid. The columns of a study's attributes follow the description's.
     """
-    on_windows = on_windows and all(map(has_windows, cities))
-    shapes = _window_shapes(cities, grids, workers) if on_windows else map(_tile_shapes, cities)
-    return [
-        with_values(city, described, on_windows=on_windows)
-        for city, described in zip(cities, shapes, strict=True)
+    on_windows = on_windows and all(city.has_windows for city in cities)
+    surveyed = [city for city in cities if on_windows and city.has_streets]
+    describe = partial(_described_windows, grids=grids, description=description)
+    found = _surveyed(surveyed, describe, ("windows", description.key, grids), workers)
+
+    def windows(city: City) -> Array:
+        if not on_windows:
+            area_km2 = (city.tiling.tile_size / 1000) ** 2
+            return description.of_tiles(city.tiles, area_km2=area_km2)[:, None]
+        if city.windows is None:
+            return found[city]["windows"]
+        return _first_grids(city.windows, grids)
+
+    return [_with_attributes(city, windows(city), on_windows) for city in cities]
+
+
+def tile_measures(cities: Sequence[City], workers: Workers = EVERY_CORE) -> list[pd.DataFrame]:
+    """For each city, a row per tile: its `Survey.measure_tiles`, `pattern` and `grain`.
+
+    A city without windows is measured on its tiles' own streets. `curved` is NaN throughout a city
+    whose streets are all drawn straight.
+    """
+    # Those from an atlas or a saved result come without their measures.
+    lacking = [
+        city for city in cities if not city.surveyed and city.has_windows and len(city.tiles)
     ]
+    found = _surveyed(lacking, Survey.measure_tiles, ("measures",), workers)
+    tables = []
+    for city in cities:
+        kept = {name: values for name, values in city.surveyed.items() if name != "place"}
+        measures = found.get(city) or kept or measure_bare_tiles(city.tiles)
+        names = {"pattern": pattern_of(measures), "grain": grain_of(measures)}
+        tables.append(pd.DataFrame(measures | names))
+    return tables
 
 
-def _tile_shapes(city: City) -> Array:
-    return describe_tiles(city.tiles, area_km2=(city.tiling.tile_size / 1000) ** 2)[:, None]
+def with_places(city: City) -> City:
+    """The city with its tiles' measures and places, so that the cache keeps them with it."""
+    measures = city.surveyed or measure_bare_tiles(city.tiles)
+    return replace(city, surveyed=measures | {"place": place_names(city.centres).astype(str)})
 
 
-def _window_shapes(cities: Sequence[City], grids: int, workers: Workers) -> list[Array]:
-    measured = iter(_from_streets([city for city in cities if city.has_streets], grids, workers))
-    return [
-        next(measured) if city.windows is None else _first_grids(city.windows, grids)
+def tile_places(city: City) -> Array:
+    """Where each tile lies, as "3 km north-east of Ans"."""
+    return city.surveyed["place"] if "place" in city.surveyed else place_names(city.centres)
+
+
+def _surveyed(
+    cities: Sequence[City], read: _Reading, what: tuple[object, ...], workers: Workers
+) -> dict[City, dict[str, Array]]:
+    """What `read` gives for each city's tiles. `what` names that in the cache."""
+
+    def compute(missing: list[int]) -> Iterator[tuple[int, dict[str, Array]]]:
+        by_network: dict[tuple[PackedNetworks | None, float], list[int]] = {}
+        for number in missing:  # the districts of a city share its network
+            city = cities[number]
+            by_network.setdefault((city.networks, city.tiling.tile_size), []).append(number)
+        tasks = (
+            (numbers, (read, *shared, [cities[number].outlines for number in numbers]))
+            for shared, numbers in by_network.items()
+        )
+        seconds = sum(len(cities[number].tiles) for number in missing) / _TILES_PER_SECOND
+        done = workers.run("Describing streets", _read, tasks, len(by_network), seconds=seconds)
+        for numbers, parts in done:
+            yield from zip(numbers, parts, strict=True)
+
+    keys = [
+        cache.key_for(
+            what,
+            city.networks and city.networks.file_name,
+            digest(city.outlines),
+            city.tiling.tile_size,
+        )
         for city in cities
     ]
+    found = cache.fetch_or_compute_all("features", keys, compute)
+    return {cities[number]: arrays for number, arrays in found}
+
+
+def _read(
+    read: _Reading, networks: PackedNetworks, tile_size_m: float, parts: list[Array]
+) -> list[dict[str, Array]]:
+    whole = read(Survey(networks.cleaned(), networks.edge()), np.concatenate(parts), tile_size_m)
+    offsets = offsets_of(np.array(list(map(len, parts))))
+    return [
+        {name: values[start:stop] for name, values in whole.items()}
+        for start, stop in pairwise(offsets)
+    ]
+
+
+def _described_windows(
+    survey: Survey, outlines: Array, tile_size_m: float, grids: int, description: Description
+) -> dict[str, Array]:
+    return {"windows": survey.describe_tiles(outlines, tile_size_m, grids, description)}
 
 
 def _first_grids(windows: Array, grids: int) -> Array:
@@ -74,163 +149,22 @@ def _first_grids(windows: Array, grids: int) -> Array:
     return chosen
 
 
-def _from_streets(cities: Sequence[City], grids: int, workers: Workers) -> list[Array]:
-    keys = [_key(city, grids) for city in cities]
-    found = {key: stored["windows"] for key in keys if (stored := cache.fetch("features", key))}
-    missing: dict[tuple[PackedNetworks, float], dict[str, Array]] = {}
-    for key, city in zip(keys, cities, strict=True):
-        if key not in found and city.networks:  # the districts of a city share its network
-            missing.setdefault((city.networks, city.tiling.tile_size), {})[key] = city.outlines
-    tiles = sum(len(outlines) for parts in missing.values() for outlines in parts.values())
-    tasks = ((parts, (*of_city, list(parts.values()), grids)) for of_city, parts in missing.items())
-    for parts, described in workers.run(
-        "Describing streets", _describe, tasks, len(missing), seconds=tiles / _TILES_PER_SECOND
-    ):
-        for key, windows in zip(parts, described, strict=True):
-            cache.store("features", key, {"windows": windows})
-            found[key] = windows
-    return [found[key] for key in keys]
-
-
-def _key(city: City, grids: int) -> str:
-    network = city.networks and city.networks.file_name
-    ground = digest(city.outlines), city.tiling.tile_size
-    return cache.key_of(cache.code_version(), "windows", network, ground, grids)
-
-
-def _describe(
-    networks: PackedNetworks, tile_size_m: float, parts: list[Array], grids: int
-) -> list[Array]:
-    fabric = Fabric(networks.cleaned())
-    windows = describe_ground(fabric, np.concatenate(parts), tile_size_m, grids, networks.edge())
-    return np.split(windows, np.cumsum([len(outlines) for outlines in parts])[:-1])
-
-
-def describe_ground(
-    fabric: Fabric, outlines: Array, tile_size_m: float, grids: int, edge: Array
-) -> Array:
-    """The windows of the tiles with these outlines, as `windows_of` gives them.
-
-    A window that the data's `edge` cuts is not used, unless it is its tile's least cut.
-    """
-    laid = lay_windows(fabric, outlines, grids, edge, tile_size_m)
-    cover = fabric.cover(laid.centres.reshape(-1, 2), tile_size_m)
-    descriptions = describe_windows(cover)
-    windows = descriptions.reshape(len(outlines), grids, descriptions.shape[1])
-    junctions = np.diff(cover.junctions.indptr).reshape(-1, grids)
-    windows[~enough_junctions(junctions, laid.is_seen)] = np.nan
-    return windows
-
-
-def with_values(city: City, windows: Array, *, on_windows: bool) -> Array:
-    """Its descriptions, (tiles, grids, columns), and after them the columns of its attributes."""
+def _with_attributes(city: City, windows: Array, on_windows: bool) -> Array:
+    """Its descriptions, and after them the columns of the attributes that its study uses."""
     if not city.facts.attribute_uses or city.networks is None:
         return windows
     if on_windows:
-        network = cleaned_network(city.networks)
-        fabric = Fabric(network)
-        size_m, edge = city.tiling.tile_size, city.networks.edge()
-        centres = lay_windows(fabric, city.outlines, windows.shape[1], edge, size_m).centres
-        cover = fabric.cover(centres.reshape(-1, 2), size_m)
-        streets = np.arange(len(fabric.link))
-        links = len(fabric.shape.ends)
-        attributes = network.attributes.blend(streets, fabric.link, network.length_m, links)
+        survey = survey_of(city)
+        cover = survey.lay(city.outlines, city.tiling.tile_size, windows.shape[1]).cover
+        network, streets, links = (
+            survey.network,
+            np.arange(len(survey.link)),
+            len(survey.shape.ends),
+        )
+        attributes = network.attributes.blend(streets, survey.link, network.length_m, links)
     else:
         cover, attributes = Cover.of_tiles(city.tiles, disc=True), city.street_attributes()
-    columns = _columns(cover, attributes, city.facts.attribute_uses)
+    columns = attribute_columns(cover, attributes, city.facts.attribute_uses)
     columns = columns.reshape(*windows.shape[:2], columns.shape[1])
     columns[np.isnan(windows[:, :, 0])] = np.nan
     return np.concatenate([windows, columns], axis=2)
-
-
-def _columns(cover: Cover, attributes: Attributes, uses: Sequence[AttributeUse]) -> Array:
-    parts = []
-    for use in uses:
-        values = use.values(attributes)
-        if use.kind == "hierarchy":
-            parts.append(hierarchy_columns(cover, values))
-        elif use.kind == "number":
-            parts.append(number_columns(cover, values))
-        else:
-            code, categories = pd.factorize(values)
-            parts.append(category_columns(cover, np.where(values == "", -1, code), categories))
-    return np.hstack(parts).astype(np.float32)
-
-
-def with_survey(city: City) -> City:
-    """The city with its tiles' measures and places, so that the cache keeps them with it."""
-    measures = city.surveyed or measure_tiles(city.tiles)
-    return replace(city, surveyed=measures | {"place": place_names(city.centres).astype(str)})
-
-
-def tile_places(city: City) -> Array:
-    """Where each tile lies, as "3 km north-east of Ans"."""
-    return city.surveyed["place"] if "place" in city.surveyed else place_names(city.centres)
-
-
-def tile_measures(cities: Sequence[City], workers: Workers = EVERY_CORE) -> list[pd.DataFrame]:
-    """For each city, a row per tile: the mean measures of its windows, `pattern` and `grain`.
-
-    The measures are those of `Survey.measure`. A city without windows is measured on its tiles'
-    own streets. `curved` is NaN throughout a city whose streets are all drawn straight.
-    """
-    # Cities from an atlas or a saved result come without a survey.
-    keys = [
-        _measures_key(city) if not city.surveyed and has_windows(city) and len(city.tiles) else ""
-        for city in cities
-    ]
-    found = {key: stored for key in keys if key and (stored := cache.fetch("features", key))}
-    missing: dict[tuple[PackedNetworks, float], dict[str, Array]] = {}
-    for key, city in zip(keys, cities, strict=True):
-        if key and key not in found and city.networks:  # districts share their city's network
-            missing.setdefault((city.networks, city.tiling.tile_size), {})[key] = city.outlines
-    tiles = sum(len(outlines) for parts in missing.values() for outlines in parts.values())
-    tasks = ((parts, (*of_city, list(parts.values()))) for of_city, parts in missing.items())
-    for parts, measured in workers.run(
-        "Describing streets", _measure_parts, tasks, len(missing), seconds=tiles / _TILES_PER_SECOND
-    ):
-        for key, measures in zip(parts, measured, strict=True):
-            found[key] = {
-                "names": np.array(list(measures)),
-                "values": np.array([*measures.values()]),
-            }
-            cache.store("features", key, found[key])
-    return [
-        _named(
-            dict(zip(found[key]["names"].tolist(), found[key]["values"], strict=True))
-            if key
-            else _own_measures(city)
-        )
-        for key, city in zip(keys, cities, strict=True)
-    ]
-
-
-def _own_measures(city: City) -> Measures:
-    surveyed = {name: values for name, values in city.surveyed.items() if name != "place"}
-    return (
-        surveyed
-        if surveyed and (city.networks or not city.has_streets)
-        else measure_tiles(city.tiles)
-    )
-
-
-def _named(measures: Measures) -> pd.DataFrame:
-    return pd.DataFrame(measures | {"pattern": pattern_of(measures), "grain": grain_of(measures)})
-
-
-def _measures_key(city: City) -> str:
-    network = city.networks and city.networks.file_name
-    ground = digest(city.outlines), city.tiling.tile_size
-    return cache.key_of(cache.code_version(), "patterns", network, ground)
-
-
-def _measure_parts(
-    networks: PackedNetworks, tile_size_m: float, parts: list[Array]
-) -> list[Measures]:
-    survey = Survey(networks.cleaned())
-    measures = measure_ground(survey, np.concatenate(parts), tile_size_m, networks.edge())
-    ends = np.cumsum([len(outlines) for outlines in parts])
-    return [
-        {name: values[end - len(outlines) : end] for name, values in measures.items()}
-        for outlines, end in zip(parts, ends, strict=True)
-    ]

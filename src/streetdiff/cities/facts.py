@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from streetdiff.descriptions.attributes import AttributeUse
 from streetdiff.frozen import freeze_fields
-from streetdiff.notes import Note, as_note
+from streetdiff.notes import Note
 from streetdiff.settings import Tiling
 
 
@@ -31,6 +31,7 @@ class Facts(AreaMeasures):
     notes: Sequence[Note]
     area_kind: str | None = None  # urban, square, admin, boundary or whole
     keeps_countryside: bool = True
+    has_ground_rule: bool = True  # its tiles were chosen by it, and its networks hold the edge
     tiles_outside_built_up: int = 0  # that --all-tiles would add
     source: str = ""
     sha256: str | None = None
@@ -47,11 +48,6 @@ class Facts(AreaMeasures):
     def __post_init__(self) -> None:
         freeze_fields(self)
 
-    @property
-    def predates_ground_rule(self) -> bool:
-        """Whether it is of a result up to format 2, which had no rule of ground and no edge."""
-        return "all_tiles" not in self.reading
-
     def to_json(self) -> dict[str, Any]:
         """The record as plain values."""
         return asdict(self) | {
@@ -61,17 +57,9 @@ class Facts(AreaMeasures):
 
     @classmethod
     def from_json(cls, record: Mapping[str, Any]) -> Self:
-        """The facts of a record. Those that an earlier release did not write are filled in."""
+        """The facts that `to_json` gave."""
         known = {item.name: record[item.name] for item in fields(cls) if item.name in record}
-        is_urban = record.get("area_kind") == "urban" or record["area"].startswith("the built-up")
-        known.setdefault("keeps_countryside", not is_urban)
-        known["notes"] = (
-            [*map(Note.from_json, record["note_data"])]
-            if "note_data" in record
-            else [*map(as_note, record["notes"])]
-        )
+        known["notes"] = list(map(Note.from_json, record["note_data"]))
         known["tiling"] = Tiling(**record["tiling"])
-        known["attribute_uses"] = tuple(
-            map(AttributeUse.from_json, record.get("attribute_uses", ()))
-        )
+        known["attribute_uses"] = tuple(map(AttributeUse.from_json, record["attribute_uses"]))
         return cls(**known)

@@ -7,16 +7,14 @@ from typing import Self
 import numpy as np
 from scipy.spatial import KDTree
 
-from streetdiff.arrays import Array, components, ratio
-from streetdiff.descriptions.windows import enough_junctions, lay_windows
+from streetdiff.arrays import Array, components
+from streetdiff.descriptions.survey import Survey
 from streetdiff.geometry.earth import great_circle_m, on_sphere_m
 from streetdiff.network.container import Network
 from streetdiff.notes import Note
-from streetdiff.patterns.rules import OF_GROUND, Survey, is_built_up
+from streetdiff.patterns.rules import is_built_up
 from streetdiff.settings import Reading, Tiling
 from streetdiff.tiles.grid import centres_of, sides_m
-
-_GRIDS = 4  # whatever the study's: a tile's ground and pattern depend on its streets alone
 
 # Why a tile is left out. A tile that is used has no reason.
 USED = ""
@@ -24,7 +22,6 @@ COUNTRYSIDE = "of countryside"
 OTHER_TOWNS = "of other towns"
 AT_THE_EDGE = "that the data's edge cuts"
 
-Measures = dict[str, Array]
 
 _CENTRAL_M = 3000
 _GAP_SHARE = 0.5  # of the side of a square with the city's area
@@ -46,7 +43,7 @@ class GroundRule:
         return cls(reading.all_tiles or is_square, reading.all_tiles, centre)
 
     def reasons(self, outlines: Array, measures: Mapping[str, Array]) -> Array:
-        """For each tile, why it is left out, or `USED`. `measures` are `measure_ground`'s."""
+        """For each tile, why it is left out, or `USED`. `measures` are a `Survey`'s."""
         is_town = is_built_up(measures)
         is_elsewhere = np.zeros(len(outlines), bool)
         if self.centre is not None:
@@ -61,7 +58,7 @@ class GroundRule:
 
 def is_used_by_default(cleaned: Network, outlines: Array, tile_size_m: float, edge: Array) -> Array:
     """Marks the tiles with these outlines that the default rule keeps."""
-    measures = measure_ground(Survey(cleaned), outlines, tile_size_m, edge)
+    measures = Survey(cleaned, edge).measure_tiles(outlines, tile_size_m)
     is_used: Array = GroundRule().reasons(outlines, measures) == USED
     return is_used
 
@@ -75,29 +72,6 @@ def left_out_note(reasons: Array) -> list[Note]:
     parts = [f"{most:,} tile{'s' * (most != 1)} {reason}"]
     parts += [f"{count:,} {name}" for count, name in others]
     return [Note("tiles_left_out", "Left out: {counts}.", counts=", ".join(parts))]
-
-
-def measure_ground(survey: Survey, outlines: Array, tile_size_m: float, edge: Array) -> Measures:
-    """The measures of the tiles with these outlines, as the mean of four windows each.
-
-    A window that the data's `edge` cuts does not count, unless it is its tile's least cut:
-    then `is_clear` is 0. A nearly empty window counts only for how built up it is.
-    """
-    laid = lay_windows(survey.fabric, outlines, _GRIDS, edge, tile_size_m)
-    windows = {
-        name: values.reshape(-1, _GRIDS)
-        for name, values in survey.measure(laid.centres.reshape(-1, 2), tile_size_m).items()
-    }
-    is_used = enough_junctions(windows["junction_count"], laid.is_seen)
-    measures = {
-        name: _mean(values, laid.is_seen if name in OF_GROUND else is_used & ~np.isnan(values))
-        for name, values in windows.items()
-    }
-    return measures | {"is_clear": laid.is_clear.astype(float)}
-
-
-def _mean(values: Array, is_used: Array) -> Array:
-    return ratio(np.where(is_used, values, 0).sum(axis=1), is_used.sum(axis=1))
 
 
 def city_round(outlines: Array, centre: Array) -> Array:

@@ -12,7 +12,7 @@ from streetdiff import cache
 from streetdiff.arrays import Array, digest
 from streetdiff.cities.build import build_city
 from streetdiff.cities.city import City, pack_city, unpack_city
-from streetdiff.cities.described import with_survey
+from streetdiff.cities.described import with_places
 from streetdiff.errors import InputError, StreetdiffError
 from streetdiff.notes import Note, warn
 from streetdiff.progress import tracked
@@ -61,7 +61,7 @@ class Prepared:
 
 
 def _pack_surveyed(city: City) -> dict[str, Array]:
-    return pack_city(with_survey(city))
+    return pack_city(with_places(city))
 
 
 _PACKED_CITY = Product(_pack_surveyed, "city")
@@ -178,8 +178,7 @@ class Preparation:
     def _key(self, order: _Order) -> str:
         reading = replace(order.request.reading, boundary=None, osm=(), atlas=None)
         area = order.area and (order.area.kind, order.area.polygon.wkb_hex)
-        versions = cache.code_version(), self._product.version
-        return cache.key_of(*versions, order.content, area, reading, self._tiling)
+        return cache.key_for(self._product.version, order.content, area, reading, self._tiling)
 
     def _from_cache(self, order: _Order) -> bool:
         stored = order.content and cache.fetch("cities", self._key(order))

@@ -5,15 +5,14 @@ import pandas as pd
 import shapely
 
 from streetdiff.arrays import Array
-from streetdiff.cities.city import City
+from streetdiff.cities.city import City, cleaned_network
 from streetdiff.geometry.earth import unwrap
 from streetdiff.geometry.paths import Paths
 
 
 def streets_inside(city: City, outlines: Array) -> pd.DataFrame:
     """A row per `line`, cut at the edge of its `outline` (a row number), with its `highway`."""
-    assert city.networks is not None
-    network = city.networks.cleaned()
+    network = cleaned_network(city)
     paths, near_lon = network.paths, outlines[0, 0]
     paths = Paths(unwrap(paths.points, near_lon), paths.point_index, paths.offsets)
     corners = unwrap(outlines.reshape(-1, 2, 2), near_lon)

@@ -11,15 +11,11 @@ from streetdiff.cache import is_writable
 from streetdiff.cli.terminal import Terminal, print_tables
 from streetdiff.errors import InputError, StreetdiffError
 from streetdiff.notes import joined, log
-from streetdiff.report.findings import findings
 from streetdiff.report.pairs import MOST_CITIES
-from streetdiff.report.summary import summary_tables
-from streetdiff.results.folder import check_writable, holds_result
-from streetdiff.results.keeping import check_nothing_lost
-from streetdiff.results.schema import tables_of
-from streetdiff.results.storage import export_names
+from streetdiff.results.folder import holds_result
 from streetdiff.sources.samples import SAMPLES
 from streetdiff.studies.common.entries import Listed
+from streetdiff.studies.questions import check_room, findings, summary_tables
 from streetdiff.studies.relate.indicator_table import read_indicators
 from streetdiff.workers import dismiss_ready_workers, ready_workers
 
@@ -56,10 +52,10 @@ def _check_output(name: str, options: dict[str, Any]) -> None:
         return
     folder = options["output"].expanduser()
     command = "compare" if name == "demo" else name
-    tables = tables_of(command, [option for option, value in options.items() if value])
-    check_writable(folder, export_names(tables).values())
-    if options.get("cities") and Listed(options["cities"]).path.resolve() == folder.resolve():
-        check_nothing_lost(folder, tables)
+    is_source = (
+        options.get("cities") and Listed(options["cities"]).path.resolve() == folder.resolve()
+    )
+    check_room(folder, command, [name for name, value in options.items() if value], bool(is_source))
 
 
 def _folder_for(name: str, output: Path | None, is_partial: bool) -> Path:

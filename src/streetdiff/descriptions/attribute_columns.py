@@ -6,13 +6,23 @@ any value has zeros. docs/attributes.md has the method.
 """
 
 import hashlib
+from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from streetdiff.arrays import Array, group_sum, ratio
-from streetdiff.descriptions.attributes import LOCAL, PRIMARY, SECONDARY, TERTIARY, UNKNOWN
+from streetdiff.descriptions.attributes import (
+    LOCAL,
+    PRIMARY,
+    SECONDARY,
+    TERTIARY,
+    UNKNOWN,
+    AttributeUse,
+)
 from streetdiff.descriptions.cover import Cover
+from streetdiff.sources.attributes import Attributes
 
 # Two windows of the world are about 1 apart by their shape alone.
 _LEVEL_WEIGHT = 1.0
@@ -22,6 +32,21 @@ _MAGNITUDE_WEIGHT = 0.7
 _RARE_SHARE = 0.02  # a plain root would make much of a single outlier
 _OCTAVES = 24  # bins run round a ring, so values 17 million times apart share one
 _CATEGORY_COLUMNS = 64
+
+
+def attribute_columns(cover: Cover, attributes: Attributes, uses: Sequence[AttributeUse]) -> Array:
+    """Those of each use in turn, (windows, columns). `attributes` are of the cover's streets."""
+    parts = []
+    for use in uses:
+        values = use.values(attributes)
+        if use.kind == "hierarchy":
+            parts.append(hierarchy_columns(cover, values))
+        elif use.kind == "number":
+            parts.append(number_columns(cover, values))
+        else:
+            code, categories = pd.factorize(values)
+            parts.append(category_columns(cover, np.where(values == "", -1, code), categories))
+    return np.hstack(parts).astype(np.float32)
 
 
 def hierarchy_columns(cover: Cover, level: Array) -> Array:

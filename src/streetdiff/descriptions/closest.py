@@ -2,43 +2,22 @@
 
 Places come in batches, so that an atlas of any size is searched in bounded memory:
 
-    closest(points_of(descriptions), atlas_tiles(atlas), count=3)
+    closest(description.match_points(described), atlas.tile_places(), count=3)
 """
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array, block_sums
-from streetdiff.atlases.reader import Atlas
-from streetdiff.cities.city import OUTLINE, City
-from streetdiff.cities.described import windows_of
-from streetdiff.descriptions.description import mean_of_windows, rate_points
-from streetdiff.descriptions.numbers import describe_tiles
 from streetdiff.geometry.earth import unwrap
 from streetdiff.sources.places.nearest import place_names
-from streetdiff.tiles.grid import blocks_at, centres_of
-
-_TO_DEVIATIONS = math.sqrt(2)  # the scale puts two windows of the world about 1 apart
+from streetdiff.tiles.grid import OUTLINE, blocks_at, centres_of, lies_on
 
 _SQUARE_SIDE, _LEAST_TILES = 3, 4  # of a neighbourhood, in tiles
 _MOST_DISTANCES = 4_000_000  # held at a time
-
-
-def points_of(descriptions: Array) -> Array:
-    """Descriptions, (..., columns), on the scale of `tile_points`."""
-    return rate_points(descriptions) * _TO_DEVIATIONS
-
-
-def tile_points(cities: Sequence[City], grids: int) -> list[Array]:
-    """The mean of each tile's windows, (tiles, columns).
-
-    A distance is the root mean square of the differences, in the world's standard deviations.
-    """
-    return [points_of(mean_of_windows(windows)) for windows in windows_of(cities, grids)]
 
 
 def distances_between(points: Array, others: Array) -> Array:
@@ -57,33 +36,23 @@ def mean_of_least(distances: Array, count: int) -> Array:
     return mean
 
 
-def whole_tile_points(city: City) -> Array:
-    """As `tile_points`, from each tile's own streets, so that a change next door moves none."""
-    area_km2 = (city.tiling.tile_size / 1000) ** 2
-    return points_of(describe_tiles(city.tiles, disc=False, area_km2=area_km2))
-
-
 @dataclass(frozen=True)
 class Places:
     """A batch of tiles or neighbourhoods."""
 
     table: pd.DataFrame  # a row for each: `entry`, the number of its city, and its outline
-    points: Array  # (places, columns) as `points_of` gives them
+    points: Array  # (places, columns) as `Description.match_points` gives them
 
     def take(self, chosen: Array) -> "Places":
         return Places(self.table[chosen], self.points[chosen])
 
+    def off(self, ground: Array) -> "Places":
+        """Without those that lie on the tiles with these outlines."""
+        return self.take(~lies_on(self.table[OUTLINE].to_numpy(float), ground))
+
     @property
     def centres(self) -> Array:
         return centres_of(self.table[OUTLINE].to_numpy(float))
-
-
-def atlas_tiles(atlas: Atlas, entries: Array | None = None) -> Iterator[Places]:
-    """The tiles of these entries, or of all. Each has its `tile`."""
-    for table, descriptions in atlas.tile_chunks():
-        is_kept = np.full(len(table), True) if entries is None else np.isin(table["entry"], entries)
-        if is_kept.any():
-            yield Places(table[is_kept], points_of(descriptions[is_kept]))
 
 
 def grouped(tiles: Places, group: Array) -> Places:
@@ -108,7 +77,7 @@ def closest(points: Array, batches: Iterable[Places], count: int) -> pd.DataFram
     """The closest places to each of some points.
 
     Args:
-        points: (n, columns) as `points_of` gives them.
+        points: (n, columns) as `Description.match_points` gives them.
         batches: The places to choose from.
         count: How many to find for each point.
 

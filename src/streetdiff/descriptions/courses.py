@@ -102,7 +102,11 @@ class ServedGround:
     def share_of(self, centres: Array, radius_m: float) -> Array:
         """The share that it takes of each disc round some points in degrees."""
         offsets = radius_m * _probes() / metres_per_degree(centres[:, 1])[:, None]
-        return _share_near(self._along, on_sphere_m(centres[:, None] + offsets))
+        return self.share_at(centres[:, None] + offsets)
+
+    def share_at(self, probes: Array) -> Array:
+        """The share that it takes of each window's probes, (windows, probes, 2) in degrees."""
+        return _share_near(self._along, on_sphere_m(probes))
 
 
 def served_in_tiles(tiles: Tiles) -> tuple[Array, Array]:

@@ -28,10 +28,6 @@ class Cover:
     def __init__(self, shape: Shape, junctions: sparse.csr_array, area_km2: float) -> None:
         self.shape, self.junctions, self.area_km2 = shape, junctions, area_km2
         self.size: int = junctions.shape[0]
-        street = np.arange(len(shape.ends)).repeat(2)
-        touching = membership(shape.ends.ravel(), street, (len(shape.degree), len(shape.ends)))
-        self.streets = junctions @ touching
-        self.streets.data[:] = 1
 
     @classmethod
     def of_tiles(cls, tiles: Tiles, *, disc: bool, area_km2: float = 1.0) -> Self:
@@ -41,6 +37,17 @@ class Cover:
         inside = np.flatnonzero(norm(tiles.xy) <= reach_m)
         junctions = membership(tile[inside], inside, (len(tiles), len(tile)))
         return cls(Shape.of_tiles(tiles), junctions, area_km2)
+
+    @cached_property
+    def streets(self) -> sparse.csr_array:
+        """Those that touch a window's junctions."""
+        ends = self.shape.ends
+        street = np.arange(len(ends)).repeat(2)
+        held = self.junctions @ membership(
+            ends.ravel(), street, (len(self.shape.degree), len(ends))
+        )
+        held.data[:] = 1
+        return held
 
     @cached_property
     def faces(self) -> sparse.csr_array:

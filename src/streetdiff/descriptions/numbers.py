@@ -16,8 +16,6 @@ from scipy import sparse
 from streetdiff.arrays import Array, group_sum
 from streetdiff.descriptions.cover import Cover, off_square
 from streetdiff.descriptions.shape import Shape
-from streetdiff.models.features import Encoder
-from streetdiff.tiles.container import Tiles
 
 DRAWN_WITHIN_M = 7.0  # a street's end may lie so far to the side of where its other end points
 _MOST_SLACK_DEG = 15.0
@@ -80,7 +78,7 @@ class _Histogram:
         return zip((f"{self.name}_{centre:g}" for centre in self.bins), roots.T, strict=True)
 
 
-def description(cover: Cover) -> dict[str, Array]:
+def shape_numbers(cover: Cover) -> dict[str, Array]:
     """One column per name, with a row per window."""
     shape = cover.shape
     columns = dict(_totals(cover))
@@ -97,24 +95,6 @@ def description(cover: Cover) -> dict[str, Array]:
         for histogram in histograms:
             columns.update(histogram.columns(members @ histogram.counts(members.shape[1])))
     return columns
-
-
-def column_names() -> list[str]:
-    """Those of `description`, which are the same for any streets."""
-    corners = np.array([(0, 0), (100, 0), (0, 100)], np.float32)
-    sides, offsets = np.array([(0, 1), (1, 2), (0, 2)]), np.array([0, 3])
-    triangle = Tiles(corners, np.full(3, 2), sides, offsets, offsets, np.array([np.inf]))
-    return list(description(Cover.of_tiles(triangle, disc=False)))
-
-
-def describe_windows(cover: Cover) -> Array:
-    """The description as (windows, columns)."""
-    return np.column_stack(list(description(cover).values())).astype(np.float32)
-
-
-def describe_tiles(tiles: Tiles, *, disc: bool = True, area_km2: float = 1.0) -> Array:
-    """The description of each tile's own streets, for tiles with no network round them."""
-    return describe_windows(Cover.of_tiles(tiles, disc=disc, area_km2=area_km2))
 
 
 def _totals(cover: Cover) -> Iterator[tuple[str, Array]]:
@@ -179,6 +159,3 @@ def _blocks(shape: Shape) -> Iterator[_Histogram]:
     yield _Histogram("elongation", face, faces.elongation, (0, 0.15, 0.3, 0.45, 0.6, 0.8))
     yield _Histogram("corners", face, faces.corners, (3, 4, 5, 7, 10))
     yield _Histogram("rim_junctions", face, faces.junctions, (3, 4, 5, 6, 8, 12))
-
-
-DESCRIPTION = Encoder("description", describe_tiles)

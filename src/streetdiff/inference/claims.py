@@ -13,12 +13,15 @@ from streetdiff.arrays import Array
 from streetdiff.inference.estimates import (
     MOST_PAIRED,
     Estimates,
-    Figures,
+    Measurements,
     discoveries,
     rank_ranges,
     widened_to,
 )
 from streetdiff.inference.likeness import main_model_of, on_common_ground
+
+# What a test makes of a claim.
+HOLDS, CONTRADICTED = "holds", "contradicted"
 
 _MOST_GROUPS = 6
 _RESAMPLES = 100
@@ -33,13 +36,16 @@ def with_claims(rates: pd.DataFrame, distances: Estimates) -> pd.DataFrame:
     models = len(rates) // pairs
     columns = _with_interval("distance", distances)
     rates = rates.assign(**{name: np.tile(values, models) for name, values in columns.items()})
-    chances = rates.pop("chance") if "chance" in rates else distances.chance_above(0)
-    differs = np.array([discoveries(row) for row in np.reshape(chances, (models, pairs))])
+    p_values = rates.pop("p_value") if "p_value" in rates else distances.p_value_above(0)
+    differs = np.array([discoveries(row) for row in np.reshape(p_values, (models, pairs))])
 
     ranked = np.flatnonzero(_shows_likeness(rates.head(pairs)))
     chosen = sparse.eye_array(pairs, format="csc")[:, ranked].tocsr()
-    figures = Figures(
-        *(array[ranked] for array in (distances.value, distances.error, distances.freedom))
+    figures = Measurements(
+        *(
+            array[ranked]
+            for array in (distances.value, distances.error, distances.degrees_of_freedom)
+        )
     )
     by_distance = rank_ranges(
         figures, distances.covariance(chosen) if len(ranked) <= MOST_PAIRED else None
@@ -76,8 +82,8 @@ def city_claims(
     if rates["differs"][is_usable].any():
         if not np.isnan(mean_distances.value).any():
             covariance = distances.covariance(distances.mean_weights(pair, city, cities))
-            furthest_first = Figures(
-                -mean_distances.value, mean_distances.error, mean_distances.freedom
+            furthest_first = Measurements(
+                -mean_distances.value, mean_distances.error, mean_distances.degrees_of_freedom
             )
             ranks = np.array(widened_to(rank_ranges(furthest_first, covariance), -headline))
         groups = surviving_groups(distances, is_usable, seed)
@@ -92,7 +98,7 @@ def _shows_likeness(rates: pd.DataFrame) -> Array:
     return np.asarray(rates["distance"].notna() & ~on_common_ground(rates))
 
 
-def _with_interval(name: str, figures: Figures) -> dict[str, Array]:
+def _with_interval(name: str, figures: Measurements) -> dict[str, Array]:
     low, high = figures.interval()
     return {name: figures.value, f"{name}_low": low, f"{name}_high": high}
 

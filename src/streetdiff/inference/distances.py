@@ -12,8 +12,8 @@ from typing import Self
 import numpy as np
 
 from streetdiff.arrays import Array, block_sums, ratio
-from streetdiff.descriptions.description import embed
-from streetdiff.inference.estimates import Estimates, Terms, joint_freedom, pairs_by_city
+from streetdiff.descriptions.description import SHAPE, Description
+from streetdiff.inference.estimates import Estimates, Terms, pairs_by_city, satterthwaite
 from streetdiff.inference.sides import Meeting, Pair, Side
 
 
@@ -25,9 +25,11 @@ class Profile:
     counts: Array  # (blocks,) of tiles
 
     @classmethod
-    def of(cls, windows: Array, block: Array) -> Self:
+    def of(cls, windows: Array, block: Array, description: Description = SHAPE) -> Self:
         """From windows as `windows_of` gives them, and each tile's block."""
-        return cls(block_sums(block, embed(windows)), np.unique(block, return_counts=True)[1])
+        return cls(
+            block_sums(block, description.embed(windows)), np.unique(block, return_counts=True)[1]
+        )
 
     @property
     def mean(self) -> Array:
@@ -79,10 +81,10 @@ def distance_estimates(
     sides: Sequence[Side], pairs: Sequence[Pair], met: Mapping[Pair, Meeting]
 ) -> Estimates:
     """The distance of each pair. `met` has the pairs whose sides touch."""
-    profiles = [Profile.of(side.windows, side.block) for side in sides]
+    profiles = [Profile.of(side.windows, side.block, side.description) for side in sides]
     means, ends = np.array([profile.mean for profile in profiles]), np.array(pairs)
     value, terms = np.zeros(len(pairs)), []
-    variances, freedoms = np.zeros((2, 2, len(pairs)))
+    variances, degrees_by_part = np.zeros((2, 2, len(pairs)))
     for city, (rows, opponents) in enumerate(pairs_by_city(ends, len(sides))):
         profile = profiles[city]
         within, tiles = _likeness(profile, profile), profile.counts.sum()
@@ -93,18 +95,21 @@ def distance_estimates(
         terms.append(Terms(rows, _jackknife(within[1:, None] - 2 * across_without)))
         side = (ends[rows, 1] == city).astype(int)
         variances[side, rows] = (terms[-1].by_block ** 2).sum(axis=0)
-        freedoms[side, rows] = len(profile.counts) - 1
-    error, freedom = np.sqrt(variances.sum(axis=0)), joint_freedom(variances, freedoms)
+        degrees_by_part[side, rows] = len(profile.counts) - 1
+    error, degrees_of_freedom = (
+        np.sqrt(variances.sum(axis=0)),
+        satterthwaite(variances, degrees_by_part),
+    )
     for row, pair in enumerate(pairs if met else ()):
         if pair in met:
             value[row], error[row] = _across_meeting([sides[at] for at in pair], met[pair])
-    # Same ground can leave a pair less error than its cities would bring it apart.
+    # Sides that touch share blocks, which can make their error less than the sum of their terms.
     shrink = np.minimum(np.nan_to_num(ratio(error, np.sqrt(variances.sum(axis=0)), 1)), 1)
     terms = [
         Terms(rows, np.nan_to_num(by_block * shrink[rows]).astype(np.float32))
         for rows, by_block in terms
     ]
-    return Estimates(value, error, freedom, ends, terms)
+    return Estimates(value, error, degrees_of_freedom, ends, terms)
 
 
 def distances_to_vectors(profile: Profile, means: Array, within: Array) -> tuple[Array, Array]:
@@ -127,7 +132,9 @@ def _across_meeting(sides: Sequence[Side], meeting: Meeting) -> tuple[float, flo
     profiles = []
     for side, rows, block in zip(sides, meeting.kept, meeting.blocks, strict=True):
         is_in = names[:, None] == block
-        profiles.append(Profile(is_in @ embed(side.windows[rows]), is_in.sum(axis=1)))
+        profiles.append(
+            Profile(is_in @ side.description.embed(side.windows[rows]), is_in.sum(axis=1))
+        )
     one, other = profiles
     distance = _likeness(one, one) + _likeness(other, other) - 2 * _likeness(one, other)
     return distance[0], float(np.linalg.norm(_jackknife(distance[1:])))

@@ -10,10 +10,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import stdtr, stdtrit
 
 from streetdiff.arrays import Array, ratio
+
+LEAST_ENTRIES = 10  # of an atlas: with fewer, a percentile says nothing
 
 _CITIES_AT_ONCE = 100
 
@@ -30,39 +33,39 @@ class Terms(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Figures:
+class Measurements:
     """Some figures with their standard errors, and the degrees of freedom of those."""
 
     value: Array
     error: Array
-    freedom: Array
+    degrees_of_freedom: Array
 
     def interval(self) -> tuple[Array, Array]:
         """The low and high ends, at 95%."""
-        half = t_quantile(self.freedom, 0.975) * self.error
+        half = t_quantile(self.degrees_of_freedom, 0.975) * self.error
         return self.value - half, self.value + half
 
-    def chance_above(self, mark: Array | float) -> Array:
+    def p_value_above(self, mark: Array | float) -> Array:
         """The one-sided p-value of each figure, were its true value `mark`."""
-        chance: Array = stdtr(self.freedom, ratio(mark - self.value, self.error, 0))
-        return chance
+        p_value: Array = stdtr(self.degrees_of_freedom, ratio(mark - self.value, self.error, 0))
+        return p_value
 
 
-def t_quantile(freedom: Array, level: float) -> Array:
+def t_quantile(degrees_of_freedom: Array, level: float) -> Array:
     """Student's, with the degrees of freedom rounded down to a tenth, so that few are needed."""
-    distinct, place = np.unique(np.floor(freedom * 10 + 1e-6) / 10, return_inverse=True)
-    quantile: Array = stdtrit(distinct, level)[place].reshape(np.shape(freedom))
+    distinct, place = np.unique(np.floor(degrees_of_freedom * 10 + 1e-6) / 10, return_inverse=True)
+    quantile: Array = stdtrit(distinct, level)[place].reshape(np.shape(degrees_of_freedom))
     return quantile
 
 
-def joint_freedom(variances: Array, freedoms: Array) -> Array:
+def satterthwaite(variances: Array, degrees_by_part: Array) -> Array:
     """Satterthwaite's degrees of freedom for a sum of variances, which run along the first axis."""
-    spread = (variances**2 / np.maximum(freedoms, 1)).sum(axis=0)
+    spread = (variances**2 / np.maximum(degrees_by_part, 1)).sum(axis=0)
     return np.maximum(ratio(variances.sum(axis=0) ** 2, spread, 1), 1)
 
 
 @dataclass(frozen=True)
-class Estimates(Figures):
+class Estimates(Measurements):
     """A figure for each pair, which is NaN where the pair has none."""
 
     pairs: Array  # (pairs, 2) the numbers of their cities
@@ -77,23 +80,23 @@ class Estimates(Figures):
         unshared: Array = np.nan_to_num(np.maximum(self.error**2 - shared, 0))
         return unshared
 
-    def combine(self, weights: sparse.csr_array) -> Figures:
+    def combine(self, weights: sparse.csr_array) -> Measurements:
         """Weighted sums of the pairs' figures. `weights` is (pairs, sums)."""
         variances = np.zeros((len(self.terms), weights.shape[1]))
         for city, (rows, by_block) in enumerate(self.terms):
             of_city = weights[rows]
             variances[city] = ((by_block @ of_city) ** 2).sum(axis=0)
             variances[city] += self._unshared[rows] / 2 @ of_city.power(2)
-        freedoms = np.array([[len(terms.by_block) - 1] for terms in self.terms])
+        degrees_by_part = np.array([[len(terms.by_block) - 1] for terms in self.terms])
         error = np.sqrt(variances.sum(axis=0))
-        return Figures(self.value @ weights, error, joint_freedom(variances, freedoms))
+        return Measurements(self.value @ weights, error, satterthwaite(variances, degrees_by_part))
 
-    def means(self, pair: Array, group: Array, groups: int) -> Figures:
+    def means(self, pair: Array, group: Array, groups: int) -> Measurements:
         """The mean of each group of pairs, where `pair[i]` is in `group[i]`. NaN if it has none."""
         weights = self.mean_weights(pair, group, groups)
         means = self.combine(weights)
         value = np.where(weights.count_nonzero(axis=0), means.value, np.nan)
-        return Figures(value, means.error, means.freedom)
+        return Measurements(value, means.error, means.degrees_of_freedom)
 
     def mean_weights(self, pair: Array, group: Array, groups: int) -> sparse.csr_array:
         """The weights that `means` combines with."""
@@ -134,21 +137,21 @@ def pairs_by_city(pairs: Array, cities: int) -> list[tuple[Array, Array]]:
     return [(places // 2, ends[places ^ 1]) for places in np.split(order, cuts)]
 
 
-def discoveries(chances: Array) -> Array:
+def discoveries(p_values: Array) -> Array:
     """Which of some p-values stand, by the rule of Benjamini and Hochberg (1995). NaN does not."""
-    ordered = np.sort(chances[~np.isnan(chances)])
+    ordered = np.sort(p_values[~np.isnan(p_values)])
     passing = ordered[ordered * len(ordered) <= LEVEL * np.arange(1, len(ordered) + 1)]
-    return chances <= float(passing.max(initial=-1))
+    return p_values <= float(passing.max(initial=-1))
 
 
-def rank_ranges(figures: Figures, covariance: Array | None = None) -> tuple[Array, Array]:
+def rank_ranges(figures: Measurements, covariance: Array | None = None) -> tuple[Array, Array]:
     """The lowest and the highest rank that each figure may have, at 95%. The least has rank 1.
 
     Each is tested against all the others, with Bonferroni's correction. Without a `covariance`,
     two differ only if their widened intervals are apart, which holds however they are tied.
     """
     value, count = figures.value, len(figures.value)
-    critical = t_quantile(figures.freedom, 1 - LEVEL / max(count - 1, 1))
+    critical = t_quantile(figures.degrees_of_freedom, 1 - LEVEL / max(count - 1, 1))
     if covariance is None:
         reach = critical * figures.error + _TIE
         lows, highs = value - reach, value + reach
@@ -177,3 +180,20 @@ def widened_to(ranges: tuple[Array, Array], headline: Array) -> tuple[Array, Arr
         np.where(is_known, np.minimum(low, first), low),
         np.where(is_known, np.maximum(high, last), high),
     )
+
+
+def percentiles_of(
+    values: ArrayLike, among: ArrayLike, *, least: int = 1, tie: float = 1e-9
+) -> Array:
+    """The percentage of `among` that lies below each value, where a tie counts half.
+
+    NaN for a missing value, and for all if under `least` of `among` are known. Figures are tied
+    if they differ by at most `tie` times one more than the value's size.
+    """
+    values, among = np.asarray(values, float), np.asarray(among, float)
+    known = np.sort(among[~np.isnan(among)])
+    if len(known) < least:
+        return np.full(values.shape, np.nan)
+    slack = tie * (1 + np.abs(values))
+    below = np.searchsorted(known, values - slack) + np.searchsorted(known, values + slack, "right")
+    return np.where(np.isnan(values), np.nan, 50 * below / len(known))

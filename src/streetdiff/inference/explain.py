@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array
-from streetdiff.atlases.percentiles import percentiles_of
 from streetdiff.descriptions.properties import PROPERTIES, Property
+from streetdiff.inference.estimates import LEAST_ENTRIES, percentiles_of
 from streetdiff.tiles.grid import CEDED
 
 _THRESHOLDS = np.linspace(0.025, 0.975, 39)
@@ -38,7 +38,11 @@ def explain_values(
     )
     among = pd.DataFrame(atlas_values, columns=list(properties), dtype=float)
     reasons[["percentile_a", "percentile_b"]] = [
-        percentiles_of(np.array([row.median_a, row.median_b]), among[row.property].to_numpy())
+        percentiles_of(
+            np.array([row.median_a, row.median_b]),
+            among[row.property].to_numpy(),
+            least=LEAST_ENTRIES,
+        )
         for row in reasons.itertuples()
     ]
     reasons.insert(

@@ -18,13 +18,7 @@ NO_MODEL_NAME = "none"  # in the rates of a study that gives only distances
 
 def on_common_ground(rates: pd.DataFrame) -> pd.Series:
     """Which rows are of two sides with partly the same ground or streets: they show no likeness."""
-    overlaps = rates.reindex(columns=["common_ground"])["common_ground"] > MOST_COMMON_GROUND
-    return overlaps | shares_streets(rates)
-
-
-def shares_streets(rates: pd.DataFrame) -> pd.Series:
-    """Which rows are of two sides of which one holds a copy of the other's streets."""
-    return rates.reindex(columns=["shares_streets"])["shares_streets"].eq(True)
+    return (rates["common_ground"] > MOST_COMMON_GROUND) | rates["shares_streets"]
 
 
 def main_model_of(rates: pd.DataFrame) -> str:
@@ -49,11 +43,11 @@ def mean_rates(matrix: pd.DataFrame) -> pd.Series:
 def lengths_of(rates: pd.DataFrame, labels: Iterable[str], model: str | None = None) -> Array:
     """How far apart to draw each two cities: the root of their distance, (cities, cities).
 
-    Format 1 has no distances, and takes 2 · rate - 1 of `model`. A pair that is missing, or lies
-    on common ground, counts as average.
+    Without distances it is 2 · rate - 1 of `model`. A pair that is missing, or lies on common
+    ground, counts as average.
     """
     rates = rates[(rates["model"] == (model or main_model_of(rates))) & ~on_common_ground(rates)]
-    if "distance" not in rates:
+    if rates["distance"].isna().all():
         rates = rates.assign(distance=(2 * rates["rate"] - 1).clip(0) ** 2)
     squares = rate_matrix(rates, labels, "distance").fillna(rates["distance"].mean()).fillna(0)
     return np.asarray(np.sqrt(squares.to_numpy().clip(0)))

@@ -15,7 +15,7 @@ from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from streetdiff.arrays import Array, block_sums, ratio
 from streetdiff.descriptions.shape import Shape
-from streetdiff.inference.estimates import Estimates, Terms, joint_freedom, pairs_by_city
+from streetdiff.inference.estimates import Estimates, Terms, pairs_by_city, satterthwaite
 from streetdiff.inference.trials import PairScores
 from streetdiff.settings import Evaluation
 from streetdiff.tiles.container import Tiles
@@ -29,7 +29,7 @@ SHARED_STREETS = "the two share streets, so there is no rate"
 _SURELY_BELOW = 1e-4  # a p-value: parts of one city fall below 0.5 by luck, and must keep a rate
 _ONE_SIDED = 0.9  # a gap between the two recalls
 _Z = float(ndtri(0.975))
-_UNKNOWN = ("recall_a", "recall_b", "balanced_accuracy", "majority_baseline", "chance")
+_UNKNOWN = ("recall_a", "recall_b", "balanced_accuracy", "majority_baseline", "p_value")
 
 _NEARER = 4  # times than the next junction: by chance, about one in 65 is
 _LEAST_SHARE = 0.25
@@ -58,7 +58,7 @@ def rate_of(scores: PairScores, evaluation: Evaluation) -> dict[str, Any]:
     So has a pair whose rate is surely under 0.5, and `shares_streets` marks it: only a copy of a
     held-out tile on the other side can teach a model the wrong answer.
 
-    `chance` is the one-sided p-value of the rate for cities that do not differ.
+    `p_value` is the one-sided p-value of the rate for cities that do not differ.
     """
     tested = [~np.isnan(side.hit) for side in scores.sides]
     row: dict[str, Any] = dict.fromkeys(("rate", "low", "high"), np.nan)
@@ -75,18 +75,25 @@ def rate_of(scores: PairScores, evaluation: Evaluation) -> dict[str, Any]:
     rate, baseline = float(weights @ recalls), float(weights.max())
     if evaluation.split == "blocks":
         blocks = [side.split.block[rows] for side, rows in zip(scores.sides, tested, strict=True)]
-        variances, freedoms = np.transpose(list(map(_recall_variance, hits, blocks)))
+        variances, degrees_by_part = np.transpose(list(map(_recall_variance, hits, blocks)))
         variances *= weights**2
-        error, freedom = np.sqrt(variances.sum()), joint_freedom(variances, freedoms)
-        low, high = calibrated_interval(scores.model, rate, error * stdtrit(freedom, 0.975))
-        chance = stdtr(freedom, (baseline - rate) / (error_factor(scores.model, baseline) * error))
+        error, degrees_of_freedom = (
+            np.sqrt(variances.sum()),
+            satterthwaite(variances, degrees_by_part),
+        )
+        low, high = calibrated_interval(
+            scores.model, rate, error * stdtrit(degrees_of_freedom, 0.975)
+        )
+        p_value = stdtr(
+            degrees_of_freedom, (baseline - rate) / (error_factor(scores.model, baseline) * error)
+        )
     else:
         effective_tiles = 1 / (weights**2 / counts).sum()
         low, high = _wilson_interval(rate, effective_tiles)
-        chance = ndtr((baseline - rate) / np.sqrt(baseline * (1 - baseline) / effective_tiles))
-    if max(high, recalls.mean()) < 0.5 and 1 - chance < _SURELY_BELOW:
+        p_value = ndtr((baseline - rate) / np.sqrt(baseline * (1 - baseline) / effective_tiles))
+    if max(high, recalls.mean()) < 0.5 and 1 - p_value < _SURELY_BELOW:
         return row | {"shares_streets": True, "note": SHARED_STREETS}
-    known = (*recalls, recalls.mean(), counts.max() / counts.sum(), chance)
+    known = (*recalls, recalls.mean(), counts.max() / counts.sum(), p_value)
     row |= {"rate": rate, "low": low, "high": high} | dict(zip(_UNKNOWN, known, strict=True))
     return row | {"note": "one verdict for nearly every tile" * bool(np.ptp(recalls) > _ONE_SIDED)}
 
@@ -145,16 +152,18 @@ def rate_estimates(
     """
     index = pd.Index(labels)
     pairs = np.column_stack([index.get_indexer(rates[end]) for end in ("city_a", "city_b")])
-    sums, tested, freedoms = [], np.zeros((2, len(pairs))), np.ones((2, len(pairs)))
+    sums, tested, degrees_by_part = [], np.zeros((2, len(pairs))), np.ones((2, len(pairs)))
     for city, ((rows, opponents), (table, block)) in enumerate(
         zip(pairs_by_city(pairs, len(labels)), hits_by_city, strict=True)
     ):
         hits = table.reindex(columns=index[opponents]).astype(float)
         side, counts = (pairs[rows, 1] == city).astype(int), hits.count().to_numpy()
         by_block = block_sums(block, (hits - hits.mean()).fillna(0).to_numpy())
-        freedom = max(len(by_block) - 1, 1)
-        tested[side, rows], freedoms[side, rows] = counts, freedom
-        sums.append((rows, side, by_block * np.sqrt(1 + 1 / freedom) / np.maximum(counts, 1)))
+        degrees_of_freedom = max(len(by_block) - 1, 1)
+        tested[side, rows], degrees_by_part[side, rows] = counts, degrees_of_freedom
+        sums.append(
+            (rows, side, by_block * np.sqrt(1 + 1 / degrees_of_freedom) / np.maximum(counts, 1))
+        )
     weights = np.full_like(tested, 0.5) if balanced else ratio(tested, tested.sum(axis=0), 0)
     variances, terms = ratio(weights, tested, 0) ** 2, []  # at least that of one miss
     value = rates["rate"].to_numpy(float)
@@ -165,7 +174,7 @@ def rate_estimates(
         # What a factor over 1 adds is the noise of that pair's own fits, which no other shares.
         terms.append(Terms(rows, np.minimum(factor[rows], 1) * by_block))
     error = factor * np.sqrt(variances.sum(axis=0))
-    return Estimates(value, error, joint_freedom(variances, freedoms), pairs, terms)
+    return Estimates(value, error, satterthwaite(variances, degrees_by_part), pairs, terms)
 
 
 def epoch_rates(scores: PairScores, evaluation: Evaluation) -> Array | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache as remembered
+from functools import partial
 from importlib.metadata import version
 
 from streetdiff import cache
@@ -23,16 +24,17 @@ def outputs_of(
     scheduler: str | None,
 ) -> Iterator[tuple[int, dict[str, Array]]]:
     """Each job's number and output. `inputs` says how to make the features under each key."""
-    keys = [_key(job) for job in jobs]
-    missing = []
-    for number, key in enumerate(keys):
-        if key and (stored := cache.fetch("fits", key)) is not None:
-            yield number, stored
-        else:
-            missing.append(number)
-    if not missing:
-        return
+    run = partial(_run_missing, jobs, inputs, workers, scheduler)
+    return cache.fetch_or_compute_all("fits", list(map(_key, jobs)), run)
 
+
+def _run_missing(
+    jobs: Sequence[Job],
+    inputs: Mapping[str, Callable[[], Features]],
+    workers: Workers,
+    scheduler: str | None,
+    missing: list[int],
+) -> Iterator[tuple[int, dict[str, Array]]]:
     features_of = remembered(lambda key: inputs[key]())
     seconds = {number: _seconds(jobs[number]) for number in missing}
     numbers = _chunks(seconds)
@@ -55,10 +57,7 @@ def outputs_of(
             room_for=room_for,
         )
     for at, outputs in finished:
-        for number, output in zip(numbers[at], outputs, strict=True):
-            if key := keys[number]:
-                cache.store("fits", key, output)
-            yield number, output
+        yield from zip(numbers[at], outputs, strict=True)
 
 
 @remembered
@@ -72,9 +71,7 @@ def _key(job: Job) -> str | None:
     if not traits.is_cached:
         return None
     libraries = _versions(traits.libraries)
-    return cache.key_of(
-        cache.code_version(), libraries, job.model, job.members, digest(*job.roles), job.seeds
-    )
+    return cache.key_for(libraries, job.model, job.members, digest(*job.roles), job.seeds)
 
 
 def _seconds(job: Job) -> float:

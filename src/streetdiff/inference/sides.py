@@ -1,19 +1,19 @@
 """The sides of a pair: where they touch or overlap, and the halves that give a yardstick."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
-import shapely
 
 from streetdiff.arrays import Array, digest
 from streetdiff.cities.city import City
-from streetdiff.cities.described import has_windows, windows_of
+from streetdiff.cities.described import windows_of
+from streetdiff.descriptions.description import SHAPE, Description
 from streetdiff.geometry.earth import Box, great_circle_m, unwrap
 from streetdiff.tiles.container import AbsentTiles, Tiles
-from streetdiff.tiles.grid import LEAST_TILES, block_side_km, blocks_of, centres_of
+from streetdiff.tiles.grid import LEAST_TILES, block_side_km, blocks_of, centres_of, same_ground
 from streetdiff.workers import EVERY_CORE, Workers
 
 Pair: TypeAlias = tuple[int, int]
@@ -42,6 +42,7 @@ class Side:
     block_km: float  # a part has that of the whole
     network: str = ""  # names the network that its windows lie on; empty if tiles stand for them
     centre: Array | None = None  # of the place that was asked for; None for a file or a district
+    description: Description = SHAPE  # of its windows
 
     @property
     def has_streets(self) -> bool:
@@ -73,22 +74,22 @@ class Side:
         return self.ground, len(self.tiles.ends), self.tiles_digest
 
     def take(self, rows: Array) -> "Side":
-        return Side(
-            self.tiles[rows],
-            self.windows[rows],
-            self.outlines[rows],
-            self.tile_size_m,
-            self.block_km,
-            self.network,
-        )
+        """Only these tiles. A part is no place that was asked for, so it has no centre."""
+        tiles, windows, outlines = self.tiles[rows], self.windows[rows], self.outlines[rows]
+        return replace(self, tiles=tiles, windows=windows, outlines=outlines, centre=None)
 
 
 def sides_of(
-    cities: Sequence[City], grids: int, workers: Workers = EVERY_CORE, *, on_windows: bool = True
+    cities: Sequence[City],
+    grids: int,
+    workers: Workers = EVERY_CORE,
+    description: Description = SHAPE,
+    *,
+    on_windows: bool = True,
 ) -> list[Side]:
     """The cities of one study, all described alike."""
-    on_windows = on_windows and all(map(has_windows, cities))
-    described = windows_of(cities, grids, workers, on_windows=on_windows)
+    on_windows = on_windows and all(city.has_windows for city in cities)
+    described = windows_of(cities, grids, workers, description, on_windows=on_windows)
     return [
         Side(
             city.tiles,
@@ -98,6 +99,7 @@ def sides_of(
             city.block_km,
             _network_name(city) if on_windows else "",
             None if city.facts.centre is None else np.array(city.facts.centre),
+            description,
         )
         for city, windows in zip(cities, described, strict=True)
     ]
@@ -133,7 +135,7 @@ def meetings(sides: Sequence[Side], pairs: Sequence[Pair]) -> dict[Pair, Meeting
 
 
 def _meeting(one: Side, other: Side) -> Meeting:
-    twin_tiles = twins(one, other)
+    twin_tiles = same_ground(one.outlines, other.outlines)
     sizes = len(one.outlines), len(other.outlines)
     shared = [len(np.unique(rows)) for rows in twin_tiles]
     kept, failure = _shared_out(one, other, twin_tiles), ""
@@ -148,20 +150,6 @@ def _meeting(one: Side, other: Side) -> Meeting:
     ]
     blocks = blocks_of(centres, max(of_both_km, one.block_km, other.block_km))
     return Meeting(twin_tiles, kept, blocks, float(common_ground), failure)
-
-
-def twins(one: Side, other: Side) -> Array:
-    """The tiles of two sides that cover the same ground, as (2, pairs)."""
-
-    def cores(outlines: Array) -> Array:
-        centres = centres_of(outlines)
-        half = 0.9 * (outlines[:, 2:] - centres)
-        centres = unwrap(centres, one.outlines[0, 0])
-        boxes: Array = shapely.box(*(centres - half).T, *(centres + half).T)
-        return boxes
-
-    pairs: Array = shapely.STRtree(cores(other.outlines)).query(cores(one.outlines))
-    return pairs
 
 
 def _shared_out(one: Side, other: Side, twin_tiles: Array) -> list[Array] | None:

@@ -8,10 +8,10 @@ from scipy.spatial import KDTree
 from streetdiff.arrays import Array
 from streetdiff.cache import key_of
 from streetdiff.geometry.earth import on_sphere_m
-from streetdiff.inference.sides import Side, Split, twins
+from streetdiff.inference.sides import Side, Split
 from streetdiff.models.interface import Traits
 from streetdiff.settings import Evaluation
-from streetdiff.tiles.grid import CEDED, centres_of, deal_at_random, deal_blocks
+from streetdiff.tiles.grid import CEDED, centres_of, deal_at_random, deal_blocks, same_ground
 
 _SMALL_BLOCK_TILES = 4
 _STEPS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])
@@ -69,7 +69,7 @@ def _places(sides: Sequence[Side]) -> list[Array]:
     places = [np.arange(len(sides[0].tiles))]
     for other in sides[1:]:
         numbers = len(places[0]) + np.arange(len(other.tiles))
-        first, second = twins(sides[0], other)
+        first, second = same_ground(sides[0].outlines, other.outlines)
         numbers[second] = first
         places.append(numbers)
     return places

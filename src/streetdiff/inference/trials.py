@@ -64,17 +64,17 @@ def score_pairs(
     trials: Sequence[Trial], workers: Workers = EVERY_CORE, scheduler: str | None = None
 ) -> list[dict[Pair, PairScores]]:
     """For each trial, the verdicts on each of its pairs."""
-    plans = [_Plan(trial, number) for number, trial in enumerate(trials)]
-    owners = [(plan, at) for plan in plans for at in range(len(plan.jobs))]
-    jobs = [job for plan in plans for job in plan.jobs]
-    inputs = {key: make for plan in plans for key, make in plan.inputs}
+    schedules = [_Schedule(trial, number) for number, trial in enumerate(trials)]
+    owners = [(schedule, at) for schedule in schedules for at in range(len(schedule.jobs))]
+    jobs = [job for schedule in schedules for job in schedule.jobs]
+    inputs = {key: make for schedule in schedules for key, make in schedule.inputs}
     for number, output in outputs_of(jobs, inputs, workers, scheduler):
-        plan, at = owners[number]
-        plan.record(at, output)
-    return [plan.scores for plan in plans]
+        schedule, at = owners[number]
+        schedule.record(at, output)
+    return [schedule.scores for schedule in schedules]
 
 
-class _Plan:
+class _Schedule:
     def __init__(self, trial: Trial, number: int) -> None:
         self.trial, self.traits = trial, traits_of(trial.model)
         self.inputs = [self._input(side, number) for side in trial.sides]

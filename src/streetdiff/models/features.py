@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from streetdiff import cache
-from streetdiff.arrays import group_sum
+from streetdiff.arrays import Array, group_sum
 from streetdiff.errors import InputError
 from streetdiff.tiles.container import Tiles
 
@@ -29,16 +29,17 @@ def features_for(key: str, encoder: Encoder, tiles: Tiles) -> Features:
     """The encoder's features. `key` must change with the encoder and with the tiles."""
     if not encoder.is_cached:
         return _encoded(encoder, tiles)
-    key = cache.key_of(cache.code_version(), key)
-    if stored := cache.fetch("features", key):
-        if "dense" in stored:
-            return stored["dense"]
-        return sparse.csr_array(tuple(stored[part] for part in _CSR), tuple(stored["shape"]))
-    features = _encoded(encoder, tiles)
-    if sparse.issparse(features):
-        parts = {part: np.asarray(getattr(features, part)) for part in (*_CSR, "shape")}
-    cache.store("features", key, parts if sparse.issparse(features) else {"dense": features})
-    return features
+
+    def packed() -> dict[str, Array]:
+        features = _encoded(encoder, tiles)
+        if not sparse.issparse(features):
+            return {"dense": features}
+        return {part: np.asarray(getattr(features, part)) for part in (*_CSR, "shape")}
+
+    stored = cache.fetch_or_compute("features", cache.key_for(key), packed)
+    if "dense" in stored:
+        return stored["dense"]
+    return sparse.csr_array(tuple(stored[part] for part in _CSR), tuple(stored["shape"]))
 
 
 def _encoded(encoder: Encoder, tiles: Tiles) -> Features:

@@ -6,10 +6,10 @@ from typing import ClassVar
 import numpy as np
 
 from streetdiff.arrays import Array
-from streetdiff.descriptions.description import mean_of_windows, rate_points
-from streetdiff.descriptions.numbers import DESCRIPTION, describe_tiles
+from streetdiff.descriptions.description import SHAPE, Description, mean_of_windows
 from streetdiff.errors import FitError
 from streetdiff.models import ridge
+from streetdiff.models.features import Encoder
 from streetdiff.models.interface import Traits, class_weights, two_scores
 from streetdiff.settings import Settings
 from streetdiff.tiles.container import Tiles
@@ -30,11 +30,12 @@ class Morphology:
     on_windows: bool = True  # the paper's protocol keeps its tiles
     most_exact: int = 7000  # windows of one grid; up to here a good approximation costs as much
     rank: int = 3500
+    description: Description = SHAPE
 
     @property
     def traits(self) -> Traits:
         return Traits(
-            DESCRIPTION,
+            Encoder(self.description.key, self.description.of_tiles),
             is_cached=True,
             on_windows=self.on_windows,
             closed_form=self.on_windows,
@@ -42,23 +43,23 @@ class Morphology:
         )
 
     def encode(self, tiles: Tiles) -> Array:
-        return describe_tiles(tiles)
+        return self.description.of_tiles(tiles)
 
     def fit(self, features: Array, labels: Array, seed: int) -> "_Fits":
         fits: list[ridge.Fit | None] = []
-        for points, used in _by_grid(features):
+        for points, used in _by_grid(features, self.description):
             if len(np.unique(labels[used])) < 2:
                 fits.append(None)
             else:
                 fits.append(ridge.fit(points, *self._targets(labels[used]), self._rank(len(used))))
-        return _Fits(fits, self.balanced)
+        return _Fits(fits, self.balanced, self.description)
 
     def held_out(
         self, features: Array, labels: Array, blocks: Array, beside: Array | None = None
     ) -> Array:
         """As `ClosedForm` asks: each window's margin from a fit without its block."""
         margins = np.full(features.shape[:2], np.nan, np.float32)
-        for grid, (points, used) in enumerate(_by_grid(features)):
+        for grid, (points, used) in enumerate(_by_grid(features, self.description)):
             if min(len(np.unique(blocks[used][labels[used] == label])) for label in (0, 1)) > 1:
                 targets, rank = self._targets(labels[used]), self._rank(len(used))
                 near = None if beside is None else beside[:, used]
@@ -81,22 +82,23 @@ def make(name: str, settings: Settings) -> Morphology:
     return Morphology(settings.evaluation.balanced, settings.evaluation.split == "blocks")
 
 
-def _by_grid(features: Array) -> list[tuple[Array, Array]]:
+def _by_grid(features: Array, description: Description) -> list[tuple[Array, Array]]:
     """For each grid, the points of the windows that are used, and their tiles."""
     windows = features if features.ndim == 3 else features[:, None]
     used = [np.flatnonzero(~np.isnan(first_column)) for first_column in windows[:, :, 0].T]
-    return [(rate_points(windows[rows, grid]), rows) for grid, rows in enumerate(used)]
+    return [(description.rate_points(windows[rows, grid]), rows) for grid, rows in enumerate(used)]
 
 
 @dataclass(frozen=True)
 class _Fits:
     fits: list[ridge.Fit | None]  # None for a grid on which a city has no window
     balanced: bool
+    description: Description
 
     def window_margins(self, features: Array) -> Array:
         margins = np.full((len(features), len(self.fits)), np.nan, np.float32)
         for grid, (fit, (points, used)) in enumerate(
-            zip(self.fits, _by_grid(features), strict=True)
+            zip(self.fits, _by_grid(features, self.description), strict=True)
         ):
             if fit is not None:
                 margins[used, grid] = fit.predict(points) - fit.threshold * self.balanced

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array
-from streetdiff.patterns.mixes import SHAPES, TILES, shares_by_block
+from streetdiff.patterns.mixes import BARE_TILES, SHAPES, shares_by_block
 from streetdiff.patterns.rules import CURVILINEAR, FRINGE, PATTERNS
 
 # How much fringe a city has says more about the ground that was taken than about its streets.
@@ -38,7 +38,7 @@ class Mix:
 
 def difference_in_words(one: Mix, other: Mix) -> str:
     """As "Chicago is 76% gridiron, and Porto 64% web, against …". Empty if no test supports one."""
-    if (one.basis == TILES) != (other.basis == TILES):
+    if (one.basis == BARE_TILES) != (other.basis == BARE_TILES):
         return ""  # a tile by itself reads otherwise than its windows
     found = [
         (city.label, f"{city.shares[0, most]:.0%} {_TESTED[most]}", f"{rival.shares[0, most]:.0%}")

@@ -7,13 +7,12 @@ import pandas as pd
 from scipy.special import betaincinv, ndtri, stdtrit
 
 from streetdiff.arrays import Array, group_sum, ratio
-from streetdiff.cities.city import OUTLINE
 from streetdiff.patterns.rules import CURVILINEAR, FRINGE, GRAINS, NO_GRAIN, PATTERNS
-from streetdiff.tiles.grid import centres_of
+from streetdiff.tiles.grid import OUTLINE, centres_of
 
 # What a city's patterns were read from: windows with their streets' shapes, windows of streets
 # that are drawn straight, or single tiles with no network round them.
-SHAPES, STRAIGHT, TILES = "shapes", "straight", "tiles"
+SHAPES, STRAIGHT, BARE_TILES = "shapes", "straight", "tiles"
 
 _SHARES = ["dead_ends", "crossing", "right_angles", "on_one_grid", "curved"]
 

@@ -9,16 +9,15 @@ import pandas as pd
 import shapely
 
 from streetdiff.arrays import Array, offsets_of
-from streetdiff.cities.city import OUTLINE
 from streetdiff.descriptions.attributes import HIGHWAY, LOCAL, UNKNOWN, levels_of
 from streetdiff.geometry.earth import metres_per_degree, middle, offset_m
 from streetdiff.geometry.paths import Paths
-from streetdiff.report.pairs import lacks_drawing
 from streetdiff.report.strokes import Parcels, Strokes, as_shapes
-from streetdiff.results.result import Result, networks_of
+from streetdiff.results.result import Result, streets_to_draw
+from streetdiff.results.schema import CITIES, TILES
 from streetdiff.sources.attributes import Attributes
 from streetdiff.sources.places.nearest import places_near
-from streetdiff.tiles.grid import centres_of
+from streetdiff.tiles.grid import OUTLINE, centres_of
 
 # The more streets a page draws, the coarser their steps: up to so many streets, so many metres.
 _STEPS_M = ((400_000, 1), (800_000, 2), (1_400_000, 4), (np.inf, 8))
@@ -26,25 +25,35 @@ _TOWN_CELL_M = 1500
 _MOST_CITIES = 30  # whose streets one page is likely to draw
 
 
-@dataclass(frozen=True)
-class Ground:
+@dataclass(frozen=True, eq=False)
+class Backdrop:
     origin: Array  # longitude and latitude of the map's (0, 0)
     streets: Strokes
     towns: list[tuple[str, int, int]]  # a name, and where it lies
-    data: dict[str, Any]  # for the script
+    street_names: list[str]
+    step_m: float  # to which the page stores its streets
 
     def box_m(self, outlines: Any) -> Array:
         """West, south, east and north in degrees, as (boxes, 4) in metres."""
         corners = np.asarray(outlines, float).reshape(-1, 2, 2)
         return offset_m(corners, self.origin).reshape(-1, 4)
 
+    def packed(self, parcels: Parcels) -> dict[str, Any]:
+        """For the page's script."""
+        return {
+            "origin": self.origin.tolist(),
+            "metresPerDegree": metres_per_degree(self.origin[1]).tolist(),
+            "streets": parcels.of_integers(self.streets.packed(self.step_m)),
+            "names": parcels.of_json({"streets": self.street_names, "towns": self.towns}),
+        }
 
-class Grounds:
-    def __init__(self, result: Result, parcels: Parcels) -> None:
-        self._result, self._parcels = result, parcels
-        self._by_files: dict[tuple[str, ...], Ground] = {}
+
+class Backdrops:
+    def __init__(self, result: Result) -> None:
+        self._result = result
+        self._by_files: dict[tuple[str, ...], Backdrop] = {}
         networks = {self._key(label): label for label in result.labels}
-        streets = result.cities.set_index("city")["streets"][list(networks.values())]
+        streets = CITIES.of(result).set_index("city")["streets"][list(networks.values())]
         expected = streets.mean() * min(len(streets), _MOST_CITIES)
         self._step_m = next(step for most, step in _STEPS_M if not expected > most)
 
@@ -52,47 +61,31 @@ class Grounds:
         """The districts of a city share its network."""
         return self._result.record.sources[label].network_file or f"tiles of {label}"
 
-    def of_cities(self, labels: Sequence[str]) -> Ground:
+    def of_cities(self, labels: Sequence[str]) -> Backdrop:
         distinct = {self._key(label): label for label in labels}
         if (key := tuple(distinct)) not in self._by_files:
             facts = self._result.record.sources[labels[0]]
-            streets = [self._streets_of(label) for label in distinct.values()]
+            streets = [streets_to_draw(self._result, label) for label in distinct.values()]
             origin = np.array([facts.lon, facts.lat])
-            tiles = [self._result.rows_of("tiles", label) for label in distinct.values()]
+            tiles = [TILES.of(self._result, label) for label in distinct.values()]
             joined = _joined(streets, origin)
-            self._by_files[key] = self._ground(origin, *joined, self._step_m, pd.concat(tiles))
+            self._by_files[key] = self._backdrop(origin, *joined, self._step_m, pd.concat(tiles))
         return self._by_files[key]
 
     def of_streets(
         self, streets: pd.DataFrame, near: Sequence[float] | None, tiles: pd.DataFrame
-    ) -> Ground:
+    ) -> Backdrop:
         """From a table of lines. `near` is an outline, for when there are none."""
         shapes = as_shapes(streets["geometry"])
         points = shapely.get_coordinates(shapes) if near is None else np.reshape(near, (2, 2))
         origin = middle(points)
         classes = streets.get(HIGHWAY, pd.Series("", streets.index)).astype(object).fillna("")
         strokes = Strokes.of_shapes(shapes, origin, _weights(classes.to_numpy()))
-        return self._ground(origin, strokes, [""], 1, tiles)
+        return self._backdrop(origin, strokes, [""], 1, tiles)
 
-    def _streets_of(self, label: str) -> tuple[Paths, Attributes]:
-        if networks := networks_of(self._result, label):
-            network = networks.mapped() or networks.cleaned()
-            return network.paths, network.attributes
-        if lacks_drawing(self._result, label):
-            return Paths(np.zeros((0, 2)), np.zeros(0, int), np.zeros(1, int)), Attributes()
-        # Format 1 has its tiles' streets and, for an area too small for tiles, a sketch.
-        city = self._result.city(label)
-        ends = city.points[city.tiles.edges]
-        if "sketches" in self._result.tables and len(
-            own := self._result.rows_of("sketches", label)
-        ):
-            ends = own.to_numpy(float)
-        points = ends.reshape(-1, 2)
-        return Paths(points, np.arange(len(points)), np.arange(0, len(points) + 1, 2)), Attributes()
-
-    def _ground(
+    def _backdrop(
         self, origin: Array, streets: Strokes, names: list[str], step_m: float, tiles: pd.DataFrame
-    ) -> Ground:
+    ) -> Backdrop:
         streets = streets.thinned(0.6 * step_m)
         drawn = streets.xy
         starts = drawn[streets.offsets[:-1]]
@@ -104,13 +97,7 @@ class Grounds:
         is_on_map = np.isin(_cells(spots), _cells(starts))
         named = zip(places["name"][is_on_map], spots[is_on_map].tolist(), strict=True)
         towns = [(name, x, y) for name, (x, y) in named]
-        data = {
-            "origin": origin.tolist(),
-            "metresPerDegree": metres_per_degree(origin[1]).tolist(),
-            "streets": self._parcels.of_integers(streets.packed(step_m)),
-            "names": self._parcels.of_json({"streets": names, "towns": towns}),
-        }
-        return Ground(origin, streets, towns, data)
+        return Backdrop(origin, streets, towns, names, step_m)
 
 
 def _cells(xy: Array) -> Array:

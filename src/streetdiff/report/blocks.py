@@ -1,13 +1,17 @@
-"""A page, its sections, and the blocks that are neither maps, charts nor tables."""
+"""A `Report`, its page and sections, and the blocks that are neither maps, charts nor tables."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from streetdiff.report.charts import Matrix, Plot, Ranges, Shares
 from streetdiff.report.maps import Map, SideBySide
 from streetdiff.report.tables import Table
 from streetdiff.results.result import Result
+from streetdiff.results.schema import RATES
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -23,24 +27,6 @@ class Sentences:
     """A list of findings."""
 
     sentences: Sequence[str]
-
-
-@dataclass(frozen=True)
-class KeyNumbers:
-    """A few large figures, each with what it counts: ("12.4 km", "of new streets")."""
-
-    numbers: Sequence[tuple[str, str]]
-
-
-@dataclass(frozen=True)
-class Picture:
-    """One of the kind's exhibits, as Matplotlib drew it.
-
-    It is never shown so small that its text cannot be read, so on a phone it scrolls sideways.
-    That suits a folded section, and not an answer.
-    """
-
-    name: str
 
 
 @dataclass(frozen=True)
@@ -64,12 +50,12 @@ class ByModel:
 class PairExplorer:
     """Any pair of the study: its figures, maps and reasons. A page has at most one."""
 
+    ranked: int = 0  # how many pairs the ranks are among, where that is more than have rates
+
 
 Block: TypeAlias = (
     Text
     | Sentences
-    | KeyNumbers
-    | Picture
     | Row
     | ByModel
     | PairExplorer
@@ -114,3 +100,43 @@ class Page:
     follows_model: bool = False
     terms: Mapping[str, str] = field(default_factory=dict)
     placed_notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A figure that is written to the folder `figures`.
+
+    Attributes:
+        name: Of its files, and never from a label.
+        draw: Makes it.
+        caption: With one, the page shows it too, in a folded section.
+    """
+
+    name: str
+    draw: Callable[[Result], "Figure"]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Report:
+    """All that is said and shown of one question's results.
+
+    Attributes:
+        title: Of the page.
+        findings: Sentences, the answer first.
+        summary: Those of the page's tables that the terminal and notebooks show.
+        exhibits: The figure files.
+        page: The blocks of the page and of the brief.
+        lead: Opens the page. By default the first finding does.
+        methods: Sentences on the question's own steps.
+        is_trained: Whether the method says how its models were trained.
+    """
+
+    title: Callable[[Result], str]
+    findings: Callable[[Result], Iterable[str]]
+    summary: Callable[[Result], Iterable[Table]]
+    exhibits: Callable[[Result], Iterable[Exhibit]]
+    page: Callable[[Result], Page]
+    lead: Callable[[Result], str] | None = None
+    methods: Callable[[Result], Iterable[str]] = lambda result: ()
+    is_trained: Callable[[Result], bool] = RATES.is_in

@@ -1,8 +1,8 @@
 """Charts. They are laid out as HTML, so their text keeps its size on any screen."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -55,7 +55,7 @@ class Range:
 
     @classmethod
     def of(cls, label: str, figures: Sequence[float], form: str, **look: Any) -> Self:
-        """From a value and the two ends of its interval, which format 1 may lack."""
+        """From a value and the two ends of its interval, which may be NaN."""
         value, low, high = figures
         text = number(value, form) if np.isnan(low) else spanning(figures, form, "")
         return cls(label, value, text, low, high, **look)
@@ -63,14 +63,13 @@ class Range:
 
 @dataclass(frozen=True)
 class Ranges:
-    """Figures with their intervals, a row each, or plain bars."""
+    """Figures with their intervals, a row each."""
 
     title: str
     rows: Sequence[Range]
     axis: Axis
     caption: str = ""
     mark: float | None = None  # a dashed line through all rows, which the caption explains
-    as_bars: bool = False
     keys: Sequence[Key] = ()
 
 
@@ -122,7 +121,6 @@ class Plot:
     x: Axis
     y: Axis
     caption: str = ""
-    notes: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # words at a point
 
     def paths_of(self, series: Series) -> tuple[str, str]:
         """Its line and its dots, as SVG paths in a square of 100. A gap breaks the line."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -83,6 +84,12 @@ class Scale:
             labels[1::2] = [""] * (len(labels) // 2)
         return ["", *labels[1:-1], ""] if self.is_open else labels
 
+    @property
+    def step_labels(self) -> list[str]:
+        edges = [self.form.format(edge) for edge in self.edges]
+        labels = [f"{low} to {high}" for low, high in pairwise(edges)]
+        return [f"Under {edges[1]}", *labels[1:-1], f"From {edges[-2]}"] if self.is_open else labels
+
     def steps_of(self, values: ArrayLike) -> Array:
         """Each value's step from 0, or -1 where it is missing. An edge counts upwards."""
         numbers = np.asarray(values, float)
@@ -91,16 +98,14 @@ class Scale:
 
 def round_ticks(values: ArrayLike, most_steps: int = 6) -> list[float]:
     """Round numbers, evenly spaced, from at most the lowest value to at least the highest."""
+    from matplotlib.ticker import MaxNLocator  # slow to import, and only drawing needs it
+
     numbers = np.asarray(values, float)
     numbers = numbers[np.isfinite(numbers)]
     low, high = (numbers.min(), numbers.max()) if numbers.size else (0.0, 1.0)
     high = high if high > low else low + (abs(low) or 1)
-    unit = 10 ** np.floor(np.log10((high - low) / most_steps))
-    for step in unit * np.array([1, 2, 5, 10, 20]):
-        first, last = np.floor(low / step + 1e-9), np.ceil(high / step - 1e-9)
-        if last - first <= most_steps:
-            break
-    return [float(f"{tick * step:.12g}") + 0.0 for tick in np.arange(first, last + 1)]
+    ticks = MaxNLocator(most_steps, steps=[1, 2, 5, 10]).tick_values(low, high)
+    return [float(f"{tick:.12g}") + 0.0 for tick in ticks]
 
 
 def channels_of(colour: str) -> tuple[int, int, int]:

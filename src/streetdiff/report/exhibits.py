@@ -1,82 +1,157 @@
-"""The figures that several kinds of result have, and how each is introduced."""
+"""Figure files: how blocks become figures, and those that several questions have."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from importlib import import_module
+from itertools import cycle
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from streetdiff.inference.likeness import LINK_RATE, classic_similarities, scaled_indicators
+from streetdiff.report.blocks import Exhibit
+from streetdiff.report.charts import Axis, Matrix, Plot, Ranges, Series
+from streetdiff.report.colours import SERIES, round_ticks
+from streetdiff.report.explorer import verdict_maps
+from streetdiff.report.maps import Map, SideBySide
 from streetdiff.report.pairs import asked_pairs, main_rates, measure_of
 from streetdiff.results.result import Result
+from streetdiff.results.schema import CITIES, CURVES, RATES
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
-@dataclass(frozen=True)
-class Exhibit:
-    name: str  # of its files, and never from a label
-    section: Literal["likeness", "classic", "setting", "files"]  # "files": not on the page
-    caption: str
-    figure: str  # a function of `report.figures`, by name so that Matplotlib is not imported
-    arguments: Mapping[str, str] = field(default_factory=dict)
+def map_figure(result: Result, *groups: Map | SideBySide, ax: "Axes | None" = None) -> "Figure":
+    """Maps of the page as a figure, one group above another."""
+    from streetdiff.report.figures.maps import draw_maps
 
-    @property
-    def is_on_page(self) -> bool:
-        return self.section != "files"
+    return draw_maps(result, groups, ax)
+
+
+def chart_figure(
+    *charts: Plot | Ranges | Matrix, columns: int = 2, ax: "Axes | None" = None
+) -> "Figure":
+    """Charts of the page as a figure, in rows of so many."""
+    from streetdiff.report.figures.charts import draw_charts
+
+    return draw_charts(charts, columns, ax)
+
+
+def _drawn(module: str, function: str) -> Callable[[Result], "Figure"]:
+    """A figure of `report.figures`, which is imported only where it is drawn."""
+    return lambda result: getattr(import_module(f"streetdiff.report.figures.{module}"), function)(
+        result
+    )
 
 
 WORLD = Exhibit(
     "world",
-    "setting",
+    _drawn("cities", "world"),
     "Where the cities lie, and a middling tile of each. Towns from GeoNames (CC BY 4.0).",
-    "world",
 )
+
+
+def off_the_page(exhibits: Iterable[Exhibit]) -> list[Exhibit]:
+    """The same figures, as files only."""
+    return [replace(exhibit, caption="") for exhibit in exhibits]
 
 
 def matrix_exhibits(result: Result) -> Iterator[Exhibit]:
     """The matrix and, of three cities or more, their map and their links."""
     has_several = len(result.labels) > 2
-    yield Exhibit(
-        "matrix",
-        "likeness" if has_several else "files",
+    caption = (
         f"The {measure_of(result)}s, with alike cities side by side. Branches join the closest "
-        "first, and are no test of groups.",
-        "matrix",
+        "first, and are no test of groups."
     )
+    yield Exhibit("matrix", _drawn("matrices", "matrix"), caption * has_several)
     if has_several and len(main_rates(result)):
         caption = (
             "A rough sketch of the distances. A flat picture cannot keep them all, so some pairs "
             "look nearer or further than they are: go by the figures. The axes have no meaning."
         )
-        yield Exhibit("likeness-map", "likeness", caption, "likeness_map")
+        yield Exhibit("likeness-map", _drawn("likeness", "likeness_map"), caption)
     if has_several and result.models:
         caption = f"Links join pairs with a rate of at most {LINK_RATE}."
-        yield Exhibit("network", "likeness", caption, "network")
+        yield Exhibit("network", _drawn("likeness", "network"), caption)
 
 
 def pair_exhibits(result: Result) -> Iterator[Exhibit]:
     """Training curves where a model has them, and maps of the extreme and the asked pairs."""
     if not result.models:
         return
-    if len(result.tables.get("curves", ())):
-        yield Exhibit(
-            "epochs",
-            "setting",
-            "The rate on unseen tiles after each round of training (epoch). The last is reported.",
-            "epochs",
+    if CURVES.is_in(result):
+        caption = (
+            "The rate on unseen tiles after each round of training (epoch). The last is reported."
         )
+        yield Exhibit("epochs", epochs, caption)
     pairs = main_rates(result)[["city_a", "city_b"]].to_numpy().tolist()
     extremes = pairs[:1] + pairs[-1:]
     for a, b in dict.fromkeys([*map(tuple, extremes), *asked_pairs(result)]):
         name = f"pair-{result.labels.index(a) + 1}-{result.labels.index(b) + 1}"
-        yield Exhibit(name, "files", "", "pair_map", {"city_a": a, "city_b": b})
+        yield Exhibit(name, partial(pair_map, city_a=a, city_b=b))
 
 
 def classic_exhibits(result: Result) -> Iterator[Exhibit]:
     """Those figures of the classic indicators that there are enough cities and values for."""
-    if scaled_indicators(result.cities).shape[1] >= 3:
+    if scaled_indicators(CITIES.of(result)).shape[1] >= 3:
         caption = "The classic indicators. Two of the nine need to know which streets are one-way."
-        yield Exhibit("radar", "classic", caption, "radar")
-        yield Exhibit("roses", "classic", "The compass bearings of the streets.", "roses")
-    if classic_similarities(result.cities):
+        yield Exhibit("radar", _drawn("cities", "radar"), caption)
+        yield Exhibit("roses", _drawn("cities", "roses"), "The compass bearings of the streets.")
+    if classic_similarities(CITIES.of(result)):
         caption = "Cosine similarity of the scaled indicators. Pale is alike, as with rates."
-        yield Exhibit("cosine", "classic", caption, "cosine")
+        yield Exhibit("cosine", _drawn("matrices", "cosine"), caption)
         caption = "Spearman's correlation of the scaled indicators."
-        yield Exhibit("spearman", "classic", caption, "spearman")
+        yield Exhibit("spearman", _drawn("matrices", "spearman"), caption)
+
+
+def pair_map(result: Result, city_a: str, city_b: str, model: str | None = None) -> "Figure":
+    """Both cities by held-out score and, for a neural model, by junctions classified rightly.
+
+    Args:
+        result: With a rate for the pair.
+        city_a: One of `result.labels`.
+        city_b: Another.
+        model: One of `result.models`. By default the first that has rates.
+
+    Returns:
+        A new figure.
+
+    Example:
+        >>> result = sd.compare(["sample:auckland", "sample:liege"])
+        >>> sd.figures.pair_map(result, "Auckland", "Liège").savefig("pair-map.pdf")
+    """
+    RATES.require(result)
+    return map_figure(result, *verdict_maps(result, city_a, city_b, model or result.main_model))
+
+
+def epochs(result: Result, *, ax: "Axes | None" = None) -> "Figure":
+    """The mean held-out rate after each epoch. Models without epochs are level lines.
+
+    Args:
+        result: With rates by a neural model, such as edgecnn.
+        ax: The axes to draw in. By default a new figure is made.
+
+    Returns:
+        The new figure, or that of `ax`.
+
+    Example:
+        >>> result = sd.compare(["sample:auckland", "sample:liege"], model="edgecnn")
+        >>> sd.figures.epochs(result).savefig("epochs.pdf")
+    """
+    CURVES.require(result)
+    curves = CURVES.of(result).groupby(["model", "epoch"])["rate"].mean()
+    last, series = curves.index.get_level_values("epoch").max(), []
+    means = RATES.of(result).groupby("model", sort=False)["rate"].mean()
+    for (model, rate), colour in zip(means.items(), cycle(SERIES)):
+        if model in curves.index:
+            series.append(Series(model, curves[model].index, curves[model], colour, has_line=True))
+        else:
+            series.append(
+                Series(model, [1, last], [rate, rate], colour, True, False, is_dashed=True)
+            )
+    across = Axis("Epoch", sorted({1, *np.ceil(round_ticks([1, last])).clip(1)}))
+    up = Axis.over("Mean held-out rate", [*curves, *means])
+    return chart_figure(Plot("The rate after each epoch", series, across, up), ax=ax)

@@ -5,14 +5,15 @@ script finds reasons. The pairs of `page_pairs` also have each tile's verdicts a
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array
+from streetdiff.errors import InputError
 from streetdiff.inference.explain import ranked_evidence
-from streetdiff.inference.jobs import hits_of
 from streetdiff.inference.sides import MOST_COMMON_GROUND
 from streetdiff.patterns.rules import FRINGE
 from streetdiff.report import pair_findings
@@ -20,33 +21,39 @@ from streetdiff.report.colours import DIVERGING, NO_VALUE, Scale, ink_on, round_
 from streetdiff.report.maps import ByValue, Map, SideBySide
 from streetdiff.report.pairs import (
     MOST_CITIES,
-    differs,
     first_pair,
     main_rates,
     models_with_rates,
     page_pairs,
     shown_cities,
-    with_yardsticks,
 )
 from streetdiff.report.pattern_blocks import PATTERN_KEYS, pattern_shades, pattern_shares
 from streetdiff.report.scenes import Scenes
 from streetdiff.report.strokes import Parcels, rounded
 from streetdiff.report.wording import capitalised
+from streetdiff.results.contrast import rates_by
 from streetdiff.results.result import Result
+from streetdiff.results.schema import TILES
 
 _REASONS = 4
 _QUANTILES = np.linspace(0.05, 0.95, 19)
 _MOST_MAP_BYTES = 9_000_000  # beyond them, further cities have no map
-_FIFTHS = (0, 0.2, 0.4, 0.6, 0.8, 1)
 _HIT, _SCORE, _JUNCTIONS = "Recognised", "Sureness of the verdict", "Junctions recognised"
-_ENDS = ("Taken for the other place", "Recognised as its own")
+_SHARES = Scale(
+    (0, 0.2, 0.4, 0.6, 0.8, 1),
+    ("Taken for the other place", "Recognised as its own"),
+    "{:.0%}",
+    DIVERGING,
+)
+_VERDICTS = ["fold", "hit", "score", "node_share"]
 
 
 class Explorer:
-    def __init__(self, result: Result, scenes: Scenes, parcels: Parcels) -> None:
+    def __init__(self, result: Result, scenes: Scenes, parcels: Parcels, ranked: int) -> None:
         self._result, self._scenes, self._parcels = result, scenes, parcels
+        self._ranked = ranked
         self.models = models_with_rates(result)
-        self.pairs = result.rates[result.rates["model"] == result.main_model]
+        self.pairs = rates_by(result)
         self._detailed = page_pairs(result) if self.models else []
         self._verdicts = self._read_verdicts(self._detailed)
         self.first = first_pair(result)
@@ -60,9 +67,7 @@ class Explorer:
         verdicts: dict[tuple[str, ...], Array] = {}
         for label, others in opponents.items():
             scores = self._result.scores(label)
-            if "hit" not in scores:  # format 1
-                scores["hit"] = np.where(scores["score"].isna(), np.nan, hits_of(scores["score"]))
-            figures = scores[["fold", "hit", "score", "node_share"]].to_numpy(float)
+            figures = scores[_VERDICTS].to_numpy(float)
             groups = scores.groupby(["opponent", "model"], observed=True).indices
             for (other, model), rows in groups.items():
                 if other in others:
@@ -75,25 +80,11 @@ class Explorer:
         rates = main_rates(self._result).set_index(["city_a", "city_b"], drop=False)
         if self.first not in rates.index:
             return ""
-        return pair_findings.figures_of(self._result, rates.loc[self.first])
+        return pair_findings.account_of(self._result, rates.loc[self.first])
 
     def _shades(self, model: str) -> list[tuple[ByValue, int]]:
         """The ways to colour by a model's verdicts, each with its row of those."""
-        sides = [side for key, side in self._verdicts.items() if key[2] == model]
-        if not sides:
-            return []
-        scores = np.abs(np.concatenate([side[2] for side in sides]))
-        usual = np.nanquantile(scores, 0.8) if np.isfinite(scores).any() else 1
-        step = round_ticks([0, max(usual, 0.01)])[1]
-        edges = [step * n for n in (-5, -3, -1, 1, 3, 5)]
-        sureness = Scale(
-            edges, ("Surely the other place", "Surely its own"), "{:g}", DIVERGING, True
-        )
-        shares = Scale(_FIFTHS, _ENDS, "{:.0%}", DIVERGING)
-        scales = [(_HIT, shares, 1), (_SCORE, sureness, 2)]
-        if any(np.isfinite(side[3]).any() for side in sides):
-            scales.append((_JUNCTIONS, shares, 3))
-        return [(ByValue(title, [], scale, "Not tested"), row) for title, scale, row in scales]
+        return _verdict_shades([side for key, side in self._verdicts.items() if key[2] == model])
 
     def legends(self) -> list[dict[str, Any]]:
         by_model = [
@@ -101,7 +92,7 @@ class Explorer:
             for model in self.models
             for shade, _ in self._shades(model)
         ]
-        patterns = pattern_shades(self._result.tables["tiles"].head(0))
+        patterns = pattern_shades(TILES.of(self._result).head(1))
         return by_model + [{"shade": one, "has_missing": False, "model": None} for one in patterns]
 
     @property
@@ -112,9 +103,8 @@ class Explorer:
         def shades(city: str, other: str) -> Sequence[Any]:
             side = self._verdicts.get((city, other, self._result.main_model))
             if side is None:
-                return pattern_shades(self._result.rows_of("tiles", city))
-            shares = Scale(_FIFTHS, _ENDS, "{:.0%}", DIVERGING)
-            return [ByValue(_HIT, side[1], shares, "Not tested")]
+                return pattern_shades(TILES.of(self._result, city))
+            return [ByValue(_HIT, side[1], _SHARES, "Not tested")]
 
         a, b = self.first
         caption = "Both maps start at one scale."
@@ -165,15 +155,15 @@ class Explorer:
         }
 
     def _values(self, label: str) -> Array:
-        tiles = self._result.rows_of("tiles", label)
+        tiles = TILES.of(self._result, label)
         return np.asarray(tiles[list(self._result.record.properties)].to_numpy(float))
 
     def _map(self, label: str) -> dict[str, Any]:
-        tiles = self._result.rows_of("tiles", label)
+        tiles = TILES.of(self._result, label)
         is_example = tiles["junction_count"] >= tiles["junction_count"].quantile(0.25)
-        is_example &= tiles.get("pattern", "") != FRINGE
+        is_example &= tiles["pattern"] != FRINGE
         scene = self._scenes.of(Map(label, [label], pattern_shades(tiles)))
-        return scene.data | {"examplesAmong": np.flatnonzero(is_example).tolist()}
+        return self._scenes.data_of(scene) | {"examplesAmong": np.flatnonzero(is_example).tolist()}
 
     def _spreads(self, values: Array) -> list[dict[str, Any] | None]:
         """For each property: its quantiles, and the median as text, plainly and more finely."""
@@ -191,31 +181,31 @@ class Explorer:
         return list(map(spread, values.T, self._result.record.properties.values()))
 
     def _pair_figures(self, index: pd.Index) -> dict[str, Any]:
-        pairs = self.pairs.reindex(
-            columns=["city_a", "city_b", "distance", "distance_low", "distance_high"]
-        )
-        common = self.pairs.get("common_ground", pd.Series(np.nan, pairs.index))
+        pairs, common = self.pairs, self.pairs["common_ground"]
         return {
             "a": index.get_indexer(pairs["city_a"]).tolist(),
             "b": index.get_indexer(pairs["city_b"]).tolist(),
-            "distance": [rounded(pairs[name], 3) for name in pairs.columns[2:]],
+            "distance": [
+                rounded(pairs[name], 3) for name in ("distance", "distance_low", "distance_high")
+            ],
             "commonGround": rounded(common.where(common > MOST_COMMON_GROUND), 2),
         }
 
     def _figures(self, model: str) -> dict[str, Any]:
         """In the order of `pairs`."""
         result, ends = self._result, ["city_a", "city_b"]
-        rates = with_yardsticks(result, result.rates[result.rates["model"] == model])
-        rates = self.pairs[ends].merge(rates.assign(differs=differs(result, rates)), "left", ends)
+        rates = self.pairs[ends].merge(rates_by(result, model), "left", ends)
         is_plain = self.models and not result.record.settings.evaluation.balanced
-        ranks = rates.reindex(columns=["rank_low", "rank_high"]).astype(float)
-        # A search of an atlas ranks every entry, though only the first have rates.
-        entries = result.tables.get("ranking", pd.DataFrame()).get("key", ())
+        ranks = rates[["rank_low", "rank_high"]].astype(float)
+        ranked = self._ranked or int(ranks["rank_low"].count())
+        wordings, wording = pair_findings.wordings_of(result, rates, ranked > 1)
         return {
             "rate": [rounded(rates[name], 2) for name in ("rate", "low", "high")],
             "yardsticks": [rounded(rates[f"yardstick_{end}"], 2) for end in "ab"],
             "ranks": [rounded(ranks[name], 0) for name in ranks],
-            "ranked": len(entries) or int(ranks["rank_low"].count()),
+            "ranked": ranked,
+            "wordings": wordings,
+            "wording": wording,
             "baseline": rounded(rates["majority_baseline"], 2) if is_plain else None,
             "differs": rates["differs"].eq(True).astype(int).tolist(),
             "notes": {row: note for row, note in enumerate(rates["note"].fillna("")) if note},
@@ -245,3 +235,36 @@ class Explorer:
         }
         reasons = list(zip(best.tolist(), evidence[best].tolist(), strict=True))
         return {"reasons": reasons, "verdicts": verdicts}
+
+
+def _verdict_shades(sides: Sequence[Array]) -> list[tuple[ByValue, int]]:
+    """The ways to colour by these verdicts, as yet without values, each with its row of those."""
+    if not sides:
+        return []
+    scores = np.abs(np.concatenate([side[2] for side in sides]))
+    usual = np.nanquantile(scores, 0.8) if np.isfinite(scores).any() else 1
+    step = round_ticks([0, max(usual, 0.01)])[1]
+    edges = [step * n for n in (-5, -3, -1, 1, 3, 5)]
+    sureness = Scale(edges, ("Surely the other place", "Surely its own"), "{:g}", DIVERGING, True)
+    scales = [(_HIT, _SHARES, 1), (_SCORE, sureness, 2)]
+    if any(np.isfinite(side[3]).any() for side in sides):
+        scales.append((_JUNCTIONS, _SHARES, 3))
+    return [(ByValue(title, [], scale, "Not tested"), row) for title, scale, row in scales]
+
+
+def verdict_maps(result: Result, city_a: str, city_b: str, model: str) -> list[SideBySide]:
+    """A pair by the sureness of one model's verdicts, and by any share of junctions recognised."""
+    scores = [result.scores(*pair, model) for pair in ((city_a, city_b), (city_b, city_a))]
+    if scores[0].empty:
+        raise InputError(f"The result has no {model} rate for {city_a} and {city_b}. Compare them.")
+    sides = [table[_VERDICTS].to_numpy(float).T for table in scores]
+    return [
+        SideBySide(
+            f"Held-out verdicts of {model}",
+            [
+                Map(city, [city], [replace(shade, values=side[row])])
+                for city, side in zip((city_a, city_b), sides, strict=True)
+            ],
+        )
+        for shade, row in _verdict_shades(sides)[1:]
+    ]

@@ -25,6 +25,11 @@ class ByValue:
         return self.scale.colours
 
     @property
+    def keys(self) -> list[Key]:
+        """A legend's entry for each step."""
+        return list(map(Key, self.scale.step_labels, self.colours))
+
+    @property
     def steps(self) -> Array:
         """Each tile's position in `colours`, or -1."""
         return self.scale.steps_of(self.values)
@@ -143,3 +148,9 @@ class SideBySide:
     caption: str = ""
     has_one_scale: bool = True
     columns: int = 2  # at most; with more, a phone still has two
+
+
+def named_layers(maps: Sequence[Map]) -> list[Areas | Lines]:
+    """The layers that a legend of these maps lists, each once."""
+    layers = {layer.label: layer for one in maps for layer in one.layers}
+    return [layer for layer in layers.values() if layer.label]

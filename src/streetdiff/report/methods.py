@@ -9,13 +9,14 @@ from streetdiff.models import MODULE_OF
 from streetdiff.models.catalogue import built_in
 from streetdiff.models.interface import traits_of
 from streetdiff.notes import Note
+from streetdiff.report.blocks import Report
+from streetdiff.report.pairs import has_distances
 from streetdiff.report.tables import Column, Table
 from streetdiff.report.terms import MODELS
 from streetdiff.report.wording import counted, listed
 from streetdiff.results.exports import credits_of
-from streetdiff.results.result import Result
-from streetdiff.studies.questions import kind_of
-from streetdiff.studies.relate import page
+from streetdiff.results.result import Result, method_of
+from streetdiff.results.schema import CITIES, PATTERN_SHARES, RATES
 
 _DOI = "doi:10.1038/s41598-025-90839-x"
 _MOST_VALUES = 8
@@ -32,22 +33,16 @@ _ATTRIBUTE_KINDS = {
 }
 
 
-def methods(result: Result) -> str:
-    return " ".join(method_paragraphs(result))
-
-
-def method_paragraphs(result: Result) -> list[str]:
+def method_paragraphs(result: Result, report: Report) -> list[str]:
     """The data, how places were compared, and whatever else was done."""
-    kind = kind_of(result)
-    is_trained = result.models and kind.is_trained(result)
     comparing = [
-        *(_training(result) if is_trained else ()),
-        *(_distance(result) if "distance" in result.tables.get("rates", ()) else ()),
+        *(_training(result) if result.models and report.is_trained(result) else ()),
+        *(_distance(result) if has_distances(result) else ()),
         *_attributes(result),
     ]
-    further = [*_patterns(result), *kind.methods(result), *page.methods(result)]
+    further = [*_patterns(result), *report.methods(result)]
     paragraphs = [
-        [*_streets(result), *credits_of(result.record, result.tables)],
+        [*_streets(result), *credits_of(result.record)],
         comparing,
         further,
     ]
@@ -74,7 +69,7 @@ def sources_table(result: Result) -> Table:
             for label, facts in sources.items()
         ],
         columns=["city", "source", "date", "area", "notes"],
-    ).merge(result.cities[["city", "tiles", "tiles_left_out"]], "left")
+    ).merge(CITIES.of(result)[["city", "tiles", "tiles_left_out"]], "left")
     headings = {"city": "Place", "source": "Source", "date": "Date", "area": "Area"}
     headings |= {"tiles": "Tiles used", "tiles_left_out": "Tiles left out", "notes": "Notes"}
     return Table("Each place's data", rows, [Column(*heading) for heading in headings.items()])
@@ -126,7 +121,7 @@ def _streets(result: Result) -> list[str]:
 
 
 def _ground(facts: Facts) -> str:
-    if facts.precut or facts.predates_ground_rule:
+    if facts.precut or not facts.has_ground_rule:
         return "those with 10 streets or more"
     if facts.reading["all_tiles"] and facts.keeps_countryside:
         return "all with 10 streets or more, or 4 among large blocks"
@@ -139,7 +134,7 @@ def _ground(facts: Facts) -> str:
 
 
 def _patterns(result: Result) -> Iterator[str]:
-    if len(result.tables.get("patterns", ())):
+    if len(PATTERN_SHARES.of(result)):
         yield (
             "Street patterns were named by fixed rules on the density, dead ends, junctions, "
             "corners, alignment and curvature of the streets. The 95% interval of a pattern's "
@@ -149,7 +144,7 @@ def _patterns(result: Result) -> Iterator[str]:
 
 def _attributes(result: Result) -> list[str]:
     uses = result.record.attribute_uses
-    if not uses or "rates" not in result.tables:
+    if not uses or not RATES.is_in(result):
         return []
     described = [
         f"{use.name} (as {_ATTRIBUTE_KINDS[use.kind]}"
@@ -186,13 +181,14 @@ def _training(result: Result) -> list[str]:
     share = settings["test_share"] or 0.2
     models = [built_in(n, result.record.settings) for n in result.models if n in MODULE_OF]
     if settings["split"] == "blocks":
-        has_closed_form = "grids" in settings and not settings["test_share"]  # format 1 has none
+        has_closed_form = not settings["test_share"]
         by_block = [m.name for m in models if has_closed_form and traits_of(m).closed_form]
         folds = f"{round(1 / share)} folds of spatial blocks"
         if by_block == result.models:
             folds = "cross-validation that holds out one spatial block at a time"
         elif by_block:
             folds += f" (for {listed(by_block)}, one block at a time)"
+        folds = method_of(result, "folds", folds)
         split = f"{folds}. Its 95% interval comes from the variation between blocks"
     else:
         sets = f"{int(1 / share + 1e-9)} disjoint sets of {share:.0%}"
@@ -223,9 +219,9 @@ def _training(result: Result) -> list[str]:
             f"{together}, for {settings['epochs']} epochs{rate}, by the "
             f"{settings['recipe']} recipe."
         )
-    if (model := result.record.yardstick_model) in result.models:
+    if result.record.yardstick_model in result.models:
         sentences.append(
-            "A city's yardstick is the mean of its east-west and north-south rates, by "
-            + ("the same model." if "yardstick_a" in result.rates else f"{model}.")
+            "A city's yardstick is the mean of its east-west and north-south rates, by the "
+            "same model."
         )
     return sentences

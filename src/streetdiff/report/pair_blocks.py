@@ -1,8 +1,5 @@
 """The pairs of a study on the page: the matrix, the extremes, and the tables."""
 
-from dataclasses import replace
-from itertools import combinations
-
 import numpy as np
 import pandas as pd
 
@@ -18,15 +15,16 @@ from streetdiff.report.charts import Axis, Matrix, Range, Ranges
 from streetdiff.report.colours import COOL, Scale
 from streetdiff.report.pairs import (
     MOST_CITIES,
-    differs,
+    in_order,
     main_rates,
     measure_of,
     models_with_rates,
-    with_yardsticks,
 )
 from streetdiff.report.tables import Column, Table
-from streetdiff.report.wording import DISTANCE, MISSING, RATE, form_of
+from streetdiff.report.wording import DISTANCE, RATE, form_of, rank_ranges_of
+from streetdiff.results.contrast import rates_by
 from streetdiff.results.result import Result
+from streetdiff.results.schema import AGREEMENT, CITIES, RATES
 
 _ENDS = ("Hard to tell apart", "Easy to tell apart")
 RATE_SCALE = Scale(np.linspace(0.5, 1, 11).round(2).tolist(), _ENDS, RATE, COOL)
@@ -47,7 +45,7 @@ def _of_model(result: Result) -> str:
 def _matrix(result: Result) -> Matrix:
     measure, rates = measure_of(result), main_rates(result)
     values = rate_matrix(rates[~on_common_ground(rates)], result.labels, measure)
-    order = order_of(lengths_of(result.rates, result.labels))
+    order = order_of(lengths_of(RATES.of(result), result.labels))
     values = values.mask(np.eye(len(values), dtype=bool)).iloc[order, order]
     scale = RATE_SCALE
     if measure == "distance":
@@ -79,25 +77,33 @@ def _ends(result: Result) -> Ranges:
     )
 
 
-def pairs_table(has_links: bool = True) -> Block:
-    """Every pair by the chosen model. With links, its rows open the explorer."""
-    return ByModel(lambda seen: [replace(_pairs_table(seen), pair=_PAIR if has_links else None)])
+def pair_summary(result: Result) -> list[Table]:
+    """The main model's pairs and places, and any other models' rates. Empty without pairs."""
+    if not RATES.is_in(result):
+        return []
+    places = cities_table(result).only("city", "tiles", "mean_rate", "yardstick")
+    pairs = pairs_table(result).without("differs", "yardstick_a", "yardstick_b")
+    return [pairs, *[places] * bool(result.models), *models_blocks(result)]
 
 
-def _pairs_table(result: Result) -> Table:
-    rates = with_yardsticks(result, result.rates[result.rates["model"] == result.main_model])
-    rates = rates.sort_values("distance" if "distance" in rates else "rate", kind="stable")
+def pair_tables() -> Block:
+    """Every pair and every place, by the chosen model."""
+    return ByModel(lambda seen: [pairs_table(seen), cities_table(seen)])
+
+
+def pairs_table(result: Result) -> Table:
+    """Every pair by the main model. Its rows open the explorer."""
+    rates = in_order(result, rates_by(result))
     is_measured = rates[measure_of(result)].notna()
-    rates = rates.assign(differs=differs(result, rates).astype(object).where(is_measured))
+    rates = rates.assign(differs=rates["differs"].astype(object).where(is_measured))
     columns = [
         *_PAIR_COLUMNS,
         Column("rate", "Rate (95% interval)", RATE, ("low", "high")),
         Column("differs", "Told apart"),
         Column("distance", "Distance (95% interval)", DISTANCE, ("distance_low", "distance_high")),
     ]
-    if "rank_low" in rates and len(rates) > 1:
-        low, high = (rates[end].astype("string") for end in ("rank_low", "rank_high"))
-        rates["rank"] = low.where(low == high, low + " to " + high).fillna(MISSING)
+    if len(rates) > 1:
+        rates["rank"] = rank_ranges_of(rates)
         ranks = ("rank_low", "rank_high")
         columns.append(Column("rank_low", "Rank (1 is most alike)", None, ranks, "rank"))
     columns += [
@@ -112,10 +118,10 @@ def _pairs_table(result: Result) -> Table:
     if on_common_ground(rates).any():
         columns.append(Column("common_ground", "Ground in common", "{:.0%}"))
     columns.append(Column("note", "Note"))
-    return Table(f"The figures of each pair{_of_model(result)}", rates, columns)
+    return Table(f"The figures of each pair{_of_model(result)}", rates, columns, pair=_PAIR)
 
 
-def models_blocks(result: Result) -> list[Block]:
+def models_blocks(result: Result) -> list[Table]:
     """The models' rates side by side, and how well their orders agree. Empty for one model."""
     models = models_with_rates(result)
     if len(models) < 2:
@@ -124,64 +130,32 @@ def models_blocks(result: Result) -> list[Block]:
     columns = list(_PAIR_COLUMNS)
     for number, model in enumerate(models):
         names = {name: f"{name} {number}" for name in ("rate", "low", "high")}
-        own = result.rates[result.rates["model"] == model][[*_PAIR, *names]]
+        own = rates_by(result, model)[[*_PAIR, *names]]
         wide = wide.merge(own.rename(columns=names), "left", list(_PAIR))
         interval = (names["low"], names["high"])
         columns.append(Column(names["rate"], f"Rate by {model} (95% interval)", RATE, interval))
-    agreement = Table(
-        "Do the models put the pairs in the same order?",
-        result.tables.get("agreement", pd.DataFrame()),
-        [
-            Column("model_a", "One model"),
-            Column("model_b", "Another"),
-            Column("spearman", "Correlation of their orders (Spearman's)"),
-        ],
-    )
-    return [Table("Each model's rate for each pair", wide, columns, pair=_PAIR), agreement]
+    return [
+        Table("Each model's rate for each pair", wide, columns, pair=_PAIR),
+        agreement_table(result),
+    ]
 
 
-def agreement_sentences(result: Result) -> list[str]:
-    """Whether the models agree: on which pairs differ, and on their order."""
-    models = models_with_rates(result)
-    if len(models) < 2:
-        return []
-    rates = result.rates.dropna(subset="rate")
-    rates = rates.assign(differs=differs(result, rates).astype(float))
-    verdicts = rates.pivot(index=list(_PAIR), columns="model", values="differs").dropna()
-    same = int((verdicts.nunique(axis=1) == 1).sum())
-    who = f"The {'two' if len(models) == 2 else len(models)} models"
-    if len(verdicts) < 2:
-        how = "agree" if same else "do not agree"
-        return [f"{who} {how} on whether the places can be told apart."] * len(verdicts)
-    share = "all" if same == len(verdicts) else f"{same:,} of"
-    text = f"{who} agree on whether a pair can be told apart for {share} {len(verdicts):,} pairs."
-    table = result.tables.get("agreement", pd.DataFrame(columns=["spearman"]))
-    correlations = table["spearman"].dropna()
-    if len(correlations) == len(list(combinations(models, 2))):
-        least = correlations.min()
-        how = (
-            "much the same" if least >= 0.8 else "partly the same" if least >= 0.4 else "different"
-        )
-        text += (
-            f" Their rates put the pairs in {how} order{'s' * (how == 'different')}, with a "
-            f"correlation of {'at least ' * (len(correlations) > 1)}{least:.2f}."
-        )
-        if len(verdicts) < 10:
-            text += " Over so few pairs, that figure is rough."
-    return [text]
+def agreement_table(result: Result) -> Table:
+    """Empty unless several models rated enough pairs."""
+    columns = [
+        Column("model_a", "One model"),
+        Column("model_b", "Another"),
+        Column("spearman", "Correlation of their orders (Spearman's)"),
+    ]
+    return Table("Do the models put the pairs in the same order?", AGREEMENT.of(result), columns)
 
 
-def cities_table() -> Block:
-    """Each place's means over its pairs."""
-    return ByModel(lambda seen: [_cities_table(seen)])
-
-
-def _cities_table(result: Result) -> Table:
-    cities, rates = result.cities, main_rates(result)
-    if result.models and "mean_rate" not in cities:  # only the first model's are saved
+def cities_table(result: Result) -> Table:
+    """Each place's means over its pairs, by the main model."""
+    cities, rates = CITIES.of(result), main_rates(result)
+    if result.models and cities["mean_rate"].isna().all():  # only the first model's are saved
         matrix = rate_matrix(rates[~on_common_ground(rates)], result.labels)
         cities = cities.assign(mean_rate=mean_rates(matrix).to_numpy())
-    rates = with_yardsticks(result, rates)
     sides = [rates.set_index(f"city_{end}")[f"yardstick_{end}"] for end in "ab"]
     cities = cities.assign(yardstick=cities["city"].map(pd.concat(sides).groupby(level=0).first()))
     columns = [

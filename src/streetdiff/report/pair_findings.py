@@ -1,19 +1,35 @@
 """What the tests say about pairs, in plain words. Each claim rests on a column of the result."""
 
 from collections.abc import Iterator
+from itertools import combinations
 from typing import Any
 
 import pandas as pd
 
-from streetdiff.inference.likeness import on_common_ground, shares_streets
+from streetdiff.inference.likeness import on_common_ground
+from streetdiff.inference.sides import MOST_COMMON_GROUND
 from streetdiff.report import pattern_blocks
-from streetdiff.report.pairs import differs, main_rates, measure_of
-from streetdiff.report.wording import counted, figure_of, form_of, listed, spanning, with_interval
+from streetdiff.report.pairs import has_distances, main_rates, measure_of, models_with_rates
+from streetdiff.report.wording import (
+    counted,
+    figure_of,
+    form_of,
+    listed,
+    number,
+    spanning,
+    with_interval,
+)
+from streetdiff.results.contrast import rates_by
 from streetdiff.results.result import Result
+from streetdiff.results.schema import AGREEMENT, CITIES, RATES
 
 LEAST_EVIDENCE = 0.6
 NO_PROOF = "That does not prove likeness."
 UNTESTED_ORDER = "This result holds no test of their order. Run the study again for one."
+_COMMON_GROUND = (
+    "{a} and {b} have {common} of the smaller one's ground in common. They have {figure}, which "
+    "sets that ground against itself, and is no measure of likeness between places."
+)
 _MOST_OVERLAPS = 5
 _MOST_PAIRS = 4
 
@@ -24,7 +40,7 @@ def of_matrix(result: Result, noun: str = "place") -> Iterator[str]:
     apart = rates[~on_common_ground(rates)]
     if len(apart) == 1:
         yield verdict(result, apart.iloc[0])
-    elif len(apart) and "differs" not in apart:
+    elif len(apart) and not has_distances(result):
         yield _span(apart)
     elif len(apart):
         yield _which_differ(apart)
@@ -38,25 +54,75 @@ def of_matrix(result: Result, noun: str = "place") -> Iterator[str]:
 
 def verdict(result: Result, pair: pd.Series) -> str:
     """On the only pair of a study."""
-    why = among_pairs(pair) + _reason(result, pair) if _differs(result, pair) else ""
-    return figures_of(result, pair) + why
+    why = among_pairs(pair) + _reason(result, pair) if pair["differs"] else ""
+    return account_of(result, pair) + why
 
 
-def _differs(result: Result, pair: pd.Series) -> bool:
-    return bool(differs(result, pair.to_frame().T).iloc[0])
-
-
-def figures_of(result: Result, pair: pd.Series) -> str:
+def account_of(result: Result, pair: pd.Series) -> str:
     """Whether a pair can be told apart, and its rate or distance."""
-    figures = f"they have {figure_of(pair)}."
+    return _filled(_verdict_wording(result, pair["differs"], pair["distance_low"] > 0), pair)
+
+
+def wordings_of(
+    result: Result, rates: pd.DataFrame, is_ranked: bool
+) -> tuple[list[str], list[int]]:
+    """For the page's script, which fills in the figures: some wordings, and each row's number.
+
+    A study may have half a million pairs, so their sentences cannot all be written out.
+    """
+
+    def wording(
+        is_measured: bool,
+        is_common: bool,
+        differs: bool,
+        is_apart: bool,
+        has_distance: bool,
+        has_rank: bool,
+    ) -> str:
+        if not is_measured:
+            return "This pair could not be measured."
+        text = _COMMON_GROUND if is_common else _verdict_wording(result, differs, is_apart)
+        if has_distance and result.models:
+            text += " Their distance is {distance}."
+        if has_rank and is_ranked:
+            text += " Their rank among {ranked} pairs is {rank}, where 1 is the most alike."
+        return text
+
+    cases = pd.MultiIndex.from_arrays(
+        [
+            rates[measure_of(result)].notna(),
+            rates["common_ground"] > MOST_COMMON_GROUND,
+            rates["differs"].eq(True),
+            rates["distance_low"] > 0,
+            rates["distance"].notna(),
+            rates["rank_low"].notna(),
+        ]
+    )
+    numbers, distinct = cases.factorize()
+    return [wording(*case) for case in distinct], numbers.tolist()
+
+
+def _verdict_wording(result: Result, differs: bool, has_distance_above_0: bool) -> str:
+    figures = "they have {figure}."
     if result.models and not result.record.settings.evaluation.balanced:
-        figures += f" Always naming the larger would give {pair['majority_baseline']:.2f}."
-    if _differs(result, pair):
-        return f"{_named(pair)} can be told apart: {figures}"
-    text = f"No difference was found between {_named(pair)}: {figures} {NO_PROOF}"
-    if result.models and pair.get("distance_low", 0) > 0:
+        figures += " Always naming the larger would give {baseline}."
+    if differs:
+        return "{a} and {b} can be told apart: " + figures
+    text = "No difference was found between {a} and {b}: " + f"{figures} {NO_PROOF}"
+    if result.models and has_distance_above_0:
         text += " Their distance is above 0, which points to a difference that the model misses."
     return text
+
+
+def _filled(wording: str, pair: Any) -> str:
+    """As `sentences` in explorer.js fills it."""
+    return wording.format(
+        a=pair.city_a,
+        b=pair.city_b,
+        figure=figure_of(pair),
+        baseline=number(pair.majority_baseline),
+        common=f"{pair.common_ground:.0%}",
+    )
 
 
 def _span(rates: pd.DataFrame) -> str:
@@ -110,7 +176,7 @@ def _extreme(contenders: pd.DataFrame, standing: str, end: str) -> str:
 
 def among_pairs(pair: pd.Series) -> str:
     """A sentence, after a space, that places a pair's distance in the atlas. Empty if it cannot."""
-    percentile = pair.get("distance_percentile")
+    percentile = pair["distance_percentile"]
     if pd.isna(percentile):
         return ""
     side, share = ("lower", 100 - percentile) if percentile < 50 else ("higher", percentile)
@@ -120,19 +186,15 @@ def among_pairs(pair: pd.Series) -> str:
 def common_ground(rates: pd.DataFrame) -> Iterator[str]:
     common = rates[on_common_ground(rates)]
     for row in common.head(_MOST_OVERLAPS).itertuples():
-        yield (
-            f"{_named(row)} have {row.common_ground:.0%} of the smaller one's ground in common. "
-            f"They have {figure_of(row)}, which sets that ground against itself, and is no "
-            "measure of likeness between places."
-        )
+        yield _filled(_COMMON_GROUND, row)
     if len(common) > _MOST_OVERLAPS:
         yield f"So do {counted(len(common) - _MOST_OVERLAPS, 'more pair')}."
 
 
 def shared_streets(result: Result) -> Iterator[str]:
     """On the pairs that have no rate because one side holds a copy of the other's streets."""
-    rates = result.rates[result.rates["model"] == result.main_model]
-    shared = rates[shares_streets(rates)]
+    rates = rates_by(result)
+    shared = rates[rates["shares_streets"]]
     for row in shared.head(_MOST_OVERLAPS).itertuples():
         yield (
             f"{_named(row)} share streets, so they have no rate. The model named the wrong one "
@@ -165,10 +227,11 @@ def _reason(result: Result, pair: pd.Series) -> str:
 
 
 def of_cities(result: Result, noun: str) -> Iterator[str]:
-    cities = result.cities
-    if "street_group" not in cities:
+    cities = CITIES.of(result)
+    if cities["distinctive_rank_low"].isna().all():
         return
-    yield _most_distinctive(cities, "rate" if "mean_rate" in cities else "distance", noun)
+    measure = "rate" if cities["mean_rate"].notna().any() else "distance"
+    yield _most_distinctive(cities, measure, noun)
     groups = cities.groupby("street_group")["city"].agg(list)
     if len(groups):
         members = "; ".join(
@@ -191,3 +254,34 @@ def _most_distinctive(cities: pd.DataFrame, measure: str, noun: str) -> str:
     if len(contenders) == len(cities):
         return finding
     return f"{finding} It may be {listed(contenders['city'].tolist(), joint='or')}."
+
+
+def agreement_sentences(result: Result) -> list[str]:
+    """Whether the models agree: on which pairs differ, and on their order."""
+    models = models_with_rates(result)
+    if len(models) < 2:
+        return []
+    rates = RATES.of(result).dropna(subset="rate")
+    rates = rates.assign(differs=rates["differs"].astype(float))
+    verdicts = rates.pivot(index=["city_a", "city_b"], columns="model", values="differs").dropna()
+    same = int((verdicts.nunique(axis=1) == 1).sum())
+    who = f"The {'two' if len(models) == 2 else len(models)} models"
+    if len(verdicts) < 2:
+        how = "agree" if same else "do not agree"
+        return [f"{who} {how} on whether the places can be told apart."] * len(verdicts)
+    share = "all" if same == len(verdicts) else f"{same:,} of"
+    text = f"{who} agree on whether a pair can be told apart for {share} {len(verdicts):,} pairs."
+    table = AGREEMENT.of(result)
+    correlations = table["spearman"].dropna()
+    if len(correlations) == len(list(combinations(models, 2))):
+        least = correlations.min()
+        how = (
+            "much the same" if least >= 0.8 else "partly the same" if least >= 0.4 else "different"
+        )
+        text += (
+            f" Their rates put the pairs in {how} order{'s' * (how == 'different')}, with a "
+            f"correlation of {'at least ' * (len(correlations) > 1)}{least:.2f}."
+        )
+        if len(verdicts) < 10:
+            text += " Over so few pairs, that figure is rough."
+    return [text]

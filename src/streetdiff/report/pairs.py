@@ -4,7 +4,9 @@ import pandas as pd
 
 from streetdiff.inference.likeness import on_common_ground
 from streetdiff.notes import Note
+from streetdiff.results.contrast import rates_by
 from streetdiff.results.result import Result, with_tables
+from streetdiff.results.schema import CITIES, RATES
 
 _NOTES_ON_RATES = ("rate_misses_local_change", "few_tiles", "districts_without_rates")
 
@@ -17,37 +19,23 @@ def measure_of(result: Result) -> str:
     return "rate" if result.models else "distance"
 
 
+def has_distances(result: Result) -> bool:
+    """Without them, pairs have no ranks, and no test allows for their number."""
+    return bool(RATES.of(result)["distance"].notna().any())
+
+
+def in_order(result: Result, rates: pd.DataFrame) -> pd.DataFrame:
+    """Some of a result's pairs, the most alike first."""
+    return rates.sort_values("distance" if has_distances(result) else "rate", kind="stable")
+
+
 def main_rates(result: Result) -> pd.DataFrame:
-    """The main model's pairs, the most alike first: by distance or, in format 1, by rate."""
-    rates = result.rates[result.rates["model"] == result.main_model]
-    rates = rates.dropna(subset=measure_of(result))
-    return rates.sort_values("distance" if "distance" in rates else "rate", kind="stable")
-
-
-def with_yardsticks(result: Result, rates: pd.DataFrame) -> pd.DataFrame:
-    """Rows of the rates with `yardstick_a` and `yardstick_b`, each by the row's own model."""
-    if "yardstick_a" in rates:
-        return rates
-    yardstick = result.cities.set_index("city").reindex(columns=["yardstick"])["yardstick"]
-    is_its_model = rates["model"] == result.record.yardstick_model  # format 1 kept only one's
-    return rates.assign(
-        yardstick_a=rates["city_a"].map(yardstick).where(is_its_model),
-        yardstick_b=rates["city_b"].map(yardstick).where(is_its_model),
-    )
-
-
-def differs(result: Result, rates: pd.DataFrame) -> pd.Series:
-    """Which rows of the rates show a difference. Format 1 has only each one's own interval."""
-    if "differs" in rates:
-        return rates["differs"]
-    is_balanced = result.record.settings.evaluation.balanced
-    return rates["low"] > (0.5 if is_balanced else rates["majority_baseline"])
+    """The main model's pairs that were measured, the most alike first."""
+    return in_order(result, rates_by(result).dropna(subset=measure_of(result)))
 
 
 def models_with_rates(result: Result) -> list[str]:
-    if "rates" not in result.tables:
-        return []
-    with_rates = set(result.rates["model"][result.rates["rate"].notna()].unique())
+    with_rates = set(RATES.of(result).dropna(subset="rate")["model"].unique())
     return [model for model in result.models if model in with_rates]
 
 
@@ -58,7 +46,7 @@ def seen_by(result: Result, model: str) -> Result:
     rates = result.rates.sort_values("model", key=lambda names: names != model, kind="stable")
     means = ["mean_rate", "mean_rate_low", "mean_rate_high"]
     cities = result.cities.drop(columns=means, errors="ignore")
-    return with_tables(result, {"rates": rates, "cities": cities})
+    return with_tables(result, {RATES: rates, CITIES: cities})
 
 
 def whole_range(figures: pd.Series, measure: str) -> list[float]:
@@ -78,7 +66,7 @@ def notes_on_rates(result: Result) -> list[Note]:
 
 def page_pairs(result: Result) -> list[tuple[str, str]]:
     """Those asked for, and then all others or, in a large study, the extremes."""
-    if "rates" not in result.tables:
+    if not RATES.is_in(result):
         return []
     rates = main_rates(result)
     if len(result.labels) > MOST_CITIES:
@@ -96,7 +84,7 @@ def first_pair(result: Result) -> tuple[str, str]:
         return asked[-1]
     rates = main_rates(result)
     first = pd.concat(
-        [rates[~on_common_ground(rates)].head(1), rates.head(1), result.rates.head(1)]
+        [rates[~on_common_ground(rates)].head(1), rates.head(1), RATES.of(result).head(1)]
     )
     return first["city_a"].iloc[0], first["city_b"].iloc[0]
 

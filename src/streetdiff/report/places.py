@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from streetdiff.cities.city import OUTLINE, ground_of
+from streetdiff.cities.city import ground_of
 from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.geometry.earth import metres_per_degree, unwrap
 from streetdiff.report.maps import Areas, Map, Mark
@@ -11,8 +11,7 @@ from streetdiff.report.pattern_blocks import pattern_shades
 from streetdiff.report.tables import Column
 from streetdiff.report.wording import capitalised, listed
 from streetdiff.sources.places.countries import country_name
-from streetdiff.sources.places.nearest import place_names
-from streetdiff.tiles.grid import centres_of, sides_m
+from streetdiff.tiles.grid import OUTLINE, centres_of, sides_m
 
 MOST_PLACES = 5
 POSITION = [Column("lat", "Latitude", "{:.3f}"), Column("lon", "Longitude", "{:.3f}")]
@@ -30,17 +29,6 @@ _FIGURES = {
     "dead_ends": "{} dead ends",
     "block_size_ha": "blocks of {}",
 }
-
-
-def numbered(tiles: pd.DataFrame) -> pd.DataFrame:
-    """Tiles in their order, with `rank`, `place`, `lat` and `lon`."""
-    centres = centres_of(tiles[OUTLINE].to_numpy(float))
-    return tiles.assign(
-        rank=range(1, len(tiles) + 1),
-        place=list(place_names(centres)) if len(tiles) else [],
-        lat=centres[:, 1],
-        lon=centres[:, 0],
-    )
 
 
 def with_outlines(places: pd.DataFrame, tiles: pd.DataFrame) -> pd.DataFrame:
@@ -78,12 +66,10 @@ def map_link(lon: float, lat: float, zoom: int = 15) -> str:
 
 def with_links(places: pd.DataFrame, zoom: int = 15) -> pd.DataFrame:
     """With a `link` for each `lon` and `lat`, and countries' names in place of their codes."""
-    if "country" in places:
-        places = places.assign(country=places["country"].map(country_name, na_action="ignore"))
-    if "lon" not in places:
-        return places
+    points = places[["lon", "lat"]].to_numpy(float)
     return places.assign(
-        link=[map_link(lon, lat, zoom) for lon, lat in places[["lon", "lat"]].to_numpy()]
+        country=places["country"].map(country_name, na_action="ignore"),
+        link=["" if np.isnan(lon) else map_link(lon, lat, zoom) for lon, lat in points],
     )
 
 
@@ -93,7 +79,7 @@ def square_round(lon: float, lat: float, side_m: float) -> list[float]:
     return [*(centre - reach).tolist(), *(centre + reach).tolist()]
 
 
-def figures_of(tiles: pd.DataFrame) -> list[str]:
+def _main_figures(tiles: pd.DataFrame) -> list[str]:
     """Of the median tile, such as "12% dead ends"."""
     medians = tiles[list(_FIGURES)].median().dropna()
     return [_FIGURES[name].format(PROPERTIES[name].show(value)) for name, value in medians.items()]
@@ -103,10 +89,10 @@ def in_words(tiles: pd.DataFrame) -> str:
     """The pattern and the main figures of one tile, or of the middling one of several."""
     counts = tiles["pattern"].value_counts()
     if len(tiles) == 1:
-        return f"{capitalised(counts.index[0])}, with {listed(figures_of(tiles))}."
+        return f"{capitalised(counts.index[0])}, with {listed(_main_figures(tiles))}."
     return (
         f"{capitalised(counts.index[0])} on {counts.iloc[0]} of its {len(tiles)} tiles. "
-        f"The median tile has {listed(figures_of(tiles))}."
+        f"The median tile has {listed(_main_figures(tiles))}."
     )
 
 

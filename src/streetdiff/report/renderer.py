@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
@@ -17,9 +16,7 @@ from streetdiff.report import wording
 from streetdiff.report.blocks import (
     Block,
     ByModel,
-    KeyNumbers,
     PairExplorer,
-    Picture,
     Row,
     Sentences,
     Text,
@@ -27,10 +24,9 @@ from streetdiff.report.blocks import (
 from streetdiff.report.charts import Matrix, Plot, Ranges, Shares
 from streetdiff.report.colours import NO_VALUE, ink_on
 from streetdiff.report.explorer import Explorer
-from streetdiff.report.maps import Map, SideBySide
+from streetdiff.report.maps import Map, SideBySide, named_layers
 from streetdiff.report.pairs import lacks_drawing, models_with_rates, seen_by
 from streetdiff.report.scenes import Scenes, at_one_scale
-from streetdiff.report.stills import still_of
 from streetdiff.report.strokes import Parcels
 from streetdiff.report.tables import Column, Table
 from streetdiff.report.terms import Glossary
@@ -40,7 +36,6 @@ from streetdiff.results.result import Result
 _MACROS = {
     Text: ("text", "text"),
     Sentences: ("text", "sentences"),
-    KeyNumbers: ("text", "key_numbers"),
     Row: ("text", "row"),
     Matrix: ("charts", "matrix"),
     Plot: ("charts", "plot"),
@@ -49,7 +44,6 @@ _MACROS = {
 }
 _STILL_PX = {1: (1500, 1000), 2: (900, 900)}  # by the maps in a row
 _SMALL_STILL_PX = (500, 500)
-PICTURE = "<!--picture {}-->"  # holds its place; no label can look so, as labels are escaped
 _BRIEF_ROWS, _BRIEF_PLACES = 9, 5
 _NO_STREETS = "The atlas holds no streets, so its places show only their tiles."
 
@@ -79,7 +73,6 @@ class Renderer:
     Args:
         result: What the page is about.
         terms: To explain, each after the first block that has it.
-        pictures: The names of the exhibits that it may show.
         is_brief: For paper alone: one model, short tables and lists, and every map as a picture.
     """
 
@@ -87,7 +80,6 @@ class Renderer:
         self,
         result: Result,
         terms: Mapping[str, str],
-        pictures: Iterable[str],
         is_brief: bool = False,
     ) -> None:
         self.result, self.is_brief = result, is_brief
@@ -97,7 +89,6 @@ class Renderer:
         self.scenes = Scenes(result, self.parcels)
         self.has_stills = True  # while the answer is rendered
         self.follows_model = False  # whether anything on the page does
-        self.pictures_left = list(pictures)
         self._glossary, self._numbers = Glossary(terms), count(1)
 
     def explained(self, blocks: Iterable[Block]) -> Markup:
@@ -118,12 +109,10 @@ class Renderer:
                 return self.maps(block) if block.maps else Markup()
             case Table():
                 return self._table(block)
-            case Picture():
-                return self._picture(block.name)
             case ByModel():
                 return self._by_model(block)
             case PairExplorer():
-                return self._explorer()
+                return self._explorer(block)
         return macro(*_MACROS[type(block)], block, self)
 
     def for_each_model(self, render: Any) -> Markup:
@@ -143,6 +132,8 @@ class Renderer:
 
     def maps(self, group: SideBySide, legends: Markup | None = None) -> Markup:
         """With `legends`, the figure is the explorer's, whose script fills it."""
+        from streetdiff.report.figures.maps import still_of  # Matplotlib is slow to import
+
         maps = group.maps
         if self.is_brief:
             maps = [replace(one, places=one.places[:_BRIEF_PLACES]) for one in maps]
@@ -154,6 +145,7 @@ class Renderer:
             {
                 "id": f"map-{next(self._numbers)}",
                 "scene": scene,
+                "data": self.scenes.data_of(scene),
                 "still": still_of(scene, size_px) if self.has_stills else None,
             }
             for scene in scenes
@@ -163,8 +155,8 @@ class Renderer:
             group = replace(group, caption=f"{group.caption} {_NO_STREETS}".strip())
         return macro("maps", "figure", group, panels, columns, legends or _legends(maps))
 
-    def _explorer(self) -> Markup:
-        explorer = Explorer(self.result, self.scenes, self.parcels)
+    def _explorer(self, block: PairExplorer) -> Markup:
+        explorer = Explorer(self.result, self.scenes, self.parcels, block.ranked)
         if explorer.pairs.empty:
             return Markup()
         if self.is_brief:
@@ -185,7 +177,7 @@ class Renderer:
     def _table(self, table: Table) -> Markup:
         if table.rows.empty:
             return Markup()
-        rows = table.rows.head(_BRIEF_ROWS) if self.is_brief else table.shown_rows
+        rows = table.rows.head(_BRIEF_ROWS) if self.is_brief else table.shown_rows()
         columns = table.filled_columns
         cells = list(zip(*(_cells(column, rows) for column in columns), strict=True))
         links = (
@@ -196,12 +188,6 @@ class Renderer:
         headings = list(zip(columns, is_number, strict=True))
         return macro("tables", "table", table, headings, cells, links, saved)
 
-    def _picture(self, name: str) -> Markup:
-        if self.is_brief or name not in self.pictures_left:
-            return Markup()
-        self.pictures_left.remove(name)
-        return Markup(PICTURE).format(name)
-
 
 def _legends(maps: Sequence[Map]) -> Markup:
     """Of the first map that has shades. What is missing from any of the maps gets its key."""
@@ -210,26 +196,15 @@ def _legends(maps: Sequence[Map]) -> Markup:
         {"shade": same[0], "has_missing": any((one.steps < 0).any() for one in same), "model": None}
         for same in zip(*shaded, strict=False)
     ]
-    layers = {layer.label: layer for one in maps for layer in one.layers}
-    return macro("maps", "legends", shades, [one for one in layers.values() if one.label])
+    return macro("maps", "legends", shades, named_layers(maps))
 
 
 def _cells(column: Column, rows: pd.DataFrame) -> list[tuple[str, str, int | str, str]]:
     """Each cell's text, its interval, its place in the column's order, and its link."""
     values = rows[column.name]
-    if column.shown:
-        texts = rows[column.shown].astype(object).fillna(wording.MISSING).tolist()
-    else:
-        texts = list(map(column.text_of, values.tolist()))
-    intervals = [""] * len(rows)
-    if column.interval and column.interval[0] in rows and not column.shown:
-        ends = rows[list(column.interval)].astype(float).to_numpy().tolist()
-        intervals = [
-            "" if np.isnan(low) else f"{column.text_of(low)} to {column.text_of(high)}"
-            for low, high in ends
-        ]
     if not pd.api.types.is_numeric_dtype(values):
         values = values.astype(object).map(wording.sorting_key, na_action="ignore")
     places = ["" if place < 0 else place for place in pd.factorize(values, sort=True)[0].tolist()]
     links = rows[column.link].tolist() if column.link in rows else [""] * len(rows)
-    return list(zip(texts, intervals, places, links, strict=True))
+    cells = zip(column.cells(rows), places, links, strict=True)
+    return [(text, interval, place, link) for (text, interval), place, link in cells]

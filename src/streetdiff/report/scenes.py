@@ -1,7 +1,8 @@
-"""A `Map` worked out in metres, for the page's script and for a still picture."""
+"""A `Map` worked out in metres, for the page's script and for Matplotlib."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,17 +10,17 @@ import pandas as pd
 import shapely
 
 from streetdiff.arrays import Array
-from streetdiff.cities.city import OUTLINE
 from streetdiff.geometry.earth import offset_m
 from streetdiff.patterns.rules import NO_GRAIN, PATTERNS
-from streetdiff.report.backdrops import Ground, Grounds
+from streetdiff.report.backdrops import Backdrop, Backdrops
 from streetdiff.report.colours import NO_VALUE
 from streetdiff.report.maps import Areas, Lines, Map
 from streetdiff.report.strokes import Parcels, Strokes, as_shapes
 from streetdiff.report.wording import MISSING, capitalised
 from streetdiff.results.result import Result
+from streetdiff.results.schema import TILES
 from streetdiff.sources.places.nearest import place_names
-from streetdiff.tiles.grid import centres_of
+from streetdiff.tiles.grid import OUTLINE, centres_of
 
 _LEAST_SPAN_M = 300
 _MARGIN = 1.06
@@ -29,17 +30,13 @@ _LAYER_STEP_M = 0.5
 @dataclass(frozen=True)
 class Scene:
     map: Map
-    ground: Ground
+    backdrop: Backdrop
+    tiles: pd.DataFrame
     boxes: Array  # (tiles, 4)
     layers: Sequence[tuple[Lines | Areas, Strokes]]
     names: Sequence[tuple[str, float, float]]  # of the areas
     centre: Array
     span: Array  # the width and height that must be seen
-    parcel: str  # all but the span, which maps beside each other share
-
-    @property
-    def data(self) -> dict[str, Any]:
-        return {"parcel": self.parcel, "span": self.span.round().tolist()}
 
 
 def at_one_scale(scenes: Sequence[Scene]) -> list[Scene]:
@@ -50,46 +47,52 @@ def at_one_scale(scenes: Sequence[Scene]) -> list[Scene]:
 class Scenes:
     def __init__(self, result: Result, parcels: Parcels) -> None:
         self._result, self._parcels = result, parcels
-        self._grounds = Grounds(result, parcels)
+        self._backdrops = Backdrops(result)
+        self._packed = cache(lambda backdrop: backdrop.packed(parcels))
         self._tile_parcels: dict[tuple[str, ...], str] = {}
 
     def of(self, shown: Map) -> Scene:
         tiles = self._tiles_of(shown)
-        ground = (
-            self._grounds.of_cities(shown.cities)
+        backdrop = (
+            self._backdrops.of_cities(shown.cities)
             if shown.streets is None
-            else self._grounds.of_streets(shown.streets, shown.view, tiles)
+            else self._backdrops.of_streets(shown.streets, shown.view, tiles)
         )
-        boxes = ground.box_m(tiles[OUTLINE])
+        boxes = backdrop.box_m(tiles[OUTLINE])
         layers = [
-            (layer, Strokes.of_shapes(layer.shapes, ground.origin).thinned(_LAYER_STEP_M / 2))
+            (layer, Strokes.of_shapes(layer.shapes, backdrop.origin).thinned(_LAYER_STEP_M / 2))
             for layer in shown.layers
         ]
-        names = [name for areas in shown.areas for name in _names_of(areas, ground.origin)]
-        seen = boxes if shown.view is None else ground.box_m(shown.view)
-        points = seen.reshape(-1, 2) if len(seen) else np.vstack([ground.streets.xy, [0, 0]])
+        names = [name for areas in shown.areas for name in _names_of(areas, backdrop.origin)]
+        seen = boxes if shown.view is None else backdrop.box_m(shown.view)
+        points = seen.reshape(-1, 2) if len(seen) else np.vstack([backdrop.streets.xy, [0, 0]])
         low, high = points.min(axis=0), points.max(axis=0)
         centre, span = (low + high) / 2, np.maximum(high - low, _LEAST_SPAN_M) * _MARGIN
+        return Scene(shown, backdrop, tiles, boxes, layers, names, centre, span)
+
+    def data_of(self, scene: Scene) -> dict[str, Any]:
+        """For the page's script: its span, which maps beside each other share, and the rest."""
+        shown, backdrop, tiles = scene.map, scene.backdrop, scene.tiles
         data = {
             "title": shown.title,
-            "ground": ground.data,
-            "centre": centre.round().tolist(),
-            "tiles": self._tiles_parcel(shown, tiles, boxes),
+            "ground": self._packed(backdrop),
+            "centre": scene.centre.round().tolist(),
+            "tiles": self._tiles_parcel(shown, tiles, scene.boxes),
             "shades": [_shade(shade, len(tiles)) for shade in shown.shades],
-            "layers": [self._layer(layer, strokes) for layer, strokes in layers],
-            "names": names,
+            "layers": [self._layer(layer, strokes) for layer, strokes in scene.layers],
+            "names": scene.names,
             "places": [
                 {"title": place.title, "text": place.text, "box": box}
                 for place in shown.places
-                for box in ground.box_m(place.outline).round().tolist()
+                for box in backdrop.box_m(place.outline).round().tolist()
             ],
             "hasFaintStreets": shown.has_faint_streets,
         }
-        return Scene(shown, ground, boxes, layers, names, centre, span, self._parcels.of_json(data))
+        return {"parcel": self._parcels.of_json(data), "span": scene.span.round().tolist()}
 
     def _tiles_of(self, shown: Map) -> pd.DataFrame:
-        every = self._result.tables["tiles"]
-        parts = [self._result.rows_of("tiles", label).assign(city=label) for label in shown.cities]
+        every = TILES.of(self._result)
+        parts = [TILES.of(self._result, label) for label in shown.cities]
         own = pd.concat(parts, ignore_index=True) if parts else every.head(0)
         if shown.tiles is None:
             return own
@@ -110,7 +113,7 @@ class Scenes:
 
     def _tile_data(self, tiles: pd.DataFrame, boxes: Array) -> dict[str, Any]:
         """What the card of each tile says, as text."""
-        has_places = "place" in tiles and tiles["place"].notna().all()
+        has_places = tiles["place"].notna().all()
         centres = centres_of(tiles[OUTLINE].to_numpy(float))
         places = tiles["place"] if has_places else place_names(centres) if len(tiles) else []
         figures = {
@@ -119,11 +122,8 @@ class Scenes:
                 for value in tiles[name].astype(float).tolist()
             ]
             for name, measure in self._result.record.properties.items()
-            if name in tiles
         }
-        words = (
-            tiles.reindex(columns=["tile", "city", "pattern", "grain"]).astype(object).fillna("")
-        )
+        words = tiles[["tile", "city", "pattern", "grain"]].astype(object).fillna("")
         return {
             "ids": [name or str(row) for row, name in enumerate(words["tile"].astype(str))],
             "boxes": boxes.round().astype(int).tolist(),

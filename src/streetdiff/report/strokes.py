@@ -3,17 +3,18 @@
 import base64
 import json
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from streetdiff.arrays import Array, offsets_of, owner_of, take_rows
+from streetdiff.arrays import Array, offsets_of, take_rows
 from streetdiff.geometry.earth import offset_m
+from streetdiff.geometry.paths import Paths
+from streetdiff.geometry.straighten import marked_bends
 
-_THINNING_ROUNDS = 4
 _BAND_M = 200  # lines are stored band by band, so that each starts near the one before
 
 
@@ -28,7 +29,9 @@ class Strokes:
     def of_shapes(cls, shapes: ArrayLike, origin: Array, weights: Array | None = None) -> Self:
         """Each part of a line, and each ring of a polygon."""
         # A copy, since Shapely 2.1 cannot take the read-only arrays of pandas.
-        parts, owner = shapely.get_parts(as_shapes(shapes).copy(), return_index=True)
+        parts, owner = shapely.get_parts(
+            shapely.orient_polygons(as_shapes(shapes).copy()), return_index=True
+        )
         rings, part = shapely.get_rings(parts, return_index=True)
         is_line = shapely.get_dimensions(parts) == 1
         lines, owner = np.r_[parts[is_line], rings], np.r_[owner[is_line], owner[part]]
@@ -38,31 +41,17 @@ class Strokes:
         weight = zeros if weights is None else weights[owner]
         return cls(xy, offsets_of(counts[counts > 0]), weight, zeros)
 
-    @property
-    def segments(self) -> tuple[Array, Array]:
-        """(segments, 2 ends, 2), and the weight of each."""
-        line = owner_of(self.offsets)
-        start = np.flatnonzero(line[1:] == line[:-1])
-        return np.stack([self.xy[start], self.xy[start + 1]], axis=1), self.weight[line[start]]
+    def with_gaps(self, low: Array, high: Array, is_chosen: Array | bool = True) -> Array:
+        """The chosen lines that meet a box, as one with gaps of NaN, which draws far faster."""
+        least, most = (end.reduceat(self.xy, self.offsets[:-1]) for end in (np.minimum, np.maximum))
+        is_seen = ((least <= high) & (most >= low)).all(axis=1) & is_chosen
+        rows, offsets = take_rows(self.offsets, np.flatnonzero(is_seen))
+        return np.insert(self.xy[rows], offsets[1:-1], np.nan, axis=0)
 
     def thinned(self, tolerance_m: float) -> "Strokes":
-        """Without the bends that lie within the tolerance of the line between their neighbours.
-
-        Each round looks at every other point, so that no two neighbours go at once.
-        """
-        points = self.xy[:, 0] + 1j * self.xy[:, 1]
-        is_end = np.zeros(len(points), bool)
-        is_end[self.offsets[:-1]] = is_end[self.offsets[1:] - 1] = True
-        kept = np.arange(len(points))
-        for turn in range(_THINNING_ROUNDS):
-            at = np.arange(1 + turn % 2, len(kept) - 1, 2)
-            at = at[~is_end[kept[at]]]
-            before = points[kept[at - 1]]
-            chord, arm = points[kept[at + 1]] - before, points[kept[at]] - before
-            along, length = arm * chord.conj(), np.abs(chord)
-            is_between = (along.real >= 0) & (along.real <= length**2)
-            kept = np.delete(kept, at[is_between & (np.abs(along.imag) < tolerance_m * length)])
-        return Strokes(self.xy[kept], np.searchsorted(kept, self.offsets), self.weight, self.name)
+        """Without the bends that a drawing to this tolerance would not show."""
+        is_kept = marked_bends(Paths(self.xy, np.arange(len(self.xy)), self.offsets), tolerance_m)
+        return replace(self, xy=self.xy[is_kept], offsets=offsets_of(is_kept)[self.offsets])
 
     def packed(self, step_m: float) -> Array:
         """Integers, as `readStrokes` in data.js reads them.

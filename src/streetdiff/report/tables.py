@@ -1,14 +1,16 @@
 """Tables, which sort by their values and save with all their digits."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from streetdiff.report.wording import MISSING
 
 MOST_SHOWN = 500
+_SHOWN_OF_TOO_MANY = 40  # in a summary
 
 
 @dataclass(frozen=True)
@@ -41,10 +43,22 @@ class Column:
             return f"{value:,}" if isinstance(value, int) else f"{value:z,.2f}"
         return str(value)
 
+    def cells(self, rows: pd.DataFrame) -> list[tuple[str, str]]:
+        """The text of each cell, and that of its interval, which may be empty."""
+        if self.shown:
+            return [(text, "") for text in rows[self.shown].astype(object).fillna(MISSING)]
+        texts, intervals = map(self.text_of, rows[self.name].tolist()), [""] * len(rows)
+        if self.interval:
+            intervals = [
+                "" if np.isnan(low) else f"{self.text_of(low)} to {self.text_of(high)}"
+                for low, high in rows[list(self.interval)].astype(float).to_numpy().tolist()
+            ]
+        return list(zip(texts, intervals, strict=True))
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A column that the rows lack, or that is empty throughout, is left out.
+    """A column that is empty throughout is left out.
 
     Of very many rows, the first and the last are shown, and all are saved.
     """
@@ -58,15 +72,38 @@ class Table:
     @property
     def filled_columns(self) -> list[Column]:
         def is_filled(name: str) -> bool:
-            return name in self.rows and not (self.rows[name].isna() | self.rows[name].eq("")).all()
+            return not (self.rows[name].isna() | self.rows[name].eq("")).all()
 
         return [column for column in self.columns if is_filled(column.shown or column.name)]
 
-    @property
-    def shown_rows(self) -> pd.DataFrame:
+    def shown_rows(self, count: int = MOST_SHOWN) -> pd.DataFrame:
+        """All rows or, of very many, so many of the first and the last."""
         if len(self.rows) <= MOST_SHOWN:
             return self.rows
-        return pd.concat([self.rows.head(MOST_SHOWN // 2), self.rows.tail(MOST_SHOWN // 2)])
+        return pd.concat([self.rows.head(count // 2), self.rows.tail(count // 2)])
+
+    def only(self, *names: str) -> "Table":
+        """With only the columns of these names."""
+        return replace(self, columns=[column for column in self.columns if column.name in names])
+
+    def without(self, *names: str) -> "Table":
+        """Without the columns of these names."""
+        return replace(self, columns=[one for one in self.columns if one.name not in names])
+
+    @property
+    def summary_title(self) -> str:
+        """Also says if `as_text` leaves rows out."""
+        count = len(self.rows)
+        return self.title + f": the first and the last of {count:,} rows" * (count > MOST_SHOWN)
+
+    def as_text(self) -> pd.DataFrame:
+        """Every cell as the page shows it, under its heading."""
+        rows, columns = self.shown_rows(_SHOWN_OF_TOO_MANY), self.filled_columns
+        cells = [
+            [f"{text} ({interval})" if interval else text for text, interval in column.cells(rows)]
+            for column in columns
+        ]
+        return pd.DataFrame(cells, [column.heading for column in columns]).T
 
     @property
     def saved_rows(self) -> pd.DataFrame:
@@ -74,7 +111,7 @@ class Table:
         for column in self.filled_columns:
             names.append(column.name)
             headings.append(column.heading)
-            if column.interval and column.interval[0] in self.rows:
+            if column.interval and self.rows[column.interval[0]].notna().any():
                 names += column.interval
                 headings += [f"{column.heading}, {end} end" for end in ("low", "high")]
         return self.rows[names].set_axis(headings, axis=1)

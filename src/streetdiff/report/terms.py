@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from streetdiff.patterns.rules import PATTERNS
+from streetdiff.report.pairs import has_distances
 from streetdiff.results.result import Result
 
 _NEURAL = "a neural network that learns from the junctions of a tile and how streets join them"
@@ -59,7 +60,7 @@ def terms_of(result: Result) -> dict[str, str]:
         )
     patterns = {name: f"A street pattern: {meaning}." for name, meaning in PATTERNS.items()}
     terms = _TERMS | {"tile": tile} | models | patterns
-    if "distance" not in result.tables.get("rates", ()):
+    if not has_distances(result):
         del terms["distance"]
     return terms
 

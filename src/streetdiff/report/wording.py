@@ -31,6 +31,12 @@ def number(value: Any, form: str = "{:.2f}") -> str:
     return MISSING if value is None or math.isnan(value) else form.format(value)
 
 
+def rank_ranges_of(table: pd.DataFrame) -> pd.Series:
+    """From `rank_low` and `rank_high`, as "3" or "2 to 5". Missing where a row has no rank."""
+    low, high = (table[end].astype("Int64").astype("string") for end in ("rank_low", "rank_high"))
+    return low.where(low == high, low + " to " + high)
+
+
 def form_of(measure: str) -> str:
     return RATE if measure == "rate" else DISTANCE
 
@@ -39,12 +45,6 @@ def spanning(figures: Sequence[float], form: str = RATE, label: str = "95% inter
     """A figure, and the two ends of its interval."""
     value, low, high = (number(figure, form) for figure in figures)
     return MISSING if value == MISSING else f"{value} ({label}{low} to {high})"
-
-
-def intervals(table: pd.DataFrame, value: str, low: str, high: str, form: str = RATE) -> pd.Series:
-    """A column of figures with their intervals, as text."""
-    rows = table[[value, low, high]].to_numpy(float).tolist()
-    return pd.Series([spanning(row, form, "") for row in rows], table.index, "str")
 
 
 def with_interval(row: Any) -> str:
@@ -85,28 +85,3 @@ def sorting_key(value: object) -> str:
 def pair_address(city_a: str, city_b: str) -> str:
     """The link that opens a pair on the page."""
     return "#" + urlencode({"a": city_a, "b": city_b})
-
-
-def as_text(table: pd.DataFrame) -> pd.DataFrame:
-    """Every cell as it is shown."""
-
-    def shown(name: str, cells: pd.Series) -> pd.Series:
-        if cells.dtype == bool:
-            return cells.map({True: "yes", False: "no"})
-        if cells.dtype.kind != "f":
-            return cells.map("{:,}".format if cells.dtype.kind == "i" else str)
-        form = (
-            "{:.2g}"
-            if name in ("p", "p_corrected")
-            else "{:,.0f}"
-            if name.endswith("_m")
-            else "{:.2f}"
-        )
-        form = (
-            "{:.3f}"
-            if name in ("lat", "lon", "mean_shift")
-            else INDICATORS.get(name, ("", form))[1]
-        )
-        return cells.map(lambda value: number(value, form))
-
-    return pd.DataFrame({name: shown(name, cells) for name, cells in table.items()})

@@ -18,6 +18,7 @@ from streetdiff.cities.city import City
 from streetdiff.cities.described import STORED_GRIDS
 from streetdiff.errors import InputError
 from streetdiff.inference.trials import Verdicts
+from streetdiff.results.migration import present_rows
 from streetdiff.sources.tags.values import STANDARD
 from streetdiff.tiles.container import Tiles
 from streetdiff.tiles.cut import pack
@@ -76,7 +77,7 @@ class CityParquet:
             raise InputError(
                 f"Cannot read {self._source} ({error}). Run the study again."
             ) from None
-        return _with_class_and_name(table) if "geometry" in table.column_names else table
+        return present_rows(table)
 
     def tiles_of(
         self, city: int, names: Sequence[str], outlines: Array, radius_m: Array
@@ -104,16 +105,6 @@ def _texts_or_nulls(texts: Array | None, size: int) -> pa.Array:
     if texts is None:
         return pa.nulls(size, _TEXT)
     return pa.array(texts, pa.string(), mask=texts == "").dictionary_encode()
-
-
-def _with_class_and_name(streets: pa.Table) -> pa.Table:
-    """Format 1 saved neither."""
-    for name in STANDARD:
-        if name not in streets.column_names:
-            streets = streets.add_column(
-                streets.num_columns - 1, name, pa.nulls(len(streets), _TEXT)
-            )
-    return streets
 
 
 class Unsaved:

@@ -10,16 +10,14 @@ from scipy import sparse
 
 from streetdiff.arrays import Array
 from streetdiff.atlases.reader import check_described_now
-from streetdiff.cities.city import OUTLINE
 from streetdiff.errors import InputError, check_choice
 from streetdiff.inference.distances import distance_estimates
 from streetdiff.inference.estimates import Estimates
-from streetdiff.inference.jobs import hits_of
 from streetdiff.inference.likeness import on_common_ground
 from streetdiff.inference.rates import rate_estimates
 from streetdiff.inference.sides import meetings, sides_of
 from streetdiff.notes import Note, warn
-from streetdiff.tiles.grid import block_side_km, blocks_of, centres_of
+from streetdiff.results.schema import INDICATOR_COLUMNS, RATES, TILES
 
 if TYPE_CHECKING:
     from streetdiff.results.result import Result
@@ -82,12 +80,18 @@ class Contrast:
         )
 
 
+def rates_by(result: "Result", model: str | None = None) -> pd.DataFrame:
+    """The rows of one model's rates, by default of the main model's."""
+    rates = RATES.of(result)
+    return rates[rates["model"] == (model or result.main_model)]
+
+
 def contrast_of(
     result: "Result", sets: Mapping[str, Sequence[str]], measure: str, model: str
 ) -> Contrast:
     """Between the mean over the pairs inside one named set of cities, and that inside another."""
-    rates = result.rates[result.rates["model"] == model]
-    if measure not in rates or rates[measure].isna().all():
+    rates = rates_by(result, model)
+    if rates[measure].isna().all():
         raise InputError(f"The result has no {measure}s. Run the study again from its folder.")
     inside = [
         rates["city_a"].isin(cities) & rates["city_b"].isin(cities) for cities in sets.values()
@@ -139,15 +143,10 @@ def estimates_of(result: "Result", rates: pd.DataFrame, measure: str) -> Estimat
 
 
 def _hits(result: "Result", label: str, model: str) -> tuple[pd.DataFrame, Array]:
-    tiles, scores = result.rows_of("tiles", label), result.scores(label, model=model)
-    hits = scores["hit"] if "hit" in scores else hits_of(scores["score"])
+    tiles, scores = TILES.of(result, label), result.scores(label, model=model)
     opponents = scores["opponent"][:: len(tiles)].tolist()
-    table = pd.DataFrame(np.reshape(hits, (len(opponents), len(tiles))).T, columns=opponents)
-    if "block" in tiles:
-        return table, tiles["block"].to_numpy()
-    facts = result.record.sources[label]  # format 1 kept no blocks
-    side_km = block_side_km(len(tiles), facts.tiling.tile_size, facts.precut)
-    return table, blocks_of([centres_of(tiles[OUTLINE].to_numpy(float))], side_km)[0]
+    hits = scores["hit"].to_numpy().reshape(len(opponents), len(tiles))
+    return pd.DataFrame(hits.T, columns=opponents), tiles["block"].to_numpy()
 
 
 def listed_columns(record: Record) -> pd.DataFrame:
@@ -156,14 +155,9 @@ def listed_columns(record: Record) -> pd.DataFrame:
     return pd.DataFrame(rows).T.reindex(list(record.sources))
 
 
-def saved_indicators(record: Record, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+def saved_indicators(result: "Result") -> pd.DataFrame:
     """Each city's row in the table of indicators that was given last."""
-    labels = list(record.sources)
-    if "indicator_columns" in tables:
-        return tables["indicator_columns"].reindex(range(len(labels))).set_axis(labels)
-    if "indicator_values" in tables:  # a result of format 1 has only the numbers
-        return tables["indicator_values"].pivot(index="city", columns="indicator", values="value")
-    return pd.DataFrame(index=labels)
+    return INDICATOR_COLUMNS.of(result).reindex(range(len(result.labels))).set_axis(result.labels)
 
 
 def group_column(places: pd.DataFrame, name: str) -> str:
@@ -190,11 +184,9 @@ def group_names(cells: pd.Series) -> pd.Series:
     return text.groupby(text.map(str.casefold)).transform("first").astype(object)
 
 
-def members_of(
-    record: Record, tables: Mapping[str, pd.DataFrame], column: str, group: str
-) -> list[str]:
+def members_of(result: "Result", column: str, group: str) -> list[str]:
     """The cities of one group, of which there must be two."""
-    places = saved_indicators(record, tables).combine_first(listed_columns(record))
+    places = saved_indicators(result).combine_first(listed_columns(result.record))
     names = group_names(places[group_column(places, column)])
     members: list[str] = names.index[names.map(str.casefold) == group.strip().casefold()].tolist()
     if len(members) < 2:

@@ -14,18 +14,27 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from streetdiff.arrays import Array
 from streetdiff.cities.city import with_outlines
+from streetdiff.results.migration import UNEXPORTED_TABLES
 from streetdiff.results.record import Record
+from streetdiff.results.schema import Schema
 from streetdiff.sources.licences import GEONAMES_CREDIT, street_credits
 from streetdiff.sources.raw import OPENSTREETMAP
 
 _FORMULA = re.compile(r"[=+\-@\t\r](?![\d.]+, ?-?[\d.]+$)")  # a southern lat,lon is no formula
 
-# Only other cities give these, so they show that a result of an earlier format drew on some.
-_OF_OTHER_CITIES = {"atlas_values", "percentiles", "plan_matches", "match_streets", "targets"}
-
 
 def _as_text(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def exports_of(tables: Collection[str], schemas: Mapping[str, Schema]) -> dict[str, list[str]]:
+    """The files that these tables are exported to, each with its tables in the order of layers."""
+    unknown = [Schema(name) for name in tables if name not in (*schemas, *UNEXPORTED_TABLES)]
+    files: dict[str, list[str]] = {}
+    for schema in (*schemas.values(), *unknown):
+        if schema.name in tables and schema.export:
+            files.setdefault(schema.export, []).append(schema.name)
+    return files
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
@@ -83,11 +92,12 @@ def _write_layer(table: pd.DataFrame, name: str, file: Path | io.BytesIO, credit
     )
 
 
-def credits_of(record: Record, tables: Collection[str]) -> list[str]:
+def credits_of(record: Record) -> list[str]:
     """A line each for the cities' streets, for any atlas or targets, and for the place names."""
-    own = street_credits(facts.kind for facts in record.sources.values())
-    others = record.other_kinds or [OPENSTREETMAP] * bool(_OF_OTHER_CITIES & set(tables))
-    credits = [f"Map data {credit}" if credit.startswith("©") else credit for credit in own]
-    if others:
+    kinds = [facts.kind for facts in record.sources.values()]
+    # OpenStreetMap's credit alone does not say of what it is.
+    of_the_map = street_credits([OPENSTREETMAP])
+    credits = [f"Map data {one}" if one in of_the_map else one for one in street_credits(kinds)]
+    if others := record.other_kinds:
         credits.append(f"The atlas and other cities: {' '.join(street_credits(others))}")
     return [*credits, GEONAMES_CREDIT]

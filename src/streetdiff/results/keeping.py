@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import count
 from pathlib import Path
 
@@ -11,28 +11,35 @@ import pandas as pd
 from streetdiff.cache import file_digest
 from streetdiff.errors import InputError, StreetdiffError
 from streetdiff.notes import Note, warn
+from streetdiff.results.exports import exports_of
 from streetdiff.results.folder import RUN, saved_run
-from streetdiff.results.schema import answers_among, layers_of
+from streetdiff.results.schema import RATES, Schema
 from streetdiff.sources.formats.gdal import Dataset
 
 _EXPORTS = (".csv", ".gpkg")
 _COPYING_S = 2  # the files of a copied folder differ by about this much in age
 
 
-def check_nothing_lost(folder: Path, tables: Collection[str], lost: Iterable[str] = ()) -> None:
+def check_nothing_lost(
+    folder: Path, tables: Collection[str], schemas: Mapping[str, Schema], lost: Iterable[str] = ()
+) -> None:
     """Refuse to put a study with these tables in the place of the result that it draws on.
 
     `lost` names whatever else of that result the new study lacks.
     """
     dropped = set(saved_run(folder).get("tables", ())) - set(tables)
-    if losses := [*answers_among(dropped), *lost]:
+    # Nearly every result has rates, so they say least about what is at stake.
+    ordered = sorted(dropped & schemas.keys(), key=lambda name: (name == RATES.name, name))
+    if losses := [*filter(None, (schemas[name].answer for name in ordered)), *lost]:
         raise InputError(
             f"This study takes its cities from {folder}, and saving it there would delete that "
             f"result's {', '.join(losses)}. Save it in another folder."
         )
 
 
-def keep_edits(folder: Path, draft: Path, export_earlier: Callable[[Path], None]) -> None:
+def keep_edits(
+    folder: Path, draft: Path, schemas: Mapping[str, Schema], export_earlier: Callable[[Path], None]
+) -> None:
     """Change a draft so that it overwrites no edit.
 
     An edited export stays in place while its table is the same. Any other edited file gets a
@@ -40,7 +47,7 @@ def keep_edits(folder: Path, draft: Path, export_earlier: Callable[[Path], None]
     """
     for name in _edited_files(folder, export_earlier):
         path = folder / name
-        if (draft / name).exists() and _has_same_table(name, folder, draft):
+        if (draft / name).exists() and _has_same_table(name, folder, draft, schemas):
             (draft / name).unlink()
             warn(Note("edit_left", "{path} was edited, and is left as it is.", path=path))
             continue
@@ -95,8 +102,10 @@ def _is_same_export(saved: Path, fresh: Path) -> bool:
         return False
 
 
-def _has_same_table(name: str, folder: Path, draft: Path) -> bool:
-    tables = layers_of(name) or ["rates" if name == "matrix.csv" else Path(name).stem]
+def _has_same_table(name: str, folder: Path, draft: Path, schemas: Mapping[str, Schema]) -> bool:
+    tables = exports_of(schemas, schemas).get(
+        name, ["rates" if name == "matrix.csv" else Path(name).stem]
+    )
     files = [f"tables/{table}.parquet" for table in tables]
     try:
         return name.endswith(_EXPORTS) and all(

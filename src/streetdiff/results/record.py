@@ -9,7 +9,7 @@ from streetdiff.cities.facts import Facts
 from streetdiff.descriptions.attributes import AttributeUse, properties_with
 from streetdiff.descriptions.properties import Property
 from streetdiff.frozen import freeze_fields
-from streetdiff.notes import Note, as_note
+from streetdiff.notes import Note
 from streetdiff.settings import Reading, Settings
 
 
@@ -67,23 +67,12 @@ class Record:
 
     @classmethod
     def from_json(cls, run: Mapping[str, Any]) -> Self:
-        """The record in a run.json of any format."""
-        # Format 1 says how cities were read for the whole study, and not for each.
-        reading = {option.name: run["settings"].get(option.name) for option in fields(Reading)}
-        sources = {
-            label: Facts.from_json({"reading": reading, **facts})
-            for label, facts in run["sources"].items()
-        }
+        """The record that `to_json` gave."""
         known = {item.name: run[item.name] for item in fields(cls) if item.name in run}
-        known.update(options=run["settings"], sources=sources)
-        known["notes"] = (
-            [*map(Note.from_json, run["note_data"])]
-            if "note_data" in run
-            else [*map(as_note, run["notes"])]
-        )
-        known["failures"] = (
-            {k: Note.from_json(v) for k, v in run["failure_data"].items()}
-            if "failure_data" in run
-            else {k: as_note(v) for k, v in run.get("failures", {}).items()}
+        known.update(
+            options=run["settings"],
+            sources={label: Facts.from_json(facts) for label, facts in run["sources"].items()},
+            notes=list(map(Note.from_json, run["note_data"])),
+            failures={label: Note.from_json(note) for label, note in run["failure_data"].items()},
         )
         return cls(**known)

@@ -2,11 +2,13 @@
 
 import json
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from importlib import import_module
 from itertools import starmap
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Literal, NoReturn
 
 import geopandas as gpd
@@ -16,9 +18,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from streetdiff.arrays import Array
-from streetdiff.cities.city import OUTLINE, City, city_of_figures, with_outlines
-from streetdiff.errors import InputError, StreetdiffError, check_choice, checked
+from streetdiff.cities.city import City, city_of_figures, with_outlines
+from streetdiff.errors import InputError, StreetdiffError, check_choice, checked, wrong_type
+from streetdiff.geometry.paths import Paths
 from streetdiff.inference.explain import explain_values
 from streetdiff.inference.likeness import main_model_of, on_common_ground, rate_matrix
 from streetdiff.keywords import FilePath
@@ -28,27 +30,26 @@ from streetdiff.patterns.differences import Mix, difference_in_words
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results import storage
 from streetdiff.results.columnar import windows_in
-from streetdiff.results.contrast import MEASURES, Contrast, contrast_of, members_of
+from streetdiff.results.contrast import MEASURES, Contrast, contrast_of, members_of, rates_by
+from streetdiff.results.migration import earlier_methods, present_city, sketch_of
 from streetdiff.results.record import Record
-from streetdiff.results.schema import KINDS
-from streetdiff.tiles.grid import LEAST_TILES, sides_m
+from streetdiff.results.schema import PATTERN_SHARES, RATES, AbsentPartError, Schema
+from streetdiff.sources.attributes import Attributes
+from streetdiff.tiles.grid import LEAST_TILES, OUTLINE, sides_m
 
 # Columns of the tiles that each study makes afresh.
 _OF_THE_STUDY = ("block", "pattern", "grain", "place", "mean_score", "recognised", "unusualness")
 
 
-class AbsentPartError(InputError, AttributeError, KeyError):
-    """This kind of result has no such part. `hasattr` and `except KeyError` take it as theirs."""
-
-    __str__ = InputError.__str__  # KeyError's would put the message in quotes
+def _questions() -> ModuleType:
+    """They say how a result is exported and drawn. They import this module, so it cannot them."""
+    return import_module("streetdiff.studies.questions")
 
 
 class _Tables(dict[str, pd.DataFrame]):
     def __missing__(self, name: str) -> NoReturn:
-        makers = [
-            kind for kind, tables in KINDS.items() if name in (*tables.answers, *tables.details)
-        ]
-        remedy = f"Give a result of {makers[0]}." if makers else f"It has: {', '.join(self)}."
+        maker = _questions().maker_of(name)
+        remedy = f"Give a result of {maker}." if maker else f"It has: {', '.join(self)}."
         raise AbsentPartError(f"This result has no table {name!r}. {remedy}")
 
 
@@ -71,9 +72,8 @@ class Result:
         return f"<Result of {self.record.command}: {len(self.labels)} cities; tables {tables}>"
 
     def _repr_html_(self) -> str:
-        from streetdiff.report.page import notebook_html
-
-        return notebook_html(self)
+        html: str = _questions().notebook_view(self)
+        return html
 
     @property
     def record(self) -> Record:
@@ -124,12 +124,12 @@ class Result:
     @property
     def likeness_matrix(self) -> pd.DataFrame:
         """As `matrix`, without the rates of pairs on common ground."""
-        rates = self.rates[~on_common_ground(self.rates)]
-        return rate_matrix(rates[rates["model"] == self.main_model], self.labels)
+        rates = rates_by(self, self.main_model)
+        return rate_matrix(rates[~on_common_ground(rates)], self.labels)
 
     def _check_has(self, name: str, held: Iterable[str]) -> None:
         if name not in held:
-            if self.record.command in ("within", "change") and "rates" not in self.tables:
+            if "rates" not in self.tables and RATES in _questions().tables_of(self.record.command):
                 raise AbsentPartError(
                     f"This result has no {name}: they need two places of {LEAST_TILES} tiles each. "
                     "Take more ground, or smaller tiles."
@@ -174,11 +174,9 @@ class Result:
     @property
     def distances(self) -> pd.DataFrame:
         """The distances, with a row and a column per city."""
-        if "distance" not in self.rates:
-            raise AbsentPartError(
-                "A result of format 1 has no distances. Run it again from its folder."
-            )
-        rates = self.rates[self.rates["model"] == self.main_model]
+        rates = rates_by(self, self.main_model)
+        if rates["distance"].isna().all():
+            raise AbsentPartError("This result has no distances. Run it again from its folder.")
         return rate_matrix(rates, self.labels, "distance")
 
     def contrast(
@@ -230,7 +228,7 @@ class Result:
         """What a pair or a group is called, and its cities."""
         if column is not None:
             group = str(named)
-            return f"the cities of {group}", members_of(self.record, self.tables, column, group)
+            return f"the cities of {group}", members_of(self, column, group)
         if not isinstance(named, tuple | list) or len(set(named)) != 2:
             raise InputError.of(
                 "not_a_pair",
@@ -310,14 +308,10 @@ class Result:
         Example:
             >>> tiles = result.rows_of("tiles", "Auckland")
         """
-        check_choice("table", table, self._rows_by_city)
-        rows = self._contents.tables[table].take(self._rows_by_city[table].get(city, []))
+        tables = self._contents.tables
+        check_choice("table", table, [name for name in tables if "city" in tables[name]])
+        rows = tables[table].take(self._contents.rows_by_city(table).get(city, []))
         return rows.drop(columns="city").reset_index(drop=True)
-
-    @cached_property
-    def _rows_by_city(self) -> dict[str, dict[str, Array]]:
-        tables = self.tables.items()
-        return {name: rows.groupby("city").indices for name, rows in tables if "city" in rows}
 
     def city(self, label: str) -> City:
         """A city as it was cut, ready for another study.
@@ -346,7 +340,8 @@ class Result:
             np.full(len(table), np.inf) if facts.precut else sides_m(outlines).min(axis=1) / 2
         )
         tiles, points = streets.tiles_of(number, table["tile"].tolist(), outlines, radius_m)
-        return City(label, tiles, points, table, left_out, facts, networks_of(self, label))
+        city = City(label, tiles, points, table, left_out, facts, networks_of(self, label))
+        return present_city(city)
 
     def explain(self, city_a: str, city_b: str) -> pd.DataFrame:
         """The plain properties that tell two cities' held-out tiles apart.
@@ -386,8 +381,8 @@ class Result:
             >>> result.explain_patterns("Auckland", "Bucaramanga").startswith("Auckland is")
             True
         """
-        if "patterns" not in self.tables:
-            raise InputError("A result of format 1 has no patterns. Run it again from its folder.")
+        if not PATTERN_SHARES.is_in(self):
+            raise InputError("This result has no patterns. Run it again from its folder.")
         mixes = []
         for label in (city_a, city_b):
             check_choice("city", label, self.labels)
@@ -436,12 +431,13 @@ class Result:
             >>> result.save("two-cities", report=False).name
             'two-cities'
         """
-        path, draw = _checked_folder(folder), None
-        if checked("report", report, bool):
-            from streetdiff.report.writing import write_report
-
-            draw = partial(write_report, self, progress=progress)
-        storage.write(self._contents, path, draw)
+        path, questions = _checked_folder(folder), _questions()
+        draw = (
+            partial(questions.draw_report, self, progress)
+            if checked("report", report, bool)
+            else None
+        )
+        storage.write(self._contents, path, questions.SCHEMAS, draw)
         return path
 
     def save_brief(self, path: FilePath) -> Path:
@@ -460,16 +456,14 @@ class Result:
             >>> result.save_brief("brief.html").name
             'brief.html'
         """
-        from streetdiff.report.writing import write_brief
-
         if not isinstance(path, str | os.PathLike) or Path(path).suffix not in (".html", ".htm"):
             raise InputError(f"path must name a file that ends in .html, not {path!r:.80}.")
-        write_brief(self, file := Path(path).expanduser())
+        _questions().draw_brief(self, file := Path(path).expanduser())
         return file
 
 
 def networks_of(result: Result, label: str) -> PackedNetworks | None:
-    """A city's networks, without the work of reading its tiles. Format 1 has none."""
+    """A city's networks, without the work of reading its tiles."""
     file = result.record.sources[label].network_file
     return result._contents.networks_in(file) if file else None
 
@@ -480,16 +474,35 @@ def with_record(result: Result, **changes: Any) -> Result:
 
 
 def with_tables(
-    result: Result, tables: Mapping[str, pd.DataFrame], without: Collection[str] = ()
+    result: Result, tables: Mapping[Schema, pd.DataFrame], without: Iterable[Schema] = ()
 ) -> Result:
     """A copy of a result without some tables, and with others added or replaced."""
-    kept = {name: table for name, table in result.tables.items() if name not in without}
-    return Result(replace(result._contents, tables={**kept, **tables}))
+    dropped = {schema.name for schema in without}
+    kept = {name: table for name, table in result.tables.items() if name not in dropped}
+    added = {schema.name: schema.checked(rows) for schema, rows in tables.items()}
+    return Result(replace(result._contents, tables=kept | added))
+
+
+def streets_to_draw(result: Result, label: str) -> tuple[Paths, Attributes]:
+    """A city's streets in degrees, as fully as the result holds them. An entry may have none."""
+    if networks := networks_of(result, label):
+        network = networks.mapped() or networks.cleaned()
+        return network.paths, network.attributes
+    ends = sketch_of(result._contents.tables, label)
+    if not len(ends) and (city := result.city(label)).has_streets:
+        ends = city.points[city.tiles.edges]
+    points = ends.reshape(-1, 2)
+    return Paths(points, np.arange(len(points)), np.arange(0, len(points) + 1, 2)), Attributes()
+
+
+def method_of(result: Result, subject: str, present: str) -> str:
+    """How a figure was made: the `present` account, unless another method made this result's."""
+    return earlier_methods(result.record, result._contents.tables).get(subject, present)
 
 
 def _checked_folder(folder: object) -> Path:
     if not isinstance(folder, str | os.PathLike):
-        raise InputError(f"folder must be a path, not {folder!r:.80}.")
+        raise wrong_type("folder", "a path", folder)
     return Path(folder).expanduser()
 
 

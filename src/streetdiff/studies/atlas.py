@@ -10,15 +10,14 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from streetdiff import cache, limits
+from streetdiff import limits
 from streetdiff.arrays import Array
 from streetdiff.atlases.entry import entry_arrays, entry_row, stated_country
 from streetdiff.atlases.lookup import matching, suggestions
-from streetdiff.atlases.reader import open_atlas
+from streetdiff.atlases.reader import Atlas, open_atlas
 from streetdiff.atlases.writer import check_target, write_atlas
 from streetdiff.cities.city import City
 from streetdiff.cities.prepare import Preparation, Prepared, Product
-from streetdiff.descriptions.description import SCALE_FILE
 from streetdiff.errors import InputError, StreetdiffError, checked, require_extra, wrong_type
 from streetdiff.inference.cluster import run_tasks_on_cluster
 from streetdiff.keywords import CityOptions, FilePath
@@ -201,7 +200,7 @@ def _made_entries(
     requests = {n: entry for n, entry in enumerate(study.entries) if isinstance(entry, Request)}
     numbers = list(requests)
     make = partial(entry_arrays, figures_only=figures_only)
-    product = Product(make, f"atlas entry {figures_only} {cache.file_digest(SCALE_FILE)}")
+    product = Product(make, f"atlas entry {figures_only} {Atlas.description.key}")
     elsewhere = None if scheduler is None else partial(run_tasks_on_cluster, scheduler)
     settings = study.settings
     preparation = Preparation(settings.tiling, study.workers, product, elsewhere)

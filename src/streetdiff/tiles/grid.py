@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 
 from streetdiff.arrays import Array
-from streetdiff.geometry.earth import latitude_at, metres_per_degree, northing_m
+from streetdiff.geometry.earth import latitude_at, metres_per_degree, northing_m, unwrap
+
+OUTLINE = ["west", "south", "east", "north"]
 
 _BAND_M = 48_000
 _NESTING = 12  # blocks of 2, 3 or 4 tiles fit a band and a parallel exactly
@@ -125,3 +128,30 @@ def deal_at_random(
     fold = np.floor(rank / test_share).astype(np.int8)
     fold[fold >= repeats] = UNTESTED
     return [fold[np.searchsorted(names, of_set)] for of_set in places]
+
+
+def same_ground(outlines: Array, others: Array, margin_m: float = 0) -> Array:
+    """The one rule for tiles that cover the same ground. Gives their rows, as (2, pairs).
+
+    Two do if they overlap by more than a tenth of a side, so neighbours on one grid do not.
+    `outlines` are first grown by the margin.
+    """
+    if not len(outlines):
+        return np.zeros((2, 0), np.int64)
+
+    def cores(tiles: Array, margin_m: float) -> Array:
+        centres = centres_of(tiles)
+        half = 0.9 * (tiles[:, 2:] - centres) + margin_m / metres_per_degree(centres[:, 1])
+        centres = unwrap(centres, outlines[0, 0])
+        return np.hstack([centres - half, centres + half])
+
+    ours, theirs = cores(outlines, margin_m), cores(others, 0)
+    low, high = ours[:, :2].min(axis=0), ours[:, 2:].max(axis=0)
+    near = np.flatnonzero(((theirs[:, :2] <= high) & (theirs[:, 2:] >= low)).all(axis=1))
+    row, other = shapely.STRtree(shapely.box(*theirs[near].T)).query(shapely.box(*ours.T))
+    return np.array([row, near[other]])
+
+
+def lies_on(tiles: Array, ground: Array, margin_m: float = 0) -> Array:
+    """Marks those of some outlines that have the `same_ground` as any of some others."""
+    return np.isin(np.arange(len(tiles)), same_ground(ground, tiles, margin_m)[1])

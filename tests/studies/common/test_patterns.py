@@ -10,7 +10,7 @@ import streetdiff as sd
 from streetdiff.cities.described import windows_of
 from streetdiff.patterns.rules import PATTERNS
 from streetdiff.report.colours import PATTERN_COLOURS
-from streetdiff.report.findings import findings
+from streetdiff.studies.questions import findings
 
 
 @cache

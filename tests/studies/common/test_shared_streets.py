@@ -7,7 +7,7 @@ from made_up import town
 
 import streetdiff as sd
 from streetdiff.inference.rates import holds_copies
-from streetdiff.report.findings import findings
+from streetdiff.studies.questions import findings
 
 pytestmark = pytest.mark.xdist_group("shared streets")
 

@@ -4,7 +4,7 @@ from made_up import three_towns, town
 
 import streetdiff as sd
 from streetdiff.inference.jobs import _roughness
-from streetdiff.report.findings import findings
+from streetdiff.studies.questions import findings
 
 TINY = {"width": 8, "epochs": 1, "test_share": 0.5}
 

@@ -11,8 +11,7 @@ import shapely
 from made_up import grid_city, grid_lines, placed, town
 
 import streetdiff as sd
-from streetdiff.report.findings import findings
-from streetdiff.studies.fit.standing import percentile_of
+from streetdiff.studies.questions import findings
 
 pytestmark = pytest.mark.xdist_group("fit")
 SQUARE = shapely.box(-480, -480, 480, 480)

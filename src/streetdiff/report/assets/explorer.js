@@ -47,7 +47,7 @@ class Explorer {
     const detail = this.data.details[`${this.data.pairs.a[row]}-${this.data.pairs.b[row]}`];
     if (byId("pair-title")) {
       byId("pair-title").textContent = cities.map(({ label }) => label).join(" and ");
-      byId("pair-figures").textContent = this.sentences(row, cities).join(" ");
+      byId("pair-figures").textContent = this.sentences(row, cities);
     }
     this.showRate(row, cities);
     this.showReasons(cities, detail?.reasons, this.figures.differs[row]);
@@ -67,25 +67,23 @@ class Explorer {
     }
   }
 
+  /** The words are those of pair_findings.py. Only the figures are filled in here. */
   sentences(row, [a, b]) {
     const { pairs } = this.data;
     const figures = this.figures;
     const [rate, distance, ranks] = [figures.rate, pairs.distance, figures.ranks].map((parts) => parts.map((part) => part[row]));
-    const note = figures.notes[row] && `Note: ${figures.notes[row]}`;
-    const common = pairs.commonGround[row];
-    if (rate[0] == null && (this.model || distance[0] == null)) return ["This pair could not be measured.", note ?? ""];
-    const verdict = figures.differs[row]
-      ? `${a.label} and ${b.label} can be told apart.`
-      : `No difference was found between ${a.label} and ${b.label}. That does not prove likeness.`;
-    const rank = [...new Set(ranks)].map((one) => one?.toLocaleString("en")).join(" to ");
-    return [
-      common == null ? verdict : `They have ${percent(common)} of the smaller one's ground in common, so these figures are no measure of likeness between places.`,
-      rate[0] != null && `Their rate${byId("model") ? ` by ${this.model}` : ""} is ${spanning(rate, 2)}.`,
-      figures.baseline?.[row] != null && `Always naming the larger would give ${figures.baseline[row].toFixed(2)}.`,
-      distance[0] != null && `Their distance is ${spanning(distance, 3)}.`,
-      ranks[0] != null && figures.ranked > 1 && `Their rank among ${figures.ranked.toLocaleString("en")} pairs is ${rank}, where 1 is the most alike.`,
-      note,
-    ].filter(Boolean);
+    const values = {
+      a: () => a.label,
+      b: () => b.label,
+      figure: () => (rate[0] == null ? `a distance of ${spanning(distance, 3)}` : `a rate of ${spanning(rate, 2)}`),
+      distance: () => spanning(distance, 3),
+      baseline: () => figures.baseline[row].toFixed(2),
+      common: () => percent(pairs.commonGround[row]),
+      ranked: () => figures.ranked.toLocaleString("en"),
+      rank: () => [...new Set(ranks)].map((one) => one.toLocaleString("en")).join(" to "),
+    };
+    const text = figures.wordings[figures.wording[row]].replace(/\{(\w+)\}/g, (_, name) => values[name]());
+    return figures.notes[row] ? `${text} Note: ${figures.notes[row]}` : text;
   }
 
   showRate(row, cities) {

@@ -7,9 +7,8 @@ from matplotlib.figure import Figure
 
 from streetdiff.arrays import Array
 from streetdiff.inference.likeness import LINK_RATE, flat_map, lengths_of, order_of
+from streetdiff.report.colours import BLUE, SERIES
 from streetdiff.report.figures.style import (
-    BLUE,
-    COLOURS,
     INK,
     MARKERS,
     Panel,
@@ -18,7 +17,9 @@ from streetdiff.report.figures.style import (
     styled,
     width_in,
 )
+from streetdiff.report.pairs import has_distances
 from streetdiff.results.result import Result
+from streetdiff.results.schema import CITIES, RATES
 
 _MOST_NAMED = 120
 
@@ -27,25 +28,20 @@ _MOST_NAMED = 120
 def likeness_map(result: Result, *, ax: Axes | None = None) -> Figure:
     """Cities at a low distance lie close together. Marks show the groups, if any survive.
 
-    Parameters
-    ----------
-    result : Result
-        Of `compare` or `within`, with three cities or more.
-    ax : matplotlib.axes.Axes, optional
-        The axes to draw in. By default a new figure is made.
+    Args:
+        result: Of `compare` or `within`, with three cities or more.
+        ax: The axes to draw in. By default a new figure is made.
 
-    Returns
-    -------
-    matplotlib.figure.Figure
+    Returns:
         The new figure, or that of `ax`.
 
-    Examples
-    --------
-    >>> result = sd.compare(["sample:auckland", "sample:bucaramanga", "sample:liege"])
-    >>> sd.figures.likeness_map(result).savefig("likeness-map.pdf")
+    Example:
+        >>> result = sd.compare(["sample:auckland", "sample:bucaramanga", "sample:liege"])
+        >>> sd.figures.likeness_map(result).savefig("likeness-map.pdf")
     """
-    points, shown = flat_map(lengths_of(result.rates, result.labels))
-    groups = result.cities.reindex(columns=["street_group"])["street_group"]
+    RATES.require(result)
+    points, shown = flat_map(lengths_of(RATES.of(result), result.labels))
+    groups = CITIES.of(result)["street_group"]
     group = groups.fillna(1).to_numpy(int) - 1
     panel = Panel(ax, (5.6, 4.8), (0.02, 0.08, 0.96, 0.84))
     axes = panel.axes
@@ -53,7 +49,7 @@ def likeness_map(result: Result, *, ax: Axes | None = None) -> Figure:
     axes.spines[:].set(visible=True, color="0.8")
     for number in np.unique(group):
         x, y = points[group == number].T
-        axes.scatter(x, y, 22, COLOURS[number], marker=MARKERS[number], label=f"Group {number + 1}")
+        axes.scatter(x, y, 22, SERIES[number], marker=MARKERS[number], label=f"Group {number + 1}")
     middle = (points.max(axis=0) + points.min(axis=0)) / 2
     shape = np.array(axes.bbox.size) / panel.figure.dpi
     reach = max((np.ptp(points, axis=0) / shape).max(), 0.01) * 0.65 * shape
@@ -62,7 +58,7 @@ def likeness_map(result: Result, *, ax: Axes | None = None) -> Figure:
     )
     if panel.is_given:
         axes.set_aspect("equal")  # the caller's layout may still reshape the axes
-    length = "√distance" if "distance" in result.rates else "2 × rate − 1"
+    length = "√distance" if has_distances(result) else "2 × rate − 1"
     axes.set_xlabel(f"Classical scaling of {length}. Two dimensions show {shown:.0%} of it.")
     if group.any():
         panel.legend(loc="upper center", ncols=6, columnspacing=0.8, handletextpad=0.1)
@@ -82,27 +78,20 @@ def _arcs(chords: Array) -> list[Array]:
 def network(result: Result, most_rate: float = LINK_RATE, *, ax: Axes | None = None) -> Figure:
     """Cities on a circle, linked where their rate is at most `most_rate`.
 
-    Parameters
-    ----------
-    result : Result
-        Of `compare` or `within`.
-    most_rate : float, default 0.78
-        The highest rate that is a link. A city without one is joined to its most alike.
-    ax : matplotlib.axes.Axes, optional
-        The axes to draw in. By default a new figure is made.
+    Args:
+        result: Of `compare` or `within`.
+        most_rate: The highest rate that is a link. A city without one is joined to its most alike.
+        ax: The axes to draw in. By default a new figure is made.
 
-    Returns
-    -------
-    matplotlib.figure.Figure
+    Returns:
         The new figure, or that of `ax`.
 
-    Examples
-    --------
-    >>> result = sd.compare(["sample:auckland", "sample:bucaramanga", "sample:liege"])
-    >>> sd.figures.network(result).savefig("network.pdf")
+    Example:
+        >>> result = sd.compare(["sample:auckland", "sample:bucaramanga", "sample:liege"])
+        >>> sd.figures.network(result).savefig("network.pdf")
     """
     matrix = result.matrix
-    order = order_of(lengths_of(result.rates, result.labels))
+    order = order_of(lengths_of(RATES.of(result), result.labels))
     rates, size = matrix.to_numpy()[np.ix_(order, order)], len(order)
     rates = np.where(np.eye(size) + np.isnan(rates), np.inf, rates)
     angle = 2 * np.pi * np.arange(size) / size

@@ -1,155 +1,251 @@
-"""Maps of streets over coloured tiles."""
+"""Draw `Map` blocks with Matplotlib: as figures, and as the page's pictures for mail and print."""
 
-from typing import Any
+import base64
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from textwrap import fill
+from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import PolyCollection
-from matplotlib.figure import Figure
-from matplotlib.patches import Patch
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch, PathPatch
+from matplotlib.path import Path as Outline
+from matplotlib.patheffects import withStroke
 
 from streetdiff.arrays import Array
-from streetdiff.cities.city import City
-from streetdiff.errors import InputError
-from streetdiff.report.colours import round_ticks
-from streetdiff.report.figures.style import GREY, INK, VERDICT_COLOURS, draw_key, short, styled
-from streetdiff.report.ground import boxes_km, flat_km, one_line, origin_of, streets_km
-from streetdiff.report.pairs import shown_cities
+from streetdiff.report.colours import NO_VALUE, Key, round_ticks
+from streetdiff.report.figures.style import INK, Panel, short, styled
+from streetdiff.report.maps import Areas, ByValue, Lines, Map, SideBySide, named_layers
+from streetdiff.report.scenes import Scene, Scenes, at_one_scale
+from streetdiff.report.strokes import Parcels, Strokes
 from streetdiff.results.result import Result
-from streetdiff.tiles.grid import LEAST_TILES
 
-_CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
-_PAIR_ROW_IN = 4.3
+_PAPER, _STREET, _BORDER = "#fbfaf7", "#30343b", "#5b3f8c"  # as in report.css
+_TILE_OPACITY, _AREA_OPACITY = 0.72, 0.2
+_LAST_MAIN_ROAD = 2  # of the weights
+_CORNERS = np.array([[0, 1], [2, 1], [2, 3], [0, 3]])  # of a box
+_MOST_TOWNS = 7
+_NARROWEST_PX, _LETTER_PX, _LINE_PX = 300, 7, 18  # for keeping words apart, on a phone too
+_STILL_DPI = 144
+_WIDTH_IN, _WIDEST_MAP_IN, _GAP_IN, _LINE_IN, _LETTERS_PER_IN = 7.2, 5.8, 0.1, 0.13, 18
 
-
-def draw_squares(axes: Axes, outlines: Array, origin: Array, **style: Any) -> PolyCollection:
-    boxes = boxes_km(outlines, origin)
-    squares = PolyCollection(
-        list(boxes[:, None, :2] + _CORNERS * boxes[:, None, 2:]), linewidth=0, **style
-    )
-    axes.add_collection(squares)
-    return squares
+Word: TypeAlias = tuple[str, str, float, float]  # a class, the text, and percent from left and top
 
 
-def _draw_lines(axes: Axes, cities: list[City], origin: Array) -> None:
-    for city in cities:
-        width = float(
-            np.clip(2 / np.sqrt(1 + sum(len(other.tiles) for other in cities)), 0.15, 0.5)
+@dataclass(frozen=True)
+class Still:
+    """A map as a plain picture. The page sets its words over it as text."""
+
+    source: str
+    words: list[Word]
+    ruler: tuple[str, float]  # a length, and its percent of the width
+
+
+def still_of(scene: Scene, size_px: tuple[int, int]) -> Still:
+    """The picture of a scene, of that width and height."""
+    size_in = np.array(size_px) / _STILL_DPI
+    figure = Figure(tuple(size_in), _STILL_DPI, facecolor=_PAPER)
+    seen_m = _paint(figure.add_axes((0, 0, 1, 1)), scene, size_in)
+    content = io.BytesIO()
+    FigureCanvasAgg(figure).print_jpg(content, pil_kwargs={"quality": 80})  # type: ignore[no-untyped-call]
+    source = f"data:image/jpeg;base64,{base64.b64encode(content.getvalue()).decode()}"
+    return Still(source, _words(scene, seen_m), _ruler(seen_m))
+
+
+@styled
+def draw_maps(result: Result, groups: Sequence[Map | SideBySide], ax: Axes | None = None) -> Figure:
+    """One group above another, each under its title and over its legend. `ax` takes the first."""
+    scenes = Scenes(result, Parcels())
+    sheets = [_Sheet(group, scenes) for group in groups]
+    if ax is not None:
+        panel = Panel(ax, (_WIDTH_IN, _WIDTH_IN))
+        sheets[0].draw_in(panel.axes)
+        return panel.figure
+    heights_in = [sheet.height_in for sheet in sheets]
+    figure = Figure((_WIDTH_IN, sum(heights_in)))
+    parts = figure.subfigures(len(sheets), squeeze=False, height_ratios=heights_in)
+    for sheet, part in zip(sheets, parts.ravel(), strict=True):
+        sheet.draw(part)
+    return figure
+
+
+class _Sheet:
+    """A group of maps, laid out in inches."""
+
+    def __init__(self, group: Map | SideBySide, scenes: Scenes) -> None:
+        if isinstance(group, Map):
+            group = SideBySide(group.title, [replace(group, title="", caption="")])
+        self._group, self._keys = group, _keys(group.maps)
+        self._scenes = [scenes.of(shown) for shown in group.maps]
+        if group.has_one_scale:
+            self._scenes = at_one_scale(self._scenes)
+        self._columns = min(group.columns, len(self._scenes))
+        self._side_in = min(_WIDTH_IN / self._columns - _GAP_IN, _WIDEST_MAP_IN)
+        letters = int(self._side_in * _LETTERS_PER_IN)
+        self._titles = [
+            fill(one.title, letters, max_lines=2, placeholder="…") for one in group.maps
+        ]
+        self._captions = [fill(shown.caption, letters) for shown in group.maps]
+        above_in, self._below_in = (
+            _LINE_IN * max(len(text.splitlines()) for text in texts) + _GAP_IN
+            for texts in (self._titles, self._captions)
         )
-        axes.plot(*one_line(streets_km(city, origin)), color=INK, linewidth=width, rasterized=True)
+        self._row_in = above_in + self._side_in + self._below_in
+        self._key_columns = 4 if all(len(key.get_label()) < 30 for key in self._keys) else 3
+        self._title = fill(group.title, int(_WIDTH_IN * _LETTERS_PER_IN * 0.8))
+        self._title_in = 1.4 * _LINE_IN * len(self._title.splitlines()) + _GAP_IN
+        rows, key_rows = (
+            -(-len(self._scenes) // self._columns),
+            -(-len(self._keys) // self._key_columns),
+        )
+        self.height_in = self._title_in + rows * self._row_in + 1.4 * _LINE_IN * (key_rows + 1.5)
+
+    def draw(self, figure: SubFigure) -> None:
+        figure.suptitle(self._title, y=1 - _GAP_IN / self.height_in, size=10)
+        pitch_in, size = self._side_in + _GAP_IN, np.array([_WIDTH_IN, self.height_in])
+        margin_in = (_WIDTH_IN - self._columns * pitch_in + _GAP_IN) / 2
+        for number, scene in enumerate(self._scenes):
+            row, column = divmod(number, self._columns)
+            bottom_in = self.height_in - self._title_in - (row + 1) * self._row_in + self._below_in
+            corner = np.array([margin_in + column * pitch_in, bottom_in]) / size
+            axes = figure.add_axes((*corner, *(self._side_in / size)))
+            _draw_scene(axes, scene, self._side_in)
+            placed: dict[str, Any] = {"transform": axes.transAxes, "ha": "center"}
+            axes.text(0.5, 1.01, self._titles[number], va="bottom", **placed)
+            axes.text(0.5, -0.02, self._captions[number], va="top", size=6.5, **placed)
+        self._draw_legend(figure, loc="lower center", ncols=self._key_columns)
+
+    def draw_in(self, axes: Axes) -> None:
+        """In the caller's axes. Several maps share them as insets."""
+        rows = -(-len(self._scenes) // self._columns)
+        side_in = min(axes.bbox.width / self._columns, axes.bbox.height / rows) / axes.figure.dpi
+        axes.set_axis_off()
+        for number, scene in enumerate(self._scenes):
+            row, column = divmod(number, self._columns)
+            box = (column / self._columns, 1 - (row + 1) / rows, 0.95 / self._columns, 0.85 / rows)
+            inner = axes.inset_axes(box) if len(self._scenes) > 1 else axes
+            _draw_scene(inner, scene, side_in)
+            inner.set_title(self._titles[number] or self._title, size=7)
+        self._draw_legend(axes, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2)
+
+    def _draw_legend(self, holder: Axes | SubFigure, **place: Any) -> None:
+        shade = next((shown.shades[0] for shown in self._group.maps if shown.shades), None)
+        title = shade.title if shade else ""
+        if isinstance(shade, ByValue):
+            title += ", from “{}” to “{}”".format(*shade.scale.ends)
+        if self._keys:
+            holder.legend(handles=self._keys, title=title, fontsize=7, **place)
 
 
-def draw_streets(axes: Axes, cities: list[City], origin: Array, title: str) -> None:
-    _draw_lines(axes, cities, origin)
-    axes.set(aspect="equal", title=title, yticks=[], xlabel="km")
-    axes.spines["left"].set_visible(False)
-    axes.autoscale_view()
-
-
-@styled
-def pair_map(result: Result, city_a: str, city_b: str, model: str | None = None) -> Figure:
-    """Both cities by held-out score and, for a neural model, by junctions classified rightly.
-
-    Parameters
-    ----------
-    result : Result
-        With a rate for the pair.
-    city_a, city_b : str
-        Two of `result.labels`.
-    model : str, optional
-        One of `result.models`. By default the first that has rates.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
-        A new figure.
-
-    Examples
-    --------
-    >>> result = sd.compare(["sample:auckland", "sample:liege"])
-    >>> sd.figures.pair_map(result, "Auckland", "Liège").savefig("pair-map.pdf")
-    """
-    model = model or result.main_model
-    scores = [
-        result.scores(city, other, model) for city, other in ((city_a, city_b), (city_b, city_a))
+def _keys(maps: Sequence[Map]) -> list[Any]:
+    """The legend's entries, for the first shade of the maps and for their layers."""
+    shades = [shown.shades[0] for shown in maps if shown.shades]
+    keys = list(shades[0].keys) if shades else []
+    if any((shade.steps < 0).any() for shade in shades):
+        keys.append(Key(shades[0].missing, NO_VALUE))
+    return [
+        *(Patch(facecolor=key.colour, alpha=_TILE_OPACITY, label=key.label) for key in keys),
+        *(
+            Line2D([], [], color=layer.colour or _BORDER, label=short(layer.label, 44))
+            for layer in named_layers(maps)
+        ),
     ]
-    if scores[0].empty:
-        raise InputError(f"The result has no {model} rate for {city_a} and {city_b}. Compare them.")
-    limit = max(pd.concat(scores)["score"].abs().quantile(0.9), 1e-3)
-    rows = [("score", (-limit, limit), f"Held-out score ({model}): above 0, given to its own city")]
-    if scores[0]["node_share"].notna().any():
-        rows.append(("node_share", (0, 1), "Share of junctions classified rightly"))
-    height = _PAIR_ROW_IN * len(rows)
-    figure = Figure((7.2, height))
-    cities = [result.city(label) for label in (city_a, city_b)]
-    origins = [origin_of(city.outlines) for city in cities]
-    reach_km = 1.02 * max(
-        np.abs(flat_km(city.outlines.reshape(-1, 2), origin)).max()
-        for city, origin in zip(cities, origins, strict=True)
-    )
-    colours = VERDICT_COLOURS.with_extremes(bad=GREY)
-    for row, (column, span, title) in enumerate(rows, 1):
-        foot_in = height - row * _PAIR_ROW_IN
-        for side, (city, origin, held_out) in enumerate(zip(cities, origins, scores, strict=True)):
-            box = ((0.1 + 3.6 * side) / 7.2, (foot_in + 0.65) / height, 3.4 / 7.2, 3.4 / height)
-            axes = figure.add_axes(box, xlim=(-reach_km, reach_km), ylim=(-reach_km, reach_km))
-            values = held_out[column].to_numpy()
-            squares = draw_squares(
-                axes, city.outlines, origin, array=values, cmap=colours, clim=span, rasterized=True
-            )
-            _draw_lines(axes, [city], origin)
-            axes.set_axis_off()
-            axes.text(0, reach_km * 1.03, short(city.label), ha="center", size=9)
-            _draw_ruler(axes, reach_km)
-        draw_key(figure, squares, (0.25, (foot_in + 0.42) / height, 0.5, 0.1 / height), title, 4)
-    return figure
 
 
-def _draw_ruler(axes: Axes, reach_km: float) -> None:
-    length_km, start = round_ticks([0, 2 * reach_km])[1], -0.98 * reach_km
-    axes.plot([start, start + length_km], [start, start], color=INK, linewidth=1)
-    axes.text(start + length_km / 2, 0.97 * start, f"{length_km:g} km", ha="center", size=7)
+def _draw_scene(axes: Axes, scene: Scene, side_in: float) -> None:
+    """A square map, with its words and its ruler."""
+    seen_m = _paint(axes, scene, np.array([side_in, side_in]))
+    axes.set_aspect("equal")
+    placed: dict[str, Any] = {"transform": axes.transAxes, "ha": "center", "size": 7}
+    halo = {"path_effects": [withStroke(linewidth=2, foreground="white")]}
+    looks: dict[str, dict[str, Any]] = {
+        "mark": {"weight": "bold", "bbox": {"boxstyle": "circle,pad=0.2", "facecolor": "white"}},
+        "area": halo | {"color": _BORDER},
+        "town": halo,
+    }
+    for kind, text, left, top in _words(scene, seen_m):
+        if kind != "town" or side_in > _WIDTH_IN / 3:
+            axes.text(left / 100, 1 - top / 100, text, va="center", **placed, **looks[kind])
+    length, percent = _ruler(seen_m)
+    ends = np.array([0.03, 0.03 + percent / 100])
+    axes.plot(ends, [0.03, 0.03], color=INK, linewidth=1, transform=axes.transAxes)
+    placed["ha"] = "left"
+    axes.text(0.03, 0.04, length, va="bottom", **placed, **looks["town"])
 
 
-@styled
-def city_maps(result: Result) -> Figure:
-    """Each city's streets, with the tiles that are used and those that are left out.
+def _paint(axes: Axes, scene: Scene, size_in: Array) -> Array:
+    """The tiles, the streets and the layers. Gives the width and height in view, in metres."""
+    inches_per_m = (size_in / scene.span).min()
+    seen_m: Array = size_in / inches_per_m
+    low, high = scene.centre - seen_m / 2, scene.centre + seen_m / 2
+    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+    axes.set_axis_off()
+    # All that lies under the words becomes one picture in an SVG file, which keeps that small.
+    axes.set_rasterization_zorder(0)
+    for shade in scene.map.shades[:1]:
+        colours = np.array([*shade.colours, NO_VALUE])[shade.steps]
+        corners: Any = scene.boxes[:, _CORNERS]
+        squares = PolyCollection(corners, facecolors=colours, alpha=_TILE_OPACITY)
+        squares.set(linewidth=0, antialiased=False, zorder=-3)
+        axes.add_collection(squares, autolim=False)
 
-    Parameters
-    ----------
-    result : Result
-        Of any command. At most 12 of its cities are drawn.
+    def draw(strokes: Strokes, is_chosen: Array | bool = True, **look: Any) -> None:
+        axes.plot(*strokes.with_gaps(low, high, is_chosen).T, scalex=False, scaley=False, **look)
 
-    Returns
-    -------
-    matplotlib.figure.Figure
-        A new figure.
+    streets, ink = scene.backdrop.streets, 0.4 if scene.map.has_faint_streets else 0.9
+    width_pt = float(np.clip(700 * inches_per_m, 0.2, 0.7))  # far off, streets would be a blot
+    is_main = streets.weight <= _LAST_MAIN_ROAD
+    draw(streets, ~is_main, color=_STREET, linewidth=width_pt, alpha=ink, zorder=-2)
+    draw(streets, is_main, color=_STREET, linewidth=2 * width_pt, alpha=ink, zorder=-2)
+    for layer, strokes in scene.layers:
+        colour = layer.colour or _BORDER
+        if isinstance(layer, Areas) and layer.is_filled and len(strokes.xy):
+            rings = map(Outline, np.split(strokes.xy, strokes.offsets[1:-1]))
+            area = PathPatch(Outline.make_compound_path(*rings), color=colour, alpha=_AREA_OPACITY)
+            axes.add_artist(area).set(linewidth=0, zorder=-1)
+        width_px = layer.width_px if isinstance(layer, Lines) else 2
+        draw(strokes, color=colour, linewidth=width_px / 2, label=layer.label, zorder=-1)
+    return seen_m
 
-    Examples
-    --------
-    >>> result = sd.describe(["sample:auckland", "sample:bucaramanga", "sample:liege"])
-    >>> sd.figures.city_maps(result).savefig("city-maps.pdf")
-    """
-    cities = [result.city(label) for label in shown_cities(result, 12)]
-    columns = min(len(cities), 3)
-    rows = -(-len(cities) // columns)
-    figure = Figure((7.2, 7.2 / max(columns, 1.4) * rows + 0.5), layout="compressed")
-    sketches = result.tables.get("sketches", pd.DataFrame(columns=["city"]))
-    for number, city in enumerate(cities, 1):
-        axes = figure.add_subplot(rows, columns, number)
-        origin = np.array([city.facts.lon, city.facts.lat])
-        draw_squares(axes, city.left_out, origin, color="0.9")
-        draw_squares(axes, city.outlines, origin, color="#cfe6f5")
-        # A small area has few tiles or none, so its picture needs the streets themselves.
-        # Format 1 has no network, and kept a sketch for this.
-        sketch = sketches[sketches["city"] == city.label].drop(columns="city")
-        if city.network and len(city.tiles) < LEAST_TILES:
-            sketch = city.network.paths.points[city.network.paths.segments()[0]]
-        if len(sketch):
-            lines = flat_km(np.asarray(sketch).reshape(-1, 2), origin).reshape(-1, 2, 2)
-            axes.plot(*one_line(lines), color=INK, linewidth=0.5, rasterized=True)
-        draw_streets(axes, [] if len(sketch) else [city], origin, short(city.label))
-    keys = [Patch(color="#cfe6f5", label="Tiles used"), Patch(color="0.9", label="Left out")]
-    figure.legend(handles=keys, loc="outside lower center", ncols=2)
-    return figure
+
+def _ruler(seen_m: Array) -> tuple[str, float]:
+    length_m = round_ticks([0, seen_m[0]])[1]
+    length = f"{length_m / 1000:g} km" if length_m >= 1000 else f"{length_m:g} m"
+    return length, round(100 * length_m / seen_m[0], 2)
+
+
+def _words(scene: Scene, seen_m: Array) -> list[Word]:
+    boxes = scene.backdrop.box_m([place.outline for place in scene.map.places])
+    spots = (boxes[:, :2] + boxes[:, 2:]) / 2
+    words = [
+        *(("mark", str(number), *spot) for number, spot in enumerate(spots.tolist(), 1)),
+        *(("area", *name) for name in scene.names),
+        *(("town", *town) for town in scene.backdrop.towns),
+    ]
+    offsets_m = np.array([word[2:] for word in words]).reshape(-1, 2) - scene.centre
+    texts = [(str(word[0]), str(word[1])) for word in words]
+    return _apart(texts, 0.5 + offsets_m * [1, -1] / seen_m, seen_m[1] / seen_m[0])
+
+
+def _apart(words: list[tuple[str, str]], shares: Array, aspect: float) -> list[Word]:
+    """Every mark, and those names that cover nothing and stay inside the picture."""
+    placed: list[Word] = []
+    taken: list[tuple[float, float, float]] = []
+    half_height, towns = _LINE_PX / 2 / _NARROWEST_PX / aspect, 0
+    for (kind, text), (x, y) in zip(words, shares.tolist(), strict=True):
+        half = (len(text) + 2) * _LETTER_PX / 2 / _NARROWEST_PX
+        is_clear = all(
+            abs(x - other_x) > half + other_half or abs(y - other_y) > 2 * half_height
+            for other_x, other_y, other_half in taken
+        )
+        fits = half < x < 1 - half and half_height < y < 0.9 and is_clear
+        if (kind == "mark" and 0 < x < 1 and 0 < y < 1) or (fits and towns < _MOST_TOWNS):
+            placed.append((kind, text, round(100 * x, 1), round(100 * y, 1)))
+            taken.append((x, y, half))
+            towns += kind == "town"
+    return placed

@@ -23,6 +23,7 @@ from streetdiff.report.figures.style import (
     width_in,
 )
 from streetdiff.results.result import Result
+from streetdiff.results.schema import CITIES, RATES
 
 _MOST_NAMED = 80
 
@@ -31,24 +32,17 @@ _MOST_NAMED = 80
 def matrix(result: Result, model: str | None = None, *, ax: Axes | None = None) -> Figure:
     """The rate of every pair, or without rates its distance, with alike cities side by side.
 
-    Parameters
-    ----------
-    result : Result
-        Of `compare` or `within`.
-    model : str, optional
-        One of `result.models`. By default the first that has rates.
-    ax : matplotlib.axes.Axes, optional
-        The axes to draw in. By default a new figure is made.
+    Args:
+        result: Of `compare` or `within`.
+        model: One of `result.models`. By default the first that has rates.
+        ax: The axes to draw in. By default a new figure is made.
 
-    Returns
-    -------
-    matplotlib.figure.Figure
+    Returns:
         The new figure, or that of `ax`.
 
-    Examples
-    --------
-    >>> result = sd.compare(["sample:auckland", "sample:bucaramanga", "sample:liege"])
-    >>> sd.figures.matrix(result).savefig("matrix.pdf")
+    Example:
+        >>> result = sd.compare(["sample:auckland", "sample:bucaramanga", "sample:liege"])
+        >>> sd.figures.matrix(result).savefig("matrix.pdf")
     """
     if not result.models and model is None:
         table, title = result.distances, "Distance"
@@ -56,29 +50,25 @@ def matrix(result: Result, model: str | None = None, *, ax: Axes | None = None) 
     else:
         model = model or result.main_model
         table, span, title = result.matrix_of(model), (0.5, 1), f"Non-isomorphism rate ({model})"
-    return _clustered(table, lengths_of(result.rates, result.labels, model), span, title, 30, ax)
+    return _clustered(
+        table, lengths_of(RATES.of(result), result.labels, model), span, title, 30, ax
+    )
 
 
 @styled
 def cosine(result: Result, *, ax: Axes | None = None) -> Figure:
     """Cosine similarity of the cities' scaled indicators.
 
-    Parameters
-    ----------
-    result : Result
-        Of any command, with three cities or more.
-    ax : matplotlib.axes.Axes, optional
-        The axes to draw in. By default a new figure is made.
+    Args:
+        result: Of any command, with three cities or more.
+        ax: The axes to draw in. By default a new figure is made.
 
-    Returns
-    -------
-    matplotlib.figure.Figure
+    Returns:
         The new figure, or that of `ax`.
 
-    Examples
-    --------
-    >>> result = sd.describe(["sample:auckland", "sample:bucaramanga", "sample:liege"])
-    >>> sd.figures.cosine(result).savefig("cosine.pdf")
+    Example:
+        >>> result = sd.describe(["sample:auckland", "sample:bucaramanga", "sample:liege"])
+        >>> sd.figures.cosine(result).savefig("cosine.pdf")
     """
     return _classic(result, "cosine", (1, 0), "Cosine similarity", ax)
 
@@ -87,22 +77,16 @@ def cosine(result: Result, *, ax: Axes | None = None) -> Figure:
 def spearman(result: Result, *, ax: Axes | None = None) -> Figure:
     """Spearman's correlation of the cities' scaled indicators.
 
-    Parameters
-    ----------
-    result : Result
-        Of any command, with three cities or more.
-    ax : matplotlib.axes.Axes, optional
-        The axes to draw in. By default a new figure is made.
+    Args:
+        result: Of any command, with three cities or more.
+        ax: The axes to draw in. By default a new figure is made.
 
-    Returns
-    -------
-    matplotlib.figure.Figure
+    Returns:
         The new figure, or that of `ax`.
 
-    Examples
-    --------
-    >>> result = sd.describe(["sample:auckland", "sample:bucaramanga", "sample:liege"])
-    >>> sd.figures.spearman(result).savefig("spearman.pdf")
+    Example:
+        >>> result = sd.describe(["sample:auckland", "sample:bucaramanga", "sample:liege"])
+        >>> sd.figures.spearman(result).savefig("spearman.pdf")
     """
     return _classic(result, "spearman", (1, -1), "Spearman's correlation", ax)
 
@@ -110,7 +94,7 @@ def spearman(result: Result, *, ax: Axes | None = None) -> Figure:
 def _classic(
     result: Result, name: str, span: tuple[float, float], title: str, ax: Axes | None
 ) -> Figure:
-    similarity = classic_similarities(result.cities).get(name)
+    similarity = classic_similarities(CITIES.of(result)).get(name)
     if similarity is None:
         raise InputError("Indicators are scaled across cities, so this figure needs three or more.")
     return _clustered(

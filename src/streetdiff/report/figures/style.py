@@ -13,7 +13,6 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.image import BboxImage
@@ -24,12 +23,9 @@ from streetdiff.errors import InputError
 
 P = ParamSpec("P")
 
-BLUE, ORANGE, INK, GREY = "#0072b2", "#d55e00", "#222222", "#c8c8c8"
-# Okabe and Ito's palette, with markers for print in grey.
-COLOURS = (BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)
-MARKERS = "os^DvPX"
+INK, GUIDE = "#222222", "#c8c8c8"
+MARKERS = "os^DvPX"  # one for each colour of a series, for print in grey
 RATE_COLOURS = matplotlib.colormaps["YlGnBu"]
-VERDICT_COLOURS = LinearSegmentedColormap.from_list("verdict", ["#e8843c", "#e6dfb8", "#4d9fd1"])
 _OTHER_SCRIPTS = (
     *("Noto Sans CJK JP", "Hiragino Sans", "PingFang SC", "Yu Gothic", "Microsoft YaHei"),
     *("Malgun Gothic", "Noto Sans Thai", "Noto Sans Devanagari", "Nirmala UI", "Arial Unicode MS"),

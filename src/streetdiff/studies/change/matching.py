@@ -74,12 +74,10 @@ def matched_lengths(before: Network, after: Network, grid: Grid) -> dict[str, Ar
     `Stretches.of` takes the removed and added streets from it.
     """
     drawings = [digest(*vars(network.paths).values()) for network in (before, after)]
-    key = cache.key_of(cache.code_version(), "matching", drawings, astuple(grid))
-    lengths = cache.fetch("features", key)
-    if lengths is None:
-        lengths = _match([_Segments(before), _Segments(after)], grid)
-        cache.store("features", key, lengths)
-    return lengths
+    key = cache.key_for("matching", drawings, astuple(grid))
+    return cache.fetch_or_compute(
+        "features", key, lambda: _match([_Segments(before), _Segments(after)], grid)
+    )
 
 
 class _Segments:

@@ -8,10 +8,11 @@ import shapely
 from scipy.spatial import KDTree
 
 from streetdiff.arrays import Array, group_sum, starts_of_runs
+from streetdiff.descriptions.survey import Survey
 from streetdiff.geometry.earth import great_circle_m, on_sphere_m
 from streetdiff.geometry.paths import Paths
 from streetdiff.network.container import Network
-from streetdiff.patterns.rules import FRINGE, Survey, pattern_of
+from streetdiff.patterns.rules import FRINGE, pattern_of
 from streetdiff.studies.change.matching import Stretches
 from streetdiff.tiles.grid import Grid, cell_names, centres_of
 

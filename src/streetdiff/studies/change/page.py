@@ -2,28 +2,39 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from streetdiff.cities.city import OUTLINE, ground_of
+from streetdiff.cities.city import ground_of
+from streetdiff.cities.standouts import numbered
 from streetdiff.patterns.rules import FRINGE, PATTERNS
 from streetdiff.report import pair_blocks, pair_findings, places
-from streetdiff.report.blocks import Block, Page, Section, Text
+from streetdiff.report.blocks import Block, ByModel, Exhibit, Page, Report, Section, Text
 from streetdiff.report.charts import Shares
 from streetdiff.report.colours import BLUE, COOL, GREEN, GREY, ORANGE, PURPLE, WARM, Key, Scale
-from streetdiff.report.exhibits import Exhibit, classic_exhibits, matrix_exhibits, pair_exhibits
-from streetdiff.report.ground import is_compared
-from streetdiff.report.maps import Areas, ByCategory, Lines, Map, SideBySide
-from streetdiff.report.outline import Kind
-from streetdiff.report.pairs import differs, main_rates, notes_on_rates
+from streetdiff.report.exhibits import (
+    classic_exhibits,
+    map_figure,
+    matrix_exhibits,
+    off_the_page,
+    pair_exhibits,
+)
+from streetdiff.report.maps import Areas, ByCategory, ByValue, Lines, Map, SideBySide
+from streetdiff.report.pairs import main_rates, notes_on_rates
 from streetdiff.report.pattern_blocks import PATTERN_KEYS
-from streetdiff.report.rate_tables import agreement_table, rates_table
 from streetdiff.report.tables import Column, Table
 from streetdiff.report.wording import counted, listed
 from streetdiff.results.result import Result
+from streetdiff.results.schema import RATES
+from streetdiff.studies.change import CHANGE, CHANGED_STREETS, NEW_PATTERNS, STEPS
 from streetdiff.studies.change.matching import REDRAWN_M
+from streetdiff.tiles.grid import OUTLINE
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _LEAST_NAMED_SHARE = 0.1
 METRES = ["added_m", "removed_m"]
@@ -43,30 +54,19 @@ def title(result: Result) -> str:
     return f"Change from {result.labels[0]} to {result.labels[-1]}"
 
 
-def has_rates(result: Result) -> bool:
-    """A small area has a map of change, but too few tiles for a rate."""
-    return "rates" in result.tables
-
-
-def has_streets(result: Result) -> bool:
-    """False for a result of format 1."""
-    return "changed_streets" in result.tables
-
-
 def length_text(metres: float) -> str:
     return f"{metres:,.0f} m" if metres < 1000 else f"{metres / 1000:,.1f} km"
 
 
 def compared_tiles(result: Result) -> pd.DataFrame:
     """A row for each `step` and tile that was compared."""
-    table = result.tables["change"]
-    return table[is_compared(table)].assign(step=table.get("step", 1))
+    table = CHANGE.of(result)
+    return table[table["compared"]]
 
 
 def totals_by_tile(result: Result) -> pd.DataFrame:
     """The metres of all steps together."""
     tiles = compared_tiles(result)
-    tiles = tiles.assign(left_out_m=tiles.get("left_out_m", 0))  # format 2 took whole tiles only
     by_tile = tiles.groupby(["tile", *OUTLINE], sort=False)
     return by_tile[[*METRES, "left_out_m"]].sum().reset_index()
 
@@ -74,7 +74,7 @@ def totals_by_tile(result: Result) -> pd.DataFrame:
 def most_changed(result: Result) -> pd.DataFrame:
     tiles = totals_by_tile(result)
     moved = tiles[METRES].sum(axis=1)
-    return places.numbered(tiles.loc[moved[moved > 0].nlargest(places.MOST_PLACES).index])
+    return numbered(tiles.loc[moved[moved > 0].nlargest(places.MOST_PLACES).index])
 
 
 def _totals(tiles: pd.DataFrame, before: str, after: str) -> str:
@@ -104,7 +104,7 @@ def findings(result: Result) -> Iterator[str]:
     for top in most_changed(result).head(1).itertuples():
         where = places.located(top.place)
         yield f"The tile that changed most lies {where}, with {added_and_removed(top)}."
-    patterns = result.tables.get("new_patterns", pd.DataFrame(columns=["step", "pattern", "share"]))
+    patterns = NEW_PATTERNS.of(result)
     for step, tiles in compared_tiles(result).groupby("step"):
         sentences = [_totals(tiles, labels[step - 1], labels[step])] if len(labels) > 2 else []
         if sentences := [*sentences, *_patterns(patterns[patterns["step"] == step])]:
@@ -114,12 +114,12 @@ def findings(result: Result) -> Iterator[str]:
             "This compares maps. A street that was only mapped late counts as new, and one that "
             f"was redrawn over {REDRAWN_M} m away counts as lost and new."
         )
-    if has_rates(result):
+    if RATES.is_in(result):
         # No difference is the usual outcome even of much building, so only a difference is news.
         # The dates share their ground by design, so that is no reason to doubt it.
         rates = main_rates(result)
         ends = rates[(rates["city_a"] == labels[0]) & (rates["city_b"] == labels[-1])]
-        for _, pair in ends[differs(result, ends)].iterrows():
+        for _, pair in ends[ends["differs"]].iterrows():
             yield f"Even as a whole, {pair_findings.verdict(result, pair)}"
 
 
@@ -141,9 +141,7 @@ def _patterns(patterns: pd.DataFrame) -> Iterator[str]:
 
 def _lines(result: Result, change: str, steps: range) -> list[Lines]:
     """The streets that these steps removed, as one layer, or added, as a layer for each."""
-    if not has_streets(result):
-        return []
-    streets, labels = result.tables["changed_streets"], result.labels
+    streets, labels = CHANGED_STREETS.of(result), result.labels
     streets = streets[(streets["change"] == change) & streets["step"].isin(steps)]
     if change == "removed":
         return [Lines("Lost streets", streets["geometry"], ORANGE)] if len(streets) else []
@@ -156,8 +154,8 @@ def _lines(result: Result, change: str, steps: range) -> list[Lines]:
 
 
 def _not_compared(result: Result) -> list[Areas]:
-    table = result.tables["change"]
-    outlines = table.loc[~is_compared(table), OUTLINE].to_numpy(float)
+    table = CHANGE.of(result)
+    outlines = table.loc[~table["compared"], OUTLINE].to_numpy(float)
     if not len(outlines):
         return []
     return [
@@ -171,7 +169,7 @@ def _shades(tiles: pd.DataFrame) -> list[ByCategory]:
         if (metres := tiles[column]).any():
             keys = list(map(Key, _AMOUNTS.values(), [_UNCHANGED, *palette]))
             amounts = pd.cut(metres, [-1, *_AMOUNTS], labels=list(_AMOUNTS.values()))
-            shades.append(ByCategory(f"Streets {verb}", amounts, keys))
+            shades.append(ByCategory(f"Streets {verb}", amounts, keys, "Not compared"))
     return shades
 
 
@@ -187,8 +185,8 @@ def _maps(result: Result) -> list[Map]:
     plain = Map("", result.labels[-1:], tiles=tiles, figures=figures)
     listing = replace(plain, places=places.on_map(most, texts), places_title="Where most changed")
     by_tile = replace(plain, title="How much changed in each tile", shades=_shades(tiles))
-    if not has_streets(result):
-        caption = "This result is of streetdiff 0.1, which did not save the changed streets."
+    if not CHANGED_STREETS.is_in(result):
+        caption = "This result does not hold the changed streets."
         return [replace(listing, title=by_tile.title, shades=by_tile.shades, caption=caption)]
     steps = range(1, len(result.labels))
     by_street = replace(
@@ -219,7 +217,7 @@ def _before_and_after(result: Result) -> list[Block]:
 
 
 def _new_patterns(result: Result) -> list[Block]:
-    table = result.tables.get("new_patterns", pd.DataFrame(columns=["pattern"]))
+    table = NEW_PATTERNS.of(result)
     if (table["pattern"] == FRINGE).all():
         return []
     shares = table.pivot(index="step", columns="pattern", values="share")
@@ -229,7 +227,7 @@ def _new_patterns(result: Result) -> list[Block]:
     return [Shares("The new streets' length, by their pattern", shares, PATTERN_KEYS, caption)]
 
 
-def _figures(result: Result) -> list[Block]:
+def _figures(result: Result) -> list[Table]:
     metres = [
         Column("added_m", "Added (metres)", "{:,.0f}"),
         Column("removed_m", "Removed (metres)", "{:,.0f}"),
@@ -246,16 +244,14 @@ def _figures(result: Result) -> list[Block]:
     street = Column("name", "Street")
     where = [Column("rank", "Number"), Column("place", "Place"), *places.POSITION]
     return [
-        Table("Change in all", result.tables.get("steps", pd.DataFrame()), steps),
+        Table("Change in all", STEPS.of(result), steps),
         Table("The places that changed most", most_changed(result), [*where, *metres]),
         Table("The named streets that changed", _named_streets(result), [street, *metres]),
     ]
 
 
 def _named_streets(result: Result) -> pd.DataFrame:
-    if not has_streets(result):
-        return pd.DataFrame()
-    streets = result.tables["changed_streets"]
+    streets = CHANGED_STREETS.of(result)
     lengths = {
         f"{verb}_m": streets["length_m"].where(streets["change"] == verb, 0)
         for verb in ("added", "removed")
@@ -268,9 +264,12 @@ def page(result: Result) -> Page:
     answer, *by_tile = _maps(result)
     on_rates = notes_on_rates(result)
     as_a_whole: list[Block] = []
-    if has_rates(result):
+    if RATES.is_in(result):
         notes = [note.worded("page") for note in on_rates]
-        as_a_whole = [*map(Text, notes), pair_blocks.pairs_table(has_links=False)]
+        as_a_whole = [
+            *map(Text, notes),
+            ByModel(lambda seen: [replace(pair_blocks.pairs_table(seen), pair=None)]),
+        ]
     sections = [
         Section("A closer look", [*_before_and_after(result), *by_tile]),
         Section("What kind of streets are new", _new_patterns(result)),
@@ -285,31 +284,73 @@ def methods(result: Result) -> Iterator[str]:
         "To measure change, points were laid along the streets of each date. A point is added or "
         f"removed where the other date has no street within {REDRAWN_M} m that runs the same way."
     )
-    if has_streets(result):
+    if CHANGED_STREETS.is_in(result):
         yield (
             "Only ground that both dates cover was compared. A new street's pattern is that of the "
             "new streets alone, in a disc of a tile's area round it."
         )
 
 
-def tables(result: Result) -> dict[str, pd.DataFrame]:
-    columns = ["place", "lat", "lon", *METRES]
-    found = {"The tiles that changed most": most_changed(result)[columns]}
-    if len(result.labels) > 2:
-        columns = ["step", "before", "after", "tiles_changed", *METRES]
-        found = {"Change at each step": result.tables["steps"][columns]} | found
-    return found | rates_table(result) | agreement_table(result) if has_rates(result) else found
+def summary(result: Result) -> list[Table]:
+    steps, most, _ = _figures(result)
+    each_step = [steps.without("before_m", "after_m")] * (len(result.labels) > 2)
+    return [*each_step, most, *pair_blocks.pair_summary(result)]
 
 
 def exhibits(result: Result) -> Iterator[Exhibit]:
     """All are files only: the page has the maps live, and the others say nothing of change."""
-    if has_streets(result):
-        yield Exhibit("changed-streets", "files", "", "changed_streets")
-    yield Exhibit("change", "files", "", "change_map")
+    if CHANGED_STREETS.is_in(result):
+        yield Exhibit("changed-streets", changed_streets)
+    yield Exhibit("change", change_map)
     # A map of three dates by their likeness would say nothing.
-    others = [*matrix_exhibits(result)] if has_rates(result) and len(result.labels) == 2 else []
-    others += pair_exhibits(result) if has_rates(result) else []
-    yield from (replace(one, section="files") for one in [*others, *classic_exhibits(result)])
+    others = [*matrix_exhibits(result)] if RATES.is_in(result) and len(result.labels) == 2 else []
+    others += pair_exhibits(result) if RATES.is_in(result) else []
+    yield from off_the_page([*others, *classic_exhibits(result)])
 
 
-KIND = Kind(title, findings, tables, exhibits, is_trained=has_rates, page=page, methods=methods)
+def changed_streets(result: Result, *, ax: "Axes | None" = None) -> "Figure":
+    """The added and the removed streets, over the latest network.
+
+    Args:
+        result: Of `change`. With several steps, each one's additions have a colour.
+        ax: The axes to draw in. By default a new figure is made.
+
+    Returns:
+        The new figure, or that of `ax`.
+
+    Example:
+        >>> result = sd.change("2015.gpkg", "2025.gpkg")
+        >>> sd.figures.changed_streets(result).savefig("changed-streets.pdf")
+    """
+    CHANGED_STREETS.require(result)
+    return map_figure(result, _maps(result)[0], ax=ax)
+
+
+def change_map(result: Result) -> "Figure":
+    """Each tile's distance between its two descriptions, and its metres added and removed.
+
+    Args:
+        result: Of `change`. A tile is grey where it has no value or was not compared. With several
+            steps, each map shows their sum.
+
+    Returns:
+        A new figure.
+
+    Example:
+        >>> result = sd.change("2015.gpkg", "2025.gpkg")
+        >>> sd.figures.change_map(result).savefig("change-map.pdf")
+    """
+    CHANGE.require(result)
+    table = CHANGE.of(result)
+    tiles = table.groupby("tile", sort=False)[OUTLINE].first().reset_index()
+    known = table[["distance", *METRES]].where(table["compared"])
+    sums = known.groupby(table["tile"], sort=False).sum(min_count=1)
+    scale = Scale.over([0, *sums["distance"]], ("The same", "Different"))
+    shades: list[ByValue | ByCategory] = [
+        ByValue("Distance between descriptions", sums["distance"], scale),
+        *_shades(sums),
+    ]
+    return map_figure(result, *(Map(one.title, result.labels[-1:], [one], tiles) for one in shades))
+
+
+REPORT = Report(title, findings, summary, exhibits, page, methods=methods)

@@ -8,16 +8,18 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array, find, group_sum
-from streetdiff.cities.city import OUTLINE, City
-from streetdiff.descriptions.closest import whole_tile_points
+from streetdiff.cities.city import City, cleaned_network
+from streetdiff.descriptions.description import Description
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import metres_per_degree
 from streetdiff.network.container import Network
+from streetdiff.results.schema import Schema
+from streetdiff.studies.change import CHANGE, CHANGED_STREETS, NEW_PATTERNS, STEPS
 from streetdiff.studies.change.coverage import overhang
 from streetdiff.studies.change.matching import Stretches, constant_offset_m, matched_lengths, moved
 from streetdiff.studies.change.new_streets import as_wkb, patterns_of_new, street_table
 from streetdiff.studies.common.study import Study
-from streetdiff.tiles.grid import Grid, cell_names
+from streetdiff.tiles.grid import OUTLINE, Grid, cell_names
 
 _LEAST_CLASS_SHARE = 0.1  # of what was added or removed, for a missing class to be named
 _MOST_CLASSES_NAMED = 4
@@ -27,7 +29,7 @@ _VERBS = ("removed", "added")  # of what only the earlier date has, and only the
 _WINDOW_REACH = 0.32  # of a side: how far a tile's windows see beyond it
 
 
-def change_tables(study: Study) -> dict[str, pd.DataFrame]:
+def change_tables(study: Study) -> dict[Schema, pd.DataFrame]:
     """Leaves the study's cities with the tiles whose windows every step compared whole."""
     networks = _networks(study)
     steps = [
@@ -46,10 +48,10 @@ def change_tables(study: Study) -> dict[str, pd.DataFrame]:
             city.take(np.flatnonzero(~city.table["tile"].isin(left_out))) for city in study.cities
         ]
     return {
-        "change": tiles if len(steps) > 1 else tiles.drop(columns="step"),
-        "changed_streets": streets,
-        "steps": totals,
-        "new_patterns": _new_patterns(streets[streets["change"] == "added"]),
+        CHANGE: tiles if len(steps) > 1 else tiles.drop(columns="step"),
+        CHANGED_STREETS: streets,
+        STEPS: totals,
+        NEW_PATTERNS: _new_patterns(streets[streets["change"] == "added"]),
     }
 
 
@@ -63,7 +65,7 @@ def _is_entry(city: City, cities: Sequence[City]) -> bool:
 def _networks(study: Study) -> list[Network]:
     """As mapped or, where one date is an atlas's entry, as cleaned."""
     for city in study.cities:
-        if city.networks is None or city.facts.precut:
+        if not city.has_windows:
             raise InputError(
                 f"{city.label} has only its tiles, and change needs its whole network. "
                 "Give its source."
@@ -78,7 +80,7 @@ def _networks(study: Study) -> list[Network]:
         "removed and added.",
         names=" and ".join(entries),
     )
-    return [city.networks.cleaned() for city in study.cities if city.networks]
+    return list(map(cleaned_network, study.cities))
 
 
 def _step(
@@ -126,7 +128,9 @@ def _step(
             after=after.label,
         )
     # Cleaning lets a change next door stir a description, so the same streets count as 0 outright.
-    distance = np.where(added + removed > 0, _descriptor_distances(cities, names), 0)
+    distance = np.where(
+        added + removed > 0, _descriptor_distances(study.description, cities, names), 0
+    )
     middles = np.vstack(list(map(Stretches.middles, beyond, networks)))
     table = pd.DataFrame(grid.outlines(cells), columns=OUTLINE)
     table.insert(0, "tile", names)
@@ -147,12 +151,21 @@ def _step(
     return table, streets
 
 
-def _descriptor_distances(cities: tuple[City, City], tiles: pd.Index) -> Array:
-    """Between the two dates, for the tiles of these names. NaN where a date lacks one."""
-    old, new = (
-        pd.DataFrame(whole_tile_points(city), city.table["tile"]).reindex(tiles).to_numpy(float)
-        for city in cities
-    )
+def _descriptor_distances(
+    description: Description, cities: tuple[City, City], tiles: pd.Index
+) -> Array:
+    """Between the two dates, for the tiles of these names. NaN where a date lacks one.
+
+    Each is described by its own streets, so that a change next door moves none.
+    """
+
+    def points_of(city: City) -> Array:
+        area_km2 = (city.tiling.tile_size / 1000) ** 2
+        described = description.of_tiles(city.tiles, disc=False, area_km2=area_km2)
+        points = pd.DataFrame(description.match_points(described), city.table["tile"])
+        return np.asarray(points.reindex(tiles), float)
+
+    old, new = map(points_of, cities)
     distances: Array = np.linalg.norm(new - old, axis=1)
     return distances
 
@@ -188,9 +201,8 @@ def _note_missing_classes(
 def _changed_streets(
     after: City, networks: tuple[Network, Network], changed: list[Stretches]
 ) -> pd.DataFrame:
-    assert after.networks is not None
     (removed, lost), (added, new) = map(street_table, networks, changed)
-    patterns = patterns_of_new(new, after.networks.cleaned(), after.tiling.tile_size)
+    patterns = patterns_of_new(new, cleaned_network(after), after.tiling.tile_size)
     parts = [
         added.assign(change="added", pattern=patterns, geometry=as_wkb(new)),
         removed.assign(change="removed", pattern=None, geometry=as_wkb(lost)),

@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from streetdiff.atlases.percentiles import LEAST_ENTRIES, pair_distances, percentiles_of
+from streetdiff.atlases.distances import pair_distances
 from streetdiff.atlases.reader import Atlas
 from streetdiff.cities.city import City
-from streetdiff.cities.described import has_windows
 from streetdiff.descriptions.properties import PROPERTIES
+from streetdiff.inference.estimates import LEAST_ENTRIES, percentiles_of
 from streetdiff.inference.likeness import on_common_ground
 from streetdiff.notes import Note, Option, joined
+from streetdiff.results.schema import ATLAS_VALUES, RATES, Schema
 from streetdiff.settings import Tiling
 from streetdiff.studies.common.study import Study
 
@@ -37,22 +38,22 @@ def city_unlike(atlas: Atlas, city: City) -> str | None:
     """What keeps a city from being set against the atlas."""
     if city.facts.precut:
         return "its tiles came cut"
-    if not has_windows(city):
+    if not city.has_windows:
         return "it was saved with only its tiles' streets"
     return setting_unlike(atlas, city.tiling, city.facts.network)
 
 
-def pair_context(study: Study, rates: pd.DataFrame) -> dict[str, pd.DataFrame]:
+def pair_context(study: Study, rates: pd.DataFrame) -> dict[Schema, pd.DataFrame]:
     """The rates with `distance_percentile`, and the `atlas_values` to place reasons among."""
     if not _has_context(study):
-        return {"rates": rates.assign(distance_percentile=np.nan)}
+        return {RATES: rates.assign(distance_percentile=np.nan)}
     distances = rates["distance"].mask(on_common_ground(rates)).to_numpy(float)
-    percentiles = percentiles_of(distances, pair_distances(study.atlas))
+    percentiles = percentiles_of(distances, pair_distances(study.atlas), least=LEAST_ENTRIES)
     if study.attribute:  # the atlas's distances are of shape alone
         percentiles[:] = np.nan
-    found = {"rates": rates.assign(distance_percentile=percentiles)}
+    found = {RATES: rates.assign(distance_percentile=percentiles)}
     if study.models:
-        found["atlas_values"] = study.atlas.entries[list(PROPERTIES)]
+        found[ATLAS_VALUES] = study.atlas.entries[list(PROPERTIES)]
     return found
 
 
@@ -65,7 +66,9 @@ def percentile_table(study: Study) -> pd.DataFrame:
     among = study.atlas.entries if _has_context(study) else pd.DataFrame()
     among = among.reindex(columns=values.columns).astype(float)
     percentiles = values.apply(
-        lambda column: percentiles_of(column.to_numpy(), among[column.name].to_numpy())
+        lambda column: percentiles_of(
+            column.to_numpy(), among[column.name].to_numpy(), least=LEAST_ENTRIES
+        )
     )
     is_of_part = [bool(city.facts.reading.get("largest_component")) for city in cities]
     percentiles.loc[is_of_part, classic.columns] = np.nan  # an atlas measures all parts

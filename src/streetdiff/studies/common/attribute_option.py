@@ -39,7 +39,7 @@ _QUANTILES = np.linspace(0.005, 0.995, 100)
 
 
 @dataclass(frozen=True)
-class Streets:
+class TileStreets:
     """The streets of a city's tiles."""
 
     attributes: Attributes
@@ -74,7 +74,11 @@ class Streets:
 
 
 def common_use(
-    name: str, cities: Mapping[str, Streets], note: Callable[[Note], None], *, is_one_source: bool
+    name: str,
+    cities: Mapping[str, TileStreets],
+    note: Callable[[Note], None],
+    *,
+    is_one_source: bool,
 ) -> AttributeUse:
     """The use of an attribute that every one of these cities, by label, has.
 
@@ -104,7 +108,7 @@ def common_use(
     return replace(use, categories=tuple(shares.mean(axis=1).nlargest(_LISTED_CATEGORIES).index))
 
 
-def _check_no_stand_in(use: AttributeUse, cities: Mapping[str, Streets]) -> None:
+def _check_no_stand_in(use: AttributeUse, cities: Mapping[str, TileStreets]) -> None:
     """Sources write 0 or -1 for a missing number, and either can also be a true one."""
     values = {label: use.values(streets.attributes) for label, streets in cities.items()}
     for number in _DOUBTFUL_NUMBERS:
@@ -120,7 +124,7 @@ def _check_no_stand_in(use: AttributeUse, cities: Mapping[str, Streets]) -> None
 
 
 def _without_unlike_gaps(
-    use: AttributeUse, cities: Mapping[str, Streets], note: Callable[[Note], None]
+    use: AttributeUse, cities: Mapping[str, TileStreets], note: Callable[[Note], None]
 ) -> AttributeUse:
     """Leaves out, in every city, the levels of the hierarchy on which their gaps differ."""
     streets = list(cities.values())
@@ -168,7 +172,7 @@ def _without_unlike_gaps(
     )
 
 
-def _gap(cities: list[Streets], known: list[Array], chosen: list[Array]) -> float:
+def _gap(cities: list[TileStreets], known: list[Array], chosen: list[Array]) -> float:
     """How far the tiles' known shares lie apart, on the chosen streets of each city.
 
     For two cities it is the earth mover's distance, so it sees where gaps lie as well as their sum.
@@ -185,7 +189,7 @@ def _gap(cities: list[Streets], known: list[Array], chosen: list[Array]) -> floa
     return float(np.ptp(quantiles, axis=0).mean()) if quantiles else 0.0
 
 
-def _category_shares(use: AttributeUse, cities: Mapping[str, Streets]) -> pd.DataFrame:
+def _category_shares(use: AttributeUse, cities: Mapping[str, TileStreets]) -> pd.DataFrame:
     """Of the known length, with a row per category and a column per city."""
     length_m = pd.DataFrame(
         {
@@ -228,7 +232,7 @@ def _check_spelling(use: AttributeUse, shares: pd.DataFrame, note: Callable[[Not
 
 
 def _note_narrow_range(
-    use: AttributeUse, cities: Mapping[str, Streets], note: Callable[[Note], None]
+    use: AttributeUse, cities: Mapping[str, TileStreets], note: Callable[[Note], None]
 ) -> None:
     numbers = np.concatenate([use.values(streets.attributes) for streets in cities.values()])
     low, high = np.nanquantile(numbers, [0.05, 0.95])
@@ -281,7 +285,7 @@ def lack_in(city: City, names: Sequence[str]) -> InputError | None:
     """Why this city cannot serve one of the attributes, if it cannot."""
     if not names:
         return None
-    streets = Streets.of(city)
+    streets = TileStreets.of(city)
     for name in names:
         if name not in streets.attributes and city.request is None:
             return InputError.of(
@@ -311,7 +315,7 @@ def using(cities: Sequence[City], names: Sequence[str], note: Callable[[Note], N
     cities = [_without_uses(city) for city in cities]
     if not names:
         return cities
-    streets = {city.label: Streets.of(city) for city in cities}
+    streets = {city.label: TileStreets.of(city) for city in cities}
     is_one_source = len({city.networks for city in cities}) == 1
     uses = tuple(common_use(name, streets, note, is_one_source=is_one_source) for name in names)
     return [_with_uses(city, streets[city.label], uses) for city in cities]
@@ -325,7 +329,7 @@ def _without_uses(city: City) -> City:
     return replace(city.with_facts(attribute_uses=()), table=table)
 
 
-def _with_uses(city: City, streets: Streets, uses: Sequence[AttributeUse]) -> City:
+def _with_uses(city: City, streets: TileStreets, uses: Sequence[AttributeUse]) -> City:
     table = city.table
     for use in uses:
         table = table.assign(**value_properties(city.tiles, use, use.values(streets.attributes)))

@@ -8,16 +8,34 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from streetdiff.cities.city import OUTLINE, City
-from streetdiff.cities.described import has_windows, tile_measures, tile_places
+from streetdiff.cities.city import City
+from streetdiff.cities.described import tile_measures, tile_places
 from streetdiff.inference.estimates import Estimates
 from streetdiff.inference.sides import Pair
-from streetdiff.patterns.mixes import SHAPES, STRAIGHT, TILES, grain_mix, pattern_mix, typical_tiles
+from streetdiff.patterns.mixes import (
+    BARE_TILES,
+    SHAPES,
+    STRAIGHT,
+    grain_mix,
+    pattern_mix,
+    typical_tiles,
+)
 from streetdiff.results.columnar import tables_of_cities
 from streetdiff.results.result import IncompleteStudyError, Result
+from streetdiff.results.schema import (
+    CITIES,
+    GRAIN_SHARES,
+    LEFT_OUT,
+    PATTERN_EXAMPLES,
+    PATTERN_SHARES,
+    RATES,
+    TILES,
+    Schema,
+)
 from streetdiff.results.storage import Contents
 from streetdiff.studies.common.among_atlas import pair_context
 from streetdiff.studies.common.study import Study
+from streetdiff.tiles.grid import OUTLINE
 
 
 def all_pairs(cities: Sequence[object]) -> list[Pair]:
@@ -32,11 +50,11 @@ class Draft:
         left_out = [pd.DataFrame(city.left_out, columns=OUTLINE) for city in cities]
         self.study = study
         self.tables = {
-            "cities": pd.DataFrame(map(_city_row, cities)),
-            "tiles": by_city(cities, list(map(_tile_rows, cities))),
-            "left_out": by_city(cities, left_out),
+            CITIES: pd.DataFrame(map(_city_row, cities)),
+            TILES: by_city(cities, list(map(_tile_rows, cities))),
+            LEFT_OUT: by_city(cities, left_out),
         }
-        self.tables |= pattern_tables(study, self.tables["tiles"])
+        self.tables |= pattern_tables(study, self.tables[TILES])
         self.large = tables_of_cities(cities)
         self.yardstick_model: str | None = None
         self.distances: Estimates | None = None  # of the pairs in the table of rates
@@ -47,8 +65,8 @@ class Draft:
         Raises:
             IncompleteStudyError: A city or a fit failed. The error holds the result.
         """
-        if "rates" in self.tables:
-            self.tables |= pair_context(self.study, self.tables["rates"])
+        if RATES in self.tables:
+            self.tables |= pair_context(self.study, self.tables[RATES])
         packed = [city.networks for city in self.study.cities if city.networks]
         record = replace(
             self.study.record(command),
@@ -57,7 +75,8 @@ class Draft:
             experiment=experiment,
         )
         networks = {networks.file_name: networks for networks in packed}
-        result = Result(Contents(record, self.tables, self.large, networks))
+        tables = {schema.name: schema.checked(rows) for schema, rows in self.tables.items()}
+        result = Result(Contents(record, tables, self.large, networks))
         if record.failures:
             raise IncompleteStudyError(result)
         return result
@@ -86,7 +105,7 @@ def _city_row(city: City) -> dict[str, Any]:
     return row | {key: cell for key, cell in facts.attributes.items() if key not in taken}
 
 
-def pattern_tables(study: Study, tiles: pd.DataFrame) -> dict[str, pd.DataFrame]:
+def pattern_tables(study: Study, tiles: pd.DataFrame) -> dict[Schema, pd.DataFrame]:
     """The table of all `tiles` with `pattern`, `grain` and `place`, and the tables of patterns."""
     by_city = tile_measures(study.cities, study.workers)
     bases = {city.label: _basis(city, own) for city, own in zip(study.cities, by_city, strict=True)}
@@ -97,14 +116,14 @@ def pattern_tables(study: Study, tiles: pd.DataFrame) -> dict[str, pd.DataFrame]
         place=pd.array(np.concatenate([tile_places(city) for city in study.cities]), "str"),
     )
     return {
-        "tiles": tiles,
-        "patterns": pattern_mix(tiles, bases),
-        "grains": grain_mix(tiles),
-        "pattern_examples": typical_tiles(tiles, measures),
+        TILES: tiles,
+        PATTERN_SHARES: pattern_mix(tiles, bases),
+        GRAIN_SHARES: grain_mix(tiles),
+        PATTERN_EXAMPLES: typical_tiles(tiles, measures),
     }
 
 
 def _basis(city: City, measures: pd.DataFrame) -> str:
-    if not has_windows(city):
-        return TILES
+    if not city.has_windows:
+        return BARE_TILES
     return STRAIGHT if measures["curved"].isna().all() else SHAPES

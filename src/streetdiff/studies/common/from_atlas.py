@@ -8,7 +8,7 @@ import numpy as np
 from streetdiff.atlases.lookup import entry_of_place
 from streetdiff.atlases.reader import Atlas, open_atlas
 from streetdiff.cities.city import City, ground_of
-from streetdiff.cities.described import STORED_GRIDS, has_windows
+from streetdiff.cities.described import STORED_GRIDS
 from streetdiff.errors import InputError, ServiceError, StreetdiffError, checked, some_of
 from streetdiff.keywords import FilePath
 from streetdiff.models.interface import Model, traits_of
@@ -125,7 +125,7 @@ def need_for_streets(
     if (models or evaluation.distance_only) and evaluation.grids > STORED_GRIDS:
         return f"A grid at more than {STORED_GRIDS} positions"
     cities = [entry for entry in entries if isinstance(entry, City) and not entry.facts.precut]
-    if not all(map(has_windows, cities)):
+    if not all(city.has_windows for city in cities):
         return "A comparison with a city that has only its tiles"
     return None
 

@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from streetdiff.cities.city import City
-from streetdiff.cities.described import has_windows
 from streetdiff.errors import InputError
 from streetdiff.models.interface import Model, traits_of
 from streetdiff.notes import Note, Option
@@ -110,7 +109,7 @@ def _options_of_entry(entry: City | Request, settings: Settings) -> set[str]:
 
 
 def _will_have_windows(entry: City | Request) -> bool:
-    return has_windows(entry) if isinstance(entry, City) else entry.reading.tile_column is None
+    return entry.has_windows if isinstance(entry, City) else entry.reading.tile_column is None
 
 
 def _is_same(one: object, other: object) -> bool:

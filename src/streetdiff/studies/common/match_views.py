@@ -7,17 +7,21 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array
-from streetdiff.cities.city import OUTLINE, City
+from streetdiff.cities.city import City
 from streetdiff.cities.described import tile_measures, tile_places
 from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.errors import ServiceError, checked
-from streetdiff.geometry.earth import offset_m
+from streetdiff.geometry.earth import great_circle_m, offset_m
 from streetdiff.notes import Option, about, inform
 from streetdiff.sources.osm.extracts import check_extract
+from streetdiff.sources.places import towns
+from streetdiff.sources.places.countries import country_code
+from streetdiff.sources.places.spelling import fold
 from streetdiff.studies.common.from_atlas import how_fetched
 from streetdiff.studies.common.study import Study
-from streetdiff.tiles.grid import centres_of, sides_m
+from streetdiff.tiles.grid import OUTLINE, centres_of, sides_m
 
+_NAMESAKE_M = 30_000
 _NEIGHBOURS = 2  # rings of tiles round a match
 
 
@@ -79,3 +83,15 @@ def with_drawings(study: Study, cities: Sequence[City]) -> list[City]:
                 "That source gave no streets for some places, so they show only tiles.",
             )
     return drawn
+
+
+def country_of(city: City) -> str | None:
+    """That of the place asked for, of its row in a table, or of a town of its name nearby."""
+    if city.request and city.request.place and city.request.place.country:
+        return city.request.place.country
+    if (listed := city.facts.attributes.get("country")) and (code := country_code(listed)):
+        return code
+    point = np.array([city.facts.lon, city.facts.lat])
+    namesakes = towns.named(fold(city.label.split(",")[0]), towns.CITY)
+    nearby = {town.country for town in namesakes if great_circle_m(town.point, point) < _NAMESAKE_M}
+    return nearby.pop() if len(nearby) == 1 else None

@@ -29,12 +29,12 @@ from streetdiff.inference.sides import (
     Side,
     halves_of_all,
     meetings,
-    sides_of,
 )
 from streetdiff.inference.trials import PairScores, Trial, Verdicts, score_pairs
 from streetdiff.models.catalogue import built_in
 from streetdiff.models.interface import traits_of
 from streetdiff.results.columnar import scores_parquet
+from streetdiff.results.schema import AGREEMENT, CITIES, CURVES, RATES, TILES
 from streetdiff.studies.common.draft import Draft
 from streetdiff.studies.common.study import Study
 
@@ -47,7 +47,7 @@ def train_and_rate(study: Study, pairs: Sequence[Pair]) -> Draft:
     study.check_comparable()
     settings = study.settings
     with study.timing("describe"):
-        sides = sides_of(study.cities, settings.evaluation.grids, study.workers)
+        sides = study.sides_of(study.cities)
         met = meetings(sides, pairs)
         distances = distance_estimates(sides, pairs, met)
     draft = Draft(study)
@@ -59,11 +59,11 @@ def train_and_rate(study: Study, pairs: Sequence[Pair]) -> Draft:
     _check_fits(study, rates)
     _note_neighbours(study, rates)
     _note_shared_streets(study, rates)
-    rates = draft.tables["rates"] = with_claims(rates.drop(columns="failure"), distances)
+    rates = draft.tables[RATES] = with_claims(rates.drop(columns="failure"), distances)
     claims = city_claims(rates, distances, mean_rates, settings.evaluation.seed)
-    by_city = draft.tables["cities"]
+    by_city = draft.tables[CITIES]
     by_city = by_city.drop(columns=claims.columns, errors="ignore")
-    draft.tables["cities"] = pd.concat([by_city.iloc[:, :2], claims, by_city.iloc[:, 2:]], axis=1)
+    draft.tables[CITIES] = pd.concat([by_city.iloc[:, :2], claims, by_city.iloc[:, 2:]], axis=1)
     return draft
 
 
@@ -93,16 +93,16 @@ def _add_scores(
         rates[column] = np.concatenate([yardsticks.get(model, absent)[numbers] for model in scores])
     main_model = main_model_of(rates)
     draft.yardstick_model = main_model if main_model in yardsticks else next(iter(yardsticks))
-    draft.tables["cities"]["yardstick"] = yardsticks[draft.yardstick_model]
+    draft.tables[CITIES]["yardstick"] = yardsticks[draft.yardstick_model]
 
     verdicts = _verdicts_by_city(labels, scores)
     summaries = pd.DataFrame(np.concatenate(list(_tile_means(cities, verdicts, main_model))))
-    draft.tables["tiles"][["mean_score", "recognised"]] = summaries
+    draft.tables[TILES][["mean_score", "recognised"]] = summaries
     draft.large["scores"] = scores_parquet(cities, verdicts)
     if len(curves := _curves(study, scores)):
-        draft.tables["curves"] = curves
+        draft.tables[CURVES] = curves
     if len(scores) > 1 and len(pairs) > 2:
-        draft.tables["agreement"] = rank_agreement(rates)
+        draft.tables[AGREEMENT] = rank_agreement(rates)
     hits = (
         (_by_opponent(of_city, main_model, "hit", len(side.tiles)), side.block)
         for of_city, side in zip(verdicts, sides, strict=True)

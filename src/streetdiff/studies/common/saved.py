@@ -5,7 +5,6 @@ from dataclasses import fields, replace
 from typing import Any
 
 from streetdiff.cities.city import City
-from streetdiff.descriptions.properties import tile_properties
 from streetdiff.errors import InputError
 from streetdiff.models import MODULE_OF
 from streetdiff.notes import Option, joined
@@ -34,15 +33,6 @@ def saved_models(result: Result) -> list[str]:
     return [name for name in result.record.models if name in MODULE_OF]
 
 
-def saved_reading(result: Result) -> dict[str, Any]:
-    """How the saved study read its sources, as run.json has it."""
-    record = result.record
-    reading = {name: record.options.get(name) for name in _READING}
-    if "all_tiles" not in record.options:  # up to format 2, only an urban area left any out
-        reading["all_tiles"] = all(facts.keeps_countryside for facts in record.sources.values())
-    return reading
-
-
 def read_like_saved(
     request: Request, saved: Mapping[str, Any], given: Mapping[str, Any]
 ) -> Request:
@@ -67,13 +57,6 @@ def read_like_saved(
     if request.place is None and inherited.get("area") == "admin":
         del inherited["area"]  # only a place has one
     return replace(request, reading=replace(request.reading, **inherited))
-
-
-def with_present_properties(city: City) -> City:
-    """Up to format 2, a saved tile's angles were counted within other limits than a new one's."""
-    if city.facts.from_study is None or not city.facts.predates_ground_rule:
-        return city
-    return replace(city, table=city.table.assign(**tile_properties(city.tiles)))
 
 
 def as_asked(city: City, tiling: Mapping[str, Any], given: Mapping[str, Any]) -> City | Request:

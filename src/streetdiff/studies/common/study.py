@@ -12,10 +12,12 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from streetdiff.arrays import Array
 from streetdiff.atlases.reader import Atlas, check_described_now, open_atlas
 from streetdiff.cities.city import City
-from streetdiff.cities.described import STORED_GRIDS, has_windows
+from streetdiff.cities.described import STORED_GRIDS, windows_of
 from streetdiff.cities.prepare import Preparation
+from streetdiff.descriptions.description import SHAPE, mean_of_windows
 from streetdiff.errors import (
     InputError,
     ServiceError,
@@ -25,10 +27,12 @@ from streetdiff.errors import (
     some_of,
 )
 from streetdiff.geometry.paths import Paths
+from streetdiff.inference.sides import Side, sides_of
 from streetdiff.models.catalogue import ModelChoice, make_models
 from streetdiff.network.container import Network
 from streetdiff.notes import Note, Option, about, inform, joined, log, warn
 from streetdiff.progress import SILENT, Progress, stop_if_cancelled
+from streetdiff.results.migration import saved_reading
 from streetdiff.results.record import Record
 from streetdiff.results.result import Result
 from streetdiff.settings import Settings, Tiling
@@ -60,6 +64,10 @@ _SMALLER_SIZES_M = (3000, 2000, 1500, 1000, 750, 600, 500, 400, 300, 250, 200, 1
 
 
 class Study:
+    """What every question starts from. It refuses bad cities and options before any work."""
+
+    description = SHAPE
+
     def __init__(
         self,
         cities: CitiesLike,
@@ -109,7 +117,7 @@ class Study:
         self.models = make_models(chosen, self.settings) if is_fitted else []
         self.entries = arrange(list_entries(items, self.settings.reading, most))
         if earlier:
-            reading = saved.saved_reading(earlier)
+            reading = saved_reading(earlier.record)
             self.entries = [
                 entry if isinstance(entry, City) else saved.read_like_saved(entry, reading, given)
                 for entry in self.entries
@@ -174,7 +182,7 @@ class Study:
             saved.as_asked(city, {}, given)  # refuses other ground
             return from_atlas.streets_request(city, self.settings.reading, self.needs_streets)
         check_described_now(city)
-        return saved.as_asked(saved.with_present_properties(city), tiling, given)
+        return saved.as_asked(city, tiling, given)
 
     def note(self, code: str, statement: str, remedy: str = "", /, **values: Any) -> None:
         """Something that a reader of the result must know, as for `Note`. It is shown and saved."""
@@ -229,6 +237,21 @@ class Study:
         if len(self.cities) < least_cities:
             self.fail()
         self.cities = self._checked = self.with_attributes(self.cities)
+
+    def windows_of(self, cities: Sequence[City], grids: int | None = None) -> list[Array]:
+        """The cities' described windows, by default at the study's positions of the grid."""
+        grids = grids or self.settings.evaluation.grids
+        return windows_of(cities, grids, self.workers, self.description)
+
+    def sides_of(self, cities: Sequence[City], grids: int | None = None) -> list[Side]:
+        """As `windows_of`, with all else that rates and distances need of the cities."""
+        grids = grids or self.settings.evaluation.grids
+        return sides_of(cities, grids, self.workers, self.description)
+
+    def tile_points(self, cities: Sequence[City]) -> list[Array]:
+        """For each city, the mean of each tile's windows, as places are matched."""
+        means = map(mean_of_windows, self.windows_of(cities))
+        return list(map(self.description.match_points, means))
 
     def outcomes_of(self, requests: Sequence[Request]) -> list[City | StreetdiffError]:
         """Each request's city, or why there is none. They do not join the study."""
@@ -306,7 +329,7 @@ class Study:
                 "difference.",
                 kinds=", ".join(kinds),
             )
-        if len({has_windows(city) for city in self.cities}) > 1:
+        if len({city.has_windows for city in self.cities}) > 1:
             self.note(
                 "described_from_tiles",
                 "A city was saved with only its tiles' streets, so all are "

@@ -2,23 +2,15 @@
 
 from collections.abc import Iterator
 
-import pandas as pd
-
 from streetdiff.inference.likeness import on_common_ground
 from streetdiff.report import pair_blocks, pair_findings, pattern_blocks
-from streetdiff.report.blocks import Page, PairExplorer, Section
-from streetdiff.report.exhibits import (
-    WORLD,
-    Exhibit,
-    classic_exhibits,
-    matrix_exhibits,
-    pair_exhibits,
-)
-from streetdiff.report.outline import Kind
-from streetdiff.report.pairs import differs, main_rates
-from streetdiff.report.rate_tables import agreement_table, rates_table
+from streetdiff.report.blocks import Exhibit, Page, PairExplorer, Report, Section
+from streetdiff.report.exhibits import WORLD, classic_exhibits, matrix_exhibits, pair_exhibits
+from streetdiff.report.pairs import has_distances, main_rates
+from streetdiff.report.tables import Table
 from streetdiff.report.wording import listed, streets_of
 from streetdiff.results.result import Result
+from streetdiff.results.schema import RATES
 
 _MOST_IN_BRIEF_WITH_MAPS = 8  # cities of a matrix
 
@@ -27,8 +19,8 @@ def title(result: Result) -> str:
     return streets_of(result.labels)
 
 
-def tables(result: Result) -> dict[str, pd.DataFrame]:
-    return rates_table(result) | agreement_table(result) | pattern_blocks.mix_summary(result)
+def summary(result: Result) -> list[Table]:
+    return [*pair_blocks.pair_summary(result), pattern_blocks.mix_summary(result)]
 
 
 def exhibits(result: Result) -> Iterator[Exhibit]:
@@ -40,7 +32,7 @@ def exhibits(result: Result) -> Iterator[Exhibit]:
 
 def findings(result: Result) -> Iterator[str]:
     yield from pair_findings.of_matrix(result)
-    yield from pair_blocks.agreement_sentences(result)
+    yield from pair_findings.agreement_sentences(result)
 
 
 def lead(result: Result) -> str:
@@ -49,7 +41,7 @@ def lead(result: Result) -> str:
     if rates.empty:
         return next(pair_findings.shared_streets(result), "No pair could be measured.")
     is_plain = result.models and result.record.settings.evaluation.balanced
-    if not is_plain or on_common_ground(result.rates).any() or not differs(result, rates).all():
+    if not is_plain or on_common_ground(RATES.of(result)).any() or not rates["differs"].all():
         return next(findings(result))
     low, high = (f"{rate:.0%}" for rate in (rates["rate"].min(), rates["rate"].max()))
     how_often = f"named the right place {low if low == high else f'{low} to {high}'} of the time"
@@ -58,7 +50,7 @@ def lead(result: Result) -> str:
             f"{listed(result.labels)} can be told apart by their streets alone. Shown one tile of "
             f"either, a program {how_often}, where a coin toss gives 50%."
         )
-    if "differs" not in rates:  # format 1 has no test that allows for the number of pairs
+    if not has_distances(result):  # then no test allows for the number of pairs
         return next(findings(result))
     return (
         f"All {len(rates):,} pairs can be told apart by their streets alone. Shown one tile from "
@@ -68,12 +60,12 @@ def lead(result: Result) -> str:
 
 def page(result: Result) -> Page:
     is_one_pair = len(result.labels) == 2
-    figures = [pair_blocks.pairs_table(), pair_blocks.cities_table()]
+    figures = [pair_blocks.pair_tables(), pattern_blocks.mix_table(result)]
     sections = [
         Section("Look at a pair", [] if is_one_pair else [PairExplorer()]),
         Section("What each is made of", [] if is_one_pair else pattern_blocks.mix_chart(result)),
         Section("Do the models agree?", pair_blocks.models_blocks(result)),
-        Section("All the figures", [*figures, pattern_blocks.mix_table(result)], is_folded=True),
+        Section("All the figures", figures, is_folded=True),
     ]
     if is_one_pair:
         return Page([PairExplorer()], sections, follows_model=True)
@@ -83,4 +75,4 @@ def page(result: Result) -> Page:
     return Page(answer, sections, brief=brief, follows_model=True)
 
 
-KIND = Kind(title, findings, tables, exhibits, page=page, lead=lead)
+REPORT = Report(title, findings, summary, exhibits, page, lead)

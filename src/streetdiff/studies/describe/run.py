@@ -5,9 +5,7 @@ from typing import Unpack
 import pandas as pd
 
 from streetdiff.cities.city import City
-from streetdiff.cities.described import windows_of
 from streetdiff.descriptions.description import mean_of_windows
-from streetdiff.descriptions.numbers import column_names
 from streetdiff.errors import checked
 from streetdiff.keywords import CityOptions
 from streetdiff.notes import Option
@@ -17,6 +15,7 @@ from streetdiff.studies.common.among_atlas import percentile_table
 from streetdiff.studies.common.draft import Draft
 from streetdiff.studies.common.entries import CitiesLike, CityLike
 from streetdiff.studies.common.study import NO_MODEL, Study
+from streetdiff.studies.describe import PERCENTILES
 
 
 def load(
@@ -84,7 +83,7 @@ def describe(
     study = Study(cities, NO_MODEL, options, progress, uses_atlas=True, active={"attribute"})
     study.prepare(1)
     draft = Draft(study)
-    draft.tables["percentiles"] = percentile_table(study)
+    draft.tables[PERCENTILES] = percentile_table(study)
     return draft.result("describe")
 
 
@@ -114,7 +113,7 @@ def descriptors(city: CityLike, **options: Unpack[CityOptions]) -> pd.DataFrame:
     study = Study([city], NO_MODEL, options)
     study.prepare(1)
     (loaded,) = study.cities
-    (windows,) = windows_of([loaded], study.settings.evaluation.grids)
-    names = column_names()
+    (windows,) = study.windows_of([loaded])
+    names = study.description.columns
     numbers = mean_of_windows(windows)[:, : len(names)].astype(float)
     return pd.DataFrame(numbers, pd.Index(loaded.table["tile"]), names)

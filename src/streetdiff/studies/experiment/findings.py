@@ -4,14 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from streetdiff.report.exhibits import Exhibit
-from streetdiff.report.outline import Kind
-from streetdiff.report.rate_tables import MOST_ROWS, agreement_table
+from streetdiff.inference.claims import CONTRADICTED, HOLDS
 from streetdiff.report.wording import counted
 from streetdiff.results.result import Result
-from streetdiff.studies.experiment.page import methods, page
-from streetdiff.studies.experiment.run import AS_GIVEN
-from streetdiff.studies.experiment.survival import CONTRADICTED, HOLDS, NOT_SHOWN, OUTCOMES
+from streetdiff.studies.experiment import AS_GIVEN, MEAN_RATES, SURVIVAL
+from streetdiff.studies.experiment.survival import NOT_SHOWN, OUTCOMES
 
 _MOST_CLAIMS = 3  # that a sentence spells out
 _KINDS = {
@@ -64,22 +61,22 @@ def title(result: Result) -> str:
 
 
 def findings(result: Result) -> Iterator[str]:
-    survival = result.tables.get("survival")
+    survival = SURVIVAL.of(result)
     for model, rows in (
-        result.tables["experiment"].dropna(subset="mean_rate").groupby("model", sort=False)
+        MEAN_RATES.of(result).dropna(subset="mean_rate").groupby("model", sort=False)
     ):
-        if survival is not None:
+        if SURVIVAL.is_in(result):
             yield from _survival(model, survival[survival["model"] == model])
         yield _span(model, rows)
 
 
 def lead(result: Result) -> str:
     """Of the first model."""
-    table = result.tables["experiment"].dropna(subset="mean_rate")
+    table = MEAN_RATES.of(result).dropna(subset="mean_rate")
     if table.empty:
         return "No setting gave a rate."
     model = table["model"].iloc[0]
-    claims = result.tables.get("survival", pd.DataFrame(columns=["model", *OUTCOMES]))
+    claims = SURVIVAL.of(result)
     claims = claims[claims["model"] == model]
     if not (settings := int(claims[list(OUTCOMES)].head(1).sum(axis=None))):
         return next(findings(result))
@@ -140,28 +137,6 @@ def _survival(model: str, claims: pd.DataFrame) -> Iterator[str]:
             )
             more = len(rows) - len(worst)
             yield f"{heading}: {listed}" + f" The table of findings has {more:,} more." * bool(more)
-
-
-def tables(result: Result) -> dict[str, pd.DataFrame]:
-    found = {"Mean rate over the pairs, by setting": result.tables["experiment"].head(MOST_ROWS)}
-    if "survival" in result.tables:
-        claims = result.tables["survival"]
-        shaky = claims[claims[NOT_SHOWN] + claims[CONTRADICTED] > 0].sort_values(
-            [CONTRADICTED, NOT_SHOWN], ascending=False, kind="stable"
-        )
-        columns = ["model"] * (len(result.models) > 1) + ["claim", NOT_SHOWN, CONTRADICTED]
-        found["Findings that do not always hold, and under how many settings"] = shaky[
-            columns
-        ].head(MOST_ROWS)
-    return found | agreement_table(result)
-
-
-def exhibits(result: Result) -> Iterator[Exhibit]:
-    caption = "The mean rate over all pairs, under each setting."
-    yield Exhibit("experiment", "files", caption, "experiment")
-
-
-KIND = Kind(title, findings, tables, exhibits, page=page, lead=lead, methods=methods)
 
 
 def name_of(setting: str) -> str:

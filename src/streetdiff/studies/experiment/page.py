@@ -1,20 +1,35 @@
 """The page of `experiment`: the mean rate under each setting, and which findings survive."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from streetdiff.report.blocks import Block, Page, Section
+from streetdiff.inference.claims import CONTRADICTED, HOLDS
+from streetdiff.report import pair_blocks
+from streetdiff.report.blocks import Block, Exhibit, Page, Report, Section
 from streetdiff.report.charts import Axis, Plot, Range, Ranges, Series
 from streetdiff.report.colours import BLUE, GREY, SERIES
+from streetdiff.report.exhibits import chart_figure
 from streetdiff.report.pairs import whole_range
 from streetdiff.report.tables import Column, Table
 from streetdiff.report.wording import RATE, capitalised, listed, number
 from streetdiff.results.result import Result
-from streetdiff.studies.experiment.findings import in_words, listed_in_words, name_of
-from streetdiff.studies.experiment.run import AS_GIVEN
-from streetdiff.studies.experiment.survival import CONTRADICTED, HOLDS, NOT_SHOWN
+from streetdiff.studies.experiment import AS_GIVEN, EXPERIMENT_RATES, MEAN_RATES, SURVIVAL
+from streetdiff.studies.experiment.findings import (
+    findings,
+    in_words,
+    lead,
+    listed_in_words,
+    name_of,
+    title,
+)
+from streetdiff.studies.experiment.survival import NOT_SHOWN
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _CURVES = {"learning-curve": "training_tiles", "layers": "layers"}
 _MOST_ROWS, _BRIEF_ROWS = 40, 12
@@ -25,16 +40,15 @@ _ROUGHNESS = (
 
 
 def page(result: Result) -> Page:
-    table = result.tables["experiment"]
+    table = MEAN_RATES.of(result)
     models = table["model"].unique().tolist()
     charts: list[Block] = [_by_setting(table, model, _MOST_ROWS) for model in models]
     brief: list[Block] = [_by_setting(table, models[0], _BRIEF_ROWS)]
     answer, others = charts[:1], charts[1:]
-    setting = _CURVES.get(result.record.experiment or "")
-    if setting and table["value"][table["setting"] == setting].nunique() > 1:
+    if setting := _curve_setting(result):
         answer = brief = [_curve(table, setting, "mean_rate")]
         others = charts
-    has_roughness = setting == "layers" and table["roughness"].notna().any()
+    has_roughness = _has_roughness(result)
     sections = [
         Section("Which findings hold?", [_survival(result)]),
         Section("Setting by setting", others),
@@ -44,13 +58,24 @@ def page(result: Result) -> Page:
     return Page(answer, sections, brief=brief, terms={"roughness": _ROUGHNESS})
 
 
+def _curve_setting(result: Result) -> str | None:
+    """The setting whose values make a curve, if the experiment has one."""
+    table, setting = MEAN_RATES.of(result), _CURVES.get(result.record.experiment)
+    return setting if table["value"][table["setting"] == setting].nunique() > 1 else None
+
+
+def _has_roughness(result: Result) -> bool:
+    has_values = bool(MEAN_RATES.of(result)["roughness"].notna().any())
+    return result.record.experiment == "layers" and has_values
+
+
 def methods(result: Result) -> Iterator[str]:
-    settings = result.tables["experiment"]["setting"]
+    settings = MEAN_RATES.of(result)["setting"]
     names = dict.fromkeys(", ".join(settings[settings != AS_GIVEN]).split(", "))
     if varied := [name_of(name).lower() for name in names if name]:
         yield f"The study was repeated with other values of: {listed(varied, 99)}."
     yield "A setting's mean rate is the plain mean over the pairs that have a rate."
-    if "survival" in result.tables:
+    if SURVIVAL.is_in(result):
         yield (
             "A finding holds under a setting if the same tests support it there, is contradicted "
             "if they support its opposite, and otherwise is no longer shown."
@@ -117,9 +142,7 @@ def _curve(table: pd.DataFrame, setting: str, measure: str) -> Plot:
 
 def _survival(result: Result) -> Table:
     title = "Each finding, and under how many other settings it holds"
-    if "survival" not in result.tables:
-        return Table(title, pd.DataFrame(), [])
-    claims = result.tables["survival"]
+    claims = SURVIVAL.of(result)
     claims = claims.sort_values([CONTRADICTED, NOT_SHOWN], ascending=False, kind="stable")
     under = {
         name: claims[name].fillna("").map(listed_in_words)
@@ -154,7 +177,7 @@ def _means(table: pd.DataFrame) -> Table:
 
 
 def _pairs(result: Result) -> Table:
-    rates = result.tables["experiment_rates"]
+    rates = EXPERIMENT_RATES.of(result)
     columns = [
         Column("words", "Setting"),
         Column("model", "Model"),
@@ -164,3 +187,41 @@ def _pairs(result: Result) -> Table:
         Column("note", "Note"),
     ]
     return Table("Each pair under each setting", rates.assign(words=_settings(rates)), columns)
+
+
+def summary(result: Result) -> Iterator[Table]:
+    yield _means(MEAN_RATES.of(result))
+    claims = _survival(result).without(HOLDS, f"{NOT_SHOWN}_under", f"{CONTRADICTED}_under")
+    is_shaky = claims.rows[NOT_SHOWN] + claims.rows[CONTRADICTED] > 0
+    title = "Findings that do not always hold, and under how many settings"
+    yield replace(claims, title=title, rows=claims.rows[is_shaky])
+    yield pair_blocks.agreement_table(result)
+
+
+def exhibits(result: Result) -> Iterator[Exhibit]:
+    yield Exhibit("experiment", experiment)
+
+
+def experiment(result: Result) -> "Figure":
+    """The mean rate under each setting. Dashed lines are the settings as given.
+
+    Args:
+        result: Of `experiment`.
+
+    Returns:
+        A new figure.
+
+    Example:
+        >>> result = sd.experiment("sensitivity", ["sample:auckland", "sample:liege"])
+        >>> sd.figures.experiment(result).savefig("experiment.pdf")
+    """
+    MEAN_RATES.require(result)
+    table, setting = MEAN_RATES.of(result), _curve_setting(result)
+    if setting is None:
+        models = table["model"].unique()
+        return chart_figure(*(_by_setting(table, model, len(table)) for model in models), columns=1)
+    measures = ["mean_rate", *["roughness"] * _has_roughness(result)]
+    return chart_figure(*(_curve(table, setting, measure) for measure in measures))
+
+
+REPORT = Report(title, findings, summary, exhibits, page, lead, methods, is_trained=lambda _: True)

@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.cities.city import City
-from streetdiff.cities.described import STORED_GRIDS, has_windows
+from streetdiff.cities.described import STORED_GRIDS
 from streetdiff.cities.prepare import Preparation
 from streetdiff.errors import InputError, check_choice, checked
 from streetdiff.inference.likeness import rank_agreement
 from streetdiff.inference.rates import rate_of
-from streetdiff.inference.sides import sides_of
 from streetdiff.inference.trials import Trial, score_pairs
 from streetdiff.keywords import ExperimentName, StudyOptions
 from streetdiff.models.catalogue import ModelChoice, make_model
@@ -22,14 +21,15 @@ from streetdiff.models.interface import Model, traits_of
 from streetdiff.notes import Note, Option
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
+from streetdiff.results.schema import AGREEMENT
 from streetdiff.settings import EXPERIMENTS, NODE_INPUTS, Learning, Settings
 from streetdiff.studies.common.draft import Draft, all_pairs
 from streetdiff.studies.common.entries import CitiesLike
 from streetdiff.studies.common.study import LEAST_TILES, Study
+from streetdiff.studies.experiment import AS_GIVEN, EXPERIMENT_RATES, MEAN_RATES, SURVIVAL
 from streetdiff.studies.experiment.survival import Claims, claims_of, survival
 from streetdiff.studies.replication.run import replicate
 
-AS_GIVEN = "as given"
 _DEFAULT_MODELS = {"tune": ("edgecnn", "wl"), "layers": ("edgecnn",), "features": ("edgecnn", "wl")}
 _SEARCH: dict[str, Sequence[Any]] = {
     "layers": (2, 3, 4),
@@ -154,13 +154,13 @@ def experiment(
         study.add_note(_NOTES[name])
     draft = Draft(study)
     draft.tables |= {
-        "experiment": _summary(rates),
-        "experiment_rates": rates.drop(columns=["roughness", "chance", "failure"]),
+        MEAN_RATES: _summary(rates),
+        EXPERIMENT_RATES: rates.drop(columns=["roughness", "p_value", "failure"]),
     }
     if name == "sensitivity":
-        draft.tables["survival"] = _survival(runs)
+        draft.tables[SURVIVAL] = _survival(runs)
     if len(study.models) > 1 and len(study.cities) > 2:
-        draft.tables["agreement"] = rank_agreement(rates[rates["as_given"]])
+        draft.tables[AGREEMENT] = rank_agreement(rates[rates["as_given"]])
     return draft.result("experiment", experiment=name)
 
 
@@ -224,7 +224,7 @@ def _incidental_choices(model: Model, study: Study) -> dict[str, Sequence[Any]]:
     choices: dict[str, Sequence[Any]] = {}
     if not traits.closed_form or evaluation.test_share:
         choices["seed"] = [(evaluation.seed + step) % 2**32 for step in range(4)]
-    if traits.on_windows and all(map(has_windows, study.cities)):
+    if traits.on_windows and all(city.has_windows for city in study.cities):
         has_streets = all(city.has_streets for city in study.cities)
         choices["grids"] = (1, 2, 4, 8) if has_streets else (1, 2, STORED_GRIDS)
     if all(city.request and not city.facts.precut for city in study.cities):
@@ -285,7 +285,7 @@ def _run(study: Study, variants: Sequence[_Variant]) -> list[_Run]:
             else variant.model
         )
         keys.append((model.name, settings.tiling, settings.evaluation, settings.learning, most))
-        sides = sides_of(cities[settings.tiling], settings.evaluation.grids, study.workers)
+        sides = study.sides_of(cities[settings.tiling], settings.evaluation.grids)
         trials[keys[-1]] = Trial(model, settings.evaluation, sides, all_pairs(sides), most)
     with study.timing("train"):
         found = score_pairs(

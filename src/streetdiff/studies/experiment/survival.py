@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array
-from streetdiff.inference.claims import city_claims, with_claims
+from streetdiff.inference.claims import CONTRADICTED, HOLDS, city_claims, with_claims
 from streetdiff.inference.distances import distance_estimates
 from streetdiff.inference.sides import meetings
 from streetdiff.inference.trials import Trial
 
-OUTCOMES = HOLDS, NOT_SHOWN, CONTRADICTED = "holds", "no_longer_shown", "contradicted"
+NOT_SHOWN = "no_longer_shown"
+OUTCOMES = HOLDS, NOT_SHOWN, CONTRADICTED
 
 
 @dataclass(frozen=True)

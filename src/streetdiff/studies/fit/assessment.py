@@ -9,22 +9,37 @@ import pandas as pd
 import shapely
 
 from streetdiff.arrays import Array
-from streetdiff.cities.city import OUTLINE, City
+from streetdiff.cities.city import City, cleaned_network, survey_of
 from streetdiff.cities.streets_inside import streets_inside
-from streetdiff.descriptions.closest import atlas_tiles, closest, points_of
+from streetdiff.descriptions.closest import closest
+from streetdiff.descriptions.survey import OF_GROUND, Survey
 from streetdiff.descriptions.windows import window_radius_m
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import Plane, great_circle_m
 from streetdiff.network.container import Network
-from streetdiff.patterns.rules import OF_GROUND, Survey, grain_of, pattern_of
+from streetdiff.patterns.rules import grain_of, pattern_of
+from streetdiff.results.schema import Schema
 from streetdiff.sources.places.nearest import place_names
 from streetdiff.studies.common.among_atlas import setting_unlike
-from streetdiff.studies.common.match_views import part_inside, tiles_round, with_drawings
+from streetdiff.studies.common.match_views import (
+    country_of,
+    part_inside,
+    tiles_round,
+    with_drawings,
+)
 from streetdiff.studies.common.study import Study
+from streetdiff.studies.fit import (
+    MATCH_TILES,
+    PLAN_CONNECTIONS,
+    PLAN_MATCHES,
+    PLAN_PROPERTIES,
+    PLAN_SHAPES,
+    PLANS,
+)
 from streetdiff.studies.fit.connections import connections
 from streetdiff.studies.fit.joining import NEAR_MISS_M, RIM_M, Joined, join
 from streetdiff.studies.fit.site import Site, probes_in
-from streetdiff.studies.fit.site_windows import LEAST_JUNCTIONS, Places, Terrain, Window
+from streetdiff.studies.fit.site_windows import LEAST_JUNCTIONS, SitePlaces, SiteSurvey, SiteWindow
 from streetdiff.studies.fit.standing import (
     MATCHES,
     Match,
@@ -33,9 +48,7 @@ from streetdiff.studies.fit.standing import (
     standings,
     world_points,
 )
-from streetdiff.studies.similar.atlas_search import off_own_ground
-from streetdiff.studies.similar.ranking import country_of
-from streetdiff.tiles.grid import centres_of
+from streetdiff.tiles.grid import OUTLINE, centres_of
 
 _SHORTLISTED_TILES = 200  # enough to span several cities
 _MATCH_TYPES = {"among": "str", "rank": int, "city": "str", "country": "str", "place": "str"}
@@ -52,9 +65,8 @@ class Assessor:
     def __init__(self, study: Study, *, has_drawings: bool) -> None:
         self._study, self._has_drawings = study, has_drawings
         self._city, self._atlas = city, atlas = study.cities[0], study.atlas
-        assert city.networks is not None
-        self._cleaned = city.networks.cleaned()
-        self._terrain = Terrain(self._cleaned, Plane(city.given_centres))
+        self._cleaned = cleaned_network(city)
+        self._sites = SiteSurvey(survey_of(city), Plane(city.given_centres), atlas.description)
         self._world = world_points(city)
         any_tiles = replace(atlas.tiling, clean=city.tiling.clean)  # windows are the site's
         cause = setting_unlike(atlas, any_tiles, city.facts.network)
@@ -65,10 +77,12 @@ class Assessor:
                 city=city.label,
                 cause=cause,
             )
-        self._atlas_tiles = [] if cause else list(off_own_ground(atlas_tiles(atlas), city))
+        self._atlas_tiles = (
+            [] if cause else [batch.off(city.given_outlines) for batch in atlas.tile_places()]
+        )
 
-    def tables_of(self, label: str, site: Site) -> dict[str, pd.DataFrame]:
-        city, terrain, plane = self._city, self._terrain, self._terrain.plane
+    def tables_of(self, label: str, site: Site) -> dict[Schema, pd.DataFrame]:
+        city, sites, plane = self._city, self._sites, self._sites.plane
         joined = join(site, city.network, self._cleaned, city.tiling.clean)
         junctions = site.plane.to_metres(joined.after.junctions)
         if (count := shapely.contains_xy(site.outline, *junctions.T).sum()) < LEAST_JUNCTIONS:
@@ -93,11 +107,13 @@ class Assessor:
         outline = shapely.transform(
             site.outline, lambda points: plane.to_metres(site.plane.to_degrees(points))
         )
-        window, centre_m = Window(outline), shapely.get_coordinates(outline.centroid)
-        plan = Terrain(joined.after, plane).describe(window, centre_m)
-        near, far, reach_m = standings(plan, window, city, terrain, self._world)
+        window, centre_m = SiteWindow(outline), shapely.get_coordinates(outline.centroid)
+        plan = SiteSurvey(Survey(joined.after), plane, self._atlas.description).describe(
+            window, centre_m
+        )
+        near, far, reach_m = standings(plan, window, city, sites, self._world)
         around = plane.to_degrees(near.places.centres_m)
-        at_home = best_matches(plan, far.places, window, terrain, city.label)
+        at_home = best_matches(plan, far.places, window, sites, city.label)
         in_atlas, match_tiles = self._in_atlas(plan)
         matches = {
             "city": [replace(match, country=country_of(city)) for match in at_home],
@@ -121,22 +137,23 @@ class Assessor:
             **_located(site.centre),
         }
         tables = {
-            "fit": pd.DataFrame([row]),
-            "plan_properties": property_table(plan, near.places, far.places),
-            "plan_connections": connections(site, joined),
-            "plan_matches": _match_table(matches),
-            "plan_shapes": pd.DataFrame(_shapes(site, joined, matches)).astype(
+            PLANS: pd.DataFrame([row]),
+            PLAN_PROPERTIES: property_table(plan, near.places, far.places),
+            PLAN_CONNECTIONS: connections(site, joined),
+            PLAN_MATCHES: _match_table(matches),
+            PLAN_SHAPES: pd.DataFrame(_shapes(site, joined, matches)).astype(
                 {"among": "str", "rank": "Int64"}
             ),
         }
-        tables |= {"match_tiles": pd.concat(match_tiles, ignore_index=True)} if match_tiles else {}
+        tables |= {MATCH_TILES: pd.concat(match_tiles, ignore_index=True)} if match_tiles else {}
         for table in tables.values():
             table.insert(0, "plan", pd.Series(label, table.index, "str"))
         return tables
 
-    def _in_atlas(self, plan: Places) -> tuple[list[Match], list[pd.DataFrame]]:
+    def _in_atlas(self, plan: SitePlaces) -> tuple[list[Match], list[pd.DataFrame]]:
         """The closest tile of each of the first cities, and the tiles round those."""
-        listed = closest(points_of(plan.descriptions), self._atlas_tiles, _SHORTLISTED_TILES)
+        points = self._atlas.description.match_points(plan.descriptions)
+        listed = closest(points, self._atlas_tiles, _SHORTLISTED_TILES)
         matches, tiles = [], []
         best = [] if listed.empty else listed.drop_duplicates("entry").head(MATCHES).itertuples()
         for rank, tile in enumerate(best, 1):

@@ -10,6 +10,8 @@ from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.patterns.rules import NO_GRAIN
 from streetdiff.report.wording import MISSING, counted, listed
 from streetdiff.results.result import Result
+from streetdiff.results.schema import Schema
+from streetdiff.studies.fit import PLAN_CONNECTIONS, PLAN_MATCHES, PLAN_PROPERTIES, PLANS
 
 UNUSUAL = 90  # a percentile
 NOT_BAD = "Unusual is not bad"
@@ -27,8 +29,27 @@ _FEW_PLACES = 20  # that do not overlap
 _MOST_REASONS = 3
 
 
-def rows_of(result: Result, table: str, plan: Any) -> pd.DataFrame:
-    return result.tables[table][result.tables[table]["plan"] == plan.plan]
+def title(result: Result) -> str:
+    plans = PLANS.of(result)["plan"].tolist()
+    named = listed(plans) if len(plans) <= 3 else f"{len(plans)} plans"
+    return f"How {named} would fit in {result.record.subject}"
+
+
+def findings(result: Result) -> Iterator[str]:
+    plans = PLANS.of(result)
+    for plan in plans.itertuples():
+        yield from standing(result, plan)
+        if len(plans) == 1:  # several are set side by side in tables
+            yield from details(result, plan)
+    yield (
+        f"{NOT_BAD}. These figures say how far a layout is from what is there, and not whether "
+        "either is good to live in."
+    )
+
+
+def rows_of(result: Result, table: Schema, plan: Any) -> pd.DataFrame:
+    rows = table.of(result)
+    return rows[rows["plan"] == plan.plan]
 
 
 def shown(name: str, value: float) -> str:
@@ -56,7 +77,7 @@ def percentile_text(percentile: float) -> str:
 
 def lead(result: Result) -> str:
     """By the surroundings or, where a plan has too few, by the city."""
-    fit, city = result.tables["fit"], result.record.subject
+    fit, city = PLANS.of(result), result.record.subject
     has_surroundings = fit["percentile_surroundings"].notna().all()
     percentiles = fit["percentile_surroundings" if has_surroundings else "percentile_city"]
     where = "from the streets round it" if has_surroundings else f"in {city}"
@@ -83,14 +104,14 @@ def standing(result: Result, plan: Any) -> Iterator[str]:
             f"{plan.plan} touches no existing street, so no route leads to it. If it should, "
             "draw its access roads, and check its coordinate system."
         )
-    yield from _reasons(plan.plan, rows_of(result, "plan_properties", plan))
+    yield from _reasons(plan.plan, rows_of(result, PLAN_PROPERTIES, plan))
 
 
 def details(result: Result, plan: Any) -> Iterator[str]:
     """Its pattern, its connections and its matches."""
     yield _character(plan)
-    yield _connections(plan, rows_of(result, "plan_connections", plan).set_index("measure"))
-    yield from _matches(plan, rows_of(result, "plan_matches", plan))
+    yield _connections(plan, rows_of(result, PLAN_CONNECTIONS, plan).set_index("measure"))
+    yield from _matches(plan, rows_of(result, PLAN_MATCHES, plan))
 
 
 def _verdict(plan: Any, city: str) -> str:

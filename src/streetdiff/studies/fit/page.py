@@ -3,22 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import shapely
 
 from streetdiff.arrays import Array
-from streetdiff.cities.city import OUTLINE
 from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.geometry.earth import offset_m
-from streetdiff.report.blocks import Block, Page, Section, Sentences
+from streetdiff.report.blocks import Block, Exhibit, Page, Report, Section, Sentences
 from streetdiff.report.charts import Axis, Range, Ranges
 from streetdiff.report.colours import BLUE, GREEN, GREY, ORANGE, PURPLE
-from streetdiff.report.exhibits import Exhibit
+from streetdiff.report.exhibits import map_figure
 from streetdiff.report.maps import Areas, Lines, Map, SideBySide
-from streetdiff.report.outline import Kind, never
 from streetdiff.report.places import (
     MISMATCH,
     coordinates,
@@ -30,21 +28,34 @@ from streetdiff.report.places import (
     with_links,
 )
 from streetdiff.report.tables import Column, Table
-from streetdiff.report.wording import MISSING, capitalised, counted, listed
+from streetdiff.report.wording import MISSING, capitalised
 from streetdiff.results.result import Result
+from streetdiff.results.schema import TILES
+from streetdiff.studies.fit import (
+    MATCH_TILES,
+    PLAN_CONNECTIONS,
+    PLAN_MATCHES,
+    PLAN_PROPERTIES,
+    PLAN_SHAPES,
+    PLANS,
+)
 from streetdiff.studies.fit.findings import (
     CONNECTIONS,
-    NOT_BAD,
     TITLES,
     UNUSUAL,
     details,
+    findings,
     lead,
     percentile_text,
     rows_of,
     shown,
-    standing,
     state,
+    title,
 )
+from streetdiff.tiles.grid import OUTLINE
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MOST_UNFOLDED, _MOST_IN_BRIEF = 3, 3
 _TILE = "The matching tile"
@@ -59,13 +70,13 @@ _TERMS = MISMATCH | {
 
 
 def page(result: Result) -> Page:
-    plans = list(result.tables["fit"].itertuples())
+    plans = list(PLANS.of(result).itertuples())
     is_one = len(plans) == 1
     sections = [Section("Side by side", [] if is_one else _side_by_side(result))]
     for plan in plans:
         words = [] if is_one else [Sentences(list(details(result, plan)))]
         figures = [_properties(result, plan), _connections(result, plan)]
-        blocks = [*words, *_matches(result, plan), *figures]
+        blocks: list[Block] = [*words, *_matches(result, plan), *figures]
         sections.append(Section(f"{plan.plan} in detail", blocks, len(plans) > _MOST_UNFOLDED))
     sections.append(Section("All the matches", [_match_table(result)], is_folded=True))
     return Page(
@@ -111,13 +122,13 @@ def _view(outline: Array, place: Any, margin_m: float) -> list[float]:
 
 
 def _in_place(result: Result, plan: Any, margin_m: float) -> Map:
-    shapes = rows_of(result, "plan_shapes", plan)
+    shapes = rows_of(result, PLAN_SHAPES, plan)
     outline = _shapes(shapes, "outline")
     lines = [
         Lines("Streets that it replaces", _shapes(shapes, "replaced"), ORANGE, 2),
         Lines("The plan's streets", _shapes(shapes, "streets"), BLUE),
     ]
-    tiles = shapely.box(*result.tables["tiles"][OUTLINE].to_numpy(float).T)
+    tiles = shapely.box(*TILES.of(result)[OUTLINE].to_numpy(float).T)
     if not shapely.intersects_xy(tiles, plan.lon, plan.lat).any():
         # The city's streets as mapped stop at the edge of its area.
         lines.insert(0, Lines("", _shapes(shapes, "existing"), GREY, 1))
@@ -151,9 +162,9 @@ def _standings(result: Result, plans: list[Any]) -> list[Block]:
     return [Ranges("How unusual", rows, axis, caption, UNUSUAL)] if rows else []
 
 
-def _side_by_side(result: Result) -> list[Block]:
-    fit = result.tables["fit"]
-    after = result.tables["plan_connections"].pivot(index="plan", columns="measure", values="after")
+def _side_by_side(result: Result) -> list[Table]:
+    fit = PLANS.of(result)
+    after = PLAN_CONNECTIONS.of(result).pivot(index="plan", columns="measure", values="after")
     figures = [
         Column("percentile_surroundings", "Percentile in its surroundings", percentile_text),
         Column("percentile_city", "Percentile in the city", percentile_text),
@@ -174,7 +185,7 @@ def _side_by_side(result: Result) -> list[Block]:
 
 
 def _properties(result: Result, plan: Any) -> Table:
-    rows = rows_of(result, "plan_properties", plan)
+    rows = rows_of(result, PLAN_PROPERTIES, plan)
 
     def texts(column: str) -> pd.Series:
         return pd.Series(map(shown, rows["property"], rows[column]), rows.index)
@@ -205,7 +216,7 @@ def _properties(result: Result, plan: Any) -> Table:
 
 
 def _connections(result: Result, plan: Any) -> Table:
-    rows = rows_of(result, "plan_connections", plan)
+    rows = rows_of(result, PLAN_CONNECTIONS, plan)
     rows = rows.assign(
         what=[CONNECTIONS[name][0] for name in rows["measure"]],
         today=list(map(state, rows["measure"], rows["before"])),
@@ -221,22 +232,22 @@ def _connections(result: Result, plan: Any) -> Table:
     return Table(f"What {plan.plan} does to connections", rows, columns, caption)
 
 
-def _matches(result: Result, plan: Any) -> list[Block]:
-    shapes, matches = (rows_of(result, name, plan) for name in ("plan_shapes", "plan_matches"))
-    maps, has_tiles = [], "match_tiles" in result.tables
+def _matches(result: Result, plan: Any) -> list[SideBySide]:
+    shapes, matches = (rows_of(result, name, plan) for name in (PLAN_SHAPES, PLAN_MATCHES))
+    maps, has_tiles = [], MATCH_TILES.is_in(result)
     for match in matches[matches["rank"] == 1].itertuples():
         own = shapes[(shapes["among"] == match.among) & (shapes["rank"] == 1)]
         outline, is_at_home = _shapes(own, "match_outline"), match.among == "city"
         doubt = " It is not a close match." * bool(is_at_home and plan.is_unmatched)
         heading = f"The closest in {match.city if is_at_home else 'the atlas'}"
-        country = None if is_at_home else getattr(match, "country", None)
+        country = None if is_at_home else match.country
         where = (
             f"{in_city(match.place, match.city, country)}, at {coordinates(match.lon, match.lat)}. "
             f"Its mismatch is {match.distance:.2f}.{doubt}"
         )
         streets, is_tile = _shapes(own, "match_streets"), not is_at_home and has_tiles
         if is_tile:
-            tiles = rows_of(result, "match_tiles", plan).query("rank == 1")
+            tiles = rows_of(result, MATCH_TILES, plan).query("rank == 1")
             if not len(streets):
                 shown = tiles_map(heading, tiles, where, _TILE)
                 maps.append(replace(shown, view=_view(outline, match, 200)))
@@ -264,7 +275,7 @@ def _matches(result: Result, plan: Any) -> list[Block]:
 
 
 def _match_table(result: Result) -> Table:
-    matches = result.tables["plan_matches"]
+    matches = PLAN_MATCHES.of(result)
     among = matches["among"].map({"city": "The city", "atlas": "The atlas"})
     columns = [
         Column("plan", "Plan"),
@@ -281,83 +292,36 @@ def _match_table(result: Result) -> Table:
     )
 
 
-def title(result: Result) -> str:
-    plans = result.tables["fit"]["plan"].tolist()
-    named = listed(plans) if len(plans) <= 3 else f"{len(plans)} plans"
-    return f"How {named} would fit in {result.record.subject}"
-
-
-def findings(result: Result) -> Iterator[str]:
-    plans = result.tables["fit"]
-    for plan in plans.itertuples():
-        yield from standing(result, plan)
-        if len(plans) == 1:  # several are set side by side in tables
-            yield from details(result, plan)
-    yield (
-        f"{NOT_BAD}. These figures say how far a layout is from what is there, and not whether "
-        "either is good to live in."
-    )
-
-
-def tables(result: Result) -> dict[str, pd.DataFrame]:
-    matches = result.tables["plan_matches"].drop(columns="among").fillna({"country": ""})
-    return {
-        "The plans": _plans_summary(result.tables["fit"]),
-        "Properties, with the middling place round each plan in brackets": _properties_summary(
-            result
-        ),
-        "Connections, before and after": _before_and_after(result),
-        "The most similar existing places": matches.rename(columns=str.capitalize).rename(
-            columns={"Lat": "lat", "Lon": "lon"}
-        ),
-    }
-
-
-def _plans_summary(fit: pd.DataFrame) -> pd.DataFrame:
-    def percentiles(name: str) -> list[str]:
-        rows = zip(fit[f"percentile_{name}"], fit[f"places_{name}"], strict=True)
-        return [f"{percentile_text(value)} ({counted(count, 'place')})" for value, count in rows]
-
-    rows = {
-        "Percentile in the surroundings": percentiles("surroundings"),
-        "Percentile in the city": percentiles("city"),
-        "Pattern": fit["pattern"],
-        "Pattern of the surroundings": fit["pattern_surroundings"].fillna(MISSING),
-        "Grain": fit["grain"],
-        "Grain of the surroundings": fit["grain_surroundings"].fillna(MISSING),
-        "Site": fit["area_ha"].map("{:,.0f} ha".format),
-        "Streets": fit["street_km"].map("{:,.1f} km".format),
-        "Streets replaced": fit["replaced_km"].map("{:,.1f} km".format),
-        "Joins to existing streets": fit["joins"].map("{:,}".format),
-    }
-    return _by_plan({name: list(cells) for name, cells in rows.items()}, fit)
-
-
-def _properties_summary(result: Result) -> pd.DataFrame:
-    rows: dict[str, list[str]] = {capitalised(title): [] for title in TITLES.values()}
-    for row in result.tables["plan_properties"].itertuples():
-        cell = f"{shown(row.property, row.value)} ({shown(row.property, row.surroundings)})"
-        rows[capitalised(TITLES[row.property])].append(cell)
-    return _by_plan(rows, result.tables["fit"])
-
-
-def _before_and_after(result: Result) -> pd.DataFrame:
-    rows: dict[str, list[str]] = {}
-    for row in result.tables["plan_connections"].itertuples():
-        cell = f"{state(row.measure, row.before)} to {state(row.measure, row.after)}"
-        rows.setdefault(CONNECTIONS[row.measure][0], []).append(cell)
-    return _by_plan(rows, result.tables["fit"])
-
-
-def _by_plan(rows: dict[str, list[str]], fit: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame(
-        [[name, *cells] for name, cells in rows.items()], columns=[" ", *fit["plan"]]
-    )
+def summary(result: Result) -> Iterator[Table]:
+    yield _side_by_side(result)[0]
+    for plan in PLANS.of(result).itertuples():
+        yield from (_properties(result, plan), _connections(result, plan))
+    yield _match_table(result).without("among")
 
 
 def exhibits(result: Result) -> Iterator[Exhibit]:
-    caption = "Each plan in its surroundings, and its closest matches, at one scale."
-    yield Exhibit("plans", "files", caption, "plan_map")
+    yield Exhibit("plans", plan_map)
 
 
-KIND = Kind(title, findings, tables, exhibits, page, is_trained=never, lead=lead, methods=methods)
+def plan_map(result: Result) -> "Figure":
+    """A row for each plan: in its surroundings, and its closest matches in the city and the atlas.
+
+    Args:
+        result: Of `fit`.
+
+    Returns:
+        A new figure.
+
+    Example:
+        >>> city = sd.load("sample:auckland")
+        >>> plan = city.network.to_geopandas().clip((174.735, -36.89, 174.745, -36.88))
+        >>> sd.figures.plan_map(sd.fit(plan, city)).savefig("plan-map.pdf")
+    """
+    PLANS.require(result)
+    rows: list[Map | SideBySide] = []
+    for plan in PLANS.of(result).itertuples():
+        rows += _matches(result, plan) or [_in_place(result, plan, _AROUND_M)]
+    return map_figure(result, *rows)
+
+
+REPORT = Report(title, findings, summary, exhibits, page, lead, methods)

@@ -8,7 +8,6 @@ import geopandas as gpd
 import pandas as pd
 
 from streetdiff.cities.city import City
-from streetdiff.cities.described import has_windows
 from streetdiff.errors import InputError, checked, require_extra
 from streetdiff.keywords import CityOptions, FilePath
 from streetdiff.notes import Option, about, as_note
@@ -88,7 +87,7 @@ def fit(
 
     study.prepare(1)
     whole = study.cities[0]
-    if not has_windows(whole):
+    if not whole.has_windows:
         raise InputError.of(
             "needs_network",
             "{city} has only separate tiles, and a plan needs a network to join.",

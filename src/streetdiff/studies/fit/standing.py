@@ -5,17 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import shapely
-from scipy.spatial import KDTree
 
 from streetdiff.arrays import Array, norm
 from streetdiff.atlases.reader import open_atlas
-from streetdiff.cities.city import OUTLINE, City
+from streetdiff.cities.city import City
 from streetdiff.descriptions.closest import distances_between, mean_of_least
-from streetdiff.descriptions.description import distance_points
 from streetdiff.descriptions.windows import clearance
-from streetdiff.geometry.earth import great_circle_m, on_sphere_m
-from streetdiff.studies.fit.site_windows import Places, Terrain, Window, lattice
-from streetdiff.tiles.grid import centres_of
+from streetdiff.geometry.earth import great_circle_m
+from streetdiff.inference.estimates import percentiles_of
+from streetdiff.studies.fit.site_windows import SitePlaces, SiteSurvey, SiteWindow, lattice
+from streetdiff.tiles.grid import OUTLINE, lies_on
+
+_OWN_GROUND_M = 1000  # beyond a city's tiles, where a site may lie
+
+_TIE = 1e-3  # a plan is drawn exactly, and the same layout on the map only nearly so
 
 LEAST_PLACES = 10
 _LEAST_REACH_M, _REACH_SIDES = 1500, 2.5  # of the surroundings, from the site's centre
@@ -35,7 +38,7 @@ _STREETS_ROUND_M, _SHOWN_ROUND_M = 1000, 150
 class Standing:
     """A plan among some places."""
 
-    places: Places
+    places: SitePlaces
     percentile: float  # NaN with too few places
     separate: int  # about how many of the places could be laid without overlap
     usual_match: float  # nine in ten places have a match this close. NaN with too few
@@ -43,34 +46,34 @@ class Standing:
 
 def world_points(city: City) -> Array:
     """A few tiles of each city of the packaged atlas, off this city's ground, as points."""
-    own, points = KDTree(on_sphere_m(city.given_centres)), []
-    for table, descriptions in open_atlas().tile_chunks():
-        gap_m = own.query(on_sphere_m(centres_of(table[OUTLINE].to_numpy(float))))[0]
-        is_kept = gap_m > 1000 + city.tiling.tile_size
+    atlas, points = open_atlas(), []
+    for table, described in atlas.tile_chunks():
+        is_kept = ~lies_on(table[OUTLINE].to_numpy(float), city.given_outlines, _OWN_GROUND_M)
         entries = table[is_kept].groupby("entry")["entry"]
         stride = np.ceil(entries.transform("size") / _TILES_OF_AN_ENTRY)
-        points.append(distance_points(descriptions[is_kept][entries.cumcount() % stride == 0]))
+        sample = described[is_kept][entries.cumcount() % stride == 0]
+        points.append(atlas.description.distance_points(sample))
     return np.concatenate(points)
 
 
 def standings(
-    plan: Places, window: Window, city: City, terrain: Terrain, world: Array
+    plan: SitePlaces, window: SiteWindow, city: City, sites: SiteSurvey, world: Array
 ) -> tuple[Standing, Standing, float]:
     """In the surroundings and in the city, with the reach of the surroundings in metres.
 
     No place overlaps the site, or is nearly empty.
     """
     centre_m, size_m = plan.centres_m[0], city.tiling.tile_size
-    tiles_m, given_m = map(terrain.plane.to_metres, (city.centres, city.given_centres))
-    edge = city.networks.edge() if city.networks else np.zeros((0, 2))
+    tiles_m, given_m = map(sites.plane.to_metres, (city.centres, city.given_centres))
+    edge = sites.survey.edge
 
     def built_places(tiles_m: Array, step_m: float, reach_m: float) -> Array:
         is_in_reach = norm(tiles_m - centre_m) <= reach_m + size_m
         centres_m = lattice(centre_m, step_m, tiles_m[is_in_reach], size_m)
         centres_m = centres_m[norm(centres_m - centre_m) <= reach_m]
-        is_used = terrain.is_built(window, centres_m) & ~window.overlaps(centres_m - centre_m)
+        is_used = sites.is_built(window, centres_m) & ~window.overlaps(centres_m - centre_m)
         if len(edge):
-            is_used &= clearance(terrain.plane.to_degrees(centres_m), edge, window.side_m) >= 1
+            is_used &= clearance(sites.plane.to_degrees(centres_m), edge, window.side_m) >= 1
         used: Array = centres_m[is_used]
         return used
 
@@ -81,7 +84,7 @@ def standings(
             break
     far_step_m = max(_STEP_SIDES * window.side_m, size_m * np.sqrt(len(tiles_m) / _MOST_PLACES))
     far = built_places(tiles_m, far_step_m, np.inf)
-    places = terrain.describe(window, np.concatenate([near, far]))
+    places = sites.describe(window, np.concatenate([near, far]))
     is_near = np.arange(len(places)) < len(near)
     return (
         _standing(plan, places.take(is_near), window, near_step_m, world),
@@ -91,7 +94,7 @@ def standings(
 
 
 def _standing(
-    plan: Places, places: Places, window: Window, step_m: float, world: Array
+    plan: SitePlaces, places: SitePlaces, window: SiteWindow, step_m: float, world: Array
 ) -> Standing:
     """The plan and each place are scored alike, by the distance to their closest matches.
 
@@ -113,19 +116,11 @@ def _standing(
         return Standing(places, np.nan, separate, np.nan)
     closest = distances[1:][np.isfinite(scores[1:])].min(axis=1)
     usual_match = float(np.quantile(closest, 0.9))
-    return Standing(places, percentile_of(scores[0], others), separate, usual_match)
+    percentile = float(percentiles_of(scores[0], others, tie=_TIE))
+    return Standing(places, percentile, separate, usual_match)
 
 
-def percentile_of(value: float, others: Array) -> float:
-    """The share of the others that are lower, in per cent. Ties count half."""
-    others = others[~np.isnan(others)]
-    if np.isnan(value) or not len(others):
-        return np.nan
-    is_tied = np.isclose(others, value, rtol=1e-3, atol=1e-3)
-    return float(100 * np.where(is_tied, 0.5, others < value).mean())
-
-
-def property_table(plan: Places, near: Places, city: Places) -> pd.DataFrame:
+def property_table(plan: SitePlaces, near: SitePlaces, city: SitePlaces) -> pd.DataFrame:
     """A row per property, in order of how far the plan departs from its surroundings."""
     value, around = plan.properties.iloc[0], near.properties
     table = pd.DataFrame(
@@ -139,7 +134,7 @@ def property_table(plan: Places, near: Places, city: Places) -> pd.DataFrame:
     )
     for name, places in (("surroundings", near), ("city", city)):
         table[f"percentile_{name}"] = [
-            percentile_of(value[column], values.to_numpy())
+            float(percentiles_of(value[column], values, tie=_TIE))
             for column, values in places.properties.items()
         ]
     spread = (table["surroundings_high"] - table["surroundings_low"]).clip(lower=0.01)
@@ -161,20 +156,22 @@ class Match:
 
 
 def best_matches(
-    plan: Places, places: Places, window: Window, terrain: Terrain, city: str
+    plan: SitePlaces, places: SitePlaces, window: SiteWindow, sites: SiteSurvey, city: str
 ) -> list[Match]:
     """The closest places that do not overlap one another."""
     distances = np.linalg.norm(places.points - plan.points, axis=1)
     matches: list[Match] = []
     while len(matches) < MATCHES and np.isfinite(distances).any():
         best = distances.argmin()
-        matches.append(_match(city, places.centres_m[best], distances[best], window, terrain))
+        matches.append(_match(city, places.centres_m[best], distances[best], window, sites))
         distances[window.overlaps(places.centres_m - places.centres_m[best])] = np.inf
     return matches
 
 
-def _match(city: str, centre_m: Array, distance: float, window: Window, terrain: Terrain) -> Match:
-    network, plane = terrain.network, terrain.plane
+def _match(
+    city: str, centre_m: Array, distance: float, window: SiteWindow, sites: SiteSurvey
+) -> Match:
+    network, plane = sites.survey.network, sites.plane
     centre = plane.to_degrees(centre_m[None])[0]
     is_near = great_circle_m(network.junctions, centre) < window.radius_m + _STREETS_ROUND_M
     lines = network.paths.take(np.flatnonzero(is_near[network.ends].any(axis=1))).lines()

@@ -1,26 +1,34 @@
 """What tests against indicators and groups add to any report. Without them it adds nothing."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from streetdiff.report.blocks import Block, Row, Section, Text
+from streetdiff.report.blocks import Block, Exhibit, Page, Report, Row, Section, Text
 from streetdiff.report.charts import Axis, Plot, Range, Ranges, Series
 from streetdiff.report.colours import BLUE, ORANGE, Key
-from streetdiff.report.exhibits import Exhibit
+from streetdiff.report.exhibits import chart_figure
 from streetdiff.report.pairs import main_rates, measure_of, whole_range
-from streetdiff.report.rate_tables import MOST_ROWS
 from streetdiff.report.tables import Column, Table
-from streetdiff.report.wording import form_of, intervals, listed
+from streetdiff.report.wording import form_of, listed
 from streetdiff.results.result import Result
+from streetdiff.results.schema import RATES
+from streetdiff.studies.relate import (
+    GROUP_MEANS,
+    GROUP_TESTS,
+    INDICATOR_TESTS,
+    INDICATOR_VALUES,
+    UNMATCHED,
+)
 
-_TITLES = {
-    "indicator_tests": "The {}s against differences in indicators (Mantel test, Holm's correction)",
-    "group_tests": "Mean {}s within and between groups (Mantel test, Holm's correction)",
-    "group_means": "Mean {}s by group",
-    "unmatched": "Names that did not match, and were left out of the tests",
-}
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_PLOTS_IN_FIGURE, _MEANS_IN_FIGURE = 9, 40
 _MOST_PLOTS, _MOST_GROUPINGS, _MOST_NAMED = 4, 4, 12
 _TEST_COLUMNS = [
     Column("places", "Places tested"),
@@ -31,18 +39,39 @@ _TEST_COLUMNS = [
 ]
 
 
+def with_tests(report: Report) -> Report:
+    """Any question's report, and after each of its parts that of these tests."""
+
+    def page(result: Result) -> Page:
+        own = report.page(result)
+        return replace(
+            own,
+            sections=[*sections(result), *own.sections],
+            cautions=[*own.cautions, *cautions(result)],
+        )
+
+    return replace(
+        report,
+        findings=lambda result: [*report.findings(result), *findings(result)],
+        summary=lambda result: [*report.summary(result), *summary(result)],
+        exhibits=lambda result: [*report.exhibits(result), *exhibits(result)],
+        methods=lambda result: [*report.methods(result), *methods(result)],
+        page=page,
+    )
+
+
 def findings(result: Result) -> Iterator[str]:
     measure = measure_of(result)
     whose = f" These tests are of {result.main_model}'s rates." if _has_choice(result) else ""
-    for name, column, claim in (
-        ("indicator_tests", "indicator", "Places that differ more in their streets differ more in"),
+    for table, column, claim in (
+        (INDICATOR_TESTS, "indicator", "Places that differ more in their streets differ more in"),
         (
-            "group_tests",
+            GROUP_TESTS,
             "column",
             f"{measure.title()}s are lower within groups than between them, by",
         ),
     ):
-        if name in result.tables and len(tested := result.tables[name].dropna(subset="p")):
+        if len(tested := table.of(result).dropna(subset="p")):
             clear = tested[column][tested["p_corrected"] <= 0.05].tolist()
             yield (
                 f"{claim} {listed(clear)} (corrected p-value at most 0.05). That shows no cause."
@@ -55,16 +84,16 @@ def findings(result: Result) -> Iterator[str]:
 
 
 def _has_choice(result: Result) -> bool:
-    return len(result.models) > 1 and "rates" in result.tables
+    return len(result.models) > 1 and RATES.is_in(result)
 
 
 def cautions(result: Result) -> Iterator[str]:
     """What was left out of the tests, or could not be tested."""
-    unmatched = result.tables.get("unmatched", pd.DataFrame(columns=["name", "only_in"]))
+    unmatched = UNMATCHED.of(result)
     for side, lonely in unmatched.groupby("only_in", sort=False)["name"]:
         yield f"Only in {side}, so left out of the tests: {listed(lonely.tolist(), _MOST_NAMED)}."
-    for name, column in (("indicator_tests", "indicator"), ("group_tests", "column")):
-        tests = result.tables.get(name, pd.DataFrame(columns=[column, "p", "note", "places"]))
+    for table, column in ((INDICATOR_TESTS, "indicator"), (GROUP_TESTS, "column")):
+        tests = table.of(result)
         for note, untested in tests[tests["p"].isna()].groupby("note")[column]:
             yield f"Could not be tested ({note}): {listed(untested.tolist(), _MOST_NAMED)}."
         partial = tests[tests["p"].notna() & (tests["places"] < len(result.labels))]
@@ -74,9 +103,9 @@ def cautions(result: Result) -> Iterator[str]:
 
 
 def sections(result: Result) -> Iterator[Section]:
-    if "indicator_tests" in result.tables:
+    if INDICATOR_TESTS.is_in(result):
         yield Section("Do the streets go with your own figures?", list(_indicator_blocks(result)))
-    if "group_tests" in result.tables:
+    if GROUP_TESTS.is_in(result):
         yield Section("Are places of one group more alike?", list(_group_blocks(result)))
 
 
@@ -86,18 +115,24 @@ def _whose(result: Result) -> Iterator[Block]:
 
 
 def _indicator_blocks(result: Result) -> Iterator[Block]:
-    tests, measure, rates = result.tables["indicator_tests"], measure_of(result), main_rates(result)
     yield Text(
-        f"If the streets go with a figure, pairs that differ more in it have higher {measure}s, "
-        "and the dots rise to the right. Each dot is a pair of places."
+        "If the streets go with a figure, pairs that differ more in it have higher "
+        f"{measure_of(result)}s, and the dots rise to the right. Each dot is a pair of places."
     )
     yield from _whose(result)
-    values = result.tables["indicator_values"].pivot(
-        index="city", columns="indicator", values="value"
-    )
+    plots = _plots(result, _MOST_PLOTS)
+    yield from (Row(plots[start : start + 2]) for start in range(0, len(plots), 2))
+    yield _indicator_table(result)
+    if len(UNMATCHED.of(result)) > _MOST_NAMED:
+        yield _unmatched_table(result)
+
+
+def _plots(result: Result, most: int) -> list[Plot]:
+    tests, measure, rates = INDICATOR_TESTS.of(result), measure_of(result), main_rates(result)
+    values = INDICATOR_VALUES.of(result).pivot(index="city", columns="indicator", values="value")
     up = Axis.over(f"{measure.capitalize()} of the pair", whole_range(rates[measure], measure))
     plots = []
-    for test in tests.dropna(subset="p").nsmallest(_MOST_PLOTS, "p").itertuples():
+    for test in tests.dropna(subset="p").nsmallest(most, "p").itertuples():
         a, b = (rates[end].map(values[test.indicator]).to_numpy() for end in ("city_a", "city_b"))
         gaps = np.abs(a - b)
         across = Axis.over(f"Difference in {test.indicator}", [0, *gaps], "{:,.10g}")
@@ -107,44 +142,63 @@ def _indicator_blocks(result: Result) -> Iterator[Block]:
             f"{test.p_corrected:.2g}."
         )
         plots.append(Plot(test.indicator, [Series("", gaps, rates[measure])], across, up, caption))
-    yield from (Row(plots[start : start + 2]) for start in range(0, len(plots), 2))
-    yield Table("The test of each figure", tests, [Column("indicator", "Figure"), *_TEST_COLUMNS])
-    if len(unmatched := result.tables.get("unmatched", ())) > _MOST_NAMED:
-        columns = [Column("name", "Name"), Column("only_in", "Only in")]
-        yield Table(_TITLES["unmatched"], unmatched, columns)
+    return plots
+
+
+def _indicator_table(result: Result) -> Table:
+    columns = [Column("indicator", "Figure"), *_TEST_COLUMNS]
+    return Table("The test of each figure", INDICATOR_TESTS.of(result), columns)
+
+
+def _unmatched_table(result: Result) -> Table:
+    columns = [Column("name", "Name"), Column("only_in", "Only in")]
+    title = "Names that did not match, and were left out of the tests"
+    return Table(title, UNMATCHED.of(result), columns)
 
 
 def _group_blocks(result: Result) -> Iterator[Block]:
-    tests, means = result.tables["group_tests"], result.tables["group_means"]
-    measure, form = measure_of(result), form_of(measure_of(result))
+    form = form_of(measure_of(result))
     yield from _whose(result)
     rows = [
         Range.of(f"{test['column']}: {label}", figures, form, colour=colour)
-        for _, test in tests.head(_MOST_GROUPINGS).iterrows()
+        for _, test in GROUP_TESTS.of(result).head(_MOST_GROUPINGS).iterrows()
         for side, label, colour in (("within", "same", BLUE), ("between", "different", ORANGE))
-        for figures in [test.reindex([side, f"{side}_low", f"{side}_high"]).astype(float).tolist()]
+        for figures in [test[[side, f"{side}_low", f"{side}_high"]].astype(float).tolist()]
     ]
+    yield _means_chart(result, rows)
+    yield from _group_tables(result)
+
+
+def _means_chart(result: Result, rows: list[Range]) -> Ranges:
+    measure = measure_of(result)
     figures = pd.Series([figure for row in rows for figure in (row.low, row.value, row.high)])
-    yield Ranges(
+    return Ranges(
         f"The mean {measure} of pairs within a group, and between groups",
         rows,
         Axis.over(f"Mean {measure}", whole_range(figures, measure)),
-        "Lower is more alike." + " Lines are 95% intervals." * ("within_low" in tests),
+        "Lower is more alike."
+        + " Lines are 95% intervals." * any(pd.notna(row.low) for row in rows),
         keys=[Key("Both of the same group", BLUE), Key("Of different groups", ORANGE)],
     )
+
+
+def _group_tables(result: Result) -> Iterator[Table]:
+    measure, form = measure_of(result), form_of(measure_of(result))
     sides = [
         Column(side, f"Mean {measure} {side} groups", form, (f"{side}_low", f"{side}_high"))
         for side in ("within", "between")
     ]
     grouping = Column("column", "Grouped by")
-    yield Table("The test of each grouping", tests, [grouping, *sides, *_TEST_COLUMNS])
+    yield Table(
+        "The test of each grouping", GROUP_TESTS.of(result), [grouping, *sides, *_TEST_COLUMNS]
+    )
     columns = [Column("group_a", "One group"), Column("group_b", "And"), Column("pairs", "Pairs")]
     mean = Column(f"mean_{measure}", f"Mean {measure}", form, ("low", "high"))
-    yield Table("Each two groups", means, [grouping, *columns, mean])
+    yield Table("Each two groups", GROUP_MEANS.of(result), [grouping, *columns, mean])
 
 
 def methods(result: Result) -> Iterator[str]:
-    if not {"indicator_tests", "group_tests"} & set(result.tables):
+    if not (INDICATOR_TESTS.is_in(result) or GROUP_TESTS.is_in(result)):
         return
     measure = measure_of(result)
     yield (
@@ -155,27 +209,58 @@ def methods(result: Result) -> Iterator[str]:
     )
 
 
-def tables(result: Result) -> dict[str, pd.DataFrame]:
-    measure = measure_of(result)
-    return {
-        title.format(measure): _with_intervals(result.tables[name].head(MOST_ROWS), measure)
-        for name, title in _TITLES.items()
-        if name in result.tables
-    }
-
-
-def _with_intervals(table: pd.DataFrame, measure: str) -> pd.DataFrame:
-    """Each mean and its interval in one column. Format 1 has no intervals."""
-    for mean, prefix in (("within", "within_"), ("between", "between_"), (f"mean_{measure}", "")):
-        low, high = f"{prefix}low", f"{prefix}high"
-        if low in table:
-            text = intervals(table, mean, low, high, form_of(measure))
-            table = table.drop(columns=[low, high]).assign(**{mean: text})
-    return table
+def summary(result: Result) -> list[Table]:
+    return [_indicator_table(result), *_group_tables(result), _unmatched_table(result)]
 
 
 def exhibits(result: Result) -> Iterator[Exhibit]:
-    if "indicator_tests" in result.tables and len(result.tables["indicator_tests"].dropna()):
-        yield Exhibit("indicators", "files", "", "indicator_tests")
-    if "group_means" in result.tables and len(result.tables["group_means"]):
-        yield Exhibit("groups", "files", "", "groups")
+    if INDICATOR_TESTS.of(result)["p"].notna().any():
+        yield Exhibit("indicators", indicator_tests)
+    if len(GROUP_MEANS.of(result)):
+        yield Exhibit("groups", groups)
+
+
+def indicator_tests(result: Result) -> "Figure":
+    """Each pair's rate against its difference in an indicator.
+
+    Args:
+        result: Of `relate`. The nine indicators with the lowest p are drawn.
+
+    Returns:
+        A new figure.
+
+    Example:
+        >>> result = sd.relate(sd.open_result("study"), "cities.csv")
+        >>> sd.figures.indicator_tests(result).savefig("indicator-tests.pdf")
+    """
+    INDICATOR_TESTS.require(result)
+    return chart_figure(*_plots(result, _PLOTS_IN_FIGURE))
+
+
+def groups(result: Result, *, ax: "Axes | None" = None) -> "Figure":
+    """Mean rates within groups and between them, with 95% intervals.
+
+    Args:
+        result: Of `relate`, with a `group`. At most 40 means are drawn.
+        ax: The axes to draw in. By default a new figure is made.
+
+    Returns:
+        The new figure, or that of `ax`.
+
+    Example:
+        >>> result = sd.relate(sd.open_result("study"), "cities.csv", group="region")
+        >>> sd.figures.groups(result).savefig("groups.pdf")
+    """
+    GROUP_MEANS.require(result)
+    mean, form = f"mean_{measure_of(result)}", form_of(measure_of(result))
+    table = GROUP_MEANS.of(result).sort_values(["column", mean]).head(_MEANS_IN_FIGURE)
+    rows = [
+        Range.of(
+            f"{row.column}: {row.group_a}" + f" and {row.group_b}" * (row.group_a != row.group_b),
+            [getattr(row, mean), row.low, row.high],
+            form,
+            colour=BLUE if row.group_a == row.group_b else ORANGE,
+        )
+        for row in table.itertuples()
+    ]
+    return chart_figure(_means_chart(result, rows), ax=ax)

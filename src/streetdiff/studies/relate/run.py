@@ -18,14 +18,23 @@ from streetdiff.results.contrast import (
     group_column,
     group_names,
     listed_columns,
+    rates_by,
     saved_indicators,
 )
 from streetdiff.results.result import Result, with_tables
+from streetdiff.results.schema import INDICATOR_COLUMNS, Schema
 from streetdiff.sources.city_table import ALIASES
+from streetdiff.studies.relate import (
+    GROUP_MEANS,
+    GROUP_TESTS,
+    INDICATOR_TESTS,
+    INDICATOR_VALUES,
+    UNMATCHED,
+)
 from streetdiff.studies.relate.indicator_table import matched, read_indicators
 
 _NOT_INDICATORS = {*ALIASES.values()}
-_TABLES = ("indicator_tests", "indicator_values", "group_tests", "group_means", "unmatched")
+_STALE = (INDICATOR_TESTS, INDICATOR_VALUES, UNMATCHED, GROUP_TESTS, GROUP_MEANS)
 
 _LEAST_PLACES = 4
 
@@ -60,7 +69,7 @@ def relate(
     checked("result", result, Result)
     asked = group if isinstance(group, Iterable) and not isinstance(group, str) else [group]
     names = [checked(Option("group"), name, str) for name in asked]
-    rates = result.rates[result.rates["model"] == result.main_model]
+    rates = rates_by(result)
     measure, matrix = ("rate", result.matrix) if result.models else ("distance", result.distances)
     if matrix.isna().any(axis=None) or on_common_ground(rates).any():
         raise InputError(
@@ -68,14 +77,14 @@ def relate(
             "Use compare or within, on places that lie apart."
         )
     places = listed_columns(result.record)
-    stale = _TABLES if indicators is not None else ("group_tests", "group_means")
+    stale = _STALE if indicators is not None else (GROUP_TESTS, GROUP_MEANS)
     tables = {}
     if indicators is not None:
         table = read_indicators(indicators, result.labels)
-        given, tables["unmatched"] = matched(table, result.labels, places)
-        tables["indicator_columns"] = given.reset_index(drop=True)  # a row per label
+        given, tables[UNMATCHED] = matched(table, result.labels, places)
+        tables[INDICATOR_COLUMNS] = given.reset_index(drop=True)  # a row per label
     else:
-        given = saved_indicators(result.record, result.tables)
+        given = saved_indicators(result)
     places = given.combine_first(places).reindex(result.labels)
     groups = [group_column(places, name) for name in names]
     if indicators is not None:
@@ -97,13 +106,13 @@ def relate(
                 "Add one, or use {--group}.",
             )
         if len(values.columns):
-            tables["indicator_tests"] = indicator_tests(matrix, values, result.record.seed)
+            tables[INDICATOR_TESTS] = _indicator_tests(matrix, values, result.record.seed)
             by_place = values.rename_axis(index="city", columns="indicator").stack()
-            tables["indicator_values"] = by_place.reset_index(name="value")
+            tables[INDICATOR_VALUES] = by_place.reset_index(name="value")
     if groups:
         groupings = {column: group_names(places[column]) for column in groups}
         estimates = estimates_of(result, rates, measure)
-        tables |= group_tables(matrix, groupings, rates, estimates, measure, result.record.seed)
+        tables |= _group_tables(matrix, groupings, rates, estimates, measure, result.record.seed)
     return with_tables(result, tables, without=stale)
 
 
@@ -133,20 +142,20 @@ def _corrected(rows: list[dict[str, Any]]) -> pd.DataFrame:
     return table
 
 
-def indicator_tests(matrix: pd.DataFrame, values: pd.DataFrame, seed: int) -> pd.DataFrame:
+def _indicator_tests(matrix: pd.DataFrame, values: pd.DataFrame, seed: int) -> pd.DataFrame:
     return _corrected(
         [{"indicator": name} | _test(matrix, cells, seed) for name, cells in values.items()]
     )
 
 
-def group_tables(
+def _group_tables(
     matrix: pd.DataFrame,
     groupings: Mapping[str, pd.Series],
     rates: pd.DataFrame,
     estimates: Estimates,
     measure: str,
     seed: int,
-) -> dict[str, pd.DataFrame]:
+) -> dict[Schema, pd.DataFrame]:
     """The test of each grouping, and the mean for each two of its groups, with 95% intervals.
 
     Args:
@@ -193,4 +202,4 @@ def group_tables(
         )
         table[[f"mean_{measure}", "low", "high"]] = means_of(pair, of_pair, len(codes))
         tables.append(table)
-    return {"group_tests": _corrected(tests), "group_means": pd.concat(tables, ignore_index=True)}
+    return {GROUP_TESTS: _corrected(tests), GROUP_MEANS: pd.concat(tables, ignore_index=True)}

@@ -2,23 +2,29 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from streetdiff.inference.claims import CONTRADICTED, HOLDS
 from streetdiff.inference.likeness import rate_matrix
-from streetdiff.report.blocks import Block, ByModel, Page, PairExplorer, Section
+from streetdiff.report.blocks import Block, ByModel, Exhibit, Page, PairExplorer, Report, Section
 from streetdiff.report.charts import Axis, Matrix, Plot, Range, Ranges, Series
 from streetdiff.report.colours import BLUE, GREEN, GREY, ORANGE, Key
-from streetdiff.report.exhibits import Exhibit
-from streetdiff.report.outline import Kind
+from streetdiff.report.exhibits import chart_figure
 from streetdiff.report.pair_blocks import RATE_SCALE
 from streetdiff.report.pairs import whole_range
 from streetdiff.report.tables import Column, Table
 from streetdiff.report.wording import MISSING, RATE, listed
 from streetdiff.results.result import Result
-from streetdiff.studies.experiment.survival import CONTRADICTED, HOLDS
+from streetdiff.results.schema import Schema
+from streetdiff.studies.replication import (
+    REPLICATION,
+    REPLICATION_CITIES,
+    REPLICATION_CLAIMS,
+    REPLICATION_PAIRS,
+)
 from streetdiff.studies.replication.published import (
     DIFFERENT_PAIR,
     NOT_SHOWN,
@@ -27,6 +33,9 @@ from streetdiff.studies.replication.published import (
     REGIONS,
     paper_cities,
 )
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _COLOURS = dict(zip(REGIONS, (BLUE, GREEN, ORANGE), strict=True))
 _OUTCOMES = {
@@ -39,15 +48,15 @@ _FOUND = 0.05
 _MEAN = "{:.3f}"
 
 
-def of_model(result: Result, table: str) -> pd.DataFrame:
+def of_model(result: Result, table: Schema) -> pd.DataFrame:
     """The main model's rows of one of the replication's tables."""
-    rows = result.tables[table]
+    rows = table.of(result)
     return rows[rows["model"] == result.main_model]
 
 
 def matrices(result: Result) -> dict[str, pd.DataFrame]:
     """This study's rates and the published ones, both by region and then by published mean."""
-    cities, pairs = by_region(result), of_model(result, "replication_pairs")
+    cities, pairs = by_region(result), of_model(result, REPLICATION_PAIRS)
     tables = {
         f"This study, by {result.main_model}": pairs,
         "The paper": pairs.assign(rate=pairs["published_rate"]),
@@ -60,7 +69,7 @@ def matrices(result: Result) -> dict[str, pd.DataFrame]:
 
 def by_region(result: Result) -> pd.DataFrame:
     """The cities, with the colour of each one's region."""
-    cities = of_model(result, "replication_cities")
+    cities = of_model(result, REPLICATION_CITIES)
     place = cities["region"].map({region: at for at, region in enumerate(REGIONS)})
     cities = cities.assign(place=place, colour=cities["region"].map(_COLOURS).fillna(GREY))
     return cities.sort_values(["place", "published_mean_rate"])
@@ -76,17 +85,17 @@ def title(result: Result) -> str:
 
 
 def findings(result: Result) -> Iterator[str]:
-    overall = next(of_model(result, "replication").itertuples())
+    overall = next(of_model(result, REPLICATION).itertuples())
     yield (
         f"Over {overall.pairs:,} pairs, {result.main_model} has a mean rate of "
         f"{overall.mean_rate:.3f}, and the paper {overall.published_mean_rate:.3f}. "
         + _order_of_pairs(overall)
     )
-    claims = of_model(result, "replication_claims")
+    claims = of_model(result, REPLICATION_CLAIMS)
     is_of_regions = claims["kind"] == OF_REGIONS
     yield _account_of(claims[is_of_regions], "claims on its three regions")
     yield _account_of(claims[~is_of_regions], "named pairs")
-    cities = of_model(result, "replication_cities").set_index("name")
+    cities = of_model(result, REPLICATION_CITIES).set_index("name")
     ours, theirs = cities["mean_rate"].dropna(), cities["published_mean_rate"].dropna()
     yield (
         f"A city's mean rate runs from {ours.min():.2f} in {ours.idxmin()} to {ours.max():.2f} in "
@@ -134,23 +143,16 @@ def _in_words(claims: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def tables(result: Result) -> dict[str, pd.DataFrame]:
-    claims = _in_words(of_model(result, "replication_claims"))
-    return {
-        "Beside the published rates": result.tables["replication"],
-        f"The paper's claims, by {result.main_model}": claims[
-            ["claim", "here", "paper", "verdict"]
-        ],
-    }
+def summary(result: Result) -> list[Table]:
+    return [_figures(result)[0], _claims(result)[0].without("difference", "p_value")]
 
 
 def exhibits(result: Result) -> Iterator[Exhibit]:
-    caption = "The rates beside the published ones: each pair, each city, and both matrices."
-    yield Exhibit("replication", "files", caption, "replication")
+    yield Exhibit("replication", replication)
 
 
-def _scatter(result: Result) -> list[Block]:
-    pairs = of_model(result, "replication_pairs")
+def _scatter(result: Result) -> list[Plot]:
+    pairs = of_model(result, REPLICATION_PAIRS)
     ticks = Axis.over("", whole_range(pd.concat([pairs["rate"], pairs["published_rate"]]), "rate"))
     ends = [ticks.ticks[0], ticks.ticks[-1]]
     series = [
@@ -164,7 +166,7 @@ def _scatter(result: Result) -> list[Block]:
     ]
 
 
-def _claims(result: Result) -> list[Block]:
+def _claims(result: Result) -> list[Table]:
     columns = [
         Column("claim", "Claim"),
         Column("verdict", "Outcome"),
@@ -177,11 +179,11 @@ def _claims(result: Result) -> list[Block]:
         "The paper's rates are taken over the same cities. A claim that is not shown may still be "
         "true: a region has few cities."
     )
-    rows = _in_words(of_model(result, "replication_claims"))
+    rows = _in_words(of_model(result, REPLICATION_CLAIMS))
     return [Table(f"The paper's claims, by {result.main_model}", rows, columns, caption)]
 
 
-def _city_means(result: Result) -> list[Block]:
+def _city_means(result: Result) -> list[Ranges]:
     cities = by_region(result).dropna(subset="mean_rate")
     rows = [
         Range(
@@ -204,12 +206,12 @@ def _city_means(result: Result) -> list[Block]:
     return [Ranges(heading, rows, axis, caption, keys=region_keys(cities))]
 
 
-def _matrices(result: Result) -> list[Block]:
+def _matrices(result: Result) -> list[Matrix]:
     caption = "The cities stand by region."
     return [Matrix(name, table, RATE_SCALE, caption) for name, table in matrices(result).items()]
 
 
-def _figures(result: Result) -> list[Block]:
+def _figures(result: Result) -> tuple[Table, Block]:
     models = [
         Column("model", "Model"),
         Column("pairs", "Pairs"),
@@ -224,10 +226,10 @@ def _figures(result: Result) -> list[Block]:
         Column("rate", "Rate (95% interval)", RATE, ("low", "high")),
         Column("published_rate", "In the paper", RATE),
     ]
-    return [
-        Table("Each model beside the paper", result.tables["replication"], models),
-        ByModel(lambda seen: [Table("Each pair", of_model(seen, "replication_pairs"), pairs)]),
-    ]
+    return (
+        Table("Each model beside the paper", REPLICATION.of(result), models),
+        ByModel(lambda seen: [Table("Each pair", of_model(seen, REPLICATION_PAIRS), pairs)]),
+    )
 
 
 def page(result: Result) -> Page:
@@ -247,7 +249,7 @@ def page(result: Result) -> Page:
 
 
 def methods(result: Result) -> Iterator[str]:
-    cities = of_model(result, "replication_cities")
+    cities = of_model(result, REPLICATION_CITIES)
     renamed = cities[cities["label"] != cities["name"]]
     if len(renamed):
         stands = (renamed["label"] + " for " + renamed["name"]).tolist()
@@ -261,4 +263,22 @@ def methods(result: Result) -> Iterator[str]:
     )
 
 
-KIND = Kind(title, findings, tables, exhibits, page=page, methods=methods)
+def replication(result: Result) -> "Figure":
+    """Each pair's rate against the published one, each city's two means, and both matrices.
+
+    Args:
+        result: Of the experiment "replication". Its first model is drawn.
+
+    Returns:
+        A new figure.
+
+    Example:
+        >>> cities = ["atlas:zurich", "atlas:dubai", "atlas:hong-kong"]
+        >>> result = sd.experiment("replication", cities)
+        >>> sd.figures.replication(result).savefig("replication.pdf")
+    """
+    REPLICATION.require(result)
+    return chart_figure(*_scatter(result), *_city_means(result), *_matrices(result))
+
+
+REPORT = Report(title, findings, summary, exhibits, page, methods=methods)

@@ -9,11 +9,11 @@ import pandas as pd
 from scipy import sparse
 
 from streetdiff.arrays import Array
-from streetdiff.inference.estimates import LEVEL, Estimates, Figures, joint_freedom
+from streetdiff.inference.claims import CONTRADICTED, HOLDS
+from streetdiff.inference.estimates import LEVEL, Estimates, Measurements, satterthwaite
 from streetdiff.inference.likeness import mean_rates, rate_matrix
 from streetdiff.inference.mantel import mantel
 from streetdiff.sources.city_table import GAWC30
-from streetdiff.studies.experiment.survival import CONTRADICTED, HOLDS
 
 PUBLISHED_RATES = GAWC30.with_name("published_rates.csv")
 NOT_SHOWN, NOT_TESTED = "not_shown", "not_tested"
@@ -93,9 +93,9 @@ def claims(
     return table.assign(outcome=np.select(cases, [NOT_TESTED, NOT_SHOWN, HOLDS], CONTRADICTED))
 
 
-def _tested(difference: Figures) -> dict[str, float]:
+def _tested(difference: Measurements) -> dict[str, float]:
     (low,), (high,) = difference.interval()
-    above = float(difference.chance_above(0)[0])
+    above = float(difference.p_value_above(0)[0])
     return {"low": low, "high": high, "p_value": 2 * min(above, 1 - above)}
 
 
@@ -119,8 +119,12 @@ def _order_of_regions(ours: pd.DataFrame, published: pd.DataFrame) -> Iterator[d
         }
         if (both["count"] >= 2).all():
             variances = both[["sem"]].to_numpy() ** 2
-            freedom = joint_freedom(variances, both[["count"]].to_numpy() - 1)
-            row |= _tested(Figures(np.diff(both["mean"]), np.sqrt(variances.sum(axis=0)), freedom))
+            degrees_of_freedom = satterthwaite(variances, both[["count"]].to_numpy() - 1)
+            row |= _tested(
+                Measurements(
+                    np.diff(both["mean"]), np.sqrt(variances.sum(axis=0)), degrees_of_freedom
+                )
+            )
         yield row
 
 

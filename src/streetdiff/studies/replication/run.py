@@ -11,12 +11,19 @@ from streetdiff.models.catalogue import ModelChoice
 from streetdiff.progress import Progress
 from streetdiff.results.contrast import estimates_of
 from streetdiff.results.result import IncompleteStudyError, Result, with_tables
+from streetdiff.results.schema import RATES, Schema
 from streetdiff.sources.atlas_names import PAPER_ENTRIES
 from streetdiff.studies.common.draft import all_pairs
 from streetdiff.studies.common.entries import CitiesLike, as_items
 from streetdiff.studies.common.rating import train_and_rate
 from streetdiff.studies.common.study import LEAST_TILES, Study
-from streetdiff.studies.replication import published
+from streetdiff.studies.replication import (
+    REPLICATION,
+    REPLICATION_CITIES,
+    REPLICATION_CLAIMS,
+    REPLICATION_PAIRS,
+    published,
+)
 
 _LEAST_CITIES, _MOST_NAMED = 3, 8
 _PAIR = ["city_a", "city_b"]
@@ -72,8 +79,8 @@ def _beside_the_paper(result: Result, names: Mapping[str, str]) -> Result:
     """The result with the tables of the replication, in which cities have the paper's names."""
     cities, seed = list(names.values()), result.record.seed
     theirs = published.published_matrix().loc[cities, cities]
-    parts: dict[str, list[pd.DataFrame]] = {}
-    for model, rates in result.rates.groupby("model", sort=False):
+    parts: dict[Schema, list[pd.DataFrame]] = {}
+    for model, rates in RATES.of(result).groupby("model", sort=False):
         if rates["rate"].isna().all():
             continue
         pairs = rates[_PAIR].map(names.__getitem__).join(rates[["rate", "low", "high"]])
@@ -86,10 +93,10 @@ def _beside_the_paper(result: Result, names: Mapping[str, str]) -> Result:
             "published_mean_rate": mean_rates(theirs.where(ours.notna())),
         }
         tables = {
-            "replication": pd.DataFrame([published.agreement(ours, theirs, seed)]),
-            "replication_pairs": pairs,
-            "replication_cities": pd.DataFrame(means, pd.Index(cities, name="name")).reset_index(),
-            "replication_claims": published.claims(ours, theirs, errors, pairs[_PAIR], seed),
+            REPLICATION: pd.DataFrame([published.agreement(ours, theirs, seed)]),
+            REPLICATION_PAIRS: pairs,
+            REPLICATION_CITIES: pd.DataFrame(means, pd.Index(cities, name="name")).reset_index(),
+            REPLICATION_CLAIMS: published.claims(ours, theirs, errors, pairs[_PAIR], seed),
         }
         for name, table in tables.items():
             table.insert(0, "model", model)

@@ -2,27 +2,38 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import shapely
 
-from streetdiff.cities.city import OUTLINE
 from streetdiff.report import places
-from streetdiff.report.blocks import Page, Section
+from streetdiff.report.blocks import Exhibit, Page, Report, Section
 from streetdiff.report.colours import COOL, Scale
-from streetdiff.report.exhibits import Exhibit
+from streetdiff.report.exhibits import map_figure
 from streetdiff.report.maps import ByValue, Map, SideBySide
-from streetdiff.report.outline import Kind, never
 from streetdiff.report.pairs import lacks_drawing
 from streetdiff.report.pattern_blocks import pattern_shades
 from streetdiff.report.places import in_city, map_link, tiles_map
-from streetdiff.report.rate_tables import MOST_ROWS
 from streetdiff.report.tables import Column, Table
-from streetdiff.report.wording import MISSING, capitalised, counted, intervals, listed
-from streetdiff.results.result import Result
+from streetdiff.report.wording import capitalised, counted, listed
+from streetdiff.results.result import Result, method_of
+from streetdiff.results.schema import TILES
 from streetdiff.sources.places.countries import continent_of, country_name
+from streetdiff.studies.resemble import (
+    BEST_PARTS,
+    MATCH_TILES,
+    RESEMBLANCE,
+    STABILITY,
+    TARGETS,
+    TYPICAL_PLACES,
+)
 from streetdiff.studies.resemble.scores import ALIKE
+from streetdiff.tiles.grid import OUTLINE
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _STABLE = 0.8
 _EXAMPLE = "The example"
@@ -31,33 +42,18 @@ _SCORE = (
     "How close the targets' most alike places are, from 0 to 100. At 50 they are as close as a "
     f"place usually finds elsewhere in its own city. From {ALIKE} it counts as alike."
 )
-_SCORE_OF_FORMAT_2 = (
-    "How much a place looks like the targets, from 0 to 100. Their own places average 50. "
-    f"At {ALIKE} it is more like them than a quarter of their own places are, and counts as alike."
-)
 _SCORING = (
     "A disc's mean distance from the closest one in 300 of the targets' discs was divided by the "
     "same for a fixed sample of the world's. Its score is the percentage of real places that have "
     "a higher ratio against the rest of their own city, by a normal curve. A tile has the mean of "
     "its discs. Scores are not tested."
 )
-_SCORING_OF_FORMAT_2 = (
-    "A disc was ranked among the targets' own discs twice: by its mean Gaussian kernel value with "
-    "them, and by that value less the same with its own city. Its score is the percentile of its "
-    "lower rank among theirs, and a tile has the mean of its discs. Each target weighs the same. "
-    "Scores are not tested, and cannot be compared between studies."
-)
 _SCALE = Scale([0, ALIKE, 50, 75, 100], ("Not alike", "Very alike"), "{:.0f}", COOL)
-
-
-def _has_fixed_scale(result: Result) -> bool:
-    """False for a result of format 2, whose scores are ranks among its own targets' places."""
-    return "gap" in result.tables["resemblance"]
 
 
 def _targets(result: Result) -> pd.DataFrame:
     """With a `name`: an atlas's label for a part of a city, without the part."""
-    table = result.tables["targets"]
+    table = TARGETS.of(result)
     names = [row.target.removesuffix(f", {row.area}") for row in table.itertuples()]
     return table.assign(name=names)
 
@@ -78,8 +74,8 @@ def title(result: Result) -> str:
 
 def findings(result: Result) -> Iterator[str]:
     city, targets = result.record.subject, targets_of(result)
-    overall, tiles = next(result.tables["stability"].itertuples()), result.tables["resemblance"]
-    best = result.tables["best_parts"].iloc[0]
+    overall, tiles = next(STABILITY.of(result).itertuples()), RESEMBLANCE.of(result)
+    best = BEST_PARTS.of(result).iloc[0]
     built_up = counted(overall.tiles_scored, "built-up tile")
     if overall.tiles_alike:
         verb = "looks" if overall.tiles_alike == 1 else "look"
@@ -123,29 +119,19 @@ def _parts(targets: pd.DataFrame) -> Iterator[str]:
         yield f"The atlas has only a part of {listed(names)}."
 
 
-def tables(result: Result) -> dict[str, pd.DataFrame]:
-    best, targets = result.tables["best_parts"], result.tables["targets"].head(MOST_ROWS)
-    scores = intervals(best, "score", "score_low", "score_high", "{:.0f}")
-    best = best[["rank", "place", "lat", "lon", "pattern"]].assign(
-        **{"score (over positions)": scores, "looks alike": best["looks_alike"]}
-    )
-    return {
-        "The targets": targets[["target", "country", "tiles", "kind", "date"]]
-        .astype({"country": "str", "date": "str"})
-        .fillna(MISSING)
-        .rename(columns={"kind": "mapped by"}),
-        f"The best examples: a score of {ALIKE} is alike": best,
-    }
+def summary(result: Result) -> list[Table]:
+    parts, targets = _figures(result)
+    return [targets.without("area", "own_score"), parts]
 
 
 def exhibits(result: Result) -> Iterator[Exhibit]:
-    yield Exhibit("resemblance", "files", "", "resemblance_map")
-    yield Exhibit("best-parts", "files", "", "best_parts")
+    yield Exhibit("resemblance", resemblance_map)
+    yield Exhibit("best-parts", best_parts)
 
 
 def _alike_parts(result: Result) -> pd.DataFrame:
-    best = result.tables["best_parts"]
-    return places.with_outlines(best[best["looks_alike"]], result.tables["resemblance"])
+    best = BEST_PARTS.of(result)
+    return places.with_outlines(best[best["looks_alike"]], RESEMBLANCE.of(result))
 
 
 def _described(tile: Any) -> str:
@@ -153,7 +139,7 @@ def _described(tile: Any) -> str:
 
 
 def _map(result: Result) -> Map:
-    tiles, best = result.tables["resemblance"], _alike_parts(result)
+    tiles, best = RESEMBLANCE.of(result), _alike_parts(result)
     return Map(
         f"How much each tile looks like {targets_of(result)}",
         result.labels,
@@ -172,7 +158,7 @@ def _gallery(result: Result) -> SideBySide:
         view = [getattr(tile, side) for side in OUTLINE]
         shown = Map(title, tiles=pd.DataFrame(), view=view, caption=_described(tile), **ground)
         if shown.cities and lacks_drawing(result, city):
-            own = result.rows_of("tiles", city)
+            own = TILES.of(result, city)
             where = f"It has a score of {tile.score:.0f}."
             return tiles_map(title, own.assign(is_match=own["tile"] == tile.tile), where, _EXAMPLE)
         return shown
@@ -180,14 +166,14 @@ def _gallery(result: Result) -> SideBySide:
     def of_target(row: int, tile: Any) -> Map:
         name, country = targets.loc[tile.target, ["name", "country"]]
         where = f"{in_city(tile.place, name, country)}, with a score of {tile.score:.0f}."
-        if shapely.from_wkb(tile.geometry).is_empty and "match_tiles" in result.tables:
-            tiles = result.tables["match_tiles"]
+        if shapely.from_wkb(tile.geometry).is_empty and MATCH_TILES.is_in(result):
+            tiles = MATCH_TILES.of(result)
             return tiles_map(name, tiles[tiles["city"] == tile.target], where, _EXAMPLE)
         lon, lat = (tile.west + tile.east) / 2, (tile.south + tile.north) / 2
         shown = close_up(name, tile, streets=typical.iloc[[row]], link=map_link(lon, lat))
         return replace(shown, caption=f"{where} {capitalised(tile.pattern)}.")
 
-    targets, typical = _targets(result).set_index("target"), result.tables["typical_places"]
+    targets, typical = _targets(result).set_index("target"), TYPICAL_PLACES.of(result)
     city = result.labels[0]
     own = [
         close_up(f"{city}: {tile.place}", tile, cities=[city])
@@ -223,7 +209,7 @@ def _figures(result: Result) -> list[Table]:
     ]
     caption = "A target's mean score is that of its own places, against the targets' other places."
     return [
-        Table("The examples in figures", result.tables["best_parts"], parts),
+        Table("The examples in figures", BEST_PARTS.of(result), parts),
         Table("The targets", _targets(result), targets, caption),
     ]
 
@@ -234,7 +220,7 @@ def page(result: Result) -> Page:
         Section("All the figures", _figures(result), is_folded=True),
     ]
     target = f"A city that {result.record.subject} is set against. They are taken together."
-    score = _SCORE if _has_fixed_scale(result) else _SCORE_OF_FORMAT_2
+    score = method_of(result, "score", _SCORE)
     return Page([_map(result)], sections, terms={"score": score, "target": target})
 
 
@@ -243,10 +229,45 @@ def methods(result: Result) -> Iterator[str]:
     yield (
         f"The targets were {listed(targets, 40)}, with the areas that their table gives. Streets "
         f"were described in discs of a tile's area, at {counted(grids, 'position')} in each tile, "
-        f"on built-up ground. {_SCORING if _has_fixed_scale(result) else _SCORING_OF_FORMAT_2}"
+        f"on built-up ground. {method_of(result, 'scoring', _SCORING)}"
     )
     if names := [use.name for use in result.record.attribute_uses]:
         yield f"The streets' own values joined the description: {listed(names, 99)}."
 
 
-KIND = Kind(title, findings, tables, exhibits, is_trained=never, page=page, methods=methods)
+def resemblance_map(result: Result, *, ax: "Axes | None" = None) -> "Figure":
+    """How much each tile looks like the targets, from 0 to 100.
+
+    Args:
+        result: Of `resemble`. Fringe is grey, and the parts that are most alike are numbered.
+        ax: The axes to draw in. By default a new figure is made.
+
+    Returns:
+        The new figure, or that of `ax`.
+
+    Example:
+        >>> result = sd.resemble("sample:auckland", ["atlas:chicago", "atlas:memphis"])
+        >>> sd.figures.resemblance_map(result).savefig("resemblance-map.pdf")
+    """
+    RESEMBLANCE.require(result)
+    return map_figure(result, _map(result), ax=ax)
+
+
+def best_parts(result: Result) -> "Figure":
+    """The parts that look most alike, if any do, and the most typical places of the targets.
+
+    Args:
+        result: Of `resemble`.
+
+    Returns:
+        A new figure.
+
+    Example:
+        >>> result = sd.resemble("sample:auckland", ["atlas:chicago", "atlas:memphis"])
+        >>> sd.figures.best_parts(result).savefig("best-parts.pdf")
+    """
+    BEST_PARTS.require(result)
+    return map_figure(result, _gallery(result))
+
+
+REPORT = Report(title, findings, summary, exhibits, page, methods=methods)

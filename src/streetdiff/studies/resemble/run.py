@@ -8,45 +8,52 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 import shapely
-from scipy.spatial import KDTree
 
 from streetdiff.arrays import Array
-from streetdiff.cities.city import OUTLINE, City
-from streetdiff.cities.described import STORED_GRIDS, has_windows, tile_measures, windows_of
+from streetdiff.cities.city import City
+from streetdiff.cities.described import STORED_GRIDS, tile_measures
+from streetdiff.cities.standouts import highest_apart, is_well_filled, named_tiles, with_position
 from streetdiff.cities.streets_inside import streets_inside
 from streetdiff.descriptions.description import mean_of_windows
 from streetdiff.descriptions.windows import grid_shifts
 from streetdiff.errors import InputError, some_of
-from streetdiff.geometry.earth import middle, on_sphere_m
+from streetdiff.geometry.earth import middle
 from streetdiff.keywords import CityOptions
 from streetdiff.notes import Note, joined
 from streetdiff.patterns.rules import FRINGE
-from streetdiff.patterns.standouts import highest_apart, is_well_filled, named_tiles, with_position
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
+from streetdiff.results.schema import Schema
 from streetdiff.sources.raw import OPENSTREETMAP
 from streetdiff.sources.request import Request
 from streetdiff.studies.common.draft import Draft
 from streetdiff.studies.common.entries import CitiesLike, CityLike, Entry, as_items
 from streetdiff.studies.common.from_atlas import each_entry_once, entries_in_regions
 from streetdiff.studies.common.match_views import (
+    country_of,
     options_for_drawing,
     part_inside,
     tiles_round,
     with_drawings,
 )
 from streetdiff.studies.common.study import LEAST_TILES, NO_MODEL, Study
-from streetdiff.studies.resemble.scores import ALIKE, Ground, agreement, resemblance
-from streetdiff.studies.similar.ranking import country_of
-from streetdiff.tiles.grid import blocks_of
+from streetdiff.studies.resemble import (
+    BEST_PARTS,
+    MATCH_TILES,
+    RESEMBLANCE,
+    STABILITY,
+    TARGETS,
+    TYPICAL_PLACES,
+)
+from streetdiff.studies.resemble.scores import ALIKE, BuiltUpTiles, agreement, resemblance
+from streetdiff.tiles.grid import OUTLINE, blocks_of, lies_on
 
-_BEST_PARTS, _TYPICAL_PLACES = 5, 3
+_MOST_PARTS, _MOST_TYPICAL = 5, 3
 # Each of the city's tiles is shown, so each needs many windows. The targets' windows are pooled.
 _GRIDS, _TARGET_GRIDS = 16, STORED_GRIDS
 _TARGET_FACTS = ("lat", "lon", "area", "kind", "date", "source")
 
 LEAST_TILES_EACH = 4  # that are built up
-_SAME_GROUND = 0.75  # tile sides between centres
 _MOST_NAMED = 8
 
 
@@ -108,7 +115,7 @@ def resemble(
     if study.entries[0].label in study.failures:
         study.fail()
     study.check_cut_alike()
-    if cut := [other.label for other in study.cities if not has_windows(other)]:
+    if cut := [other.label for other in study.cities if not other.has_windows]:
         raise InputError(f"{cut[0]} has only its tiles, and resemble needs its whole network.")
     if not study.cities[0].has_streets:
         _keep_to_stored_grids(study, grids or STORED_GRIDS)
@@ -136,7 +143,7 @@ def _keep_to_stored_grids(study: Study, grids: int) -> None:
     study.settings = replace(study.settings, evaluation=evaluation)
 
 
-def _tables(study: Study, has_drawings: bool) -> dict[str, pd.DataFrame]:
+def _tables(study: Study, has_drawings: bool) -> dict[Schema, pd.DataFrame]:
     city, workers = study.cities[0], study.workers
     grids = study.settings.evaluation.grids
     of_city = (
@@ -149,10 +156,11 @@ def _tables(study: Study, has_drawings: bool) -> dict[str, pd.DataFrame]:
     others, measures = usable_targets(study)
     cities = [city, *others]
     built_up = [np.flatnonzero(table["pattern"] != FRINGE) for table in (of_city, *measures)]
-    described = windows_of([city], grids, workers)
-    described += windows_of(others, _TARGET_GRIDS, workers)
+    described = study.windows_of([city]) + study.windows_of(others, _TARGET_GRIDS)
     ground, *targets = (
-        Ground(windows[rows], blocks_of([one.centres[rows]], one.block_km)[0], middle(one.centres))
+        BuiltUpTiles(
+            windows[rows], blocks_of([one.centres[rows]], one.block_km)[0], middle(one.centres)
+        )
         for one, windows, rows in zip(cities, described, built_up, strict=True)
     )
     found, tiles = resemblance(ground, targets), named_tiles(city, of_city)
@@ -172,7 +180,7 @@ def _tables(study: Study, has_drawings: bool) -> dict[str, pd.DataFrame]:
     tiles["looks_alike"] = tiles["score"] >= ALIKE
     is_example = tiles["looks_alike"].to_numpy() & is_well_filled(of_city)
     standing = standing + 100 * is_example
-    best = tiles.iloc[highest_apart(standing, city.centres, city.tiling.tile_size, _BEST_PARTS)]
+    best = tiles.iloc[highest_apart(standing, city.centres, city.tiling.tile_size, _MOST_PARTS)]
     ranks = pd.RangeIndex(1, len(best) + 1, name="rank")
     typical = _typical_places(others, measures, built_up[1:], found.own_scores)
     places = _with_outlines(typical, others)
@@ -187,12 +195,12 @@ def _tables(study: Study, has_drawings: bool) -> dict[str, pd.DataFrame]:
         "tiles_alike_throughout": (tiles["score_low"] >= ALIKE).sum(),
     }
     return {
-        "resemblance": tiles,
-        "best_parts": with_position(best).set_axis(ranks).reset_index(),
-        "targets": pd.DataFrame(map(_target_row, others, found.own_scores)),
-        "typical_places": typical.assign(geometry=list(map(_streets_of, shown))),
-        "match_tiles": pd.concat(around, ignore_index=True),
-        "stability": pd.DataFrame([stability]),
+        RESEMBLANCE: tiles,
+        BEST_PARTS: with_position(best).set_axis(ranks).reset_index(),
+        TARGETS: pd.DataFrame(map(_target_row, others, found.own_scores)),
+        TYPICAL_PLACES: typical.assign(geometry=list(map(_streets_of, shown))),
+        MATCH_TILES: pd.concat(around, ignore_index=True),
+        STABILITY: pd.DataFrame([stability]),
     }
 
 
@@ -216,7 +224,7 @@ def _typical_places(
 ) -> pd.DataFrame:
     """The tile that is most like the targets, in each of the most typical."""
     places = []
-    for number in np.argsort([-np.nanmean(scores) for scores in own_scores])[:_TYPICAL_PLACES]:
+    for number in np.argsort([-np.nanmean(scores) for scores in own_scores])[:_MOST_TYPICAL]:
         city, scores = cities[number], own_scores[number]
         best = np.nanargmax(scores + 100 * is_well_filled(measures[number])[built_up[number]])
         place = named_tiles(city, measures[number]).iloc[[built_up[number][best]]]
@@ -258,8 +266,7 @@ def targets_apart(entries: list[Entry], boundary: Any) -> list[Entry]:
 def usable_targets(study: Study) -> tuple[list[City], list[pd.DataFrame]]:
     """Those off the city's own ground that have built-up tiles, and their tiles' measures."""
     city, *others = study.cities
-    ground, reach_m = KDTree(on_sphere_m(city.centres)), _SAME_GROUND * city.tiling.tile_size
-    own = [o for o in others if (ground.query(on_sphere_m(o.centres))[0] < reach_m).any()]
+    own = [other for other in others if lies_on(other.outlines, city.outlines).any()]
     others = [other for other in others if other not in own]
     tiled = [other for other in others if len(other.tiles)]
     measures = dict(zip(tiled, tile_measures(tiled, study.workers), strict=True))

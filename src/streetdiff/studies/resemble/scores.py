@@ -15,11 +15,11 @@ from scipy.special import ndtr
 
 from streetdiff.arrays import Array, group_mean, offsets_of
 from streetdiff.descriptions.closest import distances_between, mean_of_least
-from streetdiff.descriptions.description import SCALE_FILE, distance_points, mean_of_windows
+from streetdiff.descriptions.description import SHAPE, mean_of_windows
 from streetdiff.geometry.earth import great_circle_m
 
 ALIKE = 25  # from this score on, the match is as good as a quarter of places find at home
-WORLD_SAMPLE_FILE = SCALE_FILE.with_name("world_sample.npz")
+WORLD_SAMPLE_FILE = SHAPE.scale_file.with_name("world_sample.npz")
 # A share, since among the windows of a whole continent anything finds a few that are close.
 _CLOSEST_SHARE, _LEAST_CLOSEST = 1 / 300, 3
 # Few real windows lie further from the world. Two that do must still be close to each other.
@@ -40,7 +40,7 @@ class WorldSample:
 
 
 @dataclass(frozen=True)
-class Ground:
+class BuiltUpTiles:
     """A city's built-up tiles."""
 
     windows: Array  # (tiles, grids, columns), with NaN for a window that is not used
@@ -50,7 +50,7 @@ class Ground:
     def points(self, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
         """The used windows of some tiles as points, and which those are, (rows, grids)."""
         is_used = ~np.isnan(self.windows[rows, :, 0])
-        return distance_points(self.windows[rows][is_used]), is_used
+        return SHAPE.distance_points(self.windows[rows][is_used]), is_used
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def world_sample() -> WorldSample:
         return WorldSample(**stored)
 
 
-def resemblance(city: Ground, targets: Sequence[Ground]) -> Resemblance:
+def resemblance(city: BuiltUpTiles, targets: Sequence[BuiltUpTiles]) -> Resemblance:
     """Score each window of a city. The rest of the city does not count, so no cut changes it."""
     world, pool = world_sample(), Pool(targets)
     points, is_used = city.points()
@@ -90,7 +90,7 @@ def resemblance(city: Ground, targets: Sequence[Ground]) -> Resemblance:
 class Pool:
     """The windows of all the targets together."""
 
-    def __init__(self, targets: Sequence[Ground]) -> None:
+    def __init__(self, targets: Sequence[BuiltUpTiles]) -> None:
         self._targets = targets
         points, used = zip(*(target.points() for target in targets), strict=True)
         self._points = np.vstack(points)
@@ -119,7 +119,7 @@ class Pool:
 def gaps_in_the_world(points: Array, place: Array, world: WorldSample) -> Array:
     """From the closest windows of other cities than that at `place`, by shape alone."""
     is_abroad = great_circle_m(world.places, place) > _OWN_CITY_M
-    others = distance_points(world.descriptions[is_abroad].astype(np.float32))
+    others = SHAPE.distance_points(world.descriptions[is_abroad].astype(np.float32))
     gaps: Array = _gaps(points[:, : others.shape[1]], others).clip(max=_MOST_WORLD_GAP)
     return gaps
 

@@ -1,6 +1,6 @@
 """Put a study's city beside the entries of the atlas that are most like it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,12 +11,13 @@ from scipy.spatial import KDTree
 from streetdiff.arrays import Array
 from streetdiff.atlases.entry import without_countryside
 from streetdiff.atlases.reader import Atlas
-from streetdiff.cities.city import OUTLINE, City
-from streetdiff.descriptions.closest import Places, atlas_tiles
+from streetdiff.cities.city import City
+from streetdiff.descriptions.closest import Places
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import great_circle_m, on_sphere_m
 from streetdiff.inference.sides import MOST_COMMON_GROUND
 from streetdiff.notes import Note
+from streetdiff.results.schema import RATES
 from streetdiff.sources.atlas_names import PREFIX
 from streetdiff.sources.places.countries import continent_of, country_code, country_name
 from streetdiff.sources.places.nearest import nearest_places
@@ -24,12 +25,11 @@ from streetdiff.studies.common.among_atlas import city_unlike, setting_unlike
 from streetdiff.studies.common.draft import Draft
 from streetdiff.studies.common.rating import train_and_rate
 from streetdiff.studies.common.study import LEAST_TILES, Study, too_few_tiles
-from streetdiff.studies.similar import ranking
-from streetdiff.tiles.grid import centres_of
+from streetdiff.studies.similar import RANKING, ranking
+from streetdiff.tiles.grid import OUTLINE, centres_of, lies_on
 
 _OTHERWISE = "Or name the candidates, with {--among}."
 
-_SAME_TILE = 0.75  # of a side: the next tile's centre is further, and that of a moved grid is not
 _OWN_TOWN_KM = 30
 _WITHOUT_COUNTRY = (
     "Drop {--country}. To download the country's own cities instead, add {--min-population:100000}."
@@ -127,22 +127,10 @@ def on_own_ground(atlas: Atlas, entries: pd.DataFrame, city: City) -> Array:
     reach_m = great_circle_m(middles, boxes[:, :2]) + 2 * city.tiling.tile_size
     is_own: Array = KDTree(on_sphere_m(city.centres)).query(on_sphere_m(middles))[0] < reach_m
     for at in np.flatnonzero(is_own):
-        centres = atlas.city(entries.index[at]).centres
-        smaller = min(len(centres), len(city.tiles))
-        is_own[at] = _lies_on(city, centres).sum() > MOST_COMMON_GROUND * smaller
+        outlines = atlas.city(entries.index[at]).outlines
+        smaller = min(len(outlines), len(city.tiles))
+        is_own[at] = lies_on(outlines, city.given_outlines).sum() > MOST_COMMON_GROUND * smaller
     return is_own
-
-
-def off_own_ground(batches: Iterable[Places], city: City) -> Iterator[Places]:
-    """Without the few tiles that a neighbouring entry shares with the city."""
-    return (batch.take(~_lies_on(city, batch.centres)) for batch in batches)
-
-
-def _lies_on(city: City, centres: Array) -> Array:
-    reach_m = _SAME_TILE * city.tiling.tile_size
-    tree = KDTree(on_sphere_m(city.given_centres))
-    gap_m: Array = tree.query(on_sphere_m(centres), distance_upper_bound=reach_m)[0]
-    return gap_m < reach_m
 
 
 def home_of(city: City) -> str | None:
@@ -180,8 +168,12 @@ class Searched:
 
     def tiles(self) -> Iterator[Places]:
         """Of all the candidates."""
-        batches = atlas_tiles(self.draft.study.atlas, self.entries.index.to_numpy())
-        return off_own_ground(batches, self.avoided) if self.avoided else batches
+        batches = self.draft.study.atlas.tile_places(self.entries.index.to_numpy())
+        return (
+            (batch.off(self.avoided.given_outlines) for batch in batches)
+            if self.avoided
+            else batches
+        )
 
 
 def search_atlas(study: Study, country: str | None, own_ground: bool) -> Searched:
@@ -196,7 +188,7 @@ def search_atlas(study: Study, country: str | None, own_ground: bool) -> Searche
         entries = entries.assign(city=labels_of(entries, subject.label))
         if not own_ground:
             entries = _without_own_ground(study, entries, whole, country)
-        search = ranking.Search.of(subject, atlas, entries, study.settings.evaluation.grids)
+        search = ranking.Search.of(subject, study.windows_of([subject])[0], atlas, entries)
     first = search.entries["city"].head(RATED)
     nearest = [replace(atlas.city(row), label=name) for row, name in first.items()]
     if study.needs_streets and not atlas.has_streets:
@@ -209,8 +201,8 @@ def search_atlas(study: Study, country: str | None, own_ground: bool) -> Searche
     assert draft.distances is not None
     with study.timing("search"):
         ranks = ranking.ranks_among_all(search, draft.distances)
-        rates = draft.tables["rates"] = ranking.with_ranks(draft.tables["rates"], search, ranks)
-        draft.tables["ranking"] = ranking.full_ranking(rates, search, ranks[0] == 1, atlas)
+        rates = draft.tables[RATES] = ranking.with_ranks(draft.tables[RATES], search, ranks)
+        draft.tables[RANKING] = ranking.full_ranking(rates, search, ranks[0] == 1, atlas)
     return Searched(draft, entries, None if own_ground else whole)
 
 

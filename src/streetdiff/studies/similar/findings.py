@@ -1,28 +1,21 @@
-"""The report of `similar`: one city against its candidates."""
+"""What `similar` found, in sentences."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from streetdiff.inference.likeness import on_common_ground
 from streetdiff.report import pair_findings
-from streetdiff.report.exhibits import WORLD, Exhibit, classic_exhibits, pair_exhibits
-from streetdiff.report.outline import Kind
-from streetdiff.report.pairs import main_rates
-from streetdiff.report.rate_tables import MOST_ROWS, agreement_table, figure_columns, models_table
+from streetdiff.report.pairs import has_distances, main_rates
 from streetdiff.report.wording import (
     counted,
     figure_of,
-    intervals,
     listed,
     with_interval,
 )
 from streetdiff.results.result import Result
-from streetdiff.studies.similar.page import methods, page, ranked
+from streetdiff.studies.similar import NEIGHBOURHOODS, RANKING
 
-_NEIGHBOURHOODS = 3  # shown for each district
 _FAR = 90  # beyond this percentile of the entries' distances from their nearest, none is close
 _MOST_NAMED = 8
 _MOST_DISTRICTS = 5  # in the findings
@@ -33,7 +26,7 @@ def title(result: Result) -> str:
 
 
 def findings(result: Result) -> Iterator[str]:
-    if _is_of_atlas(result):
+    if is_of_atlas(result):
         yield from _nothing_close(result)
     yield from _ranking(result)
     yield from _neighbourhoods(result)
@@ -45,12 +38,12 @@ def findings(result: Result) -> Iterator[str]:
 def lead(result: Result) -> str:
     """Without figures, where that claims no more than the first finding, or else that finding."""
     ranking, subject, rates = ranked(result), result.record.subject, main_rates(result)
-    is_tested = "rank_low" in ranking and len(ranking) > 1
-    is_far = _is_of_atlas(result) and any(_nothing_close(result))
+    is_tested = has_distances(result) and len(ranking) > 1
+    is_far = is_of_atlas(result) and any(_nothing_close(result))
     if not is_tested or is_far or not rates["differs"][~on_common_ground(rates)].any():
         return next(findings(result), "No candidate could be measured.")
     first = ranking.iloc[0]
-    among = f"Of {len(ranking):,} {'places in the atlas' if _is_of_atlas(result) else 'candidates'}"
+    among = f"Of {len(ranking):,} {'places in the atlas' if is_of_atlas(result) else 'candidates'}"
     if first["rank_high"] == 1:
         return f"{among}, the streets of {first.city} are the most like those of {subject}."
     rivals = int(ranking["tied_with_first"].iloc[1:].sum())
@@ -60,12 +53,19 @@ def lead(result: Result) -> str:
     )
 
 
-def _is_of_atlas(result: Result) -> bool:
-    return "key" in result.tables["ranking"]
+def is_of_atlas(result: Result) -> bool:
+    """Whether the candidates are an atlas's entries, which have keys."""
+    return bool(RANKING.of(result)["key"].notna().any())
+
+
+def ranked(result: Result) -> pd.DataFrame:
+    """The candidates in order, without those on the city's own ground."""
+    ranking = RANKING.of(result)
+    return ranking[~on_common_ground(ranking)]
 
 
 def _nothing_close(result: Result) -> Iterator[str]:
-    ranking = result.tables["ranking"]
+    ranking = RANKING.of(result)
     ranking = ranking[~on_common_ground(ranking)]
     percentile = ranking["nearest_percentile"].min()
     if percentile > _FAR and not ranking["near_yardstick"].any():
@@ -76,8 +76,8 @@ def _nothing_close(result: Result) -> Iterator[str]:
 
 
 def _neighbourhoods(result: Result) -> Iterator[str]:
-    table = result.tables.get("neighbourhoods", pd.DataFrame())
-    if "place" in table:
+    table = NEIGHBOURHOODS.of(result)
+    if len(table):
         best = table[table["rank"] == 1]
         matches = (
             "for " + best["district"] + ", " + best["neighbourhood"] + " (" + best["city"] + ")"
@@ -90,21 +90,19 @@ def _neighbourhoods(result: Result) -> Iterator[str]:
 
 
 def _ranking(result: Result) -> Iterator[str]:
-    ranking, subject = result.tables["ranking"], result.record.subject
+    ranking, subject = RANKING.of(result), result.record.subject
     ranking, rates = ranking[~on_common_ground(ranking)], main_rates(result)
     table = ranking[ranking["city"].isin(rates["city_b"])]
     if table.empty:
         return
-    ranking = ranking if _is_of_atlas(result) else table
+    ranking = ranking if is_of_atlas(result) else table
     first = table.iloc[0]
     context = pair_findings.among_pairs(rates[rates["city_b"] == first.city].iloc[0])
     is_picked = len(ranking) > len(table)
-    among = (
-        f"Of {len(ranking):,} {'entries of the atlas' if _is_of_atlas(result) else 'candidates'}"
-    )
+    among = f"Of {len(ranking):,} {'entries of the atlas' if is_of_atlas(result) else 'candidates'}"
     if len(ranking) == 1:
         yield pair_findings.verdict(result, rates[rates["city_b"] == first.city].iloc[0])
-    elif "rank_low" not in table:
+    elif not has_distances(result):
         yield (
             f"{among}, {first.city} has the lowest rate with {subject}: {with_interval(first)}. "
             + pair_findings.UNTESTED_ORDER
@@ -133,8 +131,8 @@ def _ranking(result: Result) -> Iterator[str]:
             f"The first {len(table)} were picked for their low distances, so their figures may "
             f"read a little low. Their ranks allow for all {len(ranking):,}."
         )
-    # In format 1, "near" meant only that an interval was wide enough.
-    if "rank_low" in table and (near := table["city"][table["near_yardstick"]].tolist()):
+    # Where the order was not tested, "near" means only that an interval was wide enough.
+    if has_distances(result) and (near := table["city"][table["near_yardstick"]].tolist()):
         yield (
             f"Near the yardstick, and so about as like {subject} as its own halves are like each "
             f"other: {_listed(near, 'and')}."
@@ -146,49 +144,3 @@ def _listed(labels: list[str], joint: str) -> str:
     if any("," in label for label in labels):
         return f"; {joint} ".join(labels)
     return listed(labels, joint=joint)
-
-
-def _candidates(ranking: pd.DataFrame) -> pd.DataFrame:
-    if "distance" not in ranking:
-        rates = intervals(ranking, "rate", "low", "high")
-        return ranking[["city"]].assign(rate=rates, tiles=ranking["tiles"])
-    figures = figure_columns(ranking)
-    return (
-        ranking[["city", "country"]]
-        .fillna("")
-        .assign(
-            **{name: figures[name] for name in ("rank", "distance", "rate")},
-            tiles=ranking["tiles"],
-            near=np.where(ranking["near_yardstick"], "yes", ""),
-        )
-    )
-
-
-def tables(result: Result) -> dict[str, pd.DataFrame]:
-    ranking = result.tables["ranking"]
-    order = "distance" if "distance" in ranking else "rate"
-    heading = f"Candidates by {order}, with 95% intervals"
-    if _is_of_atlas(result):
-        heading = f"The nearest of {len(ranking):,} in the atlas, by distance, with 95% intervals"
-        ranking = ranking[ranking["city"].isin(result.labels)]
-    found = {heading: _candidates(ranking.head(MOST_ROWS))}
-    if len(result.models) > 1:
-        found |= models_table(result)
-    if "neighbourhoods" in result.tables:
-        closest = result.tables["neighbourhoods"].drop(columns="place", errors="ignore")
-        closest = closest.fillna({"country": ""})
-        heading = "Closest neighbourhoods, by descriptor distance (not a rate)"
-        found[heading] = closest[closest["rank"] <= _NEIGHBOURHOODS].head(MOST_ROWS)
-    return found | agreement_table(result)
-
-
-def exhibits(result: Result) -> Iterator[Exhibit]:
-    yield Exhibit("ranking", "files", "The candidates in order, with 95% intervals.", "ranking")
-    caption = "Top row: tiles of the city. Below each: the closest elsewhere, at one scale."
-    yield Exhibit("closest-tiles", "files", caption, "closest_tiles")
-    yield from pair_exhibits(result)
-    yield WORLD
-    yield from (replace(one, section="files") for one in classic_exhibits(result))
-
-
-KIND = Kind(title, findings, tables, exhibits, page=page, lead=lead, methods=methods)

@@ -8,17 +8,19 @@ import pandas as pd
 import shapely
 
 from streetdiff.arrays import Array
-from streetdiff.cities.city import OUTLINE, City
+from streetdiff.cities.city import City
 from streetdiff.cities.district_polygons import Districts, divide
 from streetdiff.cities.streets_inside import streets_inside
 from streetdiff.descriptions.closest import Places, closest, grouped, squares
 from streetdiff.errors import InputError
+from streetdiff.results.schema import Schema
 from streetdiff.sources.boundary import holds
 from streetdiff.studies.common.match_views import part_inside, tiles_round, with_drawings
 from streetdiff.studies.common.study import Study
-from streetdiff.tiles.grid import centres_of
+from streetdiff.studies.similar import CLOSEST_TILES, MATCH_STREETS, MATCH_TILES, NEIGHBOURHOODS
+from streetdiff.tiles.grid import OUTLINE, centres_of
 
-_CLOSEST_TILES, _CLOSEST_NEIGHBOURHOODS = 3, 10
+_TILES_EACH, _NEIGHBOURHOODS_EACH = 3, 10
 _SHOWN_TILES = 12
 _FETCHED_TILES, _FETCHED_DISTRICTS = 4, 8  # as many as the page draws
 _TILE_COLUMNS = [
@@ -60,7 +62,7 @@ def closest_tiles(
     subject: City, points: Array, batches: Iterable[Places], names: pd.DataFrame
 ) -> pd.DataFrame:
     """`names` has each entry's `city` and `country`, by its number."""
-    found = closest(points, batches, _CLOSEST_TILES)
+    found = closest(points, batches, _TILES_EACH)
     if found.empty:
         raise InputError("The candidates have no tile off the city's own ground. Choose others.")
     own = subject.table["tile"].to_numpy()[found["point"]]
@@ -71,9 +73,7 @@ def closest_neighbourhoods(
     means: Mapping[str, Array], batches: Iterable[Places], names: pd.DataFrame
 ) -> pd.DataFrame:
     """For each district, from the mean of its tiles' points."""
-    found = closest(
-        np.array(list(means.values())), batches if means else (), _CLOSEST_NEIGHBOURHOODS
-    )
+    found = closest(np.array(list(means.values())), batches if means else (), _NEIGHBOURHOODS_EACH)
     if found.empty:
         raise InputError("No district holds tiles to compare. Check that they cover the city.")
     return found.join(names, on="entry").assign(
@@ -83,20 +83,20 @@ def closest_neighbourhoods(
     )
 
 
-def as_saved(found: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+def as_saved(found: Mapping[Schema, pd.DataFrame]) -> dict[Schema, pd.DataFrame]:
     """The tables without the columns that only led to them."""
-    columns = {"closest_tiles": _TILE_COLUMNS, "neighbourhoods": _NEIGHBOURHOOD_COLUMNS}
+    columns = {CLOSEST_TILES: _TILE_COLUMNS, NEIGHBOURHOODS: _NEIGHBOURHOOD_COLUMNS}
     return {name: table[columns[name]] for name, table in found.items()}
 
 
 def views(
     study: Study,
-    found: Mapping[str, pd.DataFrame],
+    found: Mapping[Schema, pd.DataFrame],
     city_of: Callable[[int], City],
     polygons: Districts | None,
     *,
     has_drawings: bool,
-) -> dict[str, pd.DataFrame]:
+) -> dict[Schema, pd.DataFrame]:
     """For the matches that are shown: "match_tiles" and, where there are any, "match_streets".
 
     A neighbourhood may be one of the `polygons`. With `has_drawings`, missing streets are fetched.
@@ -126,21 +126,23 @@ def views(
                 "geometry": shapely.to_wkb(lines["line"].to_numpy()),
             }
             streets.append(pd.DataFrame(whose | drawn).astype(dict.fromkeys(whose, "str")))
-    by_name = {"match_tiles": tiles, "match_streets": streets}
+    by_name = {MATCH_TILES: tiles, MATCH_STREETS: streets}
     tables = {name: pd.concat(rows, ignore_index=True) for name, rows in by_name.items() if rows}
-    tables["match_tiles"] = tables["match_tiles"].astype({"district": "str", "own_tile": "str"})
+    tables[MATCH_TILES] = tables[MATCH_TILES].astype({"district": "str", "own_tile": "str"})
     return tables
 
 
-def _shown_matches(subject: City, found: Mapping[str, pd.DataFrame], is_few: bool) -> pd.DataFrame:
+def _shown_matches(
+    subject: City, found: Mapping[Schema, pd.DataFrame], is_few: bool
+) -> pd.DataFrame:
     """The best match of each district, and of some tiles, from dense to sparse."""
     count = _FETCHED_TILES if is_few else _SHOWN_TILES
     by_density = subject.table.sort_values("junction_count", ascending=False)["tile"].to_numpy()
     shown = by_density[(np.linspace(0.05, 0.7, count) * len(by_density)).astype(int)]
-    tiles = found["closest_tiles"]
+    tiles = found[CLOSEST_TILES]
     best = [tiles[tiles["tile"].isin(shown) & (tiles["rank"] == 1)]]
-    if "neighbourhoods" in found:
-        of_districts = found["neighbourhoods"].query("rank == 1")
+    if NEIGHBOURHOODS in found:
+        of_districts = found[NEIGHBOURHOODS].query("rank == 1")
         best.append(of_districts.head(_FETCHED_DISTRICTS) if is_few else of_districts)
     columns = ["district", "tile", "city", "entry", "neighbourhood", *OUTLINE]
     return pd.concat(best).reindex(columns=columns)

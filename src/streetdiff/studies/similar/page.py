@@ -2,22 +2,30 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import shapely
 
-from streetdiff.cities.city import OUTLINE, ground_of
+from streetdiff.cities.city import ground_of
 from streetdiff.geometry.earth import great_circle_m, middle
 from streetdiff.inference.likeness import on_common_ground
 from streetdiff.patterns.rules import FRINGE
 from streetdiff.report import pair_blocks, pattern_blocks
-from streetdiff.report.blocks import Block, Page, PairExplorer, Section
+from streetdiff.report.blocks import Block, ByModel, Exhibit, Page, PairExplorer, Report, Section
 from streetdiff.report.charts import Axis, Range, Ranges
 from streetdiff.report.colours import BLUE, ORANGE
+from streetdiff.report.exhibits import (
+    WORLD,
+    chart_figure,
+    classic_exhibits,
+    map_figure,
+    off_the_page,
+    pair_exhibits,
+)
 from streetdiff.report.maps import Areas, Map, SideBySide
-from streetdiff.report.pairs import lacks_drawing, whole_range
+from streetdiff.report.pairs import has_distances, lacks_drawing, whole_range
 from streetdiff.report.places import (
     CITY_ZOOM,
     MISMATCH,
@@ -30,84 +38,92 @@ from streetdiff.report.places import (
     with_links,
 )
 from streetdiff.report.tables import Column, Table
-from streetdiff.report.wording import DISTANCE, MISSING, RATE, capitalised, form_of, spanning
+from streetdiff.report.wording import DISTANCE, RATE, capitalised, form_of, rank_ranges_of, spanning
 from streetdiff.results.result import Result
+from streetdiff.results.schema import CITIES, TILES, Schema
 from streetdiff.sources.places.countries import country_name
-from streetdiff.sources.places.nearest import place_names
-from streetdiff.tiles.grid import centres_of
+from streetdiff.studies.similar import (
+    CLOSEST_TILES,
+    DISTRICT_TILES,
+    MATCH_STREETS,
+    MATCH_TILES,
+    NEIGHBOURHOODS,
+    RANKING,
+)
+from streetdiff.studies.similar.findings import findings, is_of_atlas, lead, ranked, title
+from streetdiff.tiles.grid import OUTLINE, centres_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _MATCHES, _MOST_RANKED, _BRIEF_RANKED = 3, 10, 5
 _TILES_SHOWN, _DISTRICTS_SHOWN = 4, 8
+_MOST_IN_FIGURE, _SUMMARY_NEIGHBOURHOODS = 40, 3
 _RANKS, _DISTANCE_ENDS = ("rank_low", "rank_high"), ("distance_low", "distance_high")
 _SQUARE_TILES = 3  # along the side of a neighbourhood
 
 
 def page(result: Result) -> Page:
-    tiles, neighbourhoods = _closest_tiles(result), _neighbourhoods(result)
-    figures = [
+    tiles, neighbourhoods = _closest_tiles(result), NEIGHBOURHOODS.of(result)
+    figures: list[Block] = [
         _ranking_table(result),
-        pair_blocks.pairs_table(),
+        ByModel(lambda seen: [pair_blocks.pairs_table(seen)]),
         _neighbourhood_table(neighbourhoods),
         _tile_table(tiles),
     ]
     pairs = [*_district_pairs(result, neighbourhoods), _tile_pairs(result, tiles)]
     sections = [
         Section("A neighbourhood beside its match", pairs),
-        Section("How each match differs", [PairExplorer()]),
+        Section(
+            "How each match differs", [PairExplorer(len(RANKING.of(result)) * is_of_atlas(result))]
+        ),
         Section("What each is made of", pattern_blocks.mix_chart(result)),
         Section("Do the models agree?", pair_blocks.models_blocks(result)),
         Section("All the figures", figures, is_folded=True),
     ]
     maps = _beside_its_matches(result)
-    brief = [maps, *_order(result, _BRIEF_RANKED)]
+    brief: list[Block] = [maps, *_order(result, _BRIEF_RANKED)]
     return Page([maps, *_order(result, _MOST_RANKED)], sections, brief=brief, terms=MISMATCH)
 
 
 def methods(result: Result) -> Iterator[str]:
-    ranking = result.tables["ranking"]
-    if "key" in ranking:
+    ranking = RANKING.of(result)
+    if is_of_atlas(result):
         yield (
             f"All {len(ranking):,} entries of the atlas were ranked by their distance from "
             f"{result.record.subject}, and the first {len(result.labels) - 1} were then measured "
             "in full."
         )
     else:
-        yield f"The candidates were ranked by their {_measure(ranking)}."
+        yield f"The candidates were ranked by their {_measure(result)}."
     yield (
         "The mismatch of two tiles is the Euclidean distance between their descriptions, and that "
         "of two neighbourhoods is the one between their tiles' means."
     )
 
 
-def ranked(result: Result) -> pd.DataFrame:
-    """The candidates in order, without those on the city's own ground."""
-    ranking = result.tables["ranking"]
-    return ranking[~on_common_ground(ranking)]
-
-
-def shown_tiles(result: Result) -> list[str]:
+def _shown_tiles(result: Result) -> set[str]:
     """The city's tiles whose match in an atlas the result can show."""
-    for table, column in (("match_tiles", "own_tile"), ("match_streets", "tile")):
-        if table in result.tables:
-            return list(result.tables[table][column].dropna().unique())
-    return []
+    return {
+        *MATCH_TILES.of(result)["own_tile"].dropna(),
+        *MATCH_STREETS.of(result)["tile"].dropna(),
+    }
 
 
-def _measure(ranking: pd.DataFrame) -> str:
-    return "distance" if "distance" in ranking else "rate"
+def _measure(result: Result) -> str:
+    return "distance" if has_distances(result) else "rate"
 
 
 def _beside_its_matches(result: Result) -> SideBySide:
-    subject, cities = result.record.subject, result.cities.set_index("city")
+    subject, cities = result.record.subject, CITIES.of(result).set_index("city")
     matches = ranked(result)[ranked(result)["city"].isin(result.labels)].head(_MATCHES)
-    countries = (
-        matches.set_index("city").reindex(columns=["country"])["country"].dropna().map(country_name)
-    )
+    countries = matches.set_index("city")["country"].dropna().map(country_name)
     maps = [
         Map(
             label,
             [label],
-            pattern_blocks.pattern_shades(result.rows_of("tiles", label)),
+            pattern_blocks.pattern_shades(TILES.of(result, label)),
             caption=(f"{countries[label]}, " if label in countries else "")
             + coordinates(*cities.loc[label, ["lon", "lat"]]),
             link=map_link(cities["lon"][label], cities["lat"][label], CITY_ZOOM),
@@ -118,12 +134,12 @@ def _beside_its_matches(result: Result) -> SideBySide:
     return SideBySide(f"{subject} beside {which}, at one scale", maps, columns=4)
 
 
-def _order(result: Result, most: int) -> list[Block]:
+def _order(result: Result, most: int, least: int = 2) -> list[Ranges]:
     ranking, subject = ranked(result), result.record.subject
-    measure = _measure(ranking)
+    measure = _measure(result)
     ends = ["distance_low", "distance_high"] if measure == "distance" else ["low", "high"]
     first = ranking.head(most)
-    if len(first) < 2:
+    if len(first) < least:
         return []
     figures = first[[measure, *ends]].to_numpy(float)
     rows = [
@@ -143,35 +159,16 @@ def _order(result: Result, most: int) -> list[Block]:
     return [Ranges(f"The {which}, by their {measure}", rows, axis, caption)]
 
 
-def _located(table: pd.DataFrame) -> pd.Series:
-    """The places' names, which format 1 lacks."""
-    if "place" in table:
-        return table["place"]
-    return pd.Series(place_names(table[["lon", "lat"]].to_numpy(float)), table.index)
-
-
 def _closest_tiles(result: Result) -> pd.DataFrame:
     """Each of the city's tiles, as `own_...`, with its best match."""
-    every = result.tables["tiles"]
-    every = every.assign(
-        **dict(zip(("lon", "lat"), centres_of(every[OUTLINE].to_numpy(float)).T, strict=True))
+    own = TILES.of(result, result.record.subject)
+    lon, lat = centres_of(own[OUTLINE].to_numpy(float)).T
+    best = CLOSEST_TILES.of(result).query("rank == 1")
+    return (
+        own.assign(lon=lon, lat=lat)
+        .add_prefix("own_")
+        .merge(best, left_on="own_tile", right_on="tile")
     )
-    own = every[every["city"] == result.record.subject]
-    own = own.assign(place=_located(own)).add_prefix("own_")
-    best = result.tables["closest_tiles"].query("rank == 1")
-    if "lon" not in best:
-        centres = every.set_index(["city", "tile"])[["lon", "lat"]]
-        best = best.join(centres, on=["city", "closest_tile"])
-    return own.merge(best.assign(place=_located(best)), left_on="own_tile", right_on="tile")
-
-
-def _neighbourhoods(result: Result) -> pd.DataFrame:
-    table = result.tables.get("neighbourhoods", pd.DataFrame())
-    if table.empty or "place" in table:
-        return table
-    # Format 1 named a square by its coordinates, and a district by its name.
-    is_square = table["neighbourhood"].str.fullmatch(r"round [-\d.]+,[-\d.]+")
-    return table.assign(neighbourhood=table["neighbourhood"].mask(is_square, _located(table)))
 
 
 def _match_map(result: Result, match: Any, name: str, side_m: float, key: str) -> Map:
@@ -181,13 +178,13 @@ def _match_map(result: Result, match: Any, name: str, side_m: float, key: str) -
     """
     mismatch = match.distance if key == "tile" else match.distance_not_a_rate
     where = (
-        f"{in_city(name, match.city, getattr(match, 'country', None))}, at "
+        f"{in_city(name, match.city, match.country)}, at "
         f"{coordinates(match.lon, match.lat)}. The mismatch is {mismatch:.2f}."
     )
     streets = None
     if match.city not in result.labels or lacks_drawing(result, match.city):
-        streets = _kept_for(result, "match_streets", key, getattr(match, key))
-    tiles = _kept_for(result, "match_tiles", key.replace("tile", "own_tile"), getattr(match, key))
+        streets = _kept_for(result, MATCH_STREETS, key, getattr(match, key))
+    tiles = _kept_for(result, MATCH_TILES, key.replace("tile", "own_tile"), getattr(match, key))
     if streets is not None and streets.empty and len(tiles):
         return tiles_map("Its match", tiles, where)
     view = square_round(match.lon, match.lat, side_m)
@@ -203,8 +200,8 @@ def _match_map(result: Result, match: Any, name: str, side_m: float, key: str) -
     )
 
 
-def _kept_for(result: Result, table: str, key: str, value: str) -> pd.DataFrame:
-    rows = result.tables.get(table, pd.DataFrame({key: [], "geometry": []}))
+def _kept_for(result: Result, table: Schema, key: str, value: str) -> pd.DataFrame:
+    rows = table.of(result)
     return rows[rows[key] == value]
 
 
@@ -218,25 +215,25 @@ def _own_map(
     return Map(
         title,
         [subject],
-        pattern_blocks.pattern_shades(result.rows_of("tiles", subject)) if has_patterns else (),
+        pattern_blocks.pattern_shades(TILES.of(result, subject)) if has_patterns else (),
         tiles=None if has_patterns else pd.DataFrame(),
         areas=[Areas(edge, np.array([ground]), BLUE)],
         view=ground.bounds,
-        caption=f"{where} {in_words(own)}" if "match_tiles" in result.tables else where,
+        caption=f"{where} {in_words(own)}" if MATCH_TILES.is_in(result) else where,
     )
 
 
-def _tile_pairs(result: Result, tiles: pd.DataFrame) -> SideBySide:
+def _tile_pairs(result: Result, tiles: pd.DataFrame, count: int = _TILES_SHOWN) -> SideBySide:
     subject, side_m = result.record.subject, result.record.options["tile_size"]
-    if kept := shown_tiles(result):
+    if kept := _shown_tiles(result):
         tiles = tiles[tiles["tile"].isin(kept)]
     else:  # as with the atlas's, the sparsest say little
         tiles = tiles.nlargest(int(np.ceil(0.7 * len(tiles))), "own_junction_count")
-    if "own_pattern" in tiles and (tiles["own_pattern"] != FRINGE).any():
+    if (tiles["own_pattern"] != FRINGE).any():
         tiles = tiles[tiles["own_pattern"] != FRINGE]
     tiles = tiles.sort_values("own_junction_count", ascending=False, kind="stable")
-    rows = np.unique(np.linspace(0, len(tiles) - 1, _TILES_SHOWN).round().astype(int))
-    of_subject, maps = result.rows_of("tiles", subject), []
+    rows = np.unique(np.linspace(0, len(tiles) - 1, count).round().astype(int))
+    of_subject, maps = TILES.of(result, subject), []
     for tile in tiles.iloc[rows[: len(tiles)]].itertuples():
         own = of_subject[of_subject["tile"] == tile.tile]
         where = f"{capitalised(tile.own_place)}, at {coordinates(tile.own_lon, tile.own_lat)}."
@@ -252,15 +249,15 @@ def _district_pairs(result: Result, neighbourhoods: pd.DataFrame) -> list[Block]
         return []
     subject, side_m = result.record.subject, result.record.options["tile_size"]
     best = neighbourhoods[neighbourhoods["rank"] == 1]
-    members = result.tables.get("district_tiles")
+    members = DISTRICT_TILES.of(result)
     maps = []
     for match in best.head(_DISTRICTS_SHOWN).itertuples():
         span_m = max(_SQUARE_TILES, np.sqrt(match.tiles)) * side_m
         found = _match_map(result, match, match.neighbourhood, span_m, "district")
-        if members is None:  # format 1 kept no district's ground
+        if members.empty:  # nothing says where the districts lie
             maps.append(replace(found, title=f"The match for {match.district}"))
             continue
-        own = result.rows_of("tiles", subject).merge(members[members["district"] == match.district])
+        own = TILES.of(result, subject).merge(members[members["district"] == match.district])
         centres = centres_of(own[OUTLINE].to_numpy(float))
         lon, lat = centres[great_circle_m(centres, middle(centres)).argmin()]
         where = f"In {subject}, at {coordinates(lon, lat)}."
@@ -268,24 +265,22 @@ def _district_pairs(result: Result, neighbourhoods: pd.DataFrame) -> list[Block]
         maps += [replace(district, view=square_round(lon, lat, span_m)), found]
     which = "Each district" if len(best) <= _DISTRICTS_SHOWN else "The first districts"
     title = f"{which} of {subject}, and the closest neighbourhood found elsewhere"
-    caption = "All at one scale." + " Zoom out to see a district whole." * (members is not None)
+    caption = "All at one scale." + " Zoom out to see a district whole." * (not members.empty)
     return [SideBySide(title, maps, caption, columns=4 if len(maps) > 4 else 2)]
 
 
 def _ranking_table(result: Result) -> Table:
-    ranking = with_links(result.tables["ranking"], CITY_ZOOM)
+    ranking = with_links(RANKING.of(result), CITY_ZOOM)
+    ranking["ranks"] = rank_ranges_of(ranking)
     columns = [Column("city", "Place", link="link"), Column("country", "Country")]
-    if "rank_low" in ranking:
-        low, high = (ranking[end].astype("Int64").astype("string") for end in _RANKS)
-        ranking = ranking.assign(ranks=low.where(low == high, low + " to " + high).fillna(MISSING))
-        columns += [
-            Column("rank_low", "Rank (1 is most alike)", None, _RANKS, "ranks"),
-            Column("distance", "Distance (95% interval)", DISTANCE, _DISTANCE_ENDS),
-        ]
-    columns += [Column("rate", "Rate (95% interval)", RATE, ("low", "high"))]
+    columns += [
+        Column("rank_low", "Rank (1 is most alike)", None, _RANKS, "ranks"),
+        Column("distance", "Distance (95% interval)", DISTANCE, _DISTANCE_ENDS),
+        Column("rate", "Rate (95% interval)", RATE, ("low", "high")),
+    ]
     if on_common_ground(ranking).any():
         columns.append(Column("common_ground", "Ground in common", "{:.0%}"))
-    caption = "Only the first have rates." * ("key" in ranking and bool(result.models))
+    caption = "Only the first have rates." * (is_of_atlas(result) and bool(result.models))
     title = f"Every candidate against {result.record.subject}"
     return Table(title, ranking, [*columns, Column("tiles", "Tiles", "{:,.0f}")], caption)
 
@@ -315,3 +310,64 @@ def _tile_table(tiles: pd.DataFrame) -> Table:
         Column("distance", "Mismatch"),
     ]
     return Table("Each tile's closest match", with_links(tiles.sort_values("distance")), columns)
+
+
+def summary(result: Result) -> Iterator[Table]:
+    ranking = _ranking_table(result)
+    rows = ranking.rows[ranking.rows["city"].isin(result.labels)]
+    if is_of_atlas(result):
+        ranking = replace(ranking, title=f"The nearest of {len(ranking.rows):,} in the atlas")
+    yield replace(ranking, rows=rows)
+    yield from pair_blocks.models_blocks(result)
+    closest = NEIGHBOURHOODS.of(result)
+    yield _neighbourhood_table(closest[closest["rank"] <= _SUMMARY_NEIGHBOURHOODS])
+
+
+def exhibits(result: Result) -> Iterator[Exhibit]:
+    yield Exhibit("ranking", ranking)
+    yield Exhibit("closest-tiles", closest_tiles)
+    yield from pair_exhibits(result)
+    yield WORLD
+    yield from off_the_page(classic_exhibits(result))
+
+
+def ranking(result: Result, *, ax: "Axes | None" = None) -> "Figure":
+    """The candidates by their distance from the city, with 95% intervals.
+
+    Args:
+        result: Of `similar`. At most 40 candidates are drawn, of those that have an interval.
+        ax: The axes to draw in. By default a new figure is made.
+
+    Returns:
+        The new figure, or that of `ax`.
+
+    Example:
+        >>> result = sd.similar("sample:auckland", ["sample:bucaramanga", "sample:liege"])
+        >>> sd.figures.ranking(result).savefig("ranking.pdf")
+    """
+    RANKING.require(result)
+    measured = min(ranked(result)["city"].isin(result.labels).sum(), _MOST_IN_FIGURE)
+    return chart_figure(*_order(result, measured, least=0), ax=ax)
+
+
+def closest_tiles(result: Result, count: int = 6, *, ax: "Axes | None" = None) -> "Figure":
+    """Tiles of the city, from dense to sparse, each beside its closest tile elsewhere.
+
+    Args:
+        result: Of `similar`. A search of the atlas keeps only the best match, of up to twelve
+            tiles. A tile without streets shows its pattern and figures.
+        count: How many tiles of the city to show.
+        ax: The axes to draw in. By default a new figure is made.
+
+    Returns:
+        The new figure, or that of `ax`.
+
+    Example:
+        >>> result = sd.similar("sample:auckland", ["sample:bucaramanga", "sample:liege"])
+        >>> sd.figures.closest_tiles(result).savefig("closest-tiles.pdf")
+    """
+    CLOSEST_TILES.require(result)
+    return map_figure(result, _tile_pairs(result, _closest_tiles(result), count), ax=ax)
+
+
+REPORT = Report(title, findings, summary, exhibits, page, lead, methods)

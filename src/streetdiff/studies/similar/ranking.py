@@ -10,28 +10,24 @@ from scipy import sparse
 from scipy.special import ndtri
 
 from streetdiff.arrays import Array
-from streetdiff.atlases.percentiles import nearest_distances, pair_distances, percentiles_of
+from streetdiff.atlases.distances import nearest_distances, pair_distances
 from streetdiff.atlases.reader import Atlas
 from streetdiff.cities.city import City
-from streetdiff.cities.described import windows_of
-from streetdiff.geometry.earth import great_circle_m
 from streetdiff.inference.distances import Profile, distances_to_vectors
 from streetdiff.inference.estimates import (
+    LEAST_ENTRIES,
     LEVEL,
     MOST_PAIRED,
     Estimates,
-    Figures,
-    joint_freedom,
+    Measurements,
+    percentiles_of,
     rank_ranges,
+    satterthwaite,
 )
 from streetdiff.inference.likeness import main_model_of, on_common_ground
 from streetdiff.notes import Note
-from streetdiff.sources.places import towns
-from streetdiff.sources.places.countries import country_code
-from streetdiff.sources.places.spelling import fold
 
 NEAR = 0.05  # how far a rate may lie above the yardstick, and count as the same
-_NAMESAKE_M = 30_000
 _FIGURES = ["rate", "low", "high", "tiles", "tied_with_first", "near_yardstick", "common_ground"]
 _DISTANCE = ["distance", "distance_low", "distance_high", "rank_low", "rank_high"]
 
@@ -83,18 +79,6 @@ def yardstick_note(rates: pd.DataFrame, has_halves: bool, what: str = "candidate
     return None
 
 
-def country_of(city: City) -> str | None:
-    """That of the place asked for, of its row in a table, or of a town of its name nearby."""
-    if city.request and city.request.place and city.request.place.country:
-        return city.request.place.country
-    if (listed := city.facts.attributes.get("country")) and (code := country_code(listed)):
-        return code
-    point = np.array([city.facts.lon, city.facts.lat])
-    namesakes = towns.named(fold(city.label.split(",")[0]), towns.CITY)
-    nearby = {town.country for town in namesakes if great_circle_m(town.point, point) < _NAMESAKE_M}
-    return nearby.pop() if len(nearby) == 1 else None
-
-
 def _main(rates: pd.DataFrame) -> pd.DataFrame:
     rates = rates[rates["model"] == main_model_of(rates)]
     return rates if "yardstick_a" in rates else rates.assign(yardstick_a=np.nan)
@@ -109,8 +93,8 @@ class Search:
     terms: Array  # (blocks, entries) the city's part in their errors
 
     @classmethod
-    def of(cls, city: City, atlas: Atlas, entries: pd.DataFrame, grids: int) -> Self:
-        profile = Profile.of(windows_of([city], grids)[0], city.block)
+    def of(cls, city: City, windows: Array, atlas: Atlas, entries: pd.DataFrame) -> Self:
+        profile = Profile.of(windows, city.block, atlas.description)
         distance, terms = distances_to_vectors(profile, atlas.vectors, atlas.likeness_within)
         entries = entries.iloc[np.argsort(distance[entries.index], kind="stable")]
         return cls(entries, distance[entries.index], terms[:, entries.index])
@@ -125,13 +109,13 @@ def ranks_among_all(search: Search, measured: Estimates) -> tuple[Array, Array]:
     first, tiles = len(measured.value), search.entries["tiles"].to_numpy()
     of_city = (search.terms**2).sum(axis=0)
     own = np.array([(terms.by_block**2).sum() for terms in measured.terms[1:]])
-    own_freedom = np.array([len(terms.by_block) - 1 for terms in measured.terms[1:]])
+    entry_degrees = np.array([len(terms.by_block) - 1 for terms in measured.terms[1:]])
     own = np.append(own, (own * tiles[:first]).max() / tiles[first:])
     # A pooled variance rests on all the blocks that went into it.
-    own_freedom = np.append(own_freedom, np.full(len(tiles) - first, own_freedom.sum()))
-    freedoms = np.array([np.full(len(tiles), len(search.terms) - 1), own_freedom])
-    freedom = joint_freedom(np.array([of_city, own]), freedoms)
-    figures = Figures(search.distance, np.sqrt(of_city + own), freedom)
+    entry_degrees = np.append(entry_degrees, np.full(len(tiles) - first, entry_degrees.sum()))
+    degrees_by_part = np.array([np.full(len(tiles), len(search.terms) - 1), entry_degrees])
+    degrees_of_freedom = satterthwaite(np.array([of_city, own]), degrees_by_part)
+    figures = Measurements(search.distance, np.sqrt(of_city + own), degrees_of_freedom)
     if len(tiles) > MOST_PAIRED:
         return rank_ranges(figures)
     return rank_ranges(figures, search.terms.T @ search.terms + sparse.diags_array(own))
@@ -170,6 +154,6 @@ def full_ranking(
     return table.assign(
         rank=table.index + 1,
         **{name: table["city"].map(entries[name]) for name in ("key", "lat", "lon")},
-        distance_percentile=percentiles_of(distance, pair_distances(atlas)),
-        nearest_percentile=percentiles_of(distance, nearest_distances(atlas)),
+        distance_percentile=percentiles_of(distance, pair_distances(atlas), least=LEAST_ENTRIES),
+        nearest_percentile=percentiles_of(distance, nearest_distances(atlas), least=LEAST_ENTRIES),
     )

@@ -14,7 +14,7 @@ from streetdiff.arrays import Array
 from streetdiff.atlases.reader import open_atlas
 from streetdiff.cities.city import City
 from streetdiff.cities.district_polygons import Districts, divide, read_districts, sectors_note
-from streetdiff.descriptions.closest import squares, tile_points
+from streetdiff.descriptions.closest import squares
 from streetdiff.errors import InputError, check_options
 from streetdiff.geometry.earth import great_circle_m
 from streetdiff.inference.likeness import on_common_ground
@@ -24,6 +24,7 @@ from streetdiff.models.catalogue import ModelChoice
 from streetdiff.notes import log
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
+from streetdiff.results.schema import CITIES, RATES, Schema
 from streetdiff.settings import Reading
 from streetdiff.sources.places.gazetteer import places_in
 from streetdiff.sources.places.spelling import fold
@@ -31,16 +32,22 @@ from streetdiff.sources.places.towns import Place
 from streetdiff.sources.request import Request
 from streetdiff.studies.common.draft import Draft
 from streetdiff.studies.common.entries import CitiesLike, CityLike, DistrictsLike, Entry, as_items
-from streetdiff.studies.common.match_views import options_for_drawing, with_drawings
+from streetdiff.studies.common.match_views import country_of, options_for_drawing, with_drawings
 from streetdiff.studies.common.rating import train_and_rate
 from streetdiff.studies.common.study import LEAST_TILES, Study
-from streetdiff.studies.similar import matches
+from streetdiff.studies.similar import (
+    CLOSEST_TILES,
+    DISTRICT_TILES,
+    NEIGHBOURHOODS,
+    RANKING,
+    matches,
+)
 from streetdiff.studies.similar.atlas_search import defaults_of, search_atlas
-from streetdiff.studies.similar.ranking import country_of, ranking_of, yardstick_note
+from streetdiff.studies.similar.ranking import ranking_of, yardstick_note
 
 SECTORS = "sectors"
 DRAWN_MATCHES = 3
-Found = dict[str, pd.DataFrame]  # the closest tiles and any closest neighbourhoods
+Found = dict[Schema, pd.DataFrame]  # the closest tiles and any closest neighbourhoods
 _LARGE_CITY = 100_000
 
 
@@ -171,7 +178,7 @@ def similar(
 
 
 def _draw_first_matches(draft: Draft) -> None:
-    study, ranking = draft.study, draft.tables["ranking"]
+    study, ranking = draft.study, draft.tables[RANKING]
     ranked = ranking["city"][~on_common_ground(ranking)]
     by_label = {city.label: city for city in study.cities}
     first = [study.cities[0].label, *ranked[ranked.isin(list(by_label))].head(DRAWN_MATCHES)]
@@ -190,12 +197,12 @@ def _in_the_atlas(
     draft, subject, names = searched.draft, study.cities[0], searched.entries[["city", "country"]]
     _note_yardstick(draft, f"entry among the first {len(study.cities) - 1}")
     with study.timing("match"):
-        [points] = tile_points([subject], study.settings.evaluation.grids)
-        found = {"closest_tiles": matches.closest_tiles(subject, points, searched.tiles(), names)}
+        [points] = study.tile_points([subject])
+        found = {CLOSEST_TILES: matches.closest_tiles(subject, points, searched.tiles(), names)}
         if has_districts:
             means = _district_means(draft, points, polygons)
             places = (squares(tiles, subject.tiling.tile_size) for tiles in searched.tiles())
-            found["neighbourhoods"] = matches.closest_neighbourhoods(means, places, names)
+            found[NEIGHBOURHOODS] = matches.closest_neighbourhoods(means, places, names)
     return draft, found
 
 
@@ -208,26 +215,26 @@ def _among_candidates(
     subject, *others = study.cities
     draft = train_and_rate(study, [(0, number) for number in range(1, len(study.cities))])
     countries = {other.label: country_of(other) for other in others}
-    draft.tables["ranking"] = ranking_of(draft.tables["rates"], countries)
+    draft.tables[RANKING] = ranking_of(draft.tables[RATES], countries)
     _note_yardstick(draft, "candidate")
 
-    points, *elsewhere = tile_points(study.cities, study.settings.evaluation.grids)
+    points, *elsewhere = study.tile_points(study.cities)
     tiles = matches.tiles_of(others, elsewhere)
     names = pd.DataFrame(list(countries.items()), columns=["city", "country"], dtype="str")
-    found = {"closest_tiles": matches.closest_tiles(subject, points, tiles, names)}
+    found = {CLOSEST_TILES: matches.closest_tiles(subject, points, tiles, names)}
     if has_districts:
         means = _district_means(draft, points, polygons)
         places = chain.from_iterable(
             map(matches.neighbourhoods_of, others, tiles, repeat(polygons))
         )
-        found["neighbourhoods"] = matches.closest_neighbourhoods(means, places, names)
+        found[NEIGHBOURHOODS] = matches.closest_neighbourhoods(means, places, names)
     return draft, found
 
 
 def _note_yardstick(draft: Draft, what: str) -> None:
     if draft.study.models:
-        has_halves = pd.notna(draft.tables["cities"]["yardstick"].iloc[0])
-        if note := yardstick_note(draft.tables["rates"], has_halves, what):
+        has_halves = pd.notna(draft.tables[CITIES]["yardstick"].iloc[0])
+        if note := yardstick_note(draft.tables[RATES], has_halves, what):
             draft.study.add_note(note)
 
 
@@ -238,9 +245,7 @@ def _district_means(draft: Draft, points: Array, polygons: Districts | None) -> 
     members = [
         (name, tile) for name, rows in parts.items() for tile in subject.table["tile"].iloc[rows]
     ]
-    draft.tables["district_tiles"] = pd.DataFrame(
-        members, columns=["district", "tile"], dtype="str"
-    )
+    draft.tables[DISTRICT_TILES] = pd.DataFrame(members, columns=["district", "tile"], dtype="str")
     if polygons is None:
         study.add_note(sectors_note(subject))
     if empty := [name for name, rows in parts.items() if not len(rows)]:

@@ -11,10 +11,11 @@ from streetdiff.report.blocks import Block
 from streetdiff.report.charts import Matrix, Shares
 from streetdiff.report.colours import DIVERGING, Scale
 from streetdiff.report.pattern_blocks import PATTERN_KEYS
-from streetdiff.report.rate_tables import MOST_ROWS
 from streetdiff.report.tables import Column, Table
-from streetdiff.report.wording import MISSING, capitalised, counted, listed, number
+from streetdiff.report.wording import capitalised, counted, listed
 from streetdiff.results.result import Result
+from streetdiff.results.schema import RATES
+from streetdiff.studies.within import DISTRICT_PATTERNS, DISTRICT_PROPERTIES, DISTRICTS
 
 LEAST_OWN_SHARE = 0.5  # under it, a district's figures say more of its surroundings than of it
 _STANDS_OUT = 40  # percentiles from the median
@@ -38,16 +39,16 @@ def in_short(rows: pd.DataFrame) -> list[str]:
         shown = PROPERTIES[row.property]
         return f"{shown.title} {shown.show(row.value)} (city {shown.show(row.city_value)})"
 
-    return [MISSING if pd.isna(row.value) else text(row) for row in rows.itertuples()]
+    return ["" if pd.isna(row.value) else text(row) for row in rows.itertuples()]
 
 
 def _profiles(result: Result) -> pd.DataFrame:
     """The districts, with their main pattern's `share` and the property furthest from the city."""
-    properties = result.tables["district_properties"].dropna(subset="percentile")
+    properties = DISTRICT_PROPERTIES.of(result).dropna(subset="percentile")
     properties = properties.assign(gap=(properties["percentile"] - 50).abs())
     furthest = properties.loc[properties.groupby("district")["gap"].idxmax()]
-    districts = result.tables["districts"].merge(furthest, "left", "district")
-    return districts.merge(result.tables["district_patterns"], "left", ["district", "pattern"])
+    districts = DISTRICTS.of(result).merge(furthest, "left", "district")
+    return districts.merge(DISTRICT_PATTERNS.of(result), "left", ["district", "pattern"])
 
 
 def findings(result: Result) -> Iterator[str]:
@@ -74,22 +75,6 @@ def findings(result: Result) -> Iterator[str]:
         yield f"No streets of {result.record.subject} lie in or next to {listed(empty)}."
 
 
-def summary(result: Result) -> pd.DataFrame:
-    """For the terminal."""
-    districts = _profiles(result).head(MOST_ROWS)
-    share = districts["share"].map(lambda value: number(value, " {:.0%}"))
-    return pd.DataFrame(
-        {
-            "district": districts["district"],
-            "main pattern": (districts["pattern"] + share).fillna(MISSING),
-            "furthest from the city": in_short(districts),
-            "percentile": districts["percentile"].map(lambda value: number(value, "{:.0f}")),
-            "junctions": districts["junctions"],
-            "rests on its own streets": districts["own_share"].map(lambda v: number(v, "{:.0%}")),
-        }
-    )
-
-
 def _wide(result: Result, name: str, column: str, values: str) -> pd.DataFrame:
     """A long table of districts, as a row for each in their order."""
     table = result.tables[name]
@@ -101,9 +86,9 @@ def _whole_city(result: Result) -> str:
     return f"All of {result.record.subject}"
 
 
-def charts(result: Result) -> list[Block]:
+def charts(result: Result) -> tuple[Shares, Matrix]:
     """The mix and the percentiles of the districts that have streets or, of many, the largest."""
-    measured = result.tables["districts"].query("windows > 0")
+    measured = DISTRICTS.of(result).query("windows > 0")
     shown = measured.nlargest(_MOST_CHARTED, "junctions").sort_index()
     is_small = shown["own_share"] < LEAST_OWN_SHARE
     names = shown["district"].where(~is_small, shown["district"] + " *").tolist()
@@ -117,10 +102,8 @@ def charts(result: Result) -> list[Block]:
     of_city = _wide(result, "district_patterns", "pattern", "city_share").head(1)
     mixes = [of_city.set_axis([_whole_city(result)]), rows("district_patterns", "pattern", "share")]
     percentiles = rows("district_properties", "property", "percentile")
-    of_pairs = " A pair's shares are of whole tiles, and differ a little." * (
-        "rates" in result.tables
-    )
-    return [
+    of_pairs = " A pair's shares are of whole tiles, and differ a little." * (RATES.is_in(result))
+    return (
         Shares(
             "The share of each district's ground, by street pattern",
             pd.concat(mixes),
@@ -134,7 +117,23 @@ def charts(result: Result) -> list[Block]:
             "90 under dead ends means a larger share of them than in 90% of the city's places. "
             f"Large districts lie nearer 50. These figures describe, and are no test.{remark}",
         ),
+    )
+
+
+def overview(result: Result) -> Table:
+    """A row for each district: its main pattern, what sets it apart, and what that rests on."""
+    districts = _profiles(result)
+    columns = [
+        _DISTRICT,
+        Column("pattern", "Main street pattern"),
+        Column("share", "Its share of the ground", "{:.0%}"),
+        Column("furthest", "Furthest from the city"),
+        Column("percentile", "Percentile", "{:.0f}"),
+        Column("junctions", "Junctions"),
+        Column("tiles", "Tiles"),
+        Column("own_share", "Share of the streets measured that are its own", "{:.0%}"),
     ]
+    return Table("The districts", districts.assign(furthest=in_short(districts)), columns)
 
 
 def tables(result: Result) -> list[Block]:
@@ -146,18 +145,7 @@ def tables(result: Result) -> list[Block]:
         return pd.concat(rows).reset_index(names="district")
 
     return [
-        Table(
-            "The districts",
-            _profiles(result),
-            [
-                _DISTRICT,
-                Column("pattern", "Main street pattern"),
-                Column("share", "Its share of the ground", "{:.0%}"),
-                Column("junctions", "Junctions"),
-                Column("tiles", "Tiles"),
-                Column("own_share", "Share of the streets measured that are its own", "{:.0%}"),
-            ],
-        ),
+        overview(result),
         Table(
             "Each district's streets in plain figures",
             with_city("district_properties", "property", "value"),

@@ -1,28 +1,39 @@
 """The report of `within`: one city's districts against the city, and against each other."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-import shapely
 
-from streetdiff.cities.city import OUTLINE, ground_of
 from streetdiff.patterns.rules import FRINGE
-from streetdiff.patterns.standouts import highest_apart
 from streetdiff.report import pair_blocks, pair_findings, places
-from streetdiff.report.blocks import Block, Page, PairExplorer, Section, Text
+from streetdiff.report.blocks import Block, Exhibit, Page, PairExplorer, Report, Section, Text
 from streetdiff.report.colours import Scale, round_ticks
-from streetdiff.report.exhibits import Exhibit, classic_exhibits, matrix_exhibits, pair_exhibits
+from streetdiff.report.exhibits import (
+    chart_figure,
+    classic_exhibits,
+    map_figure,
+    matrix_exhibits,
+    pair_exhibits,
+)
 from streetdiff.report.maps import Areas, ByValue, Map
-from streetdiff.report.outline import Kind
 from streetdiff.report.pairs import notes_on_rates
 from streetdiff.report.pattern_blocks import pattern_shades
-from streetdiff.report.rate_tables import agreement_table, rates_table
 from streetdiff.report.tables import Column, Table
-from streetdiff.report.wording import MISSING, capitalised
-from streetdiff.results.result import Result
-from streetdiff.studies.within import district_blocks
-from streetdiff.tiles.grid import centres_of
+from streetdiff.report.wording import capitalised
+from streetdiff.results.result import Result, method_of
+from streetdiff.results.schema import RATES
+from streetdiff.studies.within import (
+    DISTRICT_PROPERTIES,
+    DISTRICTS,
+    UNUSUAL_PLACES,
+    UNUSUAL_TILES,
+    district_blocks,
+)
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _MOST_NAMED_ON_MAP = 60
 
@@ -31,37 +42,20 @@ def title(result: Result) -> str:
     return f"The districts of {result.record.subject}"
 
 
-def has_rates(result: Result) -> bool:
-    """Small districts have profiles, but too few tiles for rates."""
-    return "rates" in result.tables
-
-
 def has_profiles(result: Result) -> bool:
-    """False for a result of format 1."""
-    return "districts" in result.tables
+    """Whether its districts and its tiles were measured in plain figures."""
+    return DISTRICT_PROPERTIES.is_in(result)
 
 
 def _tiles(result: Result) -> pd.DataFrame:
     """Every tile of the city with its `district`, and no `unusualness` where it is nearly empty."""
-    tiles = result.tables["unusual"]
-    if has_profiles(result):
-        return tiles.assign(unusualness=tiles["unusualness"].where(tiles["pattern"] != FRINGE))
-    # Format 1 has no patterns, and junctions only for the tiles of its districts.
-    known = result.tables["tiles"].drop_duplicates("tile")[["tile", "city", "junctions"]]
-    tiles = tiles.merge(known.rename(columns={"city": "district"}), "left", "tile")
-    is_built_up = tiles["junctions"] >= tiles["junctions"].median() / 2
-    return tiles.assign(unusualness=tiles["unusualness"].where(is_built_up))
+    tiles = UNUSUAL_TILES.of(result)
+    is_empty = (tiles["pattern"] == FRINGE) | tiles["is_passed_over"]
+    return tiles.assign(unusualness=tiles["unusualness"].mask(is_empty))
 
 
 def _unusual_places(result: Result) -> pd.DataFrame:
-    tiles = _tiles(result)
-    if has_profiles(result):
-        return places.with_outlines(result.tables["unusual_places"], tiles)
-    values, size_m = tiles["unusualness"], result.record.options["tile_size"]
-    candidates = values.where(values > values.median()).to_numpy(float)
-    centres = centres_of(tiles[OUTLINE].to_numpy(float))
-    rows = highest_apart(candidates, centres, size_m, places.MOST_PLACES)
-    return places.numbered(tiles.iloc[rows])
+    return places.with_outlines(UNUSUAL_PLACES.of(result), UNUSUAL_TILES.of(result))
 
 
 def findings(result: Result) -> Iterator[str]:
@@ -78,50 +72,41 @@ def findings(result: Result) -> Iterator[str]:
         yield "Every city has a most unusual place, and unusual is not bad."
     if has_profiles(result):
         yield from district_blocks.findings(result)
-    if has_rates(result):
+    if RATES.is_in(result):
         if len(result.labels) > 2:
             yield f"{len(result.labels):,} districts were large enough to be compared in pairs."
-        yield from pair_blocks.agreement_sentences(result)
+        yield from pair_findings.agreement_sentences(result)
         yield from pair_findings.of_matrix(result, "district")
 
 
-def tables(result: Result) -> dict[str, pd.DataFrame]:
-    found = {}
+def summary(result: Result) -> Iterator[Table]:
     if has_profiles(result):
-        unusual = result.tables["unusual_places"].fillna({"district": MISSING})
-        columns = ["rank", "place", "district", "lat", "lon", "pattern"]
-        found["Each district against its city"] = district_blocks.summary(result)
-        found["The most unusual places, without fringe"] = unusual[columns].assign(
-            **{"plainest difference": district_blocks.in_short(unusual)}
-        )
-    return found | rates_table(result) | agreement_table(result) if has_rates(result) else found
+        yield district_blocks.overview(result).without("tiles")
+    yield _places_table(result).without("unusualness")
+    yield from pair_blocks.pair_summary(result)
 
 
 def exhibits(result: Result) -> Iterator[Exhibit]:
-    yield Exhibit("unusual", "files", "", "unusual_map")
+    yield Exhibit("unusual", unusual_map)
     if has_profiles(result):
-        yield Exhibit("district-profiles", "files", "", "district_profiles")
-    if has_rates(result):
+        yield Exhibit("district-profiles", district_profiles)
+    if RATES.is_in(result):
         yield from matrix_exhibits(result)
         yield from pair_exhibits(result)
     yield from classic_exhibits(result)
 
 
 def _borders(result: Result) -> Areas:
-    """Of the districts that lie on the city. Format 1 has only their tiles."""
-    if has_profiles(result):
-        table = result.tables["districts"].query("windows > 0")
-        names, shapes = table["district"].tolist(), shapely.from_wkb(table["geometry"])
-    else:
-        names = result.labels
-        shapes = [ground_of(result.rows_of("tiles", name)[OUTLINE].to_numpy()) for name in names]
-    is_legible = len(names) <= _MOST_NAMED_ON_MAP
-    return Areas("Borders of the districts", shapes, names=names if is_legible else None)
+    """Of the districts that lie on the city."""
+    table = DISTRICTS.of(result)
+    table = table[table["windows"].ne(0).fillna(True)]
+    names = table["district"].tolist() if len(table) <= _MOST_NAMED_ON_MAP else None
+    return Areas("Borders of the districts", table["geometry"], names=names)
 
 
 def _why_unusual(place: Any) -> str:
     district = "" if pd.isna(place.district) else f"In {place.district}. "
-    if not hasattr(place, "pattern"):
+    if pd.isna(place.pattern):
         return district.strip()
     reason = capitalised(district_blocks.against_city(place, "tile"))
     return f"{district}{capitalised(place.pattern)}. {reason}."
@@ -135,7 +120,9 @@ def _map(result: Result) -> Map:
         f"How unusual each part of {result.record.subject} is",
         result.labels,
         [ByValue("Unusualness", tiles["unusualness"], scale, missing), *pattern_shades(tiles)],
-        tiles.assign(city=tiles["district"].fillna(result.record.subject)),
+        tiles.assign(city=tiles["district"].fillna(result.record.subject)).dropna(
+            axis=1, how="all"
+        ),
         areas=[_borders(result)],
         places=places.on_map(unusual, list(map(_why_unusual, unusual.itertuples()))),
         places_title="The most unusual places",
@@ -145,8 +132,7 @@ def _map(result: Result) -> Map:
 
 def _places_table(result: Result) -> Table:
     unusual = _unusual_places(result)
-    if has_profiles(result):
-        unusual = unusual.assign(difference=district_blocks.in_short(unusual))
+    unusual = unusual.assign(difference=district_blocks.in_short(unusual))
     columns = [
         Column("rank", "Number"),
         Column("place", "Place"),
@@ -165,12 +151,13 @@ def page(result: Result) -> Page:
     pairs: list[Block] = [Text("They are too small or too few for that test.")]
     figures: list[Block] = [_places_table(result)]
     if has_profiles(result):
-        profiles, figures = district_blocks.charts(result), figures + district_blocks.tables(result)
-    if has_rates(result):
+        profiles += district_blocks.charts(result)
+        figures += district_blocks.tables(result)
+    if RATES.is_in(result):
         pairs = [Text(note.worded("page"), True) for note in on_rates]
         pairs += [pair_blocks.overview()] if len(result.labels) > 2 else []
         pairs += [PairExplorer(), *pair_blocks.models_blocks(result)]
-        figures += [pair_blocks.pairs_table(), pair_blocks.cities_table()]
+        figures.append(pair_blocks.pair_tables())
     sections = [
         Section("Each district against its city", profiles),
         Section("Can the districts be told apart?", pairs),
@@ -184,21 +171,52 @@ def page(result: Result) -> Page:
 
 
 def methods(result: Result) -> Iterator[str]:
-    if not has_profiles(result):
-        yield (
-            "A tile's unusualness is the distance of its description from the city's median tile. "
-            "The places are the furthest tiles that do not touch, among those that lie in a "
-            "district and have at least half the median number of junctions."
-        )
-        return
-    yield (
+    yield method_of(
+        result,
+        "unusualness",
         "A tile's unusualness is the root mean square difference between its measures of shape "
         "and the median of the tiles that are not fringe, on a fixed scale. The places are the "
         "furthest such tiles that do not touch and, if any has, have 80% of their ground within "
         "100 m of a street. A district's profile is from discs of a tile's "
         "area that are centred in it: the shares of their patterns, and their median properties, "
-        "each with its percentile among the city's discs. Profiles and places are not tested."
+        "each with its percentile among the city's discs. Profiles and places are not tested.",
     )
 
 
-KIND = Kind(title, findings, tables, exhibits, is_trained=has_rates, page=page, methods=methods)
+def unusual_map(result: Result, *, ax: "Axes | None" = None) -> "Figure":
+    """How far each tile's description lies from its city's median tile.
+
+    Args:
+        result: Of `within`. Fringe is grey, and the most unusual places are numbered.
+        ax: The axes to draw in. By default a new figure is made.
+
+    Returns:
+        The new figure, or that of `ax`.
+
+    Example:
+        >>> result = sd.within("sample:liege")
+        >>> sd.figures.unusual_map(result).savefig("unusual-map.pdf")
+    """
+    UNUSUAL_TILES.require(result)
+    return map_figure(result, _map(result), ax=ax)
+
+
+def district_profiles(result: Result, *, ax: "Axes | None" = None) -> "Figure":
+    """Each district's percentile in each plain property, among the places of its city.
+
+    Args:
+        result: Of `within`. At most 40 districts are drawn, those with the most junctions.
+        ax: The axes to draw in. By default a new figure is made.
+
+    Returns:
+        The new figure, or that of `ax`.
+
+    Example:
+        >>> result = sd.within("sample:liege")
+        >>> sd.figures.district_profiles(result).savefig("district-profiles.pdf")
+    """
+    DISTRICT_PROPERTIES.require(result)
+    return chart_figure(district_blocks.charts(result)[1], ax=ax)
+
+
+REPORT = Report(title, findings, summary, exhibits, page, methods=methods)

@@ -9,14 +9,15 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from streetdiff.arrays import Array, ratio
-from streetdiff.cities.city import City
-from streetdiff.cities.described import has_windows, tile_measures
+from streetdiff.cities.city import City, survey_of
+from streetdiff.cities.described import tile_measures
 from streetdiff.cities.district_polygons import Districts
 from streetdiff.descriptions.cover import membership
 from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.descriptions.windows import clearance, window_centres, window_radius_m
 from streetdiff.geometry.earth import on_sphere_m, unwrap
-from streetdiff.patterns.rules import FRINGE, PATTERNS, Survey, pattern_of
+from streetdiff.inference.estimates import percentiles_of
+from streetdiff.patterns.rules import FRINGE, PATTERNS, pattern_of, without_fringe
 
 _MOST_TILES_CLOSE = 250  # a city of up to so many has 16 windows to a tile, and a larger one 4
 
@@ -39,17 +40,12 @@ class _Windows:
     points: Array  # (junctions, 2)
 
 
-def percentile_among(values: Array, others: Array) -> Array:
-    """The percentage of `others` that lie below each value, where a tie counts half."""
-    known = np.sort(others[~np.isnan(others)]).round(9)
-    below = sum(np.searchsorted(known, np.round(values, 9), side) for side in ("left", "right"))
-    return np.where(np.isnan(values), np.nan, 50 * np.asarray(below) / (len(known) or np.nan))
-
-
 def district_profiles(city: City, borders: Districts) -> Profiles:
     """A district's value is its median window's, and its percentile is among the city's windows."""
     shapes = np.array(list(borders.values()), object)
-    windows = _lay_windows(city, shapes) if has_windows(city) else _take_tiles(city, shapes)
+    windows = (
+        _windows_by_district(city, shapes) if city.has_windows else _tiles_by_district(city, shapes)
+    )
     measures = windows.measures
     # As (district, window), without windows that hold no street: those say nothing of a district.
     district, window = windows.of_district.nonzero()
@@ -66,7 +62,7 @@ def district_profiles(city: City, borders: Districts) -> Profiles:
     is_all_fringe = is_fringe.groupby(rows["district"].to_numpy()).transform("all")
     values = rows[~is_fringe | is_all_fringe].groupby("district")[names].median().reindex(numbers)
     built_up = without_fringe(of_city)
-    percentiles = [percentile_among(values[n].to_numpy(), built_up[n].to_numpy()) for n in names]
+    percentiles = [percentiles_of(values[n].to_numpy(), built_up[n].to_numpy()) for n in names]
 
     own = _holding(shapes, windows.points)
     seen = membership(district, window, windows.of_district.shape) @ windows.junctions
@@ -96,41 +92,35 @@ def _main_pattern(mix: pd.DataFrame) -> pd.Series:
     return mix.drop(columns=FRINGE).idxmax(axis=1).where(is_built_up, FRINGE)
 
 
-def without_fringe(measures: pd.DataFrame) -> pd.DataFrame:
-    """The rows that have a pattern or, where none has, all of them."""
-    built_up = measures[measures["pattern"] != FRINGE]
-    return built_up if len(built_up) else measures
-
-
 def _by_district(borders: Districts, column: str, of_city: pd.Series) -> pd.DataFrame:
     districts = pd.DataFrame({"district": list(borders)})
     return districts.merge(of_city.rename_axis(column).reset_index(), how="cross")
 
 
-def _lay_windows(city: City, shapes: Array) -> _Windows:
+def _windows_by_district(city: City, shapes: Array) -> _Windows:
     """Evenly over the city's tiles, and in the middle of each district that holds none of those."""
-    assert city.networks is not None
-    size_m, network = city.tiling.tile_size, city.networks.cleaned()
+    size_m, survey = city.tiling.tile_size, survey_of(city)
     grids = 16 if len(city.tiles) <= _MOST_TILES_CLOSE else 4
     centres = window_centres(city.outlines, grids).reshape(-1, 2)
-    is_clear = clearance(centres, city.networks.edge(), size_m) >= 1
+    is_clear = clearance(centres, survey.edge, size_m) >= 1
     centres = centres[is_clear] if is_clear.any() else centres
     district, window = _holding(shapes, centres).nonzero()
     lacking, middles = _middles(shapes, district)
     district = np.append(district, lacking)
     window = np.append(window, len(centres) + np.arange(len(lacking)))
-    every, survey = np.vstack([centres, middles]), Survey(network)
-    measures = survey.measure(every, size_m)
+    every = np.vstack([centres, middles])
+    cover = survey.discs(every, size_m)
+    measures = survey.measure(every, size_m, cover)
     return _Windows(
         pd.DataFrame(measures | {"pattern": pattern_of(measures)}),
         np.arange(len(every)) < len(centres),
         membership(district, window, (len(shapes), len(every))),
-        survey.fabric.cover(every, size_m).junctions,
-        network.junctions,
+        cover.junctions,
+        survey.network.junctions,
     )
 
 
-def _take_tiles(city: City, shapes: Array) -> _Windows:
+def _tiles_by_district(city: City, shapes: Array) -> _Windows:
     """Without a whole network, tiles stand for windows, and a small district takes the nearest."""
     district, tile = _holding(shapes, city.centres).nonzero()
     lacking, middles = _middles(shapes, district)

@@ -19,14 +19,21 @@ from streetdiff.cities.district_polygons import (
 from streetdiff.errors import InputError, check_options, some_of
 from streetdiff.keywords import StudyOptions
 from streetdiff.models.catalogue import ModelChoice
-from streetdiff.patterns.standouts import unusual_tables
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
+from streetdiff.results.schema import TILES
 from streetdiff.studies.common.draft import Draft, all_pairs
 from streetdiff.studies.common.entries import CityLike, DistrictsLike
 from streetdiff.studies.common.rating import train_and_rate
 from streetdiff.studies.common.study import LEAST_TILES, Study
+from streetdiff.studies.within import (
+    DISTRICT_PATTERNS,
+    DISTRICT_PROPERTIES,
+    DISTRICTS,
+    UNUSUAL_TILES,
+)
 from streetdiff.studies.within.profiles import district_profiles
+from streetdiff.studies.within.unusual import unusual_tables
 from streetdiff.tiles.cut import LEAST_STREETS
 from streetdiff.tiles.grid import Grid, centres_of
 
@@ -108,22 +115,22 @@ def within(
     district = np.full(len(whole.tiles), None, object)
     for name, rows in reversed(parts.items()):  # where districts overlap, the first names a tile
         district[rows] = name
-    tables = unusual_tables(whole, district, study.settings.evaluation.grids)
+    tables = unusual_tables(whole, study.tile_points([whole])[0], district)
     if rated:
         study.cities = as_cities(whole, polygons, rated)
         draft = train_and_rate(study, all_pairs(study.cities))
         rows = np.concatenate([parts[name] for name in rated])
     else:
         draft, rows = Draft(study), np.arange(len(whole.tiles))
-    draft.tables["tiles"]["unusualness"] = tables["unusual"]["unusualness"].to_numpy()[rows]
+    draft.tables[TILES]["unusualness"] = tables[UNUSUAL_TILES]["unusualness"].to_numpy()[rows]
     draft.tables |= tables | {
-        "districts": profiles.support.assign(
+        DISTRICTS: profiles.support.assign(
             tiles=[len(rows) for rows in parts.values()],
             has_rates=[name in rated for name in parts],
             geometry=shapely.to_wkb(list(borders.values())),
         ),
-        "district_patterns": profiles.patterns,
-        "district_properties": profiles.properties,
+        DISTRICT_PATTERNS: profiles.patterns,
+        DISTRICT_PROPERTIES: profiles.properties,
     }
     return draft.result("within", subject=whole.label)
 

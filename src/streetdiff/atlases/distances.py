@@ -1,24 +1,12 @@
-"""Where a figure stands among the cities of an atlas, or among its pairs."""
+"""The distances between an atlas's entries, among which a pair's distance is placed."""
 
 import numpy as np
 
 from streetdiff.arrays import Array
 from streetdiff.atlases.reader import Atlas
+from streetdiff.inference.estimates import LEAST_ENTRIES
 
-LEAST_ENTRIES = 10  # with fewer, a percentile says nothing
 _MOST_ENTRIES = 1000  # of a larger atlas, evenly spaced entries stand for all
-
-
-def percentiles_of(values: Array, among: Array) -> Array:
-    """The percentage of `among` that lies below each value, where a tie counts half.
-
-    NaN for a missing value, and for all if too few of `among` are known.
-    """
-    known = np.sort(among[~np.isnan(among)])
-    if len(known) < LEAST_ENTRIES:
-        return np.full(np.shape(values), np.nan)
-    below = np.searchsorted(known, values) + np.searchsorted(known, values, side="right")
-    return np.where(np.isnan(values), np.nan, 50 * below / len(known))
 
 
 def pair_distances(atlas: Atlas) -> Array:

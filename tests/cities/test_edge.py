@@ -8,7 +8,9 @@ from made_up import grid_lines, placed
 
 import streetdiff as sd
 from streetdiff.cities.described import windows_of
-from streetdiff.descriptions.windows import Fabric, data_edge, lay_windows, window_centres
+from streetdiff.cities.edge import data_edge
+from streetdiff.descriptions.survey import Survey
+from streetdiff.descriptions.windows import window_centres
 from streetdiff.geometry.earth import offset_m
 
 HOME = np.array([10.0, 45])
@@ -21,7 +23,7 @@ def test_a_town_that_ends_by_itself_has_no_edge():
 @pytest.mark.parametrize("half_m", [2750, 3050, 3350])
 def test_no_window_of_a_cut_out_reaches_far_over_its_border(half_m):
     city = sd.load(placed(cut_out_lines(half_m, spacing=100, jitter=3)))
-    fabric = Fabric(city.networks.cleaned())
+    fabric = Survey(city.networks.cleaned())
     laid = lay_windows(fabric, city.outlines, 4, city.networks.edge(), 1000)
     is_used = ~np.isnan(windows_of([city], 4)[0][:, :, 0])
     assert np.abs(offset_m(laid.centres[is_used], HOME)).max() < half_m - 350
@@ -48,5 +50,5 @@ def test_the_edge_is_the_same_in_small_sheets_and_a_far_town_adds_none(monkeypat
     network = sd.load(placed([*cut_out_lines(spacing=100), *far])).networks.cleaned()
     edge = data_edge(network)
     assert len(edge) > 200 and np.abs(offset_m(edge, HOME)).max() < 3200
-    monkeypatch.setattr("streetdiff.descriptions.windows._SHEET_M", 4000)
+    monkeypatch.setattr("streetdiff.cities.edge._SHEET_M", 4000)
     assert np.array_equal(*(np.unique(one, axis=0) for one in (edge, data_edge(network))))
