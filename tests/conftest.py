@@ -106,13 +106,15 @@ def read_page(browser, tmp_path):
     The test fails if the page makes a request, logs anything, or opens a dialog.
     """
     from streetdiff.report.page import brief_html, report_html
+    from streetdiff.studies.questions import report_of
 
     contexts, trouble, numbers = [], [], count()
 
     def read(source, address="", brief=False, **options):
         if not isinstance(path := source, Path):
             path = tmp_path / f"page-{next(numbers)}.html"
-            path.write_text(brief_html(source) if brief else report_html(source, {}), "utf-8")
+            html = brief_html if brief else report_html
+            path.write_text(html(source, report_of(source)), "utf-8")
         contexts.append(browser.new_context(**{"reduced_motion": "reduce", **options}))
         page = contexts[-1].new_page()
         page.on("console", lambda said: "willReadFrequently" in said.text or trouble.append(said))

@@ -135,3 +135,10 @@ class Reader:
     @property
     def printed_pages(self):
         return len(re.findall(rb"/Type\s*/Page\b", self.page.pdf(prefer_css_page_size=True)))
+
+
+def check_with_brief_and_still(read_page, result):
+    read_page(result).check()
+    assert read_page(result, brief=True).printed_pages <= 2
+    unscripted = read_page(result, java_script_enabled=False)
+    assert unscripted.page.locator(".still img:visible").count() and unscripted.lead

@@ -15,15 +15,14 @@ from typing import get_args
 import geopandas as gpd
 import numpy as np
 import pytest
-import typer
 from made_up import grid_city
 
 import streetdiff as sd
 from streetdiff import api
-from streetdiff.cli.commands import app
+from streetdiff.cli.commands import COMMANDS
 from streetdiff.keywords import CityOptions, StudyOptions
-from streetdiff.results.schema import KINDS, tables_of
 from streetdiff.settings import GROUPS, Reading, Settings, Tiling
+from streetdiff.studies.questions import QUESTIONS
 
 SOURCE = Path(sd.__file__).parent
 FUNCTIONS = [getattr(sd, name) for name in sd.__all__ if name.islower()]
@@ -143,13 +142,9 @@ def test_numpy_scalars_become_plain_values():
     assert repr(Settings.from_options(**scalars)) == repr(Settings.from_options(**plain))
 
 
-def test_the_list_of_kinds_has_the_commands_and_foretells_their_tables():
-    commands = typer.main.get_command(app).commands
-    others = {"demo", "report", "contrast", "cache", "atlas", "atlas build"}
-    assert KINDS.keys() - {"replication"} == commands.keys() - others
-    result = sd.similar("sample:auckland", ["sample:bucaramanga"], districts="sectors")
-    made = result.tables.keys() - {"cities", "tiles", "left_out", "atlas_values"}
-    assert set(tables_of("similar", ["districts", "seed"])) == made
+def test_every_question_has_a_command_and_a_public_function():
+    asked = set(QUESTIONS) - {"replication"}  # which is an experiment
+    assert asked <= COMMANDS.keys() and asked <= set(sd.__all__)
 
 
 def remedy_in(error):

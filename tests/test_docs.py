@@ -5,10 +5,9 @@ import shlex
 from pathlib import Path
 
 import pytest
-import typer
 
 import streetdiff as sd
-from streetdiff.cli.commands import app
+from streetdiff.cli.commands import COMMANDS
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted((ROOT / "docs").glob("*.md"))
@@ -66,11 +65,10 @@ def test_a_mention_is_no_entry():
 
 
 def test_every_command_and_option_has_an_entry_and_no_entry_is_stale():
-    commands = typer.main.get_command(app).commands
-    options = [option for command in commands.values() for option in command.params]
-    flags = {flag for option in options for flag in option.opts if flag.startswith("-")}
+    options = [option for command in COMMANDS.values() for option in command.options]
+    flags = {flag for option in options for flag in option.flags}
     entries = entries_of("command-line.md", "guide.md", "report.md")
-    assert {*(name.split()[0] for name in commands), *flags} - entries == set()
+    assert {*(name.split()[0] for name in COMMANDS), *flags} - entries == set()
     assert {name for name in entries if name.startswith("-")} - flags == set()
 
 

@@ -19,7 +19,7 @@ from streetdiff import limits
 from streetdiff.atlases import probe, reader
 from streetdiff.atlases.archive import from_bytes, to_bytes
 from streetdiff.atlases.reader import WORLD, open_atlas
-from streetdiff.atlases.streets import ground_arrays
+from streetdiff.atlases.streets import EntryStreets, ground_arrays
 from streetdiff.cities.described import windows_of
 from streetdiff.descriptions.description import mean_of_windows
 from streetdiff.geometry.earth import offset_m
@@ -39,7 +39,7 @@ def test_real_streets_keep_their_places_shapes_and_classes():
     city = sd.load("sample:auckland")
     before = city.networks.cleaned()
     stored = to_bytes(ground_arrays(before, city.outlines, np.zeros((0, 2)), city.tiling))
-    ground = Ground.from_arrays(from_bytes(stored))
+    ground = EntryStreets.from_arrays(from_bytes(stored))
     after, origin = ground.network, city.centres[0]
     tree = KDTree(offset_m(before.junctions, origin))
     gap_m, junction = tree.query(offset_m(after.junctions, origin))

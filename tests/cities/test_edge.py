@@ -7,9 +7,9 @@ from atlas_towns import cut_out_lines, towns
 from made_up import grid_lines, placed
 
 import streetdiff as sd
+from streetdiff.cities.city import survey_of
 from streetdiff.cities.described import windows_of
 from streetdiff.cities.edge import data_edge
-from streetdiff.descriptions.survey import Survey
 from streetdiff.descriptions.windows import window_centres
 from streetdiff.geometry.earth import offset_m
 
@@ -23,8 +23,7 @@ def test_a_town_that_ends_by_itself_has_no_edge():
 @pytest.mark.parametrize("half_m", [2750, 3050, 3350])
 def test_no_window_of_a_cut_out_reaches_far_over_its_border(half_m):
     city = sd.load(placed(cut_out_lines(half_m, spacing=100, jitter=3)))
-    fabric = Survey(city.networks.cleaned())
-    laid = lay_windows(fabric, city.outlines, 4, city.networks.edge(), 1000)
+    laid = survey_of(city).lay(city.outlines, 1000, 4)
     is_used = ~np.isnan(windows_of([city], 4)[0][:, :, 0])
     assert np.abs(offset_m(laid.centres[is_used], HOME)).max() < half_m - 350
     unmoved = window_centres(city.outlines, 4)

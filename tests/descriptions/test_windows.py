@@ -11,6 +11,7 @@ from pyproj import Proj
 
 import streetdiff as sd
 from streetdiff.descriptions.description import SHAPE
+from streetdiff.descriptions.numbers import shape_numbers
 from streetdiff.descriptions.survey import Survey
 from streetdiff.descriptions.windows import enough_junctions, grid_shifts
 
@@ -39,7 +40,7 @@ def test_a_window_holds_its_junctions_their_streets_and_the_blocks_between(windo
     assert set(np.flatnonzero(reach < 0.995)) <= set(inside) <= set(np.flatnonzero(reach < 1.005))
     streets = shapely.linestrings(xy[list(nx.Graph(network.ends.tolist()).edges(inside))])
     blocks = shapely.get_parts(shapely.polygonize(streets))
-    found = {name: column[window] for name, column in description(cover).items()}
+    found = {name: column[window] for name, column in shape_numbers(cover).items()}
     assert np.expm1(found["streets"]) == pytest.approx(len(streets))
     assert found["length"] ** 2 == pytest.approx(shapely.length(streets).sum(), rel=0.005)
     assert found["blocks"] ** 2 == pytest.approx(len(blocks))

@@ -6,8 +6,8 @@ import shapely
 from made_up import grid_lines, placed, three_towns, town
 
 import streetdiff as sd
-from streetdiff.studies.questions import findings
 from streetdiff.report.pairs import page_pairs
+from streetdiff.studies.questions import findings
 
 
 def test_block_size_is_named():

@@ -10,7 +10,7 @@ import streetdiff as sd
 from streetdiff.inference.jobs import TEST, TRAIN
 from streetdiff.inference.sides import sides_of
 from streetdiff.inference.splits import seed_from
-from streetdiff.inference.trials import Trial
+from streetdiff.inference.trials import Trial, _Schedule
 from streetdiff.models.catalogue import make_model
 from streetdiff.settings import Evaluation, Settings
 
@@ -47,7 +47,7 @@ def test_a_copy_reads_exactly_a_half(model, protocol):
 def test_no_fit_trains_on_ground_that_it_tests():
     whole, other = town("Fine", 10), town("Twin", 20, seed=1)
     sides = sides_of([whole, whole.take(np.arange(5, 30)), other], 1)
-    plan = _Plan(
+    plan = _Schedule(
         Trial(make_model("edgecnn", Settings()), Evaluation(), sides, [(0, 1), (0, 2), (1, 2)]), 0
     )
     assert len(plan.jobs) == 10

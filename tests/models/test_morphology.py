@@ -32,7 +32,7 @@ def test_properties_of_a_plain_grid():
 
 def test_an_unused_window_has_no_margin_and_changes_no_other():
     rng = np.random.default_rng(0)
-    mean = fixed_scale().mean
+    mean = SHAPE.scale.mean
     windows = (mean + rng.normal(0, 0.05, (40, 2, len(mean)))).astype(np.float32)
     labels, blocks = np.arange(40) // 20, np.arange(40) // 4
     windows[3, 1] = np.nan

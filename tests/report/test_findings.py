@@ -11,9 +11,9 @@ from made_up import STORED, placed, three_towns, town
 
 import streetdiff as sd
 from streetdiff.cli.terminal import print_tables
-from streetdiff.studies.questions import findings
-from streetdiff.studies.questions import summary_tables
 from streetdiff.results.result import with_tables
+from streetdiff.results.schema import RATES
+from streetdiff.studies.questions import findings, summary_tables
 
 pytestmark = pytest.mark.xdist_group("findings")
 FORMAT_1 = STORED / "format-1-kinds"
@@ -66,7 +66,7 @@ def test_under_the_papers_protocol_a_rate_at_the_baseline_is_no_difference():
     row = result.rates.iloc[0]
     assert row["low"] > 0.5 and row["rate"] < row["majority_baseline"] + 0.05
     for rates in (result.rates, result.rates.drop(columns="differs")):  # as in format 1
-        text = said(with_tables(result, {"rates": rates}))
+        text = said(with_tables(result, {RATES: rates}))
         assert text.startswith("No difference was found") and "plainest" not in text
 
 
@@ -74,8 +74,8 @@ def test_a_model_that_misses_what_the_distance_sees_is_not_the_last_word():
     """Two grids of one shape and two scales, of which a coin toss sees nothing."""
     result = sd.compare(three_towns()[::2])
     tossed = result.rates.assign(rate=0.5, low=0.4, high=0.6, differs=False)
-    assert "that the model misses" in said(with_tables(result, {"rates": tossed}))
-    assert "misses" not in said(with_tables(result, {"rates": tossed.assign(distance_low=-0.01)}))
+    assert "that the model misses" in said(with_tables(result, {RATES: tossed}))
+    assert "misses" not in said(with_tables(result, {RATES: tossed.assign(distance_low=-0.01)}))
 
 
 @pytest.mark.parametrize("kind", ["compare", "within", "similar"])

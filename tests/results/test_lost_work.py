@@ -18,9 +18,10 @@ import streetdiff as sd
 from streetdiff.cities import prepare
 from streetdiff.cli import running
 from streetdiff.errors import FitError
-from streetdiff.report.methods import methods
+from streetdiff.report.methods import method_paragraphs
 from streetdiff.results import storage
 from streetdiff.settings import Reading
+from streetdiff.studies.questions import report_of
 
 FORMAT_1 = STORED / "result-format-1"
 INDICATORS = "name,income,coast\nFine,1,yes\nTwin,2,yes\nCoarse,5,no\nWide,9,no\n"
@@ -242,7 +243,9 @@ def test_the_rest_is_saved_when_the_first_model_fails(tmp_path):
 def test_the_methods_say_that_all_folds_were_tested():
     tested = sd.compare(three_towns()[:2], split="random", all_folds=True, test_share=0.25)
     assert sorted(set(tested.scores()["fold"])) == [0, 1, 2, 3]
-    assert "4 disjoint sets of 25% of the tiles were held out in turn." in methods(tested)
+    assert "4 disjoint sets of 25% of the tiles were held out in turn." in " ".join(
+        method_paragraphs(tested, report_of(tested))
+    )
 
 
 def test_a_download_has_the_date_of_its_data(monkeypatch):

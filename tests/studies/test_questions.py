@@ -12,11 +12,10 @@ from matplotlib.figure import Figure
 
 import streetdiff as sd
 from streetdiff.errors import InputError
-from streetdiff.studies.questions import findings
-from streetdiff.studies.questions import summary_tables
 from streetdiff.results.result import with_record, with_tables
-from streetdiff.results.schema import KINDS
-from streetdiff.studies.questions import kind_of
+from streetdiff.results.schema import CURVES
+from streetdiff.studies.change import CHANGE
+from streetdiff.studies.questions import findings, report_of, summary_tables
 
 pytestmark = pytest.mark.xdist_group("kinds")
 
@@ -55,10 +54,10 @@ EXPECTED = {
 }
 
 
-@pytest.mark.parametrize("command", KINDS)
+@pytest.mark.parametrize("command", EXPECTED)
 def test_each_kind_has_its_title_table_and_figures(command):
     result, (title, heading) = result_of(command), EXPECTED[command]
-    kind = kind_of(result)
+    kind = report_of(result)
     exhibits = list(kind.exhibits(result))
     assert kind.title(result) == title and findings(result)[0].endswith(".")
     assert next(iter(summary_tables(result))).startswith(heading)
@@ -91,7 +90,7 @@ ONE_PANEL = {
 @pytest.mark.parametrize("name", ONE_PANEL)
 def test_a_figure_draws_into_given_axes_and_nowhere_else(name):
     curves = pd.DataFrame({"model": "morphology", "epoch": [1, 2], "rate": [0.6, 0.7]})
-    result = with_tables(result_of(ONE_PANEL[name]), {"curves": curves})
+    result = with_tables(result_of(ONE_PANEL[name]), {CURVES: curves})
     figure = Figure()
     other, given = (part.add_subplot() for part in figure.subfigures(1, 2))
     assert getattr(sd.figures, name)(result, ax=given) is figure
@@ -106,7 +105,7 @@ def test_an_array_of_axes_is_refused():
 
 def test_the_change_map_greys_tiles_that_were_not_compared():
     def grey_metres(table):
-        figure = sd.figures.change_map(with_tables(result_of("change"), {"change": table}))
+        figure = sd.figures.change_map(with_tables(result_of("change"), {CHANGE: table}))
         return [np.ma.getmaskarray(axes.collections[0].get_array()) for axes in figure.axes[1:3]]
 
     table = result_of("change").tables["change"]

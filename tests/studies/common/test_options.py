@@ -7,11 +7,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import shapely
-import typer
 from made_up import grid_city, grid_lines, placed
 
 import streetdiff as sd
-from streetdiff.cli.commands import app
+from streetdiff.cli import commands
 
 COMMANDS = {
     "compare": "compare a.parquet b.parquet",
@@ -62,8 +61,7 @@ def outcome(folder):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_an_option_takes_effect_or_is_refused(cli, files, command):
-    parameters = typer.main.get_command(app).commands[command].params
-    names = {option.name for option in parameters if option.opts[0].startswith("--")} - ELSEWHERE
+    names = {option.name for option in commands.COMMANDS[command].options} - ELSEWHERE
     arguments = [*COMMANDS[command].split(), "--no-report", "--jobs", "1"]
     assert cli(*arguments, "-o", "plain").code == 0
     plain = outcome("plain")

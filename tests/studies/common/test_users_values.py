@@ -8,7 +8,6 @@ import shapely
 from made_up import placed, town
 
 import streetdiff as sd
-from streetdiff.cli.main import tidied
 
 
 @cache
@@ -22,8 +21,6 @@ def test_dates_are_put_in_order_as_days(server):
     days = ["31.01.2015", "15.01.2020", "1 March 2021"]
     result = sd.change("Liège", dates=days, size=2, distance_only=True)
     assert result.labels == ["Liège 2015-01-31", "Liège 2020-01-15", "Liège 2021-03-01"]
-    flags = [word for day in days for word in ("--dates", day)]
-    assert list(tidied(["change", "--dates", *days, "Porto"])) == ["change", *flags, "Porto"]
     server.reset()
     for wrong, cause in (
         (days[1::-1], "earliest to the latest"),

@@ -7,6 +7,7 @@ from page_reader import HOSTILE
 
 import streetdiff as sd
 from streetdiff.results.result import with_record, with_tables
+from streetdiff.studies.experiment import SURVIVAL
 from streetdiff.studies.experiment.findings import in_words
 
 pytestmark = pytest.mark.xdist_group("page")
@@ -44,7 +45,7 @@ def test_the_findings_that_do_not_survive_come_first(read_page):
             "contradicted_under",
         ],
     )
-    result = with_tables(sd.open_result(FORMAT_1), {"survival": survival})
+    result = with_tables(sd.open_result(FORMAT_1), {SURVIVAL: survival})
     reader = read_page(with_record(result, experiment="sensitivity"))
     assert reader.lead == (
         "Of 2 findings, 1 held throughout the 3 other settings tried, and 1 was contradicted."

@@ -116,7 +116,7 @@ def test_the_remedy_for_a_drawing_without_a_coordinate_system_works(cli):
         (lambda: placed([[(0, 0), (900, 0), (900, 900)]]), "single roads"),
         (lambda: ["a.gpkg", "other/a.gpkg"], "Two plans have the label 'a'"),
         (lambda: [], "not 0"),
-        (lambda: 5, "as a plan"),
+        (lambda: 5, "Give a plan as"),
     ],
 )
 def test_a_plan_that_cannot_be_judged_is_refused(plans, message):
@@ -167,7 +167,3 @@ def test_a_small_grid_is_a_gridiron_whatever_lies_round_it():
     assert result.tables["fit"][["pattern", "pattern_surroundings"]].values.tolist() == [
         ["gridiron", "web"]
     ]
-
-
-def test_ties_count_half():
-    assert percentile_of(2.0, np.array([1, 2, 2, 3, np.nan])) == 50

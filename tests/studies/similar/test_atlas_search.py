@@ -12,8 +12,7 @@ from scipy.stats import percentileofscore
 
 import streetdiff as sd
 from streetdiff.geometry.earth import great_circle_m
-from streetdiff.studies.questions import findings
-from streetdiff.studies.questions import summary_tables
+from streetdiff.studies.questions import findings, summary_tables
 
 SPACINGS = range(110, 230, 10)
 pytestmark = pytest.mark.xdist_group("atlas_search")

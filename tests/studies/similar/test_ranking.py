@@ -5,7 +5,8 @@ import pandas as pd
 from made_up import three_towns
 
 import streetdiff as sd
-from streetdiff.studies.similar.ranking import country_of, ranking_of, yardstick_note
+from streetdiff.studies.common.match_views import country_of
+from streetdiff.studies.similar.ranking import ranking_of, yardstick_note
 
 
 def candidates(yardstick, **rows):
