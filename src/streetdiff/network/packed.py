@@ -50,7 +50,7 @@ class PackedNetworks:
         return network_from(arrays) if arrays else None
 
     def edge(self) -> Array:
-        """(points, 2) along the line where the data stops. Empty in results of 0.2.0."""
+        """(points, 2) along the line where the data stops. Empty if none was kept."""
         arrays = unpack_arrays(self.content, "edge_")
         return np.column_stack([arrays["lon"], arrays["lat"]]) if arrays else np.zeros((0, 2))
 

@@ -24,11 +24,13 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def map_figure(result: Result, *groups: Map | SideBySide, ax: "Axes | None" = None) -> "Figure":
-    """Maps of the page as a figure, one group above another."""
+def map_figure(
+    result: Result, *groups: Map | SideBySide, columns: int = 1, ax: "Axes | None" = None
+) -> "Figure":
+    """Maps of the page as a figure, in full rows of so many groups."""
     from streetdiff.report.figures.maps import draw_maps
 
-    return draw_maps(result, groups, ax)
+    return draw_maps(result, groups, columns, ax)
 
 
 def chart_figure(

@@ -17,6 +17,7 @@ from streetdiff.report.figures.style import INK, Panel, short, short_apart, styl
 Chart: TypeAlias = Plot | Ranges | Matrix
 
 _WIDTH_IN, _PLOT_IN, _ROW_IN = 7.2, 3.0, 0.2
+_KEYS_PT = 30  # between a title and its axes, where a legend stands there
 _MOST_NUMBERED = 12  # columns of a matrix
 
 
@@ -45,7 +46,8 @@ def _height_in(chart: Chart) -> float:
 
 
 def _draw(axes: Axes, chart: Chart, letters: int) -> None:
-    axes.set_title(fill(chart.title, letters))
+    has_keys = isinstance(chart, Ranges) and chart.keys
+    axes.set_title(fill(chart.title, letters), pad=_KEYS_PT if has_keys else None)
     match chart:
         case Plot():
             _draw_plot(axes, chart)
@@ -97,9 +99,8 @@ def _draw_ranges(axes: Axes, ranges: Ranges) -> None:
     axes.set_yticks(rows, short_apart([row.label for row in ranges.rows], 44))
     axes.set_ylim(len(rows) - 0.5, -0.5)
     if ranges.keys:
-        axes.legend(
-            handles=[Patch(color=key.colour, label=key.label) for key in ranges.keys], fontsize=7
-        )
+        keys = [Patch(color=key.colour, label=key.label) for key in ranges.keys]
+        axes.legend(handles=keys, fontsize=7, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
 
 
 def _draw_matrix(axes: Axes, matrix: Matrix) -> None:

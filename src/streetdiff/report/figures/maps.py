@@ -4,6 +4,7 @@ import base64
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import ceil
 from textwrap import fill
 from typing import Any, TypeAlias
 
@@ -13,13 +14,13 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch, PathPatch
+from matplotlib.patches import Patch, PathPatch, Rectangle
 from matplotlib.path import Path as Outline
 from matplotlib.patheffects import withStroke
 
 from streetdiff.arrays import Array
 from streetdiff.report.colours import NO_VALUE, Key, round_ticks
-from streetdiff.report.figures.style import INK, Panel, short, styled
+from streetdiff.report.figures.style import GUIDE, INK, Panel, short, styled
 from streetdiff.report.maps import Areas, ByValue, Lines, Map, SideBySide, named_layers
 from streetdiff.report.scenes import Scene, Scenes, at_one_scale
 from streetdiff.report.strokes import Parcels, Strokes
@@ -32,6 +33,7 @@ _CORNERS = np.array([[0, 1], [2, 1], [2, 3], [0, 3]])  # of a box
 _MOST_TOWNS = 7
 _NARROWEST_PX, _LETTER_PX, _LINE_PX = 300, 7, 18  # for keeping words apart, on a phone too
 _STILL_DPI = 144
+_KEY_LETTERS = 9  # the room that a legend's patch and gaps take
 _WIDTH_IN, _WIDEST_MAP_IN, _GAP_IN, _LINE_IN, _LETTERS_PER_IN = 7.2, 5.8, 0.1, 0.13, 18
 
 Word: TypeAlias = tuple[str, str, float, float]  # a class, the text, and percent from left and top
@@ -58,17 +60,19 @@ def still_of(scene: Scene, size_px: tuple[int, int]) -> Still:
 
 
 @styled
-def draw_maps(result: Result, groups: Sequence[Map | SideBySide], ax: Axes | None = None) -> Figure:
-    """One group above another, each under its title and over its legend. `ax` takes the first."""
+def draw_maps(
+    result: Result, groups: Sequence[Map | SideBySide], columns: int = 1, ax: Axes | None = None
+) -> Figure:
+    """Groups in full rows of so many, each with its title and its legend. `ax` takes the first."""
     scenes = Scenes(result, Parcels())
-    sheets = [_Sheet(group, scenes) for group in groups]
+    sheets = [_Sheet(group, scenes, _WIDTH_IN / columns) for group in groups]
     if ax is not None:
         panel = Panel(ax, (_WIDTH_IN, _WIDTH_IN))
         sheets[0].draw_in(panel.axes)
         return panel.figure
-    heights_in = [sheet.height_in for sheet in sheets]
-    figure = Figure((_WIDTH_IN, sum(heights_in)))
-    parts = figure.subfigures(len(sheets), squeeze=False, height_ratios=heights_in)
+    heights_in = np.reshape([sheet.height_in for sheet in sheets], (-1, columns)).max(axis=1)
+    figure = Figure((_WIDTH_IN, heights_in.sum()))
+    parts = figure.subfigures(len(heights_in), columns, squeeze=False, height_ratios=heights_in)
     for sheet, part in zip(sheets, parts.ravel(), strict=True):
         sheet.draw(part)
     return figure
@@ -77,7 +81,7 @@ def draw_maps(result: Result, groups: Sequence[Map | SideBySide], ax: Axes | Non
 class _Sheet:
     """A group of maps, laid out in inches."""
 
-    def __init__(self, group: Map | SideBySide, scenes: Scenes) -> None:
+    def __init__(self, group: Map | SideBySide, scenes: Scenes, width_in: float) -> None:
         if isinstance(group, Map):
             group = SideBySide(group.title, [replace(group, title="", caption="")])
         self._group, self._keys = group, _keys(group.maps)
@@ -85,7 +89,7 @@ class _Sheet:
         if group.has_one_scale:
             self._scenes = at_one_scale(self._scenes)
         self._columns = min(group.columns, len(self._scenes))
-        self._side_in = min(_WIDTH_IN / self._columns - _GAP_IN, _WIDEST_MAP_IN)
+        self._side_in = min(width_in / self._columns - _GAP_IN, _WIDEST_MAP_IN)
         letters = int(self._side_in * _LETTERS_PER_IN)
         self._titles = [
             fill(one.title, letters, max_lines=2, placeholder="…") for one in group.maps
@@ -96,22 +100,21 @@ class _Sheet:
             for texts in (self._titles, self._captions)
         )
         self._row_in = above_in + self._side_in + self._below_in
-        self._key_columns = 4 if all(len(key.get_label()) < 30 for key in self._keys) else 3
-        self._title = fill(group.title, int(_WIDTH_IN * _LETTERS_PER_IN * 0.8))
+        longest = max((len(key.get_label()) for key in self._keys), default=0)
+        self._key_columns = max(int(width_in * _LETTERS_PER_IN / (longest + _KEY_LETTERS)), 1)
+        self._title = fill(group.title, int(width_in * _LETTERS_PER_IN * 0.8))
         self._title_in = 1.4 * _LINE_IN * len(self._title.splitlines()) + _GAP_IN
-        rows, key_rows = (
-            -(-len(self._scenes) // self._columns),
-            -(-len(self._keys) // self._key_columns),
-        )
-        self.height_in = self._title_in + rows * self._row_in + 1.4 * _LINE_IN * (key_rows + 1.5)
+        self._rows = ceil(len(self._scenes) / self._columns)
+        legend_in = 1.4 * _LINE_IN * (ceil(len(self._keys) / self._key_columns) + 1.5)
+        self.height_in = self._title_in + self._rows * self._row_in + legend_in
 
     def draw(self, figure: SubFigure) -> None:
-        figure.suptitle(self._title, y=1 - _GAP_IN / self.height_in, size=10)
-        pitch_in, size = self._side_in + _GAP_IN, np.array([_WIDTH_IN, self.height_in])
-        margin_in = (_WIDTH_IN - self._columns * pitch_in + _GAP_IN) / 2
+        pitch_in, size = self._side_in + _GAP_IN, np.array(figure.bbox.size) / figure.dpi
+        figure.suptitle(self._title, y=1 - _GAP_IN / size[1], size=10)
+        margin_in = (size[0] - self._columns * pitch_in + _GAP_IN) / 2
         for number, scene in enumerate(self._scenes):
             row, column = divmod(number, self._columns)
-            bottom_in = self.height_in - self._title_in - (row + 1) * self._row_in + self._below_in
+            bottom_in = size[1] - self._title_in - (row + 1) * self._row_in + self._below_in
             corner = np.array([margin_in + column * pitch_in, bottom_in]) / size
             axes = figure.add_axes((*corner, *(self._side_in / size)))
             _draw_scene(axes, scene, self._side_in)
@@ -122,7 +125,7 @@ class _Sheet:
 
     def draw_in(self, axes: Axes) -> None:
         """In the caller's axes. Several maps share them as insets."""
-        rows = -(-len(self._scenes) // self._columns)
+        rows = self._rows
         side_in = min(axes.bbox.width / self._columns, axes.bbox.height / rows) / axes.figure.dpi
         axes.set_axis_off()
         for number, scene in enumerate(self._scenes):
@@ -135,11 +138,11 @@ class _Sheet:
 
     def _draw_legend(self, holder: Axes | SubFigure, **place: Any) -> None:
         shade = next((shown.shades[0] for shown in self._group.maps if shown.shades), None)
-        title = shade.title if shade else ""
+        words = [shade.title] if shade and shade.title != self._group.title else []
         if isinstance(shade, ByValue):
-            title += ", from “{}” to “{}”".format(*shade.scale.ends)
+            words.append("From “{}” to “{}”".format(*shade.scale.ends))
         if self._keys:
-            holder.legend(handles=self._keys, title=title, fontsize=7, **place)
+            holder.legend(handles=self._keys, title=". ".join(words), fontsize=7, **place)
 
 
 def _keys(maps: Sequence[Map]) -> list[Any]:
@@ -151,7 +154,7 @@ def _keys(maps: Sequence[Map]) -> list[Any]:
     return [
         *(Patch(facecolor=key.colour, alpha=_TILE_OPACITY, label=key.label) for key in keys),
         *(
-            Line2D([], [], color=layer.colour or _BORDER, label=short(layer.label, 44))
+            Line2D([], [], color=layer.colour or _BORDER, label=short(layer.label, 60))
             for layer in named_layers(maps)
         ),
     ]
@@ -161,6 +164,8 @@ def _draw_scene(axes: Axes, scene: Scene, side_in: float) -> None:
     """A square map, with its words and its ruler."""
     seen_m = _paint(axes, scene, np.array([side_in, side_in]))
     axes.set_aspect("equal")
+    frame = Rectangle((0, 0), 1, 1, fill=False, color=GUIDE, linewidth=0.5, clip_on=False)
+    axes.add_artist(frame).set_transform(axes.transAxes)
     placed: dict[str, Any] = {"transform": axes.transAxes, "ha": "center", "size": 7}
     halo = {"path_effects": [withStroke(linewidth=2, foreground="white")]}
     looks: dict[str, dict[str, Any]] = {

@@ -350,7 +350,8 @@ def change_map(result: Result) -> "Figure":
         ByValue("Distance between descriptions", sums["distance"], scale),
         *_shades(sums),
     ]
-    return map_figure(result, *(Map(one.title, result.labels[-1:], [one], tiles) for one in shades))
+    maps = [Map(shade.title, result.labels[-1:], [shade], tiles) for shade in shades]
+    return map_figure(result, *maps, columns=len(maps))
 
 
 REPORT = Report(title, findings, summary, exhibits, page, methods=methods)

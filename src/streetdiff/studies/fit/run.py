@@ -10,7 +10,7 @@ import pandas as pd
 from streetdiff.cities.city import City
 from streetdiff.errors import InputError, checked, require_extra
 from streetdiff.keywords import CityOptions, FilePath
-from streetdiff.notes import Option, about, as_note
+from streetdiff.notes import Option, about
 from streetdiff.progress import SILENT, Progress, tracked
 from streetdiff.results.result import Result
 from streetdiff.settings import Reading
@@ -77,7 +77,7 @@ def fit(
         with _naming(drawing.label):
             sites[drawing.label] = site = site_of(drawing)
         for note in drawing.notes:
-            study.add_note(about(drawing.label, as_note(note)))
+            study.add_note(about(drawing.label, note))
         if len(drawing.polygons) and not site.is_drawn:
             study.note(
                 "no_outline",

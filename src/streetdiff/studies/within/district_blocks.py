@@ -14,7 +14,7 @@ from streetdiff.report.pattern_blocks import PATTERN_KEYS
 from streetdiff.report.tables import Column, Table
 from streetdiff.report.wording import capitalised, counted, listed
 from streetdiff.results.result import Result
-from streetdiff.results.schema import RATES
+from streetdiff.results.schema import RATES, Schema
 from streetdiff.studies.within import DISTRICT_PATTERNS, DISTRICT_PROPERTIES, DISTRICTS
 
 LEAST_OWN_SHARE = 0.5  # under it, a district's figures say more of its surroundings than of it
@@ -75,9 +75,9 @@ def findings(result: Result) -> Iterator[str]:
         yield f"No streets of {result.record.subject} lie in or next to {listed(empty)}."
 
 
-def _wide(result: Result, name: str, column: str, values: str) -> pd.DataFrame:
+def _wide(result: Result, schema: Schema, column: str, values: str) -> pd.DataFrame:
     """A long table of districts, as a row for each in their order."""
-    table = result.tables[name]
+    table = schema.of(result)
     wide = table.pivot(index="district", columns=column, values=values)
     return wide.reindex(index=table["district"].unique(), columns=table[column].unique())
 
@@ -94,14 +94,14 @@ def charts(result: Result) -> tuple[Shares, Matrix]:
     names = shown["district"].where(~is_small, shown["district"] + " *").tolist()
     remark = " * rests mostly on the streets round it." * bool(is_small.any())
     if len(shown) < len(measured):
-        remark += f" These are the {len(shown)} with the most junctions. The tables below have all."
+        remark += f" These are the {len(shown)} with the most junctions. The tables have all."
 
-    def rows(name: str, column: str, values: str) -> pd.DataFrame:
-        return _wide(result, name, column, values).loc[shown["district"]].set_axis(names)
+    def rows(schema: Schema, column: str, values: str) -> pd.DataFrame:
+        return _wide(result, schema, column, values).loc[shown["district"]].set_axis(names)
 
-    of_city = _wide(result, "district_patterns", "pattern", "city_share").head(1)
-    mixes = [of_city.set_axis([_whole_city(result)]), rows("district_patterns", "pattern", "share")]
-    percentiles = rows("district_properties", "property", "percentile")
+    of_city = _wide(result, DISTRICT_PATTERNS, "pattern", "city_share").head(1)
+    mixes = [of_city.set_axis([_whole_city(result)]), rows(DISTRICT_PATTERNS, "pattern", "share")]
+    percentiles = rows(DISTRICT_PROPERTIES, "property", "percentile")
     of_pairs = " A pair's shares are of whole tiles, and differ a little." * (RATES.is_in(result))
     return (
         Shares(
@@ -139,16 +139,16 @@ def overview(result: Result) -> Table:
 def tables(result: Result) -> list[Block]:
     """Every district's figures, with the city's above them."""
 
-    def with_city(name: str, column: str, values: str) -> pd.DataFrame:
-        of_city = _wide(result, name, column, f"city_{values}").head(1)
-        rows = [of_city.set_axis([_whole_city(result)]), _wide(result, name, column, values)]
+    def with_city(schema: Schema, column: str, values: str) -> pd.DataFrame:
+        of_city = _wide(result, schema, column, f"city_{values}").head(1)
+        rows = [of_city.set_axis([_whole_city(result)]), _wide(result, schema, column, values)]
         return pd.concat(rows).reset_index(names="district")
 
     return [
         overview(result),
         Table(
             "Each district's streets in plain figures",
-            with_city("district_properties", "property", "value"),
+            with_city(DISTRICT_PROPERTIES, "property", "value"),
             [_DISTRICT]
             + [
                 Column(name, capitalised(shown.title), shown.show)
@@ -158,7 +158,7 @@ def tables(result: Result) -> list[Block]:
         ),
         Table(
             "Each district's street patterns",
-            with_city("district_patterns", "pattern", "share"),
+            with_city(DISTRICT_PATTERNS, "pattern", "share"),
             [_DISTRICT, *(Column(name, capitalised(name), "{:.0%}") for name in PATTERNS)],
         ),
     ]
