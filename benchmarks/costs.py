@@ -84,7 +84,7 @@ def within():
     """The cost of making the districts, which should not grow with their number."""
     from time import process_time
 
-    from streetdiff.cities.district_polygons import as_cities
+    from streetdiff.cities.districts import as_cities
 
     city = sd.load(CHICAGO)
     for count in (2, 8, 32):

@@ -11,8 +11,8 @@ from common import run_chosen, samples, with_streets
 from matplotlib.figure import Figure
 
 import streetdiff as sd
-from streetdiff.cities.streets_inside import streets_inside
 from streetdiff.patterns.rules import FRINGE, PATTERNS
+from streetdiff.studies.common.match_views import streets_inside
 
 
 def _agreement(name, others):

@@ -5,7 +5,6 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from streetdiff import figures as figures
     from streetdiff.api import *  # noqa: F403
 
 

@@ -2,8 +2,7 @@
 
 from streetdiff.report.exhibits import epochs, pair_map
 from streetdiff.report.figures.cities import radar, roses, world
-from streetdiff.report.figures.likeness import likeness_map, network
-from streetdiff.report.figures.matrices import cosine, matrix, spearman
+from streetdiff.report.figures.likeness import cosine, likeness_map, matrix, network, spearman
 from streetdiff.studies.change.page import change_map, changed_streets
 from streetdiff.studies.describe.page import city_maps, pattern_examples, pattern_map
 from streetdiff.studies.experiment.page import experiment

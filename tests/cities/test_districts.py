@@ -11,7 +11,7 @@ from made_up import grid_city, grid_lines, placed, three_towns
 
 import streetdiff as sd
 from streetdiff.cities.build import measure_area
-from streetdiff.cities.district_polygons import as_cities, centre_of, divide, read_districts
+from streetdiff.cities.districts import as_cities, centre_of, divide, read_districts
 from streetdiff.geometry.earth import great_circle_m
 
 HALVES = [shapely.box(-4000, 0, 4000, 4000), shapely.box(-4000, -4000, 4000, 0)]

@@ -12,7 +12,6 @@ from made_up import grid_lines, placed, same_tiles
 import streetdiff as sd
 from streetdiff.cities.build import build_city
 from streetdiff.geometry.paths import Paths
-from streetdiff.network import centerlines
 from streetdiff.network.clean import clean
 from streetdiff.network.simplify import simplify
 from streetdiff.settings import Reading, Tiling
@@ -125,7 +124,7 @@ def test_centrelines_take_the_attributes_of_the_nearest_streets(monkeypatch):
         order = np.random.default_rng(0).permutation(len(paths))
         return Paths(paths.points + 4, paths.point_index, paths.offsets).take(order)
 
-    monkeypatch.setattr(centerlines, "centerlines", shifted_and_shuffled)
+    monkeypatch.setattr("streetdiff.network.clean._centerlines", shifted_and_shuffled)
     network = clean(network_of(planted_grid()), "centerlines")
     assert_as_planted(network.attributes, network.junctions[network.ends])
 

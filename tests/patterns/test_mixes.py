@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from streetdiff.patterns.differences import Mix, difference_in_words
-from streetdiff.patterns.mixes import mix_of, pattern_mix
+from streetdiff.patterns.mixes import Mix, difference_in_words, mix_of, pattern_mix
 from streetdiff.patterns.rules import PATTERNS
 
 NAMES = np.array(list(PATTERNS))

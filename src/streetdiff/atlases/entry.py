@@ -19,7 +19,7 @@ from streetdiff.cities.described import (
     tile_measures,
     tile_places,
 )
-from streetdiff.cities.district_polygons import NetworkByTile
+from streetdiff.cities.districts import NetworkByTile
 from streetdiff.cities.edge import data_edge
 from streetdiff.cities.ground import is_used_by_default
 from streetdiff.descriptions.properties import PROPERTIES

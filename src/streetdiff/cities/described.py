@@ -12,7 +12,7 @@ import pandas as pd
 from streetdiff import cache
 from streetdiff.arrays import Array, digest, offsets_of
 from streetdiff.cities.city import City, survey_of
-from streetdiff.descriptions.attribute_columns import attribute_columns
+from streetdiff.descriptions.attributes import attribute_columns
 from streetdiff.descriptions.cover import Cover
 from streetdiff.descriptions.description import SHAPE, Description
 from streetdiff.descriptions.survey import Survey, measure_bare_tiles

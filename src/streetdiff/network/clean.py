@@ -1,11 +1,16 @@
 """Clean a network, so that a rate measures the streets and not the way they were mapped."""
 
+import warnings
 from dataclasses import replace
+from importlib.metadata import version
 
+import geopandas as gpd
 import numpy as np
+import shapely
 from scipy.spatial import KDTree
 
-from streetdiff.arrays import Array, components, offsets_of, pair_key
+from streetdiff import cache
+from streetdiff.arrays import Array, components, digest, offsets_of, pair_key
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import Plane
 from streetdiff.geometry.nearby import CrowdedLinesError
@@ -14,6 +19,7 @@ from streetdiff.geometry.straighten import marked_bends
 from streetdiff.network.container import Network
 from streetdiff.network.lineage import Chains
 from streetdiff.network.merge import merge_junctions
+from streetdiff.sources.formats.lines import line_parts
 
 _OVERLAP_M = 1.0
 _SLIGHT_BEND_M = 3.0
@@ -31,9 +37,7 @@ def clean(network: Network, cleaning: str) -> Network:
     in_metres = replace(welded, points=plane.to_metres(welded.points))
     streets = _tidy(Chains.of(in_metres), _OVERLAP_M)
     if cleaning == "centerlines" and len(streets.paths):
-        from streetdiff.network.centerlines import centerlines
-
-        streets = _tidy(streets.redrawn(centerlines(streets.paths, plane)), _OVERLAP_M)
+        streets = _tidy(streets.redrawn(_centerlines(streets.paths, plane)), _OVERLAP_M)
     if cleaning != "basic" and len(streets.paths):
         streets = replace(streets, paths=_straightened(streets.paths))
         for _ in range(_MERGE_PASSES):
@@ -93,3 +97,32 @@ def _doubles(paths: Paths, gap_m: float) -> Array:
 def _is_fragment(paths: Paths) -> Array:
     part = components(len(paths.points), paths.ends)[paths.ends[:, 0]]
     return np.bincount(part)[part] < _FRAGMENT_STREETS
+
+
+def _centerlines(paths: Paths, plane: Plane) -> Paths:
+    """In the plane's metres, as the paths are. neatnet takes minutes a city, so they are cached."""
+    content = digest(paths.points[paths.point_index], paths.offsets)
+    key = cache.key_for(version("neatnet"), content)
+    drawn = Paths(
+        **cache.fetch_or_compute("centerlines", key, lambda: vars(_neatify(paths, plane)))
+    )
+    welded = replace(drawn, points=plane.to_degrees(drawn.points)).welded()
+    return replace(welded, points=plane.to_metres(welded.points))
+
+
+def _neatify(paths: Paths, plane: Plane) -> Paths:
+    import neatnet
+
+    streets = gpd.GeoDataFrame(geometry=paths.lines(), crs=plane.projection.crs)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # it remarks on each spot that it leaves as it is
+            neat = neatnet.neatify(streets)
+    except (ValueError, KeyError, IndexError, shapely.errors.ShapelyError) as error:
+        raise InputError.of(
+            "neatnet_failed",
+            "neatnet failed on these streets ({cause}).",
+            "Use {--clean:merge}.",
+            cause=error,
+        ) from None
+    return Paths.of_lines(line_parts(neat.geometry.to_numpy())[0])

@@ -1,6 +1,8 @@
-"""The share of a city's tiles that has each pattern or grain, and a typical tile of each."""
+"""The shares of a city's tiles by pattern and by grain, and how two cities' shares differ."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +17,11 @@ from streetdiff.tiles.grid import OUTLINE, centres_of
 SHAPES, STRAIGHT, BARE_TILES = "shapes", "straight", "tiles"
 
 _SHARES = ["dead_ends", "crossing", "right_angles", "on_one_grid", "curved"]
+
+# How much fringe a city has says more about the ground that was taken than about its streets.
+_TESTED = np.array([name for name in PATTERNS if name != FRINGE])
+_TAIL = 0.025 / len(_TESTED)  # Bonferroni's correction
+_IS_NO_GRID = ~np.isin(_TESTED, ["gridiron", "staggered grid"])
 
 
 def pattern_mix(tiles: pd.DataFrame, bases: Mapping[str, str]) -> pd.DataFrame:
@@ -95,3 +102,55 @@ def typical_tiles(tiles: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:
     chosen = tiles.loc[(oddness + emptiness).groupby(kinds).idxmin()].reset_index(drop=True)
     lon, lat = centres_of(chosen[OUTLINE].to_numpy(float)).T
     return chosen[["city", "pattern", "tile", "grain", "place"]].assign(lat=lat, lon=lon)
+
+
+@dataclass(frozen=True)
+class Mix:
+    """One city's shares. Each array is (3, patterns): the shares, and their low and high bounds."""
+
+    label: str
+    basis: str
+    shares: Array
+    with_curves: Array  # the most that each could be, if curvilinear streets were drawn straight
+
+    @classmethod
+    def of(cls, label: str, basis: str, tiles: pd.DataFrame) -> Self:
+        """From at least one tile, with its `pattern` and `block`."""
+        pattern = tiles["pattern"].to_numpy(str)[:, None]
+        is_named = pattern == _TESTED
+        kinds = np.hstack([is_named, is_named | ((pattern == CURVILINEAR) & _IS_NO_GRID)])
+        block = tiles["block"].to_numpy(np.int64)
+        bounded = np.vstack(shares_by_block(kinds, np.zeros_like(block), block, _TAIL))
+        return cls(label, basis, *np.hsplit(bounded, 2))
+
+
+def difference_in_words(one: Mix, other: Mix) -> str:
+    """As "Chicago is 76% gridiron, and Porto 64% web, against …". Empty if no test supports one."""
+    if (one.basis == BARE_TILES) != (other.basis == BARE_TILES):
+        return ""  # a tile by itself reads otherwise than its windows
+    found = [
+        (city.label, f"{city.shares[0, most]:.0%} {_TESTED[most]}", f"{rival.shares[0, most]:.0%}")
+        for city, rival in ((one, other), (other, one))
+        if (most := _greatest_excess(city, rival)) is not None
+    ]
+    if not found:
+        return ""
+    labels, has, lacks = zip(*found, strict=True)
+    if len(found) == 1:
+        rival_label = other.label if labels[0] == one.label else one.label
+        return f"{labels[0]} is {has[0]}, against {lacks[0]} in {rival_label}"
+    return (
+        f"{one.label} is {has[0]}, and {other.label} {has[1]}, "
+        f"against {lacks[0]} and {lacks[1]} in the other"
+    )
+
+
+def _greatest_excess(city: Mix, rival: Mix) -> int | None:
+    """Of the patterns whose excess has a lower bound above 0, by Newcombe's (1998) method."""
+    share, low, _ = city.shares
+    rival_share, _, rival_high = rival.shares if city.basis == SHAPES else rival.with_curves
+    excess = share - rival_share
+    is_shown = excess > np.hypot(share - low, rival_high - rival_share)
+    if rival.basis != SHAPES:
+        is_shown &= _TESTED != CURVILINEAR
+    return int(np.where(is_shown, excess, 0).argmax()) if is_shown.any() else None

@@ -68,7 +68,7 @@ def matrix_exhibits(result: Result) -> Iterator[Exhibit]:
         f"The {measure_of(result)}s, with alike cities side by side. Branches join the closest "
         "first, and are no test of groups."
     )
-    yield Exhibit("matrix", _drawn("matrices", "matrix"), caption * has_several)
+    yield Exhibit("matrix", _drawn("likeness", "matrix"), caption * has_several)
     if has_several and len(main_rates(result)):
         caption = (
             "A rough sketch of the distances. A flat picture cannot keep them all, so some pairs "
@@ -104,9 +104,9 @@ def classic_exhibits(result: Result) -> Iterator[Exhibit]:
         yield Exhibit("roses", _drawn("cities", "roses"), "The compass bearings of the streets.")
     if classic_similarities(CITIES.of(result)):
         caption = "Cosine similarity of the scaled indicators. Pale is alike, as with rates."
-        yield Exhibit("cosine", _drawn("matrices", "cosine"), caption)
+        yield Exhibit("cosine", _drawn("likeness", "cosine"), caption)
         caption = "Spearman's correlation of the scaled indicators."
-        yield Exhibit("spearman", _drawn("matrices", "spearman"), caption)
+        yield Exhibit("spearman", _drawn("likeness", "spearman"), caption)
 
 
 def pair_map(result: Result, city_a: str, city_b: str, model: str | None = None) -> "Figure":

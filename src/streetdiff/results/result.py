@@ -26,7 +26,7 @@ from streetdiff.inference.likeness import main_model_of, on_common_ground, rate_
 from streetdiff.keywords import FilePath
 from streetdiff.network.packed import PackedNetworks
 from streetdiff.notes import about, joined
-from streetdiff.patterns.differences import Mix, difference_in_words
+from streetdiff.patterns.mixes import Mix, difference_in_words
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results import storage
 from streetdiff.results.columnar import windows_in

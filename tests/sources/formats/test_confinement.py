@@ -26,7 +26,7 @@ import streetdiff as sd
 from streetdiff.settings import Reading
 from streetdiff.sources import files
 from streetdiff.sources.formats import gdal
-from streetdiff.sources.formats.content import driver_of
+from streetdiff.sources.formats.content import DRIVERS, driver_of
 
 pytestmark = pytest.mark.xdist_group("confinement")
 OTHER_SOURCE, OTHER_LINES = 4, 9
@@ -191,10 +191,10 @@ def write_seamless(path, outside):
 
 
 def test_every_allowed_driver_is_tried():
-    assert set(FILE_OF) <= set(pyogrio.list_drivers())
+    assert set(FILE_OF) == set(DRIVERS) <= set(pyogrio.list_drivers())
 
 
-@pytest.mark.parametrize("driver", FILE_OF)
+@pytest.mark.parametrize("driver", DRIVERS)
 def test_a_file_of_each_kind_gives_only_its_own_lines(driver, outside):
     path = outside.folder / FILE_OF[driver]
     write_plain(driver, path)
@@ -204,7 +204,7 @@ def test_a_file_of_each_kind_gives_only_its_own_lines(driver, outside):
     assert outside.asked == []
 
 
-@pytest.mark.parametrize("driver", FILE_OF)
+@pytest.mark.parametrize("driver", DRIVERS)
 def test_each_driver_is_alone_and_has_no_network(driver, outside):
     """Even if a file were taken for this kind by mistake."""
     pointer = outside.folder / FILE_OF[driver]

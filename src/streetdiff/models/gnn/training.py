@@ -13,9 +13,8 @@ import torch
 from streetdiff.arrays import Array
 from streetdiff.errors import FitError
 from streetdiff.models.gnn.batches import Batch, Packed
-from streetdiff.models.gnn.conditioning import condition
 from streetdiff.models.gnn.hardware import choose_device, explaining_full_gpu
-from streetdiff.models.gnn.stack import Stack
+from streetdiff.models.gnn.stack import Stack, condition
 from streetdiff.models.interface import class_weights
 from streetdiff.settings import Learning
 from streetdiff.tiles.container import Tiles

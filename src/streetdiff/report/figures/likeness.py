@@ -1,17 +1,31 @@
-"""The cities placed by likeness, and linked where they are alike."""
+"""Figures of how alike the cities are: as matrices, placed by likeness, and linked."""
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from scipy.cluster import hierarchy
 
 from streetdiff.arrays import Array
-from streetdiff.inference.likeness import LINK_RATE, flat_map, lengths_of, order_of
-from streetdiff.report.colours import BLUE, SERIES
+from streetdiff.errors import InputError
+from streetdiff.inference.likeness import (
+    LINK_RATE,
+    classic_similarities,
+    flat_map,
+    lengths_of,
+    order_of,
+    tree_of,
+)
+from streetdiff.report.colours import BLUE, SERIES, ink_on
 from streetdiff.report.figures.style import (
     INK,
     MARKERS,
+    RATE_COLOURS,
+    Box,
     Panel,
+    draw_key,
     name_points,
     short_apart,
     styled,
@@ -21,7 +35,157 @@ from streetdiff.report.pairs import has_distances
 from streetdiff.results.result import Result
 from streetdiff.results.schema import CITIES, RATES
 
+_MOST_NAMED_ROWS = 80
+
 _MOST_NAMED = 120
+
+
+@styled
+def matrix(result: Result, model: str | None = None, *, ax: Axes | None = None) -> Figure:
+    """The rate of every pair, or without rates its distance, with alike cities side by side.
+
+    Args:
+        result: Of `compare` or `within`.
+        model: One of `result.models`. By default the first that has rates.
+        ax: The axes to draw in. By default a new figure is made.
+
+    Returns:
+        The new figure, or that of `ax`.
+
+    Example:
+        >>> result = sd.compare(["sample:auckland", "sample:bucaramanga", "sample:liege"])
+        >>> sd.figures.matrix(result).savefig("matrix.pdf")
+    """
+    if not result.models and model is None:
+        table, title = result.distances, "Distance"
+        span = (0.0, max(float(table.max(axis=None)), 0.01))
+    else:
+        model = model or result.main_model
+        table, span, title = result.matrix_of(model), (0.5, 1), f"Non-isomorphism rate ({model})"
+    return _clustered(
+        table, lengths_of(RATES.of(result), result.labels, model), span, title, 30, ax
+    )
+
+
+@styled
+def cosine(result: Result, *, ax: Axes | None = None) -> Figure:
+    """Cosine similarity of the cities' scaled indicators.
+
+    Args:
+        result: Of any command, with three cities or more.
+        ax: The axes to draw in. By default a new figure is made.
+
+    Returns:
+        The new figure, or that of `ax`.
+
+    Example:
+        >>> result = sd.describe(["sample:auckland", "sample:bucaramanga", "sample:liege"])
+        >>> sd.figures.cosine(result).savefig("cosine.pdf")
+    """
+    return _classic(result, "cosine", (1, 0), "Cosine similarity", ax)
+
+
+@styled
+def spearman(result: Result, *, ax: Axes | None = None) -> Figure:
+    """Spearman's correlation of the cities' scaled indicators.
+
+    Args:
+        result: Of any command, with three cities or more.
+        ax: The axes to draw in. By default a new figure is made.
+
+    Returns:
+        The new figure, or that of `ax`.
+
+    Example:
+        >>> result = sd.describe(["sample:auckland", "sample:bucaramanga", "sample:liege"])
+        >>> sd.figures.spearman(result).savefig("spearman.pdf")
+    """
+    return _classic(result, "spearman", (1, -1), "Spearman's correlation", ax)
+
+
+def _classic(
+    result: Result, name: str, span: tuple[float, float], title: str, ax: Axes | None
+) -> Figure:
+    similarity = classic_similarities(CITIES.of(result)).get(name)
+    if similarity is None:
+        raise InputError("Indicators are scaled across cities, so this figure needs three or more.")
+    return _clustered(
+        similarity, 1 - similarity.fillna(0).to_numpy().clip(max=1), span, title, 12, ax
+    )
+
+
+def _clustered(
+    table: pd.DataFrame,
+    distance: Array,
+    span: tuple[float, float],
+    title: str,
+    most_numbered: int,
+    ax: Axes | None,
+) -> Figure:
+    """`span` runs from alike to different, so that pale always means alike."""
+    size = len(table)
+    tree = hierarchy.dendrogram(tree_of(distance), no_plot=True)
+    values = table.to_numpy()[np.ix_(tree["leaves"], tree["leaves"])]
+    values = np.where(np.eye(size), np.nan, values)
+    labels = short_apart(table.index[tree["leaves"]]) if size <= _MOST_NAMED_ROWS else []
+    side = float(np.clip(0.4 * size, 2.2, 7.5))
+    points = min(8, side / size * 72 * 0.85)
+    margin = max((width_in(label, points) for label in labels), default=0) + 0.2
+    branch, bar = 0.6, 0.6
+    width, height = branch + side + margin + 0.1, bar + margin + side + branch + 0.1
+
+    def box(left: float, bottom: float, across: float, up: float) -> Box:
+        return left / width, bottom / height, across / width, up / height
+
+    panel = Panel(ax, (width, height), box(branch + 0.05, bar + margin, side, side))
+    figure, axes = panel.figure, panel.axes
+    colours = RATE_COLOURS if span[0] < span[1] else RATE_COLOURS.reversed()
+    mesh = axes.pcolormesh(
+        values, cmap=colours.with_extremes(bad="0.92"), vmin=min(span), vmax=max(span)
+    )
+    mesh.set_rasterized(size > 30)
+    axes.invert_yaxis()
+    steps = 5 if span[0] < span[1] else 4
+    if panel.is_given:  # real ticks and a real colour bar, which the caller's layout knows
+        ticks = np.arange(len(labels)) + 0.5
+        axes.set_xticks(ticks, labels, rotation=90, size=points)
+        axes.set_yticks(ticks, labels, size=points)
+        axes.yaxis.tick_right()
+        axes.tick_params(length=0)
+        axes.spines[:].set_visible(False)
+        marks = np.linspace(min(span), max(span), steps + 1)
+        figure.colorbar(
+            mesh, ax=axes, orientation="horizontal", label=title, format="{x:.2f}", ticks=marks
+        )
+    else:
+        axes.set_axis_off()
+        beyond = size * (1 + 0.05 / side)
+        for at, label in enumerate(labels):
+            axes.text(at + 0.5, beyond, label, size=points, rotation=90, ha="center", va="top")
+            axes.text(beyond, at + 0.5, label, size=points, va="center")
+        draw_key(figure, mesh, box(branch + 0.05, 0.42, min(side, 3), 0.1), title, steps)
+    for row, column in np.argwhere(np.isfinite(values)) if size <= most_numbered else ():
+        value = values[row, column]
+        red, green, blue, _ = mesh.cmap(mesh.norm(value))
+        colour = ink_on(to_hex((red, green, blue)))
+        size_pt = min(8, side / size * 72 * 0.34)
+        axes.text(
+            column + 0.5,
+            row + 0.5,
+            f"{value:.2f}",
+            ha="center",
+            va="center",
+            color=colour,
+            size=size_pt,
+        )
+
+    branches = np.stack([np.array(tree["icoord"]) / 10, tree["dcoord"]], axis=-1)
+    tallest = max(branches[..., 1].max(), 1e-6) * 1.03
+    branches[..., 1] *= -size * (0.12 if panel.is_given else branch / side) / tallest
+    lines = LineCollection([*branches, *branches[..., ::-1]], color=INK, linewidth=0.6)
+    lines.set_clip_on(False)  # they stand above and beside the matrix
+    axes.add_collection(lines, autolim=False)
+    return figure
 
 
 @styled

@@ -15,7 +15,11 @@ _XML_ROOT = re.compile(
 
 KML, MAPINFO, SHAPEFILE = "LIBKML", "MapInfo File", "ESRI Shapefile"
 GEOJSON_SEQUENCE = "GeoJSONSeq"
-# No driver that is named here is made to fetch data from elsewhere, as VRT, WFS and others are.
+# None of these is made to fetch data from elsewhere, as VRT, WFS and many others are.
+DRIVERS = (
+    *("GPKG", "SQLite", SHAPEFILE, "OpenFileGDB", "FlatGeobuf", MAPINFO, "DXF", "DGN", "CSV"),
+    *("GeoJSON", GEOJSON_SEQUENCE, "ESRIJSON", "TopoJSON", "JSONFG", "GML", KML, "GPX"),
+)
 _BY_SUFFIX = {
     ".shp": SHAPEFILE,
     ".dbf": SHAPEFILE,

@@ -16,8 +16,15 @@ from streetdiff.network.container import Network
 from streetdiff.results.schema import Schema
 from streetdiff.studies.change import CHANGE, CHANGED_STREETS, NEW_PATTERNS, STEPS
 from streetdiff.studies.change.coverage import overhang
-from streetdiff.studies.change.matching import Stretches, constant_offset_m, matched_lengths, moved
-from streetdiff.studies.change.new_streets import as_wkb, patterns_of_new, street_table
+from streetdiff.studies.change.matching import (
+    Stretches,
+    as_wkb,
+    constant_offset_m,
+    matched_lengths,
+    moved,
+    patterns_of_new,
+    street_table,
+)
 from streetdiff.studies.common.study import Study
 from streetdiff.tiles.grid import OUTLINE, Grid, cell_names
 

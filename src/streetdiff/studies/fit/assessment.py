@@ -10,7 +10,6 @@ import shapely
 
 from streetdiff.arrays import Array
 from streetdiff.cities.city import City, cleaned_network, survey_of
-from streetdiff.cities.streets_inside import streets_inside
 from streetdiff.descriptions.closest import closest
 from streetdiff.descriptions.survey import OF_GROUND, Survey
 from streetdiff.descriptions.windows import window_radius_m
@@ -24,6 +23,7 @@ from streetdiff.studies.common.among_atlas import setting_unlike
 from streetdiff.studies.common.match_views import (
     country_of,
     part_inside,
+    streets_inside,
     tiles_round,
     with_drawings,
 )

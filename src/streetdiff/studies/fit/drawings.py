@@ -15,7 +15,7 @@ from streetdiff.arrays import Array
 from streetdiff.errors import InputError
 from streetdiff.geometry.levels import line_levels, parted_by_level
 from streetdiff.geometry.paths import Paths
-from streetdiff.notes import Option, about
+from streetdiff.notes import Note, Option, about
 from streetdiff.settings import Reading
 from streetdiff.sources import files
 from streetdiff.sources.boundary import split_layer
@@ -41,7 +41,7 @@ class Drawing:
     lines: Array  # (lines,)
     levels: Array  # (lines,) 0 on the ground
     polygons: Array  # one of them may be the site's outline
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
 
 def read_plans(plans: Any, reading: Reading) -> list[Drawing]:

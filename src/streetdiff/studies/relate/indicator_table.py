@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from streetdiff.cities.district_names import district_names, naming_column
+from streetdiff.cities.districts import district_names, naming_column
 from streetdiff.errors import InputError, some_of
 from streetdiff.notes import Note, warn
 from streetdiff.sources.boundary import split_layer
@@ -17,6 +18,9 @@ from streetdiff.sources.formats.content import driver_of
 from streetdiff.sources.formats.layers import read_attribute_table
 from streetdiff.sources.formats.parquet import is_parquet
 from streetdiff.sources.formats.staging import is_archive
+from streetdiff.sources.places.search import find_place
+from streetdiff.sources.places.spelling import fold
+from streetdiff.sources.places.towns import Place
 from streetdiff.sources.tables import (
     column_called,
     decimal_mark,
@@ -30,7 +34,6 @@ from streetdiff.sources.tables import (
 )
 from streetdiff.sources.tables.place_columns import HEMISPHERES, axis_columns, described, told_apart
 from streetdiff.sources.tables.rows import check_spelling
-from streetdiff.studies.relate.name_matching import partners
 
 _OFFICES_NAME_COLUMNS = (
     *("cities_(labels)", "geo_(labels)", "cities", "geo"),
@@ -47,6 +50,11 @@ _KEYS = (*NAME_COLUMNS, "district", "place", "label", *_OFFICES_NAME_COLUMNS)
 _IDENTIFIER = re.compile(r"(.*_)?(id|geoid|code|fips)")
 _GIS_COLUMN = re.compile(r"o?fid|gid|objectid.*|shape_(st)?_?(area|len).*")
 _NAMES_SHOWN = 20
+
+# The US census writes "Chicago city, Illinois", and Eurostat "Paris (greater city)".
+_LEGAL_FORM = re.compile(
+    r" (city|town|village|borough|municipality|CDP|\(greater city\))( \(balance\))?(?=,|$)"
+)
 
 
 def plain_rows(table: pd.DataFrame) -> pd.DataFrame:
@@ -194,3 +202,61 @@ def matched(
     unmatched = [(name, side) for side, names in lonely.items() for name in names]
     rows = table.loc[list(partner.values())].set_axis(list(partner)).reindex(labels)
     return rows, pd.DataFrame(unmatched, columns=["name", "only_in"], dtype=str)
+
+
+def partners(names: Mapping[str, str], labels: Mapping[str, str]) -> dict[str, str]:
+    """The name for each label. Both map to their descriptions, with any state and country.
+
+    Exact matches come first. Looser ones count where they are the only choice on both sides.
+    """
+    partner = {
+        label: label
+        for label in labels
+        if label in names and not _are_different_places(names[label], labels[label])
+    }
+    by_town = defaultdict(list)
+    for name in names.keys() - partner.keys():
+        for form in {fold(name), _town(name)}:
+            by_town[form].append(name)
+    choices = {}
+    for label in labels.keys() - partner.keys():
+        namesakes = {*by_town[fold(label)], *by_town[_town(label)]}
+        possible = [n for n in namesakes if _may_be(n, names[n], label, labels[label])]
+        choices[label] = [name for name in possible if fold(name) == fold(label)] or possible
+    wanted = Counter(name for options in choices.values() for name in options)
+    return partner | {
+        label: options[0]
+        for label, options in choices.items()
+        if [wanted[n] for n in options] == [1]
+    }
+
+
+def _may_be(name: str, name_in_full: str, label: str, label_in_full: str) -> bool:
+    """Portland may be "Portland, US", and so may "Portland, Oregon", but "Portland, ME" is not."""
+    if (
+        fold(_LEGAL_FORM.sub("", name)) == fold(label)
+        or "," not in name
+        or "," not in label_in_full
+    ):
+        return not _are_different_places(name_in_full, label_in_full)
+    if fold(_LEGAL_FORM.sub("", name_in_full)) == fold(label_in_full):
+        return True
+    place = _place(name_in_full)
+    return place is not None and place == _place(label_in_full)
+
+
+def _are_different_places(first: str, second: str) -> bool:
+    if first == second or "," not in first or "," not in second:
+        return False
+    return len({_place(first), _place(second)} - {None}) == 2
+
+
+def _place(text: str) -> Place | None:
+    try:
+        return find_place(_LEGAL_FORM.sub("", text))
+    except InputError:
+        return None
+
+
+def _town(name: str) -> str:
+    return fold(_LEGAL_FORM.sub("", name).split(",")[0])

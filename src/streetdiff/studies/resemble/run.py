@@ -13,7 +13,6 @@ from streetdiff.arrays import Array
 from streetdiff.cities.city import City
 from streetdiff.cities.described import STORED_GRIDS, tile_measures
 from streetdiff.cities.standouts import highest_apart, is_well_filled, named_tiles, with_position
-from streetdiff.cities.streets_inside import streets_inside
 from streetdiff.descriptions.description import mean_of_windows
 from streetdiff.descriptions.windows import grid_shifts
 from streetdiff.errors import InputError, some_of
@@ -33,6 +32,7 @@ from streetdiff.studies.common.match_views import (
     country_of,
     options_for_drawing,
     part_inside,
+    streets_inside,
     tiles_round,
     with_drawings,
 )

@@ -9,13 +9,17 @@ import shapely
 
 from streetdiff.arrays import Array
 from streetdiff.cities.city import City
-from streetdiff.cities.district_polygons import Districts, divide
-from streetdiff.cities.streets_inside import streets_inside
+from streetdiff.cities.districts import Districts, divide
 from streetdiff.descriptions.closest import Places, closest, grouped, squares
 from streetdiff.errors import InputError
 from streetdiff.results.schema import Schema
 from streetdiff.sources.boundary import holds
-from streetdiff.studies.common.match_views import part_inside, tiles_round, with_drawings
+from streetdiff.studies.common.match_views import (
+    part_inside,
+    streets_inside,
+    tiles_round,
+    with_drawings,
+)
 from streetdiff.studies.common.study import Study
 from streetdiff.studies.similar import CLOSEST_TILES, MATCH_STREETS, MATCH_TILES, NEIGHBOURHOODS
 from streetdiff.tiles.grid import OUTLINE, centres_of

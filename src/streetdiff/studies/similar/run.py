@@ -13,7 +13,7 @@ import pandas as pd
 from streetdiff.arrays import Array
 from streetdiff.atlases.reader import open_atlas
 from streetdiff.cities.city import City
-from streetdiff.cities.district_polygons import Districts, divide, read_districts, sectors_note
+from streetdiff.cities.districts import Districts, divide, read_districts, sectors_note
 from streetdiff.descriptions.closest import squares
 from streetdiff.errors import InputError, check_options
 from streetdiff.geometry.earth import great_circle_m

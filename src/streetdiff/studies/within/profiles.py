@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from streetdiff.arrays import Array, ratio
 from streetdiff.cities.city import City, survey_of
 from streetdiff.cities.described import tile_measures
-from streetdiff.cities.district_polygons import Districts
+from streetdiff.cities.districts import Districts
 from streetdiff.descriptions.cover import membership
 from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.descriptions.windows import clearance, window_centres, window_radius_m

@@ -7,7 +7,7 @@ import shapely
 
 from streetdiff.arrays import Array, components
 from streetdiff.cities.city import City
-from streetdiff.cities.district_polygons import (
+from streetdiff.cities.districts import (
     Districts,
     as_cities,
     divide,
