@@ -115,3 +115,10 @@ def kilometres(**columns):
 
 def km(source, **options):
     return round(sd.load(source, **options).network.length_m.sum() / 1000, 1)
+
+
+def notes_of(city_or_result):
+    """The values of each note, by its code."""
+    is_city = isinstance(city_or_result, sd.City)
+    notes = (city_or_result.facts if is_city else city_or_result.record).notes
+    return {note.code: note.values for note in notes}

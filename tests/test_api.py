@@ -144,7 +144,8 @@ def test_numpy_scalars_become_plain_values():
 
 def test_every_question_has_a_command_and_a_public_function():
     asked = set(QUESTIONS) - {"replication"}  # which is an experiment
-    assert asked <= COMMANDS.keys() and asked <= set(sd.__all__)
+    assert asked <= set(sd.__all__)
+    assert asked - {"relate"} <= COMMANDS.keys()  # which is `--indicators` and `--group`
 
 
 def remedy_in(error):

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from made_up import grid_city, three_towns
 
@@ -72,3 +73,17 @@ def test_only_code_that_computes_sets_the_version(tmp_path):
     first = version("first", b"a = 1\n", b"")
     assert version("crlf", b"a = 1\r\n", b"") == version("redrawn", b"a = 1\n", b"b = 2") == first
     assert version("other", b"a = 2\n", b"") != first
+
+
+def test_only_absent_entries_are_computed_and_one_without_a_key_is_never_kept(cold_cache):
+    keys, asked = [cache.key_of("a"), None, cache.key_of("b")], []
+
+    def compute(numbers):
+        asked.append(numbers)
+        return [(number, {"value": np.array(number)}) for number in reversed(numbers)]
+
+    cache.fetch_or_compute("centerlines", keys[2], lambda: {"value": np.array(2)})
+    for _ in range(2):
+        found = dict(cache.fetch_or_compute_all("centerlines", keys, compute))
+        assert [found[number]["value"] for number in range(3)] == [0, 1, 2]
+    assert asked == [[0, 1], [1]]

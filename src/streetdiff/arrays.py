@@ -115,7 +115,8 @@ def under_prefix(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Any]:
 
 def digest(*arrays: Array) -> str:
     hasher = hashlib.sha256()
-    for array in arrays:
+    for given in arrays:
+        array = given.astype(str) if given.dtype == object else given  # whose bytes are addresses
         hasher.update(f"{array.dtype}{array.shape}".encode())
         hasher.update(array.tobytes())
     return hasher.hexdigest()

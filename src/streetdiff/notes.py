@@ -206,6 +206,8 @@ def _options_in(parts: Iterable[Part]) -> Iterator[Option]:
 
 
 def _plain(value: Any) -> Any:
+    if value is None:
+        return None
     if isinstance(value, numbers.Integral):
         return int(value)
     if isinstance(value, numbers.Real):

@@ -1,13 +1,12 @@
 """Districts: their names, the automatic centre, their indicators, and advice on too few tiles."""
 
 import contextlib
-import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import shapely
-from made_up import grid_city, grid_lines, placed, three_towns
+from made_up import grid_city, grid_lines, notes_of, placed, three_towns
 
 import streetdiff as sd
 from streetdiff.cities.build import measure_area
@@ -78,11 +77,11 @@ def test_an_unnamed_district_stays_apart_from_one_that_has_its_number():
 
 
 def test_advice_on_the_tile_size_works_and_sectors_are_called_automatic():
-    notes = " ".join(sd.within(three_towns()[0]).run["notes"])
-    assert re.search(r"There are no rates.*Centre \(\d+\)", notes)
-    size_m = re.search(r"--tile-size (\d+)", notes)[1]
-    result = sd.within(three_towns()[0], tile_size=int(size_m))
-    assert "automatic sectors" in " ".join(result.run["notes"])
+    note = notes_of(sd.within(three_towns()[0]))["districts_without_rates"]
+    assert note["districts"].startswith("Centre (")
+    result = sd.within(three_towns()[0], tile_size=note["size_m"])
+    assert "rates" in result.tables
+    assert "automatic_sectors" in notes_of(result)
     assert {facts["area"] for facts in result.run["sources"].values()} == {
         "an automatic sector of Fine"
     }
@@ -90,8 +89,9 @@ def test_advice_on_the_tile_size_works_and_sectors_are_called_automatic():
 
 def test_no_smaller_tile_is_advised_where_it_would_give_fewer_or_be_refused():
     for city in (grid_city(km=6, spacing=300), sd.describe(three_towns()[0])):
-        notes = " ".join(sd.within(city).run["notes"])
-        assert "There are no rates" in notes and "tile-size" not in notes
+        result = sd.within(city)
+        assert "rates" not in result.tables
+        assert not notes_of(result)["districts_without_rates"]["size_m"]
 
 
 def test_a_districts_indicators_are_those_of_the_junctions_in_its_tiles():

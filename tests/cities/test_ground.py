@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import shapely
 from atlas_towns import cut_out_lines
-from made_up import grid_lines, placed
+from made_up import grid_lines, notes_of, placed
 
 import streetdiff as sd
 from streetdiff.geometry.earth import offset_m
@@ -51,7 +51,7 @@ def test_the_countryside_is_fringe_and_is_counted_where_it_is_left_out(options):
     city, every = sd.load(town_and_country()), sd.describe(town_and_country(), **options).tiles
     is_fringe = every["pattern"] == "fringe"
     assert is_fringe.any() and every["tile"][~is_fringe].tolist() == names(city)
-    assert f" {is_fringe.sum()} " in (note := " ".join(city.facts.notes)) and "countryside" in note
+    assert notes_of(city)["tiles_left_out"]["counts"].startswith(f"{is_fringe.sum()} tiles")
 
 
 def test_classic_indicators_are_of_all_that_was_given():
@@ -76,7 +76,7 @@ def test_a_city_goes_on_across_a_wide_river_and_another_town_is_named(size):
     village = moved(grid_lines(km=1.5, spacing=100), 0, 16_000)
     city = sd.load(placed([*banks[0], *banks[1], *village]), area="urban", size=size)
     assert names(city) == names(sd.load(placed([*banks[0], *banks[1]])))
-    assert ("of other towns" in " ".join(city.facts.notes)) == (size == 40)
+    assert ("of other towns" in notes_of(city)["tiles_left_out"]["counts"]) == (size == 40)
 
 
 def test_a_cut_reads_as_the_same_ground_inside_a_boundary():
@@ -106,4 +106,4 @@ def test_a_city_that_joins_a_saved_study_takes_its_rule_and_a_mixture_is_named()
     assert (joined.rows_of("tiles", "Town")["pattern"] == "fringe").any()
     mixed = sd.compare([sd.load(town_and_country(), all_tiles=True), other], distance_only=True)
     for result, is_named in ((joined, False), (mixed, True)):
-        assert ("countryside is kept for" in " ".join(result.run["notes"])) == is_named
+        assert ("unlike_ground" in notes_of(result)) == is_named

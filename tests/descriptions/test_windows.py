@@ -1,15 +1,17 @@
 """Windows against a direct derivation with pyproj, NetworkX and Shapely."""
 
+from dataclasses import replace
 from functools import cache
 
 import networkx as nx
 import numpy as np
 import pytest
 import shapely
-from made_up import grid_lines, placed
+from made_up import grid_lines, placed, town
 from pyproj import Proj
 
 import streetdiff as sd
+from streetdiff.cities.described import windows_of
 from streetdiff.descriptions.description import SHAPE
 from streetdiff.descriptions.numbers import shape_numbers
 from streetdiff.descriptions.survey import Survey
@@ -69,3 +71,13 @@ def test_a_nearly_empty_window_is_used_only_as_its_tiles_fullest():
     assert 0 < cover.junctions[[1]].sum() < 10
     is_used = enough_junctions(cover.junctions.sum(axis=1).reshape(2, 2), np.ones((2, 2), bool))
     assert is_used.tolist() == [[True, False], [False, True]]
+
+
+def test_another_description_has_its_own_columns_and_cache_entries():
+    def counts(cover):
+        return {"junctions": np.diff(cover.junctions.indptr)}
+
+    own, city = replace(SHAPE, name="counts", numbers=counts), town("Grid", 10, jitter=3)
+    usual, counted = (windows_of([city], 1, description=one)[0] for one in (SHAPE, own))
+    assert own.columns == ["junctions"] and usual.shape[2] == len(SHAPE.columns)
+    assert counted.shape[2] == 1 and np.median(counted) == pytest.approx(1e6 / 160**2, rel=0.15)

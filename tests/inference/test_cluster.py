@@ -9,21 +9,21 @@ import pytest
 from made_up import three_towns
 
 import streetdiff as sd
-from streetdiff.progress import Progress
 
 pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning")
 
 
-class Killer(Progress):
+class Killer(sd.Progress):
+    """Ends a worker as soon as the first fits are done."""
+
     def __init__(self, worker):
         self.worker, self.steps_after = worker, 0
 
-    def track(self, steps, total, what):
-        for step in steps:
+    def show(self, step, done, total):
+        if step == "Training" and done:
             self.steps_after += self.worker.poll() is not None
             self.worker.kill()
             self.worker.wait()
-            yield step
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_rates(tmp_path, monkeypatch):

@@ -32,7 +32,7 @@ def test_a_scheduler_without_streetdiff_is_named(tmp_path):
                 time.sleep(0.05)
             address = json.loads(contact.read_text())["address"]
             with pytest.raises(sd.InputError, match=r"The scheduler .*Install the same streetdiff"):
-                list(cluster.run_on_cluster(address, [[]], None))
+                list(cluster.run_on_cluster(address, [[]], None, sd.Progress()))
         finally:
             scheduler.kill()
 
@@ -50,7 +50,7 @@ def test_a_run_ends_when_every_worker_is_gone(monkeypatch):
         dashboard_address=None,
         scheduler_kwargs={"dashboard": False},
     ) as local:
-        finished = cluster.run_on_cluster(local.scheduler_address, [[], []], None)
+        finished = cluster.run_on_cluster(local.scheduler_address, [[], []], None, sd.Progress())
         assert next(finished) == (0, [])
         local.sync(local.workers[0].close)
         with pytest.raises(sd.ServiceError, match="Every worker"):

@@ -6,6 +6,7 @@ import shapely
 from made_up import grid_lines, placed, three_towns, town
 
 import streetdiff as sd
+from streetdiff.report.explorer import verdict_maps
 from streetdiff.report.pairs import page_pairs
 from streetdiff.studies.questions import findings
 
@@ -47,7 +48,7 @@ def test_the_map_marks_the_one_quarter_that_differs():
     )
     tiles = result.rows_of("tiles", "a")
     quarter = ((tiles["west"] > 10) & (tiles["south"] > 45)).to_numpy()
-    shades = sd.figures.pair_map(result, "a", "b").axes[0].collections[0].get_array()
+    shades = np.asarray(verdict_maps(result, "a", "b", "morphology")[0].maps[0].shades[0].values)
     assert (shades[quarter] > 0).all() and shades[quarter].mean() > shades[~quarter].mean() + 0.5
 
 

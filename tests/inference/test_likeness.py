@@ -11,9 +11,9 @@ from streetdiff.inference.likeness import flat_map, lengths_of
 
 
 def pairs_of(labels, **columns):
-    return pd.DataFrame(combinations(labels, 2), columns=["city_a", "city_b"]).assign(
-        model="m", **columns
-    )
+    pairs = pd.DataFrame(combinations(labels, 2), columns=["city_a", "city_b"])
+    usual = {"model": "m", "distance": np.nan, "common_ground": 0.0, "shares_streets": False}
+    return pairs.assign(**usual | columns)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -29,6 +29,6 @@ def test_a_negative_distance_has_no_length_and_common_ground_counts_as_average()
     assert squareform(lengths_of(rates, list("ABC"))) ** 2 == pytest.approx([0, 0.1, 0.04])
 
 
-def test_format_1_falls_back_on_rates():
+def test_without_distances_the_rates_give_the_lengths():
     rates = pairs_of("ABC", rate=[0.4, 0.75, 1])
     assert squareform(lengths_of(rates, list("ABC"))) == pytest.approx([0, 0.5, 1])

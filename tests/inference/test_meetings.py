@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import shapely
-from made_up import grid_city, grid_lines, placed, town
+from made_up import grid_city, grid_lines, notes_of, placed, town
 from pyproj import Geod
 
 import streetdiff as sd
@@ -39,7 +39,7 @@ def test_a_shared_tile_goes_to_the_nearer_centre(neighbours):
         Geod(ellps="WGS84").inv(lon, lat, 0 * lon + x, 0 * lat + y)[2] for y, x in (WEST, EAST)
     )
     assert np.array_equal(result.scores("West")["score"].notna(), to_west < to_east)
-    assert "nearer centre" in " ".join(result.run["notes"])
+    assert "places_overlap" in notes_of(result)
     assert result.explain("West", "East")["evidence"][0] > 0.9
     assert sd.compare(result).rates["rate"][0] == row["rate"]
 

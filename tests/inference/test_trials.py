@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import shapely
-from made_up import grid_city, three_towns, town
+from made_up import grid_city, notes_of, three_towns, town
 from sklearn.metrics import balanced_accuracy_score
 
 import streetdiff as sd
@@ -112,5 +112,5 @@ def test_the_papers_protocol():
 def test_tiles_cut_in_different_ways_are_refused_and_mixed_sources_flagged():
     with pytest.raises(sd.InputError, match="different ways"):
         sd.compare([town("Fine", 10), sd.load(grid_city(20), tile_size=500)])
-    notes = sd.compare([town("Fine", 10), grid_city(20).assign(highway="primary")]).run["notes"]
-    assert any("different kinds of source" in note for note in notes)
+    result = sd.compare([town("Fine", 10), grid_city(20).assign(highway="primary")])
+    assert "unlike_sources" in notes_of(result)

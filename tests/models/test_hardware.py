@@ -9,6 +9,7 @@ from streetdiff.errors import ServiceError
 from streetdiff.models.gnn import edgeconv, training
 from streetdiff.models.gnn.hardware import explaining_full_gpu, fits_at_once
 from streetdiff.models.neural import Neural
+from streetdiff.notes import Option
 
 
 @pytest.mark.parametrize(("free_gib", "fits"), [(0.5, 1), (4, 2), (11, 5), (80, 8)])
@@ -31,8 +32,9 @@ def test_a_full_gpu_is_explained(monkeypatch, error):
 
     monkeypatch.setattr(training, "Packed", fail)
     tiles = three_towns()[0].tiles
-    with pytest.raises(ServiceError, match=r"--jobs 1.*--device cpu"):
+    with pytest.raises(ServiceError) as full:
         Neural("edgecnn").fit(tiles, np.arange(len(tiles)) % 2, 0)
+    assert full.value.note.options == [Option("jobs", "1"), Option("device", "cpu")]
 
 
 def test_other_errors_pass_unchanged():

@@ -11,6 +11,7 @@ from made_up import placed
 
 import streetdiff as sd
 from streetdiff.cities.described import tile_measures, tile_places
+from streetdiff.descriptions.survey import Survey
 
 DRAWINGS = {
     "gridiron": [
@@ -79,7 +80,8 @@ def test_a_part_has_the_rows_of_the_whole_and_the_cache_changes_none(cold_cache)
 
 def test_a_cached_city_is_neither_measured_nor_placed_again(monkeypatch):
     first = sd.describe("sample:auckland").tables["tiles"]
-    for name in ("Survey", "measure_tiles", "place_names"):
+    monkeypatch.setattr(Survey, "measure_tiles", None)
+    for name in ("measure_bare_tiles", "place_names"):
         monkeypatch.delattr(f"streetdiff.cities.described.{name}")
     pd.testing.assert_frame_equal(sd.describe("sample:auckland").tables["tiles"], first)
 

@@ -65,7 +65,7 @@ def test_under_the_papers_protocol_a_rate_at_the_baseline_is_no_difference():
     result = sd.compare([large, small], model="wl", split="random", balanced=False)
     row = result.rates.iloc[0]
     assert row["low"] > 0.5 and row["rate"] < row["majority_baseline"] + 0.05
-    for rates in (result.rates, result.rates.drop(columns="differs")):  # as in format 1
+    for rates in (result.rates, result.rates.drop(columns="differs")):  # as format 1 saved them
         text = said(with_tables(result, {RATES: rates}))
         assert text.startswith("No difference was found") and "plainest" not in text
 
@@ -91,9 +91,10 @@ def test_each_model_stands_beside_its_own_yardsticks():
         for model in result.models
     }
     assert own["wl"] != own["morphology"]
-    table = list(summary_tables(result).values())[1].set_index("model")
-    for model, yardsticks in own.items():
-        assert table["yardsticks"][model] == "{:.2f}, {:.2f}".format(*yardsticks)
+    for row in result.rates.itertuples():
+        assert [row.yardstick_a, row.yardstick_b] == own[row.model]
+    shown = summary_tables(result)["Each place, by wl"]["Yardstick"]
+    assert shown.tolist() == [f"{yardstick:.2f}" for yardstick in own["wl"]]
 
 
 def test_tables_show_distances_and_ranks_within_100_columns(capsys):

@@ -12,6 +12,7 @@ from made_up import STORED, grid_lines, placed, three_towns, town
 from page_reader import HOSTILE, PHONE
 
 import streetdiff as sd
+from streetdiff.notes import Note
 from streetdiff.results.result import with_record
 
 pytestmark = pytest.mark.xdist_group("page")
@@ -117,7 +118,7 @@ def test_a_model_changes_the_whole_page(reader, result):
     reader.page.select_option("#model", "edgecnn")
     reader.wait()
     row = row_of(result, "=1+1", "東京", "edgecnn")
-    assert f"by edgecnn is {row.rate:.2f}" in pair_shown(reader)[1]
+    assert re.search(f"a rate of {row.rate:.2f} .* is by edgecnn", pair_shown(reader)[1])
     assert pair_shown(reader)[3] != before[3] and reader.address["model"] == "edgecnn"
     assert reader.table("The rate of each").set_index("").loc["=1+1", "東京"] == f"{row.rate:.2f}"
     findings = reader.page.inner_text("#findings")
@@ -278,7 +279,7 @@ def test_other_studies_show_their_saved_figures(read_page, name):
 
 
 def test_every_pair_of_a_large_study_has_figures_and_reasons(read_page, result, monkeypatch):
-    for module in ("selection", "explorer", "parts.pair_blocks"):
+    for module in ("pairs", "explorer", "pair_blocks"):
         monkeypatch.setattr(f"streetdiff.report.{module}.MOST_CITIES", 2)
     monkeypatch.setattr("streetdiff.report.pairs._EXTREME_PAIRS", 1)
     reader = read_page(result)
@@ -290,16 +291,16 @@ def test_every_pair_of_a_large_study_has_figures_and_reasons(read_page, result, 
         )
         reader.page.locator("#pair-title", has_text=f"{row.city_a} and {row.city_b}").wait_for()
         reader.wait()
-        assert f"is {row.rate:.2f} (" in reader.page.inner_text("#pair-figures")
+        assert f"a rate of {row.rate:.2f} (" in reader.page.inner_text("#pair-figures")
         assert reader.page.locator(".reason").count() == 4
         without_streets += "left out, to keep this page small" in reader.text
     assert without_streets == 9
 
 
 def test_notes_reach_the_reader_without_commands(read_page):
-    notes = ["Fine has few tiles. Give --size 30, or run `streetdiff x`. Its rate is rough."]
+    notes = [Note("few_tiles", "{city} has few tiles.", "Give {--size:30}.", city="Fine")]
     reader = read_page(with_record(other_study("two cities"), notes=notes))
-    assert "Fine has few tiles. Its rate is rough." in reader.page.inner_text("#answer")
+    assert "Fine has few tiles." in reader.page.locator("#answer p").all_inner_texts()
 
 
 def test_labels_stay_text_in_figures_file_names_and_csv(folder):

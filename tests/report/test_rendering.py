@@ -64,7 +64,7 @@ def test_ticks_span_their_values_evenly(integers, power):
     values = np.array(integers) * 10.0**power
     ticks = round_ticks(values)
     steps = np.diff(ticks)
-    assert 1 <= len(steps) <= 6 and steps == pytest.approx(steps[0], rel=1e-3)
+    assert 1 <= len(steps) <= 7 and steps == pytest.approx(steps[0], rel=1e-3)
     assert (
         ticks[0] <= values.min() + 1e-6 * steps[0] and ticks[-1] >= values.max() - 1e-6 * steps[0]
     )

@@ -58,13 +58,19 @@ def test_it_opens_whole_draws_its_brief_and_saves_again(kind, tmp_path, cli):
     assert_is_as_saved(sd.open_result(result.save(folder, report=False)), kind)
 
 
-def test_it_draws_its_report_and_reruns_with_its_models_and_attributes(
-    tmp_path, cli, coarse_figures
-):
-    folder = shutil.copytree(EXAMPLES / "compare", tmp_path / "old")
+@pytest.mark.parametrize("kind", KINDS)
+def test_it_draws_its_report_and_reruns(kind, tmp_path, cli, coarse_figures):
+    folder = shutil.copytree(EXAMPLES / kind, tmp_path / "old")
+    old = sd.open_result(folder)
     assert cli("report", folder).code == 0
-    assert "Closed" in (folder / "report.html").read_text("utf-8")
-    again = sd.compare(folder)
+    assert old.labels[0] in (folder / "report.html").read_text("utf-8")
+    assert list((folder / "figures").glob("*.svg"))
+    columns = ["city", "tiles"]
+    assert sd.describe(folder).cities[columns].equals(old.cities[columns])
+
+
+def test_a_rerun_takes_the_saved_models_and_attributes():
+    again = sd.compare(EXAMPLES / "compare")
     assert again.models == ["morphology", "wl"]
     assert again.run["settings"]["attribute"] == ["traffic"]
     assert again.matrix.loc["Open", "Closed"] > 0.8

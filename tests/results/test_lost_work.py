@@ -21,7 +21,7 @@ from streetdiff.errors import FitError
 from streetdiff.report.methods import method_paragraphs
 from streetdiff.results import storage
 from streetdiff.settings import Reading
-from streetdiff.studies.questions import report_of
+from streetdiff.studies.questions import SCHEMAS, report_of
 
 FORMAT_1 = STORED / "result-format-1"
 INDICATORS = "name,income,coast\nFine,1,yes\nTwin,2,yes\nCoarse,5,no\nWide,9,no\n"
@@ -94,13 +94,15 @@ def test_two_runs_with_different_caches_leave_one_whole_result(
         def draw_slowly(draft):
             monkeypatch.setenv("STREETDIFF_CACHE", str(tmp_path / "other-cache"))
             saves.append(
-                pool.submit(storage.write, other._contents, folder, lambda _: overlapped.set())
+                pool.submit(
+                    storage.write, other._contents, folder, SCHEMAS, lambda _: overlapped.set()
+                )
             )
             assert not overlapped.wait(0.3)
             (draft / "report.html").write_text("of the first")
 
         saves = []
-        storage.write(result._contents, folder, draw_slowly)
+        storage.write(result._contents, folder, SCHEMAS, draw_slowly)
         saves[0].result()
     assert sd.open_result(folder).rates.equals(other.rates)
     assert len(pd.read_csv(folder / "rates.csv")) == 1 and not (folder / "report.html").exists()
@@ -259,9 +261,9 @@ def test_an_edited_figure_is_kept_beside_the_new_one(result, tmp_path):
         (draft / "figures").mkdir()
         (draft / "figures/matrix.svg").write_text("drawn")
 
-    storage.write(result._contents, tmp_path, draw)
+    storage.write(result._contents, tmp_path, SCHEMAS, draw)
     (tmp_path / "figures/matrix.svg").write_text("mine")
-    storage.write(result._contents, tmp_path, draw)
+    storage.write(result._contents, tmp_path, SCHEMAS, draw)
     figures = {path.name: path.read_text() for path in (tmp_path / "figures").iterdir()}
     assert figures == {"matrix.svg": "drawn", "matrix-edited.svg": "mine"}
 

@@ -7,9 +7,19 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
-from made_up import SHARED, grid_city, needs_shared, placed, same_tiles, sample_elements, write_osm
+from made_up import (
+    SHARED,
+    grid_city,
+    needs_shared,
+    notes_of,
+    placed,
+    same_tiles,
+    sample_elements,
+    write_osm,
+)
 
 import streetdiff as sd
+from streetdiff.descriptions.description import SHAPE
 from streetdiff.notes import Option
 from streetdiff.settings import Reading
 from streetdiff.sources.files import read_file
@@ -166,13 +176,7 @@ def test_two_nodes_at_one_position_give_no_nan():
     graph.add_edges_from([(20, "twin"), ("twin", 21)])
     city = sd.load(graph, clean="none")
     assert np.isfinite(city.indicators[["circuity_avg", "orientation_entropy"]]).all()
-    from streetdiff.descriptions.numbers import describe_tiles
-
-    assert np.isfinite(describe_tiles(city.tiles)).all()
-
-
-def notes_of(city):
-    return {note.code: note.values for note in city.facts.notes}
+    assert np.isfinite(SHAPE.of_tiles(city.tiles)).all()
 
 
 def test_a_graph_without_positions_says_so():

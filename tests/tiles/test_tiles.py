@@ -7,7 +7,7 @@ from made_up import grid_city, grid_lines, placed
 from pyproj import Geod
 
 import streetdiff as sd
-from streetdiff.tiles.grid import Grid, blocks_of, deal_blocks
+from streetdiff.tiles.grid import Grid, blocks_of, deal_blocks, lies_on
 
 LON, LAT = st.floats(-180, 179.999), st.floats(-70, 70)
 
@@ -90,3 +90,13 @@ def test_tiles_that_come_cut_keep_their_names_and_lines():
     assert city.table["tile"].tolist() == ["a", "b"]
     assert np.diff(city.tiles.street_offsets).tolist() == [40, 40]
     assert len(city.left_out) == 1
+
+
+@pytest.mark.parametrize("west", [10, 179.995])
+@pytest.mark.parametrize(("shift", "is_same"), [(0, True), (0.85, True), (0.95, False), (1, False)])
+def test_tiles_cover_the_same_ground_if_they_overlap_by_over_a_tenth(west, shift, is_same):
+    tile = np.array([[west, 0, west + 0.01, 0.01]])
+    moved_west = (west + 0.01 * shift + 180) % 360 - 180
+    other = np.array([[moved_west, 0, moved_west + 0.01, 0.01]])
+    assert [lies_on(tile, other)[0], lies_on(other, tile)[0]] == [is_same, is_same]
+    assert lies_on(other, tile, margin_m=200).all()

@@ -5,14 +5,18 @@ import signal
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from itertools import zip_longest
+from textwrap import wrap
 from typing import Any, NoReturn
 
 from rich import progress as bars
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 
 from streetdiff.notes import log
 from streetdiff.progress import Cancelled, Progress, stop_if_cancelled
+
+_HEADING_WIDTH = 14
 
 
 class Terminal(Progress, logging.Handler):
@@ -95,13 +99,16 @@ def print_error(message: str) -> None:
 def print_tables(tables: Mapping[str, Any]) -> None:
     """Tables of text in aligned columns, never cut to the window: a cut number would mislead."""
     for title, table in tables.items():
-        rows = [list(table.columns), *table.to_numpy().tolist()]
+        rows = [*_heading_rows(table), *table.to_numpy().tolist()]
         widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-        lines = [
-            "  ".join(
-                cell + " " * (width - cell_len(cell))
-                for cell, width in zip(row, widths, strict=True)
-            ).rstrip()
-            for row in rows
-        ]
+        lines = ["  ".join(map(set_cell_size, row, widths)).rstrip() for row in rows]
         print("", title, *lines, sep="\n", flush=True)
+
+
+def _heading_rows(table: Any) -> list[tuple[str, ...]]:
+    """A heading that is much longer than its cells takes several lines."""
+    wrapped = [
+        wrap(heading, max(_HEADING_WIDTH, *map(cell_len, cells)), break_long_words=False)
+        for heading, cells in table.items()
+    ]
+    return list(zip_longest(*map(reversed, wrapped), fillvalue=""))[::-1]

@@ -96,7 +96,7 @@ class Scale:
         return np.where(np.isnan(numbers), -1, np.digitize(numbers, self.edges[1:-1]))
 
 
-def round_ticks(values: ArrayLike, most_steps: int = 6) -> list[float]:
+def round_ticks(values: ArrayLike, steps: int = 6) -> list[float]:
     """Round numbers, evenly spaced, from at most the lowest value to at least the highest."""
     from matplotlib.ticker import MaxNLocator  # slow to import, and only drawing needs it
 
@@ -104,7 +104,7 @@ def round_ticks(values: ArrayLike, most_steps: int = 6) -> list[float]:
     numbers = numbers[np.isfinite(numbers)]
     low, high = (numbers.min(), numbers.max()) if numbers.size else (0.0, 1.0)
     high = high if high > low else low + (abs(low) or 1)
-    ticks = MaxNLocator(most_steps, steps=[1, 2, 5, 10]).tick_values(low, high)
+    ticks = MaxNLocator(steps, steps=[1, 2, 5, 10]).tick_values(low, high)
     return [float(f"{tick:.12g}") + 0.0 for tick in ticks]
 
 

@@ -198,7 +198,7 @@ class Explorer:
         is_plain = self.models and not result.record.settings.evaluation.balanced
         ranks = rates[["rank_low", "rank_high"]].astype(float)
         ranked = self._ranked or int(ranks["rank_low"].count())
-        wordings, wording = pair_findings.wordings_of(result, rates, ranked > 1)
+        wordings, wording = pair_findings.wordings_of(result, model, rates, ranked > 1)
         return {
             "rate": [rounded(rates[name], 2) for name in ("rate", "low", "high")],
             "yardsticks": [rounded(rates[f"yardstick_{end}"], 2) for end in "ab"],

@@ -64,7 +64,7 @@ def account_of(result: Result, pair: pd.Series) -> str:
 
 
 def wordings_of(
-    result: Result, rates: pd.DataFrame, is_ranked: bool
+    result: Result, model: str, rates: pd.DataFrame, is_ranked: bool
 ) -> tuple[list[str], list[int]]:
     """For the page's script, which fills in the figures: some wordings, and each row's number.
 
@@ -82,6 +82,8 @@ def wordings_of(
         if not is_measured:
             return "This pair could not be measured."
         text = _COMMON_GROUND if is_common else _verdict_wording(result, differs, is_apart)
+        if len(result.models) > 1:
+            text += f" That rate is by {model}."
         if has_distance and result.models:
             text += " Their distance is {distance}."
         if has_rank and is_ranked:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import shapely
-from made_up import grid_lines, placed
+from made_up import grid_lines, notes_of, placed
 
 import streetdiff as sd
 from streetdiff.studies.change import matching
@@ -38,7 +38,7 @@ def test_ground_that_one_file_leaves_out_is_named_and_not_counted(cut, step):
     result = sd.change(*[placed(TOWN), placed(CUTS[cut])][::step])
     table = result.tables["change"]
     assert changed_km(result) == [0, 0]
-    assert "seems to cover less ground" in " ".join(result.run["notes"])
+    assert "less_ground" in notes_of(result)
     assert table["compared"].sum() >= 5 and table["distance"][~table["compared"]].isna().all()
     assert set(result.tiles["tile"]) <= set(table["tile"][table["compared"]])
 
@@ -77,7 +77,7 @@ def test_a_cut_at_the_rim_does_not_hide_a_new_road_in_a_wide_bay():
     road = shapely.LineString([(-1400, 2000), (1400, 2000)])
     dates = placed([*town, *cut_exits]), placed([*town, *exits, road])
     result = sd.change(*dates, distance_only=True)
-    assert "seems to cover less ground" in " ".join(result.run["notes"])
+    assert "less_ground" in notes_of(result)
     assert changed_km(result) == pytest.approx([2.8, 0], abs=0.03)
 
 
@@ -101,7 +101,9 @@ def test_a_constant_offset_is_taken_out_and_named(seed):
     later = shapely.transform(TOWN[closed != TOWN], lambda xy: xy + offset_m)
     result = sd.change(placed(TOWN), placed(later), distance_only=True)
     assert changed_km(result) == pytest.approx([0, closed.length / 1000], abs=0.02)
-    assert f"an offset of {np.hypot(*offset_m):.0f} m" in " ".join(result.run["notes"])
+    assert notes_of(result)["drawn_with_offset"]["offset_m"] == pytest.approx(
+        np.hypot(*offset_m), abs=0.5
+    )
 
 
 def test_no_offset_is_found_between_cuts_of_a_regular_grid_or_between_other_streets():
@@ -132,8 +134,11 @@ def test_a_class_that_one_date_lacks_altogether_is_named(step, verb, kept_class)
     motorway = shapely.LineString([(-1500, 100), (1500, 100)])
     whole = placed([*TOWN, motorway], highway=[*classes, "motorway"])
     result = sd.change(*[whole[:-1], whole][::step], distance_only=True)
-    said = f"no street classed as motorway. Such streets are 3.0 km of the 3.0 km {verb}."
-    assert (said in " ".join(result.run["notes"])) == (kept_class != "motorway")
+    note = notes_of(result).get("classes_missing")
+    assert bool(note) == (kept_class != "motorway")
+    if note:
+        assert (note["classes"], note["change"]) == ("motorway", verb)
+        assert [note["missing_km"], note["all_km"]] == pytest.approx([3, 3], abs=0.05)
     assert changed_km(result)[::step] == pytest.approx([3, 0], abs=0.03)
 
 

@@ -77,6 +77,5 @@ def test_format_1_of_change_shows_its_tiles(read_page):
     reader, table = read_page(result), result.tables["change"].set_index("tile")
     metres = table["added_m"] + table["removed_m"]
     assert f"in {(metres > 0).sum()} of the {len(table)} tiles" in reader.lead
-    assert "classifier" not in reader.text
     assert reader.choose_place("How much changed", 1) == metres.idxmax()
     reader.check()

@@ -8,7 +8,7 @@ import pytest
 import shapely
 from atlas_towns import walled_lines
 from known_parts import moved, said
-from made_up import grid_lines, placed, sample_elements
+from made_up import grid_lines, notes_of, placed, sample_elements
 from pyproj import Geod
 
 import streetdiff as sd
@@ -83,7 +83,7 @@ def test_change_marks_the_planted_tiles_and_finds_no_metres_elsewhere(transplant
     )
     assert (inside["added_m"] > 0).all() and (inside["distance"].dropna() > 0.5).all()
     assert len(outside) > 50 and (outside[["added_m", "removed_m"]] == 0).all(axis=None)
-    assert "0.5 does not mean unchanged" in " ".join(result.run["notes"])
+    assert "rate_misses_local_change" in notes_of(result)
 
 
 def metres_by_tile(streets, table):

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 import shapely
-from made_up import grid_lines, placed
+from made_up import grid_lines, notes_of, placed
 
 import streetdiff as sd
 from streetdiff.cities.described import windows_of
@@ -94,7 +94,7 @@ def test_missing_values_give_no_city_away(name, how):
     if how == "on minor roads" and name != "highway":
         result = compared(other, name)
         assert result.rates["rate"][0] == pytest.approx(0.5, abs=0.12)
-        assert any("left out in every city: local streets" in note for note in result.run["notes"])
+        assert notes_of(result)["unlike_gaps_left_out"]["names"].startswith("local streets")
     else:
         with pytest.raises(sd.InputError, match="gaps alone would tell the cities apart"):
             compared(other, name)

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 import shapely
-from made_up import grid_lines, placed, sample_elements, write_osm
+from made_up import grid_lines, notes_of, placed, sample_elements, write_osm
 
 import streetdiff as sd
 
@@ -61,7 +61,7 @@ def test_what_needs_streets_downloads_them_and_says_so(files, server, option, ne
     if "protocol" not in option:  # which has other tiles
         direct = sd.compare([files["Liège"], files["Auckland"]], area="urban", size=6, **option)
         assert result.rates["rate"][0] == pytest.approx(direct.rates["rate"][0])
-    assert any(note.startswith(need) and "downloaded" in note for note in result.run["notes"])
+    assert notes_of(result)["streets_fetched"]["need"].startswith(need)
     assert result.run["settings"]["degrees"] is ("protocol" in option)
     assert result.run["sources"]["Liège"]["area"] == f"the ground of {LIEGE}"
 
@@ -69,7 +69,7 @@ def test_what_needs_streets_downloads_them_and_says_so(files, server, option, ne
 def test_within_and_fit_take_them_from_an_extract(files, server):
     options = {"atlas": files["atlas"], "osm": files["Liège"]}
     districts = sd.within(LIEGE, tile_size=500, **options)
-    assert "are cut from 0.osm.pbf" in districts.run["notes"][0]
+    assert "0.osm.pbf" in notes_of(districts)["streets_fetched"]["how"]
     assert districts.run["settings"]["tile_size"] == 500
     facts = sd.load(LIEGE, atlas=files["atlas"]).facts
     fitted = sd.fit({"Plan": placed(grid_lines(0.6, 100), facts.lon, facts.lat)}, LIEGE, **options)
@@ -130,7 +130,7 @@ def test_streets_for_drawing_change_no_figure(files, server, tmp_path, coarse_fi
 def test_an_extract_that_lacks_a_match_gets_a_note(files, server):
     options = {"atlas": files["atlas"], "streets": True, "osm": files["Liège"]}
     result = sd.resemble(LIEGE, [AUCKLAND], **options)
-    assert any("no streets for some places" in note for note in result.run["notes"])
+    assert "no_streets_to_draw" in notes_of(result)
     assert result.city("Liège").network is not None and server.requests == []
     with pytest.raises(sd.InputError, match="absent"):
         sd.resemble(LIEGE, [AUCKLAND], **options | {"osm": "absent.osm.pbf"})

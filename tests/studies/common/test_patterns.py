@@ -9,7 +9,6 @@ from made_up import town
 import streetdiff as sd
 from streetdiff.cities.described import windows_of
 from streetdiff.patterns.rules import PATTERNS
-from streetdiff.report.colours import PATTERN_COLOURS
 from streetdiff.studies.questions import findings
 
 
@@ -57,15 +56,6 @@ def test_surprise_is_curvilinear_and_paris_a_web():
     assert mix.loc[("Surprise", "curvilinear"), "share"] > 0.5
     assert mix.loc[("Paris", "curvilinear"), "share"] < 0.01
     assert mix.loc[("Paris", "web"), "low"] > mix.loc[("Surprise", "web"), "high"]
-
-
-def test_the_figures_show_each_tile_and_each_pattern():
-    result = grid_and_web()
-    assert list(PATTERN_COLOURS) == list(PATTERNS)
-    drawn = [len(axes.collections[0].get_paths()) for axes in sd.figures.pattern_map(result).axes]
-    assert drawn == result.cities["tiles"].tolist()
-    titles = {axes.get_title() for axes in sd.figures.pattern_examples(result, "Web").axes}
-    assert titles == set(result.rows_of("tiles", "Web")["pattern"])
 
 
 def test_descriptors_are_the_named_means_of_a_tiles_windows():

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
-from made_up import three_towns, town
+from figure_reader import dots_of
+from made_up import notes_of, three_towns, town
 
 import streetdiff as sd
 from streetdiff.inference.jobs import _roughness
+from streetdiff.studies.experiment import AS_GIVEN
 from streetdiff.studies.questions import findings
 
 TINY = {"width": 8, "epochs": 1, "test_share": 0.5}
@@ -15,9 +17,9 @@ def summary(name, cities=None, **options):
         cities or [town("Open", 10, spacing=200), town("Closed", 20, spacing=200, dead_ends=0.6)],
         **options,
     )
-    figure = sd.figures.experiment(result)
-    figure.draw_without_rendering()
-    assert figure.axes[0].get_ylabel() == "Mean rate"
+    drawn = dots_of(sd.figures.experiment(result))
+    varied = result.tables["experiment"].set_index("setting").drop(AS_GIVEN, errors="ignore")
+    assert {*varied["mean_rate"].dropna()} <= {*drawn.ravel()}
     return result.tables["experiment"].set_index(["model", "setting", "value"]).sort_index(), result
 
 
@@ -73,7 +75,7 @@ def test_sensitivity_cuts_again():
     # Three other grids and offsets, two cleanings, and three sizes: 1500 m leaves too few tiles.
     claim = result.tables["survival"].iloc[0]
     assert (claim["claim"], claim["holds"]) == ("Fine and Coarse can be told apart", 10)
-    assert "Too few tiles of 1500 m" in " ".join(result.run["notes"])
+    assert notes_of(result)["too_few_tiles_of_size"]["tile_size"] == 1500
     assert "under all 10 other settings: 1 of 1 that a pair differs" in findings(result)[0]
     tiles = (
         result.tables["experiment_rates"]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
-from made_up import grid_city, grid_lines, placed, town
+from made_up import grid_city, grid_lines, notes_of, placed, town
 
 import streetdiff as sd
 from streetdiff.studies.questions import findings
@@ -155,7 +155,7 @@ def test_the_surroundings_of_a_green_field_reach_the_town_and_near_misses_are_no
     result = sd.fit(placed([*own, [(east + 20, 40), (3500, 40)]]), streets)
     plan = next(result.tables["fit"].itertuples())
     assert plan.surroundings_m > 1500 and plan.places_surroundings >= 30
-    assert any("count as dead ends. It has 1," in note for note in result.record.notes)
+    assert notes_of(result)["near_misses"]["count"] == 1
 
 
 def test_a_small_grid_is_a_gridiron_whatever_lies_round_it():

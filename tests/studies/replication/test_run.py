@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import grid_city, town
+from made_up import grid_city, notes_of, town
 from scipy import stats
 
 import streetdiff as sd
@@ -97,7 +97,7 @@ def test_it_is_saved_with_its_page_and_its_figure(tmp_path, coarse_figures):
     page = (folder / "report.html").read_text("utf-8")
     assert "on 6 of its 30 cities" in page and "lacks 24 of the paper" in page
     pairs = pd.read_csv(folder / "replication_pairs.csv")
-    dots = sd.figures.replication(sd.open_result(folder)).axes[0].lines[1].get_xydata()
+    dots = sd.figures.replication(sd.open_result(folder)).axes[0].lines[0].get_xydata()
     np.testing.assert_allclose(dots, pairs[["published_rate", "rate"]])
 
 
@@ -123,7 +123,7 @@ def test_cities_with_streets_are_known_by_where_they_lie_and_take_any_model():
     )
     assert result.tables["replication"]["model"].tolist() == ["sp", "morphology"]
     assert result.tables["replication_cities"]["name"][:3].tolist() == list(centres.index)
-    assert "Other" not in result.labels and any("at: Other" in note for note in result.run["notes"])
+    assert "Other" not in result.labels and "Other" in notes_of(result)["not_in_paper"]["left_out"]
     with pytest.raises(sd.InputError, match="needs 3 of the paper's cities, and got 0"):
         sd.experiment("replication", [town("Fine", 10), town("Twin", 20, seed=1), "atlas:delft"])
     with pytest.raises(sd.InputError, match="both lie in Paris"):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from atlas_towns import towns
 from known_parts import OLD_TOWN, mixed_town, said
-from made_up import placed, town
+from made_up import notes_of, placed, town
 from scipy.spatial.distance import cdist
 
 import streetdiff as sd
@@ -72,7 +72,7 @@ def test_targets_by_country_leave_out_the_citys_own_ground(small_atlas):
         {"Éden": towns()["Éden"]}, "atlas:twin", country=countries, atlas=small_atlas
     )
     assert result.tables["targets"]["target"].tolist() == ["Twin"]
-    assert "sharing ground with Éden" in " ".join(result.run["notes"])
+    assert "Éden" in notes_of(result)["targets_left_out"]["why"]
     with pytest.raises(sd.InputError, match=r"no entry in the continent 'Asia'\. It has: Europe"):
         sd.resemble(mixed_town(), continent="Asia", atlas=small_atlas)
     with pytest.raises(sd.InputError, match="no effect"):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import shapely
 from atlas_towns import walled_lines
-from made_up import grid_lines, placed
+from made_up import grid_lines, notes_of, placed
 from scipy.stats import percentileofscore
 
 import streetdiff as sd
@@ -81,7 +81,8 @@ def test_matches_are_named_and_keep_their_streets(found, tmp_path, coarse_figure
 
 def test_own_ground_is_left_out_and_named_unless_asked_for(atlas):
     left = sd.similar("atlas:g150", atlas=atlas, distance_only=True)
-    assert len(left.tables["ranking"]) == 11 and "G150 (atlas:g150)" in " ".join(left.run["notes"])
+    assert len(left.tables["ranking"]) == 11
+    assert notes_of(left)["own_ground_left_out"]["named"] == "G150 (atlas:g150)"
     assert left.tables["closest_tiles"]["distance"].min() > 0.01
     kept = sd.similar("atlas:g150", atlas=atlas, own_ground=True, distance_only=True)
     assert kept.tables["ranking"]["key"][0] == "g150" and "in common" in " ".join(findings(kept))
@@ -108,7 +109,7 @@ def test_countryside_is_left_out_of_the_city(atlas):
     whole = sd.load(placed([*walled_lines(spacing=150), *country], 2, 47), area="square", size=40)
     result = sd.similar(whole, atlas=atlas, distance_only=True)
     assert result.rows_of("tiles", whole.label)["north"].max() < 47.04 < whole.outlines.max()
-    assert f"of {len(whole.tiles)}." in result.run["notes"][0]
+    assert notes_of(result)["built_up_only"]["count"] == len(whole.tiles)
 
 
 def test_a_city_unlike_the_entries_is_refused_before_any_download(atlas, mine, server):
@@ -116,7 +117,7 @@ def test_a_city_unlike_the_entries_is_refused_before_any_download(atlas, mine, s
         ("Porto", {"tile_size": 500}, "tile_size=500, and the atlas has tile_size=1000"),
         ("Porto", {"network": "walk"}, "walk.*the atlas has .*drive"),
         ("Porto", {"protocol": "paper", "model": "morphology"}, "in degrees"),
-        (replace(mine, networks=None), {}, "streetdiff 0.1.*Give its source"),
+        (replace(mine, networks=None), {}, "only its tiles' streets. Give its source"),
         (mine.with_facts(precut=True), {}, "came cut"),
         (mine, {"among": ["atlas:g110"], "own_ground": True}, "applies to a search"),
     ):
@@ -147,6 +148,6 @@ def test_other_settings_have_no_percentiles(atlas):
     cities = {"A": grid(150, 2), "B": grid(110, 3)}
     result = sd.compare(cities, atlas=atlas, tile_size=900)
     assert result.rates["distance_percentile"].isna().all()
-    assert "no percentiles" in result.run["notes"][-1]
+    assert "no_percentiles" in notes_of(result)
     assert "percentile" not in " ".join(result.explain("A", "B")["text"])
     assert pd.isna(sd.describe(result, atlas=atlas).tables["percentiles"]["percentile"]).all()

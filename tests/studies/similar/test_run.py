@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from known_parts import samples
-from made_up import three_towns
+from made_up import notes_of, three_towns
 
 import streetdiff as sd
 from streetdiff.inference.sides import halves_of
@@ -37,7 +37,7 @@ def test_similar_finds_tiles_and_neighbourhoods_and_says_when_none_is_near():
     ]
     assert (result.tables["closest_tiles"]["city"] == "Twin").mean() > 0.8
     assert result.tables["neighbourhoods"].iloc[0, :3].tolist() == ["Centre", 1, "Twin"]
-    assert "No candidate is near" in " ".join(sd.similar(fine, [coarse]).run["notes"])
+    assert notes_of(sd.similar(fine, [coarse]))["none_near"]["city"] == "Fine"
 
 
 def test_similar_among_a_countrys_cities_leaves_out_the_city_itself(server):

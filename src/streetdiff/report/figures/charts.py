@@ -97,7 +97,7 @@ def _draw_ranges(axes: Axes, ranges: Ranges) -> None:
         axes.axvline(ranges.mark, color=INK, linestyle="--", linewidth=0.8)
     _set_axis(axes, "x", ranges.axis)
     axes.set_yticks(rows, short_apart([row.label for row in ranges.rows], 44))
-    axes.set_ylim(len(rows) - 0.5, -0.5)
+    axes.set_ylim(max(len(rows), 1) - 0.5, -0.5)
     if ranges.keys:
         keys = [Patch(color=key.colour, label=key.label) for key in ranges.keys]
         axes.legend(handles=keys, fontsize=7, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
