@@ -292,7 +292,7 @@ class Study:
         """Raise the failures so far as one error."""
         kind = type(next(iter(self.failures.values())))
         notes = [about(label, error.note) for label, error in self.failures.items()]
-        raise kind(joined(notes, "\n", notes[0].code))
+        raise kind(joined(notes, "\n", notes[0].code) if notes[1:] else notes[0])
 
     def check_cut_alike(self) -> None:
         """Refuse tiles that differ by the way they were cut."""
