@@ -41,6 +41,7 @@ NOT_RUN = {
     "import osmnx": "OSMnx would call the public servers",
     "--cities gawc30": "trains 435 neural networks on 30 downloads",
 }
+CONTRIBUTORS_PAGES = ("architecture", "contributing")  # their blocks are about a checkout
 CENTRES = {
     "Braga": (-8.42, 41.55),
     "Chicago": (-87.65, 41.85),
@@ -67,9 +68,23 @@ def elements_of(*places):
         for number, (lon, lat) in enumerate(points.tolist(), 1)
     ]
     return nodes + [
-        {"type": "way", "id": number, "nodes": pair, "tags": {"highway": "residential"}}
+        {
+            "type": "way",
+            "id": number,
+            "nodes": pair,
+            "tags": {"highway": "tertiary", "maxspeed": "50"},
+        }
         for number, pair in enumerate((numbers.reshape(-1, 2) + 1).tolist(), 1)
     ]
+
+
+def square_in(place, half_m):
+    return placed([shapely.box(-half_m, -half_m, half_m, half_m)], *CENTRES[place])
+
+
+def write_layers(path):
+    streets_of("Lima").to_file(path, layer="roads")
+    square_in("Lima", 2500).to_file(path, layer="outline")
 
 
 FILES = {
@@ -78,9 +93,12 @@ FILES = {
     "porto.osm.pbf": lambda path: write_osm(path, elements_of("Porto")),
     "streets.gpkg": lambda path: streets_of("Lima").to_file(path),
     "streets.shp": lambda path: streets_of("Lima").to_file(path),
-    "outline.gpkg": lambda path: placed(
-        [shapely.box(-2500, -2500, 2500, 2500)], *CENTRES["Lima"]
-    ).to_file(path),
+    "outline.gpkg": lambda path: square_in("Lima", 2500).to_file(path),
+    "europe.osm.pbf": lambda path: write_osm(path, elements_of("Porto", "Braga", "Vigo")),
+    "cities.csv": lambda path: path.write_text("name,country\nBraga,PT\nVigo,ES\n"),
+    "porto.gpkg": lambda path: streets_of("Porto").to_file(path),
+    "city.gpkg": write_layers,
+    "plan.geojson": lambda path: grid_city(*CENTRES["Porto"], km=0.6, spacing=100).to_file(path),
 }
 
 
@@ -140,6 +158,7 @@ def main():
     asked = parser.parse_args()
     files = git("ls-tree", "-r", "--name-only", asked.commit, "README.md", "docs").splitlines()
     pages = [Path(name) for name in files if name.endswith(".md")]
+    pages = [page for page in pages if page.stem not in CONTRIBUTORS_PAGES]
     outcomes = []
     with OsmServer() as server, tempfile.TemporaryDirectory() as scratch:
         server.maps += [partial(elements_of, place) for place in CENTRES]

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -109,3 +110,13 @@ with workers.ready_workers(2):
         [sys.executable, "-W", "default", "-c", script], capture_output=True, text=True, timeout=120
     )
     assert (run.returncode, run.stderr) == (0, "")
+
+
+def test_a_worker_that_grows_with_its_work_is_not_replaced():
+    def grow():
+        sys.kept = getattr(sys, "kept", b"") + b"x" * 120_000_000
+        time.sleep(0.4)  # loky looks at a worker's memory once a second
+        return os.getpid()
+
+    outcomes = workers.Workers(2).run("", grow, ((n, ()) for n in range(10)), 10)
+    assert len({pid for _, pid in outcomes}) == 2

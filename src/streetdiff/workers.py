@@ -178,6 +178,8 @@ def _begin(parent: int) -> None:
 
     os.environ.update(_ONE_THREAD)  # for libraries that are yet to be loaded
     threadpool_limits(1)
+    # loky takes a large city for a leak, and would fork a new worker from a process that has run.
+    loky.process_executor._MAX_MEMORY_LEAK_SIZE = math.inf
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":  # elsewhere a launcher may stand between the two
         threading.Thread(target=stop_when_orphaned, daemon=True).start()
