@@ -93,8 +93,7 @@ def _run_command(command: Command, values: dict[str, Any], may_fork: bool) -> No
         if may_fork and (jobs := command.jobs(values)) != 1:
             from streetdiff.cli.running import forked_workers
 
-            gc.freeze()  # or each worker copies the libraries' objects as it goes through them
-            workers.enter_context(forked_workers(jobs))
+            workers.enter_context(forked_workers(jobs, will_draw=not values.get("no_report")))
         command.run(terminal, **values)
 
 

@@ -1,7 +1,9 @@
 """Run one of the library's studies for a command: check the folder first, then save and print."""
 
+import gc
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
+from importlib import import_module
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -22,8 +24,11 @@ from streetdiff.workers import dismiss_ready_workers, ready_workers
 SAMPLE_CITIES = [f"sample:{label}" for label in SAMPLES]
 
 
-def forked_workers(jobs: int | None) -> AbstractContextManager[None]:
+def forked_workers(jobs: int | None, will_draw: bool) -> AbstractContextManager[None]:
     """Workers that start with the library, which this module has imported. Enter before work."""
+    if will_draw:  # once here, and not in each worker
+        import_module("streetdiff.report.figures.maps")
+    gc.freeze()  # or each worker copies the libraries' objects as it goes through them
     return ready_workers(jobs)
 
 

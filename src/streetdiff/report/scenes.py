@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -162,6 +162,10 @@ class Scenes:
         self._result, self._parcels = result, parcels
         self._backdrops = Backdrops(result)
         self._packed = cache(lambda backdrop: backdrop.packed(parcels))
+        self._own_tiles = cache(partial(_tiles_of_cities, result))
+        self._tiles_by_name = cache(
+            lambda labels: self._own_tiles(labels).drop_duplicates("tile").set_index("tile")
+        )
         self._tile_parcels: dict[tuple[str, ...], str] = {}
 
     def of(self, shown: Map) -> Scene:
@@ -204,16 +208,13 @@ class Scenes:
         return {"parcel": self._parcels.of_json(data), "span": scene.span.round().tolist()}
 
     def _tiles_of(self, shown: Map) -> pd.DataFrame:
-        every = TILES.of(self._result)
-        parts = [TILES.of(self._result, label) for label in shown.cities]
-        own = pd.concat(parts, ignore_index=True) if parts else every.head(0)
         if shown.tiles is None:
-            return own
-        given = shown.tiles.reindex(columns=["tile", *OUTLINE]).reset_index(drop=True)
-        known = own.drop(columns=OUTLINE).drop_duplicates("tile").astype({"tile": object})
-        tiles = given.astype({"tile": object}).merge(known, how="left", on="tile")
-        said = shown.tiles.columns.intersection(known.columns.drop("tile"))
-        return tiles.assign(**{name: shown.tiles[name].array for name in said})
+            return self._own_tiles(tuple(shown.cities))
+        known = self._tiles_by_name(tuple(shown.cities))
+        given = {name: values.array for name, values in shown.tiles.items()}
+        names = given.get("tile", np.full(len(shown.tiles), None))
+        tiles = known.reindex(pd.Index(names, object, name="tile")).reset_index()
+        return tiles.assign(**{name: given[name] for name in known if name in given})
 
     def _tiles_parcel(self, shown: Map, tiles: pd.DataFrame, boxes: Array) -> str:
         if shown.tiles is not None or shown.streets is not None:
@@ -254,6 +255,11 @@ class Scenes:
         )
         parcel = self._parcels.of_integers(strokes.packed(_LAYER_STEP_M))
         return {"strokes": parcel, "colour": layer.colour, **look}
+
+
+def _tiles_of_cities(result: Result, labels: tuple[str, ...]) -> pd.DataFrame:
+    parts = [TILES.of(result, label) for label in labels]
+    return pd.concat(parts, ignore_index=True) if parts else TILES.of(result).head(0)
 
 
 def _shade(shade: Any, tiles: int) -> dict[str, Any]:

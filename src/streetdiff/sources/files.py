@@ -20,7 +20,7 @@ from streetdiff.sources.formats import content, gmns, graph, layers, parquet, st
 from streetdiff.sources.formats.layer_choice import LINES
 from streetdiff.sources.formats.lines import read_lines
 from streetdiff.sources.osm.extracts import is_osm_file, read_osm_file
-from streetdiff.sources.osm.overpass import read_overpass_json
+from streetdiff.sources.osm.overpass_json import read_overpass_json
 from streetdiff.sources.raw import RawStreets
 from streetdiff.sources.tables import check_file
 from streetdiff.sources.tags.table import NAME_COLUMNS

@@ -33,6 +33,7 @@ _CORNERS = np.array([[0, 1], [2, 1], [2, 3], [0, 3]])  # of a box
 _MOST_TOWNS = 7
 _NARROWEST_PX, _LETTER_PX, _LINE_PX = 300, 7, 18  # for keeping words apart, on a phone too
 _STILL_DPI = 144
+_MOST_VECTOR_POINTS = 10_000
 _KEY_LETTERS = 9  # the room that a legend's patch and gaps take
 _WIDTH_IN, _WIDEST_MAP_IN, _GAP_IN, _LINE_IN, _LETTERS_PER_IN = 7.2, 5.8, 0.1, 0.13, 18
 
@@ -190,8 +191,6 @@ def _paint(axes: Axes, scene: Scene, size_in: Array) -> Array:
     low, high = scene.centre - seen_m / 2, scene.centre + seen_m / 2
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     axes.set_axis_off()
-    # All that lies under the words becomes one picture in an SVG file, which keeps that small.
-    axes.set_rasterization_zorder(0)
     for shade in scene.map.shades[:1]:
         colours = np.array([*shade.colours, NO_VALUE])[shade.steps]
         corners: Any = scene.boxes[:, _CORNERS]
@@ -215,6 +214,8 @@ def _paint(axes: Axes, scene: Scene, size_in: Array) -> Array:
             axes.add_artist(area).set(linewidth=0, zorder=-1)
         width_px = layer.width_px if isinstance(layer, Lines) else 2
         draw(strokes, color=colour, linewidth=width_px / 2, label=layer.label, zorder=-1)
+    if sum(np.size(line.get_xdata()) for line in axes.lines) > _MOST_VECTOR_POINTS:
+        axes.set_rasterization_zorder(0)  # all under the words is one picture, to keep SVG small
     return seen_m
 
 
