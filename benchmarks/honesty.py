@@ -25,6 +25,7 @@ from common import (
 from numpy._core._multiarray_umath import __cpu_dispatch__
 
 import streetdiff as sd
+from streetdiff.descriptions.description import Description
 from streetdiff.geometry.earth import Plane
 from streetdiff.models.morphology import Morphology
 
@@ -98,7 +99,7 @@ def centrelines():
     def rate_without(labels, one, other):
         kept = [change for label in SAMPLES if label not in labels for change in changes[label]]
         scale = learn(*training, kept)
-        with cold_cache(), patch("streetdiff.descriptions.description.fixed_scale", lambda: scale):
+        with cold_cache(), patch.object(Description, "scale", scale):
             return rate_between(one, other)
 
     lines = [sd.load(drive_streets(archive, label, "simplified").geometry) for label in SAMPLES]

@@ -16,6 +16,7 @@ from playwright.sync_api import sync_playwright
 
 import streetdiff as sd
 from streetdiff.report.page import brief_html, report_html
+from streetdiff.studies.questions import report_of
 
 DESK, PHONE = {"width": 1280, "height": 900}, {"width": 390, "height": 844}
 VIEWS = {
@@ -65,9 +66,9 @@ def main(folder: str, out_folder: str, *views: str) -> None:
     result, out = sd.open_result(folder), Path(out_folder).resolve()
     out.mkdir(parents=True, exist_ok=True)
     views = views or tuple(VIEWS)
-    (out / "report.html").write_text(report_html(result, {}), "utf-8")
+    (out / "report.html").write_text(report_html(result, report_of(result)), "utf-8")
     if "brief" in views:
-        (out / "brief.html").write_text(brief_html(result), "utf-8")
+        (out / "brief.html").write_text(brief_html(result, report_of(result)), "utf-8")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for view in views:
