@@ -131,6 +131,6 @@ def _simplified(paths: Paths, is_reversed: Array) -> Paths:
     backwards = paths.offsets[street] + paths.offsets[street + 1] - 1 - step
     point_index = paths.point_index[np.where(is_reversed[street], backwards, step)]
     flat = Paths(offset_m(paths.points, origin), point_index, paths.offsets)
-    is_kept = marked_bends(flat, _SHAPE_TOLERANCE_M)
-    points = paths.points[point_index[is_kept]]
-    return Paths(points, np.arange(len(points)), offsets_of(is_kept)[paths.offsets])
+    kept = flat.with_steps(marked_bends(flat, _SHAPE_TOLERANCE_M))
+    points = paths.points[kept.point_index]
+    return Paths(points, np.arange(len(points)), kept.offsets)

@@ -21,7 +21,7 @@ from streetdiff.network.container import Network
 from streetdiff.network.indicators import fractal_dimension, indicators
 from streetdiff.network.packed import PackedNetworks
 from streetdiff.network.simplify import simplify
-from streetdiff.notes import Note, as_note
+from streetdiff.notes import Note
 from streetdiff.patterns.rules import has_large_blocks
 from streetdiff.settings import Reading, Tiling
 from streetdiff.sources.area import Area, area_round
@@ -87,7 +87,7 @@ def build_city(raw: RawStreets, area: Area | None, reading: Reading, tiling: Til
     table = pd.DataFrame(found.outlines[used], columns=OUTLINE)
     table.insert(0, "tile", found.names[used])
     table = table.join(_tile_indicators(found.mapped, tile, found.outlines[used]))
-    notes = [*map(as_note, raw.notes), *left_out_note(reasons[in_area])]
+    notes = [*raw.notes, *left_out_note(reasons[in_area])]
     if tiling.clean != "none":
         notes.append(_cleaning_account(found, used, tiling))
     facts = Facts(

@@ -93,7 +93,8 @@ def _run_command(command: Command, values: dict[str, Any], may_fork: bool) -> No
         if may_fork and (jobs := command.jobs(values)) != 1:
             from streetdiff.cli.running import forked_workers
 
-            workers.enter_context(forked_workers(jobs, will_draw=not values.get("no_report")))
+            will_draw = command.name == "report" or not values.get("no_report", True)
+            workers.enter_context(forked_workers(jobs, will_draw))
         command.run(terminal, **values)
 
 

@@ -41,7 +41,7 @@ class Courses:
         self.has_shapes = bool((bends >= _SHAPED_BENDS).sum() > _SHAPED_SHARE * streets)
 
         is_kept = marked_bends(drawn, DRAWN_WITHIN_M)
-        steady = Paths(drawn.points, drawn.point_index[is_kept], offsets_of(is_kept)[drawn.offsets])
+        steady = drawn.with_steps(is_kept)
         curve_deg = group_sum(street[is_kept], _turns_deg(steady) * is_gentle[is_kept], streets)
         is_curved, length_m = curve_deg > _CURVED_DEG, network.length_m
         weight = np.minimum(length_m, _LONGEST_M)

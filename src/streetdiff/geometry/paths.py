@@ -50,6 +50,10 @@ class Paths:
         steps, offsets = take_rows(self.offsets, rows)
         return replace(self, point_index=self.point_index[steps], offsets=offsets)
 
+    def with_steps(self, is_kept: Array) -> "Paths":
+        """The same paths through only the marked steps, which must include their ends."""
+        return Paths(self.points, self.point_index[is_kept], offsets_of(is_kept)[self.offsets])
+
     def compact(self) -> "Paths":
         """Without the points that no path uses."""
         used = np.zeros(len(self.points), bool)

@@ -10,7 +10,7 @@ import shapely
 from scipy.spatial import KDTree
 
 from streetdiff import cache
-from streetdiff.arrays import Array, components, digest, offsets_of, pair_key
+from streetdiff.arrays import Array, components, digest, pair_key
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import Plane
 from streetdiff.geometry.nearby import CrowdedLinesError
@@ -59,9 +59,8 @@ def clean(network: Network, cleaning: str) -> Network:
 
 def _straightened(paths: Paths) -> Paths:
     """Without the slight bends, which are most of the points and do not affect merging."""
-    is_kept = marked_bends(paths, _SLIGHT_BEND_M)
-    bends = paths.points.take(paths.point_index[is_kept], axis=0)
-    offsets = offsets_of(is_kept)[paths.offsets]
+    kept = paths.with_steps(marked_bends(paths, _SLIGHT_BEND_M))
+    bends, offsets = paths.points.take(kept.point_index, axis=0), kept.offsets
     junctions, ends = np.unique(paths.ends, return_inverse=True)
     point = np.arange(len(bends)) + len(junctions)
     point[offsets[:-1]], point[offsets[1:] - 1] = ends.T

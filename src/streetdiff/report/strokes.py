@@ -50,8 +50,9 @@ class Strokes:
 
     def thinned(self, tolerance_m: float) -> "Strokes":
         """Without the bends that a drawing to this tolerance would not show."""
-        is_kept = marked_bends(Paths(self.xy, np.arange(len(self.xy)), self.offsets), tolerance_m)
-        return replace(self, xy=self.xy[is_kept], offsets=offsets_of(is_kept)[self.offsets])
+        drawn = Paths(self.xy, np.arange(len(self.xy)), self.offsets)
+        kept = drawn.with_steps(marked_bends(drawn, tolerance_m))
+        return replace(self, xy=self.xy[kept.point_index], offsets=kept.offsets)
 
     def packed(self, step_m: float) -> Array:
         """Integers, as `readStrokes` in data.js reads them.

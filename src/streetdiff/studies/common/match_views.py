@@ -16,9 +16,8 @@ from streetdiff.geometry.earth import great_circle_m, offset_m, unwrap
 from streetdiff.geometry.paths import Paths
 from streetdiff.notes import Option, about, inform
 from streetdiff.sources.osm.extracts import check_extract
-from streetdiff.sources.places import towns
+from streetdiff.sources.places import gazetteer
 from streetdiff.sources.places.countries import country_code
-from streetdiff.sources.places.spelling import fold
 from streetdiff.studies.common.from_atlas import how_fetched
 from streetdiff.studies.common.study import Study
 from streetdiff.tiles.grid import OUTLINE, centres_of, sides_m
@@ -94,7 +93,7 @@ def country_of(city: City) -> str | None:
     if (listed := city.facts.attributes.get("country")) and (code := country_code(listed)):
         return code
     point = np.array([city.facts.lon, city.facts.lat])
-    namesakes = towns.named(fold(city.label.split(",")[0]), towns.CITY)
+    namesakes = gazetteer.cities_named(city.label)
     nearby = {town.country for town in namesakes if great_circle_m(town.point, point) < _NAMESAKE_M}
     return nearby.pop() if len(nearby) == 1 else None
 

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from streetdiff.arrays import Array, norm, offsets_of, pair_key
+from streetdiff.arrays import Array, norm, pair_key
 from streetdiff.geometry.earth import Plane, offset_m
 from streetdiff.geometry.loose_ends import join_loose_ends
 from streetdiff.geometry.nearby import near_segments, project
@@ -113,8 +113,7 @@ def _off_streets(lines: Array, streets: Array, within_m: float) -> tuple[Array, 
     keep[links[step[is_tracing]]] = False
     pieces, line = steps.split(keep)
     is_bend = marked_bends(pieces, 0.001)  # the steps are no part of the drawing
-    offsets = offsets_of(is_bend)[pieces.offsets]
-    return Paths(pieces.points, pieces.point_index[is_bend], offsets).lines(), line
+    return pieces.with_steps(is_bend).lines(), line
 
 
 def _near_misses(chains: Paths, new: Paths, existing: Array) -> Array:
