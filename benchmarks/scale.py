@@ -110,7 +110,7 @@ def killed():
 
     here = killed_runs()
     with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     ) as cluster:
         there = killed_runs("--scheduler", cluster.scheduler_address)
     print(f"the cluster's rates equal this machine's: {here.equals(there)}")

@@ -109,7 +109,7 @@ def test_a_cluster_builds_the_same_file(table, tmp_path, monkeypatch):
         processes=False,
         protocol="tcp://",
         host="127.0.0.1",
-        dashboard_address=None,
+        dashboard_address="127.0.0.1:0",
         scheduler_kwargs={"dashboard": False},
     ) as cluster:
         sd.build_atlas(table, tmp_path / "there.atlas", scheduler=cluster.scheduler_address)

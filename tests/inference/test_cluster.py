@@ -33,7 +33,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_rates(tmp_path, monkeypatc
         "streetdiff.inference.running._chunks", lambda seconds: [[n] for n in seconds]
     )
     cluster = distributed.LocalCluster(
-        n_workers=0, host="127.0.0.1", dashboard_address=None, scheduler_kwargs={"dashboard": False}
+        n_workers=0,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
     )
     command = [
         sys.executable,

@@ -47,7 +47,7 @@ def test_a_run_ends_when_every_worker_is_gone(monkeypatch):
         processes=False,
         protocol="tcp://",
         host="127.0.0.1",
-        dashboard_address=None,
+        dashboard_address="127.0.0.1:0",
         scheduler_kwargs={"dashboard": False},
     ) as local:
         finished = cluster.run_on_cluster(local.scheduler_address, [[], []], None, sd.Progress())
