@@ -150,9 +150,12 @@ def about(label: str, note: Note) -> Note:
     return _of_parts(note.code, note.values, [f"{label}: ", *note._statement], note._remedy)
 
 
-def warn(note: Note) -> None:
-    """Log a note as a warning, in Python's wording. The log record's `note` has it as data."""
-    log.warning(note.worded("python"), extra={"note": note})
+def warn(note: Note, *, can_wait: bool = False) -> None:
+    """Log a note as a warning, in Python's wording. The log record's `note` has it as data.
+
+    One that `can_wait` is saved with a result, so the terminal keeps it for its summary.
+    """
+    log.warning(note.worded("python"), extra={"note": note, "can_wait": can_wait})
 
 
 def inform(note: Note) -> None:

@@ -10,7 +10,6 @@ import shapely
 from made_up import STORED, placed, three_towns, town
 
 import streetdiff as sd
-from streetdiff.cli.terminal import print_tables
 from streetdiff.results.result import with_tables
 from streetdiff.results.schema import RATES
 from streetdiff.studies.questions import findings, summary_tables

@@ -10,8 +10,8 @@ from made_up import three_towns
 import streetdiff as sd
 from streetdiff.geometry.earth import offset_m
 from streetdiff.report.colours import COOL, DIVERGING, WARM, ink_on, round_ticks
-from streetdiff.report.figures.style import short_apart
 from streetdiff.report.strokes import Strokes
+from streetdiff.report.wording import short_apart
 from streetdiff.results.result import with_record
 
 pytestmark = pytest.mark.xdist_group("page")

@@ -179,6 +179,10 @@ class Atlas:
         city = self._with_streets(row, all_tiles) if self.has_streets else self._of_figures(row)
         return city.with_facts(reading=self.reading | {"all_tiles": all_tiles})
 
+    def stored_measures(self, row: int) -> dict[str, Array]:
+        """What the patterns of an entry's tiles are read from, in an atlas without streets."""
+        return _named("surveyed.", self._archive.arrays(f"tile_figures/{row}"))
+
     def _of_figures(self, row: int) -> City:
         entry, arrays = self._table.iloc[row], self._archive.arrays(f"tile_figures/{row}")
         with self._archive.reading():

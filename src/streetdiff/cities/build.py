@@ -30,6 +30,8 @@ from streetdiff.sources.raw import RawStreets
 from streetdiff.tiles.cut import LEAST_AMONG_LARGE_BLOCKS, LEAST_STREETS, Cut, cut
 from streetdiff.tiles.grid import OUTLINE, Grid, cell_names, centres_of, sides_m
 
+WHOLE_SOURCE = "the whole source"  # the area of a file that has no boundary
+
 _OSMNX_MARGIN_M = 500
 _TOO_FEW_STREETS = f"with under {LEAST_STREETS} streets"
 
@@ -94,7 +96,7 @@ def build_city(raw: RawStreets, area: Area | None, reading: Reading, tiling: Til
         **vars(measure_area(network)),
         kind=raw.kind,
         date=raw.date,
-        area="the whole source" if area is None else area.description,
+        area=WHOLE_SOURCE if area is None else area.description,
         area_kind="whole" if area is None else area.kind,
         keeps_countryside=rule.keeps_countryside or is_precut,
         tiles_outside_built_up=int((~used & (reasons != _TOO_FEW_STREETS)).sum()),

@@ -341,13 +341,12 @@ def contrast(
 )
 def atlas(_: Terminal, text: list[str] | None, **options: Any) -> None:
     """List or search the atlas. Each entry is a CITY, as atlas:NAME."""
-    from streetdiff.cli.terminal import print_tables
+    from streetdiff.cli.tables import aligned
 
     entries = sd.atlas(" ".join(text) if text else None, **options)
     table = entries.assign(key="atlas:" + entries["key"], date=entries["date"].fillna(""))
     shown = table[list(_ATLAS_COLUMNS)].astype(str).rename(columns=_ATLAS_COLUMNS)
-    print_tables({_count_of(entries): shown})
-    print(f"\n{entries.attrs['credit']}")
+    print("", _count_of(entries), *aligned(shown), "", entries.attrs["credit"], sep="\n")
 
 
 @_command(

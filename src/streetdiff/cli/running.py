@@ -10,14 +10,15 @@ from typing import Any
 
 from streetdiff import api
 from streetdiff.cache import is_writable
-from streetdiff.cli.terminal import Terminal, print_tables
+from streetdiff.cli.summary import print_summary
+from streetdiff.cli.terminal import Terminal
 from streetdiff.errors import InputError, StreetdiffError
-from streetdiff.notes import joined, log
+from streetdiff.notes import joined
 from streetdiff.report.pairs import MOST_CITIES
 from streetdiff.results.folder import holds_result
 from streetdiff.sources.samples import SAMPLES
 from streetdiff.studies.common.entries import Listed
-from streetdiff.studies.questions import check_room, findings, summary_tables
+from streetdiff.studies.questions import check_room
 from streetdiff.studies.relate.indicator_table import read_indicators
 from streetdiff.workers import dismiss_ready_workers, ready_workers
 
@@ -112,6 +113,4 @@ def save_and_print(result: api.Result, folder: Path, terminal: Terminal, report:
         dismiss_ready_workers()
     result.save(folder, report=report, progress=terminal)
     terminal.clear_bars()
-    print_tables(summary_tables(result))
-    log.info("\n".join(["", *findings(result), ""]))
-    log.info(f"Saved in {folder}." + (f" Open {folder / 'report.html'}." if report else ""))
+    print_summary(result, folder, terminal, report)

@@ -1,22 +1,17 @@
-"""Tables to standard output; progress, notes and errors to standard error."""
+"""Progress, notes and errors, on standard error."""
 
 import logging
 import signal
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import zip_longest
-from textwrap import wrap
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from rich import progress as bars
-from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 
 from streetdiff.notes import log
 from streetdiff.progress import Cancelled, Progress, stop_if_cancelled
-
-_HEADING_WIDTH = 14
 
 
 class Terminal(Progress, logging.Handler):
@@ -28,6 +23,7 @@ class Terminal(Progress, logging.Handler):
         self._has_bars = self._console.is_interactive and not quiet
         self._bars: bars.Progress | None = None
         self._bar_of: dict[str, bars.TaskID] = {}
+        self.held_notes: list[str] = []  # a result's own, until it is known which matter most
 
     @contextmanager
     def attached(self) -> Iterator[None]:
@@ -35,6 +31,7 @@ class Terminal(Progress, logging.Handler):
         with ExitStack() as undo:
             # A library may have swallowed `Cancelled`, or turned it into another error.
             undo.callback(stop_if_cancelled, self)
+            undo.callback(self._print_held_notes)
             undo.callback(self.clear_bars)
             undo.callback(log.setLevel, log.level)
             undo.callback(log.removeHandler, self)
@@ -55,8 +52,19 @@ class Terminal(Progress, logging.Handler):
         text = getattr(record, "note", None) or record.getMessage()
         if record.levelno < logging.WARNING:
             self._console.print(text)
+        elif getattr(record, "can_wait", False):
+            self.held_notes.append(text)
         else:
-            self._console.print(f"Note: {text}", style="yellow")
+            self.print_note(text)
+
+    def print_note(self, text: str) -> None:
+        """Something that needs attention."""
+        self._console.print(f"Note: {text}", style="yellow")
+
+    def _print_held_notes(self) -> None:
+        """Where no result came of them, they may say why."""
+        for text in self.held_notes:
+            self.print_note(text)
 
     def show(self, step: str, done: int, total: int) -> None:
         if not self._has_bars:
@@ -94,21 +102,3 @@ def _standard_error() -> Console:
 def print_error(message: str) -> None:
     """The message, marked as an error."""
     _standard_error().print(f"Error: {message}", style="red")
-
-
-def print_tables(tables: Mapping[str, Any]) -> None:
-    """Tables of text in aligned columns, never cut to the window: a cut number would mislead."""
-    for title, table in tables.items():
-        rows = [*_heading_rows(table), *table.to_numpy().tolist()]
-        widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-        lines = ["  ".join(map(set_cell_size, row, widths)).rstrip() for row in rows]
-        print("", title, *lines, sep="\n", flush=True)
-
-
-def _heading_rows(table: Any) -> list[tuple[str, ...]]:
-    """A heading that is much longer than its cells takes several lines."""
-    wrapped = [
-        wrap(heading, max(_HEADING_WIDTH, *map(cell_len, cells)), break_long_words=False)
-        for heading, cells in table.items()
-    ]
-    return list(zip_longest(*map(reversed, wrapped), fillvalue=""))[::-1]

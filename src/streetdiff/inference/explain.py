@@ -1,6 +1,6 @@
 """Why two cities differ: the plain properties that tell their held-out tiles apart."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -67,18 +67,34 @@ def ranked_evidence(values: list[Array], folds: list[Array]) -> tuple[Array, Arr
     return order[~np.isnan(effect[order])], evidence, medians
 
 
-def _in_words(reason: Any, measure: Property, city_a: str, city_b: str) -> str:
+def contrast_in_words(
+    measure: Property,
+    medians: Iterable[float],
+    labels: Iterable[str],
+    remarks: Sequence[str] = ("", ""),
+) -> str:
+    """Two cities' median tiles in one property. A remark follows each city's name."""
+    (median_a, median_b), (city_a, city_b) = medians, labels
     for more_decimals in range(_MOST_DECIMALS + 1):
-        a, b = (measure.show(value, more_decimals) for value in (reason.median_a, reason.median_b))
+        a, b = (measure.show(value, more_decimals) for value in (median_a, median_b))
         if a != b:
-            break
-    else:
-        both = f"{measure.show(reason.median_a)}{measure.unit}"
-        return f"{measure.title}: {both} in the median tile of both {city_a} and {city_b}"
-    if not np.isnan(reason.percentile_a):
-        city_a += f" (percentile {reason.percentile_a:.0f} of the atlas's cities)"
-        city_b += f" (percentile {reason.percentile_b:.0f})"
-    return f"{measure.title}: {a}{measure.unit} in {city_a} against {b} in {city_b}"
+            return (
+                f"{measure.title}: {a}{measure.unit} in {city_a}{remarks[0]} "
+                f"against {b} in {city_b}{remarks[1]}"
+            )
+    both = f"{measure.show(median_a)}{measure.unit}"
+    return f"{measure.title}: {both} in the median tile of both {city_a} and {city_b}"
+
+
+def _in_words(reason: Any, measure: Property, *labels: str) -> str:
+    medians = reason.median_a, reason.median_b
+    if np.isnan(reason.percentile_a):
+        return contrast_in_words(measure, medians, labels)
+    remarks = (
+        f" (percentile {reason.percentile_a:.0f} of the atlas's cities)",
+        f" (percentile {reason.percentile_b:.0f})",
+    )
+    return contrast_in_words(measure, medians, labels, remarks)
 
 
 def _evidence(values: list[Array], folds: list[Array]) -> Array:

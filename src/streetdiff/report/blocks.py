@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeAlias
 
+import pandas as pd
+
 from streetdiff.report.charts import Matrix, Plot, Ranges, Shares
 from streetdiff.report.maps import Map, SideBySide
 from streetdiff.report.tables import Table
@@ -19,7 +21,6 @@ class Text:
     """A paragraph."""
 
     text: str
-    is_caution: bool = False  # set apart, for what was left out or could mislead
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,19 @@ class ByModel:
     build: Callable[[Result], Sequence["Block"]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class PairExplorer:
-    """Any pair of the study: its figures, maps and reasons. A page has at most one."""
+    """Any pair of the study: its figures, maps and reasons. A page has at most one.
 
-    ranked: int = 0  # how many pairs the ranks are among, where that is more than have rates
+    Attributes:
+        ranked: How many pairs the ranks are among, where that is more than have rates.
+        patterns: Each place's share of each pattern, where the page has its own.
+        medians: Each place's middling value of each property, where the page has its own.
+    """
+
+    ranked: int = 0
+    patterns: pd.DataFrame | None = None
+    medians: pd.DataFrame | None = None
 
 
 Block: TypeAlias = (
@@ -76,6 +85,7 @@ class Section:
     title: str
     blocks: Sequence[Block]
     is_folded: bool = False
+    has_rivals: bool = False  # a finding `WithRivals` leads here
 
 
 @dataclass(frozen=True)
@@ -85,11 +95,10 @@ class Page:
     Attributes:
         answer: The picture under the opening sentence. It also shows with scripts off.
         sections: They follow the findings.
-        cautions: What a reader must know before going on. They stand under the answer.
+        cautions: What could change the answer. With the study's notes, two stand under it.
         brief: The blocks of the printed brief, where they are not `answer`. The findings follow
             the first.
         placed_notes: Notes of the study that a section gives, so that they are no cautions.
-        follows_model: Whether the opening sentence and the findings are said for each model.
         terms: Words of this kind, beyond those of `terms.py`, and what each means.
     """
 
@@ -97,7 +106,6 @@ class Page:
     sections: Sequence[Section] = ()
     cautions: Sequence[str] = ()
     brief: Sequence[Block] | None = None
-    follows_model: bool = False
     terms: Mapping[str, str] = field(default_factory=dict)
     placed_notes: Sequence[str] = ()
 
@@ -109,7 +117,7 @@ class Exhibit:
     Attributes:
         name: Of its files, and never from a label.
         draw: Makes it.
-        caption: With one, the page shows it too, in a folded section.
+        caption: With one, the page shows it too, so it must hold under every model.
     """
 
     name: str
@@ -123,8 +131,8 @@ class Report:
 
     Attributes:
         title: Of the page.
-        findings: Sentences, the answer first.
-        summary: Those of the page's tables that the terminal and notebooks show.
+        findings: Each gives an answer, and then how sure it is. They are said for each model.
+        summary: Those of the page's tables that notebooks show. The terminal shows the first.
         exhibits: The figure files.
         page: The blocks of the page and of the brief.
         lead: Opens the page. By default the first finding does.
@@ -140,3 +148,9 @@ class Report:
     lead: Callable[[Result], str] | None = None
     methods: Callable[[Result], Iterable[str]] = lambda result: ()
     is_trained: Callable[[Result], bool] = RATES.is_in
+
+    def said_of(self, result: Result) -> list[str]:
+        """The sentence that a page opens with, and then the other findings."""
+        lead = [self.lead(result)] if self.lead else []
+        first, *others = [*filter(None, dict.fromkeys([*lead, *self.findings(result)]))] or [""]
+        return [first, *(text for text in others if not first.startswith(text.removesuffix(".")))]

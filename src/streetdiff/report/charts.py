@@ -1,7 +1,7 @@
 """Charts. They are laid out as HTML, so their text keeps its size on any screen."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -92,6 +92,7 @@ class Matrix:
     scale: Scale
     caption: str = ""
     opens_pairs: bool = False  # both headings are cities, and a cell opens their pair
+    small: Collection[str] = ()  # places with few tiles, whose rows get a mark
 
     @property
     def steps(self) -> Array:

@@ -18,6 +18,7 @@ COOL = ("#e4f2b8", "#9ed8b8", "#4db3c2", "#2a7ab5", "#28418f")
 DIVERGING = ("#e0701a", "#f7b877", "#e6dfb8", "#93c4e0", "#3b8bc4")
 NO_VALUE = "#a9a9ad"
 _MOST_LABELS = 7
+_SLACK = 1e-9  # so that 0.3 is three steps of 0.1
 
 # Okabe and Ito's, which colour-blind readers can tell apart. Grids are blue, and dead ends warm.
 PATTERN_COLOURS = {
@@ -97,15 +98,19 @@ class Scale:
 
 
 def round_ticks(values: ArrayLike, steps: int = 6) -> list[float]:
-    """Round numbers, evenly spaced, from at most the lowest value to at least the highest."""
-    from matplotlib.ticker import MaxNLocator  # slow to import, and only drawing needs it
+    """Round numbers, evenly spaced, from at most the lowest value to at least the highest.
 
+    Matplotlib has a locator for this, but takes as long to import as most pages take to write.
+    """
     numbers = np.asarray(values, float)
     numbers = numbers[np.isfinite(numbers)]
     low, high = (numbers.min(), numbers.max()) if numbers.size else (0.0, 1.0)
     high = high if high > low else low + (abs(low) or 1)
-    ticks = MaxNLocator(steps, steps=[1, 2, 5, 10]).tick_values(low, high)
-    return [float(f"{tick:.12g}") + 0.0 for tick in ticks]
+    least = (high - low) / steps
+    sizes = 10 ** np.floor(np.log10(least)) * np.array([1, 2, 5, 10])
+    step = sizes[sizes >= least * (1 - _SLACK)][0]
+    counts = np.arange(np.floor(low / step + _SLACK), np.ceil(high / step - _SLACK) + 1)
+    return [float(f"{tick:.12g}") + 0.0 for tick in counts * step]
 
 
 def channels_of(colour: str) -> tuple[int, int, int]:

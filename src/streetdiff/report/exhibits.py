@@ -1,7 +1,6 @@
 """Figure files: how blocks become figures, and those that several questions have."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
 from itertools import cycle
@@ -9,13 +8,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from streetdiff.inference.likeness import LINK_RATE, classic_similarities, scaled_indicators
+from streetdiff.inference.likeness import classic_similarities, scaled_indicators
 from streetdiff.report.blocks import Exhibit
 from streetdiff.report.charts import Axis, Matrix, Plot, Ranges, Series
 from streetdiff.report.colours import SERIES, round_ticks
 from streetdiff.report.explorer import verdict_maps
 from streetdiff.report.maps import Map, SideBySide
-from streetdiff.report.pairs import asked_pairs, main_rates, measure_of
+from streetdiff.report.pairs import asked_pairs, has_distances, main_rates
 from streetdiff.results.result import Result
 from streetdiff.results.schema import CITIES, CURVES, RATES
 
@@ -56,44 +55,46 @@ WORLD = Exhibit(
 )
 
 
-def off_the_page(exhibits: Iterable[Exhibit]) -> list[Exhibit]:
-    """The same figures, as files only."""
-    return [replace(exhibit, caption="") for exhibit in exhibits]
-
-
 def matrix_exhibits(result: Result) -> Iterator[Exhibit]:
-    """The matrix and, of three cities or more, their map and their links."""
-    has_several = len(result.labels) > 2
-    caption = (
-        f"The {measure_of(result)}s, with alike cities side by side. Branches join the closest "
-        "first, and are no test of groups."
-    )
-    yield Exhibit("matrix", _drawn("likeness", "matrix"), caption * has_several)
-    if has_several and len(main_rates(result)):
+    """Of three places or more, their matrix and their map. Of two, the pair's maps."""
+    rates = main_rates(result)
+    if len(result.labels) > 2 and len(rates):
+        yield Exhibit("matrix", _drawn("likeness", "matrix"))
         caption = (
             "A rough sketch of the distances. A flat picture cannot keep them all, so some pairs "
             "look nearer or further than they are: go by the figures. The axes have no meaning."
         )
-        yield Exhibit("likeness-map", _drawn("likeness", "likeness_map"), caption)
-    if has_several and result.models:
-        caption = f"Links join pairs with a rate of at most {LINK_RATE}."
-        yield Exhibit("network", _drawn("likeness", "network"), caption)
+        # Without distances it is drawn from one model's rates.
+        shown = caption if has_distances(result) else ""
+        yield Exhibit("likeness-map", _drawn("likeness", "likeness_map"), shown)
+    elif result.models and len(rates) and not asked_pairs(result):
+        yield _pair_exhibit(result, *result.labels)
 
 
 def pair_exhibits(result: Result) -> Iterator[Exhibit]:
-    """Training curves where a model has them, and maps of the extreme and the asked pairs."""
-    if not result.models:
-        return
+    """Training curves where a model has them, and maps of the pairs that were asked for."""
     if CURVES.is_in(result):
         caption = (
             "The rate on unseen tiles after each round of training (epoch). The last is reported."
         )
         yield Exhibit("epochs", epochs, caption)
-    pairs = main_rates(result)[["city_a", "city_b"]].to_numpy().tolist()
-    extremes = pairs[:1] + pairs[-1:]
-    for a, b in dict.fromkeys([*map(tuple, extremes), *asked_pairs(result)]):
-        name = f"pair-{result.labels.index(a) + 1}-{result.labels.index(b) + 1}"
-        yield Exhibit(name, partial(pair_map, city_a=a, city_b=b))
+    for pair in asked_pairs(result):
+        yield _pair_exhibit(result, *pair)
+
+
+def _pair_exhibit(result: Result, city_a: str, city_b: str) -> Exhibit:
+    name = f"pair-{result.labels.index(city_a) + 1}-{result.labels.index(city_b) + 1}"
+    return Exhibit(name, partial(pair_map, city_a=city_a, city_b=city_b))
+
+
+def paper_exhibits(result: Result) -> Iterator[Exhibit]:
+    """The paper's other figures, for a study under its protocol."""
+    if result.record.options.get("protocol") != "paper":
+        return
+    if len(result.labels) > 2 and result.models and RATES.is_in(result):
+        yield Exhibit("network", _drawn("likeness", "network"))
+    yield WORLD
+    yield from classic_exhibits(result)
 
 
 def classic_exhibits(result: Result) -> Iterator[Exhibit]:
@@ -110,7 +111,7 @@ def classic_exhibits(result: Result) -> Iterator[Exhibit]:
 
 
 def pair_map(result: Result, city_a: str, city_b: str, model: str | None = None) -> "Figure":
-    """Both cities by held-out score and, for a neural model, by junctions classified rightly.
+    """Both cities by how often each tile was recognised and, for a neural model, each junction.
 
     Args:
         result: With a rate for the pair.

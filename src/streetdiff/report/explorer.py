@@ -17,7 +17,8 @@ from streetdiff.inference.explain import ranked_evidence
 from streetdiff.inference.sides import MOST_COMMON_GROUND
 from streetdiff.patterns.rules import FRINGE
 from streetdiff.report import pair_findings
-from streetdiff.report.colours import DIVERGING, NO_VALUE, Scale, ink_on, round_ticks
+from streetdiff.report.blocks import PairExplorer
+from streetdiff.report.colours import DIVERGING, NO_VALUE, Scale, ink_on
 from streetdiff.report.maps import ByValue, Map, SideBySide
 from streetdiff.report.pairs import (
     MOST_CITIES,
@@ -38,7 +39,7 @@ from streetdiff.results.schema import TILES
 _REASONS = 4
 _QUANTILES = np.linspace(0.05, 0.95, 19)
 _MOST_MAP_BYTES = 9_000_000  # beyond them, further cities have no map
-_HIT, _SCORE, _JUNCTIONS = "Recognised", "Sureness of the verdict", "Junctions recognised"
+_HIT, _JUNCTIONS = "Recognised", "Junctions recognised"
 _SHARES = Scale(
     (0, 0.2, 0.4, 0.6, 0.8, 1),
     ("Taken for the other place", "Recognised as its own"),
@@ -49,9 +50,11 @@ _VERDICTS = ["fold", "hit", "score", "node_share"]
 
 
 class Explorer:
-    def __init__(self, result: Result, scenes: Scenes, parcels: Parcels, ranked: int) -> None:
+    def __init__(
+        self, result: Result, scenes: Scenes, parcels: Parcels, block: PairExplorer
+    ) -> None:
         self._result, self._scenes, self._parcels = result, scenes, parcels
-        self._ranked = ranked
+        self._block = block
         self.models = models_with_rates(result)
         self.pairs = rates_by(result)
         self._detailed = page_pairs(result) if self.models else []
@@ -110,8 +113,8 @@ class Explorer:
         caption = "Both maps start at one scale."
         if self.models:
             caption = (
-                "Each tile was judged by a model that had not seen it, and “recognised” is how "
-                f"often it was given to the right place. {caption}"
+                "A model that had not seen a tile judged the streets in and round it. “Recognised” "
+                f"is the share of its verdicts that named the right place. {caption}"
             )
         maps = [Map(city, [city], shades(city, other)) for city, other in ((a, b), (b, a))]
         return SideBySide("Where they differ", maps, caption)
@@ -128,10 +131,10 @@ class Explorer:
         for label in shown_cities(result, MOST_CITIES):
             if label in self.first or sum(map(len, self._parcels.names)) < _MOST_MAP_BYTES:
                 maps[label] = self._map(label)
-        shares = pattern_shares(result)
+        shares = pattern_shares(result) if self._block.patterns is None else self._block.patterns
         cities = [
-            {"label": label, "map": maps.get(label), "spreads": self._spreads(values[label])}
-            | {"patterns": rounded(shares.loc[label], 2) if label in shares.index else None}
+            {"label": label, "map": maps.get(label), "spreads": self._spreads(label, values[label])}
+            | {"patterns": _as_percent(shares.loc[label]) if label in shares.index else None}
             for label in result.labels
         ]
         return {
@@ -151,6 +154,7 @@ class Explorer:
                 [key.label, key.colour, ink_on(key.colour), key.meaning] for key in PATTERN_KEYS
             ],
             "models": self.models,
+            "hasOwnMedians": self.has_own_medians,
             "leastEvidence": pair_findings.LEAST_EVIDENCE,
         }
 
@@ -165,20 +169,31 @@ class Explorer:
         scene = self._scenes.of(Map(label, [label], pattern_shades(tiles)))
         return self._scenes.data_of(scene) | {"examplesAmong": np.flatnonzero(is_example).tolist()}
 
-    def _spreads(self, values: Array) -> list[dict[str, Any] | None]:
-        """For each property: its quantiles, and the median as text, plainly and more finely."""
+    @property
+    def has_own_medians(self) -> bool:
+        """Whether the reasons give the page's own medians, which are not those of the tiles."""
+        return self._block.medians is not None
 
-        def spread(column: Array, measure: Any) -> dict[str, Any] | None:
+    def _spreads(self, label: str, values: Array) -> list[dict[str, Any] | None]:
+        """For each property: its tiles' quantiles, and its median."""
+
+        def spread(column: Array, name: str) -> dict[str, Any] | None:
             if not (known := column[np.isfinite(column)]).size:
                 return None
             quantiles = np.quantile(known, _QUANTILES)
-            median = quantiles[len(quantiles) // 2]
             return {
                 "quantiles": [float(f"{value:.4g}") for value in quantiles.tolist()],
-                "median": [measure.show(median, more) for more in (0, 1)],
+                "median": self._median(label, name, np.median(known)),
             }
 
-        return list(map(spread, values.T, self._result.record.properties.values()))
+        return list(map(spread, values.T, self._result.record.properties))
+
+    def _median(self, label: str, name: str, of_tiles: Any) -> list[Any]:
+        """As a number, and as text, plainly and more finely."""
+        own, measure = self._block.medians, self._result.record.properties[name]
+        value = own.loc[label].get(name, np.nan) if own is not None else np.nan
+        value = float(of_tiles if np.isnan(value) else value)
+        return [float(f"{value:.4g}"), *(measure.show(value, more) for more in (0, 1))]
 
     def _pair_figures(self, index: pd.Index) -> dict[str, Any]:
         pairs, common = self.pairs, self.pairs["common_ground"]
@@ -188,7 +203,7 @@ class Explorer:
             "distance": [
                 rounded(pairs[name], 3) for name in ("distance", "distance_low", "distance_high")
             ],
-            "commonGround": rounded(common.where(common > MOST_COMMON_GROUND), 2),
+            "commonGround": _as_percent(common.where(common > MOST_COMMON_GROUND)),
         }
 
     def _figures(self, model: str) -> dict[str, Any]:
@@ -197,7 +212,7 @@ class Explorer:
         rates = self.pairs[ends].merge(rates_by(result, model), "left", ends)
         is_plain = self.models and not result.record.settings.evaluation.balanced
         ranks = rates[["rank_low", "rank_high"]].astype(float)
-        ranked = self._ranked or int(ranks["rank_low"].count())
+        ranked = self._block.ranked or int(ranks["rank_low"].count())
         wordings, wording = pair_findings.wordings_of(result, model, rates, ranked > 1)
         return {
             "rate": [rounded(rates[name], 2) for name in ("rate", "low", "high")],
@@ -214,7 +229,7 @@ class Explorer:
     def _shade_data(self, model: str) -> list[dict[str, Any]]:
         return [
             {"title": shade.title, "row": row - 1, "colours": [*shade.colours, NO_VALUE]}
-            | {"edges": list(shade.scale.edges[1:-1]), "isShare": not shade.scale.is_open}
+            | {"edges": list(shade.scale.edges[1:-1])}
             for shade, row in self._shades(model)
         ]
 
@@ -225,7 +240,7 @@ class Explorer:
             return {"reasons": None, "verdicts": {}}
         sides = {one: [self._verdicts[a, b, one], self._verdicts[b, a, one]] for one in models}
         folds = [side[0] for side in sides[models[0]]]
-        order, evidence, _ = ranked_evidence([values[a], values[b]], folds)
+        order, evidence, medians = ranked_evidence([values[a], values[b]], folds)
         best = order[:_REASONS]
         verdicts = {
             model: self._parcels.of_integers(
@@ -233,27 +248,34 @@ class Explorer:
             )
             for model, both in sides.items()
         }
-        reasons = list(zip(best.tolist(), evidence[best].tolist(), strict=True))
+        names = list(self._result.record.properties)
+        reasons = [  # a pair's own medians leave out any tiles that went to the other side
+            [
+                at,
+                float(evidence[at]),
+                list(map(self._median, (a, b), [names[at]] * 2, medians[:, at])),
+            ]
+            for at in best.tolist()
+        ]
         return {"reasons": reasons, "verdicts": verdicts}
+
+
+def _as_percent(shares: pd.Series) -> list[float | None]:
+    """Whole numbers, as the tables round them."""
+    return rounded(100 * shares, 0)
 
 
 def _verdict_shades(sides: Sequence[Array]) -> list[tuple[ByValue, int]]:
     """The ways to colour by these verdicts, as yet without values, each with its row of those."""
-    if not sides:
-        return []
-    scores = np.abs(np.concatenate([side[2] for side in sides]))
-    usual = np.nanquantile(scores, 0.8) if np.isfinite(scores).any() else 1
-    step = round_ticks([0, max(usual, 0.01)])[1]
-    edges = [step * n for n in (-5, -3, -1, 1, 3, 5)]
-    sureness = Scale(edges, ("Surely the other place", "Surely its own"), "{:g}", DIVERGING, True)
-    scales = [(_HIT, _SHARES, 1), (_SCORE, sureness, 2)]
+    rows = [(_HIT, 1)] if sides else []
     if any(np.isfinite(side[3]).any() for side in sides):
-        scales.append((_JUNCTIONS, _SHARES, 3))
-    return [(ByValue(title, [], scale, "Not tested"), row) for title, scale, row in scales]
+        rows.append((_JUNCTIONS, 3))
+    return [(ByValue(title, [], _SHARES, "Not tested"), row) for title, row in rows]
 
 
 def verdict_maps(result: Result, city_a: str, city_b: str, model: str) -> list[SideBySide]:
-    """A pair by the sureness of one model's verdicts, and by any share of junctions recognised."""
+    """A pair by how often one model recognised each tile and, if it judges them, its junctions."""
+    city_a, city_b = result._label(city_a), result._label(city_b)
     scores = [result.scores(*pair, model) for pair in ((city_a, city_b), (city_b, city_a))]
     if scores[0].empty:
         raise InputError(f"The result has no {model} rate for {city_a} and {city_b}. Compare them.")
@@ -266,5 +288,5 @@ def verdict_maps(result: Result, city_a: str, city_b: str, model: str) -> list[S
                 for city, side in zip((city_a, city_b), sides, strict=True)
             ],
         )
-        for shade, row in _verdict_shades(sides)[1:]
+        for shade, row in _verdict_shades(sides)
     ]

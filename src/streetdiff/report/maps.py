@@ -73,6 +73,7 @@ class Lines:
     colour: str
     width_px: float = 2.5
     is_dashed: bool = False
+    names: Sequence[str] | None = None  # written along them on a near view, one for each shape
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +84,7 @@ class Areas:
     shapes: ArrayLike
     colour: str | None = None
     is_filled: bool = False
-    names: Sequence[str] | None = None  # written on the map, one for each shape
+    names: Sequence[str] | None = None  # one for each shape. Where room is short, the first win
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,7 @@ class Map:
         view: West, south, east and north of what is seen at first. By default all the tiles.
         streets: In place of the cities', a table with `geometry` and, if known, `highway`.
         has_faint_streets: So that `lines` stand out.
+        names_streets: Whether a tile's card names some of its streets.
         caption: How to read it.
         link: The address of the place on a map of the web, which follows the caption.
     """
@@ -132,6 +134,7 @@ class Map:
     caption: str = ""
     figures: Mapping[str, Sequence[str]] = field(default_factory=dict)
     link: str = ""
+    names_streets: bool = True
 
     @property
     def layers(self) -> list[Areas | Lines]:
@@ -148,6 +151,7 @@ class SideBySide:
     caption: str = ""
     has_one_scale: bool = True
     columns: int = 2  # at most; with more, a phone still has two
+    moves_together: bool = False  # for maps of the same ground
 
 
 def named_layers(maps: Sequence[Map]) -> list[Areas | Lines]:

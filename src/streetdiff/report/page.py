@@ -4,16 +4,16 @@ import base64
 import hashlib
 import math
 import re
-from collections.abc import Iterable, Mapping
-from functools import cache, partial
+from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from markupsafe import Markup
 
-from streetdiff.notes import as_note, joined
-from streetdiff.report.blocks import Exhibit, Page, Report, Section, Sentences, Text
+from streetdiff.notes import Note, joined
+from streetdiff.report.blocks import Block, Exhibit, Page, Report, Section, Sentences
+from streetdiff.report.cautions import cautions_among, could_matter
 from streetdiff.report.methods import (
     citation,
     method_paragraphs,
@@ -21,16 +21,19 @@ from streetdiff.report.methods import (
     sources_table,
 )
 from streetdiff.report.renderer import Renderer, macro, templates
+from streetdiff.report.tables import Table
 from streetdiff.report.terms import terms_of
-from streetdiff.report.wording import counted
 from streetdiff.results.exports import credits_of
 from streetdiff.results.result import Result
 
 _PICTURES = Markup("<!--pictures-->")  # no label can look so, as labels are escaped
 
 _ASSETS = Path(__file__).with_name("assets")
-_SCRIPTS = ("data", "address", "paint", "map", "saving", "tables", "charts", "explorer", "main")
-_BRIEF_LETTERS = {"findings": 1500, "cautions": 600}  # so that a brief keeps to two pages
+_STYLES = ("report.css", "charts.css", "maps.css")
+_SCRIPTS = (
+    *("data", "address", "words", "paint", "card", "map"),
+    *("saving", "tables", "charts", "explorer", "main"),
+)
 
 _LEAST_SCREEN_PT, _LEAST_PAPER_PT, _PAPER_WIDTH_PT = 8.25, 7, 505  # 8.25 pt is 11 px
 
@@ -39,19 +42,7 @@ def report_html(result: Result, report: Report) -> str:
     """With a place for the exhibits, which `with_pictures` fills."""
     page = report.page(result)
     renderer = Renderer(result, terms_of(result) | dict(page.terms))
-
-    opening = cache(partial(_opening, report))
-
-    def said(render: Any) -> Markup:
-        html = renderer.for_each_model(render) if page.follows_model else render(result)
-        return renderer.with_terms(html)
-
-    parts = {
-        "lead": said(lambda seen: macro("text", "lead", opening(seen)[0])),
-        "answer": renderer.explained(page.answer),
-        "cautions": renderer.explained(Text(text, True) for text in _cautions(result, page)),
-        "findings": said(lambda seen: renderer.html(Sentences(opening(seen)[1]))),
-    }
+    opening = _opening(renderer, report, page, page.answer)
     renderer.has_stills = False
     sections = sorted(page.sections, key=lambda section: section.is_folded)
     rendered = [(section, renderer.explained(section.blocks)) for section in sections]
@@ -64,45 +55,37 @@ def report_html(result: Result, report: Report) -> str:
         "report",
         result,
         report,
-        **parts,
+        **opening,
         sections=[(section, html) for section, html in rendered if html.strip()],
-        has_findings=bool(opening(result)[1]),
         models=renderer.models if renderer.follows_model else [],
         methods=method_paragraphs(result, report),
         parcels=renderer.parcels.names,
         scripts=scripts,
         script_hashes=" ".join(f"'sha256-{_digest(script)}'" for script in scripts),
-        styles=_asset("leaflet/leaflet.css", "report.css", "charts.css", "maps.css"),
+        styles=_asset("leaflet/leaflet.css", *_STYLES),
     )
 
 
 def brief_html(result: Result, report: Report) -> str:
-    """One or two pages of A4, with no script."""
+    """Every finding, and the picture of the answer, for A4. It has no script."""
     page = report.page(result)
     renderer = Renderer(result, terms_of(result) | dict(page.terms), is_brief=True)
-    lead, others = _opening(report, result)
-    cautions = _first_of(_cautions(result, page), "cautions")
     blocks = page.answer if page.brief is None else page.brief
     return _render(
         "brief",
         result,
         report,
-        lead=renderer.with_terms(macro("text", "lead", lead)),
-        answer=renderer.explained(blocks[:1]),
-        cautions=renderer.explained(Text(text, True) for text in cautions),
-        findings=renderer.explained([Sentences(_first_of(others, "findings"))]),
-        has_findings=bool(others),
+        **_opening(renderer, report, page, blocks[:1]),
         rest=renderer.explained(blocks[1:]),
         methods=short_methods(result),
-        styles=_asset("report.css", "charts.css", "maps.css"),
+        styles=_asset(*_STYLES),
     )
 
 
-def notebook_html(result: Result, findings: list[str], tables: Mapping[str, pd.DataFrame]) -> str:
+def notebook_html(result: Result, findings: list[str], tables: Iterable[Table]) -> str:
     """The findings and the head of each table, for a notebook."""
-    heads = {title: table.head(45) for title, table in tables.items()}
     template = templates().get_template("notebook.html")
-    return template.render(findings=findings, record=result.record, tables=heads)
+    return template.render(findings=findings, record=result.record, tables=tables)
 
 
 def _render(template: str, result: Result, report: Report, **parts: Any) -> str:
@@ -112,35 +95,36 @@ def _render(template: str, result: Result, report: Report, **parts: Any) -> str:
     return page.render(**shared, date=result.record.created[:10], **parts)
 
 
-def _opening(report: Report, result: Result) -> tuple[str, list[str]]:
-    """The sentence that a page opens with, and the other findings."""
-    lead = report.lead
-    sentences = [*([lead(result)] if lead else []), *report.findings(result)]
-    plain = dict.fromkeys(sentences)
-    first, *others = [*filter(None, plain)] or [""]
-    return first, [text for text in others if not first.startswith(text.removesuffix("."))]
+def _opening(
+    renderer: Renderer, report: Report, page: Page, answer: Sequence[Block]
+) -> dict[str, Any]:
+    """The answer in words and in pictures, the cautions, the findings, and the other notes."""
+    said = cache(report.said_of)
+    lead = renderer.for_each_model(lambda seen: macro("text", "lead", said(seen)[0], renderer))
+    # The lead's terms follow the picture, which they would push off the first screen.
+    pictures = [
+        renderer.with_terms(lead + renderer.html(answer[0])),
+        renderer.explained(answer[1:]),
+    ]
+    cautions, notes = _notes(renderer.result, page)
+    findings = renderer.for_each_model(lambda seen: renderer.html(Sentences(said(seen)[1:])))
+    return {
+        "answer": Markup().join(pictures),
+        "cautions": [note.worded("page") for note in cautions],
+        "findings": renderer.with_terms(findings),
+        "notes": [note.worded("page") for note in notes],
+        "further_cautions": [note.worded("page") for note in notes if could_matter(note)],
+    }
 
 
-def _cautions(result: Result, page: Page) -> list[str]:
+def _notes(result: Result, page: Page) -> tuple[list[Note], list[Note]]:
     record = result.record
     failures = [
-        joined([f"Missing from this study: {name}.", why]) for name, why in record.failures.items()
+        joined([f"Missing from this study: {name}.", why], code="missing")
+        for name, why in record.failures.items()
     ]
     notes = [note for note in record.notes if note not in page.placed_notes]
-    texts = [*failures, *page.cautions, *notes]
-    return list(dict.fromkeys(as_note(text).worded("page") for text in texts))
-
-
-def _first_of(sentences: list[str], what: str) -> list[str]:
-    """As many as the brief has room for, and then how many more there are."""
-    letters = 0
-    kept: list[str] = []
-    for sentence in sentences:
-        if (letters := letters + len(sentence)) > _BRIEF_LETTERS[what]:
-            more = counted(len(sentences) - len(kept), f"further {what[:-1]}")
-            return [*kept, f"The full report has {more}."]
-        kept.append(sentence)
-    return kept
+    return cautions_among([*failures, *page.cautions, *notes])
 
 
 def _asset(*names: str) -> Markup:

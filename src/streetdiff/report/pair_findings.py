@@ -1,19 +1,31 @@
 """What the tests say about pairs, in plain words. Each claim rests on a column of the result."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import combinations
 from typing import Any
 
 import pandas as pd
 
+from streetdiff.inference.explain import contrast_in_words
 from streetdiff.inference.likeness import on_common_ground
 from streetdiff.inference.sides import MOST_COMMON_GROUND
 from streetdiff.report import pattern_blocks
-from streetdiff.report.pairs import has_distances, main_rates, measure_of, models_with_rates
+from streetdiff.report.pairs import (
+    has_distances,
+    main_rates,
+    may_be_distinctive,
+    may_lead,
+    measure_of,
+    models_with_rates,
+    small_places,
+)
 from streetdiff.report.wording import (
+    DISTANCE,
+    WithRivals,
     counted,
+    distance_of,
     figure_of,
-    form_of,
     listed,
     number,
     spanning,
@@ -22,6 +34,7 @@ from streetdiff.report.wording import (
 from streetdiff.results.contrast import rates_by
 from streetdiff.results.result import Result
 from streetdiff.results.schema import AGREEMENT, CITIES, RATES
+from streetdiff.tiles.grid import FEW_TILES
 
 LEAST_EVIDENCE = 0.6
 NO_PROOF = "That does not prove likeness."
@@ -30,37 +43,58 @@ _COMMON_GROUND = (
     "{a} and {b} have {common} of the smaller one's ground in common. They have {figure}, which "
     "sets that ground against itself, and is no measure of likeness between places."
 )
+_NAMING, _CHANCE = "a program names the right place at", ", where a coin toss gives 0.50"
 _MOST_OVERLAPS = 5
-_MOST_PAIRS = 4
+_NEARLY_ALL = 0.75  # of the pairs
+_MOST_PAIRS, _MOST_RIVALS = 3, 2  # that a sentence names
+_MOST_NAMED, _MOST_IN_GROUP = 4, 10  # places
 
 
-def of_matrix(result: Result, noun: str = "place") -> Iterator[str]:
+def of_matrix(result: Result) -> Iterator[str]:
     """The findings where every city was set against every other."""
     rates = main_rates(result)
     apart = rates[~on_common_ground(rates)]
-    if len(apart) == 1:
-        yield verdict(result, apart.iloc[0])
-    elif len(apart) and not has_distances(result):
-        yield _span(apart)
-    elif len(apart):
-        yield _which_differ(apart)
-        if apart["differs"].any():
-            yield from _extremes(result, apart)
-            yield from of_cities(result, noun)
+    yield from which_differ(result, apart)
+    if len(apart) == 1 and apart["differs"].all():
+        yield from filter(None, [reason(result, apart.iloc[0]).strip()])
+    if is_ordered(result, apart):
+        yield from extremes(result, apart, partial(reason, result))
+        yield from most_distinctive(result, "place")
+        yield from groups(result)
     yield from common_ground(rates)
     yield from shared_streets(result)
-    yield from which_model(result)
+
+
+def is_ordered(result: Result, rates: pd.DataFrame) -> bool:
+    """Whether these pairs have an order that was tested, and that is more than chance."""
+    return len(rates) > 1 and has_distances(result) and bool(rates["differs"].any())
+
+
+def which_differ(result: Result, rates: pd.DataFrame, where: str = "") -> Iterator[str]:
+    """Which of these pairs can be told apart, and how often. `where` follows the word "pairs"."""
+    if len(rates) == 1:
+        yield account_of(result, rates.iloc[0]) + _whose(result)
+    elif len(rates) and not has_distances(result):
+        yield _span(rates) + _whose(result)
+    elif len(rates):
+        yield _count_of(result, rates, f"{len(rates):,} pairs{where}")
+
+
+def _whose(result: Result) -> str:
+    return f" The rates are by {result.main_model}." if len(result.models) > 1 else ""
 
 
 def verdict(result: Result, pair: pd.Series) -> str:
     """On the only pair of a study."""
-    why = among_pairs(pair) + _reason(result, pair) if pair["differs"] else ""
-    return account_of(result, pair) + why
+    why = reason(result, pair) if pair["differs"] else ""
+    return account_of(result, pair) + _whose(result) + why
 
 
 def account_of(result: Result, pair: pd.Series) -> str:
     """Whether a pair can be told apart, and its rate or distance."""
-    return _filled(_verdict_wording(result, pair["differs"], pair["distance_low"] > 0), pair)
+    is_small = not small_places(result).isdisjoint([pair["city_a"], pair["city_b"]])
+    wording = _verdict_wording(result, pair["differs"], pair["distance_low"] > 0, is_small)
+    return _filled(wording, pair)
 
 
 def wordings_of(
@@ -76,18 +110,21 @@ def wordings_of(
         is_common: bool,
         differs: bool,
         is_apart: bool,
+        is_small: bool,
         has_distance: bool,
         has_rank: bool,
     ) -> str:
         if not is_measured:
             return "This pair could not be measured."
-        text = _COMMON_GROUND if is_common else _verdict_wording(result, differs, is_apart)
+        text = (
+            _COMMON_GROUND if is_common else _verdict_wording(result, differs, is_apart, is_small)
+        )
         if len(result.models) > 1:
             text += f" That rate is by {model}."
         if has_distance and result.models:
             text += " Their distance is {distance}."
         if has_rank and is_ranked:
-            text += " Their rank among {ranked} pairs is {rank}, where 1 is the most alike."
+            text += " Among {ranked} pairs they may rank {rank}, where 1 is the most alike."
         return text
 
     cases = pd.MultiIndex.from_arrays(
@@ -96,6 +133,7 @@ def wordings_of(
             rates["common_ground"] > MOST_COMMON_GROUND,
             rates["differs"].eq(True),
             rates["distance_low"] > 0,
+            rates[["city_a", "city_b"]].isin(small_places(result)).any(axis=1),
             rates["distance"].notna(),
             rates["rank_low"].notna(),
         ]
@@ -104,16 +142,27 @@ def wordings_of(
     return [wording(*case) for case in distinct], numbers.tolist()
 
 
-def _verdict_wording(result: Result, differs: bool, has_distance_above_0: bool) -> str:
+def _verdict_wording(
+    result: Result, differs: bool, has_distance_above_0: bool, is_small: bool
+) -> str:
     figures = "they have {figure}."
-    if result.models and not result.record.settings.evaluation.balanced:
+    if _has_plain_rates(result):
+        figures = f"shown one tile, {_NAMING} {{figure}}{_CHANCE}."
+    elif result.models:
         figures += " Always naming the larger would give {baseline}."
+    if is_small:
+        figures += f" With under {FEW_TILES} tiles on one side, that may read low."
     if differs:
-        return "{a} and {b} can be told apart: " + figures
+        return "{a} and {b} can be told apart by their streets: " + figures
     text = "No difference was found between {a} and {b}: " + f"{figures} {NO_PROOF}"
     if result.models and has_distance_above_0:
         text += " Their distance is above 0, which points to a difference that the model misses."
     return text
+
+
+def _has_plain_rates(result: Result) -> bool:
+    """Whether chance gives a rate of a half."""
+    return bool(result.models) and result.record.settings.evaluation.balanced
 
 
 def _filled(wording: str, pair: Any) -> str:
@@ -135,54 +184,80 @@ def _span(rates: pd.DataFrame) -> str:
     )
 
 
-def _which_differ(rates: pd.DataFrame) -> str:
-    others = rates[~rates["differs"]]
+def _count_of(result: Result, rates: pd.DataFrame, pairs: str) -> str:
+    apart, others = rates[rates["differs"]], rates[~rates["differs"]]
+    if apart.empty:
+        return f"No difference was found in any of the {pairs}. {NO_PROOF}{_whose(result)}"
+    share = f"{len(apart):,} of the" if len(others) else "All"
+    text = f"{share} {pairs} can be told apart by their streets."
+    if result.models:
+        span = " to ".join(dict.fromkeys(map(number, [apart["rate"].min(), apart["rate"].max()])))
+        whose = f" by {result.main_model}" * (len(result.models) > 1)
+        chance = _CHANCE * _has_plain_rates(result)
+        text += f" Shown one tile, {_NAMING} a rate of {span}{whose}{chance}."
     if others.empty:
-        return f"All {len(rates):,} pairs can be told apart."
-    if len(others) == len(rates):
-        return f"No difference was found in any of the {len(rates):,} pairs. {NO_PROOF}"
+        return text
     rest = f"between {_pairs(others)}" if len(others) <= _MOST_PAIRS else "in the others"
-    return (
-        f"{len(rates) - len(others):,} of the {len(rates):,} pairs can be told apart. "
-        f"No difference was found {rest}."
-    )
+    return f"{text} No difference was found {rest}."
 
 
-def _extremes(result: Result, rates: pd.DataFrame) -> Iterator[str]:
-    last = rates["rank_high"].max()
-    may_be_first, may_be_last = rates["rank_low"] == 1, rates["rank_high"] == last
-    if (may_be_first & may_be_last).all():
-        yield "No pair was found to differ more than another."
+def extremes(
+    result: Result, rates: pd.DataFrame, why: Callable[[pd.Series], str] = lambda pair: ""
+) -> Iterator[str]:
+    """The most and the least alike of some pairs in order. `why` explains a pair's difference."""
+    closest, furthest = may_lead(rates)
+    if min(len(closest), len(furthest)) > _NEARLY_ALL * len(rates):
+        link = "any pair" if len(closest) == len(furthest) == len(rates) else "most pairs"
+        text = (
+            f"{_named(closest.iloc[0])} look the most alike, and {_named(furthest.iloc[0])} the "
+            f"least, but {link} may be either."
+        )
+        yield WithRivals(text, link)
         return
-    yield _extreme(rates[may_be_first], "most alike", "lowest")
-    furthest = rates[may_be_last].iloc[::-1]
-    reason = _reason(result, furthest.iloc[0]) if furthest["differs"].iloc[0] else ""
-    yield _extreme(furthest, "least alike", "highest") + reason
+    by_rate = rates.sort_values("rate", kind="stable")
+    yield _extreme(result, closest, by_rate.iloc[0], ("most", "closer", "lowest"))
+    leader = furthest.iloc[0]
+    reason = why(leader) if leader["differs"] else ""
+    yield _extreme(
+        result, furthest, by_rate.iloc[-1], ("least", "further apart", "highest"), reason
+    )
 
 
-def _extreme(contenders: pd.DataFrame, standing: str, end: str) -> str:
-    """Of the pairs that may hold an end of the order, the likeliest first."""
-    pair = contenders.iloc[0]
+def _extreme(
+    result: Result,
+    contenders: pd.DataFrame,
+    by_rate: pd.Series,
+    words: tuple[str, str, str],
+    reason: str = "",
+) -> str:
+    """Of the pairs that may hold an end of the order, and the one that holds it by its rate."""
+    pair, rivals = contenders.iloc[0], contenders.iloc[1:]
+    standing, beyond, end = words
+    figure = f"at {distance_of(pair)}"
+    link = f"{len(rivals):,} other pairs" * (len(rivals) > _MOST_RIVALS)
     if pair["rank_low"] == pair["rank_high"]:
-        return f"{_named(pair)} are the {standing}, with {figure_of(pair)}.{among_pairs(pair)}"
-    which = (
-        f"It may be {_pairs(contenders, '; or ')}"
-        if len(contenders) <= _MOST_PAIRS
-        else f"Any of {len(contenders):,} may be"
-    )
-    return (
-        f"No single pair is shown to be the {standing}. {which}. Of these, {_named(pair)} have "
-        f"the {end} distance, with {figure_of(pair)}.{among_pairs(pair)}"
-    )
+        text = f"{_named(pair)} are clearly the {standing} alike, {figure}."
+    else:
+        others = link or _pairs(rivals, ", or ") or "another pair"
+        text = f"{_named(pair)} look the {standing} alike, {figure}, but {others} may be {beyond}."
+    if result.models and number(by_rate["rate"]) != number(pair["rate"]):
+        text += (
+            f" Their rate is {pair['rate']:.2f}, and the {end} is {by_rate['rate']:.2f}, for "
+            f"{_named(by_rate)}."
+        )
+    return WithRivals(text + (reason or among_pairs(pair)), link)
 
 
 def among_pairs(pair: pd.Series) -> str:
-    """A sentence, after a space, that places a pair's distance in the atlas. Empty if it cannot."""
+    """A sentence, after a space, that places a pair's distance in the atlas. Empty if it cannot.
+
+    A distance that may be 0 is too rough for that.
+    """
     percentile = pair["distance_percentile"]
-    if pd.isna(percentile):
+    if pd.isna(percentile) or not pair["distance_low"] > 0:
         return ""
-    side, share = ("lower", 100 - percentile) if percentile < 50 else ("higher", percentile)
-    return f" The pair's distance is {side} than that of {int(share)}% of the atlas's pairs."
+    side, share = ("smaller", 100 - percentile) if percentile < 50 else ("larger", percentile)
+    return f" Their distance is {side} than that of {int(share)}% of the atlas's pairs."
 
 
 def common_ground(rates: pd.DataFrame) -> Iterator[str]:
@@ -206,11 +281,6 @@ def shared_streets(result: Result) -> Iterator[str]:
         yield f"So do {counted(len(shared) - _MOST_OVERLAPS, 'more pair')}."
 
 
-def which_model(result: Result) -> Iterator[str]:
-    if len(result.models) > 1:
-        yield f"These rates are those of {result.main_model}. The other models' are in a table."
-
-
 def _named(pair: Any) -> str:
     return f"{pair.city_a} and {pair.city_b}"
 
@@ -219,43 +289,48 @@ def _pairs(rates: pd.DataFrame, between: str = "; or between ") -> str:
     return between.join(map(_named, rates.itertuples()))
 
 
-def _reason(result: Result, pair: pd.Series) -> str:
+def reason(result: Result, pair: pd.Series) -> str:
+    """Sentences, after a space, on how a pair differs. Empty if nothing is shown to."""
     lead = pattern_blocks.of_pair(result, pair["city_a"], pair["city_b"])
     if measure_of(result) != "rate":  # the evidence is held out as the scores were
         return lead
     best = result.explain(pair["city_a"], pair["city_b"]).iloc[0]
-    is_plain = best["evidence"] >= LEAST_EVIDENCE
-    return f"{lead} Their plainest difference is in {best['text']}." if is_plain else lead
+    if best["evidence"] < LEAST_EVIDENCE:
+        return lead
+    measure = result.record.properties[best["property"]]
+    plainest = contrast_in_words(
+        measure, best[["median_a", "median_b"]], pair[["city_a", "city_b"]]
+    )
+    return f"{lead} Their plainest difference is in {plainest}."
 
 
-def of_cities(result: Result, noun: str) -> Iterator[str]:
-    cities = CITIES.of(result)
-    if cities["distinctive_rank_low"].isna().all():
+def most_distinctive(
+    result: Result, noun: str, why: Callable[[str], str] = lambda label: ""
+) -> Iterator[str]:
+    """The place with the highest mean distance from the others. `why` explains a place."""
+    if (contenders := may_be_distinctive(result)).empty:
         return
-    measure = "rate" if cities["mean_rate"].notna().any() else "distance"
-    yield _most_distinctive(cities, measure, noun)
-    groups = cities.groupby("street_group")["city"].agg(list)
-    if len(groups):
-        members = "; ".join(
-            f"({number}) {listed(labels, len(labels))}" for number, labels in groups.items()
-        )
-        yield f"{len(groups)} groups survive resampling the blocks: {members}."
-
-
-def _most_distinctive(cities: pd.DataFrame, measure: str, noun: str) -> str:
-    contenders = cities[cities["distinctive_rank_low"] == 1]
-    contenders = contenders.sort_values("mean_distance", ascending=False, kind="stable")
-    first = contenders.iloc[0]
+    first, rivals = contenders.iloc[0], contenders["city"].iloc[1:].tolist()
+    ends = first[["mean_distance", "mean_distance_low", "mean_distance_high"]].tolist()
+    figure = f"at a mean distance of {spanning(ends, DISTANCE)} from the others"
     if first["distinctive_rank_high"] == 1:
-        mean = first[[f"mean_{measure}{part}" for part in ("", "_low", "_high")]].tolist()
-        return (
-            f"The most distinctive is {first['city']}, with a mean {measure} of "
-            f"{spanning(mean, form_of(measure))} against the others."
+        text = f"{first['city']} is clearly the most distinctive {noun}, {figure}."
+        yield text + why(first["city"])
+        return
+    link = f"{len(rivals):,} others" * (len(rivals) > _MOST_NAMED)
+    link = "any of the others" if len(contenders) == len(result.labels) else link
+    others = link or listed(rivals or ["another"], joint="or")
+    text = f"{first['city']} looks the most distinctive {noun}, {figure}"
+    yield WithRivals(f"{text}, but {others} may be more so.{why(first['city'])}", link)
+
+
+def groups(result: Result) -> Iterator[str]:
+    members = CITIES.of(result).groupby("street_group")["city"].agg(list)
+    if len(members):
+        named = " ".join(
+            f"({at}) {listed(labels, _MOST_IN_GROUP)}." for at, labels in members.items()
         )
-    finding = f"No single {noun} is shown to be the most distinctive."
-    if len(contenders) == len(cities):
-        return finding
-    return f"{finding} It may be {listed(contenders['city'].tolist(), joint='or')}."
+        yield f"They fall into {len(members)} groups, which survive resampling: {named}"
 
 
 def agreement_sentences(result: Result) -> list[str]:

@@ -7,8 +7,9 @@ from streetdiff.notes import Note
 from streetdiff.results.contrast import rates_by
 from streetdiff.results.result import Result, with_tables
 from streetdiff.results.schema import CITIES, RATES
+from streetdiff.tiles.grid import FEW_TILES
 
-_NOTES_ON_RATES = ("rate_misses_local_change", "few_tiles", "districts_without_rates")
+_NOTES_ON_RATES = ("rate_misses_local_change", "districts_without_rates")
 
 MOST_CITIES = 30
 _EXTREME_PAIRS = 5
@@ -37,6 +38,11 @@ def main_rates(result: Result) -> pd.DataFrame:
 def models_with_rates(result: Result) -> list[str]:
     with_rates = set(RATES.of(result).dropna(subset="rate")["model"].unique())
     return [model for model in result.models if model in with_rates]
+
+
+def first_model(result: Result) -> str:
+    """That of the saved tests and rankings, whichever model the result is seen by."""
+    return next(iter(models_with_rates(result)), "")
 
 
 def seen_by(result: Result, model: str) -> Result:
@@ -103,3 +109,22 @@ def lacks_drawing(result: Result, label: str) -> bool:
     """Whether a city is an entry of an atlas whose streets the result does not hold."""
     facts = result.record.sources[label]
     return bool(facts.described_as and not facts.network_file)
+
+
+def small_places(result: Result) -> set[str]:
+    """Those with so few tiles that their rates are less sure."""
+    cities = CITIES.of(result)
+    return set(cities["city"][cities["tiles"] < FEW_TILES]) if result.models else set()
+
+
+def may_lead(rates: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Of pairs in order: those that may be the most alike, and the least, the likeliest first."""
+    may_be_last = rates["rank_high"] == rates["rank_high"].max()
+    return rates[rates["rank_low"] == 1], rates[may_be_last].iloc[::-1]
+
+
+def may_be_distinctive(result: Result) -> pd.DataFrame:
+    """The places that may lie furthest from the others. The likeliest is first."""
+    cities = CITIES.of(result)
+    contenders = cities[cities["distinctive_rank_low"] == 1]
+    return contenders.sort_values("mean_distance", ascending=False, kind="stable")

@@ -19,8 +19,8 @@ POSITION = [Column("lat", "Latitude", "{:.3f}"), Column("lon", "Longitude", "{:.
 CITY_ZOOM = 12
 MISMATCH = {
     "mismatch": (
-        "How unlike two pieces of street layout are. 0 would be the same, and lower is closer. "
-        "No test puts one match before the next."
+        "How unlike two pieces of street layout are. 0 would be the same. Large pieces match more "
+        "closely than small ones, so compare only those of one size. Their order is not tested."
     )
 }
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache, partial
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 import pandas as pd
@@ -26,12 +26,15 @@ from streetdiff.report.colours import NO_VALUE, ink_on
 from streetdiff.report.explorer import Explorer
 from streetdiff.report.maps import Map, SideBySide, named_layers
 from streetdiff.report.pairs import lacks_drawing, models_with_rates, seen_by
-from streetdiff.report.scenes import Scenes, at_one_scale
+from streetdiff.report.scenes import Scene, Scenes, at_one_scale
 from streetdiff.report.strokes import Parcels
 from streetdiff.report.tables import Column, Table
 from streetdiff.report.terms import Glossary
 from streetdiff.results.exports import csv_text
 from streetdiff.results.result import Result
+
+if TYPE_CHECKING:
+    from streetdiff.report.figures.maps import Still
 
 _MACROS = {
     Text: ("text", "text"),
@@ -42,9 +45,8 @@ _MACROS = {
     Ranges: ("charts", "ranges"),
     Shares: ("charts", "shares"),
 }
-_STILL_PX = {1: (1500, 1000), 2: (900, 900)}  # by the maps in a row
-_SMALL_STILL_PX = (500, 500)
-_BRIEF_ROWS, _BRIEF_PLACES = 9, 5
+_PAPER_PX, _LISTED_PX = 680, 440  # the width of a printed row of maps, and of a map beside a list
+_TALLEST_PX = 500
 _NO_STREETS = "The atlas holds no streets, so its places show only their tiles."
 
 
@@ -58,6 +60,7 @@ def templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(ink_on=cache(ink_on), capitalised=wording.capitalised)
+    environment.filters.update(marked=wording.marked, short_apart=wording.short_apart)
     environment.globals.update(NO_VALUE=NO_VALUE)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment
@@ -73,7 +76,7 @@ class Renderer:
     Args:
         result: What the page is about.
         terms: To explain, each after the first block that has it.
-        is_brief: For paper alone: one model, short tables and lists, and every map as a picture.
+        is_brief: For paper alone: one model, and every map as a picture.
     """
 
     def __init__(
@@ -119,8 +122,10 @@ class Renderer:
         """`render` makes HTML of a result. The script shows that of the chosen model."""
         if len(self.models) < 2 or self.is_brief:
             return Markup(render(self.result))
-        self.follows_model = True
         versions = {model: render(self._seen_by(model)) for model in self.models}
+        if len(set(versions.values())) == 1:
+            return Markup(versions[self.models[0]])
+        self.follows_model = True
         return macro("text", "by_model", versions)
 
     def _by_model(self, block: ByModel) -> Markup:
@@ -132,21 +137,16 @@ class Renderer:
 
     def maps(self, group: SideBySide, legends: Markup | None = None) -> Markup:
         """With `legends`, the figure is the explorer's, whose script fills it."""
-        from streetdiff.report.figures.maps import still_of  # Matplotlib is slow to import
-
         maps = group.maps
-        if self.is_brief:
-            maps = [replace(one, places=one.places[:_BRIEF_PLACES]) for one in maps]
         scenes = [self.scenes.of(shown) for shown in maps]
         scenes = at_one_scale(scenes) if group.has_one_scale else scenes
         columns = min(group.columns, len(scenes))
-        size_px = _STILL_PX.get(columns, _SMALL_STILL_PX)
         panels = [
             {
                 "id": f"map-{next(self._numbers)}",
                 "scene": scene,
                 "data": self.scenes.data_of(scene),
-                "still": still_of(scene, size_px) if self.has_stills else None,
+                "still": self._still(scene, columns) if self.has_stills else None,
             }
             for scene in scenes
         ]
@@ -155,8 +155,18 @@ class Renderer:
             group = replace(group, caption=f"{group.caption} {_NO_STREETS}".strip())
         return macro("maps", "figure", group, panels, columns, legends or _legends(maps))
 
+    def _still(self, scene: Scene, columns: int) -> "Still":
+        """Of the size that it has on paper. One map alone takes the shape of its ground."""
+        from streetdiff.report.figures.maps import still_of  # Matplotlib is slow to import
+
+        if columns > 1:
+            return still_of(scene, (_PAPER_PX / columns, _PAPER_PX / columns))
+        width = _LISTED_PX if scene.map.places else _PAPER_PX
+        height = width * scene.span[1] / scene.span[0]
+        return still_of(scene, (width, min(max(height, width / 2), _TALLEST_PX)))
+
     def _explorer(self, block: PairExplorer) -> Markup:
-        explorer = Explorer(self.result, self.scenes, self.parcels, block.ranked)
+        explorer = Explorer(self.result, self.scenes, self.parcels, block)
         if explorer.pairs.empty:
             return Markup()
         if self.is_brief:
@@ -177,8 +187,7 @@ class Renderer:
     def _table(self, table: Table) -> Markup:
         if table.rows.empty:
             return Markup()
-        rows = table.rows.head(_BRIEF_ROWS) if self.is_brief else table.shown_rows()
-        columns = table.filled_columns
+        rows, columns = table.shown_rows(), table.shown_columns
         cells = list(zip(*(_cells(column, rows) for column in columns), strict=True))
         links = (
             [self.link(*pair) for pair in rows[list(table.pair)].to_numpy()] if table.pair else []
@@ -186,6 +195,7 @@ class Renderer:
         is_number = [pd.api.types.is_any_real_numeric_dtype(rows[one.name]) for one in columns]
         saved = self.parcels.of_bytes(csv_text(table.saved_rows, "{!r}").encode())
         headings = list(zip(columns, is_number, strict=True))
+        table = replace(table, caption=f"{table.caption} {table.footnote(rows)}".strip())
         return macro("tables", "table", table, headings, cells, links, saved)
 
 

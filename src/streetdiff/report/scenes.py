@@ -13,7 +13,7 @@ from streetdiff.arrays import Array, offsets_of
 from streetdiff.descriptions.attributes import HIGHWAY, LOCAL, UNKNOWN, levels_of
 from streetdiff.geometry.earth import metres_per_degree, middle, offset_m
 from streetdiff.geometry.paths import Paths
-from streetdiff.patterns.rules import NO_GRAIN, PATTERNS
+from streetdiff.patterns.rules import PATTERNS
 from streetdiff.report.colours import NO_VALUE
 from streetdiff.report.maps import Areas, Lines, Map
 from streetdiff.report.strokes import Parcels, Strokes, as_shapes
@@ -147,7 +147,7 @@ class Scene:
     tiles: pd.DataFrame
     boxes: Array  # (tiles, 4)
     layers: Sequence[tuple[Lines | Areas, Strokes]]
-    names: Sequence[tuple[str, float, float]]  # of the areas
+    names: Sequence[tuple[str, float, float, bool]]  # of areas, top first, and if set off
     centre: Array
     span: Array  # the width and height that must be seen
 
@@ -176,11 +176,8 @@ class Scenes:
             else self._backdrops.of_streets(shown.streets, shown.view, tiles)
         )
         boxes = backdrop.box_m(tiles[OUTLINE])
-        layers = [
-            (layer, Strokes.of_shapes(layer.shapes, backdrop.origin).thinned(_LAYER_STEP_M / 2))
-            for layer in shown.layers
-        ]
-        names = [name for areas in shown.areas for name in _names_of(areas, backdrop.origin)]
+        layers = [(layer, _strokes_of(layer, backdrop.origin)) for layer in shown.layers]
+        names = [name for areas in shown.areas[::-1] for name in _names_of(areas, backdrop.origin)]
         seen = boxes if shown.view is None else backdrop.box_m(shown.view)
         points = seen.reshape(-1, 2) if len(seen) else np.vstack([backdrop.streets.xy, [0, 0]])
         low, high = points.min(axis=0), points.max(axis=0)
@@ -204,6 +201,7 @@ class Scenes:
                 for box in backdrop.box_m(place.outline).round().tolist()
             ],
             "hasFaintStreets": shown.has_faint_streets,
+            "namesStreets": shown.names_streets,
         }
         return {"parcel": self._parcels.of_json(data), "span": scene.span.round().tolist()}
 
@@ -237,21 +235,29 @@ class Scenes:
             ]
             for name, measure in self._result.record.properties.items()
         }
-        words = tiles[["tile", "city", "pattern", "grain"]].astype(object).fillna("")
+        words = tiles[["tile", "city", "pattern"]].astype(object).fillna("")
         return {
             "ids": [name or str(row) for row, name in enumerate(words["tile"].astype(str))],
             "boxes": boxes.round().astype(int).tolist(),
             "places": list(places),
             "cities": words["city"].tolist(),
-            "patterns": list(map(_pattern_in_words, words["pattern"], words["grain"])),
+            "patterns": list(map(_pattern_in_words, words["pattern"])),
             "figures": list(figures.items()),
         }
 
     def _layer(self, layer: Lines | Areas, strokes: Strokes) -> dict[str, Any]:
         look = (
-            {"width": layer.width_px, "isDashed": layer.is_dashed}
+            {
+                "width": layer.width_px,
+                "isDashed": layer.is_dashed,
+                "names": layer.names and ["", *layer.names],
+            }
             if isinstance(layer, Lines)
-            else {"width": 2, "isFilled": layer.is_filled, "isArea": True}
+            else {
+                "width": 3.5 if layer.colour and layer.names else 2,
+                "isFilled": layer.is_filled,
+                "isArea": True,
+            }
         )
         parcel = self._parcels.of_integers(strokes.packed(_LAYER_STEP_M))
         return {"strokes": parcel, "colour": layer.colour, **look}
@@ -270,21 +276,23 @@ def _shade(shade: Any, tiles: int) -> dict[str, Any]:
     return {"title": shade.title, "colours": colours, "steps": steps, "texts": shade.texts}
 
 
-def _names_of(areas: Areas, origin: Array) -> list[tuple[str, float, float]]:
+def _strokes_of(layer: Lines | Areas, origin: Array) -> Strokes:
+    """A named line's `name` is one more than its position in the layer."""
+    is_named = isinstance(layer, Lines) and layer.names is not None
+    names = np.arange(1, np.size(layer.shapes) + 1) if is_named else None
+    return Strokes.of_shapes(layer.shapes, origin, names=names).thinned(_LAYER_STEP_M / 2)
+
+
+def _names_of(areas: Areas, origin: Array) -> list[tuple[str, float, float, bool]]:
     if areas.names is None:
         return []
     inside = shapely.point_on_surface(as_shapes(areas.shapes))
     points, rows = shapely.get_coordinates(inside, return_index=True)
     names, spots = list(areas.names), offset_m(points, origin).round().tolist()
-    return [(str(names[row]), x, y) for row, (x, y) in zip(rows, spots, strict=True)]
+    return [
+        (str(names[row]), x, y, bool(areas.colour)) for row, (x, y) in zip(rows, spots, strict=True)
+    ]
 
 
-def _pattern_in_words(pattern: str, grain: str) -> str:
-    if pattern not in PATTERNS:
-        return ""
-    text = f"{capitalised(pattern)}: {PATTERNS[pattern]}."
-    return (
-        text
-        if grain in ("", NO_GRAIN)
-        else f"{text} The streets in and round it have a {grain} grain."
-    )
+def _pattern_in_words(pattern: str) -> str:
+    return f"{capitalised(pattern)}: {PATTERNS[pattern]}." if pattern in PATTERNS else ""

@@ -26,7 +26,13 @@ class Strokes:
     name: Array  # (lines,) a position in a list of names, which starts with ""
 
     @classmethod
-    def of_shapes(cls, shapes: ArrayLike, origin: Array, weights: Array | None = None) -> Self:
+    def of_shapes(
+        cls,
+        shapes: ArrayLike,
+        origin: Array,
+        weights: Array | None = None,
+        names: Array | None = None,
+    ) -> Self:
         """Each part of a line, and each ring of a polygon."""
         # A copy, since Shapely 2.1 cannot take the read-only arrays of pandas.
         parts, owner = shapely.get_parts(
@@ -38,8 +44,8 @@ class Strokes:
         counts = shapely.get_num_coordinates(lines)
         owner, zeros = owner[counts > 0], np.zeros((counts > 0).sum(), int)
         xy = offset_m(shapely.get_coordinates(lines), origin)
-        weight = zeros if weights is None else weights[owner]
-        return cls(xy, offsets_of(counts[counts > 0]), weight, zeros)
+        weight, name = (zeros if given is None else given[owner] for given in (weights, names))
+        return cls(xy, offsets_of(counts[counts > 0]), weight, name)
 
     def with_gaps(self, low: Array, high: Array, is_chosen: Array | bool = True) -> Array:
         """The chosen lines that meet a box, as one with gaps of NaN, which draws far faster."""

@@ -1,16 +1,14 @@
 """Tables, which sort by their values and save with all their digits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from streetdiff.report.wording import MISSING
+from streetdiff.report.wording import MISSING, ON_SMALL_PLACES, marked
 
 MOST_SHOWN = 500
-_SHOWN_OF_TOO_MANY = 40  # in a summary
 
 
 @dataclass(frozen=True)
@@ -23,6 +21,8 @@ class Column:
         interval: The names of its 95% interval's two ends, which are shown and saved with it.
         shown: The name of a column of text to show in place of the values.
         link: The name of a column with the web address that each cell leads to.
+        small: Places with few tiles, whose names get a mark.
+        is_shown: False for one that only the saved file has.
     """
 
     name: str
@@ -31,6 +31,8 @@ class Column:
     interval: tuple[str, str] | None = None
     shown: str | None = None
     link: str | None = None
+    small: Collection[str] = ()
+    is_shown: bool = True
 
     def text_of(self, value: Any) -> str:
         if pd.isna(value) or value == "":
@@ -41,7 +43,7 @@ class Column:
             return "yes" if value else "no"
         if isinstance(value, int | float):
             return f"{value:,}" if isinstance(value, int) else f"{value:z,.2f}"
-        return str(value)
+        return marked(str(value), self.small)
 
     def cells(self, rows: pd.DataFrame) -> list[tuple[str, str]]:
         """The text of each cell, and that of its interval, which may be empty."""
@@ -50,7 +52,7 @@ class Column:
         texts, intervals = map(self.text_of, rows[self.name].tolist()), [""] * len(rows)
         if self.interval:
             intervals = [
-                "" if np.isnan(low) else f"{self.text_of(low)} to {self.text_of(high)}"
+                f"{self.text_of(low)} to {self.text_of(high)}" if low < high else ""
                 for low, high in rows[list(self.interval)].astype(float).to_numpy().tolist()
             ]
         return list(zip(texts, intervals, strict=True))
@@ -60,7 +62,7 @@ class Column:
 class Table:
     """A column that is empty throughout is left out.
 
-    Of very many rows, the first and the last are shown, and all are saved.
+    Of very many rows, some are shown, and all are saved.
     """
 
     title: str
@@ -76,11 +78,24 @@ class Table:
 
         return [column for column in self.columns if is_filled(column.shown or column.name)]
 
-    def shown_rows(self, count: int = MOST_SHOWN) -> pd.DataFrame:
-        """All rows or, of very many, so many of the first and the last."""
-        if len(self.rows) <= MOST_SHOWN:
-            return self.rows
-        return pd.concat([self.rows.head(count // 2), self.rows.tail(count // 2)])
+    @property
+    def shown_columns(self) -> list[Column]:
+        return [column for column in self.filled_columns if column.is_shown]
+
+    def footnote(self, rows: pd.DataFrame) -> str:
+        """On the mark of a small place, if any of these rows has it."""
+        is_marked = (rows[one.name].isin(one.small).any() for one in self.columns if one.small)
+        return ON_SMALL_PLACES * any(is_marked)
+
+    def shown_rows(self, most: int = MOST_SHOWN) -> pd.DataFrame:
+        """All rows or, of too many, the first. A table of pairs keeps its last too."""
+        last = most // 2 if self.pair and len(self.rows) > most else 0
+        return pd.concat([self.rows.head(most - last), self.rows.tail(last)])
+
+    def extent(self, most: int = MOST_SHOWN) -> str:
+        """Which rows `shown_rows` gives, such as "the first 15 of 77". Empty for all."""
+        which = f"{most - most // 2} and the last {most // 2}" if self.pair else most
+        return f"the first {which} of {len(self.rows):,}" if len(self.rows) > most else ""
 
     def only(self, *names: str) -> "Table":
         """With only the columns of these names."""
@@ -90,15 +105,13 @@ class Table:
         """Without the columns of these names."""
         return replace(self, columns=[one for one in self.columns if one.name not in names])
 
-    @property
-    def summary_title(self) -> str:
+    def title_of(self, most: int) -> str:
         """Also says if `as_text` leaves rows out."""
-        count = len(self.rows)
-        return self.title + f": the first and the last of {count:,} rows" * (count > MOST_SHOWN)
+        return ": ".join(filter(None, [self.title, self.extent(most)]))
 
-    def as_text(self) -> pd.DataFrame:
-        """Every cell as the page shows it, under its heading."""
-        rows, columns = self.shown_rows(_SHOWN_OF_TOO_MANY), self.filled_columns
+    def as_text(self, most: int) -> pd.DataFrame:
+        """The cells of so many rows as the page shows them, under their headings."""
+        rows, columns = self.shown_rows(most), self.shown_columns
         cells = [
             [f"{text} ({interval})" if interval else text for text, interval in column.cells(rows)]
             for column in columns

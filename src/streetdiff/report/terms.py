@@ -28,15 +28,19 @@ _TERMS = {
     "95% interval": "The range that the true figure is likely to lie in.",
     "distance": (
         "How far apart two places' mixes of street layouts are, and nothing to do with kilometres. "
-        "It is about 0 where they do not differ, and has no ceiling, so pairs are ranked by it."
+        "Where they do not differ it is about 0, or by chance a little under. It has no "
+        "ceiling, so pairs are ranked by it."
     ),
     "yardstick": "The rate between a place's own two halves: how much it differs from itself.",
-    "rank": "A place in the order. “2 to 5” means that the data allow any of those places.",
+    "rank": "A place in the order of distance. “2 to 5” means that the data allow any of those.",
     "atlas": "A stored collection of cities from round the world, for comparison.",
     "percentile": "The share of others, out of 100, that have a lower figure. 50 is the middle.",
     "median": "The middle one: half are lower, and half are higher.",
     "ha": "A hectare: 100 m by 100 m.",
-    "grain": "How large the blocks between the streets are: fine, medium or coarse.",
+    "grain": (
+        "How much ground the streets serve for each closed block: fine, medium or coarse. "
+        "Among many dead ends it is coarse, however small the few blocks are."
+    ),
     "model": "A program that learns to tell two places' tiles apart.",
     "p-value": (
         "How often chance alone would give a result this strong. At most 0.05 counts as found. "

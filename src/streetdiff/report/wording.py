@@ -2,11 +2,12 @@
 
 import math
 import unicodedata
-from collections.abc import Sequence
-from typing import Any
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, Self
 from urllib.parse import urlencode
 
-import pandas as pd
+from streetdiff.tiles.grid import FEW_TILES
 
 INDICATORS = {
     "k_avg": ("Edges in and out per junction", "{:.2f}"),
@@ -25,16 +26,34 @@ INDICATORS = {
 }
 MISSING = "–"
 RATE, DISTANCE = "{:.2f}", "{:z.3f}"
+ON_SMALL_PLACES = f"† has under {FEW_TILES} tiles, so its rates are less sure, and read low."
+_LONGEST_LABEL = 28
 
 
 def number(value: Any, form: str = "{:.2f}") -> str:
     return MISSING if value is None or math.isnan(value) else form.format(value)
 
 
-def rank_ranges_of(table: pd.DataFrame) -> pd.Series:
-    """From `rank_low` and `rank_high`, as "3" or "2 to 5". Missing where a row has no rank."""
-    low, high = (table[end].astype("Int64").astype("string") for end in ("rank_low", "rank_high"))
-    return low.where(low == high, low + " to " + high)
+class WithRivals(str):
+    """A finding in which some words lead to the table of the others that may lead."""
+
+    link: str
+
+    def __new__(cls, text: str, link: str = "") -> Self:
+        finding = super().__new__(cls, text)
+        finding.link = link
+        return finding
+
+
+def short(label: str, most: int = _LONGEST_LABEL) -> str:
+    return label if len(label) <= most else f"{label[: most // 2]}…{label[-(most // 2 - 1) :]}"
+
+
+def short_apart(labels: Iterable[str], most: int = _LONGEST_LABEL) -> list[str]:
+    """As `short`, but labels that it would make equal stay whole."""
+    pairs = [(label, short(label, most)) for label in labels]
+    counts = Counter(shortened for _, shortened in set(pairs))
+    return [shortened if counts[shortened] == 1 else label for label, shortened in pairs]
 
 
 def form_of(measure: str) -> str:
@@ -51,17 +70,22 @@ def with_interval(row: Any) -> str:
     return spanning([row.rate, row.low, row.high])
 
 
+def distance_of(pair: Any) -> str:
+    figures = [pair.distance, pair.distance_low, pair.distance_high]
+    return f"a distance of {spanning(figures, DISTANCE)}"
+
+
 def figure_of(pair: Any) -> str:
     """A pair's rate or, where it has none, its distance."""
-    if math.isnan(pair.rate):
-        figures = [pair.distance, pair.distance_low, pair.distance_high]
-        return f"a distance of {spanning(figures, DISTANCE)}"
-    return f"a rate of {with_interval(pair)}"
+    return distance_of(pair) if math.isnan(pair.rate) else f"a rate of {with_interval(pair)}"
 
 
 def listed(names: list[str], most: int = 8, joint: str = "and") -> str:
+    """With semicolons where a name has a comma of its own, as a part of a city does."""
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1:,} others"]
+    if len(names) > 2 and any(", " in name for name in names):
+        return f"{'; '.join(names[:-1])}; {joint} {names[-1]}"
     return f" {joint} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
@@ -71,6 +95,10 @@ def streets_of(labels: list[str]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def marked(label: str, small: Collection[str]) -> str:
+    return f"{label}\N{NO-BREAK SPACE}†" if label in small else label
 
 
 def capitalised(text: str) -> str:

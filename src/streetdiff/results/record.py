@@ -26,7 +26,7 @@ class Record:
     failures: Mapping[str, Note] = field(default_factory=dict)
     timings: Mapping[str, float] = field(default_factory=dict)
     yardstick_model: str | None = None
-    subject: str = ""  # the city of `within` and `similar`
+    subject: str = ""  # the one city of a question that has one
     experiment: str = ""
     pairs: Sequence[Sequence[str]] = ()  # that the user asked to see in the report
     other_kinds: Sequence[str] = ()  # who mapped the atlas, or other cities that it drew on

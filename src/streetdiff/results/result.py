@@ -35,6 +35,7 @@ from streetdiff.results.migration import earlier_methods, present_city, sketch_o
 from streetdiff.results.record import Record
 from streetdiff.results.schema import PATTERN_SHARES, RATES, AbsentPartError, Schema
 from streetdiff.sources.attributes import Attributes
+from streetdiff.sources.places.spelling import squeeze
 from streetdiff.tiles.grid import LEAST_TILES, OUTLINE, sides_m
 
 # Columns of the tiles that each study makes afresh.
@@ -236,15 +237,21 @@ class Result:
                 "For groups, give {--group}.",
                 given=f"{named!r:.80}",
             )
-        for label in named:
-            check_choice("city", label, self.labels)
-        return " and ".join(named), list(named)
+        labels = list(map(self._label, named))
+        return " and ".join(labels), labels
+
+    def _label(self, name: Any, what: str = "city") -> str:
+        """The label that a name stands for, whatever its case, accents and hyphens."""
+        if isinstance(name, str) and name not in self.record.sources:
+            alike = [label for label in self.labels if squeeze(label) == squeeze(name)]
+            name = alike[0] if len(alike) == 1 and squeeze(name) else name
+        check_choice(what, name, self.record.sources)
+        return str(name)
 
     def _numbers(self, city: str | None) -> list[int]:
         if city is None:
             return list(range(len(self.labels)))
-        check_choice("city", city, self.labels)
-        return [self.labels.index(city)]
+        return [self.labels.index(self._label(city))]
 
     def scores(
         self, city: str | None = None, opponent: str | None = None, model: str | None = None
@@ -266,13 +273,11 @@ class Result:
         """
         self._check_has("scores", self._contents.large)
         wanted = pc.scalar(True)
-        for column, value, choices in (
-            ("opponent", opponent, self.labels),
-            ("model", model, self.models),
-        ):
-            if value is not None:
-                check_choice(column, value, choices)
-                wanted &= pc.field(column) == value
+        if opponent is not None:
+            wanted &= pc.field("opponent") == self._label(opponent, "opponent")
+        if model is not None:
+            check_choice("model", model, self.models)
+            wanted &= pc.field("model") == model
         stored = self._contents.large["scores"]
         parts = [stored.read([number]).filter(wanted) for number in self._numbers(city)]
         return pa.concat_tables(parts).to_pandas()
@@ -310,7 +315,7 @@ class Result:
         """
         tables = self._contents.tables
         check_choice("table", table, [name for name in tables if "city" in tables[name]])
-        rows = tables[table].take(self._contents.rows_by_city(table).get(city, []))
+        rows = tables[table].take(self._contents.rows_by_city(table).get(self._label(city), []))
         return rows.drop(columns="city").reset_index(drop=True)
 
     def city(self, label: str) -> City:
@@ -326,6 +331,7 @@ class Result:
             >>> sd.describe(result.city("Auckland")).labels
             ['Auckland']
         """
+        label = self._label(label)
         streets, (number,) = self._contents.large["streets"], self._numbers(label)
         facts = replace(self.record.sources[label], from_study=self.record.study_id)
         table = self.rows_of("tiles", label).drop(columns=list(_OF_THE_STUDY), errors="ignore")
@@ -357,6 +363,7 @@ class Result:
         Example:
             >>> strongest = result.explain("Auckland", "Bucaramanga").head(3)
         """
+        city_a, city_b = self._label(city_a), self._label(city_b)
         values, folds = [], []
         for city, opponent in ((city_a, city_b), (city_b, city_a)):
             scores = self.scores(city, opponent)
@@ -384,8 +391,7 @@ class Result:
         if not PATTERN_SHARES.is_in(self):
             raise InputError("This result has no patterns. Run it again from its folder.")
         mixes = []
-        for label in (city_a, city_b):
-            check_choice("city", label, self.labels)
+        for label in map(self._label, (city_a, city_b)):
             if len(tiles := self.rows_of("tiles", label)):
                 mixes.append(Mix.of(label, self.rows_of("patterns", label)["basis"][0], tiles))
         return difference_in_words(*mixes) if len(mixes) == 2 else ""
@@ -403,9 +409,7 @@ class Result:
         Example:
             >>> chosen = result.with_pair("Auckland", "Bucaramanga")
         """
-        for label in (city_a, city_b):
-            check_choice("city", label, self.labels)
-        pair = sorted((city_a, city_b), key=self.labels.index)
+        pair = sorted(map(self._label, (city_a, city_b)), key=self.labels.index)
         if self.scores(*pair).empty:
             raise InputError(
                 f"The result has no rate for {city_a} and {city_b}. Choose another pair."
@@ -441,7 +445,7 @@ class Result:
         return path
 
     def save_brief(self, path: FilePath) -> Path:
-        """Write the answer and the first findings as a page that prints on one or two of A4.
+        """Write the answer, its picture and all findings as a page that prints on one or two of A4.
 
         Args:
             path: An HTML file. It replaces an earlier brief, but no other or edited file.

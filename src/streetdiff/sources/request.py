@@ -25,6 +25,7 @@ _COMMONPLACE = re.compile(
     r"|highway|cent(er|re)|edges?|graph|data|export|output|layer|untitled|download|osm|gis|free"
     r"|drive|\d|calles|ejes|viario|vias|ruas|rues|routes|voirie|troncon|de|strassen|strade|wegen"
 )
+_SLUG = re.compile(r"[a-z]{3,}([-_][a-z0-9]+)*")
 _FILE_LIKE = re.compile(r"[/\\]|^[~.]|\.[a-z0-9]{2,10}$")
 
 
@@ -36,7 +37,7 @@ class Request:
     reading: Reading
     attributes: Mapping[str, str] = field(default_factory=dict)
     entry: EntryGround | None = None
-    stand_in_label: str | None = None  # a file's name that says nothing, such as "centerlines"
+    stand_in_label: str | None = None  # a file's name, such as "centerlines" or "new-york"
 
 
 def parse_city(city: Any, reading: Reading, label: str | None = None) -> Request:
@@ -58,12 +59,17 @@ def parse_city(city: Any, reading: Reading, label: str | None = None) -> Request
     else:
         source, default = city, "City"
     request = Request(checked_label(label or default), source, place, reading)
-    if label is None and isinstance(source, Path) and _says_nothing(default):
+    if (
+        label is None
+        and isinstance(source, Path)
+        and (says_nothing(default) or _SLUG.fullmatch(default))
+    ):
         return replace(request, stand_in_label=request.label)
     return request
 
 
-def _says_nothing(name: str) -> bool:
+def says_nothing(name: str) -> bool:
+    """Whether a file's name is one that any file of streets might have."""
     words = gazetteer.fold(re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", name)).split()
     return all(map(_COMMONPLACE.fullmatch, words)) and not all(map(str.isdecimal, words))
 

@@ -6,12 +6,11 @@ from itertools import chain
 from pathlib import Path
 from pkgutil import iter_modules
 
-import pandas as pd
-
 from streetdiff.errors import InputError
 from streetdiff.progress import Progress
 from streetdiff.report import page, writing
 from streetdiff.report.blocks import Report
+from streetdiff.report.tables import Table
 from streetdiff.results.exports import exports_of
 from streetdiff.results.folder import check_writable
 from streetdiff.results.keeping import check_nothing_lost
@@ -75,14 +74,13 @@ def report_of(result: Result) -> Report:
 
 
 def findings(result: Result) -> list[str]:
-    """What a result says, in plain words."""
-    return list(report_of(result).findings(result))
+    """What a result says, in plain words. The answer is first."""
+    return report_of(result).said_of(result)
 
 
-def summary_tables(result: Result) -> dict[str, pd.DataFrame]:
-    """The tables that answer its question, by title, with their cells as text."""
-    tables = (table for table in report_of(result).summary(result) if len(table.rows))
-    return {table.summary_title: table.as_text() for table in tables}
+def summary_tables(result: Result) -> list[Table]:
+    """The tables that answer its question. The first answers it best."""
+    return [table for table in report_of(result).summary(result) if len(table.rows)]
 
 
 def notebook_view(result: Result) -> str:

@@ -17,6 +17,7 @@ _NESTING = 12  # blocks of 2, 3 or 4 tiles fit a band and a parallel exactly
 UNTESTED = -1
 CEDED = -2  # to a neighbouring place, and so neither trained on nor tested
 LEAST_TILES = 15  # on each side of a rate
+FEW_TILES = 40  # with fewer, a rate is less sure and reads low
 _LEAST_BLOCKS = 4
 
 

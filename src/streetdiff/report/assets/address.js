@@ -1,7 +1,8 @@
-// The address is the page's only state: the pair (a, b), the model, and the chosen map and tile.
+// The address is the page's only state: the pair (a, b), the model, the colourings, and the chosen map and tile.
 
 const followers = [];
 const address = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+const unknown = []; // sentences on what the address names, and the page does not have
 let followed = null;
 let following = Promise.resolve();
 
@@ -12,7 +13,10 @@ function followAddress() {
   document.body.dataset.state = "busy";
   const state = address();
   const turn = following.then(async () => {
+    unknown.length = 0;
+    document.getElementById("notice").hidden = true;
     for (const follow of followers) await follow(state);
+    Object.assign(document.getElementById("notice"), { textContent: unknown.join(" "), hidden: !unknown.length });
     if (following === guarded) document.body.dataset.state = "ready";
   });
   const guarded = (following = turn.catch(reportError));

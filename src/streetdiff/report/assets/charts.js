@@ -14,13 +14,13 @@ function axisRow(ticks, along, title) {
   return element("div", { class: "range axis" }, element("div", {}, ...parts));
 }
 
-/** `keys` are [label, colour, ink, meaning], and each city has a share for each. */
+/** `keys` are [label, colour, ink, meaning], and each city has a whole percentage for each. */
 function shareRows(cities, keys) {
   const rows = cities.map(({ label, patterns }) => {
     const present = keys.map((key, at) => [...key, patterns[at]]).filter((key) => key[4] > 0);
     const parts = present.map(([name, colour, ink, , share]) => {
-      const look = { style: `flex-grow:${1000 * share};background:${colour};color:${ink}`, title: `${name}: ${percent(share)}` };
-      return element("span", look, share >= 0.1 ? percent(share) : "");
+      const look = { style: `flex-grow:${share};background:${colour};color:${ink}`, title: `${name}: ${share}%` };
+      return element("span", look, share >= 10 ? `${share}%` : "");
     });
     const stack = element("span", { class: "stack", role: "img", "aria-label": parts.map(({ title }) => title).join(", ") }, ...parts);
     return element("div", { class: "share" }, element("span", { class: "label" }, label), stack);

@@ -5,6 +5,8 @@ const MOST_FOUND = 30;
 const REASONS = 4;
 const byId = (id) => document.getElementById(id);
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+const squeezed = (text) => folded(text ?? "").replace(/[^\p{L}\p{N}]/gu, "");
+const JOINING_WORDS = ["and", "vs", "vs.", "v", "v.", "versus", "against", "with", "&", "+", "-", "–", "/"];
 const spanning = ([value, low, high], digits, label = "95% interval ") =>
   value.toFixed(digits) + (low == null ? "" : ` (${label}${low.toFixed(digits)} to ${high.toFixed(digits)})`);
 
@@ -19,7 +21,6 @@ class Explorer {
     Object.assign(this, { root, data, currentModel });
     this.figure = root.querySelector(".maps");
     this.panels = all(".panel", root).map(({ id }) => panels.get(id));
-    this.numbers = new Map(data.cities.map(({ label }, at) => [label, at]));
     if (byId("find-pair")) this.startFinder();
   }
 
@@ -36,10 +37,22 @@ class Explorer {
     return [this.data.pairs.a[row], this.data.pairs.b[row]].map((at) => this.data.cities[at]);
   }
 
-  async follow({ a, b }) {
-    const asked = this.rowOf([this.numbers.get(a), this.numbers.get(b)]);
+  /** The city of just that label, or else the only one that differs from it in case, accents or spaces. */
+  numberOf(name) {
+    const labels = this.data.cities.map(({ label }) => label);
+    const alike = labels.filter((label) => squeezed(name) && squeezed(label) === squeezed(name));
+    return labels.indexOf(!labels.includes(name) && alike.length === 1 ? alike[0] : name);
+  }
+
+  async follow({ a, b, map, tile, ...view }) {
+    const asked = this.rowOf([a, b].map((name) => this.numberOf(name)));
     const row = asked < 0 ? this.rowOf(this.data.first) : asked;
+    if (asked < 0 && (a || b)) {
+      const shown = this.citiesOf(row).map(({ label }) => label).join(" and ");
+      unknown.push(`This study has no pair “${a ?? ""}” and “${b ?? ""}”, so the page shows ${shown}.`);
+    }
     const model = this.currentModel();
+    this.markLinks(this.citiesOf(row), view);
     if (row === this.row && model === this.model) return;
     const isSamePair = row === this.row;
     Object.assign(this, { row, model });
@@ -54,16 +67,21 @@ class Explorer {
     const hasPatterns = cities.every(({ patterns }) => patterns);
     byId("pair-patterns").closest("figure").hidden = !hasPatterns;
     if (hasPatterns) byId("pair-patterns").replaceChildren(...shareRows(cities, this.data.patterns));
-    this.markLinks(cities);
     await this.showMaps(cities, detail?.verdicts[model], isSamePair);
   }
 
-  markLinks(cities) {
-    const [a, b] = cities.map(({ label }) => label);
-    const hashes = [{ a, b }, { a: b, b: a }].map((pair) => String(new URLSearchParams(pair)));
+  /** Each pair's link also takes the model and the colourings, so that a copy of it opens the same view. */
+  markLinks(cities, view) {
+    const labels = cities.map(({ label }) => label);
+    const state = JSON.stringify([labels, view]);
+    if (state === this.marked) return;
+    this.marked = state;
     for (const link of all("a[data-pair]")) {
-      link.ariaCurrent = hashes.includes(String(new URLSearchParams(link.hash.slice(1)))) ? "true" : null;
-      link.toggleAttribute("data-chosen", link.ariaCurrent === "true");
+      const { a, b } = Object.fromEntries(new URLSearchParams(link.hash.slice(1)));
+      const isChosen = labels.includes(a) && labels.includes(b);
+      link.setAttribute("href", `#${new URLSearchParams({ a, b, ...view })}`);
+      link.ariaCurrent = isChosen ? "true" : null;
+      link.toggleAttribute("data-chosen", isChosen);
     }
   }
 
@@ -78,7 +96,7 @@ class Explorer {
       figure: () => (rate[0] == null ? `a distance of ${spanning(distance, 3)}` : `a rate of ${spanning(rate, 2)}`),
       distance: () => spanning(distance, 3),
       baseline: () => figures.baseline[row].toFixed(2),
-      common: () => percent(pairs.commonGround[row]),
+      common: () => `${pairs.commonGround[row]}%`,
       ranked: () => figures.ranked.toLocaleString("en"),
       rank: () => [...new Set(ranks)].map((one) => one.toLocaleString("en")).join(" to "),
     };
@@ -106,7 +124,7 @@ class Explorer {
     );
   }
 
-  /** `tested` has each reason's property and evidence. Without it, the quantiles give the order. */
+  /** `tested` has each reason's property, evidence and medians. Without it, the quantiles give the order. */
   showReasons(cities, tested, differs) {
     const spreadsOf = (property) => cities.map(({ spreads }) => spreads[property]);
     const known = this.data.properties.map((_, at) => at).filter((at) => spreadsOf(at).every(Boolean));
@@ -120,16 +138,17 @@ class Explorer {
         : isPlain
           ? "These plain figures do most to tell their tiles apart."
           : "No single plain figure tells their tiles apart well. These come nearest.";
-    byId("reasons").replaceChildren(...reasons.map(([property, evidence]) => {
+    byId("reasons").replaceChildren(...reasons.map(([property, evidence, own]) => {
       const { title, unit } = this.data.properties[property];
-      const spreads = spreadsOf(property);
-      const most = Math.max(...spreads.map(({ quantiles }) => quantiles[14]), 0);
-      const least = Math.min(...spreads.map(({ quantiles }) => quantiles[4]), 0);
+      const medians = own ?? spreadsOf(property).map(({ median }) => median);
+      const halves = spreadsOf(property).map(({ quantiles }) => (this.data.hasOwnMedians ? [] : [quantiles[4], quantiles[14]]));
+      const figures = [0, ...halves.flat(), ...medians.map(([value]) => value)];
+      const [least, most] = [Math.min(...figures), Math.max(...figures)];
       const along = (value) => (100 * (value - least)) / (1.05 * (most - least) || 1);
-      const isAlike = spreads[0].median[0] === spreads[1].median[0];
-      const rows = spreads.map(({ quantiles, median }, side) => {
-        const [low, value, high] = [4, 9, 14].map((at) => quantiles[at]);
-        return rangeRow(cities[side].label, `${median[+isAlike]} ${unit}`.trim(), along, { value, low, high, colour: "var(--accent)" });
+      const isAlike = medians[0][1] === medians[1][1];
+      const rows = medians.map(([value, plainly, finely], side) => {
+        const [low, high] = halves[side];
+        return rangeRow(cities[side].label, `${isAlike ? finely : plainly} ${unit}`.trim(), along, { value, low, high, colour: "var(--accent)" });
       });
       const alone = evidence == null ? "" : element("small", {}, ` This alone gives a rate of ${evidence.toFixed(2)}.`);
       return element("div", { class: "reason" }, element("p", {}, element("strong", {}, `${title}.`), alone), ...rows);
@@ -155,14 +174,12 @@ class Explorer {
       const [start, count] = [side * scenes[0].tiles.ids.length, scene.tiles.ids.length];
       const rowOf = (row) => [...verdicts.subarray(start + (row * verdicts.length) / 3).subarray(0, count)].map((one) => (one === UNTESTED ? null : one / 1000));
       const [own, other] = [cities[side], cities[1 - side]];
-      const shades = this.data.shades[this.model].map((shade) => verdictShade(shade, rowOf(shade.row), own.label, other.label));
-      return { ...scene, shades: [...shades, ...scene.shades], places: differs ? examples(scene, rowOf(1), own, other) : [] };
+      const shades = this.data.shades[this.model].map((shade) => verdictShade(shade, rowOf(shade.row), own.label));
+      return { ...scene, shades: [...shades, ...scene.shades], places: differs ? examples(scene, rowOf(0), rowOf(1), own, other) : [] };
     });
     const titles = shown.find(Boolean)?.shades.map(({ title }) => title) ?? [];
     const menu = this.figure.querySelector("select.shade");
     for (const option of menu?.options ?? []) option.disabled = !titles.includes(option.value);
-    if (menu && (this.lackedVerdicts || !titles.includes(menu.value))) menu.value = titles[0] ?? "";
-    this.lackedVerdicts = !verdicts;
     this.figure.querySelector(".legends").hidden = !titles.length;
     this.panels.forEach((panel, side) => {
       panel.root.hidden = !shown[side];
@@ -170,17 +187,16 @@ class Explorer {
       if (shown[side]) panel.show(shown[side], { keepsView });
       else panel.loading ??= Promise.resolve();
     });
-    showShade(this.figure, this.model);
   }
 
   /** Each word must be found in one of the two names. Pairs whose names start with them come first. */
   rowsMatching(query) {
-    const words = folded(query).split(/[\s,;]+/).filter((word) => word && word !== "and");
+    const words = folded(query).split(/[\s,;]+/).filter((word) => word && !JOINING_WORDS.includes(word));
     this.names ??= this.data.cities.map(({ label }) => ` ${folded(label)}`);
     const fits = this.names.map((name) => words.map((word) => (name.includes(` ${word}`) ? 2 : +name.includes(word))));
     const { a, b } = this.data.pairs;
     const scores = a.map((first, row) => words.reduce((score, _, at) => score * Math.max(fits[first][at], fits[b[row]][at]), 1));
-    const order = this.model ? this.figures.rate[0] : this.data.pairs.distance[0];
+    const order = this.data.pairs.distance[0].map((distance, row) => distance ?? this.figures.rate[0][row]);
     const rows = scores.flatMap((score, row) => (score ? [row] : []));
     return rows.sort((one, other) => scores[other] - scores[one] || (order[one] ?? 9) - (order[other] ?? 9));
   }
@@ -245,23 +261,21 @@ class Explorer {
   }
 }
 
-function verdictShade({ title, colours, edges, isShare }, values, own, other) {
+const givenTo = (share, city) => `${percent(share)} given to ${city}`;
+
+function verdictShade({ title, colours, edges }, values, own) {
   const steps = values.map((value) => (value == null ? -1 : edges.filter((edge) => edge <= value).length));
-  const texts = values.map((value) => {
-    if (value == null) return "Not tested";
-    return isShare ? `${percent(value)} given to ${own}` : `${value.toFixed(2)}, for ${value < 0 ? other : own}`;
-  });
-  return { title, colours, steps, texts };
+  return { title, colours, steps, texts: values.map((value) => (value == null ? "Not tested" : givenTo(value, own))) };
 }
 
-/** The built-up tiles that the model was surest of, either way. */
-function examples({ tiles }, scores, own, other) {
-  const ranked = own.map.examplesAmong.filter((tile) => scores[tile] != null).sort((a, b) => scores[b] - scores[a]);
-  const place = (tile, title) => ({ title, text: tiles.places[tile], box: tiles.boxes[tile] });
+/** The built-up tiles that were recognised most and least often, as the map's colours have it. Scores break ties. */
+function examples({ tiles }, hits, scores, own, other) {
+  const ranked = own.map.examplesAmong.filter((tile) => hits[tile] != null).sort((a, b) => hits[b] - hits[a] || scores[b] - scores[a]);
+  const place = (tile, title) => ({ title, text: `${capitalised(tiles.places[tile])}: ${givenTo(hits[tile], own.label)}.`, box: tiles.boxes[tile] });
   const [first, last] = [ranked[0], ranked.at(-1)];
   if (ranked.length < 2) return [];
   return [
     place(first, `Most surely ${own.label}`),
-    place(last, scores[last] < 0 ? `Taken for ${other.label}` : `Least surely ${own.label}`),
+    place(last, hits[last] < 0.5 ? `Taken for ${other.label}` : `Least surely ${own.label}`),
   ];
 }

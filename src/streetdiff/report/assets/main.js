@@ -6,14 +6,30 @@ let explorer = null;
 
 function showModel({ model }) {
   if (!modelMenu) return;
-  modelMenu.value = [...modelMenu.options].some(({ value }) => value === model) ? model : modelMenu.options[0].value;
+  const known = [...modelMenu.options].find(({ value }) => folded(value) === folded(model ?? ""));
+  modelMenu.value = (known ?? modelMenu.options[0]).value;
+  if (model && !known) unknown.push(`This study has no model “${model}”, so the page shows ${modelMenu.value}.`);
   for (const part of all("[data-model]")) part.hidden = part.dataset.model !== modelMenu.value;
+}
+
+/** A link within the page opens the fold that it leads to, and leaves the address alone. */
+function followLink(event) {
+  const link = event.target.closest('a[href^="#"]:is([data-pair], [data-fold])');
+  if (!link || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  const pair = new URLSearchParams(link.hash.slice(1));
+  if (link.matches("[data-pair]")) return explorer?.open(pair.get("a"), pair.get("b"));
+  const fold = byId(link.hash.slice(1)).closest("details");
+  fold.open = true;
+  fold.scrollIntoView();
+  fold.querySelector("summary").focus({ preventScroll: true });
 }
 
 document.documentElement.classList.add("has-script");
 startTables();
 startSaving();
-startMaps(() => currentModel());
+startMaps();
+document.addEventListener("click", followLink);
 followers.push(showModel);
 modelMenu?.addEventListener("change", () => goTo({ model: modelMenu.value }));
 if (byId("explorer")) {
@@ -21,22 +37,15 @@ if (byId("explorer")) {
   currentModel = () => modelMenu?.value ?? data.models[0];
   explorer = new Explorer(byId("explorer"), data, currentModel);
   followers.push((state) => explorer.follow(state));
-  document.addEventListener("click", (event) => {
-    const link = event.target.closest("a[data-pair]");
-    if (!link || event.ctrlKey || event.metaKey) return;
-    event.preventDefault();
-    const pair = new URLSearchParams(link.hash.slice(1));
-    explorer.open(pair.get("a"), pair.get("b"));
-  });
 }
 followers.push(async () => {
   for (const panel of panels.values()) await panel.load();
-}, showChosenTile);
+}, (state) => showShades(state, currentModel()), showChosenTile);
 await followAddress();
 
 // A link that was sent to someone opens at what it names.
 const linked = panels.get(address().map);
 if (linked) {
   linked.figure.closest("details")?.setAttribute("open", "");
-  linked.figure.scrollIntoView();
+  linked.reveal("center");
 } else if (address().a) explorer?.reveal();

@@ -33,6 +33,8 @@ const PaintedLayer = L.Renderer.extend({
 
 const boundsOf = ([x, y], [width, height]) => [[y - height / 2, x - width / 2], [y + height / 2, x + width / 2]];
 const sizeOf = (box) => [box[2] - box[0], box[3] - box[1]];
+const degreesOf = ({ ground }, point) => point.map((at, axis) => ground.origin[axis] + at / ground.metresPerDegree[axis]);
+const metresOf = ({ ground }, point) => point.map((at, axis) => (at - ground.origin[axis]) * ground.metresPerDegree[axis]);
 const holds = (box, [x, y]) => meets(box, [x, y, x, y]);
 
 class Panel {
@@ -41,6 +43,7 @@ class Panel {
     this.figure = root.closest("figure");
     this.frame = root.querySelector(".frame");
     this.pictures = new Map(); // by canvas, the box that it shows
+    this.marks = []; // where each listed place's number stands
     this.chosen = null; // a tile's id or, for a listed place that is no tile, "place-N"
     panels.set(root.id, this);
   }
@@ -88,7 +91,7 @@ class Panel {
     const dragging = !matchMedia("(pointer: coarse)").matches;
     const map = (this.map = L.map(box, { crs: L.CRS.Simple, ...still, ...zooms, zoomAnimation, dragging }));
     this.showAll();
-    const draw = (pen, view) => paint(pen, this.scene, view, themeOf(box), { hasRuler: false });
+    const draw = (pen, view) => (this.marks = paint(pen, this.scene, view, themeOf(box), { hasRuler: false }));
     this.layer = new PaintedLayer({ padding: 0.1, paint: draw }).addTo(map);
     L.control.scale({ imperial: false }).addTo(map);
     const whole = element("button", { type: "button", class: "whole" }, "Show all");
@@ -101,8 +104,20 @@ class Panel {
     map.on("movestart", () => (this.hasMoved = true));
     map.on("click", ({ latlng }) => {
       box.focus({ preventScroll: true });
-      this.choose(this.idAt([latlng.lng, latlng.lat]), { reveals: true });
+      this.choose(this.idAt([latlng.lng, latlng.lat])); // the page stays, so that a second click can zoom
     });
+    if (this.figure.matches(".together")) map.on("move", () => this.lead());
+  }
+
+  /** Takes the figure's other maps to the same ground. */
+  lead() {
+    if (this.figure.dataset.isFollowing) return;
+    this.figure.dataset.isFollowing = true;
+    const centre = degreesOf(this.scene, this.view.centre);
+    for (const other of panelsOf(this.figure).filter((one) => one !== this && one.map)) {
+      other.map.setView(metresOf(other.scene, centre).reverse(), this.map.getZoom(), { animate: false });
+    }
+    delete this.figure.dataset.isFollowing;
   }
 
   showAll() {
@@ -127,17 +142,30 @@ class Panel {
   idAt(point) {
     const { places, tiles } = this.scene;
     const reach = 11 / this.view.scale;
-    const marked = places.findLastIndex(({ box }) => Math.hypot(...middleOf(box).map((at, axis) => at - point[axis])) < reach);
+    const marked = this.marks.findLastIndex((mark) => Math.hypot(mark[0] - point[0], mark[1] - point[1]) < reach);
     if (marked >= 0) return this.idOfPlace(marked);
     const tile = tiles.boxes.findIndex((box) => holds(box, point));
     const place = places.findIndex(({ box }) => holds(box, point));
     return tile >= 0 ? tiles.ids[tile] : place >= 0 ? this.idOfPlace(place) : null;
   }
 
-  async choose(id, { reveals = false, replaces = false } = {}) {
-    if (id == null && this.chosen == null) return;
-    await goTo({ map: id == null ? null : this.root.id, tile: id }, { replaces });
-    if (reveals && id != null) this.figure.querySelector(".card").scrollIntoView({ block: "nearest" });
+  async choose(id, { replaces = false } = {}) {
+    if (id != null || this.chosen != null) await goTo({ map: id == null ? null : this.root.id, tile: id }, { replaces });
+  }
+
+  /** Brings the map into the window, with its card. */
+  reveal(block = "nearest") {
+    this.frame.scrollIntoView({ block });
+    this.placeCard();
+  }
+
+  /** The card keeps off the chosen tile, and off a listed place that has the focus. */
+  placeCard() {
+    if (!this.scene.chosenBox || !this.map) return;
+    const { left, top } = this.frame.getBoundingClientRect();
+    const { x, y } = this.map.latLngToContainerPoint(middleOf(this.scene.chosenBox).reverse());
+    const listed = all(".places button:focus", this.root).map((button) => button.getBoundingClientRect());
+    placeCard(this.figure.querySelector(".card"), this.frame, [[left + x, top + y], ...listed.map((box) => [box.left + box.width / 2, box.top])]);
   }
 
   onKey(event) {
@@ -151,6 +179,7 @@ class Panel {
     else if (event.key === "Escape") this.choose(null);
     else return;
     event.preventDefault();
+    following.then(() => this.reveal());
   }
 
   /** To the nearest tile that lies that way or, at first, to the one in the middle. */
@@ -169,6 +198,13 @@ class Panel {
   goNear(times) {
     const box = this.scene.chosenBox;
     this.map.fitBounds(boundsOf(middleOf(box), sizeOf(box).map((side) => side * times)), { animate: false });
+  }
+
+  /** Where the card lies over the map's side, the chosen tile goes to the middle of the rest. */
+  keepClearOfCard() {
+    const [card, frame] = [this.figure.querySelector(".card"), this.frame].map((one) => one.getBoundingClientRect());
+    const covered = Math.min(card.right, frame.right) - Math.max(card.left, frame.left);
+    if (covered > 0 && card.width < frame.width) this.map?.panBy([(card.left > frame.left + 1 ? covered : -covered) / 2, 0], { animate: false });
   }
 
   /** Shows the choice that the address names. Gives what its card needs, if there is one. */
@@ -195,8 +231,10 @@ class Panel {
       const mark = element("span", { class: "mark" }, String(at + 1));
       const button = element("button", { type: "button", "aria-pressed": false }, this.picture(box, 84), mark, words);
       button.addEventListener("click", async () => {
-        await this.choose(this.idOfPlace(at), { reveals: true });
+        await this.choose(this.idOfPlace(at));
         if (this.map) this.goNear(4);
+        this.reveal();
+        this.keepClearOfCard();
       });
       return element("li", {}, button);
     });
@@ -214,7 +252,7 @@ class Panel {
     const [box, side] = this.pictures.get(canvas);
     const view = viewRound(middleOf(box), sizeOf(box), side, side);
     const bare = { ...this.scene, tiles: NO_TILES, shade: null, chosenBox: null, places: [], names: [] };
-    paint(new CanvasPen(canvas, view, 2), bare, view, theme, { hasWords: side > 200, hasRuler: side > 200 });
+    paint(new CanvasPen(canvas, view, 2), bare, view, theme, { hasWords: false, hasRuler: side > 100 });
   }
 
   repaint(theme = themeOf(this.root)) {
@@ -226,8 +264,8 @@ class Panel {
   paintForPaper() {
     const columns = Number(this.figure.className.match(/columns-(\d)/)[1]);
     const isListed = columns === 1 && this.scene.places.length > 0;
-    const width = isListed ? 400 : 680 / columns;
-    const height = columns === 1 && !isListed ? 440 : width;
+    const width = isListed ? 440 : 680 / columns;
+    const height = columns > 1 ? width : clamp((width * this.scene.span[1]) / this.scene.span[0], width / 2, 500);
     const live = this.hasMoved && this.view;
     const view = live
       ? viewRound(live.centre, [live.width / live.scale, live.height / live.scale], width, height)
@@ -237,88 +275,59 @@ class Panel {
     paint(new CanvasPen(this.printed, view, 3), this.scene, view, themeOf(paper));
     for (const canvas of this.pictures.keys()) this.paintPicture(canvas, themeOf(paper));
   }
-
-  /** The names of the streets in a box, main roads first. */
-  streetsIn(box) {
-    const { streets, streetNames } = this.scene;
-    const inside = linesIn(streets, box).filter((line) => holds(box, middleOf(streets.boxes.subarray(4 * line, 4 * line + 4))));
-    return [...new Set(inside.map((line) => streetNames[streets.names[line]]))].filter(Boolean);
-  }
-
-  card({ tile, box, place }) {
-    const { tiles, ground, shades } = this.scene;
-    const [east, lat] = middleOf(box).map((at, axis) => ground.origin[axis] + at / ground.metresPerDegree[axis]);
-    const [latText, lonText] = [lat, ((east + 540) % 360) - 180].map((degrees) => degrees.toFixed(4));
-    const href = `https://www.openstreetmap.org/?mlat=${latText}&mlon=${lonText}#map=15/${latText}/${lonText}`;
-    const link = element("a", { href, target: "_blank", rel: "noopener noreferrer" }, "See it on OpenStreetMap");
-    const said = ["Street pattern", ...tiles.figures.map(([title]) => title)];
-    const facts = tile < 0 ? [] : [
-      ...shades.filter(({ title }) => !said.includes(title)).map(({ title, texts }) => [title, texts[tile]]),
-      ...tiles.figures.map(([title, texts]) => [title, texts[tile]]).filter(([, text]) => text !== "–"),
-    ];
-    const names = this.streetsIn(box).slice(0, 5).join(", ");
-    const close = element("button", { type: "button", class: "close" }, "Close");
-    close.addEventListener("click", () => this.choose(null).then(() => this.canvasBox?.focus({ preventScroll: true })));
-    const paragraph = (text, kind) => (text ? element("p", { class: kind }, text) : null);
-    const where = [tiles.cities[tile], `latitude ${latText}, longitude ${lonText}`].filter(Boolean).join(", ");
-    const words = element(
-      "div",
-      {},
-      element("p", { class: "card-title" }, element("strong", {}, tiles.places[tile] ?? place.title), close),
-      element("p", { class: "where" }, `${capitalised(where)}. `, link),
-      paragraph(place && (tile < 0 ? place.text : `${place.title}. ${place.text}`), "listed"),
-      paragraph(tiles.patterns[tile], "pattern"),
-      paragraph(names && `Its streets include ${names}.`, "street-names"),
-      element("dl", {}, ...facts.map(([title, text]) => element("div", {}, element("dt", {}, title), element("dd", {}, text)))),
-      paragraph(tiles.figures.some(([, texts]) => (texts[tile] ?? "–") !== "–") && "The figures of shape leave out streets that cross the tile's edge.", "caption"),
-    );
-    return [this.picture(box, 280), words];
-  }
 }
 
+const panelsOf = (figure) => all(".panel", figure).map(({ id }) => panels.get(id));
 const shadeOf = (figure) => figure.querySelector("select.shade")?.value;
+const colourKey = (figure) => `colour-${figure.querySelector(".panel").id}`; // in the address
 
-function showShade(figure, model) {
-  const title = shadeOf(figure) ?? figure.querySelector(".legend")?.dataset.shade;
-  for (const legend of all(".legend", figure)) {
-    legend.hidden = legend.dataset.shade !== title || (legend.dataset.of ?? model) !== model;
-  }
-  for (const { scene, layer } of all(".panel", figure).map(({ id }) => panels.get(id))) {
-    const shade = scene?.shades.find((one) => one.title === title);
-    if (scene && shade !== scene.shade) {
-      scene.shade = shade;
-      layer?.repaint();
+/** Each figure takes the colouring that the address names, or else its first. */
+function showShades(state, model) {
+  for (const figure of all("figure.maps")) {
+    const menu = figure.querySelector("select.shade");
+    const titles = [...(menu?.options ?? [])].filter(({ disabled }) => !disabled).map(({ value }) => value);
+    if (menu) menu.value = titles.includes(state[colourKey(figure)]) ? state[colourKey(figure)] : (titles[0] ?? "");
+    const title = menu?.value ?? figure.querySelector(".legend")?.dataset.shade;
+    for (const legend of all(".legend", figure)) {
+      legend.hidden = legend.dataset.shade !== title || (legend.dataset.of ?? model) !== model;
+    }
+    for (const { scene, layer } of panelsOf(figure)) {
+      const shade = scene?.shades.find((one) => one.title === title);
+      if (scene && shade !== scene.shade) {
+        scene.shade = shade;
+        layer?.repaint();
+      }
     }
   }
 }
 
-async function showChosenTile({ map, tile }) {
-  const chosen = panels.get(map);
-  await chosen?.load();
+function showChosenTile({ map, tile }) {
+  let isFound = false;
   for (const card of all(".card")) card.hidden = true;
   for (const panel of panels.values()) {
-    const found = panel.scene && !panel.root.hidden && panel.mark(panel === chosen ? tile : null);
+    const found = panel.scene && !panel.root.hidden && panel.mark(panel.root.id === map ? tile : null);
     if (!found) continue;
     const card = panel.figure.querySelector(".card");
-    // Where maps stand one above the other, the card belongs under its own.
-    const last = all(".panel", panel.figure).findLast((one) => !one.hidden && one.offsetTop === panel.root.offsetTop);
-    if (last.nextElementSibling !== card) last.after(card);
     card.hidden = false;
-    card.replaceChildren(...panel.card(found));
+    card.replaceChildren(...cardParts(panel, found));
+    panel.placeCard();
+    isFound = true;
   }
+  if (tile && !isFound) unknown.push("The tile that the link names is not on this page.");
 }
 
-function startMaps(currentModel) {
+function startMaps() {
   for (const root of all(".panel")) new Panel(root);
   for (const card of all(".card")) card.setAttribute("aria-live", "polite");
   for (const menu of all("select.shade")) {
-    menu.addEventListener("change", () => showShade(menu.closest("figure"), currentModel()));
+    menu.addEventListener("change", () => goTo({ [colourKey(menu.closest("figure"))]: menu.value }));
   }
   const loaded = () => [...panels.values()].filter((panel) => panel.scene);
   const repaint = () => loaded().forEach((panel) => panel.repaint());
   const forPaper = () => loaded().forEach((panel) => panel.paintForPaper());
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", repaint);
   matchMedia("print").addEventListener("change", ({ matches }) => (matches ? forPaper() : repaint()));
+  new ResizeObserver(() => loaded().forEach((panel) => panel.placeCard())).observe(document.querySelector("header"));
   addEventListener("beforeprint", forPaper);
   addEventListener("afterprint", repaint);
 }

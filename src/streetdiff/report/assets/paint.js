@@ -4,7 +4,6 @@
 const FONT = "-apple-system, 'Segoe UI', Roboto, 'Liberation Sans', Arial, sans-serif";
 const STREET_WIDTHS = [2.3, 2, 1.7, 1.3, 1, 0.7]; // by weight, where a kilometre is 150 px
 const LEAST_MOVE_PX = 1.2; // a bend nearer than this to the last is not drawn
-const NAMES_FROM_SCALE = 0.45;
 
 function themeOf(node) {
   const style = getComputedStyle(node);
@@ -150,60 +149,6 @@ function paintLayers(pen, scene, to, theme) {
   }
 }
 
-/** The longest straight piece of a line: its middle, its angle upright, and the line's length. */
-function longestPiece({ x, y, offsets }, line, to) {
-  let [best, longest, total] = [offsets[line], 0, 0];
-  for (let point = offsets[line]; point < offsets[line + 1] - 1; point++) {
-    const length = Math.hypot(x[point + 1] - x[point], y[point + 1] - y[point]);
-    total += length;
-    if (length > longest) [best, longest] = [point, length];
-  }
-  const angle = Math.atan((y[best] - y[best + 1]) / (x[best + 1] - x[best] || 1e-6));
-  const spot = [to.x((x[best] + x[best + 1]) / 2), to.y((y[best] + y[best + 1]) / 2)];
-  return { spot, angle, length: total * to.scale };
-}
-
-function paintWords(pen, scene, lines, to, view, theme) {
-  const taken = [];
-  const [padX, padY] = view.padding ?? [0, 0];
-  function write(text, x, y, look, room = 6) {
-    const half = widthOf(text, look) / 2;
-    const [across, up] = [Math.cos, Math.sin].map((part) => Math.abs(part(look.angle ?? 0)) * half);
-    const box = [x - across - room, y - up - 7 - room, x + across + room, y + up + 7 + room];
-    const isInside = x - across > padX && x + across < view.width - padX && y > padY + 8 && y < view.height - padY - 8;
-    if (!isInside || taken.some((other) => meets(box, other))) return false;
-    taken.push(box);
-    pen.text(text, x, y, { halo: theme.ground, colour: theme.ink, ...look });
-    return true;
-  }
-  const marks = scene.places.map(({ box }) => [to.x(middleOf(box)[0]), to.y(middleOf(box)[1])]);
-  if (view.padding) {
-    const [left, right] = [padX, view.width - padX]; // the live map's buttons and scale
-    taken.push([left, padY, left + 40, padY + 70], [right - 80, padY, right, padY + 36], [left, view.height - padY - 26, left + 100, view.height]);
-  }
-  taken.push(...marks.map(([x, y]) => [x - 11, y - 11, x + 11, y + 11]));
-  for (const [name, x, y] of scene.names) write(name, to.x(x), to.y(y), { size: 13, weight: 700, colour: theme.border }, 1);
-  scene.towns.forEach(([name, x, y], rank) => {
-    if (rank) write(name, to.x(x), to.y(y), { weight: 600 }, 18);
-    else [0, 22, -22].some((down) => write(name, to.x(x), to.y(y) + down, { size: 14, weight: 700 }, 1)); // the largest
-  });
-  const written = new Set([0]);
-  for (const line of to.scale >= NAMES_FROM_SCALE ? lines : []) {
-    const name = scene.streets.names[line];
-    if (written.has(name)) continue;
-    const { spot, angle, length } = longestPiece(scene.streets, line, to);
-    const text = scene.streetNames[name];
-    if (length > 4 * text.length && write(text, ...spot, { angle, size: 11.5 }, 2)) written.add(name);
-  }
-  scene.places.forEach(({ box }, at) => {
-    const isLarge = (box[2] - box[0]) * to.scale > 70; // then the mark leaves the streets clear
-    const [x, y] = isLarge ? [to.x(box[0]), to.y(box[3])] : marks[at];
-    if (isLarge) pen.shape((path) => traceBox(path, box, to), { stroke: theme.ink, width: 1.5 });
-    pen.shape((path) => path.arc(x, y, 10, 0, 2 * Math.PI), { fill: theme.ink, stroke: theme.ground, width: 1.5 });
-    pen.text(String(at + 1), x, y + 0.5, { colour: theme.ground, weight: 700 });
-  });
-}
-
 function paintRuler(pen, view, theme) {
   const most = view.width / 4 / view.scale;
   const unit = 10 ** Math.floor(Math.log10(most));
@@ -219,6 +164,7 @@ function paintRuler(pen, view, theme) {
   pen.text(text, Math.max((left + right) / 2, 28), y - 11, { colour: theme.ink, halo: theme.ground });
 }
 
+/** Gives where the numbered marks stand, in metres. */
 function paint(pen, scene, view, theme, { hasWords = true, hasRuler = true } = {}) {
   const to = projection(view);
   const lines = linesIn(scene.streets, to.box);
@@ -231,6 +177,7 @@ function paint(pen, scene, view, theme, { hasWords = true, hasRuler = true } = {
     pen.shape(trace, { stroke: theme.ground, width: 6 });
     pen.shape(trace, { stroke: theme.chosen, width: 3 });
   }
-  if (hasWords) paintWords(pen, scene, lines, to, view, theme);
+  const marks = hasWords ? paintWords(pen, scene, lines, to, view, theme) : [];
   if (hasRuler) paintRuler(pen, view, theme);
+  return marks;
 }

@@ -37,5 +37,5 @@ function startTables() {
       heading.replaceChildren(button);
     }
   }
-  all(".matrix table").forEach(moveByArrows);
+  all(".matrix .scroll table").forEach(moveByArrows);
 }

@@ -12,7 +12,8 @@ from matplotlib.patches import Patch
 
 from streetdiff.report.charts import Axis, Matrix, Plot, Ranges
 from streetdiff.report.colours import ink_on
-from streetdiff.report.figures.style import INK, Panel, short, short_apart, styled
+from streetdiff.report.figures.style import INK, Panel, styled
+from streetdiff.report.wording import short, short_apart
 
 Chart: TypeAlias = Plot | Ranges | Matrix
 

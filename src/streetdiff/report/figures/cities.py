@@ -15,9 +15,9 @@ from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.inference.likeness import scaled_indicators
 from streetdiff.network.indicators import NINE
 from streetdiff.report.colours import BLUE, ORANGE
-from streetdiff.report.figures.style import GUIDE, INK, Panel, name_points, short_apart, styled
+from streetdiff.report.figures.style import GUIDE, INK, Panel, name_points, styled
 from streetdiff.report.pairs import shown_cities
-from streetdiff.report.wording import INDICATORS
+from streetdiff.report.wording import INDICATORS, short_apart
 from streetdiff.results.result import Result
 from streetdiff.results.schema import CITIES
 from streetdiff.sources.places.gazetteer import city_points

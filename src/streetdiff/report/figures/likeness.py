@@ -27,11 +27,11 @@ from streetdiff.report.figures.style import (
     Panel,
     draw_key,
     name_points,
-    short_apart,
     styled,
     width_in,
 )
 from streetdiff.report.pairs import has_distances
+from streetdiff.report.wording import short_apart
 from streetdiff.results.result import Result
 from streetdiff.results.schema import CITIES, RATES
 
@@ -274,7 +274,7 @@ def network(result: Result, most_rate: float = LINK_RATE, *, ax: Axes | None = N
     strong = LineCollection(
         _arcs(points[links]), color=BLUE, linewidth=min(1.4, 40 / size), alpha=0.7
     )
-    strong.set(label=f"Rate at most {most_rate:.2f}", rasterized=size > 60)
+    strong.set(label=f"Rate by {result.main_model} at most {most_rate:.2f}", rasterized=size > 60)
     weak = LineCollection(_arcs(points[nearest]), color="0.35", linewidth=0.9, linestyle=":")
     weak.set_label("Otherwise, its most alike")
     for lines in (strong, weak):

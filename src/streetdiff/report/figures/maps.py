@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from math import ceil
 from textwrap import fill
@@ -20,19 +20,23 @@ from matplotlib.patheffects import withStroke
 
 from streetdiff.arrays import Array
 from streetdiff.report.colours import NO_VALUE, Key, round_ticks
-from streetdiff.report.figures.style import GUIDE, INK, Panel, short, styled
+from streetdiff.report.figures.labels import Room, nearest_on
+from streetdiff.report.figures.style import GUIDE, INK, Panel, styled, width_in
 from streetdiff.report.maps import Areas, ByValue, Lines, Map, SideBySide, named_layers
 from streetdiff.report.scenes import Scene, Scenes, at_one_scale
 from streetdiff.report.strokes import Parcels, Strokes
+from streetdiff.report.wording import short
 from streetdiff.results.result import Result
 
 _PAPER, _STREET, _BORDER = "#fbfaf7", "#30343b", "#5b3f8c"  # as in report.css
 _TILE_OPACITY, _AREA_OPACITY = 0.72, 0.2
 _LAST_MAIN_ROAD = 2  # of the weights
 _CORNERS = np.array([[0, 1], [2, 1], [2, 3], [0, 3]])  # of a box
-_MOST_TOWNS = 7
-_NARROWEST_PX, _LETTER_PX, _LINE_PX = 300, 7, 18  # for keeping words apart, on a phone too
-_STILL_DPI = 180  # sets how heavy its lines are
+_MOST_TOWNS = 9
+_PX_PER_IN, _STILL_DPI = 96, 190
+_WORDS_PT, _LINE_PX, _MARK_PX = 8, 13, 19  # of the words on a map
+_GAPS_PX = {"mark": range(0, 30, 6), "area": range(0, 600, 8), "town": [0]}
+_ALL_NAMES, _SOME_NAMES = 0.2, 0.1  # of a map that its areas' names may cover
 _MOST_VECTOR_POINTS = 10_000
 _KEY_LETTERS = 9  # the room that a legend's patch and gaps take
 _WIDTH_IN, _WIDEST_MAP_IN, _GAP_IN, _LINE_IN, _LETTERS_PER_IN = 7.2, 5.8, 0.1, 0.13, 18
@@ -49,15 +53,17 @@ class Still:
     ruler: tuple[str, float]  # a length, and its percent of the width
 
 
-def still_of(scene: Scene, size_px: tuple[int, int]) -> Still:
-    """The picture of a scene, of that width and height."""
-    size_in = np.array(size_px) / _STILL_DPI
+def still_of(scene: Scene, size_px: tuple[float, float]) -> Still:
+    """The picture of a scene, for that width and height on the page."""
+    size_in = np.array(size_px) / _PX_PER_IN
     figure = Figure(tuple(size_in), _STILL_DPI, facecolor=_PAPER)
-    seen_m = _paint(figure.add_axes((0, 0, 1, 1)), scene, size_in)
+    axes = figure.add_axes((0, 0, 1, 1))
+    seen_m = _paint(axes, scene, size_in)
+    words = _words(axes, scene, seen_m, size_in)
     content = io.BytesIO()
     FigureCanvasAgg(figure).print_jpg(content, pil_kwargs={"quality": 80})  # type: ignore[no-untyped-call]
     source = f"data:image/jpeg;base64,{base64.b64encode(content.getvalue()).decode()}"
-    return Still(source, _words(scene, seen_m), _ruler(seen_m))
+    return Still(source, words, _ruler(seen_m))
 
 
 @styled
@@ -173,8 +179,9 @@ def _draw_scene(axes: Axes, scene: Scene, side_in: float) -> None:
         "mark": {"weight": "bold", "bbox": {"boxstyle": "circle,pad=0.2", "facecolor": "white"}},
         "area": halo | {"color": _BORDER},
         "town": halo,
+        "unnamed": halo,
     }
-    for kind, text, left, top in _words(scene, seen_m):
+    for kind, text, left, top in _words(axes, scene, seen_m, np.array([side_in, side_in])):
         if kind != "town" or side_in > _WIDTH_IN / 3:
             axes.text(left / 100, 1 - top / 100, text, va="center", **placed, **looks[kind])
     length, percent = _ruler(seen_m)
@@ -225,33 +232,52 @@ def _ruler(seen_m: Array) -> tuple[str, float]:
     return length, round(100 * length_m / seen_m[0], 2)
 
 
-def _words(scene: Scene, seen_m: Array) -> list[Word]:
-    boxes = scene.backdrop.box_m([place.outline for place in scene.map.places])
-    spots = (boxes[:, :2] + boxes[:, 2:]) / 2
-    words = [
-        *(("mark", str(number), *spot) for number, spot in enumerate(spots.tolist(), 1)),
-        *(("area", *name) for name in scene.names),
-        *(("town", *town) for town in scene.backdrop.towns),
-    ]
-    offsets_m = np.array([word[2:] for word in words]).reshape(-1, 2) - scene.centre
-    texts = [(str(word[0]), str(word[1])) for word in words]
-    return _apart(texts, 0.5 + offsets_m * [1, -1] / seen_m, seen_m[1] / seen_m[0])
-
-
-def _apart(words: list[tuple[str, str]], shares: Array, aspect: float) -> list[Word]:
-    """Every mark, and those names that cover nothing and stay inside the picture."""
+def _words(axes: Axes, scene: Scene, seen_m: Array, size_in: Array) -> list[Word]:
+    """Marks and names, clear of each other and of the ruler. One that moved far gets a line."""
+    size = size_in * _PX_PER_IN
     placed: list[Word] = []
-    taken: list[tuple[float, float, float]] = []
-    half_height, towns = _LINE_PX / 2 / _NARROWEST_PX / aspect, 0
-    for (kind, text), (x, y) in zip(words, shares.tolist(), strict=True):
-        half = (len(text) + 2) * _LETTER_PX / 2 / _NARROWEST_PX
-        is_clear = all(
-            abs(x - other_x) > half + other_half or abs(y - other_y) > 2 * half_height
-            for other_x, other_y, other_half in taken
-        )
-        fits = half < x < 1 - half and half_height < y < 0.9 and is_clear
-        if (kind == "mark" and 0 < x < 1 and 0 < y < 1) or (fits and towns < _MOST_TOWNS):
-            placed.append((kind, text, round(100 * x, 1), round(100 * y, 1)))
-            taken.append((x, y, half))
-            towns += kind == "town"
+    room = Room(size)
+    room.take([0, size[1]], [size[0] * _ruler(seen_m)[1] / 100 + 20, 32])
+    boxes = scene.backdrop.box_m([place.outline for place in scene.map.places])
+    marks = enumerate(((boxes[:, :2] + boxes[:, 2:]) / 2).tolist(), 1)
+
+    def in_view(named: Iterable[Any]) -> list[tuple[str, Array]]:
+        spots = ((text, 0.5 + (xy - scene.centre) * [1, -1] / seen_m) for text, *xy in named)
+        return [(str(text), at * size) for text, at in spots if (np.abs(at - 0.5) < 0.5).all()]
+
+    def write(kind: str, text: str, spot: Array) -> bool:
+        half = np.full(2, _MARK_PX / 2) if kind == "mark" else _size_px(text) / 2
+        centre = room.place(spot, half, _GAPS_PX.get(kind, []))
+        if centre is None and kind != "mark":
+            return False
+        centre = spot if centre is None else centre
+        if kind != "town" and np.hypot(*((start := nearest_on(centre, half, spot)) - spot)) > 2:
+            line = (np.array([start, spot]) / size * [1, -1] + [0, 1]).T
+            look: dict[str, Any] = {
+                "color": INK,
+                "linewidth": 0.5,
+                "markersize": 2,
+                "markevery": [1],
+            }
+            axes.plot(*line, "o-", transform=axes.transAxes, scalex=False, scaley=False, **look)
+        left, top = (100 * centre / size).round(1).tolist()
+        placed.append((kind, text, left, top))
+        return True
+
+    names = [(short(text), spot) for text, spot in in_view(name[:3] for name in scene.names)]
+    covered = np.cumsum([_size_px(text).prod() for text, _ in names]) / size.prod()
+    count = max((covered <= _SOME_NAMES).sum(), 1) if (covered > _ALL_NAMES).any() else len(names)
+    if count < len(names):
+        write("unnamed", f"{count} of {len(names)} are named", size)
+    for text, spot in in_view((number, *spot) for number, spot in marks):
+        write("mark", text, spot)
+    for text, spot in names[:count]:
+        write("area", text, spot)
+    towns = len(names)  # many districts leave no room for any
+    for text, spot in in_view(scene.backdrop.towns):
+        towns += towns < _MOST_TOWNS and write("town", text, spot)
     return placed
+
+
+def _size_px(text: str) -> Array:
+    return np.array([width_in(text, _WORDS_PT) * _PX_PER_IN + 8, _LINE_PX])

@@ -3,8 +3,7 @@
 import unicodedata
 import warnings
 import zlib
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, wraps
 from pathlib import Path
 from typing import Any, ParamSpec
@@ -20,6 +19,8 @@ from matplotlib.transforms import Bbox, TransformedBbox
 
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError
+from streetdiff.report.figures.labels import Room, nearest_on
+from streetdiff.report.wording import short_apart
 
 P = ParamSpec("P")
 
@@ -31,13 +32,11 @@ _OTHER_SCRIPTS = (
     *("Malgun Gothic", "Noto Sans Thai", "Noto Sans Devanagari", "Nirmala UI", "Arial Unicode MS"),
 )
 _DPI, _SVG_RASTER_DPI = 300, 200
-_LONGEST_LABEL = 28
 
 Box = tuple[float, float, float, float]  # left, bottom, width and height, as shares of a figure
 
 _POINTS = 7
 _GAPS_IN = (0.05, 0.14, 0.26, 0.4, 0.56, 0.75)
-_DIRECTIONS = np.exp(1j * np.radians([0, 180, 90, 270, 45, 135, 315, 225, 20, 160, 340, 200]))
 
 
 @cache
@@ -81,17 +80,6 @@ def save(figure: Figure, stem: Path) -> bool:
         figure.savefig(f"{stem}.png", dpi=_DPI, pil_kwargs={"compress_type": zlib.Z_RLE})
         figure.savefig(f"{stem}.svg", dpi=_SVG_RASTER_DPI, metadata={"Date": None})
     return any("missing from font" in str(warning.message) for warning in caught)
-
-
-def short(label: str, most: int = _LONGEST_LABEL) -> str:
-    return label if len(label) <= most else f"{label[: most // 2]}…{label[-(most // 2 - 1) :]}"
-
-
-def short_apart(labels: Iterable[str], most: int = _LONGEST_LABEL) -> list[str]:
-    """As `short`, but labels that it would make equal stay whole."""
-    pairs = [(label, short(label, most)) for label in labels]
-    counts = Counter(shortened for _, shortened in pairs)
-    return [shortened if counts[shortened] == 1 else label for label, shortened in pairs]
 
 
 def width_in(label: str, points: float = 8) -> float:
@@ -150,24 +138,23 @@ def draw_key(figure: Figure, shaded: ScalarMappable, box: Box, title: str, steps
 
 def name_points(axes: Axes, points: Array, labels: Sequence[str]) -> None:
     """The axes must have their final place and limits. A name that fits nowhere is left out."""
-    dpi = axes.figure.dpi
-    spots = axes.transData.transform(points) / dpi
-    low, high = axes.bbox.get_points() / dpi
-    centres, halves = spots.copy(), np.full(spots.shape, 0.035)
-    for point, spot, label in zip(points, spots, short_apart(labels), strict=False):
+    dpi, corner = axes.figure.dpi, axes.bbox.get_points()[0]
+    spots = (axes.transData.transform(points) - corner) / dpi
+    room = Room(np.array(axes.bbox.size) / dpi)
+    room.take(spots, 0.035)
+    for spot, label in zip(spots, short_apart(labels), strict=False):
         half = np.array([width_in(label, _POINTS) + 0.03, 1.3 * _POINTS / 72]) / 2
-        for gap, direction in ((gap, way) for gap in _GAPS_IN for way in _DIRECTIONS):
-            way = np.array([direction.real, direction.imag])
-            centre = spot + way * gap + np.sign(way.round(3)) * half
-            is_inside = (centre - half >= low).all() and (centre + half <= high).all()
-            if is_inside and (np.abs(centres - centre) >= halves + half).any(axis=1).all():
-                centres, halves = np.vstack([centres, centre]), np.vstack([halves, half])
-                to_data = axes.transData.inverted().transform
-                x, y = to_data(centre * dpi)
-                axes.text(x, y, label, size=_POINTS, ha="center", va="center")
-                if gap > _GAPS_IN[0]:
-                    line = np.array([point, to_data((spot + way * gap) * dpi)])
-                    axes.plot(
-                        *line.T, color="0.5", linewidth=0.4, zorder=1, scalex=False, scaley=False
-                    )
-                break
+        if (centre := room.place(spot, half, _GAPS_IN)) is None:
+            continue
+        inches = np.array([centre, spot, nearest_on(centre, half, spot)])
+        (x, y), *line = axes.transData.inverted().transform(inches * dpi + corner)
+        axes.text(x, y, label, size=_POINTS, ha="center", va="center")
+        if np.hypot(*(inches[2] - spot)) > 1.5 * _GAPS_IN[0]:
+            axes.plot(
+                *np.transpose(line),
+                color="0.5",
+                linewidth=0.4,
+                zorder=1,
+                scalex=False,
+                scaley=False,
+            )

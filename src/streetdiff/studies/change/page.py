@@ -1,6 +1,6 @@
 """The report of `change`: what changed, in sentences and on the map."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -9,26 +9,27 @@ import pandas as pd
 
 from streetdiff.cities.city import ground_of
 from streetdiff.cities.standouts import numbered
+from streetdiff.geometry.earth import unwrap
 from streetdiff.patterns.rules import FRINGE, PATTERNS
 from streetdiff.report import pair_blocks, pair_findings, places
 from streetdiff.report.blocks import Block, ByModel, Exhibit, Page, Report, Section, Text
 from streetdiff.report.charts import Shares
 from streetdiff.report.colours import BLUE, COOL, GREEN, GREY, ORANGE, PURPLE, WARM, Key, Scale
 from streetdiff.report.exhibits import (
-    classic_exhibits,
     map_figure,
-    matrix_exhibits,
-    off_the_page,
     pair_exhibits,
+    paper_exhibits,
 )
 from streetdiff.report.maps import Areas, ByCategory, ByValue, Lines, Map, SideBySide
 from streetdiff.report.pairs import main_rates, notes_on_rates
 from streetdiff.report.pattern_blocks import PATTERN_KEYS
 from streetdiff.report.tables import Column, Table
-from streetdiff.report.wording import counted, listed
+from streetdiff.report.wording import MISSING, counted, listed
 from streetdiff.results.result import Result
 from streetdiff.results.schema import RATES
+from streetdiff.sources.places.spelling import fold
 from streetdiff.studies.change import CHANGE, CHANGED_STREETS, NEW_PATTERNS, STEPS
+from streetdiff.studies.change.fates import ADDED, PASSING, REMOVED, with_fates
 from streetdiff.studies.change.matching import REDRAWN_M
 from streetdiff.tiles.grid import OUTLINE
 
@@ -47,11 +48,19 @@ _AMOUNTS = {  # by the most metres of each
     3000: "To 3 km",
     np.inf: "More",
 }
-_UNCHANGED = "#e4e2da"
+_UNCHANGED, _PASSING_COLOUR = "#e4e2da", "#cc79a7"
+_MOST_NAMES = 5  # of streets, on a card
 
 
 def title(result: Result) -> str:
-    return f"Change from {result.labels[0]} to {result.labels[-1]}"
+    return f"Change{_in_city(result, 'in')} from {result.labels[0]} to {result.labels[-1]}"
+
+
+def _in_city(result: Result, word: str) -> str:
+    """Such as " in Liège", unless a label names the city already."""
+    city = result.record.subject
+    is_named = any(fold(city) in fold(label) for label in (result.labels[0], result.labels[-1]))
+    return "" if is_named else f" {word} {city}"
 
 
 def length_text(metres: float) -> str:
@@ -72,12 +81,16 @@ def totals_by_tile(result: Result) -> pd.DataFrame:
 
 
 def most_changed(result: Result) -> pd.DataFrame:
+    """They include the tile that gained most, and the one that lost most."""
     tiles = totals_by_tile(result)
     moved = tiles[METRES].sum(axis=1)
-    return numbered(tiles.loc[moved[moved > 0].nlargest(places.MOST_PLACES).index])
+    leaders = [tiles[column].idxmax() for column in METRES if tiles[column].any()]
+    chosen = pd.Index([*leaders, *moved[moved > 0].nlargest(places.MOST_PLACES).index]).unique()
+    order = moved[chosen[: places.MOST_PLACES]].sort_values(ascending=False, kind="stable")
+    return numbered(tiles.loc[order.index])
 
 
-def _totals(tiles: pd.DataFrame, before: str, after: str) -> str:
+def _totals(tiles: pd.DataFrame, before: str, after: str, of_city: str = "") -> str:
     changed = int((tiles[METRES].sum(axis=1) > 0).sum())
     added, removed = tiles[METRES].sum()
     of_all = f"the {counted(len(tiles), 'tile')} compared"
@@ -86,7 +99,7 @@ def _totals(tiles: pd.DataFrame, before: str, after: str) -> str:
     gained = f"{length_text(added)} of streets" if added else "no streets"
     lost = length_text(removed) if removed else "none"
     return (
-        f"From {before} to {after}, the map gained {gained} and lost {lost}, "
+        f"From {before} to {after}, the map{of_city} gained {gained} and lost {lost}, "
         f"in {changed:,} of {of_all}."
     )
 
@@ -98,12 +111,13 @@ def added_and_removed(tile: Any) -> str:
 
 def findings(result: Result) -> Iterator[str]:
     labels = result.labels
-    yield _totals(totals_by_tile(result), labels[0], labels[-1]) + (
+    yield _totals(totals_by_tile(result), labels[0], labels[-1], _in_city(result, "of")) + (
         f" That is the sum of {len(labels) - 1} steps." if len(labels) > 2 else ""
     )
-    for top in most_changed(result).head(1).itertuples():
-        where = places.located(top.place)
-        yield f"The tile that changed most lies {where}, with {added_and_removed(top)}."
+    yield from _where(most_changed(result))
+    fates = with_fates(CHANGED_STREETS.of(result))
+    if passing_m := fates["length_m"][fates["change"] == PASSING].sum():
+        yield f"About {length_text(passing_m)} was built and lost again, so it counts as both."
     patterns = NEW_PATTERNS.of(result)
     for step, tiles in compared_tiles(result).groupby("step"):
         sentences = [_totals(tiles, labels[step - 1], labels[step])] if len(labels) > 2 else []
@@ -123,13 +137,25 @@ def findings(result: Result) -> Iterator[str]:
             yield f"Even as a whole, {pair_findings.verdict(result, pair)}"
 
 
+def _where(most: pd.DataFrame) -> Iterator[str]:
+    sentences = [
+        f"The tile that {verb} most lies {places.located(top['place'])}, with "
+        f"{length_text(top[column])}."
+        for column, verb in zip(METRES, ("gained", "lost"), strict=True)
+        if most[column].any()
+        for top in [most.loc[most[column].idxmax()]]
+    ]
+    yield from filter(None, [" ".join(sentences)])
+
+
 def _patterns(patterns: pd.DataFrame) -> Iterator[str]:
     """Of the new streets of one step."""
     shares = patterns.set_index("pattern")["share"]
     if shares.empty:
         return
-    if set(shares.index) == {FRINGE}:
-        yield "The new streets are too few or too scattered to have a pattern."
+    if shares.get(FRINGE, 0) > 1 - _LEAST_NAMED_SHARE:
+        which = "The" if len(shares) == 1 else "Nearly all"
+        yield f"{which} new streets are too few or too scattered to have a pattern."
         return
     named = shares.drop(FRINGE, errors="ignore")
     named = named[named >= min(_LEAST_NAMED_SHARE, named.max())]
@@ -139,18 +165,34 @@ def _patterns(patterns: pd.DataFrame) -> Iterator[str]:
     yield f"By length, the new streets are {listed(parts)}."
 
 
-def _lines(result: Result, change: str, steps: range) -> list[Lines]:
-    """The streets that these steps removed, as one layer, or added, as a layer for each."""
-    streets, labels = CHANGED_STREETS.of(result), result.labels
-    streets = streets[(streets["change"] == change) & streets["step"].isin(steps)]
-    if change == "removed":
-        return [Lines("Lost streets", streets["geometry"], ORANGE)] if len(streets) else []
+def _lines(result: Result, streets: pd.DataFrame) -> list[Lines]:
+    """A layer for the lost ones of these streets, one for each step's new ones, and any others."""
+
+    def layer(label: str, rows: pd.DataFrame, colour: str) -> list[Lines]:
+        names = rows["name"].fillna("").tolist() if rows["name"].notna().any() else None
+        return [Lines(label, rows["geometry"], colour, names=names)] if len(rows) else []
+
+    labels, change = result.labels, streets["change"]
     colours = Scale(range(len(labels)), ("", ""), palette=(BLUE, PURPLE, GREEN)).colours
-    name = "New streets, by {}" if len(labels) > 2 else "New streets"
-    return [
-        Lines(name.format(labels[step]), new["geometry"], colours[step - 1])
-        for step, new in streets.groupby("step")
-    ]
+    layers = layer("Lost streets", streets[change == REMOVED], ORANGE)
+    layers += layer("Built, and lost again", streets[change == PASSING], _PASSING_COLOUR)
+    for step, new in streets[change == ADDED].groupby("step"):
+        label = "New streets" + f", by {labels[step]}" * (len(labels) > 2)
+        layers += layer(label, new, colours[step - 1])
+    return layers
+
+
+def _names_by_tile(result: Result, tiles: pd.DataFrame) -> dict[str, Sequence[str]]:
+    """For the cards: the longest of the named streets that each tile gained, and lost."""
+    lengths = CHANGED_STREETS.of(result).groupby(["change", "tile", "name"])["length_m"].sum()
+    named = lengths.sort_values(ascending=False).reset_index()
+    return {
+        f"Names {change}": tiles["tile"]
+        .map(rows.groupby("tile")["name"].agg(lambda names: listed(names.tolist(), _MOST_NAMES)))
+        .fillna(MISSING)
+        .tolist()
+        for change, rows in named.groupby("change")
+    }
 
 
 def _not_compared(result: Result) -> list[Areas]:
@@ -182,22 +224,35 @@ def _maps(result: Result) -> list[Map]:
     }
     if tiles["left_out_m"].any():
         figures["Streets beyond the common ground"] = tiles["left_out_m"].map(length_text)
-    plain = Map("", result.labels[-1:], tiles=tiles, figures=figures)
+    figures |= _names_by_tile(result, tiles)
+    plain = Map("", result.labels[-1:], tiles=tiles, figures=figures, names_streets=False)
     listing = replace(plain, places=places.on_map(most, texts), places_title="Where most changed")
     by_tile = replace(plain, title="How much changed in each tile", shades=_shades(tiles))
     if not CHANGED_STREETS.is_in(result):
         caption = "This result does not hold the changed streets."
         return [replace(listing, title=by_tile.title, shades=by_tile.shades, caption=caption)]
-    steps = range(1, len(result.labels))
     by_street = replace(
         listing,
         title="New and lost streets",
-        lines=[*_lines(result, "removed", steps), *_lines(result, "added", steps)],
+        lines=_lines(result, with_fates(CHANGED_STREETS.of(result))),
         areas=_not_compared(result),
+        view=_round_the_change(tiles, most),
         has_faint_streets=True,
         caption="The grey streets, and a tile's figures of shape, are those of the latest date.",
     )
     return [by_street, by_tile] if len(most) else [by_street]
+
+
+def _round_the_change(tiles: pd.DataFrame, most: pd.DataFrame) -> list[float] | None:
+    """The listed places and nearly all that changed, which far countryside would shrink."""
+    if most.empty:
+        return None
+    corners = unwrap(tiles[OUTLINE].to_numpy(float).reshape(-1, 2), most["lon"].iloc[0])
+    metres = tiles[METRES].sum(axis=1).to_numpy().repeat(2)
+    core = np.quantile(corners, [0.03, 0.97], axis=0, weights=metres, method="inverted_cdf")
+    points = np.vstack([core, corners[tiles["tile"].isin(most["tile"]).repeat(2)]])
+    margin = corners[1] - corners[0]  # a tile
+    return [*(points.min(axis=0) - margin), *(points.max(axis=0) + margin)]
 
 
 def _before_and_after(result: Result) -> list[Block]:
@@ -208,12 +263,14 @@ def _before_and_after(result: Result) -> list[Block]:
     step = int(rows[rows["tile"] == top["tile"]].set_index("step")[METRES].sum(axis=1).idxmax())
     corners = top[OUTLINE].to_numpy(float).reshape(2, 2)
     view = (corners + np.diff(corners, axis=0) * [[-0.5], [0.5]]).ravel().tolist()
-    layers = [_lines(result, change, range(step, step + 1)) for change in ("removed", "added")]
+    streets = CHANGED_STREETS.of(result).query(f"step == {step}")
+    layers = [_lines(result, streets[streets["change"] == change]) for change in (REMOVED, ADDED)]
     maps = [
         Map(label, [label], tiles=pd.DataFrame(), view=view, lines=lines)
         for label, lines in zip(result.labels[step - 1 : step + 1], layers, strict=True)
     ]
-    return [SideBySide(f"Before and after, {places.located(top['place'])}", maps)]
+    title = f"Before and after, {places.located(top['place'])}"
+    return [SideBySide(title, maps, "The two maps move together.", moves_together=True)]
 
 
 def _new_patterns(result: Result) -> list[Block]:
@@ -293,19 +350,17 @@ def methods(result: Result) -> Iterator[str]:
 
 def summary(result: Result) -> list[Table]:
     steps, most, _ = _figures(result)
-    each_step = [steps.without("before_m", "after_m")] * (len(result.labels) > 2)
-    return [*each_step, most, *pair_blocks.pair_summary(result)]
+    steps = steps.without("before_m", "after_m")
+    own = [steps, most] if len(result.labels) > 2 else [most, steps]
+    return [*own, *pair_blocks.pair_summary(result)]
 
 
 def exhibits(result: Result) -> Iterator[Exhibit]:
-    """All are files only: the page has the maps live, and the others say nothing of change."""
     if CHANGED_STREETS.is_in(result):
         yield Exhibit("changed-streets", changed_streets)
     yield Exhibit("change", change_map)
-    # A map of three dates by their likeness would say nothing.
-    others = [*matrix_exhibits(result)] if RATES.is_in(result) and len(result.labels) == 2 else []
-    others += pair_exhibits(result) if RATES.is_in(result) else []
-    yield from off_the_page([*others, *classic_exhibits(result)])
+    yield from pair_exhibits(result)
+    yield from paper_exhibits(result)
 
 
 def changed_streets(result: Result, *, ax: "Axes | None" = None) -> "Figure":

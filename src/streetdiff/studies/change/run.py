@@ -8,6 +8,7 @@ from typing import Unpack
 
 import numpy as np
 
+from streetdiff.cities.town import town_of
 from streetdiff.errors import InputError, wrong_type
 from streetdiff.keywords import StudyOptions
 from streetdiff.models.catalogue import ModelChoice
@@ -15,7 +16,7 @@ from streetdiff.notes import Option
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
 from streetdiff.settings import checked_day
-from streetdiff.sources.request import Request
+from streetdiff.sources.request import Request, says_nothing
 from streetdiff.studies.change.steps import change_tables
 from streetdiff.studies.common.draft import Draft, all_pairs
 from streetdiff.studies.common.entries import CityLike, Entry
@@ -87,6 +88,7 @@ def change(
     study.entries = list(map(_with_all_tiles, _on_entry_ground(study.entries, days)))
     study.prepare(len(cities))
     study.check_comparable(has_rates=False)  # only the common ground can have any
+    town = town_of(study.cities[-1])
     tables = change_tables(study)
     has_rate = min(len(city.tiles) for city in study.cities) >= LEAST_TILES
     if study.attribute and not has_rate:
@@ -113,7 +115,7 @@ def change(
         )
     draft = train_and_rate(study, all_pairs(study.cities)) if has_rate else Draft(study)
     draft.tables |= tables
-    return draft.result("change")
+    return draft.result("change", subject=town.name if town else "")
 
 
 def _on_entry_ground(entries: list[Entry], dates: list[str] | None) -> list[Entry]:
@@ -163,6 +165,7 @@ def _at_each_time(entries: list[Entry], count: int, dates: list[str] | None) -> 
     times = ["before", "after"] if count == 2 else [str(number + 1) for number in range(count)]
     found = []
     for entry, time in zip(entries, dates or times, strict=True):
+        label = f"{entry.label} {time}" if is_one_label else entry.label
         is_place = entry.source is None if isinstance(entry, Request) else not entry.has_streets
         if dates and not is_place:
             raise InputError.of(
@@ -179,6 +182,8 @@ def _at_each_time(entries: list[Entry], count: int, dates: list[str] | None) -> 
                 )
             area = reading.area or ("square" if entry.place else None)
             reading = replace(reading, area=area, date=time if dates else reading.date)
-            entry = replace(entry, reading=reading, stand_in_label=None)  # all are of one town
-        found.append(replace(entry, label=f"{entry.label} {time}") if is_one_label else entry)
+            # All are of one town, so none is called after it. A file's name may still be respelt.
+            is_respelt = entry.stand_in_label and not says_nothing(entry.label)
+            entry = replace(entry, reading=reading, stand_in_label=label if is_respelt else None)
+        found.append(entry if label == entry.label else replace(entry, label=label))
     return found

@@ -45,7 +45,7 @@ def city_unlike(atlas: Atlas, city: City) -> str | None:
 
 def pair_context(study: Study, rates: pd.DataFrame) -> dict[Schema, pd.DataFrame]:
     """The rates with `distance_percentile`, and the `atlas_values` to place reasons among."""
-    if not _has_context(study):
+    if not has_context(study):
         return {RATES: rates.assign(distance_percentile=np.nan)}
     distances = rates["distance"].mask(on_common_ground(rates)).to_numpy(float)
     percentiles = percentiles_of(distances, pair_distances(study.atlas), least=LEAST_ENTRIES)
@@ -63,7 +63,7 @@ def percentile_table(study: Study) -> pd.DataFrame:
     classic = pd.DataFrame([city.indicators for city in cities]).drop(columns=list(_TOTALS))
     medians = [city.table.reindex(columns=list(PROPERTIES)).median() for city in cities]
     values = classic.join(pd.DataFrame(medians, index=classic.index)).astype(float)
-    among = study.atlas.entries if _has_context(study) else pd.DataFrame()
+    among = study.atlas.entries if has_context(study) else pd.DataFrame()
     among = among.reindex(columns=values.columns).astype(float)
     percentiles = values.apply(
         lambda column: percentiles_of(
@@ -77,7 +77,8 @@ def percentile_table(study: Study) -> pd.DataFrame:
     return table.assign(entries=table["measure"].map(among.count()))
 
 
-def _has_context(study: Study) -> bool:
+def has_context(study: Study) -> bool:
+    """Whether the study's cities can be set against its atlas."""
     atlas = study.atlas
     causes: list[str] = [
         joined([f"{city.label} cannot be set against the atlas, as", cause])

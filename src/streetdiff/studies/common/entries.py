@@ -12,7 +12,7 @@ import pandas as pd
 
 from streetdiff.cities.city import City
 from streetdiff.cities.prepare import Outcome
-from streetdiff.cities.town import town_of
+from streetdiff.cities.town import spelt_as_its_town, town_of
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import great_circle_m
 from streetdiff.inference.sides import SAME_PLACE_M
@@ -23,7 +23,7 @@ from streetdiff.settings import Reading
 from streetdiff.sources import files
 from streetdiff.sources.atlas_names import PAPER_ENTRIES, atlas_name
 from streetdiff.sources.city_table import GAWC30, check_city_count, read_city_frame, read_city_table
-from streetdiff.sources.request import Request, checked_label, parse_city
+from streetdiff.sources.request import Request, checked_label, parse_city, says_nothing
 from streetdiff.studies.common.from_atlas import paper_entries, with_atlas_cities
 from streetdiff.studies.common.idle_options import reading_options
 
@@ -197,14 +197,17 @@ def with_town_labels(
     """The entries and the outcomes of their requests, renamed unless a label would then repeat."""
     unnamed = {e.label for e in entries if isinstance(e, Request) and e.label == e.stand_in_label}
     names = {
-        city.label: town.name
+        city.label: name
         for city in outcomes
-        if isinstance(city, City) and city.label in unnamed and (town := town_of(city))
+        if isinstance(city, City) and city.label in unnamed and (name := _proper_name(city))
     }
     uses = Counter([*names.values(), *(entry.label for entry in entries)])
     names = {label: name for label, name in names.items() if uses[name] == 1}
     for label, name in names.items():
-        log.info(f"{label} is called {name}, after the town there. LABEL=FILE gives another label.")
+        if says_nothing(label):
+            log.info(
+                f"{label} is called {name}, after the town there. LABEL=FILE gives another label."
+            )
     return (
         [replace(e, label=names[e.label]) if e.label in names else e for e in entries],
         [
@@ -214,3 +217,10 @@ def with_town_labels(
             for one in outcomes
         ],
     )
+
+
+def _proper_name(city: City) -> str | None:
+    if not says_nothing(city.label):
+        return spelt_as_its_town(city)
+    town = town_of(city)
+    return town.name if town else None

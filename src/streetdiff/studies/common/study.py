@@ -14,6 +14,7 @@ import numpy as np
 
 from streetdiff.arrays import Array
 from streetdiff.atlases.reader import Atlas, check_described_now, open_atlas
+from streetdiff.cities.build import WHOLE_SOURCE
 from streetdiff.cities.city import City
 from streetdiff.cities.described import STORED_GRIDS, windows_of
 from streetdiff.cities.prepare import Preparation
@@ -51,11 +52,10 @@ from streetdiff.studies.common.from_atlas import is_from_atlas, offer_of_entry
 from streetdiff.studies.common.idle_options import idle_options, reading_options, refuse_idle
 from streetdiff.tiles import grid
 from streetdiff.tiles.cut import LEAST_STREETS, cut
-from streetdiff.tiles.grid import Grid
+from streetdiff.tiles.grid import FEW_TILES, Grid
 from streetdiff.workers import Workers
 
 LEAST_TILES = grid.LEAST_TILES
-FEW_TILES = 40
 NO_MODEL: ModelChoice = ("none",)
 _MOST_TOLD_ENTRIES = 10  # a country or a continent brings dozens
 _ANY_PROTOCOL = ("seed", "attribute")
@@ -188,11 +188,11 @@ class Study:
         """Something that a reader of the result must know, as for `Note`. It is shown and saved."""
         self.add_note(Note(code, statement, remedy, **values))
 
-    def add_note(self, note: Note) -> None:
+    def add_note(self, note: Note, *, can_wait: bool = True) -> None:
         """As `note`, for one that is made already. Each is kept once."""
         if note not in self.notes:
             self.notes.append(note)
-            warn(note)
+            warn(note, can_wait=can_wait)
 
     @contextmanager
     def timing(self, step: str) -> Iterator[None]:
@@ -225,7 +225,7 @@ class Study:
             city = entry if isinstance(entry, City) else next(prepared)
             if isinstance(city, City):
                 if city not in untold:
-                    inform(joined([_account_of(city), *city.facts.notes], code="city_ready"))
+                    inform(_account_of(city))
                 if len(city.tiles) < least_tiles:
                     city = too_few_tiles(city, least_tiles)
                 elif lack := attribute_option.lack_in(city, self.attribute):
@@ -268,7 +268,7 @@ class Study:
     def note_fetching(self, requests: Sequence[Request]) -> None:
         """Say whose streets stand in for an atlas's figures, if any do."""
         if note := from_atlas.streets_note(requests):
-            self.add_note(note)
+            self.add_note(note, can_wait=False)  # a download is about to start
 
     def _with_advice(self, error: StreetdiffError, entry: Entry) -> StreetdiffError:
         place = entry.place if isinstance(entry, Request) else None
@@ -396,8 +396,13 @@ class Study:
         )
 
 
-def _account_of(city: City) -> str:
-    return f"{city.label}: {len(city.tiles):,} tiles from {city.facts.area}."
+def _account_of(city: City) -> Note:
+    """What was read, in a line. The routine notes are left to run.json."""
+    area = "" if city.facts.area == WHOLE_SOURCE else f" from {city.facts.area}"
+    if any(note.code == "from_atlas" for note in city.facts.notes):
+        area = " from the atlas"
+    notes = [note for note in city.facts.notes if note.code not in ("cleaned", "from_atlas")]
+    return joined([f"{city.label}: {len(city.tiles):,} tiles{area}.", *notes], code="city_ready")
 
 
 def _with_reading(city: City | StreetdiffError, request: Request) -> City | StreetdiffError:

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 
-from streetdiff.inference.likeness import on_common_ground
 from streetdiff.report import pair_blocks, pair_findings, pattern_blocks
-from streetdiff.report.blocks import Exhibit, Page, PairExplorer, Report, Section
-from streetdiff.report.exhibits import WORLD, classic_exhibits, matrix_exhibits, pair_exhibits
-from streetdiff.report.pairs import has_distances, main_rates
+from streetdiff.report.blocks import Block, Exhibit, Page, PairExplorer, Report, Section
+from streetdiff.report.exhibits import (
+    matrix_exhibits,
+    pair_exhibits,
+    paper_exhibits,
+)
 from streetdiff.report.tables import Table
-from streetdiff.report.wording import listed, streets_of
+from streetdiff.report.wording import streets_of
 from streetdiff.results.result import Result
-from streetdiff.results.schema import RATES
 
-_MOST_IN_BRIEF_WITH_MAPS = 8  # cities of a matrix
+_MOST_IN_BRIEF, _MOST_IN_BRIEF_WITH_MAPS = 15, 8  # cities of a matrix
 
 
 def title(result: Result) -> str:
@@ -26,36 +27,12 @@ def summary(result: Result) -> list[Table]:
 def exhibits(result: Result) -> Iterator[Exhibit]:
     yield from matrix_exhibits(result)
     yield from pair_exhibits(result)
-    yield WORLD
-    yield from classic_exhibits(result)
+    yield from paper_exhibits(result)
 
 
 def findings(result: Result) -> Iterator[str]:
-    yield from pair_findings.of_matrix(result)
+    yield from list(pair_findings.of_matrix(result)) or ["No pair could be measured."]
     yield from pair_findings.agreement_sentences(result)
-
-
-def lead(result: Result) -> str:
-    """In everyday words where that claims no more than the first finding, or else that finding."""
-    rates = main_rates(result)
-    if rates.empty:
-        return next(pair_findings.shared_streets(result), "No pair could be measured.")
-    is_plain = result.models and result.record.settings.evaluation.balanced
-    if not is_plain or on_common_ground(RATES.of(result)).any() or not rates["differs"].all():
-        return next(findings(result))
-    low, high = (f"{rate:.0%}" for rate in (rates["rate"].min(), rates["rate"].max()))
-    how_often = f"named the right place {low if low == high else f'{low} to {high}'} of the time"
-    if len(result.labels) == 2:
-        return (
-            f"{listed(result.labels)} can be told apart by their streets alone. Shown one tile of "
-            f"either, a program {how_often}, where a coin toss gives 50%."
-        )
-    if not has_distances(result):  # then no test allows for the number of pairs
-        return next(findings(result))
-    return (
-        f"All {len(rates):,} pairs can be told apart by their streets alone. Shown one tile from "
-        f"a pair, a program {how_often}, where a coin toss gives 50%."
-    )
 
 
 def page(result: Result) -> Page:
@@ -65,14 +42,14 @@ def page(result: Result) -> Page:
         Section("Look at a pair", [] if is_one_pair else [PairExplorer()]),
         Section("What each is made of", [] if is_one_pair else pattern_blocks.mix_chart(result)),
         Section("Do the models agree?", pair_blocks.models_blocks(result)),
+        pair_blocks.rivals_section(),
         Section("All the figures", figures, is_folded=True),
     ]
     if is_one_pair:
-        return Page([PairExplorer()], sections, follows_model=True)
-    answer = [pair_blocks.overview()]
-    has_room = len(result.labels) <= _MOST_IN_BRIEF_WITH_MAPS
-    brief = [*answer, PairExplorer()] if has_room else answer
-    return Page(answer, sections, brief=brief, follows_model=True)
+        return Page([PairExplorer()], sections)
+    brief: list[Block] = [pair_blocks.overview(_MOST_IN_BRIEF)]
+    brief += [PairExplorer()] * (len(result.labels) <= _MOST_IN_BRIEF_WITH_MAPS)
+    return Page([pair_blocks.overview()], sections, brief=brief)
 
 
-REPORT = Report(title, findings, summary, exhibits, page, lead)
+REPORT = Report(title, findings, summary, exhibits, page)

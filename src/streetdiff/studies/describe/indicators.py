@@ -45,7 +45,7 @@ _WORDS = {
     ),
     "orientation_entropy": _Indicator(
         "Spread of directions (entropy)",
-        "From 1.39 for one grid to 3.58 for all directions evenly, in nats.",
+        "From 1.39 for one grid to 3.58 for all directions evenly.",
     ),
     "fractal_dimension": _Indicator(
         "Coverage (fractal dimension)", "1 for a lone road, and 2 where streets fill the ground."

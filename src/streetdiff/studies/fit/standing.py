@@ -7,7 +7,7 @@ import pandas as pd
 import shapely
 
 from streetdiff.arrays import Array, norm
-from streetdiff.atlases.reader import open_atlas
+from streetdiff.atlases.reader import Atlas, open_atlas
 from streetdiff.cities.city import City
 from streetdiff.descriptions.closest import distances_between, mean_of_least
 from streetdiff.descriptions.windows import clearance
@@ -114,10 +114,17 @@ def _standing(
     others = scores[1:][np.isfinite(scores[1:])]
     if len(others) < LEAST_PLACES:
         return Standing(places, np.nan, separate, np.nan)
-    closest = distances[1:][np.isfinite(scores[1:])].min(axis=1)
+    matched = _match_points(places)
+    mismatches = np.where(np.isfinite(distances[1:]), distances_between(matched, matched), np.inf)
+    closest = mismatches[np.isfinite(scores[1:])].min(axis=1)
     usual_match = float(np.quantile(closest, 0.9))
     percentile = float(percentiles_of(scores[0], others, tie=_TIE))
     return Standing(places, percentile, separate, usual_match)
+
+
+def _match_points(places: SitePlaces) -> Array:
+    """A mismatch has one scale, in a city as in the atlas."""
+    return Atlas.description.match_points(places.descriptions)
 
 
 def property_table(plan: SitePlaces, near: SitePlaces, city: SitePlaces) -> pd.DataFrame:
@@ -159,7 +166,7 @@ def best_matches(
     plan: SitePlaces, places: SitePlaces, window: SiteWindow, sites: SiteSurvey, city: str
 ) -> list[Match]:
     """The closest places that do not overlap one another."""
-    distances = np.linalg.norm(places.points - plan.points, axis=1)
+    distances = np.linalg.norm(_match_points(places) - _match_points(plan), axis=1)
     matches: list[Match] = []
     while len(matches) < MATCHES and np.isfinite(distances).any():
         best = distances.argmin()

@@ -11,7 +11,7 @@ from streetdiff.report.blocks import Block, Exhibit, Page, Report, Row, Section,
 from streetdiff.report.charts import Axis, Plot, Range, Ranges, Series
 from streetdiff.report.colours import BLUE, ORANGE, Key
 from streetdiff.report.exhibits import chart_figure
-from streetdiff.report.pairs import main_rates, measure_of, whole_range
+from streetdiff.report.pairs import first_model, main_rates, measure_of, whole_range
 from streetdiff.report.tables import Column, Table
 from streetdiff.report.wording import form_of, listed
 from streetdiff.results.result import Result
@@ -47,13 +47,13 @@ def with_tests(report: Report) -> Report:
         return replace(
             own,
             sections=[*sections(result), *own.sections],
-            cautions=[*own.cautions, *cautions(result)],
+            cautions=[*own.cautions, *filter(None, [" ".join(cautions(result))])],
         )
 
     return replace(
         report,
         findings=lambda result: [*report.findings(result), *findings(result)],
-        summary=lambda result: [*report.summary(result), *summary(result)],
+        summary=lambda result: [*summary(result), *report.summary(result)],
         exhibits=lambda result: [*report.exhibits(result), *exhibits(result)],
         methods=lambda result: [*report.methods(result), *methods(result)],
         page=page,
@@ -61,30 +61,32 @@ def with_tests(report: Report) -> Report:
 
 
 def findings(result: Result) -> Iterator[str]:
-    measure = measure_of(result)
-    whose = f" These tests are of {result.main_model}'s rates." if _has_choice(result) else ""
+    """Only the first model's rates are tested, so they are named whichever model is chosen."""
+    figures = f"{measure_of(result)}s" + f" of {first_model(result)}" * _has_choice(result)
     for table, column, claim in (
-        (INDICATOR_TESTS, "indicator", "Places that differ more in their streets differ more in"),
-        (
-            GROUP_TESTS,
-            "column",
-            f"{measure.title()}s are lower within groups than between them, by",
-        ),
+        (INDICATOR_TESTS, "indicator", f"The {figures} are higher where places differ more in"),
+        (GROUP_TESTS, "column", f"The {figures} are lower within groups than between them, by"),
     ):
-        if len(tested := table.of(result).dropna(subset="p")):
-            clear = tested[column][tested["p_corrected"] <= 0.05].tolist()
+        tested = table.of(result).dropna(subset="p")
+        if len(clear := tested[tested["p_corrected"] <= 0.05]):
+            most = "at most " * (len(clear) > 1)
             yield (
-                f"{claim} {listed(clear)} (corrected p-value at most 0.05). That shows no cause."
-                if clear
-                else (
-                    f"No relation was found between the {measure}s and "
-                    f"{listed(tested[column].tolist())}. With few places, one may be missed."
-                )
-            ) + whose
+                f"{claim} {listed(clear[column].tolist())}. That is more than chance (a corrected "
+                f"p-value of {most}{clear['p_corrected'].max():.2g}), but shows no cause."
+            )
+        elif len(tested):
+            yield (
+                f"No relation was found between the {figures} and "
+                f"{listed(tested[column].tolist())}. With few places, one may be missed."
+            )
 
 
 def _has_choice(result: Result) -> bool:
     return len(result.models) > 1 and RATES.is_in(result)
+
+
+def _by(result: Result) -> str:
+    return f", by {first_model(result)}" if _has_choice(result) else ""
 
 
 def cautions(result: Result) -> Iterator[str]:
@@ -111,7 +113,9 @@ def sections(result: Result) -> Iterator[Section]:
 
 def _whose(result: Result) -> Iterator[Block]:
     if _has_choice(result):
-        yield Text(f"Only the rates of {result.main_model} were tested, whichever model is chosen.")
+        yield Text(
+            f"Only the rates of {first_model(result)} were tested, whichever model is chosen."
+        )
 
 
 def _indicator_blocks(result: Result) -> Iterator[Block]:
@@ -130,7 +134,9 @@ def _indicator_blocks(result: Result) -> Iterator[Block]:
 def _plots(result: Result, most: int) -> list[Plot]:
     tests, measure, rates = INDICATOR_TESTS.of(result), measure_of(result), main_rates(result)
     values = INDICATOR_VALUES.of(result).pivot(index="city", columns="indicator", values="value")
-    up = Axis.over(f"{measure.capitalize()} of the pair", whole_range(rates[measure], measure))
+    up = Axis.over(
+        f"{measure.capitalize()} of the pair{_by(result)}", whole_range(rates[measure], measure)
+    )
     plots = []
     for test in tests.dropna(subset="p").nsmallest(most, "p").itertuples():
         a, b = (rates[end].map(values[test.indicator]).to_numpy() for end in ("city_a", "city_b"))
@@ -147,7 +153,7 @@ def _plots(result: Result, most: int) -> list[Plot]:
 
 def _indicator_table(result: Result) -> Table:
     columns = [Column("indicator", "Figure"), *_TEST_COLUMNS]
-    return Table("The test of each figure", INDICATOR_TESTS.of(result), columns)
+    return Table(f"The test of each figure{_by(result)}", INDICATOR_TESTS.of(result), columns)
 
 
 def _unmatched_table(result: Result) -> Table:
@@ -173,7 +179,7 @@ def _means_chart(result: Result, rows: list[Range]) -> Ranges:
     measure = measure_of(result)
     figures = pd.Series([figure for row in rows for figure in (row.low, row.value, row.high)])
     return Ranges(
-        f"The mean {measure} of pairs within a group, and between groups",
+        f"The mean {measure} of pairs within a group, and between groups{_by(result)}",
         rows,
         Axis.over(f"Mean {measure}", whole_range(figures, measure)),
         "Lower is more alike."
@@ -190,11 +196,13 @@ def _group_tables(result: Result) -> Iterator[Table]:
     ]
     grouping = Column("column", "Grouped by")
     yield Table(
-        "The test of each grouping", GROUP_TESTS.of(result), [grouping, *sides, *_TEST_COLUMNS]
+        f"The test of each grouping{_by(result)}",
+        GROUP_TESTS.of(result),
+        [grouping, *sides, *_TEST_COLUMNS],
     )
     columns = [Column("group_a", "One group"), Column("group_b", "And"), Column("pairs", "Pairs")]
     mean = Column(f"mean_{measure}", f"Mean {measure}", form, ("low", "high"))
-    yield Table("Each two groups", GROUP_MEANS.of(result), [grouping, *columns, mean])
+    yield Table(f"Each two groups{_by(result)}", GROUP_MEANS.of(result), [grouping, *columns, mean])
 
 
 def methods(result: Result) -> Iterator[str]:

@@ -12,8 +12,8 @@ from streetdiff.inference.likeness import rate_matrix
 from streetdiff.report.blocks import Block, ByModel, Exhibit, Page, PairExplorer, Report, Section
 from streetdiff.report.charts import Axis, Matrix, Plot, Range, Ranges, Series
 from streetdiff.report.colours import BLUE, GREEN, GREY, ORANGE, Key
-from streetdiff.report.exhibits import chart_figure
-from streetdiff.report.pair_blocks import RATE_SCALE
+from streetdiff.report.exhibits import chart_figure, classic_exhibits
+from streetdiff.report.pair_blocks import RATE_SCALE, model_column
 from streetdiff.report.pairs import whole_range
 from streetdiff.report.tables import Column, Table
 from streetdiff.report.wording import MISSING, RATE, listed
@@ -144,11 +144,12 @@ def _in_words(claims: pd.DataFrame) -> pd.DataFrame:
 
 
 def summary(result: Result) -> list[Table]:
-    return [_figures(result)[0], _claims(result)[0].without("difference", "p_value")]
+    return [_claims(result)[0].without("difference", "p_value"), _figures(result)[0]]
 
 
 def exhibits(result: Result) -> Iterator[Exhibit]:
     yield Exhibit("replication", replication)
+    yield from classic_exhibits(result)
 
 
 def _scatter(result: Result) -> list[Plot]:
@@ -169,6 +170,7 @@ def _scatter(result: Result) -> list[Plot]:
 def _claims(result: Result) -> list[Table]:
     columns = [
         Column("claim", "Claim"),
+        *model_column(result),
         Column("verdict", "Outcome"),
         Column("here", "Rates in this study"),
         Column("paper", "Rates in the paper"),
@@ -223,12 +225,17 @@ def _figures(result: Result) -> tuple[Table, Block]:
     pairs = [
         Column("city_a", "First place"),
         Column("city_b", "Second place"),
+        *model_column(result),
         Column("rate", "Rate (95% interval)", RATE, ("low", "high")),
         Column("published_rate", "In the paper", RATE),
     ]
     return (
         Table("Each model beside the paper", REPLICATION.of(result), models),
-        ByModel(lambda seen: [Table("Each pair", of_model(seen, REPLICATION_PAIRS), pairs)]),
+        ByModel(
+            lambda seen: [
+                Table(f"Each pair, by {seen.main_model}", of_model(seen, REPLICATION_PAIRS), pairs)
+            ]
+        ),
     )
 
 
@@ -245,7 +252,7 @@ def page(result: Result) -> Page:
         "Its rates are by EdgeCNN, and were model-transcribed from its Fig. 2g."
     )
     answer = [ByModel(_scatter)]
-    return Page(answer, sections, [caution], [*answer, ByModel(_claims)], follows_model=True)
+    return Page(answer, sections, [caution], [*answer, ByModel(_claims)])
 
 
 def methods(result: Result) -> Iterator[str]:

@@ -121,7 +121,7 @@ def _parts(targets: pd.DataFrame) -> Iterator[str]:
 
 def summary(result: Result) -> list[Table]:
     parts, targets = _figures(result)
-    return [targets.without("area", "own_score"), parts]
+    return [parts, targets.without("area", "own_score")]
 
 
 def exhibits(result: Result) -> Iterator[Exhibit]:

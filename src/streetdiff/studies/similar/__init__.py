@@ -28,6 +28,7 @@ NEIGHBOURHOODS = Schema(
 DISTRICT_TILES = Schema(
     "district_tiles", text="district tile", is_exported=False, option="districts"
 )
+TRAITS = Schema("traits", text="district city trait", number="value percentile atlas_median")
 MATCH_TILES = match_tiles(text="district own_tile")
 MATCH_STREETS = Schema(
     "match_streets", text="district tile city highway", shape="geometry", is_exported=False
@@ -37,6 +38,7 @@ TABLES = (
     RANKING,
     CLOSEST_TILES,
     NEIGHBOURHOODS,
+    TRAITS,
     DISTRICT_TILES,
     MATCH_TILES,
     MATCH_STREETS,

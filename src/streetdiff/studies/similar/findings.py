@@ -5,20 +5,19 @@ from collections.abc import Iterator
 import pandas as pd
 
 from streetdiff.inference.likeness import on_common_ground
-from streetdiff.report import pair_findings
-from streetdiff.report.pairs import has_distances, main_rates
-from streetdiff.report.wording import (
-    counted,
-    figure_of,
-    listed,
-    with_interval,
-)
+from streetdiff.patterns.rules import PATTERNS
+from streetdiff.report import pair_findings, pattern_blocks
+from streetdiff.report.pairs import first_model, has_distances, main_rates
+from streetdiff.report.places import in_city
+from streetdiff.report.wording import WithRivals, distance_of, listed, with_interval
+from streetdiff.results.contrast import rates_by
 from streetdiff.results.result import Result
-from streetdiff.studies.similar import NEIGHBOURHOODS, RANKING
+from streetdiff.studies.similar import NEIGHBOURHOODS, RANKING, sharing
 
+NAMED_MATCHES = 3
 _FAR = 90  # beyond this percentile of the entries' distances from their nearest, none is close
-_MOST_NAMED = 8
-_MOST_DISTRICTS = 5  # in the findings
+_MOST_RIVALS, _MOST_DISTRICTS = 3, 5  # that the findings name
+_ALL = {2: "Both", 3: "All three", 4: "All four"}
 
 
 def title(result: Result) -> str:
@@ -26,31 +25,10 @@ def title(result: Result) -> str:
 
 
 def findings(result: Result) -> Iterator[str]:
-    if is_of_atlas(result):
-        yield from _nothing_close(result)
-    yield from _ranking(result)
+    yield from list(_of_cities(result)) or ["No candidate could be measured."]
     yield from _neighbourhoods(result)
     yield from pair_findings.common_ground(main_rates(result))
     yield from pair_findings.shared_streets(result)
-    yield from pair_findings.which_model(result)
-
-
-def lead(result: Result) -> str:
-    """Without figures, where that claims no more than the first finding, or else that finding."""
-    ranking, subject, rates = ranked(result), result.record.subject, main_rates(result)
-    is_tested = has_distances(result) and len(ranking) > 1
-    is_far = is_of_atlas(result) and any(_nothing_close(result))
-    if not is_tested or is_far or not rates["differs"][~on_common_ground(rates)].any():
-        return next(findings(result), "No candidate could be measured.")
-    first = ranking.iloc[0]
-    among = f"Of {len(ranking):,} {'places in the atlas' if is_of_atlas(result) else 'candidates'}"
-    if first["rank_high"] == 1:
-        return f"{among}, the streets of {first.city} are the most like those of {subject}."
-    rivals = int(ranking["tied_with_first"].iloc[1:].sum())
-    return (
-        f"{among}, the streets of {first.city} come closest to those of {subject}, but its lead "
-        f"over {counted(rivals, 'other') if rivals else 'the next'} is too small to be sure of."
-    )
 
 
 def is_of_atlas(result: Result) -> bool:
@@ -58,89 +36,134 @@ def is_of_atlas(result: Result) -> bool:
     return bool(RANKING.of(result)["key"].notna().any())
 
 
+def ranking_of(result: Result) -> pd.DataFrame:
+    """Every candidate in order, with the rates and the ranks of the result's main model."""
+    ranking = RANKING.of(result).assign(model=result.main_model)
+    if not result.models or result.main_model == first_model(result):
+        return ranking
+    own = ranking[["city"]].merge(rates_by(result), "left", left_on="city", right_on="city_b")
+    ranking = ranking.assign(**own[["rate", "low", "high", "rank_low", "rank_high"]])
+    may_be_first = ranking["rank_low"].eq(1).fillna(ranking["tied_with_first"]).astype(bool)
+    return ranking.assign(tied_with_first=may_be_first, near_yardstick=False)
+
+
 def ranked(result: Result) -> pd.DataFrame:
     """The candidates in order, without those on the city's own ground."""
-    ranking = RANKING.of(result)
+    ranking = ranking_of(result)
     return ranking[~on_common_ground(ranking)]
 
 
-def _nothing_close(result: Result) -> Iterator[str]:
-    ranking = RANKING.of(result)
-    ranking = ranking[~on_common_ground(ranking)]
-    percentile = ranking["nearest_percentile"].min()
-    if percentile > _FAR and not ranking["near_yardstick"].any():
+def named_matches(result: Result) -> list[str]:
+    """Those that the answer names: the first few that may lead, and at most half of all."""
+    ranking = ranked(result)
+    count = min(NAMED_MATCHES, max(len(ranking) // 2, 1))
+    first = ranking[ranking["city"].isin(main_rates(result)["city_b"])].head(count)
+    return [*first["city"][:1], *first["city"][1:][first["tied_with_first"][1:]]]
+
+
+def _of_cities(result: Result) -> Iterator[str]:
+    ranking, subject, rates = ranked(result), result.record.subject, main_rates(result)
+    measured = ranking[ranking["city"].isin(rates["city_b"])]
+    if measured.empty:
+        return
+    ranking = ranking if is_of_atlas(result) else measured
+    pair = rates[rates["city_b"] == measured["city"].iloc[0]].iloc[0]
+    among = (
+        f"the atlas's {len(ranking):,} places"
+        if is_of_atlas(result)
+        else f"the {len(ranking):,} candidates"
+    )
+    if len(ranking) == 1:
+        yield pair_findings.verdict(result, pair)
+    elif not has_distances(result):
         yield (
-            f"Nothing that was searched is close to {result.record.subject}: {int(percentile)}% "
-            "of the atlas's entries have a nearer match than its nearest."
+            f"Of {among}, {pair['city_b']} has the lowest rate with {subject}: "
+            f"{with_interval(pair)}. {pair_findings.UNTESTED_ORDER}"
         )
+    elif not rates["differs"][rates["city_b"].isin(measured["city"])].any():
+        which = "first " * (len(ranking) > len(measured))
+        yield (
+            f"No difference was found between {subject} and any of the {which}{len(measured):,} "
+            f"candidates, so their order means nothing. {pair_findings.NO_PROOF}"
+        )
+    else:
+        yield _answer(result, ranking, among)
+    yield from _in_common(result)
+    if len(ranking) > 1 and has_distances(result):
+        yield _closest(result, pair, is_picked=len(ranking) > len(measured))
+        if near := measured["city"][measured["near_yardstick"]].tolist():
+            yield (
+                f"{listed(near)} {'are' if near[1:] else 'is'} about as like {subject} as its own "
+                "halves are like each other."
+            )
+
+
+def _answer(result: Result, ranking: pd.DataFrame, among: str) -> str:
+    subject, named = result.record.subject, named_matches(result)
+    text = f"The streets of {subject} are most like those of {listed(named)}."
+    percentile = ranking["nearest_percentile"].min()
+    if percentile > _FAR and not RANKING.of(result)["near_yardstick"].any():
+        text = (
+            f"Nothing that was searched is close to {subject}: {int(percentile)}% of the atlas's "
+            f"places have a nearer match. The nearest {'are' if named[1:] else 'is'} "
+            f"{listed(named)}."
+        )
+    traits = sharing.shared_by(sharing.traits_among(result, [subject, *named]))
+    if traits:
+        text += f" {_ALL[len(named) + 1]} have {sharing.in_words(traits)}."
+    if ranking["rank_high"].iloc[0] == 1:
+        return f"{text} Among {among}, that lead is clear."
+    contenders = ranking["city"][ranking["tied_with_first"]].tolist()
+    rivals = [label for label in contenders if label not in named]
+    if len(rivals) > _MOST_RIVALS:
+        link = f"any of {len(contenders):,}"
+        return WithRivals(
+            f"{text} The order is uncertain: {link} of {among} may be the closest.", link
+        )
+    also = f": {listed(rivals, joint='or')} may be closer" if rivals else ""
+    return f"{text} Among {among}, the order of the first is uncertain{also}."
+
+
+def _in_common(result: Result) -> Iterator[str]:
+    cities = [result.record.subject, *named_matches(result)]
+    if (rows := sharing.traits_among(result, cities)).empty:
+        return
+    if not (traits := sharing.shared_by(rows)):
+        yield (
+            f"No one plain figure or pattern sets {listed(cities)} apart from the rest of the "
+            "atlas. They are matched on all their measures together."
+        )
+        return
+    has_pattern = any(trait.name in PATTERNS for trait in traits)
+    yield " ".join(
+        [
+            f"Against the atlas's middling city, {_ALL[len(cities)].lower()} have "
+            f"{listed([trait.in_figures for trait in traits])}.",
+            *(pattern_blocks.limits(result, cities) if has_pattern else ()),
+        ]
+    )
+
+
+def _closest(result: Result, pair: pd.Series, is_picked: bool) -> str:
+    text = f"{pair['city_b']} comes first, at {distance_of(pair)}"
+    text += ", which may read a little low for being the least of so many." if is_picked else "."
+    if result.models:
+        whose = f" by {result.main_model}" * (len(result.models) > 1)
+        how = "The two can still be told apart" if pair["differs"] else "No difference was found"
+        text += f" {how}, at a rate of {with_interval(pair)}{whose}."
+    return text + pair_findings.among_pairs(pair)
 
 
 def _neighbourhoods(result: Result) -> Iterator[str]:
-    table = NEIGHBOURHOODS.of(result)
-    if len(table):
-        best = table[table["rank"] == 1]
-        matches = (
-            "for " + best["district"] + ", " + best["neighbourhood"] + " (" + best["city"] + ")"
-        )
-        more = "; and others in the table" if len(best) > _MOST_DISTRICTS else ""
+    best = NEIGHBOURHOODS.of(result).query("rank == 1")
+    for match in best.head(_MOST_DISTRICTS).itertuples():
+        shared = sharing.in_words(sharing.of_district(result, match.district))
         yield (
-            "The closest neighbourhoods found, which no test puts before the next: "
-            f"{'; '.join(matches.head(_MOST_DISTRICTS))}{more}."
+            f"The closest neighbourhood to {match.district}: "
+            f"{in_city(match.neighbourhood, match.city, match.country)}."
+            + f" Both have {shared}."
+            * bool(shared)
         )
-
-
-def _ranking(result: Result) -> Iterator[str]:
-    ranking, subject = RANKING.of(result), result.record.subject
-    ranking, rates = ranking[~on_common_ground(ranking)], main_rates(result)
-    table = ranking[ranking["city"].isin(rates["city_b"])]
-    if table.empty:
-        return
-    ranking = ranking if is_of_atlas(result) else table
-    first = table.iloc[0]
-    context = pair_findings.among_pairs(rates[rates["city_b"] == first.city].iloc[0])
-    is_picked = len(ranking) > len(table)
-    among = f"Of {len(ranking):,} {'entries of the atlas' if is_of_atlas(result) else 'candidates'}"
-    if len(ranking) == 1:
-        yield pair_findings.verdict(result, rates[rates["city_b"] == first.city].iloc[0])
-    elif not has_distances(result):
-        yield (
-            f"{among}, {first.city} has the lowest rate with {subject}: {with_interval(first)}. "
-            + pair_findings.UNTESTED_ORDER
-        )
-    elif not rates["differs"][rates["city_b"].isin(table["city"])].any():
-        yield (
-            f"No difference was found between {subject} and any of the "
-            f"{'first ' * is_picked}{len(table):,} candidates, so their order means nothing. "
-            f"{pair_findings.NO_PROOF}"
-        )
-    elif first["rank_high"] == 1:
-        yield f"{among}, {first.city} is the most like {subject}, with {figure_of(first)}.{context}"
-    else:
-        contenders = ranking["city"][ranking["tied_with_first"]].tolist() or [first.city]
-        which = (
-            f"It may be {_listed(contenders, 'or')}"
-            if len(contenders) <= _MOST_NAMED
-            else f"Any of {len(contenders):,} may be"
-        )
-        yield (
-            f"{among}, none is shown to be the most like {subject}. {which}. "
-            f"{first.city} has the lowest distance, with {figure_of(first)}.{context}"
-        )
-    if is_picked:
-        yield (
-            f"The first {len(table)} were picked for their low distances, so their figures may "
-            f"read a little low. Their ranks allow for all {len(ranking):,}."
-        )
-    # Where the order was not tested, "near" means only that an interval was wide enough.
-    if has_distances(result) and (near := table["city"][table["near_yardstick"]].tolist()):
-        yield (
-            f"Near the yardstick, and so about as like {subject} as its own halves are like each "
-            f"other: {_listed(near, 'and')}."
-        )
-
-
-def _listed(labels: list[str], joint: str) -> str:
-    """The label of a part of a city has a comma of its own."""
-    if any("," in label for label in labels):
-        return f"; {joint} ".join(labels)
-    return listed(labels, joint=joint)
+    if len(best):
+        more = f" The table has all {len(best):,} districts." * (len(best) > _MOST_DISTRICTS)
+        yield f"Other neighbourhoods may match as well: their order is not tested.{more}"

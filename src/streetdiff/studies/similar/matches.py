@@ -117,11 +117,8 @@ def views(
     parts = with_drawings(study, parts) if has_drawings else parts
     tiles, streets = [], []
     for place, part, match in zip(places, parts, best.itertuples(), strict=True):
-        around = tiles_round(*place).assign(district=match.district, own_tile=match.tile)
-        if polygon := (polygons or {}).get(match.neighbourhood):
-            is_inside = holds(polygon, centres_of(around[OUTLINE].to_numpy(float)))
-            around["is_match"] = is_inside if is_inside.any() else around["is_match"]
-        tiles.append(around)
+        around = tiles_of_match(*place, (polygons or {}).get(match.neighbourhood))
+        tiles.append(around.assign(district=match.district, own_tile=match.tile))
         if part.networks:
             lines = streets_inside(part, place[1][None])
             whose = {"district": match.district, "tile": match.tile, "city": match.city}
@@ -134,6 +131,15 @@ def views(
     tables = {name: pd.concat(rows, ignore_index=True) for name, rows in by_name.items() if rows}
     tables[MATCH_TILES] = tables[MATCH_TILES].astype({"district": "str", "own_tile": "str"})
     return tables
+
+
+def tiles_of_match(city: City, outline: Array, polygon: shapely.Geometry | None) -> pd.DataFrame:
+    """As `tiles_round`. A match that is a district has only the tiles inside its `polygon`."""
+    around = tiles_round(city, outline)
+    if polygon:
+        is_inside = holds(polygon, centres_of(around[OUTLINE].to_numpy(float)))
+        around["is_match"] = is_inside if is_inside.any() else around["is_match"]
+    return around
 
 
 def _shown_matches(

@@ -17,15 +17,13 @@ from streetdiff.report.blocks import Block, ByModel, Exhibit, Page, PairExplorer
 from streetdiff.report.charts import Axis, Range, Ranges
 from streetdiff.report.colours import BLUE, ORANGE
 from streetdiff.report.exhibits import (
-    WORLD,
     chart_figure,
-    classic_exhibits,
     map_figure,
-    off_the_page,
     pair_exhibits,
+    paper_exhibits,
 )
 from streetdiff.report.maps import Areas, Map, SideBySide
-from streetdiff.report.pairs import has_distances, lacks_drawing, whole_range
+from streetdiff.report.pairs import has_distances, lacks_drawing, small_places, whole_range
 from streetdiff.report.places import (
     CITY_ZOOM,
     MISMATCH,
@@ -38,7 +36,7 @@ from streetdiff.report.places import (
     with_links,
 )
 from streetdiff.report.tables import Column, Table
-from streetdiff.report.wording import DISTANCE, RATE, capitalised, form_of, rank_ranges_of, spanning
+from streetdiff.report.wording import DISTANCE, RATE, capitalised, form_of, listed, spanning
 from streetdiff.results.result import Result
 from streetdiff.results.schema import CITIES, TILES, Schema
 from streetdiff.sources.places.countries import country_name
@@ -49,42 +47,63 @@ from streetdiff.studies.similar import (
     MATCH_TILES,
     NEIGHBOURHOODS,
     RANKING,
+    TRAITS,
+    sharing,
 )
-from streetdiff.studies.similar.findings import findings, is_of_atlas, lead, ranked, title
+from streetdiff.studies.similar.findings import (
+    NAMED_MATCHES,
+    findings,
+    is_of_atlas,
+    named_matches,
+    ranked,
+    ranking_of,
+    title,
+)
 from streetdiff.tiles.grid import OUTLINE, centres_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_MATCHES, _MOST_RANKED, _BRIEF_RANKED = 3, 10, 5
+_MOST_RANKED, _BRIEF_RANKED = 10, 5
 _TILES_SHOWN, _DISTRICTS_SHOWN = 4, 8
 _MOST_IN_FIGURE, _SUMMARY_NEIGHBOURHOODS = 40, 3
-_RANKS, _DISTANCE_ENDS = ("rank_low", "rank_high"), ("distance_low", "distance_high")
+_DISTANCE_ENDS = ("distance_low", "distance_high")
 _SQUARE_TILES = 3  # along the side of a neighbourhood
 
 
 def page(result: Result) -> Page:
     tiles, neighbourhoods = _closest_tiles(result), NEIGHBOURHOODS.of(result)
     figures: list[Block] = [
-        _ranking_table(result),
-        ByModel(lambda seen: [pair_blocks.pairs_table(seen)]),
-        _neighbourhood_table(neighbourhoods),
+        ByModel(lambda seen: [_ranking_table(seen)]),
+        _neighbourhood_table(result, neighbourhoods),
         _tile_table(tiles),
     ]
     pairs = [*_district_pairs(result, neighbourhoods), _tile_pairs(result, tiles)]
+    explorer = PairExplorer(len(RANKING.of(result)) * is_of_atlas(result))
     sections = [
+        Section("What they share", [ByModel(_in_common), *pattern_blocks.mix_chart(result)]),
         Section("A neighbourhood beside its match", pairs),
-        Section(
-            "How each match differs", [PairExplorer(len(RANKING.of(result)) * is_of_atlas(result))]
-        ),
-        Section("What each is made of", pattern_blocks.mix_chart(result)),
+        Section("How each match differs", [explorer]),
         Section("Do the models agree?", pair_blocks.models_blocks(result)),
+        Section("Which others may be the closest?", [ByModel(_rivals)], True, has_rivals=True),
         Section("All the figures", figures, is_folded=True),
     ]
     maps = _beside_its_matches(result)
     brief: list[Block] = [maps, *_order(result, _BRIEF_RANKED)]
     return Page([maps, *_order(result, _MOST_RANKED)], sections, brief=brief, terms=MISMATCH)
+
+
+def _in_common(result: Result) -> list[Table]:
+    cities = [result.record.subject, *named_matches(result)]
+    return [sharing.traits_table(result, cities)] if TRAITS.is_in(result) and cities[1:] else []
+
+
+def _rivals(result: Result) -> list[Table]:
+    table = _ranking_table(result).only("city", "country", "distance")
+    rows = table.rows[table.rows["tied_with_first"] & has_distances(result)]
+    title = f"The {len(rows):,} that may be the most like {result.record.subject}"
+    return [replace(table, title=title, rows=rows, caption="")] * (len(rows) > 1)
 
 
 def methods(result: Result) -> Iterator[str]:
@@ -98,9 +117,15 @@ def methods(result: Result) -> Iterator[str]:
     else:
         yield f"The candidates were ranked by their {_measure(result)}."
     yield (
-        "The mismatch of two tiles is the Euclidean distance between their descriptions, and that "
-        "of two neighbourhoods is the one between their tiles' means."
+        "The mismatch of two tiles is the Euclidean distance between their scaled descriptions, "
+        "and that of two neighbourhoods is the one between their tiles' means."
     )
+    if TRAITS.is_in(result):
+        yield (
+            "Places are said to share a property if their median tiles all lie in the same outer "
+            "third of the atlas's cities, and a pattern if all lie in the top third and have it on "
+            "a fifth of their tiles. That describes them, and is no test."
+        )
 
 
 def _shown_tiles(result: Result) -> set[str]:
@@ -117,7 +142,7 @@ def _measure(result: Result) -> str:
 
 def _beside_its_matches(result: Result) -> SideBySide:
     subject, cities = result.record.subject, CITIES.of(result).set_index("city")
-    matches = ranked(result)[ranked(result)["city"].isin(result.labels)].head(_MATCHES)
+    matches = ranked(result)[ranked(result)["city"].isin(result.labels)].head(NAMED_MATCHES)
     countries = matches.set_index("city")["country"].dropna().map(country_name)
     maps = [
         Map(
@@ -144,14 +169,16 @@ def _order(result: Result, most: int, least: int = 2) -> list[Ranges]:
     figures = first[[measure, *ends]].to_numpy(float)
     rows = [
         Range(
-            city,
+            city + (f" ({country_name(country)})" if isinstance(country, str) else ""),
             row[0],
             spanning(row, form_of(measure), ""),
             row[1],
             row[2],
             pair=(subject, city) if city in result.labels else None,
         )
-        for city, row in zip(first["city"], figures.tolist(), strict=True)
+        for city, country, row in zip(
+            first["city"], first["country"], figures.tolist(), strict=True
+        )
     ]
     which = f"first {len(first)} of {len(ranking):,}" if len(ranking) > most else "candidates"
     axis = Axis.over(capitalised(measure), whole_range(pd.Series(figures.ravel()).clip(0), measure))
@@ -254,6 +281,10 @@ def _district_pairs(result: Result, neighbourhoods: pd.DataFrame) -> list[Block]
     for match in best.head(_DISTRICTS_SHOWN).itertuples():
         span_m = max(_SQUARE_TILES, np.sqrt(match.tiles)) * side_m
         found = _match_map(result, match, match.neighbourhood, span_m, "district")
+        if traits := sharing.of_district(result, match.district):
+            shared = listed([trait.in_figures for trait in traits[:2]])
+            said = f"{found.caption} Against the atlas's middling city, both have {shared}."
+            found = replace(found, caption=said)
         if members.empty:  # nothing says where the districts lie
             maps.append(replace(found, title=f"The match for {match.district}"))
             continue
@@ -270,18 +301,22 @@ def _district_pairs(result: Result, neighbourhoods: pd.DataFrame) -> list[Block]
 
 
 def _ranking_table(result: Result) -> Table:
-    ranking = with_links(RANKING.of(result), CITY_ZOOM)
-    ranking["ranks"] = rank_ranges_of(ranking)
-    columns = [Column("city", "Place", link="link"), Column("country", "Country")]
-    columns += [
-        Column("rank_low", "Rank (1 is most alike)", None, _RANKS, "ranks"),
+    ranking = with_links(ranking_of(result), CITY_ZOOM)
+    ranking, rank = pair_blocks.with_ranks(
+        ranking, ~on_common_ground(ranking) & has_distances(result)
+    )
+    columns = [
+        Column("city", "Place", link="link", small=small_places(result)),
+        Column("country", "Country"),
+        rank,
         Column("distance", "Distance (95% interval)", DISTANCE, _DISTANCE_ENDS),
         Column("rate", "Rate (95% interval)", RATE, ("low", "high")),
+        *pair_blocks.model_column(result),
     ]
     if on_common_ground(ranking).any():
         columns.append(Column("common_ground", "Ground in common", "{:.0%}"))
     caption = "Only the first have rates." * (is_of_atlas(result) and bool(result.models))
-    title = f"Every candidate against {result.record.subject}"
+    title = f"Every candidate against {result.record.subject}{pair_blocks.of_model(result)}"
     return Table(title, ranking, [*columns, Column("tiles", "Tiles", "{:,.0f}")], caption)
 
 
@@ -295,10 +330,13 @@ def _where(name: str) -> list[Column]:
     ]
 
 
-def _neighbourhood_table(neighbourhoods: pd.DataFrame) -> Table:
+def _neighbourhood_table(result: Result, neighbourhoods: pd.DataFrame) -> Table:
+    best = neighbourhoods["district"][neighbourhoods["rank"] == 1]
+    shared = best.map(lambda district: sharing.in_words(sharing.of_district(result, district)))
+    rows = with_links(neighbourhoods).assign(shared=shared)
     columns = [Column("district", "District"), *_where("neighbourhood")]
-    columns.append(Column("distance_not_a_rate", "Mismatch"))
-    return Table("The closest neighbourhoods", with_links(neighbourhoods), columns)
+    columns += [Column("distance_not_a_rate", "Mismatch"), Column("shared", "Both have")]
+    return Table("The closest neighbourhoods", rows, columns)
 
 
 def _tile_table(tiles: pd.DataFrame) -> Table:
@@ -320,15 +358,14 @@ def summary(result: Result) -> Iterator[Table]:
     yield replace(ranking, rows=rows)
     yield from pair_blocks.models_blocks(result)
     closest = NEIGHBOURHOODS.of(result)
-    yield _neighbourhood_table(closest[closest["rank"] <= _SUMMARY_NEIGHBOURHOODS])
+    yield _neighbourhood_table(result, closest[closest["rank"] <= _SUMMARY_NEIGHBOURHOODS])
 
 
 def exhibits(result: Result) -> Iterator[Exhibit]:
     yield Exhibit("ranking", ranking)
     yield Exhibit("closest-tiles", closest_tiles)
     yield from pair_exhibits(result)
-    yield WORLD
-    yield from off_the_page(classic_exhibits(result))
+    yield from paper_exhibits(result)
 
 
 def ranking(result: Result, *, ax: "Axes | None" = None) -> "Figure":
@@ -370,4 +407,4 @@ def closest_tiles(result: Result, count: int = 6, *, ax: "Axes | None" = None) -
     return map_figure(result, _tile_pairs(result, _closest_tiles(result), count), ax=ax)
 
 
-REPORT = Report(title, findings, summary, exhibits, page, lead, methods)
+REPORT = Report(title, findings, summary, exhibits, page, methods=methods)

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, Unpack
 
+import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array
@@ -22,14 +23,17 @@ from streetdiff.inference.sides import SAME_PLACE_M
 from streetdiff.keywords import StudyOptions
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.notes import log
+from streetdiff.patterns.mixes import SHAPES
+from streetdiff.patterns.rules import CURVILINEAR
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
-from streetdiff.results.schema import CITIES, RATES, Schema
+from streetdiff.results.schema import CITIES, PATTERN_SHARES, RATES, TILES, Schema
 from streetdiff.settings import Reading
 from streetdiff.sources.places.gazetteer import places_in
 from streetdiff.sources.places.spelling import fold
 from streetdiff.sources.places.towns import Place
 from streetdiff.sources.request import Request
+from streetdiff.studies.common.among_atlas import has_context
 from streetdiff.studies.common.draft import Draft
 from streetdiff.studies.common.entries import CitiesLike, CityLike, DistrictsLike, Entry, as_items
 from streetdiff.studies.common.match_views import country_of, options_for_drawing, with_drawings
@@ -40,10 +44,13 @@ from streetdiff.studies.similar import (
     DISTRICT_TILES,
     NEIGHBOURHOODS,
     RANKING,
+    TRAITS,
     matches,
 )
 from streetdiff.studies.similar.atlas_search import defaults_of, search_atlas
 from streetdiff.studies.similar.ranking import ranking_of, yardstick_note
+from streetdiff.studies.similar.traits import traits_table
+from streetdiff.tiles.grid import OUTLINE
 
 SECTORS = "sectors"
 DRAWN_MATCHES = 3
@@ -86,6 +93,7 @@ def similar(
 
     Returns:
         A `Result` with the tables "ranking", "closest_tiles" and, with districts, "neighbourhoods".
+        "traits" places each city and each best neighbourhood among the atlas's cities.
 
     Raises:
         InputError: A city or an option cannot be used.
@@ -153,7 +161,7 @@ def similar(
         draft, found = _in_the_atlas(
             study, country, bool(own_ground), districts is not None, polygons
         )
-        city_of: Callable[[int], City] = study.atlas.city
+        city_of: Callable[[int], City] = cache(study.atlas.city)
     elif own_ground:
         raise InputError.of(
             "own_ground_without_atlas",
@@ -170,11 +178,36 @@ def similar(
         draft, found = _among_candidates(study, districts is not None, polygons)
         city_of = study.cities[1:].__getitem__
     draft.tables |= matches.as_saved(found)
+    if has_context(study):
+        draft.tables[TRAITS] = _traits(draft, found, city_of, polygons)
     if streets:
         _draw_first_matches(draft)
     if not candidates or not all(city.has_streets for city in study.cities):
         draft.tables |= matches.views(study, found, city_of, polygons, has_drawings=bool(streets))
     return draft.result("similar", subject=study.cities[0].label)
+
+
+def _traits(
+    draft: Draft, found: Found, city_of: Callable[[int], City], polygons: Districts | None
+) -> pd.DataFrame:
+    """Of every city of the study, and of each district and its best match."""
+    tiles, subject = draft.tables[TILES], draft.study.cities[0].label
+    places: list[tuple[str | None, str, pd.DataFrame]] = [
+        (None, label, own) for label, own in tiles.groupby("city", sort=False)
+    ]
+    if NEIGHBOURHOODS in found:
+        members = tiles[tiles["city"] == subject].merge(draft.tables[DISTRICT_TILES], on="tile")
+        for match in found[NEIGHBOURHOODS].query("rank == 1").itertuples():
+            outline = np.array([getattr(match, side) for side in OUTLINE])
+            polygon = (polygons or {}).get(match.neighbourhood)
+            around = matches.tiles_of_match(city_of(match.entry), outline, polygon)
+            places.append((match.district, subject, members[members["district"] == match.district]))
+            places.append((match.district, match.city, around[around["is_match"]]))
+    table = traits_table(draft.study, places)
+    mixes = draft.tables[PATTERN_SHARES]
+    is_straight = table["city"].isin(mixes["city"][mixes["basis"] != SHAPES])
+    table.loc[is_straight & (table["trait"] == CURVILINEAR), ["value", "percentile"]] = np.nan
+    return table
 
 
 def _draw_first_matches(draft: Draft) -> None:

@@ -13,7 +13,7 @@ UNUSUAL_TILES = Schema(
 UNUSUAL_PLACES = Schema(
     "unusual_places",
     text="tile pattern grain place district property",
-    number="unusualness lat lon value city_value",
+    number="unusualness lat lon value city_value percentile",
     whole="rank",
 )
 DISTRICTS = Schema(

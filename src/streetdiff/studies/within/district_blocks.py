@@ -3,36 +3,37 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from streetdiff.descriptions.properties import PROPERTIES
-from streetdiff.patterns.rules import FRINGE, PATTERNS
-from streetdiff.report.blocks import Block
+from streetdiff.patterns.mixes import SHAPES
+from streetdiff.patterns.rules import CURVILINEAR, FRINGE, PATTERNS
+from streetdiff.report.blocks import Block, PairExplorer
 from streetdiff.report.charts import Matrix, Shares
 from streetdiff.report.colours import DIVERGING, Scale
 from streetdiff.report.pattern_blocks import PATTERN_KEYS
 from streetdiff.report.tables import Column, Table
 from streetdiff.report.wording import capitalised, counted, listed
 from streetdiff.results.result import Result
-from streetdiff.results.schema import RATES, Schema
+from streetdiff.results.schema import PATTERN_SHARES, Schema
 from streetdiff.studies.within import DISTRICT_PATTERNS, DISTRICT_PROPERTIES, DISTRICTS
 
 LEAST_OWN_SHARE = 0.5  # under it, a district's figures say more of its surroundings than of it
-_STANDS_OUT = 40  # percentiles from the median
-_MOST_NAMED, _MOST_CHARTED = 3, 40
+_MOST_NAMED, _MOST_CHARTED = 3, 50
 _DISTRICT = Column("district", "District")
 _PERCENTILES = Scale([0, 10, 30, 70, 90, 100], ("Low for the city", "High"), "{:.0f}", DIVERGING)
 
 
-def against_city(row: Any, of_city: str) -> str:
-    """A row's `property`, with its `value` and its `city_value`."""
+def against_city(row: Any) -> str:
+    """A district's `property`, with its `value` and its `city_value`."""
     shown = PROPERTIES[row.property]
     decimals = int(shown.show(row.value) == shown.show(row.city_value))
     value, usual = (shown.show(figure, decimals) for figure in (row.value, row.city_value))
-    return f"{shown.title}: {value}{shown.unit}, against {usual} in the city's middling {of_city}"
+    return f"{shown.title}: {value}{shown.unit}, against {usual} in the city's middling place"
 
 
-def in_short(rows: pd.DataFrame) -> list[str]:
+def _in_short(rows: pd.DataFrame) -> list[str]:
     """As `against_city`, for a table's cells."""
 
     def text(row: Any) -> str:
@@ -42,29 +43,47 @@ def in_short(rows: pd.DataFrame) -> list[str]:
     return ["" if pd.isna(row.value) else text(row) for row in rows.itertuples()]
 
 
-def _profiles(result: Result) -> pd.DataFrame:
-    """The districts, with their main pattern's `share` and the property furthest from the city."""
+def profiles(result: Result) -> pd.DataFrame:
+    """The districts, with their main pattern's `share` and the property furthest from the city.
+
+    Those that depart most from the city come first, if their figures are their own and built up.
+    """
     properties = DISTRICT_PROPERTIES.of(result).dropna(subset="percentile")
-    properties = properties.assign(gap=(properties["percentile"] - 50).abs())
-    furthest = properties.loc[properties.groupby("district")["gap"].idxmax()]
+    gaps = (properties["percentile"] - 50).abs().groupby(properties["district"])
+    furthest = properties.assign(departure=gaps.transform("mean")).loc[gaps.idxmax()]
     districts = DISTRICTS.of(result).merge(furthest, "left", "district")
-    return districts.merge(DISTRICT_PATTERNS.of(result), "left", ["district", "pattern"])
+    districts = districts.merge(DISTRICT_PATTERNS.of(result), "left", ["district", "pattern"])
+    districts["is_ranked"] = (districts["own_share"] >= LEAST_OWN_SHARE) & (
+        districts["pattern"] != FRINGE
+    )
+    return districts.sort_values(["is_ranked", "departure"], ascending=False, kind="stable")
+
+
+def leaders(result: Result) -> Iterator[str]:
+    """The district that departs most from the city, and the next."""
+    districts = profiles(result).query("is_ranked and departure > 0")
+    if len(districts) == 1:
+        first = next(districts.itertuples())
+        yield f"{first.district} differs from the city most plainly in {against_city(first)}."
+    elif len(districts):
+        first, *others = districts.head(_MOST_NAMED).itertuples()
+        yield (
+            f"{first.district} departs most from {result.record.subject} as a whole, above all in "
+            f"{against_city(first)}. Next {'come' if others[1:] else 'comes'} "
+            f"{listed([row.district for row in others])}. That order is not tested."
+        )
 
 
 def findings(result: Result) -> Iterator[str]:
-    districts = _profiles(result)
+    districts = profiles(result)
     is_own = districts["own_share"] >= LEAST_OWN_SHARE
     if len(counts := districts["pattern"].value_counts()):
         kinds = [f"{pattern} in {count:,}" for pattern, count in counts.items()]
         of_all = counted(int(counts.sum()), "district")
-        yield f"Of {of_all}, the commonest street pattern is {listed(kinds)}."
-    stands_out = is_own & (districts["gap"] >= _STANDS_OUT) & (districts["pattern"] != FRINGE)
-    for row in districts[stands_out].nlargest(_MOST_NAMED, "gap").itertuples():
-        side = "higher" if row.percentile > 50 else "lower"
-        yield (
-            f"{row.district} departs most from the city in {against_city(row, 'place')}. "
-            f"That is {side} than in {int(50 + row.gap)}% of the city's places."
-        )
+        if len(counts) > 1:
+            yield f"Of {of_all}, the commonest street pattern is {listed(kinds)}."
+        else:
+            yield f"The commonest street pattern is {counts.index[0]} in every district."
     has_windows = districts["windows"] > 0
     if small := districts["district"][has_windows & ~is_own].tolist():
         yield (
@@ -78,8 +97,18 @@ def findings(result: Result) -> Iterator[str]:
 def _wide(result: Result, schema: Schema, column: str, values: str) -> pd.DataFrame:
     """A long table of districts, as a row for each in their order."""
     table = schema.of(result)
+    if schema is DISTRICT_PATTERNS and (PATTERN_SHARES.of(result)["basis"] != SHAPES).all():
+        table.loc[table["pattern"] == CURVILINEAR, values] = np.nan  # format 2 has 0 for unknown
     wide = table.pivot(index="district", columns=column, values=values)
     return wide.reindex(index=table["district"].unique(), columns=table[column].unique())
+
+
+def explorer(result: Result) -> PairExplorer:
+    """With the districts' profiles, so that a pair shows no other figures for them."""
+    return PairExplorer(
+        patterns=_wide(result, DISTRICT_PATTERNS, "pattern", "share"),
+        medians=_wide(result, DISTRICT_PROPERTIES, "property", "value"),
+    )
 
 
 def _whole_city(result: Result) -> str:
@@ -87,14 +116,14 @@ def _whole_city(result: Result) -> str:
 
 
 def charts(result: Result) -> tuple[Shares, Matrix]:
-    """The mix and the percentiles of the districts that have streets or, of many, the largest."""
-    measured = DISTRICTS.of(result).query("windows > 0")
-    shown = measured.nlargest(_MOST_CHARTED, "junctions").sort_index()
+    """The mix and the percentiles of the districts that have streets or, of many, the first."""
+    measured = profiles(result).query("windows > 0")
+    shown = measured.head(_MOST_CHARTED)
     is_small = shown["own_share"] < LEAST_OWN_SHARE
     names = shown["district"].where(~is_small, shown["district"] + " *").tolist()
     remark = " * rests mostly on the streets round it." * bool(is_small.any())
     if len(shown) < len(measured):
-        remark += f" These are the {len(shown)} with the most junctions. The tables have all."
+        remark += f" These {len(shown)} depart most from the city. The tables have all."
 
     def rows(schema: Schema, column: str, values: str) -> pd.DataFrame:
         return _wide(result, schema, column, values).loc[shown["district"]].set_axis(names)
@@ -102,13 +131,16 @@ def charts(result: Result) -> tuple[Shares, Matrix]:
     of_city = _wide(result, DISTRICT_PATTERNS, "pattern", "city_share").head(1)
     mixes = [of_city.set_axis([_whole_city(result)]), rows(DISTRICT_PATTERNS, "pattern", "share")]
     percentiles = rows(DISTRICT_PROPERTIES, "property", "percentile")
-    of_pairs = " A pair's shares are of whole tiles, and differ a little." * (RATES.is_in(result))
+    is_straight = mixes[0][CURVILINEAR].isna().all()
+    on_curves = " The source shows no curves, so curvilinear streets count as others." * bool(
+        is_straight
+    )
     return (
         Shares(
             "The share of each district's ground, by street pattern",
             pd.concat(mixes),
             PATTERN_KEYS,
-            f"Ground without a tile is not counted.{of_pairs}{remark}",
+            f"Ground without a tile is not counted.{on_curves}{remark}",
         ),
         Matrix(
             "Each district's percentile among the places of its city",
@@ -122,18 +154,23 @@ def charts(result: Result) -> tuple[Shares, Matrix]:
 
 def overview(result: Result) -> Table:
     """A row for each district: its main pattern, what sets it apart, and what that rests on."""
-    districts = _profiles(result)
+    districts = profiles(result)
     columns = [
         _DISTRICT,
         Column("pattern", "Main street pattern"),
         Column("share", "Its share of the ground", "{:.0%}"),
         Column("furthest", "Furthest from the city"),
-        Column("percentile", "Percentile", "{:.0f}"),
+        Column("percentile", "Its percentile", "{:.0f}"),
+        Column("departure", "Departure", "{:.0f}"),
         Column("junctions", "Junctions"),
         Column("tiles", "Tiles"),
         Column("own_share", "Share of the streets measured that are its own", "{:.0%}"),
     ]
-    return Table("The districts", districts.assign(furthest=in_short(districts)), columns)
+    return Table(
+        "The districts, by their departure from the city",
+        districts.assign(furthest=_in_short(districts)),
+        columns,
+    )
 
 
 def tables(result: Result) -> list[Block]:

@@ -17,7 +17,7 @@ from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.descriptions.windows import clearance, window_centres, window_radius_m
 from streetdiff.geometry.earth import on_sphere_m, unwrap
 from streetdiff.inference.estimates import percentiles_of
-from streetdiff.patterns.rules import FRINGE, PATTERNS, pattern_of, without_fringe
+from streetdiff.patterns.rules import CURVILINEAR, FRINGE, PATTERNS, pattern_of, without_fringe
 
 _MOST_TILES_CLOSE = 250  # a city of up to so many has 16 windows to a tile, and a larger one 4
 
@@ -75,11 +75,14 @@ def district_profiles(city: City, borders: Districts) -> Profiles:
             "own_share": ratio(seen.multiply(own).sum(axis=1), seen.sum(axis=1)),
         }
     )
+    patterns = _by_district(borders, "pattern", city_mix.rename("city_share")).assign(
+        share=ratio(mix.to_numpy(), counts.to_numpy()[:, None]).ravel()
+    )
+    if measures["curved"].isna().all():  # a source of straight lines cannot show any
+        patterns.loc[patterns["pattern"] == CURVILINEAR, ["share", "city_share"]] = np.nan
     return Profiles(
         support,
-        _by_district(borders, "pattern", city_mix.rename("city_share"))
-        .assign(share=ratio(mix.to_numpy(), counts.to_numpy()[:, None]).ravel())
-        .loc[:, ["district", "pattern", "share", "city_share"]],
+        patterns[["district", "pattern", "share", "city_share"]],
         _by_district(borders, "property", built_up[names].median().rename("city_value"))
         .assign(value=values.to_numpy(float).ravel(), percentile=np.transpose(percentiles).ravel())
         .loc[:, ["district", "property", "value", "city_value", "percentile"]],

@@ -39,27 +39,31 @@ def unusual_tables(city: City, points: Array, district: Array) -> dict[Schema, p
     rows = highest_apart(candidates, city.centres, city.tiling.tile_size, _MOST_PLACES)
     places = with_position(tiles.iloc[rows]).reset_index(drop=True)
     places.insert(0, "rank", np.arange(1, len(rows) + 1))
-    return {
-        UNUSUAL_TILES: tiles.join(city.table[list(PROPERTIES)]),
-        UNUSUAL_PLACES: places.join(_plainest_property(measures.iloc[rows], built_up)),
-    }
+    tiles = tiles.join(city.table[list(PROPERTIES)])
+    return {UNUSUAL_TILES: tiles, UNUSUAL_PLACES: with_plainest_property(places, tiles)}
 
 
-def _plainest_property(places: pd.DataFrame, city: pd.DataFrame) -> pd.DataFrame:
-    """For each place, the property that lies furthest from the city's median, for its spread."""
-    names = list(PROPERTIES)
-    median, values = city[names].median().to_numpy(), places[names].to_numpy(float)
+def with_plainest_property(places: pd.DataFrame, tiles: pd.DataFrame) -> pd.DataFrame:
+    """Each place with the property that lies furthest from the city's median, for its spread.
+
+    The figures are those of the tiles' own streets, as their cards give them.
+    """
+    names, city = list(PROPERTIES), without_fringe(tiles)
+    values = tiles.set_index("tile").loc[places["tile"], names].to_numpy(float)
+    median = city[names].median().to_numpy()
     percentile = np.transpose(
-        [percentiles_of(places[name].to_numpy(), city[name].to_numpy()) for name in names]
+        [
+            percentiles_of(own, city[name].to_numpy())
+            for name, own in zip(names, values.T, strict=True)
+        ]
     )
     # The most unusual places often hold the end of several properties. Deviations settle that.
     deviations = np.abs(values - median) / (city[names].std(ddof=0).to_numpy() + 1e-9)
     standing = np.nan_to_num(np.abs(percentile - 50) + deviations)
     row, best = np.arange(len(places)), standing.argmax(axis=1)
-    return pd.DataFrame(
-        {
-            "property": pd.array(np.array(names)[best], "str"),
-            "value": values[row, best],
-            "city_value": median[best],
-        }
+    return places.assign(
+        property=pd.array(np.array(names)[best], "str"),
+        value=values[row, best],
+        city_value=median[best],
+        percentile=percentile[row, best],
     )
