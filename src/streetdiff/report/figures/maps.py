@@ -32,9 +32,9 @@ _PAPER, _STREET, _BORDER = "#fbfaf7", "#30343b", "#5b3f8c"  # as in report.css
 _TILE_OPACITY, _AREA_OPACITY = 0.72, 0.2
 _LAST_MAIN_ROAD = 2  # of the weights
 _CORNERS = np.array([[0, 1], [2, 1], [2, 3], [0, 3]])  # of a box
-_MOST_TOWNS = 9
+_PX_PER_TOWN = 25_000
 _PX_PER_IN, _STILL_DPI = 96, 190
-_WORDS_PT, _LINE_PX, _MARK_PX = 8, 13, 19  # of the words on a map
+_WORDS_PT, _LINE_PX, _MARK_PX = 9.3, 13, 19  # of the words on a map, which are bold
 _GAPS_PX = {"mark": range(0, 30, 6), "area": range(0, 600, 8), "town": [0]}
 _ALL_NAMES, _SOME_NAMES = 0.2, 0.1  # of a map that its areas' names may cover
 _MOST_VECTOR_POINTS = 10_000
@@ -273,11 +273,11 @@ def _words(axes: Axes, scene: Scene, seen_m: Array, size_in: Array) -> list[Word
         write("mark", text, spot)
     for text, spot in names[:count]:
         write("area", text, spot)
-    towns = len(names)  # many districts leave no room for any
+    wanted = 1 + size.prod() // _PX_PER_TOWN - len(names)  # many districts leave no room for any
     for text, spot in in_view(scene.backdrop.towns):
-        towns += towns < _MOST_TOWNS and write("town", text, spot)
+        wanted -= wanted > 0 and write("town", text, spot)
     return placed
 
 
 def _size_px(text: str) -> Array:
-    return np.array([width_in(text, _WORDS_PT) * _PX_PER_IN + 8, _LINE_PX])
+    return np.array([width_in(text, _WORDS_PT) * _PX_PER_IN + 6, _LINE_PX])

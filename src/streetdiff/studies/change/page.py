@@ -270,7 +270,7 @@ def _before_and_after(result: Result) -> list[Block]:
         for label, lines in zip(result.labels[step - 1 : step + 1], layers, strict=True)
     ]
     title = f"Before and after, {places.located(top['place'])}"
-    return [SideBySide(title, maps, "The two maps move together.", moves_together=True)]
+    return [SideBySide(title, maps, moves_together=True)]
 
 
 def _new_patterns(result: Result) -> list[Block]:

@@ -194,13 +194,12 @@ def _note_missing_classes(
     study.note(
         "classes_missing",
         "{city} has no street classed as {classes}{others}. Such streets are {missing_km:,.1f} "
-        "km of the {all_km:,.1f} km {change}.",
+        "km of those {change}.",
         "If its source left them out, that is no real change.",
         city=city.label,
         classes=" or ".join(names).replace("_", " "),
         others=others,
         missing_km=missing_m / 1000,
-        all_km=all_m / 1000,
         change=lacking["change"].iloc[0],
     )
 

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _CURVES = {"learning-curve": "training_tiles", "layers": "layers"}
-_MOST_ROWS, _BRIEF_ROWS = 40, 12
+_MOST_ROWS = 40
 _ROUGHNESS = (
     "How much neighbouring junctions differ inside the neural network. Near 0, its layers have "
     "smoothed them all alike."
@@ -43,10 +43,9 @@ def page(result: Result) -> Page:
     table = MEAN_RATES.of(result)
     models = table["model"].unique().tolist()
     charts: list[Block] = [_by_setting(table, model, _MOST_ROWS) for model in models]
-    brief: list[Block] = [_by_setting(table, models[0], _BRIEF_ROWS)]
     answer, others = charts[:1], charts[1:]
     if setting := _curve_setting(result):
-        answer = brief = [_curve(table, setting, "mean_rate")]
+        answer = [_curve(table, setting, "mean_rate")]
         others = charts
     has_roughness = _has_roughness(result)
     sections = [
@@ -55,7 +54,7 @@ def page(result: Result) -> Page:
         Section("Over-smoothing", [_curve(table, "layers", "roughness")] if has_roughness else []),
         Section("All the figures", [_means(table), _pairs(result)], is_folded=True),
     ]
-    return Page(answer, sections, brief=brief, terms={"roughness": _ROUGHNESS})
+    return Page(answer, sections, terms={"roughness": _ROUGHNESS})
 
 
 def _curve_setting(result: Result) -> str | None:

@@ -165,5 +165,5 @@ def _neighbourhoods(result: Result) -> Iterator[str]:
             * bool(shared)
         )
     if len(best):
-        more = f" The table has all {len(best):,} districts." * (len(best) > _MOST_DISTRICTS)
+        more = f" The full report has all {len(best):,} districts." * (len(best) > _MOST_DISTRICTS)
         yield f"Other neighbourhoods may match as well: their order is not tested.{more}"

@@ -36,7 +36,7 @@ from streetdiff.report.places import (
     with_links,
 )
 from streetdiff.report.tables import Column, Table
-from streetdiff.report.wording import DISTANCE, RATE, capitalised, form_of, listed, spanning
+from streetdiff.report.wording import DISTANCE, RATE, capitalised, form_of, spanning
 from streetdiff.results.result import Result
 from streetdiff.results.schema import CITIES, TILES, Schema
 from streetdiff.sources.places.countries import country_name
@@ -281,10 +281,8 @@ def _district_pairs(result: Result, neighbourhoods: pd.DataFrame) -> list[Block]
     for match in best.head(_DISTRICTS_SHOWN).itertuples():
         span_m = max(_SQUARE_TILES, np.sqrt(match.tiles)) * side_m
         found = _match_map(result, match, match.neighbourhood, span_m, "district")
-        if traits := sharing.of_district(result, match.district):
-            shared = listed([trait.in_figures for trait in traits[:2]])
-            said = f"{found.caption} Against the atlas's middling city, both have {shared}."
-            found = replace(found, caption=said)
+        if shared := sharing.in_words(sharing.of_district(result, match.district)):
+            found = replace(found, caption=f"Both have {shared}. {found.caption}")
         if members.empty:  # nothing says where the districts lie
             maps.append(replace(found, title=f"The match for {match.district}"))
             continue
@@ -296,7 +294,8 @@ def _district_pairs(result: Result, neighbourhoods: pd.DataFrame) -> list[Block]
         maps += [replace(district, view=square_round(lon, lat, span_m)), found]
     which = "Each district" if len(best) <= _DISTRICTS_SHOWN else "The first districts"
     title = f"{which} of {subject}, and the closest neighbourhood found elsewhere"
-    caption = "All at one scale." + " Zoom out to see a district whole." * (not members.empty)
+    caption = "What both have is against the rest of the atlas. " * TRAITS.is_in(result)
+    caption += "All at one scale." + " Zoom out to see a district whole." * (not members.empty)
     return [SideBySide(title, maps, caption, columns=4 if len(maps) > 4 else 2)]
 
 
