@@ -13,6 +13,7 @@ HOSTILE = [
     "São Paulo #1?a=b",
     "東京",
 ]
+DESK = {"viewport": {"width": 1280, "height": 800}}
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 _JARGON = re.compile(
     r"\b[a-z]+_[a-z_]+\b|(?<![\w-])--[a-z]+|\br-?\d+c\d+\b|\bnan\b|\bNone\b(?! is)"
@@ -27,7 +28,8 @@ _SMALLEST_TEXT = """() => {
     }
     return least;
 }"""
-_ROWS = "rows => rows.map(row => [...row.cells].map(cell => cell.textContent.trim()))"
+_ROWS = """rows => rows.map(row =>
+    [...row.cells].map(cell => cell.textContent.replace("†", "").trim()))"""
 
 
 class Reader:
@@ -57,8 +59,8 @@ class Reader:
         ).first
 
     def table(self, title):
-        """A table or a matrix as it is shown, in text."""
-        headings, *rows = self.figure(title).locator("tr").evaluate_all(_ROWS)
+        """A table or a matrix as it is shown, in text, without the marks of small places."""
+        headings, *rows = self.figure(title).locator(".scroll tr").evaluate_all(_ROWS)
         return pd.DataFrame(rows, columns=headings)
 
     def _download(self, title):

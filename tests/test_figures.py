@@ -49,14 +49,14 @@ def test_the_world_has_each_city_where_it_lies():
     np.testing.assert_allclose(dots_of(sd.figures.world(result)), result.cities[["lon", "lat"]])
 
 
-def test_a_pair_map_colours_each_tile_by_its_score():
+def test_a_pair_map_colours_each_tile_by_how_often_it_was_recognised():
     result = result_of("compare")
     figure = sd.figures.pair_map(result, "A", "B")
     for axes, (label, other) in zip(figure.axes, ("AB", "BA"), strict=True):
-        own = result.scores(label, other).set_index("tile")["score"]
+        own = result.scores(label, other).set_index("tile")["hit"]
         tiles = result.rows_of("tiles", label)["tile"]
-        assert len(tile_keys(axes)) == len(tiles)
-        assert all(map(holds, tile_keys(axes), own[tiles]))
+        keys = [key.replace("%", "") for key in tile_keys(axes)]
+        assert len(keys) == len(tiles) and all(map(holds, keys, 100 * own[tiles]))
 
 
 def test_epochs_are_the_means_over_the_pairs():
@@ -130,9 +130,11 @@ def test_a_map_of_one_city_colours_each_tile_by_its_figure(question, figure, tab
 
 def test_the_profiles_have_each_districts_percentiles():
     result = result_of("within")
-    percentiles = result.tables["district_properties"]["percentile"].dropna()
-    drawn = texts_of(sd.figures.district_profiles(result).axes[0])
-    assert drawn == [f"{value:.0f}" for value in percentiles]
+    axes = sd.figures.district_profiles(result).axes[0]
+    order = [label.get_text() for label in axes.get_yticklabels()]
+    percentiles = result.tables["district_properties"].set_index("district")["percentile"][order]
+    assert texts_of(axes) == [f"{value:.0f}" for value in percentiles.dropna()]
+    assert (percentiles - 50).abs().groupby("district").mean()[order].is_monotonic_decreasing
 
 
 def test_the_changed_streets_have_their_length():

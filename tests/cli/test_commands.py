@@ -22,11 +22,9 @@ def files(tmp_path):
 def test_results_go_to_stdout_and_notes_to_stderr(cli):
     run = cli("compare", "a.parquet", "[b]=b.parquet", "--no-report")
     rate = pd.read_csv("streetdiff-compare/rates.csv")["rate"][0]
-    assert run.code == 0 and re.search(rf"\[b\] +{rate:.2f} \(", run.out)
-    assert "tiles from the whole source" in run.err and "tiles from" not in run.out
-    assert (
-        "tiles from" not in cli("compare", "a.parquet", "b.parquet", "--no-report", "--quiet").err
-    )
+    assert run.code == 0 and re.search(rf"\[b\]\s† +{rate:.2f} \(", run.out)
+    assert re.search(r"^a: \d+ tiles\.", run.err) and "a: " not in run.out
+    assert "a: " not in cli("compare", "a.parquet", "b.parquet", "--no-report", "--quiet").err
     assert Path("streetdiff-compare-2/run.json").exists()
 
 

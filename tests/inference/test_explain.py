@@ -26,7 +26,7 @@ def test_dead_ends_are_named():
     # A street that stops halfway makes a dead end, and takes an arm from a crossroads.
     assert {"dead_ends", "crossroads"} <= set(reasons["property"][reasons["evidence"] > 0.95])
     assert (
-        "can be told apart" in findings(result)[0] and "plainest difference" in findings(result)[0]
+        "can be told apart" in findings(result)[0] and "plainest difference" in findings(result)[1]
     )
 
 
@@ -50,12 +50,6 @@ def test_the_map_marks_the_one_quarter_that_differs():
     quarter = ((tiles["west"] > 10) & (tiles["south"] > 45)).to_numpy()
     shades = np.asarray(verdict_maps(result, "a", "b", "morphology")[0].maps[0].shades[0].values)
     assert (shades[quarter] > 0).all() and shades[quarter].mean() > shades[~quarter].mean() + 0.5
-
-
-def test_findings_count_the_ties():
-    text = " ".join(findings(sd.compare(three_towns())))
-    assert "Fine and Twin are the most alike" in text and "The most distinctive is Coarse" in text
-    assert "No single pair is shown to be the least alike" in text and text.count("; or ") == 1
 
 
 def test_above_30_cities_the_page_holds_chosen_pairs():

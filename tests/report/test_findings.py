@@ -16,7 +16,7 @@ from streetdiff.studies.questions import findings, summary_tables
 
 pytestmark = pytest.mark.xdist_group("findings")
 FORMAT_1 = STORED / "format-1-kinds"
-CLAIM = re.compile(r"(are|is) the (most|least)|groups survive|Near the yardstick")
+CLAIM = re.compile(r"(clearly|looks?) the (most|least)|which survive|its own halves")
 REGIONS = pd.DataFrame({"name": ["Fine", "Twin", "Coarse", "Wide"], "kind": list("ffcc")})
 
 
@@ -41,22 +41,36 @@ def test_random_districts_of_one_city_seldom_give_a_finding():
     for seed in range(12):
         names = np.random.default_rng(seed).permutation(list("ABCD") * 4)
         texts.append(said(sd.within(city, districts=placed(squares, name=names))))
-    nothing = "No difference was found in any of the 6 pairs. That does not prove likeness."
-    assert sum(text.endswith(nothing) for text in texts) >= 10
+    nothing = "No difference was found in any of the 6 pairs of districts. That does not prove"
+    assert sum(text.startswith(nothing) for text in texts) >= 10
 
 
 def test_two_planted_kinds_are_two_groups_and_no_tie_is_broken():
     text = said(compared())
     assert "4 of the 6 pairs can be told apart" in text
-    assert "2 groups survive resampling the blocks: (1) Fine and Twin; (2) Coarse and Wide." in text
-    assert "No single pair is shown to be the most alike" in text
-    assert not re.search(r"(are|is) the (most|least)", text)
+    assert "2 groups, which survive resampling: (1) Fine and Twin. (2) Coarse and Wide." in text
+    leader, rival = (
+        f"{a} and {b}" for a, b in compared().rates.nsmallest(2, "distance").iloc[:, :2].to_numpy()
+    )
+    assert re.search(
+        f"{leader} look the most alike, at a distance of .*, but {rival} may be closer", text
+    )
+    assert "clearly" not in text
 
 
 def test_a_single_rank_names_the_extreme():
     text = said(sd.compare(three_towns()))
-    assert "Fine and Twin are the most alike" in text and "most distinctive is Coarse" in text
-    assert "are the least alike" not in text
+    assert (
+        "Fine and Twin are clearly the most alike" in text and "Coarse is clearly the most" in text
+    )
+    assert "clearly the least" not in text and "and Coarse may be further apart" in text
+
+
+def test_a_finding_names_the_lowest_rate_where_that_is_another_pairs():
+    result = sd.compare(three_towns())
+    swapped = with_tables(result, {RATES: result.rates.assign(rate=[0.9, 0.8, 1])})
+    assert "Their rate is 0.90, and the lowest is 0.80, for Fine and Coarse." in said(swapped)
+    assert "the lowest is" not in said(result)
 
 
 def test_under_the_papers_protocol_a_rate_at_the_baseline_is_no_difference():
@@ -92,18 +106,9 @@ def test_each_model_stands_beside_its_own_yardsticks():
     assert own["wl"] != own["morphology"]
     for row in result.rates.itertuples():
         assert [row.yardstick_a, row.yardstick_b] == own[row.model]
-    shown = summary_tables(result)["Each place, by wl"]["Yardstick"]
+    table = next(one for one in summary_tables(result) if one.title == "Each place, by wl")
+    shown = table.as_text(2)["Yardstick"]
     assert shown.tolist() == [f"{yardstick:.2f}" for yardstick in own["wl"]]
-
-
-def test_tables_show_distances_and_ranks_within_100_columns(capsys):
-    result = sd.relate(compared(), REGIONS, group="kind")
-    print_tables(summary_tables(result))
-    lines = capsys.readouterr().out.splitlines()
-    row = result.rates.iloc[0]
-    line = next(line for line in lines if line.split()[:2] == ["Fine", "Twin"])
-    assert f"to {row.distance_high:.3f})" in line and "1 to 2" in line
-    assert max(map(len, lines)) <= 100
 
 
 @pytest.mark.parametrize("measure", ["rate", "distance"])

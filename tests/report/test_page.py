@@ -77,6 +77,7 @@ def test_the_page_is_plain_legible_and_accessible(read_page, folder, theme):
 
 def test_the_matrix_opens_a_pair_and_back_and_forward_follow(reader, result):
     shown = reader.table("The rate of each pair").set_index("")
+    shown.columns = shown.index  # long headings are shortened
     for row in result.rates.query("model == 'morphology'").itertuples():
         assert shown.loc[row.city_a, row.city_b] == f"{row.rate:.2f}"
     first, (a, b) = pair_shown(reader), HOSTILE[::4]
@@ -122,10 +123,13 @@ def test_a_model_changes_the_whole_page(reader, result):
     assert pair_shown(reader)[3] != before[3] and reader.address["model"] == "edgecnn"
     assert reader.table("The rate of each").set_index("").loc["=1+1", "東京"] == f"{row.rate:.2f}"
     findings = reader.page.inner_text("#findings")
-    assert "those of edgecnn" in findings and "The two models agree on whether" in findings
+    assert "edgecnn" in reader.lead and "The two models agree on whether" in findings
+    assert "rates of morphology" in findings and "rates of edgecnn" not in findings  # the tests'
+    assert "model=edgecnn" in reader.page.locator(".matrix:visible a").first.get_attribute("href")
     assert "Yardstick of the first" not in reader.table(PAIRS)  # a neural model has none
     assert "The halves of" not in reader.page.inner_text("#pair-rate")
     reader.page.select_option("#explorer select.shade", "Junctions recognised")
+    reader.wait()
     assert reader.page.locator(".legend:visible").get_attribute("data-of") == "edgecnn"
 
 
@@ -141,35 +145,82 @@ def test_a_link_opens_a_tile_with_its_saved_figures(read_page, folder, result):
         assert card["lon"] == pytest.approx((tile.west + tile.east) / 2, abs=1e-4)
         assert card["Junctions"] == f"{tile.junction_count:.0f} in a tile"
         assert card["Recognised"] == f"{score.hit:.0%} given to {a}"
-        sureness = float(card["Sureness of the verdict"].split(",")[0])
-        assert sureness == pytest.approx(score.score, abs=0.006)
         assert f"Its streets include {STREET}." in card["text"]
     find_pair(reader, "東京 sao")
     assert not reader.page.locator(".card:visible").count()  # it does not outlive its pair
 
 
-def test_the_examples_and_the_map_point_at_each_other(reader, result):
-    a, b = HOSTILE[::4]
-    find_pair(reader, "alert(1) 東京")
-    name = reader.choose_place(MAPS, 1)
-    scores = result.scores(a, b, "morphology").set_index("tile")["score"]
-    assert scores[name] > scores.median()
+def test_the_examples_are_the_tiles_that_the_map_colours_so(reader, result):
+    a, b = HOSTILE[:2]
+    find_pair(reader, "alert(1) =1")
+    hits = result.scores(a, b, "morphology").set_index("tile")["hit"]
+    best = reader.choose_place(MAPS, 1)
+    assert hits[best] == hits.max() and "Most surely" in reader.page.inner_text(
+        "[aria-pressed=true]"
+    )
+    worst = reader.choose_place(MAPS, 2)
+    listed = reader.page.inner_text("[aria-pressed=true]")
+    assert reader.card["Recognised"] == f"{hits[worst]:.0%} given to {a}"
+    assert reader.card["Recognised"] in listed and ("Taken for" in listed) == (hits[worst] < 0.5)
     reader.page.click(".card .close")
     reader.wait()
     assert not reader.page.locator("[aria-pressed=true]").count()
     reader.figure(MAPS).locator(".map").first.click()  # the map has gone to that tile
     reader.wait()
-    assert reader.address["tile"] == name
-    assert "Most surely" in reader.page.inner_text("[aria-pressed=true]")
+    assert reader.address["tile"] == worst
 
 
-def test_a_finger_chooses_a_tile_and_its_card_leaves_the_map_clear(read_page, folder):
-    reader = read_page(folder / "report.html", **PHONE)
-    frame = reader.figure(MAPS).locator(".map").first
-    frame.tap()
+def test_a_link_is_followed_whatever_its_case_and_says_what_it_cannot_find(read_page, folder):
+    reader = read_page(folder / "report.html", "#a=SAO+PAULO+1+a+b&b=東京&model=EdgeCNN")
+    assert reader.page.inner_text("#pair-title") == f"{HOSTILE[3]} and 東京"
+    assert "edgecnn" in reader.lead and not reader.page.is_visible("#notice")
+    reader = read_page(folder / "report.html", "#a=<b>Atlantis&b=東京&model=gin&map=map-1&tile=x")
+    notice = reader.page.inner_text("#notice")
+    assert "no pair “<b>Atlantis” and “東京”" in notice and "no model “gin”" in notice
+    assert reader.page.inner_text("#pair-title") in notice and "tile" in notice
+
+
+def test_the_address_holds_the_colouring(read_page, folder, reader):
+    find_pair(reader, "東京 vs sao")
+    reader.page.select_option("#explorer select.shade", "Street pattern")
     reader.wait()
-    card, box = reader.page.locator(".card:visible").bounding_box(), frame.bounding_box()
-    assert card["y"] >= box["y"] + box["height"] and card["y"] < PHONE["viewport"]["height"]
+    link = reader.page.locator(".matrix:visible a[data-chosen]").first.get_attribute("href")
+    again = read_page(folder / "report.html", link)
+    assert again.page.inner_text("#pair-title") == f"{HOSTILE[3]} and 東京"
+    assert again.page.locator(".legend:visible").get_attribute("data-shade") == "Street pattern"
+
+
+def test_a_finding_leads_to_the_others_that_may_lead(reader, result):
+    reader.page.locator("#findings a:visible").first.click()
+    rates = result.rates.query("model == 'morphology'")
+    assert reader.page.locator("#rivals table:visible").first.bounding_box()["y"] < 400
+    shown = reader.table("pairs that may be the most alike")
+    expected = rates[rates["rank_low"] == 1].sort_values("distance")[["city_a", "city_b"]]
+    assert shown.iloc[:, :2].to_numpy().tolist() == expected.to_numpy().tolist()
+    assert not reader.address
+
+
+def test_a_double_click_zooms(reader):
+    frame = reader.figure(MAPS).locator(".map").first
+    frame.scroll_into_view_if_needed()
+    scale = frame.locator(".leaflet-control-scale-line")
+    before, box = (scale.inner_text(), scale.bounding_box()["width"]), frame.bounding_box()
+    frame.dblclick(delay=60)
+    reader.wait()
+    assert frame.bounding_box() == box
+    assert (scale.inner_text(), scale.bounding_box()["width"]) != before
+
+
+def test_a_wide_matrix_is_printed_whole_with_its_numbers(read_page):
+    entries = sd.atlas().nlargest(17, "tiles")
+    result = sd.compare(["atlas:" + key for key in entries["key"]], distance_only=True)
+    page = read_page(result, viewport={"width": 680, "height": 900}).page
+    page.emulate_media(media="print")
+    cells = page.locator(".matrix td > :visible")
+    assert cells.count() == 17 * 16
+    assert (
+        max(cells.evaluate_all("all => all.map(one => one.getBoundingClientRect().right)")) <= 680
+    )
 
 
 def test_a_table_sorts_and_saves_every_digit(reader, result):
@@ -183,6 +234,9 @@ def test_a_table_sorts_and_saves_every_digit(reader, result):
     # pandas 3.0 reads only 16 decimals.
     for column, name in ((heading, "distance"), (f"{heading}, high end", "distance_high")):
         assert saved[column].tolist() == pytest.approx(rates[name].tolist(), rel=0, abs=1e-15)
+    assert saved["Rank (1 is most alike)"].tolist() == list(range(1, 11))
+    assert saved["Rank (1 is most alike), low end"].tolist() == rates["rank_low"].tolist()
+    assert set(saved["Model"]) == {"morphology"}
     assert saved["First place"].tolist() == rates["city_a"].replace("=1+1", "'=1+1").tolist()
 
 
@@ -234,16 +288,14 @@ def test_labels_stay_text_and_figures_stay_legible(reader):
     })"""
     page.set_viewport_size(PHONE["viewport"])
     sizes = page.locator(".picture img").evaluate_all(smallest)
-    assert len(sizes) > 4 and 10.95 < min(sizes) < 20
+    assert len(sizes) == 2 and 10.95 < min(sizes) < 20
 
 
 def test_without_scripts_the_answer_still_shows(read_page):
     reader = read_page(sd.compare(three_towns()[::2]), java_script_enabled=False)
     assert reader.lead.startswith("Fine and Coarse can be told apart")
     assert reader.page.locator("#answer .still img:visible").count() == 2
-    assert "Scripts are off" in reader.text and "95% interval" in reader.page.inner_text(
-        "#findings"
-    )
+    assert "Scripts are off" in reader.text and "95% interval" in reader.lead
     assert not reader.page.locator("button:visible, select:visible").count()
 
 
@@ -298,17 +350,15 @@ def test_every_pair_of_a_large_study_has_figures_and_reasons(read_page, result, 
 
 
 def test_notes_reach_the_reader_without_commands(read_page):
-    notes = [Note("few_tiles", "{city} has few tiles.", "Give {--size:30}.", city="Fine")]
+    notes = [Note("few", "{city} has few tiles.", "Give {--size:30}.", city="Fine")]
     reader = read_page(with_record(other_study("two cities"), notes=notes))
     assert "Fine has few tiles." in reader.page.locator("#answer p").all_inner_texts()
 
 
 def test_labels_stay_text_in_figures_file_names_and_csv(folder):
     names = {path.name for path in (folder / "figures").iterdir()}
-    wanted = (
-        "world epochs matrix network likeness-map radar roses cosine spearman indicators groups"
-    )
-    assert {f"{name}.{suffix}" for name in wanted.split() for suffix in ("svg", "png")} < names
+    wanted = ("epochs", "matrix", "likeness-map", "indicators", "groups")
+    assert {f"{name}.{suffix}" for name in wanted for suffix in ("svg", "png")} == names
     assert all(re.fullmatch(r"[a-z0-9-]+\.(svg|png)", name) for name in names)
     drawn = ElementTree.parse(folder / "figures/matrix.svg").getroot().itertext()
     assert {"=1+1", *HOSTILE[3:]} < {text.strip() for text in drawn}

@@ -5,11 +5,14 @@ import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
-from made_up import three_towns
+from made_up import grid_city, three_towns
 
 import streetdiff as sd
 from streetdiff.geometry.earth import offset_m
+from streetdiff.notes import Note
+from streetdiff.report.cautions import cautions_among
 from streetdiff.report.colours import COOL, DIVERGING, WARM, ink_on, round_ticks
+from streetdiff.report.figures.labels import Room
 from streetdiff.report.strokes import Strokes
 from streetdiff.report.wording import short_apart
 from streetdiff.results.result import with_record
@@ -90,7 +93,7 @@ def test_the_brief_leaves_the_result_alone_and_overwrites_no_edit(cli, result, t
     assert cli("report", folder, "--brief").code == cli("report", folder, "--brief").code == 0
     assert all(path.read_bytes() == content for path, content in before.items())
     brief = folder / "brief.html"
-    assert "Fine and Twin are the most alike" in brief.read_text("utf-8")
+    assert "Fine and Twin are clearly the most alike" in brief.read_text("utf-8")
     brief.write_text(edited := brief.read_text("utf-8").replace("Fine", "Mine"), "utf-8")
     run = cli("report", folder, "--brief")
     assert run.code == 2 and "would be lost" in run.err and brief.read_text("utf-8") == edited
@@ -103,7 +106,32 @@ def test_the_brief_leaves_the_result_alone_and_overwrites_no_edit(cli, result, t
 def test_a_brief_keeps_to_two_pages(read_page, result):
     wordy = with_record(result, notes=[f"Note {n} has much to say. " * 6 for n in range(40)])
     reader = read_page(wordy.with_pair("Fine", "Coarse"), brief=True)
-    assert reader.printed_pages <= 2 and "further cautions" in reader.text
+    assert reader.printed_pages <= 2 and "has more notes" in reader.text
     assert (
         reader.page.locator(".still img").count() == 2 and not reader.page.locator("script").count()
     )
+
+
+@given(st.integers(0, 999))
+def test_labels_move_apart_and_stay_in_the_frame(seed):
+    """Twelve labels on nearly one spot, which may lie at the frame's edge."""
+    rng, room, half = np.random.default_rng(seed), Room([400, 300]), np.array([30, 6])
+    spots = rng.uniform(0, [400, 300]) + rng.normal(0, 3, (12, 2))
+    centres = np.array([room.place(spot, half, range(0, 300, 8)) for spot in spots])
+    boxes = shapely.box(*(centres - half).T, *(centres + half).T)
+    assert shapely.union_all(boxes).area == pytest.approx(12 * 60 * 12)
+    assert shapely.covers(shapely.box(0, 0, 400, 300), boxes).all()
+
+
+def test_two_cautions_are_the_gravest_and_notes_on_one_matter_count_as_one():
+    codes = ["few_tiles", "automatic_sectors", "less_ground", "less_ground", "classes_missing"]
+    notes = [Note(code, f"Note {at}.") for at, code in enumerate(codes)]
+    assert cautions_among(notes) == (["Note 4.", "Note 2. Note 3."], ["Note 1.", "Note 0."])
+    assert cautions_among(notes[:1]) == ([], ["Note 0."])
+
+
+def test_a_failure_keeps_its_cause_on_the_page(read_page):
+    with pytest.raises(sd.IncompleteStudyError) as failure:
+        sd.compare([*three_towns()[::2], {"Tiny": grid_city(50, km=2)}])
+    caution = read_page(failure.value.result).page.inner_text(".caution")
+    assert "Missing from this study: Tiny. Too few tiles" in caution and "--" not in caution

@@ -93,8 +93,7 @@ def _run_command(command: Command, values: dict[str, Any], may_fork: bool) -> No
         if may_fork and (jobs := command.jobs(values)) != 1:
             from streetdiff.cli.running import forked_workers
 
-            will_draw = command.name == "report" or not values.get("no_report", True)
-            workers.enter_context(forked_workers(jobs, will_draw))
+            workers.enter_context(forked_workers(jobs))
         command.run(terminal, **values)
 
 

@@ -3,7 +3,6 @@
 import gc
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
-from importlib import import_module
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -25,10 +24,8 @@ from streetdiff.workers import dismiss_ready_workers, ready_workers
 SAMPLE_CITIES = [f"sample:{label}" for label in SAMPLES]
 
 
-def forked_workers(jobs: int | None, will_draw: bool) -> AbstractContextManager[None]:
+def forked_workers(jobs: int | None) -> AbstractContextManager[None]:
     """Workers that start with the library, which this module has imported. Enter before work."""
-    if will_draw:  # once here, and not in each worker
-        import_module("streetdiff.report.figures.maps")
     gc.freeze()  # or each worker copies the libraries' objects as it goes through them
     return ready_workers(jobs)
 

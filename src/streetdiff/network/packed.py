@@ -49,6 +49,11 @@ class PackedNetworks:
         arrays = unpack_arrays(self.content, "mapped_")
         return network_from(arrays) if arrays else None
 
+    def drawing(self) -> tuple[Paths, Attributes]:
+        """The streets as mapped, or else as cleaned, without the work of measuring them."""
+        arrays = unpack_arrays(self.content, "mapped_") or unpack_arrays(self.content, "cleaned_")
+        return _paths_from(arrays), Attributes.from_arrays(arrays)
+
     def edge(self) -> Array:
         """(points, 2) along the line where the data stops. Empty if none was kept."""
         arrays = unpack_arrays(self.content, "edge_")
@@ -83,8 +88,7 @@ def arrays_of(network: Network) -> dict[str, Array]:
     return arrays | network.attributes.to_arrays()
 
 
-def network_from(arrays: Mapping[str, Array]) -> Network:
-    """The network that `arrays_of` took apart."""
+def _paths_from(arrays: Mapping[str, Array]) -> Paths:
     points = np.column_stack([arrays["lon"], arrays["lat"]])
     if points.dtype.kind == "i":
         points = points / _STEPS_PER_DEGREE
@@ -92,7 +96,12 @@ def network_from(arrays: Mapping[str, Array]) -> Network:
     point = np.full(offsets[-1], -1)
     point[offsets[:-1]], point[offsets[1:] - 1] = arrays["u"], arrays["v"]
     point[point < 0] = np.arange(len(arrays["street_count"]), len(points))
-    paths = Paths(points, point, offsets)
+    return Paths(points, point, offsets)
+
+
+def network_from(arrays: Mapping[str, Array]) -> Network:
+    """The network that `arrays_of` took apart."""
+    paths = _paths_from(arrays)
     lengths = {name: arrays.get(name, computed) for name, computed in _lengths(paths).items()}
     has_directions = "forward" in arrays
     directions = (

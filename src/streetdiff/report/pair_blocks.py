@@ -36,11 +36,13 @@ from streetdiff.results.schema import AGREEMENT, CITIES, RATES
 _ENDS = ("Hard to tell apart", "Easy to tell apart")
 RATE_SCALE = Scale(np.linspace(0.5, 1, 11).round(2).tolist(), _ENDS, RATE, COOL)
 _EXTREMES = 5
+_MOST_IN_BRIEF = 15  # cities, whose matrix fits one sheet
 _PAIR = ("city_a", "city_b")
 
 
-def overview(most: int = MOST_CITIES) -> Block:
-    """All pairs as a matrix or, of more cities than `most`, the first and the last."""
+def overview(is_brief: bool = False) -> Block:
+    """All pairs as a matrix or, of too many cities, the first and the last."""
+    most = _MOST_IN_BRIEF if is_brief else MOST_CITIES
     return ByModel(lambda seen: [_matrix(seen) if len(seen.labels) <= most else _ends(seen)])
 
 

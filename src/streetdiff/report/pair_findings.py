@@ -151,7 +151,9 @@ def _verdict_wording(
     elif result.models:
         figures += " Always naming the larger would give {baseline}."
     if is_small:
-        figures += f" With under {FEW_TILES} tiles on one side, that may read low."
+        figures += (
+            f" With under {FEW_TILES} tiles on one side, that is less sure, and may read low."
+        )
     if differs:
         return "{a} and {b} can be told apart by their streets: " + figures
     text = "No difference was found between {a} and {b}: " + f"{figures} {NO_PROOF}"

@@ -490,8 +490,7 @@ def with_tables(
 def streets_to_draw(result: Result, label: str) -> tuple[Paths, Attributes]:
     """A city's streets in degrees, as fully as the result holds them. An entry may have none."""
     if networks := networks_of(result, label):
-        network = networks.mapped() or networks.cleaned()
-        return network.paths, network.attributes
+        return networks.drawing()
     ends = sketch_of(result._contents.tables, label)
     if not len(ends) and (city := result.city(label)).has_streets:
         ends = city.points[city.tiles.edges]

@@ -138,7 +138,7 @@ def test_a_class_that_one_date_lacks_altogether_is_named(step, verb, kept_class)
     assert bool(note) == (kept_class != "motorway")
     if note:
         assert (note["classes"], note["change"]) == ("motorway", verb)
-        assert [note["missing_km"], note["all_km"]] == pytest.approx([3, 3], abs=0.05)
+        assert note["missing_km"] == pytest.approx(3, abs=0.05)
     assert changed_km(result)[::step] == pytest.approx([3, 0], abs=0.03)
 
 

@@ -32,7 +32,7 @@ def test_a_saved_result_has_patterns_that_agree_and_reruns_to_the_same(tmp_path)
     assert not {"pattern", "grain", "place"} & set(saved.city("Auckland").table)
     for name in ("patterns", "grains", "pattern_examples"):
         pd.testing.assert_frame_equal(again.tables[name], saved.tables[name])
-    assert findings(saved)[0].startswith(f"Auckland is {counted.max():.0%} {counted.idxmax()} (95%")
+    assert findings(saved)[1].startswith(f"Auckland is {counted.max():.0%} {counted.idxmax()} (95%")
 
 
 def test_a_pair_leads_its_reasons_with_its_patterns():
@@ -40,7 +40,7 @@ def test_a_pair_leads_its_reasons_with_its_patterns():
     sentence = result.explain_patterns("Grid", "Web")
     assert sentence.startswith("Grid is ")
     assert "% gridiron, and Web " in sentence
-    finding = findings(result)[0]
+    finding = findings(result)[1]
     assert finding.index(sentence) < finding.index("plainest difference")
 
 

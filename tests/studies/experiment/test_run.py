@@ -76,7 +76,7 @@ def test_sensitivity_cuts_again():
     claim = result.tables["survival"].iloc[0]
     assert (claim["claim"], claim["holds"]) == ("Fine and Coarse can be told apart", 10)
     assert notes_of(result)["too_few_tiles_of_size"]["tile_size"] == 1500
-    assert "under all 10 other settings: 1 of 1 that a pair differs" in findings(result)[0]
+    assert "under all 10 other settings: 1 of 1 that a pair differs" in findings(result)[1]
     tiles = (
         result.tables["experiment_rates"]
         .query("setting == 'tile_size'")

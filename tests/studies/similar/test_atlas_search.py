@@ -63,7 +63,7 @@ def test_ranks_are_no_narrower_than_among_the_ten(atlas, found):
     ten = sd.similar(found.city("Mine"), list(map(found.city, found.labels[1:])), atlas=atlas).rates
     assert (found.rates["rank_low"] <= ten["rank_low"]).all()
     assert (found.rates["rank_high"] >= ten["rank_high"]).all()
-    assert found.rates["rank_high"].max() > 10 and "allow for all 12" in " ".join(findings(found))
+    assert found.rates["rank_high"].max() > 10 and "atlas's 12 places" in findings(found)[0]
 
 
 def test_matches_are_named_and_keep_their_streets(found, tmp_path, coarse_figures):
@@ -132,7 +132,7 @@ def test_percentiles_are_scipys(atlas, mine, found, all_pairs):
     for name in ("street_length_avg", "block_size_ha"):
         expected = percentileofscore(entries[name], table["value"][name], "mean")
         assert table["percentile"][name] == pytest.approx(expected) and 25 < expected < 50
-    *_, shown = summary_tables(described).values()
+    shown = summary_tables(described)[-1].as_text(99)
     assert f"m ({table['percentile']['street_length_avg']:.0f})" in " ".join(shown["Mine"])
 
     expected = percentileofscore(all_pairs.rates["distance"], found.rates["distance"], "mean")
@@ -151,3 +151,22 @@ def test_other_settings_have_no_percentiles(atlas):
     assert "no_percentiles" in notes_of(result)
     assert "percentile" not in " ".join(result.explain("A", "B")["text"])
     assert pd.isna(sd.describe(result, atlas=atlas).tables["percentiles"]["percentile"]).all()
+
+
+def test_traits_are_the_tiles_own_among_the_atlass(atlas, found):
+    entries, traits = sd.atlas(atlas=atlas), found.tables["traits"]
+    own = traits[traits["district"].isna() & (traits["city"] == "Mine")].set_index("trait")
+    tiles = found.rows_of("tiles", "Mine")
+    size = tiles["block_size_ha"].median()
+    expected = [
+        size,
+        percentileofscore(entries["block_size_ha"], size, "mean"),
+        entries["block_size_ha"].median(),
+    ]
+    assert own.loc[
+        "block_size_ha", ["value", "percentile", "atlas_median"]
+    ].tolist() == pytest.approx(expected)
+    mixes = sd.describe(["atlas:" + key for key in entries["key"]], atlas=atlas).tables["patterns"]
+    grids = mixes["share"][mixes["pattern"] == "gridiron"]
+    share = (tiles["pattern"] == "gridiron").mean()
+    assert own["percentile"]["gridiron"] == pytest.approx(percentileofscore(grids, share, "mean"))

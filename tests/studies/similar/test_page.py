@@ -29,7 +29,8 @@ def points_in(text):
 def test_it_opens_with_the_city_beside_its_matches_in_order(read_page):
     result = among_candidates()
     reader, ranking = read_page(result), result.tables["ranking"]
-    assert reader.lead == f"Of 2 candidates, the streets of {TWIN} are the most like those of Fine."
+    assert reader.lead.startswith(f"The streets of Fine are most like those of {TWIN}. Both have")
+    assert reader.lead.endswith("Among the 2 candidates, that lead is clear.")
     titles = reader.figure("Fine beside").locator(".panel-title").all_inner_texts()
     assert titles == ["Fine", TWIN, FAR]
     saved = reader.saved_table("Every candidate")
@@ -62,7 +63,7 @@ def test_a_search_of_the_atlas_draws_matches_beyond_the_first_ten(read_page):
     assert len(matches) == 4 and all(abs(tiles - one).max(axis=1).min() < 6e-4 for one in matches)
     assert len(reader.table("Every candidate")) == len(result.tables["ranking"])
     assert len(result.rates) < len(result.tables["ranking"])
-    assert f"Their rank among {len(result.tables['ranking'])} pairs" in reader.text
+    assert f"Among {len(result.tables['ranking'])} pairs they may rank" in reader.text
     reader.check()
 
 
@@ -92,3 +93,35 @@ def test_a_match_without_streets_has_its_figures_its_country_and_a_link(read_pag
     card = reader.figure("beside the closest candidates").locator(".card")
     assert "Dead ends" in card.inner_text() and not card.locator("canvas").is_visible()
     reader.check()
+
+
+def test_it_says_what_two_grids_and_their_neighbourhoods_share(read_page):
+    """Both are grids of 160 m with hardly a dead end, which few real cities are."""
+    result = among_candidates()
+    reader = read_page(result)
+    said = reader.page.inner_text("#findings")
+    assert "many crossroads (100% of junctions, against" in said and "gridiron pattern" in said
+    assert "many dead ends" not in said and "small blocks" not in said
+    assert (
+        said.count("Both have")
+        == 5
+        == reader.figure("Each district").inner_text().count("Both have")
+    )
+    table = reader.table("Each beside the rest").set_index("Figure")
+    assert table.loc["Crossroads (% of junctions)", "Fine"] == "100%"
+    assert table.loc["Curvilinear pattern", "Fine"] == "–"  # its streets are drawn straight
+    median = sd.atlas()["block_size_ha"].median()
+    assert table.loc["Block size", "The atlas's middling city"] == f"{median:.1f} ha"
+
+
+def test_the_others_that_may_be_closest_are_linked_and_small_towns_are_marked(read_page):
+    result = sd.similar("atlas:porto")
+    reader, ranking = read_page(result), result.tables["ranking"]
+    contenders = ranking["city"][ranking["tied_with_first"]].tolist()
+    assert f"any of {len(contenders)} of the atlas's {len(ranking)} places" in reader.lead
+    reader.page.click(".lead a")
+    assert reader.table("that may be the most like")["Place"].tolist() == contenders
+    marked = reader.figure("Every candidate").locator("td:first-child", has_text="†")
+    small = result.cities["city"][result.cities["tiles"] < 40]
+    assert len(small) and {text[:-2] for text in marked.all_inner_texts()} == set(small)
+    assert not reader.page.locator(".caution").count()

@@ -13,7 +13,7 @@ from streetdiff.report.tables import Table
 from streetdiff.report.wording import streets_of
 from streetdiff.results.result import Result
 
-_MOST_IN_BRIEF, _MOST_IN_BRIEF_WITH_MAPS = 15, 8  # cities of a matrix
+_MOST_IN_BRIEF_WITH_MAPS = 8  # cities of a matrix
 
 
 def title(result: Result) -> str:
@@ -47,7 +47,7 @@ def page(result: Result) -> Page:
     ]
     if is_one_pair:
         return Page([PairExplorer()], sections)
-    brief: list[Block] = [pair_blocks.overview(_MOST_IN_BRIEF)]
+    brief: list[Block] = [pair_blocks.overview(is_brief=True)]
     brief += [PairExplorer()] * (len(result.labels) <= _MOST_IN_BRIEF_WITH_MAPS)
     return Page([pair_blocks.overview()], sections, brief=brief)
 

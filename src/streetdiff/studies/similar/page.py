@@ -282,7 +282,7 @@ def _district_pairs(result: Result, neighbourhoods: pd.DataFrame) -> list[Block]
         span_m = max(_SQUARE_TILES, np.sqrt(match.tiles)) * side_m
         found = _match_map(result, match, match.neighbourhood, span_m, "district")
         if shared := sharing.in_words(sharing.of_district(result, match.district)):
-            found = replace(found, caption=f"Both have {shared}. {found.caption}")
+            found = replace(found, caption=f"{found.caption} Both have {shared}.")
         if members.empty:  # nothing says where the districts lie
             maps.append(replace(found, title=f"The match for {match.district}"))
             continue

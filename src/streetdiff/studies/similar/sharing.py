@@ -87,7 +87,7 @@ def shared_by(rows: pd.DataFrame) -> list[Trait]:
                 Trait(name, own.set_index("city")["value"], own["atlas_median"].iloc[0], lead)
             )
     by_family: dict[str, Trait] = {}
-    for trait in sorted(traits, key=lambda trait: -abs(trait.lead)):
+    for trait in sorted(traits, key=lambda trait: (-abs(trait.lead), trait.lead < 0)):
         by_family.setdefault("pattern" if trait.name in PATTERNS else _WORDS[trait.name][0], trait)
     families = sorted(by_family, key=lambda family: (family in _MINOR, family == "pattern"))
     return [by_family[family] for family in families[:_MOST_TRAITS]]
