@@ -125,23 +125,14 @@ class Mix:
 
 
 def difference_in_words(one: Mix, other: Mix) -> str:
-    """As "Chicago is 76% gridiron, and Porto 64% web, against …". Empty if no test supports one."""
+    """As "Chicago is 76% gridiron, against 2% in Porto". Empty if no test supports one."""
     if (one.basis == BARE_TILES) != (other.basis == BARE_TILES):
         return ""  # a tile by itself reads otherwise than its windows
-    found = [
-        (city.label, f"{city.shares[0, most]:.0%} {_TESTED[most]}", f"{rival.shares[0, most]:.0%}")
+    return ". ".join(
+        f"{city.label} is {city.shares[0, most]:.0%} {_TESTED[most]}, against "
+        f"{rival.shares[0, most]:.0%} in {rival.label}"
         for city, rival in ((one, other), (other, one))
         if (most := _greatest_excess(city, rival)) is not None
-    ]
-    if not found:
-        return ""
-    labels, has, lacks = zip(*found, strict=True)
-    if len(found) == 1:
-        rival_label = other.label if labels[0] == one.label else one.label
-        return f"{labels[0]} is {has[0]}, against {lacks[0]} in {rival_label}"
-    return (
-        f"{one.label} is {has[0]}, and {other.label} {has[1]}, "
-        f"against {lacks[0]} and {lacks[1]} in the other"
     )
 
 

@@ -196,7 +196,7 @@ def _count_of(result: Result, rates: pd.DataFrame, pairs: str) -> str:
         span = " to ".join(dict.fromkeys(map(number, [apart["rate"].min(), apart["rate"].max()])))
         whose = f" by {result.main_model}" * (len(result.models) > 1)
         chance = _CHANCE * _has_plain_rates(result)
-        text += f" Shown one tile, {_NAMING} a rate of {span}{whose}{chance}."
+        text += f" Shown one tile{' of those' * bool(len(others))}, {_NAMING} a rate of {span}{whose}{chance}."
     if others.empty:
         return text
     rest = f"between {_pairs(others)}" if len(others) <= _MOST_PAIRS else "in the others"
@@ -212,7 +212,7 @@ def extremes(
         link = "any pair" if len(closest) == len(furthest) == len(rates) else "most pairs"
         text = (
             f"{_named(closest.iloc[0])} look the most alike, and {_named(furthest.iloc[0])} the "
-            f"least, but {link} may be either."
+            f"least. That is uncertain: {link} may come first, or last."
         )
         yield WithRivals(text, link)
         return

@@ -93,7 +93,7 @@ def test_a_street_that_was_built_and_lost_again_is_not_drawn_as_new(read_page):
     assert metres.to_dict() == pytest.approx({"added": 500, PASSING: 1000}, abs=30)
     reader = read_page(result)
     assert (
-        "Built, and lost again" in reader.text
+        "New, and lost again" in reader.text
         and "Lost streets" not in reader.figure(CHANGED).inner_text()
     )
     assert "Change in Paris from 2000" in reader.text and "the map of Paris" in reader.lead
@@ -114,7 +114,9 @@ def test_ground_that_was_not_compared_is_marked(read_page):
     western = lines[shapely.within(lines, shapely.box(-3e3, -3e3, 500, 3e3))]
     reader = read_page(sd.change({"West": placed(western)}, {"All": placed(lines)}))
     assert "Not compared" in reader.figure(CHANGED).inner_text()
-    assert "seems to cover less ground" in reader.text and not reader.pixels_of(CHANGED, BLUE)
+    assert "seem to lie beyond the edge of West" in reader.text and not reader.pixels_of(
+        CHANGED, BLUE
+    )
 
 
 def test_format_1_of_change_shows_its_tiles(read_page):

@@ -39,7 +39,7 @@ def test_a_pair_leads_its_reasons_with_its_patterns():
     result = grid_and_web()
     sentence = result.explain_patterns("Grid", "Web")
     assert sentence.startswith("Grid is ")
-    assert "% gridiron, and Web " in sentence
+    assert "% gridiron, against 0% in Web. Web is " in sentence
     finding = findings(result)[1]
     assert finding.index(sentence) < finding.index("plainest difference")
 

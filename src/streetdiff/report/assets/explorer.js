@@ -136,7 +136,7 @@ class Explorer {
       : !tested
         ? "These plain figures lie furthest apart. They were not tested one by one."
         : isPlain
-          ? "These plain figures do most to tell their tiles apart."
+          ? "Tried one by one, and without the model, these plain figures tell their tiles apart best."
           : "No single plain figure tells their tiles apart well. These come nearest.";
     byId("reasons").replaceChildren(...reasons.map(([property, evidence, own]) => {
       const { title, unit } = this.data.properties[property];

@@ -111,22 +111,26 @@ def added_and_removed(tile: Any) -> str:
 
 def findings(result: Result) -> Iterator[str]:
     labels = result.labels
-    yield _totals(totals_by_tile(result), labels[0], labels[-1], _in_city(result, "of")) + (
-        f" That is the sum of {len(labels) - 1} steps." if len(labels) > 2 else ""
+    totals = totals_by_tile(result)
+    has_changed = bool(totals[METRES].any(axis=None))
+    yield (
+        _totals(totals, labels[0], labels[-1], _in_city(result, "of"))
+        + f" That is the sum of {len(labels) - 1} steps." * (len(labels) > 2)
+        + " Some of it may be only a change in the mapping." * has_changed
     )
     yield from _where(most_changed(result))
     fates = with_fates(CHANGED_STREETS.of(result))
     if passing_m := fates["length_m"][fates["change"] == PASSING].sum():
-        yield f"About {length_text(passing_m)} was built and lost again, so it counts as both."
+        yield f"About {length_text(passing_m)} appeared and was lost again, so it counts as both."
     patterns = NEW_PATTERNS.of(result)
     for step, tiles in compared_tiles(result).groupby("step"):
         sentences = [_totals(tiles, labels[step - 1], labels[step])] if len(labels) > 2 else []
         if sentences := [*sentences, *_patterns(patterns[patterns["step"] == step])]:
             yield " ".join(sentences)
-    if totals_by_tile(result)[METRES].any(axis=None):
+    if has_changed:
         yield (
-            "This compares maps. A street that was only mapped late counts as new, and one that "
-            f"was redrawn over {REDRAWN_M} m away counts as lost and new."
+            "This compares maps. A street that was only mapped late counts as new, one that the "
+            f"later source left out as lost, and one redrawn over {REDRAWN_M} m away as both."
         )
     if RATES.is_in(result):
         # No difference is the usual outcome even of much building, so only a difference is news.
@@ -175,7 +179,7 @@ def _lines(result: Result, streets: pd.DataFrame) -> list[Lines]:
     labels, change = result.labels, streets["change"]
     colours = Scale(range(len(labels)), ("", ""), palette=(BLUE, PURPLE, GREEN)).colours
     layers = layer("Lost streets", streets[change == REMOVED], ORANGE)
-    layers += layer("Built, and lost again", streets[change == PASSING], _PASSING_COLOUR)
+    layers += layer("New, and lost again", streets[change == PASSING], _PASSING_COLOUR)
     for step, new in streets[change == ADDED].groupby("step"):
         label = "New streets" + f", by {labels[step]}" * (len(labels) > 2)
         layers += layer(label, new, colours[step - 1])

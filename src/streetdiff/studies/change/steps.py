@@ -256,8 +256,8 @@ def _beyond(
     if found.is_cut:
         study.note(
             "less_ground",
-            "{other} seems to cover less ground than {city}, so {km:,.1f} km of streets beyond "
-            "its edge were not compared.",
+            "{km:,.1f} km of the streets of {city} seem to lie beyond the edge of {other}, and "
+            "were not compared.",
             "If they really were {verb}, give the whole area with {--boundary:FILE}.",
             other=other.label,
             city=city.label,

@@ -6,6 +6,7 @@ import pandas as pd
 from streetdiff.atlases.distances import pair_distances
 from streetdiff.atlases.reader import Atlas
 from streetdiff.cities.city import City
+from streetdiff.cities.described import tile_measures
 from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.inference.estimates import LEAST_ENTRIES, percentiles_of
 from streetdiff.inference.likeness import on_common_ground
@@ -72,6 +73,8 @@ def percentile_table(study: Study) -> pd.DataFrame:
     )
     is_of_part = [bool(city.facts.reading.get("largest_component")) for city in cities]
     percentiles.loc[is_of_part, classic.columns] = np.nan  # an atlas measures all parts
+    is_straight = [tiles["curved"].isna().all() for tiles in tile_measures(cities, study.workers)]
+    percentiles.loc[is_straight, "circuity_avg"] = np.nan  # it would rank the drawing
     table = pd.DataFrame({"value": values.stack(), "percentile": percentiles.stack()})
     table = table.rename_axis(["city", "measure"]).reset_index()
     return table.assign(entries=table["measure"].map(among.count()))

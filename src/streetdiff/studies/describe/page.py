@@ -69,14 +69,28 @@ def lead(result: Result) -> str:
         meaning = f": {PATTERNS[tops.iloc[0]]}" if tops.iloc[0] in PATTERNS else ""
         return (
             f"The commonest street pattern in {tops.index[0]}, on {shares.max(axis=None):.0%} of "
-            f"its tiles, is {tops.iloc[0]}{meaning}."
+            f"its tiles, is {tops.iloc[0]}{meaning}.{_close_behind(result)}"
         )
     parts = (
         [f"{top} in {city} ({shares.loc[city].max():.0%})" for city, top in tops.items()]
         if len(shares) <= _MOST_NAMED
         else [f"{top} in {counted(count, 'place')}" for top, count in tops.value_counts().items()]
     )
-    return f"The street pattern that covers the most tiles is {listed(parts)}."
+    return (
+        f"The street pattern that covers the most tiles is {listed(parts)}.{_close_behind(result)}"
+    )
+
+
+def _close_behind(result: Result) -> str:
+    """A sentence, after a space, on the places where the first two patterns' intervals overlap."""
+    mixes = PATTERN_SHARES.of(result).sort_values("share", ascending=False, kind="stable")
+    first, second = (mixes.groupby("city").nth(at).set_index("city") for at in (0, 1))
+    close = [
+        city for city in result.labels if second["high"].get(city, 0) > first["low"].get(city, 1)
+    ]
+    if len(close) == 1:
+        return f" In {close[0]}, {second['pattern'][close[0]]} may be as common."
+    return f" In {listed(close, _MOST_NAMED)}, another may be as common." if close else ""
 
 
 def _of_junctions(cities: pd.DataFrame) -> str:

@@ -127,12 +127,12 @@ def _survival(model: str, claims: pd.DataFrame) -> Iterator[str]:
     is_contradicted = claims[CONTRADICTED] > 0
     for outcome, rows, heading in (
         (CONTRADICTED, claims[is_contradicted], "Contradicted"),
-        (NOT_SHOWN, claims[~always & ~is_contradicted], "No longer shown, though not contradicted"),
+        (NOT_SHOWN, claims[~always & ~is_contradicted], "Not shown in some settings"),
     ):
         worst = rows.nlargest(_MOST_CLAIMS, outcome)
         if len(worst):
             listed = " ".join(
-                f"{row['claim']} (under {row[outcome]} of {settings})."
+                f"{row['claim']} (in {row[outcome]} of the {settings})."
                 for _, row in worst.iterrows()
             )
             more = len(rows) - len(worst)

@@ -87,9 +87,9 @@ def title(result: Result) -> str:
 def findings(result: Result) -> Iterator[str]:
     overall = next(of_model(result, REPLICATION).itertuples())
     yield (
-        f"Over {overall.pairs:,} pairs, {result.main_model} has a mean rate of "
-        f"{overall.mean_rate:.3f}, and the paper {overall.published_mean_rate:.3f}. "
-        + _order_of_pairs(overall)
+        f"Over {overall.pairs:,} pairs, the mean rate is {overall.mean_rate:.3f} by "
+        f"{result.main_model}. The paper that the method comes from has "
+        f"{overall.published_mean_rate:.3f}, on other tiles. " + _order_of_pairs(overall)
     )
     claims = of_model(result, REPLICATION_CLAIMS)
     is_of_regions = claims["kind"] == OF_REGIONS
@@ -115,7 +115,7 @@ def _order_of_pairs(overall: Any) -> str:
     if overall.p_value > _FOUND:
         return f"Their orders of the pairs have {correlation}, which may be chance."
     how = "much the same" if overall.spearman >= 0.8 else "partly the same"
-    return f"They put the pairs in {how} order, with {correlation}."
+    return f"The two put the pairs in {how} order, with {correlation}."
 
 
 def _account_of(claims: pd.DataFrame, what: str) -> str:

@@ -35,12 +35,12 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_STABLE = 0.8
+_STABLE, _CLOSE = 0.8, 50
 _EXAMPLE = "The example"
 _MOST_NAMED = _ABREAST = 3
 _SCORE = (
-    "How close the targets' most alike places are, from 0 to 100. At 50 they are as close as a "
-    f"place usually finds elsewhere in its own city. From {ALIKE} it counts as alike."
+    "How well a place matches those most like it in the targets, from 0 to 100. At 50 the match is "
+    f"as close as places usually find in their own city. From {ALIKE} it counts as alike."
 )
 _SCORING = (
     "A disc's mean distance from the closest one in 300 of the targets' discs was divided by the "
@@ -48,7 +48,7 @@ _SCORING = (
     "a higher ratio against the rest of their own city, by a normal curve. A tile has the mean of "
     "its discs. Scores are not tested."
 )
-_SCALE = Scale([0, ALIKE, 50, 75, 100], ("Not alike", "Very alike"), "{:.0f}", COOL)
+_SCALE = Scale([0, ALIKE, _CLOSE, 75, 100], ("Not alike", "Very alike"), "{:.0f}", COOL)
 
 
 def _targets(result: Result) -> pd.DataFrame:
@@ -79,14 +79,16 @@ def findings(result: Result) -> Iterator[str]:
     built_up = counted(overall.tiles_scored, "built-up tile")
     if overall.tiles_alike:
         verb = "looks" if overall.tiles_alike == 1 else "look"
+        close = int((tiles["score"] >= _CLOSE).sum())
         yield (
-            f"Of the {built_up} of {city}, {overall.tiles_alike:,} {verb} like {targets}. "
+            f"Of the {built_up} of {city}, {overall.tiles_alike:,} {verb} like some part of "
+            f"{targets}, and {f'{close:,}' if close else 'none'} closely. "
             f"The best example lies {places.located(best['place'], city)}, with a score of "
-            f"{best['score']:.0f}."
+            f"{best['score']:.0f} out of 100."
         )
         yield (
-            "Unrelated cities often have some tiles that look alike, so likeness shows no common "
-            "origin."
+            "Unrelated cities often have some tiles that look alike, so likeness does not prove a "
+            "common origin."
         )
         yield from _stability(overall.grids, overall.correlation)
     else:
@@ -180,7 +182,7 @@ def _gallery(result: Result) -> SideBySide:
         for tile in _alike_parts(result).head(_ABREAST).itertuples()
     ]
     theirs = [of_target(row, tile) for row, tile in enumerate(typical.itertuples())]
-    caption = "Each of the most typical targets is shown by its best example."
+    caption = "Each of the most typical targets is shown by the place that best matches the rest."
     if "OpenStreetMap" in set(targets["kind"][typical["target"]]):
         caption += " Map data © OpenStreetMap contributors."
     heading = "The parts that look alike, and the targets" if own else "What the targets look like"

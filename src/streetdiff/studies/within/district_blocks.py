@@ -140,7 +140,8 @@ def charts(result: Result) -> tuple[Shares, Matrix]:
             "The share of each district's ground, by street pattern",
             pd.concat(mixes),
             PATTERN_KEYS,
-            f"Ground without a tile is not counted.{on_curves}{remark}",
+            "Patterns are read here in many discs of a tile's area, so their shares differ from "
+            f"those of whole tiles. Ground without a tile is not counted.{on_curves}{remark}",
         ),
         Matrix(
             "Each district's percentile among the places of its city",

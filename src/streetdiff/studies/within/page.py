@@ -91,7 +91,9 @@ def findings(result: Result) -> Iterator[str]:
     if _is_led_by_rates(result):
         yield from [*distinctive, *pairs] if distinctive else [*pairs, *by_profile]
     else:
-        yield from [*by_profile, *pairs[:1], *distinctive, *pairs[1:]]
+        # A second leader among a few of the districts is news only if it is a clear one.
+        is_clear = len(may_be_distinctive(result)) == 1
+        yield from [*by_profile, *pairs[:1], *distinctive * is_clear, *pairs[1:]]
     if has_profiles(result):
         yield from district_blocks.findings(result)
     yield _most_unusual(result)
