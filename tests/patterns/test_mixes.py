@@ -56,7 +56,7 @@ def test_two_draws_of_one_mix_are_seldom_said_to_differ():
 def test_the_sentence_names_only_what_is_shown():
     grid = mix("A", gridiron=76, web=4, comb=20)
     assert difference_in_words(grid, mix("B", web=64, gridiron=16, comb=20)) == (
-        "A is 76% gridiron, and B 64% web, against 16% and 4% in the other"
+        "A is 76% gridiron, against 16% in B. B is 64% web, against 4% in A"
     )
     sparse = mix("B", gridiron=36, web=4, comb=20, fringe=40)
     assert difference_in_words(sparse, grid) == "A is 76% gridiron, against 36% in B"

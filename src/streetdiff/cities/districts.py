@@ -162,7 +162,8 @@ def sectors_note(city: City) -> Note:
     (lon, lat), reason = centre_of(city)
     return Note(
         "automatic_sectors",
-        "The districts are automatic sectors, not those of {city} itself. Centre is the 20% of tiles nearest to {lat:.4f},{lon:.4f} ({reason}).",
+        "The districts are automatic sectors, not those of {city} itself. Centre is the 20% of "
+        "tiles nearest to {lat:.4f},{lon:.4f} ({reason}).",
         "For real districts, give {--districts:FILE}.",
         city=city.label,
         lat=lat,

@@ -196,7 +196,8 @@ def _count_of(result: Result, rates: pd.DataFrame, pairs: str) -> str:
         span = " to ".join(dict.fromkeys(map(number, [apart["rate"].min(), apart["rate"].max()])))
         whose = f" by {result.main_model}" * (len(result.models) > 1)
         chance = _CHANCE * _has_plain_rates(result)
-        text += f" Shown one tile{' of those' * bool(len(others))}, {_NAMING} a rate of {span}{whose}{chance}."
+        which = " of those" * bool(len(others))
+        text += f" Shown one tile{which}, {_NAMING} a rate of {span}{whose}{chance}."
     if others.empty:
         return text
     rest = f"between {_pairs(others)}" if len(others) <= _MOST_PAIRS else "in the others"

@@ -382,7 +382,7 @@ class Result:
             city_b: Another.
 
         Returns:
-            A sentence or two without the last full stop, or "" if no difference in patterns was found.
+            A sentence or two without the last full stop, or "" if no difference was found.
 
         Example:
             >>> result.explain_patterns("Auckland", "Bucaramanga").startswith("Auckland is")

@@ -100,7 +100,7 @@ def test_it_says_what_two_grids_and_their_neighbourhoods_share(read_page):
     result = among_candidates()
     reader = read_page(result)
     said = reader.page.inner_text("#findings")
-    assert "many crossroads (100% of junctions, against" in said and "gridiron pattern" in said
+    assert "many crossroads (100% of junctions, against" in said and "few dead ends (0%" in said
     assert "many dead ends" not in said and "small blocks" not in said
     assert (
         said.count("Both have")
