@@ -84,7 +84,7 @@ def demo():
 
 
 def large():
-    """New York's 900 tiles, in the first map."""
+    """New York's 700 tiles, in the first map."""
     with cold_cache() as folder:
         result = sd.compare([SHARED / "data/cities/new-york.parquet", "sample:liege"], jobs=1)
         print(result.cities["tiles"][0], "tiles")
@@ -107,7 +107,7 @@ def thirty():
 
 def three_hundred():
     with cold_cache() as folder:
-        _redrawn(sd.compare(write_cities(folder, 300, tiles=25), grids=1), folder)
+        _redrawn(sd.compare(write_cities(folder, 300, tiles=25), grids=1, all_tiles=True), folder)
 
 
 if __name__ == "__main__":

@@ -200,6 +200,17 @@ def test_a_finding_leads_to_the_others_that_may_lead(reader, result):
     assert not reader.address
 
 
+def test_a_card_stays_with_its_map_when_the_page_has_moved_on(reader):
+    reader.choose_tile(MAPS)
+    reader.page.evaluate("scrollTo(0, 0)")
+    reader.page.select_option("#model", "edgecnn")
+    reader.wait()
+    card = reader.page.locator(".card:visible").bounding_box()
+    assert card["y"] == pytest.approx(
+        reader.figure(MAPS).locator(".frame").first.bounding_box()["y"], abs=9
+    )
+
+
 def test_a_double_click_zooms(reader):
     frame = reader.figure(MAPS).locator(".map").first
     frame.scroll_into_view_if_needed()

@@ -40,8 +40,10 @@ function cardParts(panel, { tile, box, place }) {
 /** Within the window, and beside the map where there is room. It covers none of the `avoided` points. */
 function placeCard(card, frame, avoided) {
   const [figure, map] = [card.parentNode, frame].map((one) => one.getBoundingClientRect());
-  const top = Math.max(0, ...all(".model-choice, #notice").map((bar) => bar.getBoundingClientRect().bottom)) + CARD_GAP;
-  const bottom = document.documentElement.clientHeight - CARD_GAP;
+  const { clientHeight } = document.documentElement;
+  const barsBottom = Math.max(0, ...all(".model-choice, #notice").map((bar) => bar.getBoundingClientRect().bottom));
+  const isAway = map.bottom < barsBottom || map.top > clientHeight; // then as if the window began at the map
+  const [top, bottom] = isAway ? [map.top, map.top + clientHeight] : [barsBottom + CARD_GAP, clientHeight - CARD_GAP];
   const put = (x, y) => Object.assign(card.style, { left: `${x - figure.left}px`, top: `${clamp(y, top, bottom - card.offsetHeight) - figure.top}px` });
   if (figure.width < NARROW_FIGURE) {
     const [above, below] = [map.top - CARD_GAP - top, bottom - CARD_GAP - map.bottom];

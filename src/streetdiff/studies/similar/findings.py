@@ -117,7 +117,9 @@ def _answer(result: Result, ranking: pd.DataFrame, among: str) -> str:
     rivals = [label for label in contenders if label not in named]
     if len(rivals) > _MOST_RIVALS:
         link = f"any of {len(contenders):,}"
-        return WithRivals(f"{text} That is uncertain: {link} of {among} may be the closest.", link)
+        return WithRivals(
+            f"{text} The ranking is uncertain: {link} of {among} may be the closest.", link
+        )
     also = f": {listed(rivals, joint='or')} may be closer" if rivals else ""
     return f"{text} Among {among}, the order of the first is uncertain{also}."
 

@@ -95,7 +95,9 @@ def shared_by(rows: pd.DataFrame) -> list[Trait]:
 
 def in_words(traits: list[Trait]) -> str:
     """The plainest two, to follow "Both have". Empty for none."""
-    return " and ".join(trait.words for trait in traits[:2])
+    words = [trait.words for trait in traits[:2]]
+    # "streets that follow no one grid and many T-junctions" would be misread.
+    return " and ".join(sorted(words, key=lambda text: text.startswith("streets")))
 
 
 def of_district(result: Result, district: str) -> list[Trait]:
