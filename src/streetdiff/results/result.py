@@ -305,7 +305,7 @@ class Result:
 
         Args:
             table: The name of a table with the column `city`, such as "tiles".
-            city: One of `labels`.
+            city: One of `labels`, or any other name in that column.
 
         Returns:
             The rows, numbered from 0 and without that column.
@@ -315,7 +315,9 @@ class Result:
         """
         tables = self._contents.tables
         check_choice("table", table, [name for name in tables if "city" in tables[name]])
-        rows = tables[table].take(self._contents.rows_by_city(table).get(self._label(city), []))
+        by_city = self._contents.rows_by_city(table)
+        # A ranking, or a table of matches, also names cities that are not in the study.
+        rows = tables[table].take(by_city.get(city if city in by_city else self._label(city), []))
         return rows.drop(columns="city").reset_index(drop=True)
 
     def city(self, label: str) -> City:

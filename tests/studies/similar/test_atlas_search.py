@@ -97,6 +97,12 @@ def test_a_country_narrows_the_atlas(atlas, mine):
         sd.similar(mine, atlas=atlas, country="PE")
 
 
+def test_an_entry_that_was_only_ranked_has_its_row(found):
+    last = found.tables["ranking"]["city"].iloc[-1]
+    assert last not in found.labels
+    assert found.rows_of("ranking", last)["rank"].tolist() == [12]
+
+
 def test_it_says_when_nothing_is_close(atlas, found):
     comb = sd.similar({"Comb": grid(150, 2, 47, dead_ends=0.7)}, atlas=atlas)
     assert findings(comb)[0].startswith("Nothing that was searched is close to Comb")
