@@ -26,11 +26,12 @@ def print_summary(result: Result, folder: Path, terminal: Terminal, has_report: 
     for note in cautions:
         terminal.print_note(note)
     file = folder / ("report.html" if has_report else "run.json")
-    rest = f"{counted(len(others), 'further note')}" * bool(others)
+    rest = counted(len(others), "further note")
     if has_report:
-        log.info(f"Saved in {folder}. Open {file}{f', whose method has {rest}' * bool(rest)}.")
+        ending = f" Open {file}, whose method has {rest}." if others else f" Open {file}."
     else:
-        log.info(f"Saved in {folder}.{f' {file} has {rest}.' * bool(rest)}")
+        ending = f" {file} has {rest}." if others else ""
+    log.info(f"Saved in {folder}.{ending}")
 
 
 def _wrapped(text: str, width: int) -> str:

@@ -210,7 +210,7 @@ class Explorer:
         """In the order of `pairs`."""
         result, ends = self._result, ["city_a", "city_b"]
         rates = self.pairs[ends].merge(rates_by(result, model), "left", ends)
-        is_plain = self.models and not result.record.settings.evaluation.balanced
+        is_unbalanced = self.models and not result.record.settings.evaluation.balanced
         ranks = rates[["rank_low", "rank_high"]].astype(float)
         ranked = self._block.ranked or int(ranks["rank_low"].count())
         wordings, wording = pair_findings.wordings_of(result, model, rates, ranked > 1)
@@ -221,7 +221,7 @@ class Explorer:
             "ranked": ranked,
             "wordings": wordings,
             "wording": wording,
-            "baseline": rounded(rates["majority_baseline"], 2) if is_plain else None,
+            "baseline": rounded(rates["majority_baseline"], 2) if is_unbalanced else None,
             "differs": rates["differs"].eq(True).astype(int).tolist(),
             "notes": {row: note for row, note in enumerate(rates["note"].fillna("")) if note},
         }

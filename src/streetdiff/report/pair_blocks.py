@@ -15,16 +15,17 @@ from streetdiff.inference.likeness import (
 from streetdiff.report.blocks import Block, ByModel, Section
 from streetdiff.report.charts import Axis, Matrix, Range, Ranges
 from streetdiff.report.colours import COOL, Scale
-from streetdiff.report.pair_findings import is_ordered
 from streetdiff.report.pairs import (
     MOST_CITIES,
     has_distances,
     in_order,
+    is_ordered,
     main_rates,
     may_be_distinctive,
     may_lead,
     measure_of,
     models_with_rates,
+    ordering_measure,
     small_places,
 )
 from streetdiff.report.tables import Column, Table
@@ -72,7 +73,7 @@ def _matrix(result: Result) -> Matrix:
 
 def _ends(result: Result) -> Ranges:
     """By the figure that ranks them."""
-    measure, rates = "distance" if has_distances(result) else "rate", main_rates(result)
+    measure, rates = ordering_measure(result), main_rates(result)
     rates = rates[~on_common_ground(rates)]
     count = len(rates)
     ends = rates.iloc[sorted({*range(count)[:_EXTREMES], *range(count)[-_EXTREMES:]})]

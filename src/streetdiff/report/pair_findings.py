@@ -13,6 +13,7 @@ from streetdiff.inference.sides import MOST_COMMON_GROUND
 from streetdiff.report import pattern_blocks
 from streetdiff.report.pairs import (
     has_distances,
+    is_ordered,
     main_rates,
     may_be_distinctive,
     may_lead,
@@ -63,11 +64,6 @@ def of_matrix(result: Result) -> Iterator[str]:
         yield from groups(result)
     yield from common_ground(rates)
     yield from shared_streets(result)
-
-
-def is_ordered(result: Result, rates: pd.DataFrame) -> bool:
-    """Whether these pairs have an order that was tested, and that is more than chance."""
-    return len(rates) > 1 and has_distances(result) and bool(rates["differs"].any())
 
 
 def which_differ(result: Result, rates: pd.DataFrame, where: str = "") -> Iterator[str]:
@@ -220,10 +216,8 @@ def extremes(
     by_rate = rates.sort_values("rate", kind="stable")
     yield _extreme(result, closest, by_rate.iloc[0], ("most", "closer", "lowest"))
     leader = furthest.iloc[0]
-    reason = why(leader) if leader["differs"] else ""
-    yield _extreme(
-        result, furthest, by_rate.iloc[-1], ("least", "further apart", "highest"), reason
-    )
+    cause = why(leader) if leader["differs"] else ""
+    yield _extreme(result, furthest, by_rate.iloc[-1], ("least", "further apart", "highest"), cause)
 
 
 def _extreme(
@@ -231,7 +225,7 @@ def _extreme(
     contenders: pd.DataFrame,
     by_rate: pd.Series,
     words: tuple[str, str, str],
-    reason: str = "",
+    cause: str = "",
 ) -> str:
     """Of the pairs that may hold an end of the order, and the one that holds it by its rate."""
     pair, rivals = contenders.iloc[0], contenders.iloc[1:]
@@ -248,7 +242,7 @@ def _extreme(
             f" Their rate is {pair['rate']:.2f}, and the {end} is {by_rate['rate']:.2f}, for "
             f"{_named(by_rate)}."
         )
-    return WithRivals(text + (reason or among_pairs(pair)), link)
+    return WithRivals(text + (cause or among_pairs(pair)), link)
 
 
 def among_pairs(pair: pd.Series) -> str:

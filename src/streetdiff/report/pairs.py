@@ -25,9 +25,19 @@ def has_distances(result: Result) -> bool:
     return bool(RATES.of(result)["distance"].notna().any())
 
 
+def ordering_measure(result: Result) -> str:
+    """The figure by which pairs are put in order."""
+    return "distance" if has_distances(result) else "rate"
+
+
+def is_ordered(result: Result, rates: pd.DataFrame) -> bool:
+    """Whether these pairs have an order that was tested, and that is more than chance."""
+    return len(rates) > 1 and has_distances(result) and bool(rates["differs"].any())
+
+
 def in_order(result: Result, rates: pd.DataFrame) -> pd.DataFrame:
     """Some of a result's pairs, the most alike first."""
-    return rates.sort_values("distance" if has_distances(result) else "rate", kind="stable")
+    return rates.sort_values(ordering_measure(result), kind="stable")
 
 
 def main_rates(result: Result) -> pd.DataFrame:

@@ -38,6 +38,13 @@ def test_it_opens_with_the_patterns_and_says_which_figures_are_high(read_page):
     assert read_page(result, brief=True).printed_pages <= 2
 
 
+def test_the_circuity_of_a_source_of_straight_lines_is_not_ranked():
+    table = sd.describe([town("Straight", 10), "sample:auckland"]).tables["percentiles"]
+    is_ranked = table.set_index(["measure", "city"])["percentile"].notna()
+    assert is_ranked["circuity_avg"].to_dict() == {"Straight": False, "Auckland": True}
+    assert is_ranked["street_length_avg"].all()
+
+
 def test_many_places_have_a_row_each(read_page):
     result = sd.describe([town(f"Town {n}", 10 * n, km=3, spacing=100 + 20 * n) for n in range(5)])
     reader = read_page(result)

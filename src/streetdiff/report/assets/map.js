@@ -251,7 +251,7 @@ class Panel {
   paintPicture(canvas, theme) {
     const [box, side] = this.pictures.get(canvas);
     const view = viewRound(middleOf(box), sizeOf(box), side, side);
-    const bare = { ...this.scene, tiles: NO_TILES, shade: null, chosenBox: null, places: [], names: [] };
+    const bare = { ...this.scene, tiles: NO_TILES, shade: null, chosenBox: null };
     paint(new CanvasPen(canvas, view, 2), bare, view, theme, { hasWords: false, hasRuler: side > 100 });
   }
 

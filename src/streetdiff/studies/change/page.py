@@ -142,14 +142,16 @@ def findings(result: Result) -> Iterator[str]:
 
 
 def _where(most: pd.DataFrame) -> Iterator[str]:
-    sentences = [
-        f"The tile that {verb} most lies {places.located(top['place'])}, with "
-        f"{length_text(top[column])}."
-        for column, verb in zip(METRES, ("gained", "lost"), strict=True)
-        if most[column].any()
-        for top in [most.loc[most[column].idxmax()]]
-    ]
-    yield from filter(None, [" ".join(sentences)])
+    sentences = []
+    for column, verb in zip(METRES, ("gained", "lost"), strict=True):
+        if most[column].any():
+            top = most.loc[most[column].idxmax()]
+            sentences.append(
+                f"The tile that {verb} most lies {places.located(top['place'])}, with "
+                f"{length_text(top[column])}."
+            )
+    if sentences:
+        yield " ".join(sentences)
 
 
 def _patterns(patterns: pd.DataFrame) -> Iterator[str]:

@@ -6,11 +6,11 @@ import pandas as pd
 from streetdiff.atlases.distances import pair_distances
 from streetdiff.atlases.reader import Atlas
 from streetdiff.cities.city import City
-from streetdiff.cities.described import tile_measures
 from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.inference.estimates import LEAST_ENTRIES, percentiles_of
 from streetdiff.inference.likeness import on_common_ground
 from streetdiff.notes import Note, Option, joined
+from streetdiff.patterns.mixes import SHAPES
 from streetdiff.results.schema import ATLAS_VALUES, RATES, Schema
 from streetdiff.settings import Tiling
 from streetdiff.studies.common.study import Study
@@ -58,8 +58,11 @@ def pair_context(study: Study, rates: pd.DataFrame) -> dict[Schema, pd.DataFrame
     return found
 
 
-def percentile_table(study: Study) -> pd.DataFrame:
-    """A row per city and measure: its classic indicators, and its median tile's properties."""
+def percentile_table(study: Study, mixes: pd.DataFrame) -> pd.DataFrame:
+    """A row per city and measure: its classic indicators, and its median tile's properties.
+
+    `mixes` is the study's table of patterns, which says whose streets have their shapes.
+    """
     cities = study.cities
     classic = pd.DataFrame([city.indicators for city in cities]).drop(columns=list(_TOTALS))
     medians = [city.table.reindex(columns=list(PROPERTIES)).median() for city in cities]
@@ -73,7 +76,7 @@ def percentile_table(study: Study) -> pd.DataFrame:
     )
     is_of_part = [bool(city.facts.reading.get("largest_component")) for city in cities]
     percentiles.loc[is_of_part, classic.columns] = np.nan  # an atlas measures all parts
-    is_straight = [tiles["curved"].isna().all() for tiles in tile_measures(cities, study.workers)]
+    is_straight = ~percentiles.index.isin(mixes["city"][mixes["basis"] == SHAPES])
     percentiles.loc[is_straight, "circuity_avg"] = np.nan  # it would rank the drawing
     table = pd.DataFrame({"value": values.stack(), "percentile": percentiles.stack()})
     table = table.rename_axis(["city", "measure"]).reset_index()

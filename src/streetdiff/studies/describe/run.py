@@ -11,6 +11,7 @@ from streetdiff.keywords import CityOptions
 from streetdiff.notes import Option
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
+from streetdiff.results.schema import PATTERN_SHARES
 from streetdiff.studies.common.among_atlas import percentile_table
 from streetdiff.studies.common.draft import Draft
 from streetdiff.studies.common.entries import CitiesLike, CityLike
@@ -83,7 +84,7 @@ def describe(
     study = Study(cities, NO_MODEL, options, progress, uses_atlas=True, active={"attribute"})
     study.prepare(1)
     draft = Draft(study)
-    draft.tables[PERCENTILES] = percentile_table(study)
+    draft.tables[PERCENTILES] = percentile_table(study, draft.tables[PATTERN_SHARES])
     return draft.result("describe")
 
 

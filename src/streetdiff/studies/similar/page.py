@@ -23,7 +23,13 @@ from streetdiff.report.exhibits import (
     paper_exhibits,
 )
 from streetdiff.report.maps import Areas, Map, SideBySide
-from streetdiff.report.pairs import has_distances, lacks_drawing, small_places, whole_range
+from streetdiff.report.pairs import (
+    has_distances,
+    lacks_drawing,
+    ordering_measure,
+    small_places,
+    whole_range,
+)
 from streetdiff.report.places import (
     CITY_ZOOM,
     MISMATCH,
@@ -115,7 +121,7 @@ def methods(result: Result) -> Iterator[str]:
             "in full."
         )
     else:
-        yield f"The candidates were ranked by their {_measure(result)}."
+        yield f"The candidates were ranked by their {ordering_measure(result)}."
     yield (
         "The mismatch of two tiles is the Euclidean distance between their scaled descriptions, "
         "and that of two neighbourhoods is the one between their tiles' means."
@@ -134,10 +140,6 @@ def _shown_tiles(result: Result) -> set[str]:
         *MATCH_TILES.of(result)["own_tile"].dropna(),
         *MATCH_STREETS.of(result)["tile"].dropna(),
     }
-
-
-def _measure(result: Result) -> str:
-    return "distance" if has_distances(result) else "rate"
 
 
 def _beside_its_matches(result: Result) -> SideBySide:
@@ -161,7 +163,7 @@ def _beside_its_matches(result: Result) -> SideBySide:
 
 def _order(result: Result, most: int, least: int = 2) -> list[Ranges]:
     ranking, subject = ranked(result), result.record.subject
-    measure = _measure(result)
+    measure = ordering_measure(result)
     ends = ["distance_low", "distance_high"] if measure == "distance" else ["low", "high"]
     first = ranking.head(most)
     if len(first) < least:

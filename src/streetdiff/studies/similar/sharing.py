@@ -63,13 +63,9 @@ class Trait:
         return f"{self.words} ({span}{_UNITS.get(self.name, unit)}, against {usual})"
 
 
-def traits_among(
-    result: Result, cities: list[str] | None, district: str | None = None
-) -> pd.DataFrame:
-    """The saved rows of some whole cities, or of a district and its match."""
+def traits_among(result: Result, cities: list[str]) -> pd.DataFrame:
+    """The saved rows of some whole cities."""
     rows = TRAITS.of(result)
-    if cities is None:
-        return rows[rows["district"] == district]
     return rows[rows["district"].isna() & rows["city"].isin(cities)]
 
 
@@ -102,7 +98,8 @@ def in_words(traits: list[Trait]) -> str:
 
 def of_district(result: Result, district: str) -> list[Trait]:
     """What it shares with its best match."""
-    return shared_by(traits_among(result, None, district))
+    rows = TRAITS.of(result)
+    return shared_by(rows[rows["district"] == district])
 
 
 def traits_table(result: Result, cities: list[str]) -> Table:
@@ -110,23 +107,16 @@ def traits_table(result: Result, cities: list[str]) -> Table:
     rows = traits_among(result, cities)
     shared = {trait.name: capitalised(trait.words) for trait in shared_by(rows)}
     by_trait = {name: own.set_index("city") for name, own in rows.groupby("trait", sort=False)}
-    table = pd.DataFrame(
-        [
-            [
-                _title_of(name),
-                shared.get(name, ""),
-                *own["value"][cities],
-                own["atlas_median"].iloc[0],
-            ]
-            for name in dict.fromkeys([*shared, *by_trait])
-            for own in [by_trait[name]]
-        ],
-        index=list(dict.fromkeys([*shared, *by_trait])),
-        columns=["trait", "shared", *map(str, range(len(cities) + 1))],
-    )
+    names = list(dict.fromkeys([*shared, *by_trait]))
+    figures = [
+        [*by_trait[name]["value"][cities], by_trait[name]["atlas_median"].iloc[0]] for name in names
+    ]
+    table = pd.DataFrame(figures, index=names).rename(columns=str)
+    table["trait"] = list(map(_title_of, names))
+    table["shared"] = [shared.get(name, "") for name in names]
     columns = [Column("trait", "Figure"), Column("shared", "What sets them all apart")]
     for number, heading in enumerate([*cities, "The atlas's middling city"]):
-        table[f"shown {number}"] = list(map(_text_of, table.index, table[str(number)]))
+        table[f"shown {number}"] = list(map(_text_of, names, table[str(number)]))
         columns.append(Column(str(number), heading, shown=f"shown {number}"))
     caption = (
         "A figure is that of the median tile, or a pattern's share of the tiles. It sets "

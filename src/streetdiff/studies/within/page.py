@@ -20,7 +20,7 @@ from streetdiff.report.exhibits import (
     paper_exhibits,
 )
 from streetdiff.report.maps import Areas, ByValue, Map
-from streetdiff.report.pairs import main_rates, may_be_distinctive, notes_on_rates
+from streetdiff.report.pairs import is_ordered, main_rates, may_be_distinctive, notes_on_rates
 from streetdiff.report.pattern_blocks import pattern_shades
 from streetdiff.report.tables import Column, Table
 from streetdiff.report.wording import capitalised
@@ -109,7 +109,7 @@ def _of_pairs(result: Result) -> tuple[list[str], list[str]]:
     which = "district" if is_all else f"of the {count:,} large districts"
     pairs = [*pair_findings.which_differ(result, apart, f" of {'large ' * (not is_all)}districts")]
     distinctive: list[str] = []
-    if pair_findings.is_ordered(result, apart):
+    if is_ordered(result, apart):
         distinctive += pair_findings.most_distinctive(result, which, partial(_plainest, result))
         pairs += [*pair_findings.extremes(result, apart), *pair_findings.groups(result)]
     pairs += [*pair_findings.common_ground(rates), *pair_findings.shared_streets(result)]
@@ -159,8 +159,7 @@ def _borders(result: Result) -> list[Areas]:
     table = table[table["windows"].ne(0).fillna(True)]
     named = table["district"][table["is_ranked"]] if len(table) > 1 else []
     if _is_led_by_rates(result):
-        is_ordered = pair_findings.is_ordered(result, main_rates(result))
-        named = may_be_distinctive(result)["city"] if is_ordered else []
+        named = may_be_distinctive(result)["city"] if is_ordered(result, main_rates(result)) else []
     is_first = table["district"].isin(list(named)[:1])
     first, others = table[is_first], table[~is_first]
     return [
