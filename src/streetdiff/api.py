@@ -10,7 +10,7 @@ from streetdiff.results.result import IncompleteStudyError, Result, open_result
 from streetdiff.studies.atlas import atlas, build_atlas
 from streetdiff.studies.change.run import change
 from streetdiff.studies.compare.run import compare
-from streetdiff.studies.describe.run import describe, descriptors, load
+from streetdiff.studies.describe.run import access, describe, descriptors, load
 from streetdiff.studies.experiment.run import experiment
 from streetdiff.studies.fit.run import fit
 from streetdiff.studies.relate.run import relate
@@ -34,6 +34,7 @@ __all__ = [
     "ServiceError",
     "StreetdiffError",
     "Tiles",
+    "access",
     "atlas",
     "build_atlas",
     "change",

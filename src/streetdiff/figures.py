@@ -7,7 +7,9 @@ from streetdiff.studies.change.page import change_map, changed_streets
 from streetdiff.studies.describe.page import city_maps, pattern_examples, pattern_map
 from streetdiff.studies.experiment.page import experiment
 from streetdiff.studies.fit.page import plan_map
-from streetdiff.studies.relate.page import groups, indicator_tests
+from streetdiff.studies.relate.effect_blocks import effects
+from streetdiff.studies.relate.equity_blocks import equity, equity_maps
+from streetdiff.studies.relate.pair_blocks import groups, indicator_tests
 from streetdiff.studies.replication.page import replication
 from streetdiff.studies.resemble.page import best_parts, resemblance_map
 from streetdiff.studies.similar.page import closest_tiles, ranking
@@ -21,7 +23,10 @@ __all__ = [
     "closest_tiles",
     "cosine",
     "district_profiles",
+    "effects",
     "epochs",
+    "equity",
+    "equity_maps",
     "experiment",
     "groups",
     "indicator_tests",

@@ -1,6 +1,7 @@
 """The largest input that streetdiff accepts. docs/inputs.md lists the same figures."""
 
 CITIES = 1_000
+DISTRICTS = 5_000  # of one city, in `within`
 ATLAS_ENTRIES = 20_000
 ATLAS_MEMBER_BYTES = 200_000_000  # of one part of an atlas file, unpacked
 TILES_PER_CITY = 20_000

@@ -35,7 +35,8 @@ from streetdiff.sources.tables import column_called
 
 Districts = dict[str, shapely.Geometry]
 
-_SECTORS = ("North", "East", "South", "West")
+_QUARTERS = ("North", "East", "South", "West")
+SECTORS = ("Centre", *_QUARTERS)
 _CENTRE_SHARE = 0.2  # of the tiles
 _DENSITY_RADIUS_M = 1_500
 _AS_DENSE = 0.9  # of the peak: in an even grid the peak itself is chance
@@ -53,8 +54,13 @@ def read_districts(source: Any, column: str | None) -> Districts:
     frame = read_polygons(source)
     names = district_names(pd.DataFrame(frame.drop(columns=frame.geometry.name)), column)
     check_city_count(len(set(names)))
-    parts = frame.geometry.groupby(np.array(names), sort=False)
-    return {str(name): shapely.union_all(polygons.to_numpy()) for name, polygons in parts}
+    return by_name(frame.geometry, names)
+
+
+def by_name(polygons: pd.Series, names: Sequence[str]) -> Districts:
+    """The polygons of each name as one."""
+    parts = polygons.groupby(np.array(names), sort=False)
+    return {str(name): shapely.union_all(its.to_numpy()) for name, its in parts}
 
 
 def divide(city: City, districts: Districts | None) -> dict[str, Array]:
@@ -132,7 +138,9 @@ def in_sectors(city: City, points: Array) -> dict[str, Array]:
     offset = offset_m(points, centre)
     central = norm(offset) <= _centre_radius_m(city, centre)
     sector = np.round(np.arctan2(*offset.T) / (np.pi / 2)) % 4
-    return {"Centre": central} | {name: ~central & (sector == k) for k, name in enumerate(_SECTORS)}
+    return {"Centre": central} | {
+        name: ~central & (sector == k) for k, name in enumerate(_QUARTERS)
+    }
 
 
 def _centre_radius_m(city: City, centre: Array) -> float:
@@ -148,7 +156,7 @@ def sector_borders(city: City) -> dict[str, shapely.Geometry]:
     diagonals = far_m * np.array([(-1, 1), (1, 1), (1, -1), (-1, -1), (-1, 1)])
     flat = {"Centre": disc} | {
         name: shapely.Polygon([(0, 0), *diagonals[k : k + 2]]) - disc
-        for k, name in enumerate(_SECTORS)
+        for k, name in enumerate(_QUARTERS)
     }
     scale_m = metres_per_degree(centre[1])
     return {

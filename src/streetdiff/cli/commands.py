@@ -15,8 +15,11 @@ from streetdiff.cli.options import (
     CITIES,
     CITY,
     CITY_FORMS,
+    CLUSTER_BY,
     DISTRICT_COLUMN,
     DRAWING,
+    EFFECTS,
+    EQUITY,
     JOBS,
     MODELS,
     OUTPUT,
@@ -98,15 +101,15 @@ def describe(terminal: Terminal, named: list[str] | None, **options: Any) -> Non
             "districts", "FILE", "Polygons, also as FILE:LAYER. Default: five sectors.", Path
         ),
         DISTRICT_COLUMN,
+        *EQUITY,
         *OUTPUT,
         *STREETS,
         *MODELS,
         *JOBS,
-        *TESTS,
     ],
 )
 def within(terminal: Terminal, city: str, districts: Path | None, **options: Any) -> None:
-    """Each district against its city and against the others, and the most unusual places."""
+    """Each district against its city and the others, and who gets which streets."""
     from streetdiff.cli.running import run_study
 
     run_study("within", partial(sd.within, city, districts=districts), options, terminal)
@@ -255,6 +258,7 @@ def fit(terminal: Terminal, plans: list[str], **options: Any) -> None:
         *STREETS,
         *MODELS,
         *JOBS,
+        *EFFECTS,
     ],
 )
 def experiment(
@@ -292,6 +296,7 @@ def _values_to_try(text: str) -> tuple[str, list[float]]:
         Parameter("output", "DIR", "Write here. Default: in place.", Path, short_flag="-o"),
         QUIET,
         *TESTS,
+        *without(EQUITY, "indicators", "group"),
     ],
     jobs=lambda values: 1 if values["brief"] else None,
 )
@@ -302,8 +307,8 @@ def report(terminal: Terminal, folder: Path, **options: Any) -> None:
     result, output = sd.open_result(folder), options["output"] or folder
     if options["pair"]:
         result = result.with_pair(*options["pair"])
-    if options["indicators"] or options["group"]:
-        result = sd.relate(result, options["indicators"], group=options["group"] or ())
+    if tests := {one.name: options[one.name] for one in (*TESTS, *EQUITY) if options[one.name]}:
+        result = sd.relate(result, **tests)
     if options["brief"]:
         log.info(f"Open {result.save_brief(output / 'brief.html')}, and print it.")
     else:
@@ -318,6 +323,7 @@ def report(terminal: Terminal, folder: Path, **options: Any) -> None:
         Parameter("group", "COLUMN G1 G2", "Two groups, by a column of your tables.", nargs=3),
         Parameter("measure", "rate|distance", "Default: the rate, if the result has rates."),
         Parameter("model", "NAME", "Whose rates. Default: the main model's."),
+        CLUSTER_BY,
     ],
 )
 def contrast(

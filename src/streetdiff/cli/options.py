@@ -150,12 +150,39 @@ MODELS = [
     ),
     *_section("Running", Parameter("scheduler", "ADDRESS", "Train on this Dask cluster.")),
 ]
-TESTS = _section(
-    "Tests against your data",
-    Parameter(
-        "indicators", "FILE", "A table with a row per place, to test the rates against.", Path
-    ),
-    Parameter(
-        "group", "COLUMN", "Compare rates within and between these groups.", is_repeatable=True
-    ),
+_TESTS = "Tests against your data"
+_TABLE_AND_GROUPS = _section(
+    _TESTS,
+    Parameter("indicators", "FILE", "A table with a row per place. Its numbers are tested.", Path),
+    Parameter("group", "COLUMN", "Test whether these groups' streets differ.", is_repeatable=True),
 )
+CLUSTER_BY = Parameter(
+    "cluster_by",
+    "COLUMN",
+    "What counts as one witness: country (default), nearby, city or a column.",
+)
+EFFECTS = [
+    *_TABLE_AND_GROUPS,
+    *_section(
+        _TESTS,
+        Parameter("control", "COLUMN", "Allow for this column, or geography.", is_repeatable=True),
+        CLUSTER_BY,
+    ),
+]
+TESTS = [
+    *EFFECTS,
+    *_section(
+        _TESTS,
+        Parameter(
+            "pairs", "FILE", "Two names and a value per row, to test against the distances.", Path
+        ),
+    ),
+]
+EQUITY = [
+    *_section(
+        _TESTS,
+        Parameter("by", "COLUMN", "A figure of the districts, such as income.", is_repeatable=True),
+        Parameter("weight", "COLUMN", "Their populations, by which fifths are counted."),
+    ),
+    *_TABLE_AND_GROUPS,
+]

@@ -9,6 +9,7 @@ from typing import Any
 
 from streetdiff import api
 from streetdiff.cache import is_writable
+from streetdiff.cli.options import TESTS
 from streetdiff.cli.summary import print_summary
 from streetdiff.cli.terminal import Terminal
 from streetdiff.errors import InputError, StreetdiffError
@@ -19,6 +20,7 @@ from streetdiff.sources.samples import SAMPLES
 from streetdiff.studies.common.entries import Listed
 from streetdiff.studies.questions import check_room
 from streetdiff.studies.relate.indicator_table import read_indicators
+from streetdiff.studies.relate.pair_table import read_pairs
 from streetdiff.workers import dismiss_ready_workers, ready_workers
 
 SAMPLE_CITIES = [f"sample:{label}" for label in SAMPLES]
@@ -78,17 +80,16 @@ def run_study(
     options.pop("cities", None)  # the study has them already
     output, report = options.pop("output"), not options.pop("no_report")
     output = output and output.expanduser()
-    indicators, groups = options.pop("indicators", None), options.pop("group", None) or ()
-    if indicators is not None:
-        read_indicators(indicators)  # so that a bad table is refused before the work
+    # A comparison may take long, so its tests come after it, and cannot cost its rates.
+    tests = _tests_among(options) if name in ("compare", "demo") else {}
     failure: StreetdiffError | None = None
     try:
         result = study(progress=terminal, **options)
     except api.IncompleteStudyError as error:
         result, failure = error.result, error
-    if indicators is not None or groups:
+    if tests:
         try:
-            result = api.relate(result, indicators, group=groups)
+            result = api.relate(result, **tests)
         except InputError as error:  # the rates are still worth saving
             failure = (
                 error if failure is None else InputError(joined([failure.note, error.note], "\n"))
@@ -103,6 +104,15 @@ def run_study(
         raise InputError(
             joined([failure.note, f"The rest of the study is saved in {folder}."], "\n")
         )
+
+
+def _tests_among(options: dict[str, Any]) -> dict[str, Any]:
+    """Take them out. Their tables are read now, so that a bad one is refused before the work."""
+    tests = {one.name: value for one in TESTS if (value := options.pop(one.name, None))}
+    for name, read in (("indicators", read_indicators), ("pairs", read_pairs)):
+        if name in tests:
+            read(tests[name])
+    return tests
 
 
 def save_and_print(result: api.Result, folder: Path, terminal: Terminal, report: bool) -> None:

@@ -18,10 +18,11 @@ class Property:
     unit: str  # follows the first of two values: "24% of junctions in Porto against 5% in Braga"
     suffix: str = "%"
     factor: float = 100
+    decimals: int | None = None  # by default one under 10, and none for a share
 
     def show(self, value: float, more_decimals: int = 0) -> str:
         shown = value * self.factor
-        decimals = (self.suffix != "%" and shown < 10) + more_decimals
+        decimals = (self.decimals or (self.suffix != "%" and shown < 10)) + more_decimals
         return f"{shown:,.{decimals}f}{self.suffix}"
 
 
@@ -36,6 +37,16 @@ PROPERTIES = {
     "grid_alignment": Property("streets on one grid", " of their length"),
     "long_blocks": Property("long, narrow blocks", " of blocks"),
     "length_variety": Property("variety of street lengths", " of the mean length"),
+}
+
+
+ACCESS = {
+    "detour": Property("detour", " times the straight line", "", 1, decimals=2),
+    "reach_km": Property("reach", " of street within an 800 m walk", " km", 1, decimals=1),
+}
+# Of ground of any size and shape, so without the count of junctions.
+DISTRICT_MEASURES = {"dead_ends": PROPERTIES["dead_ends"], **ACCESS} | {
+    name: shown for name, shown in PROPERTIES.items() if name != "junction_count"
 }
 
 

@@ -137,10 +137,10 @@ def pairs_by_city(pairs: Array, cities: int) -> list[tuple[Array, Array]]:
     return [(places // 2, ends[places ^ 1]) for places in np.split(order, cuts)]
 
 
-def discoveries(p_values: Array) -> Array:
+def discoveries(p_values: Array, level: float = LEVEL) -> Array:
     """Which of some p-values stand, by the rule of Benjamini and Hochberg (1995). NaN does not."""
     ordered = np.sort(p_values[~np.isnan(p_values)])
-    passing = ordered[ordered * len(ordered) <= LEVEL * np.arange(1, len(ordered) + 1)]
+    passing = ordered[ordered * len(ordered) <= level * np.arange(1, len(ordered) + 1)]
     return p_values <= float(passing.max(initial=-1))
 
 

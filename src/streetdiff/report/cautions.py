@@ -8,12 +8,13 @@ MOST_CAUTIONS = 2
 # By their codes. These could make the answer wrong, so they come first.
 _GRAVE = ("missing", "one_verdict", "classes_missing", "unlike_ground", "unlike_reading")
 # These only help to read it, so they come last.
-_MILD = ("automatic_sectors", "districts_without_rates", "streets_fetched")
+_MILD = ("automatic_sectors", "districts_without_rates", "streets_fetched", "no_classes")
 # These cannot change it, or a finding or a mark says the same.
 _ASIDES = {
     *("atlas_coverage", "built_up_only", "own_ground_left_out", "none_near", "no_yardstick"),
     *("few_tiles", "shared_streets", "tiles_outside_districts", "rate_misses_local_change"),
     *("streets_only_drawn", "no_streets_to_draw", "no_percentiles", "fewer_grids"),
+    "districts_numbered",
 }
 
 

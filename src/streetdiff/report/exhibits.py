@@ -41,16 +41,15 @@ def chart_figure(
     return draw_charts(charts, columns, ax)
 
 
-def _drawn(module: str, function: str) -> Callable[[Result], "Figure"]:
+def drawn(module: str, function: str, **options: str) -> Callable[[Result], "Figure"]:
     """A figure of `report.figures`, which is imported only where it is drawn."""
-    return lambda result: getattr(import_module(f"streetdiff.report.figures.{module}"), function)(
-        result
-    )
+    name = f"streetdiff.report.figures.{module}"
+    return lambda result: getattr(import_module(name), function)(result, **options)
 
 
 WORLD = Exhibit(
     "world",
-    _drawn("cities", "world"),
+    drawn("cities", "world"),
     "Where the cities lie, and a middling tile of each. Towns from GeoNames (CC BY 4.0).",
 )
 
@@ -59,14 +58,14 @@ def matrix_exhibits(result: Result) -> Iterator[Exhibit]:
     """Of three places or more, their matrix and their map. Of two, the pair's maps."""
     rates = main_rates(result)
     if len(result.labels) > 2 and len(rates):
-        yield Exhibit("matrix", _drawn("likeness", "matrix"))
+        yield Exhibit("matrix", drawn("likeness", "matrix"))
         caption = (
             "A rough sketch of the distances. A flat picture cannot keep them all, so some pairs "
             "look nearer or further than they are: go by the figures. The axes have no meaning."
         )
         # Without distances it is drawn from one model's rates.
         shown = caption if has_distances(result) else ""
-        yield Exhibit("likeness-map", _drawn("likeness", "likeness_map"), shown)
+        yield Exhibit("likeness-map", drawn("likeness", "likeness_map"), shown)
     elif result.models and len(rates) and not asked_pairs(result):
         yield _pair_exhibit(result, *result.labels)
 
@@ -92,7 +91,7 @@ def paper_exhibits(result: Result) -> Iterator[Exhibit]:
     if result.record.options.get("protocol") != "paper":
         return
     if len(result.labels) > 2 and result.models and RATES.is_in(result):
-        yield Exhibit("network", _drawn("likeness", "network"))
+        yield Exhibit("network", drawn("likeness", "network"))
     yield WORLD
     yield from classic_exhibits(result)
 
@@ -101,13 +100,13 @@ def classic_exhibits(result: Result) -> Iterator[Exhibit]:
     """Those figures of the classic indicators that there are enough cities and values for."""
     if scaled_indicators(CITIES.of(result)).shape[1] >= 3:
         caption = "The classic indicators. Two of the nine need to know which streets are one-way."
-        yield Exhibit("radar", _drawn("cities", "radar"), caption)
-        yield Exhibit("roses", _drawn("cities", "roses"), "The compass bearings of the streets.")
+        yield Exhibit("radar", drawn("cities", "radar"), caption)
+        yield Exhibit("roses", drawn("cities", "roses"), "The compass bearings of the streets.")
     if classic_similarities(CITIES.of(result)):
         caption = "Cosine similarity of the scaled indicators. Pale is alike, as with rates."
-        yield Exhibit("cosine", _drawn("likeness", "cosine"), caption)
+        yield Exhibit("cosine", drawn("likeness", "cosine"), caption)
         caption = "Spearman's correlation of the scaled indicators."
-        yield Exhibit("spearman", _drawn("likeness", "spearman"), caption)
+        yield Exhibit("spearman", drawn("likeness", "spearman"), caption)
 
 
 def pair_map(result: Result, city_a: str, city_b: str, model: str | None = None) -> "Figure":

@@ -107,6 +107,7 @@ class Map:
         tiles: In place of the cities' own, a table with `west`, `south`, `east` and `north`. A row
             whose `tile` is one of the cities' shows that tile's figures, unless the table has them.
             Empty for no tiles.
+        shapes: A polygon for each of `tiles`, which is drawn and chosen in place of its square.
         figures: More lines for a chosen tile's card: a title, and a text for each of `tiles`.
         lines: Drawn over the streets, in this order.
         areas: Drawn over the tiles.
@@ -135,6 +136,7 @@ class Map:
     figures: Mapping[str, Sequence[str]] = field(default_factory=dict)
     link: str = ""
     names_streets: bool = True
+    shapes: ArrayLike | None = None
 
     @property
     def layers(self) -> list[Areas | Lines]:

@@ -4,7 +4,10 @@ import pandas as pd
 
 from streetdiff.inference.likeness import on_common_ground
 from streetdiff.notes import Note
+from streetdiff.report.colours import GREY, SERIES, Key
+from streetdiff.report.maps import ByCategory
 from streetdiff.results.contrast import rates_by
+from streetdiff.results.groupings import groups_in
 from streetdiff.results.result import Result, with_tables
 from streetdiff.results.schema import CITIES, RATES
 from streetdiff.tiles.grid import FEW_TILES
@@ -138,3 +141,14 @@ def may_be_distinctive(result: Result) -> pd.DataFrame:
     cities = CITIES.of(result)
     contenders = cities[cities["distinctive_rank_low"] == 1]
     return contenders.sort_values("mean_distance", ascending=False, kind="stable")
+
+
+def coloured_groups(result: Result, column: str) -> ByCategory:
+    """Each place's group in a column of the user's. The largest have colours, and the rest grey."""
+    names = groups_in(result, column)
+    sizes = names.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    keys = list(map(Key, sizes.index, SERIES[:-1]))
+    shown = names.where(names.isin([key.label for key in keys])).reindex(result.labels)
+    rest = "Other, or none" if len(sizes) > len(keys) else "Not given"
+    keys += [Key(rest, GREY)] * bool(shown.isna().any())
+    return ByCategory(str(names.name), shown.fillna(rest), keys)

@@ -206,7 +206,7 @@ def _legends(maps: Sequence[Map]) -> Markup:
         {"shade": same[0], "has_missing": any((one.steps < 0).any() for one in same), "model": None}
         for same in zip(*shaded, strict=False)
     ]
-    return macro("maps", "legends", shades, named_layers(maps))
+    return macro("maps", "legends", shades, named_layers(maps), maps[0].shapes is None)
 
 
 def _cells(column: Column, rows: pd.DataFrame) -> list[tuple[str, str, int | str, str]]:

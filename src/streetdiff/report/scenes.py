@@ -31,7 +31,7 @@ _MOST_CITIES = 30  # whose streets one page is likely to draw
 
 _LEAST_SPAN_M = 300
 _MARGIN = 1.06
-_LAYER_STEP_M = 0.5
+_LAYER_STEP_M, _RING_STEP_M = 0.5, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,6 +150,7 @@ class Scene:
     names: Sequence[tuple[str, float, float, bool]]  # of areas, top first, and if set off
     centre: Array
     span: Array  # the width and height that must be seen
+    rings: Strokes | None  # of the map's `shapes`, with the number of each one's tile as its name
 
 
 def at_one_scale(scenes: Sequence[Scene]) -> list[Scene]:
@@ -182,7 +183,11 @@ class Scenes:
         points = seen.reshape(-1, 2) if len(seen) else np.vstack([backdrop.streets.xy, [0, 0]])
         low, high = points.min(axis=0), points.max(axis=0)
         centre, span = (low + high) / 2, np.maximum(high - low, _LEAST_SPAN_M) * _MARGIN
-        return Scene(shown, backdrop, tiles, boxes, layers, names, centre, span)
+        rings = None
+        if shown.shapes is not None:
+            rings = Strokes.of_shapes(shown.shapes, backdrop.origin, names=np.arange(len(tiles)))
+            rings = rings.thinned(_RING_STEP_M)
+        return Scene(shown, backdrop, tiles, boxes, layers, names, centre, span, rings)
 
     def data_of(self, scene: Scene) -> dict[str, Any]:
         """For the page's script: its span, which maps beside each other share, and the rest."""
@@ -192,6 +197,7 @@ class Scenes:
             "ground": self._packed(backdrop),
             "centre": scene.centre.round().tolist(),
             "tiles": self._tiles_parcel(shown, tiles, scene.boxes),
+            "rings": scene.rings and self._parcels.of_integers(scene.rings.packed(_RING_STEP_M)),
             "shades": [_shade(shade, len(tiles)) for shade in shown.shades],
             "layers": [self._layer(layer, strokes) for layer, strokes in scene.layers],
             "names": scene.names,

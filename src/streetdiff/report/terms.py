@@ -36,6 +36,8 @@ _TERMS = {
     "atlas": "A stored collection of cities from round the world, for comparison.",
     "percentile": "The share of others, out of 100, that have a lower figure. 50 is the middle.",
     "median": "The middle one: half are lower, and half are higher.",
+    "reach": "The length of street within a walk of 800 m, or about ten minutes, from a junction.",
+    "detour": "The shortest route along streets, over the straight line. 1 is direct.",
     "ha": "A hectare: 100 m by 100 m.",
     "grain": (
         "How much ground the streets serve for each closed block: fine, medium or coarse. "

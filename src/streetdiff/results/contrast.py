@@ -8,24 +8,21 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from streetdiff.arrays import Array
+from streetdiff.arrays import Array, group_mean
 from streetdiff.atlases.reader import check_described_now
 from streetdiff.errors import InputError, check_choice
 from streetdiff.inference.distances import distance_estimates
-from streetdiff.inference.estimates import Estimates
-from streetdiff.inference.likeness import on_common_ground
+from streetdiff.inference.effects import LEAST_BEARING, jackknife
+from streetdiff.inference.estimates import Estimates, Measurements
+from streetdiff.inference.likeness import on_common_ground, rate_matrix
 from streetdiff.inference.rates import rate_estimates
 from streetdiff.inference.sides import meetings, sides_of
 from streetdiff.notes import Note, warn
-from streetdiff.results.schema import INDICATOR_COLUMNS, RATES, TILES
+from streetdiff.results.groupings import Clusters, clusters_in_words
+from streetdiff.results.schema import RATES, TILES
 
 if TYPE_CHECKING:
     from streetdiff.results.result import Result
-
-
-from streetdiff.results.record import Record
-from streetdiff.sources.city_table import ALIASES
-from streetdiff.sources.tables import column_called, is_blank
 
 MEASURES = ("rate", "distance")
 
@@ -39,12 +36,13 @@ class Contrast:
 
     Attributes:
         difference: Above 0 where the first differs more than the second.
-        low: The low end of its 95% interval.
+        low: The low end of its 95% interval. NaN where groups cannot be tested.
         high: The high end.
         first: The first pair's figure, or the mean over the pairs inside the first group.
         second: The same for the second.
         measure: "rate" or "distance".
         names: What the two are called.
+        note: Why it cannot be tested, or empty.
 
     Example:
         >>> contrast = sd.Contrast(0.1, 0.02, 0.18, 0.9, 0.8, "rate", ("A and B", "A and C"))
@@ -59,6 +57,7 @@ class Contrast:
     second: float
     measure: str
     names: tuple[str, str]
+    note: str = ""
 
     @property
     def is_clear(self) -> bool:
@@ -73,10 +72,12 @@ class Contrast:
             else f"No difference was found between how much {self.names[0]} differ and how "
             f"much {self.names[1]} do"
         )
+        interval = f" (95% interval {self.low:.3f} to {self.high:.3f})"
+        if self.note:
+            verdict, interval = f"The difference cannot be tested: {self.note}", ""
         return (
             f"{verdict}.\n{self.measure.capitalize()} of {self.names[0]}: {self.first:.3f}. "
-            f"Of {self.names[1]}: {self.second:.3f}. "
-            f"Difference: {self.difference:.3f} (95% interval {self.low:.3f} to {self.high:.3f})."
+            f"Of {self.names[1]}: {self.second:.3f}. Difference: {self.difference:.3f}{interval}."
         )
 
 
@@ -87,9 +88,17 @@ def rates_by(result: "Result", model: str | None = None) -> pd.DataFrame:
 
 
 def contrast_of(
-    result: "Result", sets: Mapping[str, Sequence[str]], measure: str, model: str
+    result: "Result",
+    sets: Mapping[str, Sequence[str]],
+    measure: str,
+    model: str,
+    clusters: Clusters | None = None,
 ) -> Contrast:
-    """Between the mean over the pairs inside one named set of cities, and that inside another."""
+    """Between the mean over the pairs inside one named set of cities, and that inside another.
+
+    With `clusters`, the sets are groups that stand for others like them, and the error is over
+    those clusters. Without, it is over the blocks of these very cities.
+    """
     rates = rates_by(result, model)
     if rates[measure].isna().all():
         raise InputError(f"The result has no {measure}s. Run the study again from its folder.")
@@ -103,6 +112,8 @@ def contrast_of(
                 f"The result has no {measure} that shows likeness for {name}: a pair is missing, "
                 "or lies on common ground. Use compare, on places that lie apart."
             )
+    if clusters is not None:
+        return _of_groups(rate_matrix(rates, result.labels, measure), sets, measure, clusters)
     is_needed = inside[0] | inside[1]
     estimates = estimates_of(result, rates[is_needed], measure)
     shares = np.column_stack([rows[is_needed] / rows.sum() for rows in inside])
@@ -110,6 +121,37 @@ def contrast_of(
     (difference, first, second), (low, high) = figures.value.tolist(), figures.interval()
     one, other = sets
     return Contrast(difference, float(low[0]), float(high[0]), first, second, measure, (one, other))
+
+
+def _of_groups(
+    matrix: pd.DataFrame, sets: Mapping[str, Sequence[str]], measure: str, clusters: Clusters
+) -> Contrast:
+    labels = pd.Index([label for cities in sets.values() for label in cities])
+    group = np.repeat([0, 1], [len(cities) for cities in sets.values()])
+    kinds = np.where(group[:, None] == group, group, -1)
+    cluster, values = clusters.numbers(labels), matrix.loc[labels, labels].to_numpy()
+    one, other = sets
+
+    def means(rows: Array) -> Array:
+        return pair_means(values, kinds, 2, rows)
+
+    first, second = means(np.ones(len(labels), bool)).tolist()
+    error = jackknife(lambda rows: means(rows) @ [1, -1], cluster).error
+    fewest = min(len(np.unique(cluster[group == side])) for side in (0, 1))
+    if fewest < LEAST_BEARING:
+        note = f"each group needs to span {LEAST_BEARING} {clusters_in_words(clusters.by)}"
+        return Contrast(first - second, np.nan, np.nan, first, second, measure, (one, other), note)
+    low, high = Measurements(np.array([first - second]), error, np.array([fewest - 1])).interval()
+    return Contrast(first - second, low.item(), high.item(), first, second, measure, (one, other))
+
+
+def pair_means(values: Array, kinds: Array, count: int, rows: Array) -> Array:
+    """The mean of each of `count` kinds of pair among some cities, and NaN for one that has none.
+
+    `values` and `kinds` are (cities, cities), and -1 is no kind.
+    """
+    is_used = np.triu(np.outer(rows, rows) & (kinds >= 0), 1)
+    return group_mean(kinds[is_used], values[is_used], count)
 
 
 def estimates_of(result: "Result", rates: pd.DataFrame, measure: str) -> Estimates:
@@ -147,52 +189,3 @@ def _hits(result: "Result", label: str, model: str) -> tuple[pd.DataFrame, Array
     opponents = scores["opponent"][:: len(tiles)].tolist()
     hits = scores["hit"].to_numpy().reshape(len(opponents), len(tiles))
     return pd.DataFrame(hits.T, columns=opponents), tiles["block"].to_numpy()
-
-
-def listed_columns(record: Record) -> pd.DataFrame:
-    """Each city's row in the table of cities that the study was given."""
-    rows = {label: facts.attributes for label, facts in record.sources.items()}
-    return pd.DataFrame(rows).T.reindex(list(record.sources))
-
-
-def saved_indicators(result: "Result") -> pd.DataFrame:
-    """Each city's row in the table of indicators that was given last."""
-    return INDICATOR_COLUMNS.of(result).reindex(range(len(result.labels))).set_axis(result.labels)
-
-
-def group_column(places: pd.DataFrame, name: str) -> str:
-    """The heading that the user means by `name`."""
-    column = column_called(places.columns, [ALIASES.get(name.lower(), name)])
-    if column is None:
-        known = ", ".join(places.columns) or "none"
-        raise InputError.of(
-            "no_group_column",
-            "No column {name!r} for {--group}.",
-            "The columns of {--cities} and {--indicators}: {known}.",
-            name=name,
-            known=known,
-        )
-    return column
-
-
-def group_names(cells: pd.Series) -> pd.Series:
-    """The group of each city that has one. Spellings that differ only in case are one group."""
-    text = cells.dropna().map(lambda cell: f"{cell:g}" if isinstance(cell, float) else str(cell))
-    # NA is North America, and "none" is the group of those that had no empire, say.
-    is_named = [not is_blank(cell) or cell == "NA" or cell.casefold() == "none" for cell in text]
-    text = text[is_named].astype(object)
-    return text.groupby(text.map(str.casefold)).transform("first").astype(object)
-
-
-def members_of(result: "Result", column: str, group: str) -> list[str]:
-    """The cities of one group, of which there must be two."""
-    places = saved_indicators(result).combine_first(listed_columns(result.record))
-    names = group_names(places[group_column(places, column)])
-    members: list[str] = names.index[names.map(str.casefold) == group.strip().casefold()].tolist()
-    if len(members) < 2:
-        sizes = names.value_counts()
-        raise InputError(
-            f"The group {group!r} has {'one city' if members else 'no cities'}, and needs two. "
-            f"Groups that have two: {', '.join(sizes.index[sizes > 1]) or 'none'}."
-        )
-    return members

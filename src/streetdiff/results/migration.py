@@ -32,6 +32,10 @@ UNEXPORTED_TABLES = ("sketches",)  # format 1 had no networks, and kept these li
 _OF_OTHER_CITIES = {"atlas_values", "percentiles", "plan_matches", "match_streets", "targets"}
 _MOST_PLACES = 5
 
+_SHUFFLED = (
+    "the saved p-values take no account of likeness between neighbours or within a country, so "
+    "give the table again"
+)
 _FORMAT_1_UNUSUALNESS = (
     "A tile's unusualness is the distance of its description from the city's median tile. "
     "The places are the furthest tiles that do not touch, among those that lie in a "
@@ -121,10 +125,22 @@ def present_tables(record: Record, saved: Mapping[str, pd.DataFrame]) -> Tables:
         tables |= _districts_and_places(record, tables["unusual"], tables["tiles"])
     if "closest_tiles" in tables and "place" not in tables["closest_tiles"]:
         tables |= _located_matches(tables)
-    if "indicator_values" in tables and "indicator_columns" not in tables:
+    return tables | _present_tests(record, tables)
+
+
+def _present_tests(record: Record, tables: Tables) -> Tables:
+    """Up to format 2, places were shuffled one by one, and their columns had no names."""
+    found, labels = {}, list(record.sources)
+    columns = tables.get("indicator_columns")
+    if columns is None and "indicator_values" in tables:
         values = tables["indicator_values"].pivot(index="city", columns="indicator", values="value")
-        tables["indicator_columns"] = values.reindex(list(record.sources)).reset_index(drop=True)
-    return tables
+        columns = values.reindex(labels).reset_index(drop=True)
+    if columns is not None and "name" not in columns:
+        found["indicator_columns"] = columns.assign(name=labels)
+    for name in {"indicator_tests", "group_tests"} & tables.keys():
+        if "test_options" not in tables:
+            found[name] = tables[name].assign(p=np.nan, p_corrected=np.nan, note=_SHUFFLED)
+    return found
 
 
 def _with_blocks_and_places(record: Record, tiles: pd.DataFrame) -> pd.DataFrame:

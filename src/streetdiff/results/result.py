@@ -19,7 +19,15 @@ import pyarrow.compute as pc
 import shapely
 
 from streetdiff.cities.city import City, city_of_figures, with_outlines
-from streetdiff.errors import InputError, StreetdiffError, check_choice, checked, wrong_type
+from streetdiff.descriptions.properties import ACCESS
+from streetdiff.errors import (
+    InputError,
+    StreetdiffError,
+    check_choice,
+    check_options,
+    checked,
+    wrong_type,
+)
 from streetdiff.geometry.paths import Paths
 from streetdiff.inference.explain import explain_values
 from streetdiff.inference.likeness import main_model_of, on_common_ground, rate_matrix
@@ -30,7 +38,8 @@ from streetdiff.patterns.mixes import Mix, difference_in_words
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results import storage
 from streetdiff.results.columnar import windows_in
-from streetdiff.results.contrast import MEASURES, Contrast, contrast_of, members_of, rates_by
+from streetdiff.results.contrast import MEASURES, Contrast, contrast_of, rates_by
+from streetdiff.results.groupings import clusters_of, members_of
 from streetdiff.results.migration import earlier_methods, present_city, sketch_of
 from streetdiff.results.record import Record
 from streetdiff.results.schema import PATTERN_SHARES, RATES, AbsentPartError, Schema
@@ -39,7 +48,10 @@ from streetdiff.sources.places.spelling import squeeze
 from streetdiff.tiles.grid import LEAST_TILES, OUTLINE, sides_m
 
 # Columns of the tiles that each study makes afresh.
-_OF_THE_STUDY = ("block", "pattern", "grain", "place", "mean_score", "recognised", "unusualness")
+_OF_THE_STUDY = (
+    *("block", "pattern", "grain", "place", "mean_score", "recognised", "unusualness"),
+    *ACCESS,
+)
 
 
 def _questions() -> ModuleType:
@@ -188,6 +200,7 @@ class Result:
         group: str | None = None,
         measure: Literal["rate", "distance"] | None = None,
         model: str | None = None,
+        cluster_by: str | None = None,
     ) -> Contrast:
         """Does one pair differ more than another? Or is one group more alike inside than another?
 
@@ -199,10 +212,11 @@ class Result:
             group: A column of the study's table of cities, or of its indicators.
             measure: Default: the rate or, for a result without rates, the distance.
             model: Whose rates. Default: `main_model`.
+            cluster_by: For groups, as in `relate`. Default: as in the result's tests.
 
         Returns:
             A `Contrast`: the `difference`, first less second, and its 95% interval from `low` to
-            `high`.
+            `high`. For groups the interval is over countries, and each group needs three.
 
         Example:
             >>> three = sd.compare(["sample:auckland", "sample:bucaramanga", "sample:douala"])
@@ -223,7 +237,11 @@ class Result:
         sets = dict(self._cities_of(one, group) for one in (first, second))
         if len({frozenset(cities) for cities in sets.values()}) < 2:
             raise InputError("Both are the same. Give two different pairs, or two groups.")
-        return contrast_of(self, sets, chosen, model or self.main_model)
+        if group is None and cluster_by is not None:
+            raise InputError.of("clusters_of_pairs", "{--cluster-by} is for {--group}.", "Drop it.")
+        check_options(cluster_by=(cluster_by, str))
+        clusters = None if group is None else clusters_of(self, cluster_by)
+        return contrast_of(self, sets, chosen, model or self.main_model, clusters)
 
     def _cities_of(self, named: object, column: str | None) -> tuple[str, list[str]]:
         """What a pair or a group is called, and its cities."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from streetdiff.descriptions.properties import PROPERTIES
+from streetdiff.descriptions.properties import ACCESS, DISTRICT_MEASURES, PROPERTIES
 from streetdiff.errors import InputError
 from streetdiff.network.indicators import NINE
 from streetdiff.tiles.grid import OUTLINE
@@ -116,6 +116,7 @@ class Schema:
 
 
 OUTLINE_COLUMNS, PROPERTY_COLUMNS = " ".join(OUTLINE), " ".join(PROPERTIES)
+ACCESS_COLUMNS = " ".join(ACCESS)
 _INDICATOR_COLUMNS = (
     f"{' '.join(NINE)} orientation_entropy orientation_order street_km fractal_dimension"
 )
@@ -124,7 +125,7 @@ CITIES = Schema(
     "cities",
     text="city area",
     number=f"{_INDICATOR_COLUMNS} lat lon yardstick mean_rate mean_rate_low mean_rate_high "
-    "mean_distance mean_distance_low mean_distance_high",
+    f"mean_distance mean_distance_low mean_distance_high {ACCESS_COLUMNS}",
     whole="tiles junctions streets tiles_left_out distinctive_rank_low distinctive_rank_high "
     "street_group",
     has_users_columns=True,
@@ -132,7 +133,8 @@ CITIES = Schema(
 TILES = Schema(
     "tiles",
     text="city tile pattern grain place",
-    number=f"{OUTLINE_COLUMNS} {_INDICATOR_COLUMNS} {PROPERTY_COLUMNS} mean_score recognised",
+    number=f"{OUTLINE_COLUMNS} {_INDICATOR_COLUMNS} {PROPERTY_COLUMNS} {ACCESS_COLUMNS} "
+    "mean_score recognised",
     whole="junctions streets block",
     has_users_columns=True,
     geopackage="tiles.gpkg",
@@ -160,10 +162,22 @@ AGREEMENT = Schema("agreement", text="model_a model_b", number="spearman")
 ATLAS_VALUES = Schema("atlas_values", number=PROPERTY_COLUMNS, is_exported=False)
 OF_PAIRS = (RATES, CURVES, AGREEMENT, ATLAS_VALUES)
 
-# Each city's row in the user's table of indicators, by which a contrast finds groups.
-INDICATOR_COLUMNS = Schema(
-    "indicator_columns", has_users_columns=True, is_exported=False, option="indicators"
+# Of `within`. The tests against the user's data read it too.
+DISTRICTS = Schema(
+    "districts",
+    text="district pattern",
+    number=f"own_share {' '.join(DISTRICT_MEASURES)}",
+    whole="junctions windows tiles",
+    flag="has_rates",
+    shape="geometry",
+    geopackage="districts.gpkg",
 )
+# Each place's row in the user's table of indicators, for later tests and contrasts.
+INDICATOR_COLUMNS = Schema(
+    "indicator_columns", text="name", has_users_columns=True, is_exported=False, option="indicators"
+)
+# The options of those tests. One that was given several times has several rows.
+TEST_OPTIONS = Schema("test_options", text="option value", is_exported=False, option="indicators")
 
 
 def match_tiles(text: str = "", whole: str = "") -> Schema:

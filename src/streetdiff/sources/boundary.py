@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
+import pandas as pd
 import shapely
 
 from streetdiff.arrays import Array
@@ -42,6 +43,11 @@ def read_polygons(source: Any) -> gpd.GeoDataFrame:
 
     A path may name a layer, as in "city.gpkg:districts".
     """
+    return polygons_and_blanks(source)[0]
+
+
+def polygons_and_blanks(source: Any) -> tuple[gpd.GeoDataFrame, pd.DataFrame]:
+    """As `read_polygons`, and the columns of the rows that have no shape at all."""
     name = "The boundary"
     if isinstance(source, str | os.PathLike):
         name, source = str(source), _read_file(source)
@@ -49,6 +55,7 @@ def read_polygons(source: Any) -> gpd.GeoDataFrame:
         source = gpd.GeoDataFrame(geometry=[source], crs=4326)
     elif isinstance(source, gpd.GeoSeries):
         source = gpd.GeoDataFrame(geometry=source)
+    is_shapeless = source.geometry.isna() | source.geometry.is_empty
     frame = source[shapely.area(shapely.envelope(source.geometry.to_numpy())) > 0]
     frame = frame[shapely.get_dimensions(frame.geometry.to_numpy()) == 2]
     if frame.empty:
@@ -71,7 +78,8 @@ def read_polygons(source: Any) -> gpd.GeoDataFrame:
 
     polygons = shapely.transform(frame.geometry.to_numpy(), reproject)
     valid = shapely.make_valid(polygons, method="structure")
-    return gpd.GeoDataFrame(frame.drop(columns=frame.geometry.name), geometry=valid, crs=4326)
+    found = gpd.GeoDataFrame(frame.drop(columns=frame.geometry.name), geometry=valid, crs=4326)
+    return found, pd.DataFrame(source[is_shapeless].drop(columns=frame.geometry.name))
 
 
 def holds(polygon: shapely.Geometry, points: Array) -> Array:

@@ -70,7 +70,7 @@ def report_of(result: Result) -> Report:
             "Upgrade streetdiff."
         )
     question = record.experiment if record.experiment in QUESTIONS else record.command
-    return with_tests(import_module(f"streetdiff.studies.{question}.page").REPORT)
+    return with_tests(result, import_module(f"streetdiff.studies.{question}.page").REPORT)
 
 
 def findings(result: Result) -> list[str]:

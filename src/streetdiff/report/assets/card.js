@@ -33,7 +33,7 @@ function cardParts(panel, { tile, box, place }) {
     paragraph(names && `Its streets include ${names}.`, "street-names"),
     element("dl", {}, ...facts.map(([title, text]) => element("div", {}, element("dt", {}, title), element("dd", {}, text)))),
     element("p", { class: "where" }, `${capitalised(where)}. `, link),
-    paragraph(tiles.figures.some(([, texts]) => (texts[tile] ?? "–") !== "–") && "The figures of shape leave out streets that cross the tile's edge.", "caption"),
+    paragraph(!panel.scene.rings && tiles.figures.some(([, texts]) => (texts[tile] ?? "–") !== "–") && "The figures of shape leave out streets that cross the tile's edge.", "caption"),
   ];
 }
 

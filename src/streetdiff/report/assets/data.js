@@ -84,14 +84,15 @@ const readStrokes = remembered(async (name) => {
 /** All that a map needs, from what `Scene.data` gives. */
 async function readScene({ parcel, span }) {
   const scene = await readJson(parcel);
-  const [streets, names, tiles, ...strokes] = await Promise.all([
+  const [streets, names, tiles, rings, ...strokes] = await Promise.all([
     readStrokes(scene.ground.streets),
     readJson(scene.ground.names),
     readJson(scene.tiles),
+    scene.rings && readStrokes(scene.rings),
     ...scene.layers.map((layer) => readStrokes(layer.strokes)),
   ]);
   const layers = scene.layers.map((layer, at) => ({ ...layer, strokes: strokes[at] }));
-  return { ...scene, span, streets, streetNames: names.streets, towns: names.towns, tiles, layers };
+  return { ...scene, span, streets, streetNames: names.streets, towns: names.towns, tiles, rings, layers };
 }
 
 const middleOf = (box) => [(box[0] + box[2]) / 2, (box[1] + box[3]) / 2];

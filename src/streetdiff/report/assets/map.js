@@ -37,6 +37,20 @@ const degreesOf = ({ ground }, point) => point.map((at, axis) => ground.origin[a
 const metresOf = ({ ground }, point) => point.map((at, axis) => (at - ground.origin[axis]) * ground.metresPerDegree[axis]);
 const holds = (box, [x, y]) => meets(box, [x, y, x, y]);
 
+/** The tile whose shape holds a point: a ray from it crosses that shape's rings an odd number of times. */
+function shapeAt(rings, [east, north]) {
+  const { x, y, offsets, names } = rings;
+  const inside = new Set();
+  for (const ring of linesIn(rings, [east, north, east, north])) {
+    for (let at = offsets[ring] + 1; at < offsets[ring + 1]; at++) {
+      const along = (north - y[at]) / (y[at - 1] - y[at]);
+      const crosses = y[at] > north !== y[at - 1] > north && east < x[at] + along * (x[at - 1] - x[at]);
+      if (crosses && !inside.delete(names[ring])) inside.add(names[ring]);
+    }
+  }
+  return [...inside][0] ?? -1;
+}
+
 class Panel {
   constructor(root) {
     this.root = root;
@@ -140,11 +154,11 @@ class Panel {
   }
 
   idAt(point) {
-    const { places, tiles } = this.scene;
+    const { places, tiles, rings } = this.scene;
     const reach = 11 / this.view.scale;
     const marked = this.marks.findLastIndex((mark) => Math.hypot(mark[0] - point[0], mark[1] - point[1]) < reach);
     if (marked >= 0) return this.idOfPlace(marked);
-    const tile = tiles.boxes.findIndex((box) => holds(box, point));
+    const tile = rings ? shapeAt(rings, point) : tiles.boxes.findIndex((box) => holds(box, point));
     const place = places.findIndex(({ box }) => holds(box, point));
     return tile >= 0 ? tiles.ids[tile] : place >= 0 ? this.idOfPlace(place) : null;
   }
@@ -305,8 +319,10 @@ function showChosenTile({ map, tile }) {
   let isFound = false;
   for (const card of all(".card")) card.hidden = true;
   for (const panel of panels.values()) {
-    const found = panel.scene && !panel.root.hidden && panel.mark(panel.root.id === map ? tile : null);
-    if (!found) continue;
+    // Maps of the same districts show one choice.
+    const isLinked = panel.scene?.rings && panel.figure.matches(".together") && panels.get(map)?.figure === panel.figure;
+    const found = panel.scene && !panel.root.hidden && panel.mark(panel.root.id === map || isLinked ? tile : null);
+    if (!found || panel.root.id !== map) continue;
     const card = panel.figure.querySelector(".card");
     card.hidden = false;
     card.replaceChildren(...cardParts(panel, found));

@@ -107,9 +107,17 @@ function traceBox(path, box, to) {
   path.rect(left, top, Math.round(to.x(box[2])) - left, Math.round(to.y(box[1])) - top);
 }
 
-function paintTiles(pen, { tiles, shade, hasFaintStreets }, to, theme) {
+/** The squares of some tiles or, where the scene has shapes for them, those. */
+function traceTiles(path, { tiles, rings }, rows, to) {
+  if (!rings) return rows.forEach((tile) => traceBox(path, tiles.boxes[tile], to));
+  const chosen = new Set(rows);
+  return traceLines(path, rings, linesIn(rings, to.box).filter((ring) => chosen.has(rings.names[ring])), to);
+}
+
+function paintTiles(pen, scene, to, theme) {
+  const { tiles, shade, hasFaintStreets } = scene;
   const seen = tiles.boxes.flatMap((box, tile) => (meets(box, to.box) ? [tile] : []));
-  const trace = (rows) => (path) => rows.forEach((tile) => traceBox(path, tiles.boxes[tile], to));
+  const trace = (rows) => (path) => traceTiles(path, scene, rows, to);
   if (!shade && hasFaintStreets) return undefined; // outlines would pass for streets
   if (!shade) return pen.shape(trace(seen), { stroke: theme.muted, opacity: 0.25 });
   shade.colours.forEach((fill, step) => {
@@ -117,7 +125,7 @@ function paintTiles(pen, { tiles, shade, hasFaintStreets }, to, theme) {
     const rows = seen.filter((tile) => shade.steps[tile] === (isLast ? -1 : step));
     if (rows.length) pen.shape(trace(rows), { fill, opacity: theme["tile-opacity"] });
   });
-  if (to.scale > 0.06) pen.shape(trace(seen), { stroke: theme.ground, opacity: 0.7 });
+  if (to.scale > 0.06 || scene.rings) pen.shape(trace(seen), { stroke: theme.ground, opacity: 0.7 });
 }
 
 /** Lines no wider than a pixel are drawn many times faster, so far off only main roads are wider. */
@@ -173,7 +181,8 @@ function paint(pen, scene, view, theme, { hasWords = true, hasRuler = true } = {
   paintStreets(pen, scene, lines, to, theme);
   paintLayers(pen, scene, to, theme);
   if (scene.chosenBox) {
-    const trace = (path) => traceBox(path, scene.chosenBox, to);
+    const tile = scene.tiles.boxes.indexOf(scene.chosenBox);
+    const trace = (path) => (tile < 0 ? traceBox(path, scene.chosenBox, to) : traceTiles(path, scene, [tile], to));
     pen.shape(trace, { stroke: theme.ground, width: 6 });
     pen.shape(trace, { stroke: theme.chosen, width: 3 });
   }

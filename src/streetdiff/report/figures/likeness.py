@@ -1,11 +1,15 @@
 """Figures of how alike the cities are: as matrices, placed by likeness, and linked."""
 
+from itertools import cycle
+from math import ceil
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from scipy.cluster import hierarchy
 
 from streetdiff.arrays import Array
@@ -18,7 +22,7 @@ from streetdiff.inference.likeness import (
     order_of,
     tree_of,
 )
-from streetdiff.report.colours import BLUE, SERIES, ink_on
+from streetdiff.report.colours import BLUE, NO_VALUE, SERIES, Key, ink_on
 from streetdiff.report.figures.style import (
     INK,
     MARKERS,
@@ -30,23 +34,28 @@ from streetdiff.report.figures.style import (
     styled,
     width_in,
 )
-from streetdiff.report.pairs import has_distances
-from streetdiff.report.wording import short_apart
+from streetdiff.report.maps import ByCategory
+from streetdiff.report.pairs import coloured_groups, has_distances
+from streetdiff.report.wording import short, short_apart
 from streetdiff.results.result import Result
 from streetdiff.results.schema import CITIES, RATES
 
 _MOST_NAMED_ROWS = 80
 
 _MOST_NAMED = 120
+_KEYS_IN_ROW = 3
 
 
 @styled
-def matrix(result: Result, model: str | None = None, *, ax: Axes | None = None) -> Figure:
+def matrix(
+    result: Result, model: str | None = None, *, group: str | None = None, ax: Axes | None = None
+) -> Figure:
     """The rate of every pair, or without rates its distance, with alike cities side by side.
 
     Args:
         result: Of `compare` or `within`.
         model: One of `result.models`. By default the first that has rates.
+        group: A column of your tables. Its groups are put together, and marked in a strip.
         ax: The axes to draw in. By default a new figure is made.
 
     Returns:
@@ -62,9 +71,9 @@ def matrix(result: Result, model: str | None = None, *, ax: Axes | None = None) 
     else:
         model = model or result.main_model
         table, span, title = result.matrix_of(model), (0.5, 1), f"Non-isomorphism rate ({model})"
-    return _clustered(
-        table, lengths_of(RATES.of(result), result.labels, model), span, title, 30, ax
-    )
+    lengths = lengths_of(RATES.of(result), result.labels, model)
+    groups = None if group is None else coloured_groups(result, group)
+    return _clustered(table, lengths, span, title, 30, ax, groups)
 
 
 @styled
@@ -121,18 +130,23 @@ def _clustered(
     title: str,
     most_numbered: int,
     ax: Axes | None,
+    groups: ByCategory | None = None,
 ) -> Figure:
     """`span` runs from alike to different, so that pale always means alike."""
     size = len(table)
     tree = hierarchy.dendrogram(tree_of(distance), no_plot=True)
-    values = table.to_numpy()[np.ix_(tree["leaves"], tree["leaves"])]
+    order = np.array(tree["leaves"])
+    if groups is not None:
+        order = order[np.argsort(groups.steps[order], kind="stable")]
+    values = table.to_numpy()[np.ix_(order, order)]
     values = np.where(np.eye(size), np.nan, values)
-    labels = short_apart(table.index[tree["leaves"]]) if size <= _MOST_NAMED_ROWS else []
+    labels = short_apart(table.index[order]) if size <= _MOST_NAMED_ROWS else []
     side = float(np.clip(0.4 * size, 2.2, 7.5))
     points = min(8, side / size * 72 * 0.85)
     margin = max((width_in(label, points) for label in labels), default=0) + 0.2
-    branch, bar = 0.6, 0.6
-    width, height = branch + side + margin + 0.1, bar + margin + side + branch + 0.1
+    branch, bar = 0.6 if groups is None else 0.2, 0.6
+    keys_in = 0 if groups is None else 0.25 + 0.18 * ceil(len(groups.keys) / _KEYS_IN_ROW)
+    width, height = branch + side + margin + 0.1, bar + margin + side + branch + keys_in + 0.1
 
     def box(left: float, bottom: float, across: float, up: float) -> Box:
         return left / width, bottom / height, across / width, up / height
@@ -178,6 +192,9 @@ def _clustered(
             color=colour,
             size=size_pt,
         )
+    if groups is not None:
+        _draw_strips(panel, groups, order, size * 0.15 / side)
+        return figure
 
     branches = np.stack([np.array(tree["icoord"]) / 10, tree["dcoord"]], axis=-1)
     tallest = max(branches[..., 1].max(), 1e-6) * 1.03
@@ -188,12 +205,34 @@ def _clustered(
     return figure
 
 
+def _draw_strips(panel: Panel, groups: ByCategory, order: Array, width: float) -> None:
+    """Above the matrix and beside it, with their legend."""
+    colours, axes = np.array([*groups.colours, NO_VALUE])[groups.steps[order]], panel.axes
+    across = np.array([(0, -1.2), (1, -1.2), (1, -0.2), (0, -0.2)]) * [1, width]
+    cells = across + np.arange(len(order))[:, None, None] * [1, 0]
+    strips = PolyCollection([*cells, *cells[..., ::-1]], facecolors=[*colours] * 2, linewidth=0)
+    strips.set_clip_on(False)
+    axes.add_collection(strips, autolim=False)
+    keys = [Patch(color=key.colour, label=short(key.label)) for key in groups.keys]
+    above = (0.5, 1 + 1.2 * width / len(order))
+    title = short(groups.title)
+    axes.legend(
+        handles=keys,
+        title=title,
+        ncols=_KEYS_IN_ROW,
+        loc="lower center",
+        bbox_to_anchor=above,
+        fontsize=7,
+    )
+
+
 @styled
-def likeness_map(result: Result, *, ax: Axes | None = None) -> Figure:
+def likeness_map(result: Result, *, group: str | None = None, ax: Axes | None = None) -> Figure:
     """Cities at a low distance lie close together. Marks show the groups, if any survive.
 
     Args:
         result: Of `compare` or `within`, with three cities or more.
+        group: A column of your tables, whose groups the marks then show.
         ax: The axes to draw in. By default a new figure is made.
 
     Returns:
@@ -205,15 +244,16 @@ def likeness_map(result: Result, *, ax: Axes | None = None) -> Figure:
     """
     RATES.require(result)
     points, shown = flat_map(lengths_of(RATES.of(result), result.labels))
-    groups = CITIES.of(result)["street_group"]
-    group = groups.fillna(1).to_numpy(int) - 1
+    names = "Group " + CITIES.of(result)["street_group"].fillna(1).astype(int).astype(str)
+    keys = list(map(Key, sorted(set(names)), SERIES))
+    groups = ByCategory("", names, keys) if group is None else coloured_groups(result, group)
     panel = Panel(ax, (5.6, 4.8), (0.02, 0.08, 0.96, 0.84))
     axes = panel.axes
     axes.set(xticks=[], yticks=[])
     axes.spines[:].set(visible=True, color="0.8")
-    for number in np.unique(group):
-        x, y = points[group == number].T
-        axes.scatter(x, y, 22, SERIES[number], marker=MARKERS[number], label=f"Group {number + 1}")
+    for (step, key), marker in zip(enumerate(groups.keys), cycle(MARKERS)):
+        x, y = points[groups.steps == step].T
+        axes.scatter(x, y, 22, key.colour, marker=marker, label=short(key.label))
     middle = (points.max(axis=0) + points.min(axis=0)) / 2
     shape = np.array(axes.bbox.size) / panel.figure.dpi
     reach = max((np.ptp(points, axis=0) / shape).max(), 0.01) * 0.65 * shape
@@ -224,8 +264,13 @@ def likeness_map(result: Result, *, ax: Axes | None = None) -> Figure:
         axes.set_aspect("equal")  # the caller's layout may still reshape the axes
     length = "√distance" if has_distances(result) else "2 × rate − 1"
     axes.set_xlabel(f"Classical scaling of {length}. Two dimensions show {shown:.0%} of it.")
-    if group.any():
-        panel.legend(loc="upper center", ncols=6, columnspacing=0.8, handletextpad=0.1)
+    if len(groups.keys) > 1:
+        panel.legend(
+            loc="upper center",
+            ncols=6 if group is None else 4,
+            columnspacing=0.8,
+            handletextpad=0.1,
+        )
     name_points(axes, points, result.labels[:_MOST_NAMED])
     return panel.figure
 

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.collections import PolyCollection
+from matplotlib.collections import Collection, PatchCollection, PolyCollection
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, PathPatch, Rectangle
@@ -200,10 +200,9 @@ def _paint(axes: Axes, scene: Scene, size_in: Array) -> Array:
     axes.set_axis_off()
     for shade in scene.map.shades[:1]:
         colours = np.array([*shade.colours, NO_VALUE])[shade.steps]
-        corners: Any = scene.boxes[:, _CORNERS]
-        squares = PolyCollection(corners, facecolors=colours, alpha=_TILE_OPACITY)
-        squares.set(linewidth=0, antialiased=False, zorder=-3)
-        axes.add_collection(squares, autolim=False)
+        ground = _ground_of(scene)
+        ground.set(facecolor=colours, alpha=_TILE_OPACITY, zorder=-3)
+        axes.add_collection(ground, autolim=False)
 
     def draw(strokes: Strokes, is_chosen: Array | bool = True, **look: Any) -> None:
         axes.plot(*strokes.with_gaps(low, high, is_chosen).T, scalex=False, scaley=False, **look)
@@ -224,6 +223,18 @@ def _paint(axes: Axes, scene: Scene, size_in: Array) -> Array:
     if sum(np.size(line.get_xdata()) for line in axes.lines) > _MOST_VECTOR_POINTS:
         axes.set_rasterization_zorder(0)  # all under the words is one picture, to keep SVG small
     return seen_m
+
+
+def _ground_of(scene: Scene) -> Collection:
+    """A square for each tile, or the map's own shapes."""
+    if (rings := scene.rings) is None:
+        corners: Any = scene.boxes[:, _CORNERS]
+        return PolyCollection(corners, linewidth=0, antialiased=False)
+    by_tile: list[list[Outline]] = [[] for _ in scene.boxes]
+    for tile, ring in zip(rings.name, np.split(rings.xy, rings.offsets[1:-1]), strict=True):
+        by_tile[tile].append(Outline(ring))
+    shapes = [PathPatch(Outline.make_compound_path(*parts)) for parts in by_tile]
+    return PatchCollection(shapes, linewidth=0.3, edgecolor=_PAPER)
 
 
 def _ruler(seen_m: Array) -> tuple[str, float]:

@@ -8,8 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from streetdiff.cities.city import City
+from streetdiff.cities.access import junction_access
+from streetdiff.cities.city import City, cleaned_network
 from streetdiff.cities.described import tile_measures, tile_places
+from streetdiff.descriptions.attributes import HIGHWAY
+from streetdiff.errors import some_of
 from streetdiff.inference.estimates import Estimates
 from streetdiff.inference.sides import Pair
 from streetdiff.patterns.mixes import (
@@ -80,6 +83,19 @@ class Draft:
         if record.failures:
             raise IncompleteStudyError(result)
         return result
+
+
+def access_of(study: Study) -> dict[City, pd.DataFrame]:
+    """The `junction_access` of a study's cities, with a note on any whose motorways are unknown."""
+    with study.timing("access"):
+        found = junction_access(study.cities, study.workers)
+    if plain := [c.label for c in found if HIGHWAY not in cleaned_network(c).attributes.texts]:
+        study.note(
+            "no_classes",
+            "The streets of {cities} have no classes, so any motorways count for reach and detour.",
+            cities=some_of(plain, 3),
+        )
+    return found
 
 
 def _tile_rows(city: City) -> pd.DataFrame:

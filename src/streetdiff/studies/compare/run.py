@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Unpack
 
-from streetdiff.keywords import StudyOptions
+import pandas as pd
+
+from streetdiff.keywords import FilePath, StudyOptions
 from streetdiff.models.catalogue import ModelChoice
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
@@ -12,6 +14,7 @@ from streetdiff.studies.common.entries import CitiesLike, as_items
 from streetdiff.studies.common.from_atlas import each_entry_once, entries_in_regions
 from streetdiff.studies.common.rating import train_and_rate
 from streetdiff.studies.common.study import LEAST_TILES, Study
+from streetdiff.studies.relate.run import relate
 
 
 def compare(
@@ -19,6 +22,11 @@ def compare(
     *,
     country: str | Sequence[str] | None = None,
     continent: str | Sequence[str] | None = None,
+    indicators: FilePath | pd.DataFrame | None = None,
+    group: str | Sequence[str] = (),
+    control: str | Sequence[str] = (),
+    cluster_by: str | None = None,
+    pairs: FilePath | pd.DataFrame | None = None,
     model: ModelChoice = None,
     progress: Progress = SILENT,
     **options: Unpack[StudyOptions],
@@ -33,6 +41,11 @@ def compare(
             "atlas:gawc30", a table or its path, or a `Result` or its folder.
         country: Add the atlas's entries of these countries, such as "BR".
         continent: Add those of these continents, such as "South America".
+        indicators: A table with a row per city, to test as `relate` does.
+        group: Columns of groups to test, as in `relate`.
+        control: Columns to allow for in those tests, or "geography".
+        cluster_by: What counts as one witness in them. Default: "country".
+        pairs: A table of values for pairs, to test against the distances.
         model: A model's name, your own `Model`, or a list of them. Default: "morphology".
         progress: Is told of each long step. By default nothing is shown.
         **options: The command line's options as keywords, such as `tile_size=500` or `seed=1`.
@@ -54,4 +67,9 @@ def compare(
     arrange = each_entry_once if chosen else list
     study = Study(as_items(cities) + chosen, model, options, progress, arrange, uses_atlas=True)
     study.prepare(2, LEAST_TILES)
-    return train_and_rate(study, all_pairs(study.cities)).result("compare")
+    result = train_and_rate(study, all_pairs(study.cities)).result("compare")
+    if indicators is None and pairs is None and not (group or control or cluster_by):
+        return result
+    return relate(
+        result, indicators, group=group, control=control, cluster_by=cluster_by, pairs=pairs
+    )

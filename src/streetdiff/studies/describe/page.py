@@ -8,9 +8,16 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from streetdiff.descriptions.properties import ACCESS
 from streetdiff.errors import InputError
 from streetdiff.patterns.rules import PATTERNS
 from streetdiff.report import pattern_blocks
+from streetdiff.report.access_blocks import (
+    ACCESS_METHOD,
+    access_shades,
+    has_access,
+    measure_columns,
+)
 from streetdiff.report.blocks import Exhibit, Page, Report, Section
 from streetdiff.report.colours import COOL, PATTERN_COLOURS, Key, Scale
 from streetdiff.report.exhibits import WORLD, classic_exhibits, map_figure
@@ -110,7 +117,7 @@ def page(result: Result) -> Page:
     sections = [
         Section("Where each pattern lies", [] if is_few else [maps]),
         Section("What the patterns look like", _examples(result, labels)),
-        Section("The streets in figures", indicator_tables(result)),
+        Section("The streets in figures", [*indicator_tables(result), _access(result)]),
         Section(
             "The patterns in figures",
             [pattern_blocks.mix_table(result), _grains(result)],
@@ -122,7 +129,12 @@ def page(result: Result) -> Page:
 
 
 def _maps(result: Result, labels: list[str]) -> Map | SideBySide:
-    maps = [Map(label, [label], _shades(TILES.of(result, label))) for label in labels]
+    tiles = {label: TILES.of(result, label) for label in labels}
+    with_access = any(map(has_access, tiles.values()))
+    maps = [
+        Map(label, [label], [*_shades(own), *access_shades(own) * with_access])
+        for label, own in tiles.items()
+    ]
     if len(result.labels) == 1:
         return replace(maps[0], title=f"{labels[0]}, tile by tile")
     which = "Each place" if labels == result.labels else f"The first {len(labels)} places"
@@ -169,6 +181,12 @@ def _examples(result: Result, preferred: list[str], only: str | None = None) -> 
             )
         )
     return [SideBySide("A typical tile of each pattern, at one scale", maps, columns=4)]
+
+
+def _access(result: Result) -> Table:
+    cities = CITIES.of(result).dropna(subset="reach_km")
+    columns = [Column("city", "Place"), *measure_columns(ACCESS)]
+    return Table("How well each place's streets connect", cities, columns, ACCESS_METHOD)
 
 
 def _grains(result: Result) -> Table:

@@ -2,18 +2,22 @@
 
 from typing import Unpack
 
+import geopandas as gpd
 import pandas as pd
+import shapely
 
-from streetdiff.cities.city import City
+from streetdiff.cities.access import in_tiles, tile_access
+from streetdiff.cities.city import City, cleaned_network
 from streetdiff.descriptions.description import mean_of_windows
-from streetdiff.errors import checked
+from streetdiff.descriptions.properties import ACCESS
+from streetdiff.errors import InputError, checked
 from streetdiff.keywords import CityOptions
 from streetdiff.notes import Option
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
-from streetdiff.results.schema import PATTERN_SHARES
+from streetdiff.results.schema import CITIES, PATTERN_SHARES, TILES
 from streetdiff.studies.common.among_atlas import percentile_table
-from streetdiff.studies.common.draft import Draft
+from streetdiff.studies.common.draft import Draft, access_of
 from streetdiff.studies.common.entries import CitiesLike, CityLike
 from streetdiff.studies.common.study import NO_MODEL, Study
 from streetdiff.studies.describe import PERCENTILES
@@ -71,7 +75,8 @@ def describe(
 
     Returns:
         A `Result` with `cities` and `tiles`, and no rates. Its table "percentiles" places
-        each value among the atlas's cities.
+        each value among the atlas's cities. Those with streets have the `reach_km` and `detour`
+        of `access`.
 
     Raises:
         InputError: A city or an option cannot be used.
@@ -85,7 +90,50 @@ def describe(
     study.prepare(1)
     draft = Draft(study)
     draft.tables[PERCENTILES] = percentile_table(study, draft.tables[PATTERN_SHARES])
+    _add_access(draft)
     return draft.result("describe")
+
+
+def _add_access(draft: Draft) -> None:
+    """The means over the junctions of each tile, and over those of all a city's tiles."""
+    tiles, cities = draft.tables[TILES], draft.tables[CITIES]
+    for city, junctions in access_of(draft.study).items():
+        tiles.loc[tiles["city"] == city.label, list(ACCESS)] = tile_access(
+            city, junctions
+        ).to_numpy()
+        cities.loc[cities["city"] == city.label, list(ACCESS)] = (
+            in_tiles(city, junctions).mean().to_numpy()
+        )
+
+
+def access(city: CityLike, **options: Unpack[CityOptions]) -> gpd.GeoDataFrame:
+    """What a walk from each junction reaches, and how direct its routes are.
+
+    Routes follow the cleaned streets either way, and no motorway. Within 800 m of the data's edge
+    a junction has no figures, since streets are missing there.
+
+    Args:
+        city: A `City`, or whatever `load` takes.
+        **options: Which streets to take and how to clean them, such as `network="walk"`.
+
+    Returns:
+        A point per junction. `reach_km` is the length of street within a walk of 800 m. `detour` is
+        the median of route over straight line to the junctions 200 to 400 m away, and at most 5.
+
+    Raises:
+        InputError: The city or an option cannot be used, or it has only separate tiles.
+        ServiceError: A download failed.
+
+    Example:
+        >>> sd.access("sample:auckland").columns.tolist()
+        ['detour', 'reach_km', 'geometry']
+    """
+    study = Study([city], NO_MODEL, options, needs_streets="Measuring access")
+    study.prepare(1)
+    for loaded, junctions in access_of(study).items():
+        points = shapely.points(cleaned_network(loaded).junctions)
+        return gpd.GeoDataFrame(junctions[list(ACCESS)], geometry=points, crs=4326)
+    raise InputError(f"{study.cities[0].label} has only separate tiles. Give its whole network.")
 
 
 def descriptors(city: CityLike, **options: Unpack[CityOptions]) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """How do the rates move as a setting varies?"""
 
 from streetdiff.results.schema import AGREEMENT, RATE_COLUMNS, Schema
+from streetdiff.studies.relate import EFFECT_COLUMNS
 
 AS_GIVEN = "as given"  # the `setting` of the study's own options
 
@@ -23,5 +24,13 @@ SURVIVAL = Schema(
     text="model kind claim no_longer_shown_under contradicted_under",
     whole="holds no_longer_shown contradicted",
 )
+EXPERIMENT_EFFECTS = Schema(
+    "experiment_effects",
+    text="model setting value name kind note",
+    number=EFFECT_COLUMNS,
+    whole="places clusters",
+    flag="is_clear",
+    option="indicators",
+)
 
-TABLES = (MEAN_RATES, EXPERIMENT_RATES, SURVIVAL, AGREEMENT)
+TABLES = (MEAN_RATES, EXPERIMENT_RATES, SURVIVAL, EXPERIMENT_EFFECTS, AGREEMENT)

@@ -7,7 +7,7 @@ import pandas as pd
 from streetdiff.inference.claims import CONTRADICTED, HOLDS
 from streetdiff.report.wording import counted
 from streetdiff.results.result import Result
-from streetdiff.studies.experiment import AS_GIVEN, MEAN_RATES, SURVIVAL
+from streetdiff.studies.experiment import AS_GIVEN, EXPERIMENT_EFFECTS, MEAN_RATES, SURVIVAL
 from streetdiff.studies.experiment.survival import NOT_SHOWN, OUTCOMES
 
 _MOST_CLAIMS = 3  # that a sentence spells out
@@ -16,6 +16,7 @@ _KINDS = {
     "extreme": "on the most or least alike",
     "order": "on the order of pairs",
     "group": "on groups",
+    "effect": "on your own data",
 }
 _QUESTIONS = {
     "tune": "Which settings suit the models?",
@@ -68,6 +69,19 @@ def findings(result: Result) -> Iterator[str]:
         if SURVIVAL.is_in(result):
             yield from _survival(model, survival[survival["model"] == model])
         yield _span(model, rows)
+    yield from _effects(result)
+
+
+def _effects(result: Result) -> Iterator[str]:
+    """Under how many settings each is found. Effects rest on distances, so one model's serve."""
+    table = EXPERIMENT_EFFECTS.of(result).dropna(subset="p")
+    for name, rows in table[table["model"].isin(table["model"][:1])].groupby("name", sort=False):
+        low, high = (f"{share:.1%}" for share in rows["share"].agg(["min", "max"]))
+        yield (
+            f"An effect of {name} is found under {rows['is_clear'].sum() or 'none'} of the "
+            f"{counted(len(rows), 'setting')}, the given one included. Its share runs from {low} "
+            f"to {high}."
+        )
 
 
 def lead(result: Result) -> str:

@@ -15,19 +15,29 @@ from streetdiff.errors import InputError, check_choice, checked
 from streetdiff.inference.likeness import rank_agreement
 from streetdiff.inference.rates import rate_of
 from streetdiff.inference.trials import Trial, score_pairs
-from streetdiff.keywords import ExperimentName, StudyOptions
+from streetdiff.keywords import ExperimentName, FilePath, StudyOptions
 from streetdiff.models.catalogue import ModelChoice, make_model
 from streetdiff.models.interface import Model, traits_of
 from streetdiff.notes import Note, Option
 from streetdiff.progress import SILENT, Progress
+from streetdiff.results.groupings import listed_columns
 from streetdiff.results.result import Result
-from streetdiff.results.schema import AGREEMENT
+from streetdiff.results.schema import AGREEMENT, Schema
 from streetdiff.settings import EXPERIMENTS, NODE_INPUTS, Learning, Settings
 from streetdiff.studies.common.draft import Draft, all_pairs
 from streetdiff.studies.common.entries import CitiesLike
 from streetdiff.studies.common.study import LEAST_TILES, Study
-from streetdiff.studies.experiment import AS_GIVEN, EXPERIMENT_RATES, MEAN_RATES, SURVIVAL
-from streetdiff.studies.experiment.survival import Claims, claims_of, survival
+from streetdiff.studies.experiment import (
+    AS_GIVEN,
+    EXPERIMENT_EFFECTS,
+    EXPERIMENT_RATES,
+    MEAN_RATES,
+    SURVIVAL,
+)
+from streetdiff.studies.experiment.survival import claims_of, survival
+from streetdiff.studies.relate import EFFECTS
+from streetdiff.studies.relate.columns import Asked, Columns
+from streetdiff.studies.relate.effects import Effects
 from streetdiff.studies.replication.run import replicate
 
 _DEFAULT_MODELS = {"tune": ("edgecnn", "wl"), "layers": ("edgecnn",), "features": ("edgecnn", "wl")}
@@ -86,6 +96,10 @@ def experiment(
     *,
     model: ModelChoice = None,
     search: Mapping[str, Sequence[float]] | None = None,
+    indicators: FilePath | pd.DataFrame | None = None,
+    group: str | Sequence[str] = (),
+    control: str | Sequence[str] = (),
+    cluster_by: str | None = None,
     progress: Progress = SILENT,
     **options: Unpack[StudyOptions],
 ) -> Result:
@@ -97,6 +111,10 @@ def experiment(
             of the paper's, and by default "atlas:gawc30".
         search: For "tune", the values to try in every combination, such as `{"layers": [2, 3]}`.
             By default it changes one setting at a time.
+        indicators: For "sensitivity", a table whose effects are tested under each setting too.
+        group: Columns of groups to test in that way, as in `relate`.
+        control: Columns to allow for in those tests, or "geography".
+        cluster_by: What counts as one witness in them. Default: "country".
         model: A model's name, your own `Model`, or a list of them. Default: the experiment's.
         progress: Is told of each long step. By default nothing is shown.
         **options: The command line's options as keywords, such as `tile_size=500` or `seed=1`.
@@ -104,7 +122,8 @@ def experiment(
     Returns:
         A `Result` whose table "experiment" has a row per setting and model, and whose table
         "experiment_rates" has every pair. For "sensitivity", the table "survival" says of each
-        finding under how many other settings it holds. "replication" has in their place the
+        finding under how many other settings it holds, and "experiment_effects" has any effects
+        under each. "replication" has in their place the
         `rates`, and sets them beside the published ones: by model in the table "replication",
         and in "replication_pairs", "replication_cities" and "replication_claims".
 
@@ -121,6 +140,14 @@ def experiment(
     if search and name != "tune":
         raise InputError.of(
             "search_without_tune", "{--try} belongs to the experiment tune.", "Drop it."
+        )
+    asked = Asked.of(group=group, control=control, cluster_by=cluster_by)
+    has_tests = indicators is not None or bool(asked)
+    if has_tests and name != "sensitivity":
+        raise InputError.of(
+            "tests_without_sensitivity",
+            "Only the experiment sensitivity tests your own data.",
+            "Use that, or drop {--indicators}, {--group}, {--control} and {--cluster-by}.",
         )
     search = None if search is None else _checked_search(search)
     if options.get("distance_only"):
@@ -145,6 +172,12 @@ def experiment(
             )
     study.prepare(2, LEAST_TILES)
     study.check_comparable()
+    effects = None
+    if has_tests:
+        record = study.record("experiment")
+        effects = Effects(
+            record, Columns.of(asked, listed_columns(record), indicators, pd.DataFrame())
+        )
     variants = [
         _Variant(m, changes) for m in study.models for changes in _changes(name, m, study, search)
     ]
@@ -158,7 +191,7 @@ def experiment(
         EXPERIMENT_RATES: rates.drop(columns=["roughness", "p_value", "failure"]),
     }
     if name == "sensitivity":
-        draft.tables[SURVIVAL] = _survival(runs)
+        draft.tables |= _survival(runs, effects)
     if len(study.models) > 1 and len(study.cities) > 2:
         draft.tables[AGREEMENT] = rank_agreement(rates[rates["as_given"]])
     return draft.result("experiment", experiment=name)
@@ -313,22 +346,32 @@ def _run(study: Study, variants: Sequence[_Variant]) -> list[_Run]:
     return runs
 
 
-def _survival(runs: Sequence[_Run]) -> pd.DataFrame:
+def _survival(runs: Sequence[_Run], effects: Effects | None) -> dict[Schema, pd.DataFrame]:
     """For each model, its findings as given against those of the variants that differ from that."""
-
-    def claims(run: _Run) -> Claims:
-        return claims_of(run.trial, run.labels, run.rates)
-
-    tables = {}
+    tables, by_setting = {}, []
     for given in (run for run in runs if not run.variant.changes):
         model = given.variant.model
-        variants = {
-            f"{run.variant.setting} {run.variant.value}": claims(run)
-            for run in runs
-            if run.variant.model is model and run.trial is not given.trial
-        }
-        tables[model.name] = survival(claims(given), variants)
-    return pd.concat(tables, names=["model", None]).reset_index("model").reset_index(drop=True)
+        others = [
+            run for run in runs if run.variant.model is model and run.trial is not given.trial
+        ]
+        claims = [claims_of(run.trial, run.labels, run.rates, effects) for run in (given, *others)]
+        names = [f"{run.variant.setting} {run.variant.value}" for run in others]
+        tables[model.name] = survival(claims[0], dict(zip(names, claims[1:], strict=True)))
+        by_setting += [
+            its.effects.assign(
+                model=model.name, setting=run.variant.setting, value=run.variant.value
+            )
+            for run, its in zip((given, *others), claims, strict=True)
+        ]
+    table = pd.concat(tables, names=["model", None]).reset_index("model").reset_index(drop=True)
+    if effects is None:
+        return {SURVIVAL: table}
+    return {
+        SURVIVAL: table,
+        EXPERIMENT_EFFECTS: pd.concat(by_setting, ignore_index=True),
+        EFFECTS: by_setting[0].drop(columns=["model", "setting", "value"]),
+        **effects.columns.tables,
+    }
 
 
 def _summary(rates: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """Whether the claims of a study hold under other settings."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from streetdiff.inference.claims import CONTRADICTED, HOLDS, city_claims, with_c
 from streetdiff.inference.distances import distance_estimates
 from streetdiff.inference.sides import meetings
 from streetdiff.inference.trials import Trial
+from streetdiff.studies.relate.effects import Effects, distances_apart
 
 NOT_SHOWN = "no_longer_shown"
 OUTCOMES = HOLDS, NOT_SHOWN, CONTRADICTED
@@ -22,6 +23,7 @@ class Claims:
 
     pairs: pd.DataFrame  # by city_a and city_b: differs, rank_low and rank_high
     cities: pd.DataFrame  # by label: the ranks as distinctive and street_group, of three or more
+    effects: pd.DataFrame = field(default_factory=pd.DataFrame)  # as in effects.csv
 
 
 def survival(given: Claims, variants: Mapping[str, Claims]) -> pd.DataFrame:
@@ -62,6 +64,9 @@ def _judged(given: Claims, variant: Claims) -> Iterator[tuple[str, str, str]]:
             yield "extreme", f"{names[pair]} are the least alike", outcome
     if "street_group" in given.cities:
         yield from _of_cities(given.cities, variant.cities.reindex_like(given.cities))
+    for before, after in zip(given.effects.itertuples(), variant.effects.itertuples(), strict=True):
+        if before.is_clear:
+            yield "effect", f"The streets go with {before.name}", _outcome(after.is_clear, False)
 
 
 def _of_cities(given: pd.DataFrame, variant: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
@@ -94,10 +99,15 @@ def _outcome(holds: object, is_contradicted: object) -> str:
     return HOLDS if holds else CONTRADICTED if is_contradicted else NOT_SHOWN
 
 
-def claims_of(trial: Trial, labels: Sequence[str], rates: pd.DataFrame) -> Claims:
+def claims_of(
+    trial: Trial, labels: Sequence[str], rates: pd.DataFrame, effects: Effects | None = None
+) -> Claims:
     """What `compare` would claim, from the rates of a trial's pairs."""
     distances = distance_estimates(trial.sides, trial.pairs, meetings(trial.sides, trial.pairs))
     rates = with_claims(rates.reset_index(drop=True), distances)
     mean_rates = replace(distances, value=rates["rate"].to_numpy(float))  # only their order counts
     cities = city_claims(rates, distances, mean_rates, trial.evaluation.seed)
-    return Claims(rates.set_index(["city_a", "city_b"]), cities.set_axis(labels))
+    claims = Claims(rates.set_index(["city_a", "city_b"]), cities.set_axis(labels))
+    if effects is None:
+        return claims
+    return replace(claims, effects=effects.table(distances_apart(rates, list(labels))))

@@ -3,18 +3,17 @@
 import numpy as np
 import pandas as pd
 import shapely
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
-from streetdiff.arrays import Array, group_argmin, norm, pair_key
+from streetdiff.arrays import Array, norm
+from streetdiff.descriptions.properties import ACCESS
+from streetdiff.network.access import Walks, median_detours
 from streetdiff.network.container import Network
 from streetdiff.studies.fit.joining import RIM_M, Joined
 from streetdiff.studies.fit.site import Site, probes_in
 
 _EDGE_M = 50  # junctions this near the site count with it
 _RING_M, _GATES = 300, 32  # routes end at the junctions nearest to so many points round the site
-_LEAST_TRIP_M = 200
 
 
 def connections(site: Site, joined: Joined) -> pd.DataFrame:
@@ -48,20 +47,20 @@ def _measures(site: Site, network: Network, gates: Array) -> dict[str, float]:
         "dead_ends": float((network.street_count[is_near] == 1).sum()),
         "block_size_ha": _block_size_ha(site, network),
     }
+    walks = Walks(network)
+    access = pd.DataFrame(vars(walks.access(np.flatnonzero(is_near))))
+    found |= access[list(ACCESS)].mean().to_dict()
     if not len(gates):
         return found | {"detour_out": np.nan, "detour_across": np.nan}
     gate = KDTree(junctions).query(gates)[1]
-    shortest = group_argmin(pair_key(network.ends), network.length_m)
-    links = (network.length_m[shortest], tuple(network.ends[shortest].T.astype(np.int32)))
-    route_m = dijkstra(coo_array(links, shape=(len(junctions),) * 2), False, gate)
-    straight_m = norm(junctions[gate, None] - junctions)
-    detours = np.where(straight_m >= _LEAST_TRIP_M, route_m / np.maximum(straight_m, 1), np.nan)
+    route_m, straight_m = walks.routes_m(gate), norm(junctions[gate, None] - junctions)
     trips = shapely.linestrings(np.stack(np.broadcast_arrays(gates[:, None], gates), axis=2))
     is_across = shapely.intersects(trips, site.outline.buffer(-RIM_M))
-    return found | {
-        "detour_out": _median(detours[:, is_inside]),
-        "detour_across": _median(detours[:, gate][is_across]),
-    }
+
+    is_trip = np.zeros((2, *route_m.shape), bool)
+    is_trip[0, :, is_inside], is_trip[1][:, gate] = True, is_across
+    out, across = (median_detours(route_m[None, one], straight_m[None, one])[0] for one in is_trip)
+    return found | {"detour_out": out, "detour_across": across}
 
 
 def _block_size_ha(site: Site, network: Network) -> float:

@@ -22,6 +22,8 @@ CONNECTIONS = {
     "junctions": ("Junctions on and beside the site", "{:,.0f}"),
     "dead_ends": ("Dead ends on and beside the site", "{:,.0f}"),
     "block_size_ha": ("Half the site lies in blocks of up to", "{:,.1f} ha"),
+    "reach_km": ("Street within an 800 m walk of those junctions", "{:.1f} km"),
+    "detour": ("Detour from them to the junctions round them", "{:.2f}"),
     "detour_out": ("Detour to the surroundings", "{:.2f}"),
     "detour_across": ("Detour across the site", "{:.2f}"),
 }

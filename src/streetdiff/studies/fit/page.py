@@ -175,7 +175,9 @@ def _side_by_side(result: Result) -> list[Table]:
         Column("joins", "Joins to existing streets"),
     ]
     connections = [
-        Column(name, heading, partial(state, name)) for name, (heading, _) in CONNECTIONS.items()
+        Column(name, heading, partial(state, name))
+        for name, (heading, _) in CONNECTIONS.items()
+        if name in after
     ]
     plan = Column("plan", "Plan")
     return [

@@ -43,7 +43,7 @@ _SERIES_COLUMNS = ("indicator_name", "series_name", "indic_ur")
 _FOOTER = r"Special value|Available flags|Observation flags|Data from database:|Last Updated:"
 # Eurostat's letters stand for "estimated", "provisional" and so on, but "bn" for a billion.
 _FLAGGED = re.compile(r"(.*\d) +\(?(?!bn)[bcdefnprsuz]{1,3}\)?")
-_MISSING = re.compile(r": *\(?@?[a-zA-Z]{1,3}\)?|\(X\)|N|\*{2,5}|-([25689])\1{8}(\.0)?")
+_MISSING = re.compile(r": *\(?@?[a-zA-Z]{1,3}\)?|\(X\)|N|\*{2,5}|-(([25689])\2{8}|9{4,})(\.0)?")
 _CENSUS_MARGIN = re.compile(r".*_\d{3,4}P?(M|MA|EA)")
 
 _KEYS = (*NAME_COLUMNS, "district", "place", "label", *_OFFICES_NAME_COLUMNS)
@@ -116,7 +116,7 @@ def read_indicators(source: Any, labels: Collection[str] = ()) -> pd.DataFrame:
     table = table.rename(columns={column_called(table.columns, _KEYS): "name"})
     table = plain_rows(table[table["name"] != ""])
     table["name"] = told_apart(table["name"].tolist(), table.to_dict("records"))
-    named = by_place(_with_numbers(table, where, separator))
+    named = by_place(parsed_numbers(table, where, separator))
     if named.index.has_duplicates:
         twice = named.index[named.index.duplicated()][0]
         raise InputError(f"{where} has two rows for {twice!r}. Keep one for each place.")
@@ -149,9 +149,20 @@ def _is_named_by_index(frame: pd.DataFrame) -> bool:
     return heading(key) == "country_name" and pd.api.types.is_string_dtype(frame.index)
 
 
-def _with_numbers(table: pd.DataFrame, where: object, separator: str) -> pd.DataFrame:
+def as_numbers(cells: pd.Series) -> pd.Series | None:
+    """A column as numbers, also where it holds them as text. None if it holds words or codes."""
+    if pd.api.types.is_bool_dtype(cells):
+        return cells.astype(float)
+    finite = cells.replace([float("inf"), float("-inf")], float("nan"))
+    table = table_from_frame(finite.to_frame(), {}, "Your table")
+    parsed = parsed_numbers(table, "Your table", "").reindex(range(1, len(cells) + 1)).iloc[:, 0]
+    return parsed.set_axis(cells.index) if pd.api.types.is_numeric_dtype(parsed) else None
+
+
+def parsed_numbers(table: pd.DataFrame, where: object, separator: str) -> pd.DataFrame:
+    """A table of text, with its columns of numbers as floats. `name` stays text."""
     parsed = table.copy()
-    cells = table.drop(columns="name").map(without_flags)
+    cells = table.drop(columns="name", errors="ignore").map(without_flags)
     axes = {axis: axis_columns(cells.columns, axis) for axis in HEMISPHERES}
     if all(len(names) == 1 for names in axes.values()):
         for axis, (name,) in axes.items():

@@ -1,42 +1,33 @@
-"""Test a result's rates against the user's indicators and groups."""
+"""Test a result's streets against the user's indicators, groups and values for pairs."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from streetdiff.arrays import Array
-from streetdiff.errors import InputError, checked
-from streetdiff.inference.estimates import Estimates
-from streetdiff.inference.likeness import on_common_ground
-from streetdiff.inference.mantel import holm, mantel
+from streetdiff.errors import checked, some_of
+from streetdiff.inference.likeness import rate_matrix
 from streetdiff.keywords import FilePath
-from streetdiff.notes import Note, Option, warn
-from streetdiff.results.contrast import (
-    estimates_of,
-    group_column,
-    group_names,
+from streetdiff.notes import Note, warn
+from streetdiff.results.contrast import rates_by
+from streetdiff.results.groupings import (
+    Clusters,
+    clusters_of,
     listed_columns,
-    rates_by,
     saved_indicators,
 )
 from streetdiff.results.result import Result, with_tables
-from streetdiff.results.schema import INDICATOR_COLUMNS, Schema
-from streetdiff.sources.city_table import ALIASES
-from streetdiff.studies.relate import (
-    GROUP_MEANS,
-    GROUP_TESTS,
-    INDICATOR_TESTS,
-    INDICATOR_VALUES,
-    UNMATCHED,
-)
-from streetdiff.studies.relate.indicator_table import matched, read_indicators
+from streetdiff.results.schema import DISTRICTS, RATES, Schema
+from streetdiff.studies.relate import EFFECTS, OF_COLUMNS
+from streetdiff.studies.relate.columns import Asked, Columns
+from streetdiff.studies.relate.effects import Effects, distances_apart
+from streetdiff.studies.relate.equity import equity_tables
+from streetdiff.studies.relate.pair_means import tables_by_pairs
+from streetdiff.studies.relate.pair_table import pair_tables, read_pairs
+from streetdiff.studies.relate.traits import trait_tables
 
-_NOT_INDICATORS = {*ALIASES.values()}
-_STALE = (INDICATOR_TESTS, INDICATOR_VALUES, UNMATCHED, GROUP_TESTS, GROUP_MEANS)
-
-_LEAST_PLACES = 4
+BETWEEN_CITIES = "tests between cities, as in compare"
+_OF_DISTRICTS = "districts, as in within"
 
 
 def relate(
@@ -44,162 +35,114 @@ def relate(
     indicators: FilePath | pd.DataFrame | None = None,
     *,
     group: str | Sequence[str] = (),
+    control: str | Sequence[str] = (),
+    cluster_by: str | None = None,
+    by: str | Sequence[str] = (),
+    weight: str | None = None,
+    pairs: FilePath | pd.DataFrame | None = None,
 ) -> Result:
-    """Test the main model's rates against your own data about the places.
+    """Test the streets of a result against your own data about its places.
 
-    A result of `distance_only` has its distances tested.
+    Between cities, each column gets the share of the variation in their streets that goes with
+    it. Between the districts of one city, it gets its signed relation with each plain measure.
+    No such test shows a cause.
+
+    Columns belong to `indicators` or to the study's table of cities. Without `indicators`, the
+    table given last serves, and so does each option of its tests that is not given anew.
 
     Args:
-        result: Of `compare` or `within`, with a rate for every pair.
+        result: Of `compare` or `within`.
         indicators: A table with a row per place, or the path of one or of a GIS file. Each column
-            of numbers is tested.
-        group: Columns whose groups are tested for lower rates within than between. They belong
-            to `indicators`, to the table given last if there is none, or to the table of cities.
+            of numbers is tested, by its ranks, unless it has another use.
+        group: Columns of groups to test.
+        control: Between cities, columns to allow for. "geography" is built in: the continent, and
+            a trend with position.
+        cluster_by: Between cities, what counts as one witness: "country", which is the default,
+            "nearby", a column, or "city" if the cities are known to be independent.
+        by: For districts, the only columns to test, such as income.
+        weight: For districts, the column of their populations, by which fifths are counted.
+        pairs: A table with two names in each row, as `city_a` and `city_b` or `source` and
+            `target`. Each column of numbers is tested against the distances.
 
     Returns:
-        A copy of the result, with the tables "indicator_tests" and "group_tests" as asked for.
+        A copy of the result. Between cities it has "effects", "effect_traits" and
+        "effect_examples", and for districts "equity" and "equity_districts". Both have
+        "indicator_tests" and "group_tests" as asked for, and `pairs` gives "pair_tests".
 
     Raises:
-        InputError: A pair has no rate, or the table does not fit the places.
+        InputError: A pair has no figure, or a table or a column does not fit.
 
     Example:
         >>> result = sd.open_result("europe")  # doctest: +SKIP
-        >>> sd.relate(result, "gdp.csv", group="region").tables["group_tests"]  # doctest: +SKIP
+        >>> tested = sd.relate(result, "gdp.csv", control="geography")  # doctest: +SKIP
+        >>> tested.tables["effects"][["name", "share", "is_clear"]]  # doctest: +SKIP
     """
     checked("result", result, Result)
-    asked = group if isinstance(group, Iterable) and not isinstance(group, str) else [group]
-    names = [checked(Option("group"), name, str) for name in asked]
-    rates = rates_by(result)
-    measure, matrix = ("rate", result.matrix) if result.models else ("distance", result.distances)
-    if matrix.isna().any(axis=None) or on_common_ground(rates).any():
-        raise InputError(
-            f"These tests need a {measure} for every pair, and no two places on common ground. "
-            "Use compare or within, on places that lie apart."
-        )
-    places = listed_columns(result.record)
-    stale = _STALE if indicators is not None else (GROUP_TESTS, GROUP_MEANS)
-    tables = {}
-    if indicators is not None:
-        table = read_indicators(indicators, result.labels)
-        given, tables[UNMATCHED] = matched(table, result.labels, places)
-        tables[INDICATOR_COLUMNS] = given.reset_index(drop=True)  # a row per label
+    asked = Asked.of(group=group, control=control, cluster_by=cluster_by, by=by, weight=weight)
+    has_districts = DISTRICTS.is_in(result)
+    if has_districts:
+        asked.refuse("control", "cluster_by", where=BETWEEN_CITIES)
     else:
-        given = saved_indicators(result)
-    places = given.combine_first(places).reindex(result.labels)
-    groups = [group_column(places, name) for name in names]
-    if indicators is not None:
-        others = given.drop(columns=[*groups, *_NOT_INDICATORS], errors="ignore")
-        values = others.select_dtypes("number").replace([np.inf, -np.inf], np.nan)
-        if unused := [name for name in others if name not in values]:
-            warn(
-                Note(
-                    "not_numbers",
-                    "Not numbers, so not tested: {names}.",
-                    "They can serve as {--group}.",
-                    names=", ".join(unused),
-                )
-            )
-        if not len(values.columns) and not groups:
-            raise InputError.of(
-                "no_numbers",
-                "The indicators have no column of numbers.",
-                "Add one, or use {--group}.",
-            )
-        if len(values.columns):
-            tables[INDICATOR_TESTS] = _indicator_tests(matrix, values, result.record.seed)
-            by_place = values.rename_axis(index="city", columns="indicator").stack()
-            tables[INDICATOR_VALUES] = by_place.reset_index(name="value")
-    if groups:
-        groupings = {column: group_names(places[column]) for column in groups}
-        estimates = estimates_of(result, rates, measure)
-        tables |= _group_tables(matrix, groupings, rates, estimates, measure, result.record.seed)
-    return with_tables(result, tables, without=stale)
+        asked.refuse("by", "weight", where=_OF_DISTRICTS)
+    is_of_pairs_alone = pairs is not None and asked == Asked(cluster_by=asked.cluster_by)
+    if indicators is not None or (asked and not is_of_pairs_alone):
+        kept = saved_indicators(result) if indicators is None else pd.DataFrame()
+        asked = asked.after(result) if indicators is None else asked
+        if has_districts:
+            listed = DISTRICTS.of(result).set_index("district")[[]].rename_axis(None)
+            result = with_equity(result, Columns.of(asked, listed, indicators, kept))
+        else:
+            columns = Columns.of(asked, listed_columns(result.record), indicators, kept)
+            result = with_tables(result, _between_cities(result, columns), without=OF_COLUMNS)
+    if pairs is None:
+        return result
+    tables = pair_tables(read_pairs(pairs), _distances(result), clusters_of(result, cluster_by))
+    return with_tables(result, tables)
 
 
-def _test(matrix: pd.DataFrame, values: pd.Series, seed: int) -> dict[str, Any]:
-    """Numbers are compared by their difference, and names by whether they differ."""
-    known = values.dropna().sort_index()  # so that the order of the cities changes no p-value
-    rates, cells = matrix.loc[known.index, known.index].to_numpy(), known.to_numpy()
-    is_number = pd.api.types.is_numeric_dtype(known)
-    differences = np.abs(cells[:, None] - cells) if is_number else cells[:, None] != cells
-    enough = len(known) >= _LEAST_PLACES
-    correlation, p = (
-        mantel(rates, differences, seed, ranks=is_number) if enough else (np.nan, np.nan)
-    )
-    note = (
-        ""
-        if np.isfinite(p)
-        else "no variation to test"
-        if enough
-        else f"needs {_LEAST_PLACES} places"
-    )
-    return {"places": len(known), "correlation": correlation, "p": p, "note": note}
+def _distances(result: Result) -> pd.DataFrame:
+    distances = distances_apart(rates_by(result), result.labels)
+    if left_out := [label for label in result.labels if label not in distances]:
+        statement = "On common ground with another place, so left out of the tests: {names}."
+        warn(Note("overlap_left_out", statement, names=some_of(left_out, 10)))
+    return distances
 
 
-def _corrected(rows: list[dict[str, Any]]) -> pd.DataFrame:
-    table = pd.DataFrame(rows)
-    table.insert(len(table.columns) - 1, "p_corrected", holm(table["p"].to_numpy(float)))
-    return table
+def _between_cities(result: Result, columns: Columns) -> dict[Schema, pd.DataFrame]:
+    distances, effects = _distances(result), Effects(result.record, columns)
+    table = effects.table(distances)
+    effects.advise(table)
+    return {
+        EFFECTS: table,
+        **trait_tables(
+            result, list(effects.among(distances.index)), set(table["name"][table["is_clear"]])
+        ),
+        **_by_pairs(result, distances.index, columns, table, effects.clusters),
+        **columns.tables,
+    }
 
 
-def _indicator_tests(matrix: pd.DataFrame, values: pd.DataFrame, seed: int) -> pd.DataFrame:
-    return _corrected(
-        [{"indicator": name} | _test(matrix, cells, seed) for name, cells in values.items()]
-    )
+def with_equity(result: Result, columns: Columns) -> Result:
+    """A result of `within` with the tests of some columns about its districts."""
+    districts = DISTRICTS.of(result).set_index("district").rename_axis(None)
+    if districts["dead_ends"].notna().any():
+        tables, tests = equity_tables(districts, columns)
+    else:
+        given = columns.values.join(columns.groups).count().rename_axis("name")
+        note = "this result lacks the districts' own measures, so run it from the city's streets"
+        tables = {}
+        tests = given.reset_index(name="places").assign(p=np.nan, p_corrected=np.nan, note=note)
+    rated = districts.index.intersection(result.labels) if RATES.is_in(result) else pd.Index([])
+    clusters = Clusters(pd.Series(result.record.subject, districts.index), "city")
+    tables |= _by_pairs(result, rated, columns, tests, clusters)
+    return with_tables(result, {**tables, **columns.tables}, without=OF_COLUMNS)
 
 
-def _group_tables(
-    matrix: pd.DataFrame,
-    groupings: Mapping[str, pd.Series],
-    rates: pd.DataFrame,
-    estimates: Estimates,
-    measure: str,
-    seed: int,
+def _by_pairs(
+    result: Result, labels: pd.Index, columns: Columns, tests: pd.DataFrame, clusters: Clusters
 ) -> dict[Schema, pd.DataFrame]:
-    """The test of each grouping, and the mean for each two of its groups, with 95% intervals.
-
-    Args:
-        matrix: The measure for each two cities.
-        groupings: By column, the group of each city that has one.
-        rates: The rows that `estimates` are of.
-        estimates: Of the measure.
-        measure: "rate" or "distance".
-        seed: Of the permutations.
-    """
-
-    def means_of(pair: Array, group: Array, groups: int) -> Array:
-        means = estimates.means(pair, group, groups)
-        figures = np.column_stack([means.value, *means.interval()])
-        return figures.clip(0, 1) if measure == "rate" else figures
-
-    tests, tables = [], []
-    for column, names in groupings.items():
-        if missing := [label for label in matrix.index if label not in names.index]:
-            warn(
-                Note(
-                    "no_group",
-                    "No {column}, so left out of its test: {names}.",
-                    column=column,
-                    names="; ".join(missing),
-                )
-            )
-        numbers, groups = pd.factorize(names)
-        number = pd.Series(numbers, names.index)
-        ends = np.column_stack([rates[end].map(number) for end in ("city_a", "city_b")])
-        pair = np.flatnonzero(~np.isnan(ends).any(axis=1))
-        first, second = np.sort(ends[pair].astype(int)).T
-        headings = [side + end for side in ("within", "between") for end in ("", "_low", "_high")]
-        sides = means_of(pair, (first != second).astype(int), 2).ravel()
-        summary = {"column": column, **dict(zip(headings, sides, strict=True))}
-        tests.append(summary | _test(matrix, names, seed))
-
-        codes, of_pair, counts = np.unique(
-            first * len(groups) + second, return_inverse=True, return_counts=True
-        )
-        a, b = np.divmod(codes, max(len(groups), 1))
-        table = pd.DataFrame(
-            {"column": column, "group_a": groups[a], "group_b": groups[b], "pairs": counts}
-        )
-        table[[f"mean_{measure}", "low", "high"]] = means_of(pair, of_pair, len(codes))
-        tables.append(table)
-    return {GROUP_TESTS: _corrected(tests), GROUP_MEANS: pd.concat(tables, ignore_index=True)}
+    measure = "rate" if result.models else "distance"
+    matrix = pd.DataFrame()
+    if len(labels):
+        matrix = rate_matrix(rates_by(result), result.labels, measure).loc[labels, labels]
+    return tables_by_pairs(matrix, measure, columns, tests, clusters)

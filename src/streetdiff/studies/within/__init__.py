@@ -1,11 +1,18 @@
 """How do the districts of one city differ?"""
 
-from streetdiff.results.schema import OF_PAIRS, OUTLINE_COLUMNS, PROPERTY_COLUMNS, Schema
+from streetdiff.results.schema import (
+    ACCESS_COLUMNS,
+    DISTRICTS,
+    OF_PAIRS,
+    OUTLINE_COLUMNS,
+    PROPERTY_COLUMNS,
+    Schema,
+)
 
 UNUSUAL_TILES = Schema(
     "unusual",
     text="tile pattern grain place district",
-    number=f"{OUTLINE_COLUMNS} unusualness {PROPERTY_COLUMNS}",
+    number=f"{OUTLINE_COLUMNS} unusualness {PROPERTY_COLUMNS} {ACCESS_COLUMNS}",
     flag="is_passed_over",
     answer="map of unusual tiles",
     geopackage="unusual.gpkg",
@@ -15,15 +22,6 @@ UNUSUAL_PLACES = Schema(
     text="tile pattern grain place district property",
     number="unusualness lat lon value city_value percentile",
     whole="rank",
-)
-DISTRICTS = Schema(
-    "districts",
-    text="district pattern",
-    number="own_share",
-    whole="junctions windows tiles",
-    flag="has_rates",
-    shape="geometry",
-    geopackage="districts.gpkg",
 )
 DISTRICT_PATTERNS = Schema("district_patterns", text="district pattern", number="share city_share")
 DISTRICT_PROPERTIES = Schema(

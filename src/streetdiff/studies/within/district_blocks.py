@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from streetdiff.descriptions.properties import PROPERTIES
+from streetdiff.descriptions.properties import DISTRICT_MEASURES, PROPERTIES
 from streetdiff.patterns.mixes import SHAPES
 from streetdiff.patterns.rules import CURVILINEAR, FRINGE, PATTERNS
+from streetdiff.report.access_blocks import measure_columns
 from streetdiff.report.blocks import Block, PairExplorer
 from streetdiff.report.charts import Matrix, Shares
 from streetdiff.report.colours import DIVERGING, Scale
@@ -16,8 +17,8 @@ from streetdiff.report.pattern_blocks import PATTERN_KEYS
 from streetdiff.report.tables import Column, Table
 from streetdiff.report.wording import capitalised, counted, listed
 from streetdiff.results.result import Result
-from streetdiff.results.schema import PATTERN_SHARES, Schema
-from streetdiff.studies.within import DISTRICT_PATTERNS, DISTRICT_PROPERTIES, DISTRICTS
+from streetdiff.results.schema import DISTRICTS, PATTERN_SHARES, Schema
+from streetdiff.studies.within import DISTRICT_PATTERNS, DISTRICT_PROPERTIES
 
 LEAST_OWN_SHARE = 0.5  # under it, a district's figures say more of its surroundings than of it
 _MOST_NAMED, _MOST_CHARTED = 3, 50
@@ -174,6 +175,17 @@ def overview(result: Result) -> Table:
     )
 
 
+def own_streets(result: Result) -> Table:
+    """Each district's measures, from the streets inside it alone."""
+    return Table(
+        "Each district's own streets",
+        DISTRICTS.of(result).dropna(subset="dead_ends"),
+        [_DISTRICT, *measure_columns(DISTRICT_MEASURES)],
+        "These are over all its junctions, however small it is. Its profile is of its middling "
+        "place, which also sees the streets round it.",
+    )
+
+
 def tables(result: Result) -> list[Block]:
     """Every district's figures, with the city's above them."""
 
@@ -185,13 +197,9 @@ def tables(result: Result) -> list[Block]:
     return [
         overview(result),
         Table(
-            "Each district's streets in plain figures",
+            "Each district's middling place in plain figures",
             with_city(DISTRICT_PROPERTIES, "property", "value"),
-            [_DISTRICT]
-            + [
-                Column(name, capitalised(shown.title), shown.show)
-                for name, shown in PROPERTIES.items()
-            ],
+            [_DISTRICT, *measure_columns(PROPERTIES)],
             "Each is the median over the district's places.",
         ),
         Table(

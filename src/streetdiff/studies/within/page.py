@@ -10,6 +10,7 @@ from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.inference.likeness import on_common_ground
 from streetdiff.patterns.rules import FRINGE
 from streetdiff.report import pair_blocks, pair_findings, places
+from streetdiff.report.access_blocks import ACCESS_METHOD, access_shades, has_access
 from streetdiff.report.blocks import Block, Exhibit, Page, PairExplorer, Report, Section, Text
 from streetdiff.report.colours import Scale, round_ticks
 from streetdiff.report.exhibits import (
@@ -25,10 +26,9 @@ from streetdiff.report.pattern_blocks import pattern_shades
 from streetdiff.report.tables import Column, Table
 from streetdiff.report.wording import capitalised
 from streetdiff.results.result import Result, method_of
-from streetdiff.results.schema import RATES
+from streetdiff.results.schema import DISTRICTS, RATES
 from streetdiff.studies.within import (
     DISTRICT_PROPERTIES,
-    DISTRICTS,
     UNUSUAL_PLACES,
     UNUSUAL_TILES,
     district_blocks,
@@ -185,7 +185,11 @@ def _map(result: Result) -> Map:
     return Map(
         f"How unusual each part of {result.record.subject} is",
         result.labels,
-        [ByValue("Unusualness", tiles["unusualness"], scale, missing), *pattern_shades(tiles)],
+        [
+            ByValue("Unusualness", tiles["unusualness"], scale, missing),
+            *pattern_shades(tiles),
+            *access_shades(tiles) * has_access(tiles),
+        ],
         tiles.assign(city=tiles["district"].fillna(result.record.subject)).dropna(
             axis=1, how="all"
         ),
@@ -216,7 +220,7 @@ def page(result: Result) -> Page:
     pairs: list[Block] = [Text("They are too small or too few for that test.")]
     figures: list[Block] = [_places_table(result)]
     if has_profiles(result):
-        profiles += district_blocks.charts(result)
+        profiles += [*district_blocks.charts(result), district_blocks.own_streets(result)]
         figures += district_blocks.tables(result)
     if RATES.is_in(result):
         explorer = district_blocks.explorer(result) if has_profiles(result) else PairExplorer()
@@ -253,6 +257,11 @@ def methods(result: Result) -> Iterator[str]:
         "area that are centred in it: the shares of their patterns, and their median properties, "
         "each with its percentile among the city's discs. Profiles and places are not tested.",
     )
+    if has_access(DISTRICTS.of(result)):
+        yield (
+            f"{ACCESS_METHOD} The figures of a district's own streets are of the junctions inside "
+            "it, with one on its border counted in part. Routes may leave it."
+        )
 
 
 def unusual_map(result: Result, *, ax: "Axes | None" = None) -> "Figure":

@@ -1,37 +1,45 @@
 """One city's districts against the city, and against each other."""
 
+from collections.abc import Sequence
 from typing import Unpack
 
 import numpy as np
+import pandas as pd
 import shapely
 
 from streetdiff.arrays import Array, components
+from streetdiff.cities.access import district_measures, has_access, tile_access
 from streetdiff.cities.city import City
 from streetdiff.cities.districts import (
+    SECTORS,
     Districts,
     as_cities,
     divide,
     members,
-    read_districts,
     sector_borders,
     sectors_note,
 )
+from streetdiff.descriptions.properties import ACCESS
 from streetdiff.errors import InputError, check_options, some_of
-from streetdiff.keywords import StudyOptions
+from streetdiff.keywords import FilePath, StudyOptions
 from streetdiff.models.catalogue import ModelChoice
+from streetdiff.notes import Note
 from streetdiff.progress import SILENT, Progress
 from streetdiff.results.result import Result
-from streetdiff.results.schema import TILES
-from streetdiff.studies.common.draft import Draft, all_pairs
+from streetdiff.results.schema import DISTRICTS, TILES, Schema
+from streetdiff.sources.city_table import check_city_count
+from streetdiff.studies.common.draft import Draft, access_of, all_pairs
 from streetdiff.studies.common.entries import CityLike, DistrictsLike
 from streetdiff.studies.common.rating import train_and_rate
 from streetdiff.studies.common.study import LEAST_TILES, Study
+from streetdiff.studies.relate.columns import Asked, Columns
+from streetdiff.studies.relate.run import with_equity
 from streetdiff.studies.within import (
     DISTRICT_PATTERNS,
     DISTRICT_PROPERTIES,
-    DISTRICTS,
     UNUSUAL_TILES,
 )
+from streetdiff.studies.within.district_file import read_district_file
 from streetdiff.studies.within.profiles import district_profiles
 from streetdiff.studies.within.unusual import unusual_tables
 from streetdiff.tiles.cut import LEAST_STREETS
@@ -47,6 +55,10 @@ def within(
     *,
     districts: DistrictsLike | None = None,
     district_column: str | None = None,
+    by: str | Sequence[str] = (),
+    weight: str | None = None,
+    group: str | Sequence[str] = (),
+    indicators: FilePath | pd.DataFrame | None = None,
     model: ModelChoice = None,
     progress: Progress = SILENT,
     **options: Unpack[StudyOptions],
@@ -57,6 +69,11 @@ def within(
         city: In any form that `load` takes.
         districts: Polygons, as a path or a GeoDataFrame. Default: a centre and four sectors.
         district_column: The column with the districts' names.
+        by: Columns such as income, to test against each district's streets.
+        weight: The column of the districts' populations, by which fifths are counted.
+        group: Columns of groups of districts, to test likewise.
+        indicators: A table with a row per district, for columns that `districts` lacks. Without
+            `by`, each of its columns of numbers is tested.
         model: A model's name, your own `Model`, or a list of them. Default: "morphology".
         progress: Is told of each long step. By default nothing is shown.
         **options: The command line's options as keywords, such as `tile_size=500` or `seed=1`.
@@ -65,10 +82,11 @@ def within(
         A `Result`. Its tables "districts", "district_patterns" and "district_properties" profile
         every district. "unusual" says how far each tile lies from the city's median tile, and
         "unusual_places" lists the furthest. Its cities are the districts that have tiles enough
-        for rates. Where under two have, it holds the whole city, and no rates.
+        for rates. Where under two have, it holds the whole city, and no rates. With `by` or
+        `indicators`, "equity" has each relation, and "equity_districts" who is worst off.
 
     Raises:
-        InputError: A city or an option cannot be used.
+        InputError: A city, an option or a column cannot be used.
         IncompleteStudyError: Some cities or fits failed. Its `result` holds the rest.
 
     Example:
@@ -82,12 +100,15 @@ def within(
             "{--district-column} names a column of the districts' file.",
             "Give that file with {--districts:FILE}, or leave the option out.",
         )
-    polygons = None if districts is None else read_districts(districts, district_column)
+    asked = Asked.of(by=by, weight=weight, group=group)
+    polygons, columns, notes = _districts_and_columns(districts, district_column, asked, indicators)
     study = Study(
         [city], model, options, progress, uses_atlas=True, needs_streets="Profiling districts"
     )
     if len(study.entries) > 1:
         raise InputError(f"within takes one city, and got {len(study.entries)}. Name one.")
+    for note in notes:
+        study.add_note(note)
     study.prepare(1)
     whole = study.cities[0]
     if not len(whole.tiles) and whole.facts.tiles_outside_built_up:
@@ -110,29 +131,70 @@ def within(
         )
     rated = [name for name, rows in parts.items() if len(rows) >= LEAST_TILES]
     rated = rated if len(rated) > 1 else []
-    _note_districts(study, polygons, parts, rated)
+    check_city_count(len(rated))
+    if rated or columns is None:  # tests of equity need no rates
+        _note_districts(study, polygons, parts, rated)
 
     district = np.full(len(whole.tiles), None, object)
     for name, rows in reversed(parts.items()):  # where districts overlap, the first names a tile
         district[rows] = name
     tables = unusual_tables(whole, study.tile_points([whole])[0], district)
+    own = _add_access(study, tables, borders)
+    if columns is not None and not has_access(whole):
+        raise InputError(
+            f"{whole.label} has only separate tiles, and these tests need its whole network. "
+            "Give its streets."
+        )
     if rated:
         study.cities = as_cities(whole, polygons, rated)
         draft = train_and_rate(study, all_pairs(study.cities))
         rows = np.concatenate([parts[name] for name in rated])
     else:
         draft, rows = Draft(study), np.arange(len(whole.tiles))
-    draft.tables[TILES]["unusualness"] = tables[UNUSUAL_TILES]["unusualness"].to_numpy()[rows]
+    for name in ("unusualness", *(ACCESS if has_access(whole) else ())):
+        draft.tables[TILES][name] = tables[UNUSUAL_TILES][name].to_numpy()[rows]
     draft.tables |= tables | {
         DISTRICTS: profiles.support.assign(
             tiles=[len(rows) for rows in parts.values()],
             has_rates=[name in rated for name in parts],
+            **own,
             geometry=shapely.to_wkb(list(borders.values())),
         ),
         DISTRICT_PATTERNS: profiles.patterns,
         DISTRICT_PROPERTIES: profiles.properties,
     }
-    return draft.result("within", subject=whole.label)
+    result = draft.result("within", subject=whole.label)
+    return result if columns is None else with_equity(result, columns)
+
+
+def _districts_and_columns(
+    source: DistrictsLike | None, name_column: str | None, asked: Asked, indicators: object
+) -> tuple[Districts | None, Columns | None, list[Note]]:
+    """The user's files, read and checked before any work. None for what was not given."""
+    if indicators is None and asked and (source is None or not (asked.by or asked.group)):
+        raise InputError.of(
+            "nothing_to_test",
+            "There is no figure of the districts to test.",
+            "Give {--districts:FILE} and {--by:COLUMN}, or a table as {--indicators:FILE}.",
+        )
+    polygons, kept, notes = None, pd.DataFrame(), []
+    if source is not None:
+        file = read_district_file(source, name_column, asked, has_indicators=indicators is not None)
+        polygons, kept, notes = file.borders, file.columns, file.notes
+    if indicators is None and not asked:
+        return polygons, None, notes
+    listed = pd.DataFrame(index=list(polygons or SECTORS))
+    return polygons, Columns.of(asked, listed, indicators, kept), notes
+
+
+def _add_access(
+    study: Study, tables: dict[Schema, pd.DataFrame], borders: Districts
+) -> pd.DataFrame:
+    """Give the tiles theirs, where the city has a network. Returns the districts' own measures."""
+    for city, access in access_of(study).items():
+        tables[UNUSUAL_TILES] = tables[UNUSUAL_TILES].join(tile_access(city, access))
+        return district_measures(city, access, np.array(list(borders.values()), object))
+    return pd.DataFrame()
 
 
 def _note_districts(
