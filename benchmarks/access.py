@@ -4,6 +4,7 @@
 """
 
 import time
+from dataclasses import replace
 from functools import cache
 
 import networkx as nx
@@ -41,10 +42,7 @@ def growth():
     """Copies of Tokyo side by side, so that only the size differs."""
     paths, seconds = tokyo().paths, []
     for copies in (1, 2, 4, 8):
-        moved = [
-            type(paths)(paths.points + [n, 0], paths.point_index, paths.offsets)
-            for n in range(copies)
-        ]
+        moved = [replace(paths, points=np.add(paths.points, (n, 0))) for n in range(copies)]
         seconds.append(timed(all_of, sd.Network.of_streets(paths.join(moved)))[0])
         print(f"{copies} times the junctions: {seconds[-1] / seconds[0]:.2f} times as long")
 
@@ -75,9 +73,7 @@ def peers():
 
     seconds, reach_km = processor_time(with_pandana)
     gap = np.median(np.abs(reach_km / access.reach_km - 1))
-    print(
-        f"pandana takes {seconds / ours:.2f} times as long; its reach is {gap:.1%} off at the median"
-    )
+    print(f"pandana takes {seconds / ours:.2f} times as long, and is typically {gap:.1%} off")
 
     graph = nx.MultiGraph(crs=32654)
     graph.add_nodes_from((str(n), {"x": x[n], "y": y[n]}) for n in range(len(x)))

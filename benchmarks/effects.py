@@ -92,27 +92,45 @@ def study_of(name):
 
 
 def random_labels():
+    """Also a random value for each pair: the gap between two figures that were dealt alike."""
     for name in ("great cities", "atlas"):
         (result, countries), rng = study_of(name), np.random.default_rng(3)
-        country = pd.factorize(countries)[0]
-        for unit, of_city in (("city", np.arange(len(country))), ("country", country)):
+        country, labels = pd.factorize(countries)[0], np.array(result.labels)
+        a, b = np.transpose(rng.permutation(np.transpose(np.triu_indices(len(labels), 1)))[:3000])
+        for unit, dealt in (("city", np.arange(len(country))), ("country", country)):
             found = []
             for _ in range(TRIALS):
-                labels = rng.choice(["a", "b"], of_city.max() + 1)[of_city]
-                table = pd.DataFrame({"name": result.labels, "label": labels})
-                tested = sd.relate(result, table, group="label")
-                clear = tested.tables["effects"]["is_clear"][0]
-                alone = sd.relate(result, table, group="label", cluster_by="city")
-                contrast = (
-                    tested.contrast("a", "b", group="label").is_clear if name != "atlas" else np.nan
+                values = rng.normal(size=dealt.max() + 1)[dealt]
+                table = pd.DataFrame({"name": labels, "label": np.where(values > 0, "a", "b")})
+                pairs = pd.DataFrame(
+                    {"a": labels[a], "b": labels[b], "gap": abs(values[a] - values[b])}
                 )
-                found.append((clear, contrast, alone.tables["effects"]["is_clear"][0]))
-            effect, contrast, alone = np.mean(found, axis=0)
-            print(
-                f"{name}, dealt by {unit}: an effect in {effect:.1%}, a contrast in {contrast:.1%}; "
-                f"an effect in {alone:.1%} with --cluster-by city",
-                flush=True,
+                tested = sd.relate(result, table, group="label", pairs=pairs)
+                row = {
+                    part: tested.tables[part]["is_clear"][0] for part in ("effects", "pair_tests")
+                }
+                if name != "atlas":  # which has places on common ground
+                    row["contrast"] = tested.contrast("a", "b", group="label").is_clear
+                    alone = sd.relate(tested, cluster_by="city").tables["effects"]
+                    row["with --cluster-by city"] = alone["is_clear"][0]
+                found.append(row)
+            shares = pd.DataFrame(found).mean().map("{:.1%}".format).to_dict()
+            print(f"{name}, dealt by {unit}:", shares, flush=True)
+
+
+def random_groups_of_districts():
+    """Three groups, cut from a smooth random field."""
+    for name in ("chicago", "madrid"):
+        result, rng = districts_of(name), np.random.default_rng(6)
+        districts, found = with_shapes(result.tables["districts"]), []
+        for field in fields_over(districts, 3, rng):
+            table = pd.DataFrame(
+                {"name": districts["district"], "kind": pd.qcut(field, 3, list("abc"))}
             )
+            found.append(
+                sd.relate(result, table, group="kind").tables["group_tests"]["p"][0] <= 0.05
+            )
+        print(name, f"{np.mean(found):.1%}")
 
 
 def confounders():
@@ -164,7 +182,6 @@ def urban_centres():
     gap_m, nearest = KDTree(points).query(on_sphere_m(entries[["lon", "lat"]].to_numpy()))
     rows = centres.iloc[nearest].reset_index(drop=True)
     columns = {
-        "name": entries["title"],
         "slope": rows["grade_mean"],
         "population": rows["resident_pop"],
         "gdp_per_head": (rows["gdp_ppp"] / rows["resident_pop"]).where(rows["gdp_ppp"] > 0),
@@ -176,10 +193,9 @@ def urban_centres():
 
 def real_answers():
     result, table = study_of("atlas")[0], urban_centres()
+    table["name"] = np.array(result.labels)[table.index]
     for control in ((), "geography"):
-        tested = sd.relate(
-            result, table.assign(name=[result.labels[row] for row in table.index]), control=control
-        )
+        tested = sd.relate(result, table, control=control)
         print(tested.tables["effects"].round(4).to_string(index=False))
         print(
             tested.tables["effect_traits"].groupby("name").head(2).round(3).to_string(index=False)
@@ -188,5 +204,11 @@ def real_answers():
 
 if __name__ == "__main__":
     run_chosen(
-        random_fields, planted_correlation, random_labels, confounders, intervals, real_answers
+        random_fields,
+        planted_correlation,
+        random_groups_of_districts,
+        random_labels,
+        confounders,
+        intervals,
+        real_answers,
     )

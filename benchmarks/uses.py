@@ -6,7 +6,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from common import WHOLE_CITIES, run_chosen, samples, with_streets
+from common import run_chosen, samples, with_streets
 from pyproj import Proj
 
 import streetdiff as sd
@@ -163,24 +163,5 @@ def halves():
     print(f"own half first: {7 - whole} of 7 whole, {140 - len(misses) + whole} of 140 thinned")
 
 
-def indicators():
-    result, rng = sd.compare(WHOLE_CITIES), np.random.default_rng(0)
-    centring = np.eye(len(result.labels)) - 1 / len(result.labels)
-    axis = np.linalg.eigh(-centring @ result.distances.to_numpy() @ centring)[1][:, -1]
-
-    def p_of(values):
-        table = pd.DataFrame({"name": result.labels, "value": values})
-        return sd.relate(result, table).tables["indicator_tests"].p[0]
-
-    found = np.mean(
-        [p_of(axis + rng.normal(0, axis.std() / 4, len(axis))) <= 0.05 for _ in range(50)]
-    )
-    false = np.mean([p_of(rng.normal(size=len(axis))) <= 0.05 for _ in range(1000)])
-    print(
-        f"planted relation found in {found:.0%} of 50; random indicators "
-        f"rejected in {false:.1%} of 1,000"
-    )
-
-
 if __name__ == "__main__":
-    run_chosen(planted, small_districts, resemble, resemble_pairs, halves, indicators)
+    run_chosen(planted, small_districts, resemble, resemble_pairs, halves)

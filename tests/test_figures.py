@@ -68,7 +68,13 @@ def test_epochs_are_the_means_over_the_pairs():
 
 
 def test_groups_have_their_means_and_intervals():
-    result = result_of("compare")
+    entries = sd.atlas().groupby("country").head(1).nsmallest(8, "tiles")
+    table = pd.DataFrame({"name": entries["name"], "coast": list("aaaabbbb")})
+    result = sd.compare(
+        dict(zip(entries["name"], "atlas:" + entries["key"], strict=True)),
+        indicators=table,
+        group="coast",
+    )
     drawn = ranges_of(sd.figures.groups(result).axes[0])
     means = result.tables["group_means"].set_index(["group_a", "group_b"])
     for label, pair in {"a": ("a", "a"), "b": ("b", "b"), "a and b": ("a", "b")}.items():

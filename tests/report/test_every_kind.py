@@ -93,7 +93,8 @@ def test_the_papers_figures_come_with_its_protocol_describe_and_the_replication(
     result = result_of(kind)
     assert ("radar" in names(result)) == (kind in ("describe", "replication"))
     if kind == "compare":
-        assert names(result) == {"matrix", "likeness-map", "groups"}
+        of_tests = {"effects", "groups", "matrix-by-group-1", "likeness-map-by-group-1"}
+        assert names(result) == {"matrix", "likeness-map", *of_tests}
         under_it = with_record(result, options={**result.record.options, "protocol": "paper"})
         assert {"radar", "cosine", "spearman", "network"} < names(under_it)
 
@@ -152,7 +153,7 @@ def test_every_figure_that_is_shown_twice_is_the_same(read_page, kind, model):
     twice = [shares for shares in by_place.values() if len(shares) > 1]
     assert len(twice) == 2 and all(len(set(shares)) == 1 for shares in twice)
     if kind == "within":
-        profiles = reader.table("streets in plain figures").set_index("District")
+        profiles = reader.table("middling place in plain figures").set_index("District")
         for reason in page.locator(".reason").all():
             column = profiles[reason.locator("strong").inner_text().removesuffix(".")]
             texts = [reason.locator(part).all_inner_texts() for part in (".label", ".figure")]

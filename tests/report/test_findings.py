@@ -112,7 +112,7 @@ def test_each_model_stands_beside_its_own_yardsticks():
 
 
 @pytest.mark.parametrize("measure", ["rate", "distance"])
-def test_group_means_have_the_intervals_of_their_pairs(measure):
+def test_group_means_are_those_of_their_pairs(measure):
     result = compared(distance_only=True) if measure == "distance" else compared()
     tables, rates = sd.relate(result, REGIONS, group="kind").tables, result.rates
     means, test = tables["group_means"], tables["group_tests"].iloc[0]
@@ -125,10 +125,8 @@ def test_group_means_have_the_intervals_of_their_pairs(measure):
     assert means[f"mean_{measure}"].tolist() == pytest.approx(
         [values[0], values[1:5].mean(), values[5]]
     )
-    assert test["within_low"] < values[[0, 5]].mean() < test["within_high"] < test["between_low"]
-    if measure == "distance":  # the mean of one pair is that pair
-        expected = rates.loc[0, ["distance_low", "distance_high"]].tolist()
-        assert means.loc[0, ["low", "high"]].tolist() == pytest.approx(expected, abs=1e-4)
+    assert test["within"] == pytest.approx(values[[0, 5]].mean())
+    assert means["low"].isna().all()  # two cities say little of their kind
 
 
 @pytest.mark.parametrize("command", ["compare", "within", "similar", "change"])
@@ -155,7 +153,10 @@ def test_contrast_on_the_command_line(cli):
     assert run.out.startswith("Fine and Coarse differ more than Fine and Twin.")
     assert run.out == f"{result.contrast(('Fine', 'Coarse'), ('Fine', 'Twin'))}\n"
     run = cli("contrast", "out", "--group", "kind", "f", "c", "--measure", "distance")
-    assert run.out.startswith("No difference was found") and "Distance of the cities" in run.out
+    assert (
+        run.out.startswith("The difference cannot be tested")
+        and "Distance of the cities" in run.out
+    )
     for mistake in (
         [],
         pairs[:3],

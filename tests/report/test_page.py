@@ -124,7 +124,7 @@ def test_a_model_changes_the_whole_page(reader, result):
     assert reader.table("The rate of each").set_index("").loc["=1+1", "東京"] == f"{row.rate:.2f}"
     findings = reader.page.inner_text("#findings")
     assert "edgecnn" in reader.lead and "The two models agree on whether" in findings
-    assert "rates of morphology" in findings and "rates of edgecnn" not in findings  # the tests'
+    assert len(reader.table("Each grouping over pairs, by morphology")) == 1
     assert "model=edgecnn" in reader.page.locator(".matrix:visible a").first.get_attribute("href")
     assert "Yardstick of the first" not in reader.table(PAIRS)  # a neural model has none
     assert "The halves of" not in reader.page.inner_text("#pair-rate")
@@ -272,7 +272,7 @@ def test_the_method_is_copied_with_its_citation(read_page, folder):
     reader.page.click("#copy-methods")
     reader.page.get_by_text("Copied.").wait_for()
     text = reader.page.evaluate("navigator.clipboard.readText()")
-    for words in ("Area: ", "kernel ridge regression", "Mantel test", "Scientific Reports, doi:"):
+    for words in ("Area: ", "kernel ridge regression", "PERMANOVA", "Scientific Reports, doi:"):
         assert words in text
     assert "Map data" not in text  # these streets are made up
     assert "The atlas and other cities: © OpenStreetMap" in text and "opendatacommons.org" in text
@@ -280,12 +280,12 @@ def test_the_method_is_copied_with_its_citation(read_page, folder):
 
 def test_what_the_tests_left_out_stands_near_the_top(reader, result):
     answer = reader.page.inner_text("#answer")
-    assert "left out of the tests: Atlantis." in answer and "(needs 4 places): rain." in answer
+    assert "left out of the tests: Atlantis." in answer
+    assert "rain cannot be tested: a test needs 6 countries, and it has 3" in reader.text
     test = result.tables["indicator_tests"].iloc[0]
-    shown = reader.table("The test of each figure").iloc[0]
-    assert [shown["Figure"], shown["Correlation"]] == ["<b>income", f"{test.correlation:.2f}"]
-    levels = reader.figure("<b>income").locator(".level").all_text_contents()
-    assert float(levels[0]) <= 0.5 and float(levels[-1]) == 1
+    shown = reader.table("Each figure over pairs").iloc[0]
+    expected = ["<b>income", f"{test.correlation:.2f}"]
+    assert [shown["Figure"], shown["Correlation over pairs"]] == expected
 
 
 def test_labels_stay_text_and_figures_stay_legible(reader):
@@ -299,7 +299,7 @@ def test_labels_stay_text_and_figures_stay_legible(reader):
     })"""
     page.set_viewport_size(PHONE["viewport"])
     sizes = page.locator(".picture img").evaluate_all(smallest)
-    assert len(sizes) == 2 and 10.95 < min(sizes) < 20
+    assert len(sizes) == 3 and 10.95 < min(sizes) < 20
 
 
 def test_without_scripts_the_answer_still_shows(read_page):
@@ -368,7 +368,8 @@ def test_notes_reach_the_reader_without_commands(read_page):
 
 def test_labels_stay_text_in_figures_file_names_and_csv(folder):
     names = {path.name for path in (folder / "figures").iterdir()}
-    wanted = ("epochs", "matrix", "likeness-map", "indicators", "groups")
+    wanted = ("epochs", "matrix", "likeness-map", "indicators", "groups", "effects")
+    wanted += ("matrix-by-group-1", "likeness-map-by-group-1")
     assert {f"{name}.{suffix}" for name in wanted for suffix in ("svg", "png")} == names
     assert all(re.fullmatch(r"[a-z0-9-]+\.(svg|png)", name) for name in names)
     drawn = ElementTree.parse(folder / "figures/matrix.svg").getroot().itertext()

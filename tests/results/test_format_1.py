@@ -11,6 +11,7 @@ import pytest
 from made_up import STORED
 
 import streetdiff as sd
+from streetdiff.studies.questions import findings
 
 EXAMPLES = STORED / "format-1-kinds"
 # For each kind, the tables that make it so, and two cities that were made to differ in dead ends.
@@ -84,3 +85,16 @@ def test_a_rerun_takes_the_saved_models_and_settings(tmp_path):
     run = sd.compare(folder).run
     assert run["models"] == ["morphology", "edgecnn"]
     assert [run["settings"][name] for name in ("width", "epochs", "test_share")] == [16, 3, 0.5]
+
+
+def test_old_p_values_are_kept_and_not_shown_and_new_tests_can_be_made():
+    old = sd.open_result(EXAMPLES / "compare")
+    assert old.tables["indicator_tests"]["p"].notna().any()
+    assert "cannot be tested: the saved p-values take no account" in " ".join(findings(old))
+    again = sd.relate(old, cluster_by="city")
+    assert again.tables["effects"]["share"].between(0, 1).all()
+    halves = sd.open_result(EXAMPLES / "within")
+    tested = sd.relate(
+        halves, pd.DataFrame({"name": halves.labels, "income": range(len(halves.labels))})
+    )
+    assert "lacks the districts' own measures" in " ".join(findings(tested))

@@ -221,7 +221,7 @@ def test_group_uses_the_saved_indicators(cli, result, undrawn):
     assert cli("report", "out", "--group", "coast", "--group", "income").code == 0
     opened = sd.open_result("out")
     pd.testing.assert_frame_equal(opened.tables["group_tests"], expected)
-    assert opened.tables["indicator_tests"]["indicator"].tolist() == ["income"]
+    assert opened.tables["effects"]["name"].tolist() == ["coast", "income"]
     del opened.tables["indicator_columns"]  # as release 0.1 saved it
     assert sd.relate(opened, group="income").tables["group_tests"]["places"].tolist() == [4]
 

@@ -29,7 +29,7 @@ def access_shades(tiles: pd.DataFrame) -> list[ByValue]:
     ]
 
 
-def has_access(table: pd.DataFrame) -> bool:
+def has_reach(table: pd.DataFrame) -> bool:
     """Whether any row has a reach."""
     return bool(table["reach_km"].notna().any())
 

@@ -115,11 +115,12 @@ class Clusters:
         Cities that have no cluster by then form theirs with others up to 500 km away.
         """
         points, by = points_of(record), by or COUNTRY
+        by = by.casefold() if by.casefold() in (COUNTRY, NEARBY, CITY) else by
         if by == CITY:
             return cls(points.index.to_series(), by)
         names = pd.Series(None, points.index, object)
-        if by.casefold() == COUNTRY:
-            names, by = _countries(points, places), COUNTRY
+        if by == COUNTRY:
+            names = _countries(points, places)
         elif by != NEARBY:
             by = column_for("cluster_by", places, by)
             names = group_names(places[by]).reindex(points.index)

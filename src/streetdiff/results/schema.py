@@ -52,7 +52,7 @@ class Schema:
         answer: What a message calls it, if it is a study's answer, which no save may lose.
         geopackage: The file that it is exported to, as a layer. By default it is a CSV file.
         is_exported: False for one that only the report reads.
-        option: The option without which its question does not make it.
+        option: The options, with spaces between them, without one of which it is not made.
     """
 
     name: str

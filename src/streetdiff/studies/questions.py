@@ -54,7 +54,11 @@ def check_room(folder: Path, question: str, options: Collection[str], is_source:
     schemas = (*OF_EVERY_RESULT, *tables_of(question), *tables_of("relate"))
     # Few studies have several models or a neural one, so those tables' names stay free.
     certain = [schema for schema in schemas if schema not in (CURVES, AGREEMENT)]
-    tables = [schema.name for schema in certain if schema.option in ("", *options)]
+    tables = [
+        schema.name
+        for schema in certain
+        if not schema.option or {*schema.option.split()} & {*options}
+    ]
     check_writable(folder, exports_of(tables, SCHEMAS))
     if is_source:
         check_nothing_lost(folder, tables, SCHEMAS)

@@ -35,7 +35,7 @@ VALUES = {
 ELSEWHERE = {
     *("output", "no_report", "quiet", "jobs", "scheduler", "cities", "model", "indicators"),
     *("group", "among", "country", "districts", "dates", "search", "own_ground", "atlas"),
-    *("to", "continent", "streets"),
+    *("to", "continent", "streets", "by", "weight", "control", "cluster_by", "pairs"),
 }
 
 

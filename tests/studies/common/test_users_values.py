@@ -36,7 +36,7 @@ def test_none_is_a_group(tmp_path):
     (tmp_path / "a.csv").write_text("name,empire\nA,none\nB,None\nC,British\nD,British\n")
     result = sd.relate(four_towns(), tmp_path / "a.csv", group="empire")
     assert set(result.tables["group_means"]["group_a"]) == {"none", "British"}
-    assert result.contrast("none", "British", group="empire").low < 1
+    assert result.contrast("none", "British", group="empire").first > 0.5
 
 
 @pytest.mark.parametrize("name", ["wards.gpkg", "wards.shp", "wards.geojson", "wards.parquet"])

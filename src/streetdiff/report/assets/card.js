@@ -56,5 +56,7 @@ function placeCard(card, frame, avoided) {
   const width = card.offsetWidth;
   const lefts = [map.right + CARD_GAP, map.left - CARD_GAP - width, map.right - width, map.left];
   const fitting = lefts.filter((left) => left >= figure.left && left + width <= figure.right + 1);
-  put(fitting.find((left) => avoided.every(([x]) => x < left - 20 || x > left + width + 20)) ?? fitting.at(-1) ?? figure.left, map.top);
+  const xs = avoided.map(([x]) => x);
+  const between = (Math.min(...xs) + Math.max(...xs) - width) / 2;
+  put([...fitting, between].find((left) => xs.every((x) => x < left - 20 || x > left + width + 20)) ?? fitting.at(-1) ?? figure.left, map.top);
 }

@@ -173,13 +173,20 @@ class Panel {
     this.placeCard();
   }
 
-  /** The card keeps off the chosen tile, and off a listed place that has the focus. */
-  placeCard() {
-    if (!this.scene.chosenBox || !this.map) return;
+  /** Where the chosen tile lies in the window. */
+  get chosenPoint() {
     const { left, top } = this.frame.getBoundingClientRect();
     const { x, y } = this.map.latLngToContainerPoint(middleOf(this.scene.chosenBox).reverse());
+    return [left + x, top + y];
+  }
+
+  /** The card keeps off the chosen tile on every map, and off a listed place that has the focus. */
+  placeCard() {
+    if (!this.scene.chosenBox || !this.map || !this.hasCard) return;
+    const linked = panelsOf(this.figure).filter((one) => one !== this && one.map && one.scene.chosenBox);
+    const chosen = [this, ...linked].map((one) => one.chosenPoint);
     const listed = all(".places button:focus", this.root).map((button) => button.getBoundingClientRect());
-    placeCard(this.figure.querySelector(".card"), this.frame, [[left + x, top + y], ...listed.map((box) => [box.left + box.width / 2, box.top])]);
+    placeCard(this.figure.querySelector(".card"), this.frame, [...chosen, ...listed.map((box) => [box.left + box.width / 2, box.top])]);
   }
 
   onKey(event) {
@@ -316,20 +323,20 @@ function showShades(state, model) {
 }
 
 function showChosenTile({ map, tile }) {
-  let isFound = false;
   for (const card of all(".card")) card.hidden = true;
   for (const panel of panels.values()) {
     // Maps of the same districts show one choice.
     const isLinked = panel.scene?.rings && panel.figure.matches(".together") && panels.get(map)?.figure === panel.figure;
     const found = panel.scene && !panel.root.hidden && panel.mark(panel.root.id === map || isLinked ? tile : null);
-    if (!found || panel.root.id !== map) continue;
+    panel.hasCard = Boolean(found) && panel.root.id === map;
+    if (!panel.hasCard) continue;
     const card = panel.figure.querySelector(".card");
     card.hidden = false;
     card.replaceChildren(...cardParts(panel, found));
-    panel.placeCard();
-    isFound = true;
   }
-  if (tile && !isFound) unknown.push("The tile that the link names is not on this page.");
+  const holder = panels.get(map);
+  if (holder?.hasCard) holder.placeCard();
+  else if (tile) unknown.push("The tile that the link names is not on this page.");
 }
 
 function startMaps() {

@@ -15,7 +15,7 @@ from streetdiff.report import pattern_blocks
 from streetdiff.report.access_blocks import (
     ACCESS_METHOD,
     access_shades,
-    has_access,
+    has_reach,
     measure_columns,
 )
 from streetdiff.report.blocks import Exhibit, Page, Report, Section
@@ -130,7 +130,7 @@ def page(result: Result) -> Page:
 
 def _maps(result: Result, labels: list[str]) -> Map | SideBySide:
     tiles = {label: TILES.of(result, label) for label in labels}
-    with_access = any(map(has_access, tiles.values()))
+    with_access = any(map(has_reach, tiles.values()))
     maps = [
         Map(label, [label], [*_shades(own), *access_shades(own) * with_access])
         for label, own in tiles.items()

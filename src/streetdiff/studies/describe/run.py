@@ -96,14 +96,21 @@ def describe(
 
 def _add_access(draft: Draft) -> None:
     """The means over the junctions of each tile, and over those of all a city's tiles."""
-    tiles, cities = draft.tables[TILES], draft.tables[CITIES]
-    for city, junctions in access_of(draft.study).items():
-        tiles.loc[tiles["city"] == city.label, list(ACCESS)] = tile_access(
-            city, junctions
-        ).to_numpy()
-        cities.loc[cities["city"] == city.label, list(ACCESS)] = (
-            in_tiles(city, junctions).mean().to_numpy()
-        )
+    if not (found := access_of(draft.study)):
+        return
+    by_tile = pd.concat({city.label: tile_access(city, its) for city, its in found.items()})
+    by_city = {city.label: in_tiles(city, its).mean() for city, its in found.items()}
+    tiles = draft.tables[TILES]
+    draft.tables[TILES] = (
+        tiles.assign(row=tiles.groupby("city").cumcount())
+        .join(by_tile, ["city", "row"])
+        .drop(columns="row")
+    )
+    draft.tables[CITIES] = (
+        draft.tables[CITIES]
+        .drop(columns=list(ACCESS), errors="ignore")
+        .join(pd.DataFrame(by_city).T, "city")
+    )
 
 
 def access(city: CityLike, **options: Unpack[CityOptions]) -> gpd.GeoDataFrame:

@@ -13,7 +13,7 @@ EFFECTS = Schema(
     whole="places clusters",
     flag="is_clear",
     answer="effects",
-    option="indicators",
+    option="indicators group",
 )
 EFFECT_TRAITS = Schema(
     "effect_traits",
@@ -69,7 +69,7 @@ INDICATOR_VALUES = Schema(
 UNMATCHED = Schema("unmatched", text="name only_in", option="indicators")
 GROUP_TESTS = Schema(
     "group_tests",
-    text="column note",
+    text="column note measure",
     number=f"within within_low within_high between between_low between_high {_TEST}",
     whole="places",
     answer="group tests",

@@ -1,6 +1,6 @@
 """The options of the tests, and the user's columns that they name, checked."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
@@ -72,6 +72,7 @@ class Columns:
         places: All that the user's tables say.
         values: The figures to test.
         groups: The groupings to test, as text.
+        with_rows: The places that the user's table has. The others are named as unmatched.
         tables: What a result keeps of the user's table.
     """
 
@@ -79,6 +80,7 @@ class Columns:
     places: pd.DataFrame
     values: pd.DataFrame
     groups: pd.DataFrame
+    with_rows: pd.Index
     tables: Mapping[Schema, pd.DataFrame]
 
     @classmethod
@@ -94,11 +96,16 @@ class Columns:
             InputError: A column that an option names is absent, or cannot serve for it.
         """
         labels, given, tables = list(listed.index), kept.reindex(listed.index), {}
+        with_rows = kept.index if len(kept.columns) else listed.index
         if indicators is not None:
             table, tables[UNMATCHED] = matched(read_indicators(indicators, labels), labels, listed)
             given = table.join(given.drop(columns=table.columns, errors="ignore"))
+            with_rows = listed.index.difference(
+                tables[UNMATCHED].query("only_in == 'the study'")["name"]
+            )
         if len(given.columns):
-            tables[INDICATOR_COLUMNS] = given.reset_index(names="name")
+            others = given.drop(columns="name", errors="ignore")
+            tables[INDICATOR_COLUMNS] = others.reset_index(names="name")
         places = given.combine_first(listed).reindex(labels)
         asked = _with_headings(asked, places)
         tables[TEST_OPTIONS] = pd.DataFrame(
@@ -116,7 +123,7 @@ class Columns:
             check_varies("by", name, cells)
         if not asked.by:
             values = _indicators_among(given, asked, is_new=indicators is not None)
-        return cls(asked, places, values, groups, tables)
+        return cls(asked, places, values, groups, with_rows, tables)
 
     @property
     def weights(self) -> pd.Series:
@@ -124,15 +131,16 @@ class Columns:
         ones = pd.Series(1.0, self.places.index)
         return next((numbers_for("weight", self.places[name]) for name in self.asked.weight), ones)
 
-    def check_filled(self, labels: Sequence[str]) -> None:
-        """Refuse a column that an option names, if it is mostly empty for these places."""
+    def check_filled(self, labels: pd.Index) -> None:
+        """Refuse a column that is mostly empty for these places, if it is named or the fullest."""
+        labels = self.with_rows.intersection(labels)
         for option, name, cells in self._named():
             if 2 * (filled := cells[labels].count()) < len(labels):
                 raise InputError.of(
                     "mostly_empty",
                     "{name!r}, for {option}, is mostly empty: {filled:,} of {count:,} places have "
                     "a value.",
-                    "Fill it, or check that the table's names are those of the study.",
+                    "Fill it, or leave out the rows that have none.",
                     name=name,
                     option=Option(option),
                     filled=int(filled),
@@ -144,6 +152,9 @@ class Columns:
             for name in getattr(self.asked, option):
                 if name in self.places:
                     yield option, name, group_names(self.places[name]).reindex(self.places.index)
+        if not (self.asked.by or self.asked.group):
+            fullest = self.values.count().idxmax()
+            yield "indicators", fullest, self.values[fullest]
 
 
 def _with_headings(asked: Asked, places: pd.DataFrame) -> Asked:

@@ -47,7 +47,7 @@ class Effects:
     """The tests of a study's columns, for any distances between its cities."""
 
     def __init__(self, record: Record, columns: Columns) -> None:
-        columns.check_filled(list(record.sources))
+        columns.check_filled(columns.places.index)
         self.columns, self._seed = columns, record.seed
         self.clusters = Clusters.of(record, columns.places, *columns.asked.cluster_by)
         self._controls = [_control(record, columns, name) for name in columns.asked.control]

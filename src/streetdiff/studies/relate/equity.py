@@ -16,7 +16,6 @@ from streetdiff.results.schema import Schema
 from streetdiff.studies.relate import CONNECTION, EQUITY, EQUITY_DISTRICTS
 from streetdiff.studies.relate.columns import Columns
 
-NO_STREETS, NO_PEOPLE, NO_WEIGHT, NO_VALUE = "no streets", "no people", "no weight", "no value"
 _OTHERS_LEVEL = 0.01
 _FIFTH = 0.2
 _LEAST_IN_GROUP = 4  # districts
@@ -41,7 +40,7 @@ def equity_tables(
     """The tables of equity, and for each figure and grouping one test over all the measures.
 
     Args:
-        districts: By name, each one's `geometry` and `DISTRICT_MEASURES`.
+        districts: By name, each one's `geometry`, `junctions` and `DISTRICT_MEASURES`.
         columns: The user's.
 
     Raises:
@@ -49,7 +48,9 @@ def equity_tables(
     """
     weights, has_streets = columns.weights, districts["dead_ends"].notna()
     reasons = np.select(
-        [~has_streets, weights.isna(), weights == 0], [NO_STREETS, NO_WEIGHT, NO_PEOPLE], ""
+        [~has_streets & (districts["junctions"] > 0), ~has_streets, weights.isna(), weights == 0],
+        ["only motorways, or streets at the data's edge", "no streets", "no weight", "no people"],
+        "",
     )
     columns.check_filled(districts.index[has_streets & (weights != 0)])
     if not len(used := districts[reasons == ""]):
@@ -79,7 +80,7 @@ def equity_tables(
     for name, values in columns.values.items():
         fifths = [_outer_fifths(values, weights, cells) for _, cells in measures.items()]
         equity[name] = _with_claims(by_figure[name], stretch).join(pd.DataFrame(fifths))
-        left_out = np.where((reasons == "") & values.isna(), NO_VALUE, reasons)
+        left_out = np.where((reasons == "") & values.isna(), "no value", reasons)
         rows[name] = _standings(values, weights, measures, left_out)
     return {EQUITY: _by_column(equity)[_ORDER], EQUITY_DISTRICTS: _by_column(rows)}, tests
 
@@ -104,8 +105,14 @@ def _across_columns(tables: dict[str, pd.DataFrame]) -> tuple[pd.DataFrame, floa
     intervals widen to match (Benjamini and Yekutieli 2005).
     """
     tests = pd.DataFrame(
-        {"name": name, "places": table["districts"].max(), "p": table["p_corrected"].min()}
+        {
+            "name": name,
+            "places": table["districts"].max(),
+            "p": best.p_corrected,
+            "measure": best.measure,
+        }
         for name, table in tables.items()
+        for best in table.sort_values("p_corrected").head(1).itertuples()
     )
     tested = tests["p"].count()
     found = discoveries(tests["p"].to_numpy(), LEVEL).sum()

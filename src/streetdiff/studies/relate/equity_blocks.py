@@ -70,6 +70,7 @@ def maps(result: Result, relation: Relation) -> SideBySide:
             shapes=shapes,
             figures=cards,
             has_faint_streets=True,
+            names_streets=False,
         )
 
     return SideBySide(

@@ -19,13 +19,13 @@ from streetdiff.studies.relate.pair_blocks import CORRELATION
 WORSE_PERCENTILE = 40  # a district is worst off in both if it lies in the worse two fifths of each
 _MOST_NAMED, _MOST_FIGURES = 5, 4
 _WEALTH = re.compile(r"income|\binc\b|earning|\bwage|salar|wealth|einkommen|\bren[td]a\b")
-_POVERTY = re.compile(r"poverty|poor|depriv|hardship|armut|pobreza|pauvrete|low ?inc")
+_POVERTY = re.compile(r"poverty|depriv|hardship|armut|pobreza|pauvrete|\blow ?inc")
 # With these, a higher value may mean either, or something else.
 _UNCLEAR = re.compile(
     r"rank|decile|quintile|quartile|percentile|gini|equal|ratio|gap|change|growth|moe|margin|error"
-    r"|above|over|non|not?|miss|sd|var"
+    r"|above|\bover\b|\bnon|\bnot?\b|\bmiss|\bsd\b|\bvar|count\b|total|\bnum|\bn\b"
 )
-_SHARE_OF_PEOPLE = re.compile(r"low|under|lt|less|share|pct|perc|rate|support|benefit|burden")
+_SHARE_OF_PEOPLE = re.compile(r"low|under|\blt|less|share|pct|perc|\brate|support|benefit|burden")
 _WORDS = {  # where the measure is lower, and where it is higher
     "dead_ends": ("fewer dead ends", "more dead ends"),
     "detour": ("shorter detours", "longer detours"),
@@ -142,6 +142,9 @@ def findings(result: Result) -> Iterator[str]:
     left_out = first.districts["left_out"].loc[lambda reasons: reasons != ""]
     for reason, names in left_out.groupby(left_out, sort=False):
         yield f"Left out, with {reason}: {listed(names.index.tolist(), _MOST_NAMED + 1)}."
+    tested = first.tests["districts"]
+    if lacking := int(tested["dead_ends"] - tested["reach_km"]):
+        yield f"Reach and detour leave out {counted(lacking, 'district')} near the data's edge."
     yield from (answer(result, relation) for relation in others[:_MOST_FIGURES])
     if more := [relation.by for relation in others[_MOST_FIGURES:]]:
         yield f"The table of tests also has {listed(more)}."
@@ -173,8 +176,9 @@ def group_findings(result: Result) -> Iterator[str]:
     for test in GROUP_TESTS.of(result).dropna(subset="p").itertuples():
         if test.p_corrected <= LEVEL:
             yield (
-                f"The districts' streets differ by {test.column} in some plain figure (a corrected "
-                f"p-value of {test.p_corrected:.2g}). This shows no cause."
+                f"The districts' streets differ by {test.column}, most plainly in "
+                f"{DISTRICT_MEASURES[test.measure].title} (a corrected p-value of "
+                f"{test.p_corrected:.2g}). This shows no cause."
             )
         else:
             yield f"No difference was found between the districts' streets by {test.column}."

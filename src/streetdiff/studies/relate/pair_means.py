@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import squareform
 
 from streetdiff.arrays import Array
 from streetdiff.inference.effects import LEAST_BEARING, jackknife
@@ -25,7 +24,8 @@ def tables_by_pairs(
         matrix: The measure for each two places that have one.
         measure: "rate" or "distance".
         columns: What was tested.
-        tests: A row for each of those, with its `name`, `places`, `p`, `p_corrected` and `note`.
+        tests: A row for each of those, with its `name`, `places`, `p`, `p_corrected` and `note`,
+            and for districts the `measure` that goes with it most.
         clusters: Of the places. The intervals of means are over these.
     """
     by_name, tables = tests.set_index("name"), {}
@@ -48,7 +48,8 @@ def tables_by_pairs(
             statement = "No {column}, so left out of its test: {names}."
             warn(Note("no_group", statement, column=name, names="; ".join(missing)))
         sides, table = _group_means(matrix, measure, cells.reindex(matrix.index).dropna(), clusters)
-        rows.append({"column": name} | sides | test_of(name, cells))
+        plainest = by_name.loc[name].filter(["measure"]).to_dict()
+        rows.append({"column": name} | sides | test_of(name, cells) | plainest)
         means.append(table.assign(column=name)[["column", *table]])
     if rows:
         tables |= {
@@ -63,7 +64,9 @@ def _correlation(matrix: pd.DataFrame, cells: pd.Series) -> float:
     is_number, values = pd.api.types.is_numeric_dtype(cells), cells.to_numpy()
     differences = np.abs(values[:, None] - values) if is_number else values[:, None] != values
     squares = matrix.loc[cells.index, cells.index].to_numpy(), differences
-    pairs = pd.DataFrame([squareform(one.astype(float), checks=False) for one in squares]).T
+    pairs = pd.DataFrame(
+        np.transpose([one[np.triu_indices(len(cells), 1)] for one in squares]), dtype=float
+    )
     return float(pairs.corr("spearman" if is_number else "pearson").iloc[0, 1])
 
 

@@ -86,7 +86,7 @@ def relate(
         asked.refuse("by", "weight", where=_OF_DISTRICTS)
     is_of_pairs_alone = pairs is not None and asked == Asked(cluster_by=asked.cluster_by)
     if indicators is not None or (asked and not is_of_pairs_alone):
-        kept = saved_indicators(result) if indicators is None else pd.DataFrame()
+        kept = saved_indicators(result).dropna(how="all") if indicators is None else pd.DataFrame()
         asked = asked.after(result) if indicators is None else asked
         if has_districts:
             listed = DISTRICTS.of(result).set_index("district")[[]].rename_axis(None)

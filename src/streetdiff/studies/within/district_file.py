@@ -79,7 +79,7 @@ def read_district_file(
     )
     for name in weight:
         check_weights(name, numbers[name].set_axis(names))
-    differs = (numbers.join(groups, rsuffix=" ").groupby(names).nunique() > 1).any(axis=None)
+    differs = (pd.concat([numbers, groups], axis=1).groupby(names).nunique() > 1).any(axis=None)
     if differs and name_column is None and not has_indicators:
         place = (names.groupby(names).cumcount() + 1).astype(str)
         names = names.mask(names.duplicated(keep=False), names + " (" + place + ")")

@@ -10,7 +10,7 @@ from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.inference.likeness import on_common_ground
 from streetdiff.patterns.rules import FRINGE
 from streetdiff.report import pair_blocks, pair_findings, places
-from streetdiff.report.access_blocks import ACCESS_METHOD, access_shades, has_access
+from streetdiff.report.access_blocks import ACCESS_METHOD, access_shades, has_reach
 from streetdiff.report.blocks import Block, Exhibit, Page, PairExplorer, Report, Section, Text
 from streetdiff.report.colours import Scale, round_ticks
 from streetdiff.report.exhibits import (
@@ -188,7 +188,7 @@ def _map(result: Result) -> Map:
         [
             ByValue("Unusualness", tiles["unusualness"], scale, missing),
             *pattern_shades(tiles),
-            *access_shades(tiles) * has_access(tiles),
+            *access_shades(tiles) * has_reach(tiles),
         ],
         tiles.assign(city=tiles["district"].fillna(result.record.subject)).dropna(
             axis=1, how="all"
@@ -257,7 +257,7 @@ def methods(result: Result) -> Iterator[str]:
         "area that are centred in it: the shares of their patterns, and their median properties, "
         "each with its percentile among the city's discs. Profiles and places are not tested.",
     )
-    if has_access(DISTRICTS.of(result)):
+    if has_reach(DISTRICTS.of(result)):
         yield (
             f"{ACCESS_METHOD} The figures of a district's own streets are of the junctions inside "
             "it, with one on its border counted in part. Routes may leave it."
