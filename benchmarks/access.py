@@ -56,7 +56,7 @@ def processor_time(function):
 def peers():
     """They give less: a sum over the junctions within the walk, and no detour."""
     import pandana
-    from cityseer.metrics.networks import node_centrality_shortest
+    from cityseer.metrics.networks import centrality_shortest
     from cityseer.tools import graphs, io
 
     network = tokyo()
@@ -82,7 +82,15 @@ def peers():
         lambda: io.network_structure_from_nx(graphs.nx_simple_geoms(graph))
     )
     searching, _ = processor_time(
-        lambda: node_centrality_shortest(structure, nodes, [WALK_M], compute_betweenness=False)
+        lambda: centrality_shortest(
+            structure,
+            nodes,
+            [WALK_M],
+            closeness={"density": "1"},
+            betweenness={},
+            cycles=False,
+            postprocess={},
+        )
     )
     print(
         f"cityseer's search takes {searching / ours:.2f} times as long, and with the building of "

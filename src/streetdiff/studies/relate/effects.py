@@ -93,7 +93,7 @@ class Effects:
         corrected = holm(table["p"].to_numpy(float))
         table.insert(table.columns.get_loc("p") + 1, "p_corrected", corrected)
         table.insert(table.columns.get_loc("p") + 2, "is_clear", corrected <= LEVEL)
-        return table
+        return table.assign(low=table["low"].mask(corrected > LEVEL, 0.0))
 
     def advise(self, table: pd.DataFrame) -> None:
         """Say how to test all the same, where clusters were too few."""
