@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from streetdiff.inference.effects import Design, gram_of, jackknife
+from streetdiff.inference.effects import Design, gram_of, jackknife, least_clusters
 
 
 def gram(vectors):
@@ -75,3 +75,12 @@ def test_the_jackknife_of_a_mean_is_its_usual_error():
     values = np.random.default_rng(3).normal(size=15)
     found = jackknife(lambda rows: values[rows].mean(), np.arange(15))
     assert found.error == pytest.approx(values.std(ddof=1) / 15**0.5)
+
+
+@pytest.mark.parametrize("tests", [1, 2, 4])
+def test_with_the_least_clusters_a_perfect_effect_just_passes(tests):
+    def corrected_p(count):
+        values = np.arange(count) ** 2.0
+        return tests * design(values, np.arange(count)).p_value(gram(values[:, None]))
+
+    assert corrected_p(least_clusters(tests)) <= 0.05 < corrected_p(least_clusters(tests) - 1)

@@ -281,7 +281,7 @@ def test_the_method_is_copied_with_its_citation(read_page, folder):
 def test_what_the_tests_left_out_stands_near_the_top(reader, result):
     answer = reader.page.inner_text("#answer")
     assert "left out of the tests: Atlantis." in answer
-    assert "rain cannot be tested: a test needs 6 countries, and it has 3" in reader.text
+    assert "rain cannot be tested: a test needs 7 countries, and it has 3" in reader.text
     test = result.tables["indicator_tests"].iloc[0]
     shown = reader.table("Each figure over pairs").iloc[0]
     expected = ["<b>income", f"{test.correlation:.2f}"]

@@ -17,12 +17,16 @@ from streetdiff.arrays import Array
 from streetdiff.inference.estimates import Measurements
 
 LEVEL = 0.05
-LEAST_CLUSTERS = 6  # with five, no pattern of signs is rarer than 1 in 16
 LEAST_BEARING = 3  # clusters that an effect must rest on
 _LEAST_SPARE = 4  # cities beyond those that the fit uses up
 _FLIPS = 9_999
 _IN_CLUSTER = 0.5  # the working correlation between two cities of a cluster
 _TINY = 1e-9
+
+
+def least_clusters(tests: int = 1) -> int:
+    """With fewer, no pattern of signs is rare enough for one of so many tests to pass."""
+    return 1 + int(np.ceil(np.log2(tests / LEVEL)))
 
 
 def gram_of(distances: Array) -> Array:

@@ -65,7 +65,7 @@ def test_the_profiles_are_those_of_the_saved_tables(read_page, within):
     shown = reader.table("Each district's percentile")
     shown = shown.set_index("")["Block size"][[*HOSTILE[:2], f"{HOSTILE[2]} *"]]
     assert shown.tolist() == [f"{one:.0f}" for one in blocks["percentile"][:3]]
-    figures = reader.saved_table("streets in plain figures")["Block size"].tolist()
+    figures = reader.saved_table("middling place in plain figures")["Block size"].tolist()
     assert figures == pytest.approx([blocks["city_value"].iloc[0], *blocks["value"]], nan_ok=True)
     assert f"{within.rates['rate'][0]:.2f}" in reader.page.inner_text("#explorer")
 

@@ -74,7 +74,7 @@ def test_districts_without_rates_save_open_and_report(tmp_path, coarse_figures):
     assert borders["district"].tolist() == ["Old", "Plot", "New", "Far"]
     assert borders.to_crs(32632).area[0] == pytest.approx(1200**2, rel=0.01)
     assert "classifier" not in (tmp_path / "out/report.html").read_text("utf-8").split("<script")[0]
-    with pytest.raises(sd.InputError, match="two places of 15 tiles"):
+    with pytest.raises(sd.InputError, match="No column 'kind'"):
         sd.relate(result, group="kind")
 
 

@@ -123,9 +123,9 @@ def experiment(
         A `Result` whose table "experiment" has a row per setting and model, and whose table
         "experiment_rates" has every pair. For "sensitivity", the table "survival" says of each
         finding under how many other settings it holds, and "experiment_effects" has any effects
-        under each. "replication" has in their place the
-        `rates`, and sets them beside the published ones: by model in the table "replication",
-        and in "replication_pairs", "replication_cities" and "replication_claims".
+        under each. "replication" has in their place the `rates`, and sets them beside the published
+        ones: by model in the table "replication", and in "replication_pairs", "replication_cities"
+        and "replication_claims".
 
     Raises:
         InputError: A city or an option cannot be used.

@@ -10,7 +10,7 @@ import pandas as pd
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import on_sphere_m
-from streetdiff.inference.effects import LEAST_BEARING, LEAST_CLUSTERS, LEVEL, Design, gram_of
+from streetdiff.inference.effects import LEAST_BEARING, LEVEL, Design, gram_of, least_clusters
 from streetdiff.inference.likeness import lengths_of, on_common_ground
 from streetdiff.inference.mantel import holm
 from streetdiff.notes import Note, warn
@@ -51,6 +51,7 @@ class Effects:
         self.columns, self._seed = columns, record.seed
         self.clusters = Clusters.of(record, columns.places, *columns.asked.cluster_by)
         self._controls = [_control(record, columns, name) for name in columns.asked.control]
+        self._least_clusters = least_clusters(columns.values.shape[1] + columns.groups.shape[1])
 
     def among(self, labels: pd.Index) -> Iterator[Effect]:
         """Each indicator, and then each grouping."""
@@ -74,8 +75,8 @@ class Effects:
         units = clusters_in_words(self.clusters.by)
         if cells.nunique() < 2:
             return "it does not vary"
-        if design.clusters < LEAST_CLUSTERS:
-            return f"a test needs {LEAST_CLUSTERS} {units}, and it has {design.clusters}"
+        if design.clusters < self._least_clusters:
+            return f"a test needs {self._least_clusters} {units}, and it has {design.clusters}"
         if not design.has_spare_cities:
             return "there are too few cities for so many groups and controls"
         if not design.varies:
@@ -98,7 +99,7 @@ class Effects:
     def advise(self, table: pd.DataFrame) -> None:
         """Say how to test all the same, where clusters were too few."""
         if self.clusters.by != CITY and table["clusters"].max() < min(
-            LEAST_CLUSTERS, table["places"].max()
+            self._least_clusters, table["places"].max()
         ):
             warn(
                 Note(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError, checked, some_of
-from streetdiff.inference.effects import LEAST_CLUSTERS, LEVEL, jackknife
+from streetdiff.inference.effects import LEVEL, jackknife, least_clusters
 from streetdiff.inference.mantel import holm
 from streetdiff.notes import Note, Option, warn
 from streetdiff.results.groupings import Clusters, clusters_in_words
@@ -96,8 +96,8 @@ def _test(rows: pd.DataFrame, clusters: Clusters) -> dict[str, Any]:
     z, count, note = jackknife(fisher_z, cluster), len(np.unique(cluster)), ""
     low, high = np.tanh(z.interval())[:, 0]
     p_value = 2 * min(above := z.p_value_above(0)[0], 1 - above) if z.error[0] else 0.0
-    if count < LEAST_CLUSTERS:
-        note = f"a test needs {LEAST_CLUSTERS} {clusters_in_words(clusters.by)}, and it has {count}"
+    if count < (least := least_clusters()):
+        note = f"a test needs {least} {clusters_in_words(clusters.by)}, and it has {count}"
     elif np.isnan(z.error[0]):
         note = "nearly all its pairs share one place, or one value"
     test = {"low": low, "high": high, "p": p_value}
