@@ -80,7 +80,7 @@ def test_the_jackknife_of_a_mean_is_its_usual_error():
 @pytest.mark.parametrize("tests", [1, 2, 4])
 def test_with_the_least_clusters_a_perfect_effect_just_passes(tests):
     def corrected_p(count):
-        values = np.arange(count) ** 2.0
+        values = np.arange(count) % 2.0
         return tests * design(values, np.arange(count)).p_value(gram(values[:, None]))
 
     assert corrected_p(least_clusters(tests)) <= 0.05 < corrected_p(least_clusters(tests) - 1)

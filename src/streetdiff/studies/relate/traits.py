@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.cities.described import tile_measures
+from streetdiff.cities.standouts import is_well_filled
 from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.inference.effects import LEVEL
 from streetdiff.inference.mantel import holm
@@ -95,9 +96,8 @@ def _examples(
 
         drawn = members.loc[[not lacks_drawing(result, label) for label in members.index]]
         city = nearest(drawn if len(drawn) else members)
-        tiles = TILES.of(result, city)
-        served = tile_measures([result.city(city)])[0]["served"]
-        tile = tiles.loc[nearest(tiles[served >= served.median()])]  # not one that is half water
+        tiles = _plain_tiles(result, city)
+        tile = tiles.loc[nearest(tiles)]
         lon, lat = centres_of(tile[OUTLINE].to_numpy(float)[None])[0]
         row = {"name": effect.name, "side": side, "property": name, "value": tile[name]}
         yield row | {
@@ -107,3 +107,12 @@ def _examples(
             "lat": lat,
             "lon": lon,
         }
+
+
+def _plain_tiles(result: Result, label: str) -> pd.DataFrame:
+    """The well-filled ones of the commonest pattern, so that none is half water."""
+    tiles = TILES.of(result, label)
+    is_filled = is_well_filled(tile_measures([result.city(label)])[0])
+    tiles = tiles[is_filled] if is_filled.any() else tiles
+    pattern = tiles["pattern"].fillna("")
+    return tiles[pattern == pattern.mode()[0]]
