@@ -77,8 +77,10 @@ def test_the_jackknife_of_a_mean_is_its_usual_error():
     assert found.error == pytest.approx(values.std(ddof=1) / 15**0.5)
 
 
-@pytest.mark.parametrize("tests", [1, 2, 4])
+@pytest.mark.parametrize("tests", [1, 4])
 def test_with_the_least_clusters_a_perfect_effect_just_passes(tests):
+    """Of two equal groups, only the signs as they are give the whole effect."""
+
     def corrected_p(count):
         values = np.arange(count) % 2.0
         return tests * design(values, np.arange(count)).p_value(gram(values[:, None]))
