@@ -73,9 +73,9 @@ def in_tiles(city: City, access: pd.DataFrame) -> pd.DataFrame:
     return access[list(ACCESS)].set_axis(tile)[tile >= 0]
 
 
-def tile_access(city: City, access: pd.DataFrame) -> pd.DataFrame:
-    """A row per tile, with the means over its junctions."""
-    return in_tiles(city, access).groupby(level=0).mean().reindex(range(len(city.tiles)))
+def tile_means(city: City, by_tile: pd.DataFrame) -> pd.DataFrame:
+    """A row per tile, with the means over its junctions, from what `in_tiles` gives."""
+    return by_tile.groupby(level=0).mean().reindex(range(len(city.tiles)))
 
 
 def district_measures(city: City, access: pd.DataFrame, shapes: Array) -> pd.DataFrame:

@@ -25,6 +25,11 @@ class Property:
         decimals = (self.decimals or (self.suffix != "%" and shown < 10)) + more_decimals
         return f"{shown:,.{decimals}f}{self.suffix}"
 
+    def show_apart(self, one: float, other: float) -> tuple[str, str]:
+        """Two values, with one more decimal if they would otherwise read the same."""
+        more = int(self.show(one) == self.show(other))
+        return self.show(one, more), self.show(other, more)
+
 
 PROPERTIES = {
     "dead_ends": Property("dead ends", " of junctions"),

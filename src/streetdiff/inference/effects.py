@@ -15,6 +15,7 @@ from scipy.linalg import orth
 
 from streetdiff.arrays import Array
 from streetdiff.inference.estimates import Measurements
+from streetdiff.inference.mantel import holm
 
 LEVEL = 0.05
 LEAST_BEARING = 3  # clusters that an effect must rest on
@@ -27,6 +28,15 @@ _TINY = 1e-9
 def least_clusters(tests: int = 1) -> int:
     """With fewer, no pattern of signs is rare enough for one of so many tests to pass."""
     return 1 + int(np.ceil(np.log2(tests / LEVEL)))
+
+
+def with_verdicts(tests: pd.DataFrame) -> pd.DataFrame:
+    """After `p`, Holm's `p_corrected` over all the rows, and whether each `is_clear`."""
+    corrected, table = holm(tests["p"].to_numpy(float)), tests.copy()
+    after_p = table.columns.get_loc("p") + 1
+    table.insert(after_p, "p_corrected", corrected)
+    table.insert(after_p + 1, "is_clear", corrected <= LEVEL)
+    return table
 
 
 def gram_of(distances: Array) -> Array:
@@ -83,8 +93,7 @@ class Design:
 
     def p_value(self, gram: Array) -> float:
         """Each cluster's residuals keep or turn their sign, and are fitted again."""
-        statistic = self._statistics(*self._sums_of_squares(gram))
-        return float(np.mean(statistic >= statistic[0] - _TINY * abs(statistic[0])))
+        return _p_value(self._statistics(*self._sums_of_squares(gram)))
 
     def correlation(self, values: Array) -> float:
         """Of some values with it, after the controls. It has a sign only for a single figure."""
@@ -114,10 +123,10 @@ class Design:
         explained, noise = self._sums_of_squares(gram)
         share, chance = self.share(gram), max(explained.mean(), 0)
         low, high = np.ravel(jackknife(root_of, self._cluster).interval()).clip(0) ** 2 - chance
-        if self.p_value(gram) > LEVEL:
+        statistic = self._statistics(explained, noise)
+        if _p_value(statistic) > LEVEL:
             low = 0
         else:
-            statistic = self._statistics(explained, noise)
             critical = np.quantile(statistic, 1 - LEVEL, method="inverted_cdf")
             low = max(low, share * (1 - np.sqrt(max(critical / statistic[0], 0))) ** 2)
         return float(low), float(np.clip(high, share, 1)), float(chance)
@@ -161,6 +170,11 @@ class Design:
         return signs
 
 
+def _p_value(statistic: Array) -> float:
+    """The share of the patterns of signs that reach the first one's statistic."""
+    return float(np.mean(statistic >= statistic[0] - _TINY * abs(statistic[0])))
+
+
 def _standardised(columns: Array) -> Array:
     """Each of length 1, so that no unit decides which are told apart."""
     scaled: Array = columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-300)
@@ -177,3 +191,20 @@ def jackknife(figure_of: Callable[[Array], Array | float], cluster: Array) -> Me
     if (degrees := len(without) - 1) < 1:
         return Measurements(value, value * np.nan, np.ones(len(value)))
     return Measurements(value, np.sqrt(degrees * without.var(axis=0)), np.full(len(value), degrees))
+
+
+def clusters_spanned(group: pd.Series | Array, cluster: Array) -> pd.Series:
+    """By group, in how many clusters its cities lie."""
+    return pd.Series(cluster).groupby(np.asarray(group)).nunique()
+
+
+def jackknife_of_groups(
+    figure_of: Callable[[Array], Array | float], cluster: Array, fewest: Array
+) -> Measurements:
+    """As `jackknife`, for figures of groups. With under three clusters, one has no error.
+
+    `fewest` has, for each figure, the number of clusters of the narrowest group that it rests on.
+    """
+    found = jackknife(figure_of, cluster)
+    error = np.where(fewest >= LEAST_BEARING, found.error, np.nan)
+    return Measurements(found.value, error, np.maximum(fewest - 1, 1))

@@ -12,8 +12,8 @@ from streetdiff.arrays import Array, group_mean
 from streetdiff.atlases.reader import check_described_now
 from streetdiff.errors import InputError, check_choice
 from streetdiff.inference.distances import distance_estimates
-from streetdiff.inference.effects import LEAST_BEARING, jackknife
-from streetdiff.inference.estimates import Estimates, Measurements
+from streetdiff.inference.effects import LEAST_BEARING, clusters_spanned, jackknife_of_groups
+from streetdiff.inference.estimates import Estimates
 from streetdiff.inference.likeness import on_common_ground, rate_matrix
 from streetdiff.inference.rates import rate_estimates
 from streetdiff.inference.sides import meetings, sides_of
@@ -136,13 +136,14 @@ def _of_groups(
         return pair_means(values, kinds, 2, rows)
 
     first, second = means(np.ones(len(labels), bool)).tolist()
-    error = jackknife(lambda rows: means(rows) @ [1, -1], cluster).error
-    fewest = min(len(np.unique(cluster[group == side])) for side in (0, 1))
+    fewest, note = clusters_spanned(group, cluster).min(), ""
+    difference = jackknife_of_groups(
+        lambda rows: means(rows) @ [1, -1], cluster, np.array([fewest])
+    )
     if fewest < LEAST_BEARING:
         note = f"each group needs to span {LEAST_BEARING} {clusters_in_words(clusters.by)}"
-        return Contrast(first - second, np.nan, np.nan, first, second, measure, (one, other), note)
-    low, high = Measurements(np.array([first - second]), error, np.array([fewest - 1])).interval()
-    return Contrast(first - second, low.item(), high.item(), first, second, measure, (one, other))
+    low, high = (end.item() for end in difference.interval())
+    return Contrast(first - second, low, high, first, second, measure, (one, other), note)
 
 
 def pair_means(values: Array, kinds: Array, count: int, rows: Array) -> Array:

@@ -43,6 +43,11 @@ def saved_option(result: "Result", name: str) -> list[str]:
     return list(options["value"][options["option"] == name])
 
 
+def saved_cluster_by(result: "Result") -> str:
+    """What the result's tests went by, or else the default."""
+    return next(iter(saved_option(result, "cluster_by")), COUNTRY)
+
+
 def column_for(option: str, places: pd.DataFrame, name: str) -> str:
     """The heading that the user means by `name`, as the value of an option."""
     column = column_called(places.columns, [ALIASES.get(name.lower(), name)])
@@ -134,8 +139,7 @@ class Clusters:
 
 def clusters_of(result: "Result", by: str | None = None) -> Clusters:
     """By default those of the result's tests."""
-    by = by or next(iter(saved_option(result, "cluster_by")), None)
-    return Clusters.of(result.record, _columns_of(result), by)
+    return Clusters.of(result.record, _columns_of(result), by or saved_cluster_by(result))
 
 
 def clusters_in_words(by: str) -> str:

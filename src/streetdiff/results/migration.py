@@ -137,8 +137,8 @@ def _present_tests(record: Record, tables: Tables) -> Tables:
         columns = values.reindex(labels).reset_index(drop=True)
     if columns is not None and "name" not in columns:
         found["indicator_columns"] = columns.assign(name=labels)
-    for name in {"indicator_tests", "group_tests"} & tables.keys():
-        if "test_options" not in tables:
+    if "test_options" not in tables:
+        for name in {"indicator_tests", "group_tests"} & tables.keys():
             found[name] = tables[name].assign(p=np.nan, p_corrected=np.nan, note=_SHUFFLED)
     return found
 

@@ -22,7 +22,7 @@ from streetdiff.inference.likeness import (
     order_of,
     tree_of,
 )
-from streetdiff.report.colours import BLUE, NO_VALUE, SERIES, Key, ink_on
+from streetdiff.report.colours import BLUE, SERIES, Key, ink_on
 from streetdiff.report.figures.style import (
     INK,
     MARKERS,
@@ -207,7 +207,7 @@ def _clustered(
 
 def _draw_strips(panel: Panel, groups: ByCategory, order: Array, width: float) -> None:
     """Above the matrix and beside it, with their legend."""
-    colours, axes = np.array([*groups.colours, NO_VALUE])[groups.steps[order]], panel.axes
+    colours, axes = np.array(groups.colours)[groups.steps[order]], panel.axes
     across = np.array([(0, -1.2), (1, -1.2), (1, -0.2), (0, -0.2)]) * [1, width]
     cells = across + np.arange(len(order))[:, None, None] * [1, 0]
     strips = PolyCollection([*cells, *cells[..., ::-1]], facecolors=[*colours] * 2, linewidth=0)

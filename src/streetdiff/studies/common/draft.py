@@ -1,6 +1,6 @@
 """The tables that every result has, and the result itself."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 from typing import Any
@@ -143,3 +143,8 @@ def _basis(city: City, measures: pd.DataFrame) -> str:
     if not city.has_windows:
         return BARE_TILES
     return STRAIGHT if measures["curved"].isna().all() else SHAPES
+
+
+def stacked(tables: Mapping[str, pd.DataFrame], column: str) -> pd.DataFrame:
+    """The tables one under another, with the name of each in a new first column."""
+    return pd.concat(tables, names=[column, None]).reset_index(column).reset_index(drop=True)

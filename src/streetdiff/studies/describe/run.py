@@ -6,7 +6,7 @@ import geopandas as gpd
 import pandas as pd
 import shapely
 
-from streetdiff.cities.access import in_tiles, tile_access
+from streetdiff.cities.access import has_access, in_tiles, tile_means
 from streetdiff.cities.city import City, cleaned_network
 from streetdiff.descriptions.description import mean_of_windows
 from streetdiff.descriptions.properties import ACCESS
@@ -98,8 +98,9 @@ def _add_access(draft: Draft) -> None:
     """The means over the junctions of each tile, and over those of all a city's tiles."""
     if not (found := access_of(draft.study)):
         return
-    by_tile = pd.concat({city.label: tile_access(city, its) for city, its in found.items()})
-    by_city = {city.label: in_tiles(city, its).mean() for city, its in found.items()}
+    in_city = {city: in_tiles(city, its) for city, its in found.items()}
+    by_tile = pd.concat({city.label: tile_means(city, its) for city, its in in_city.items()})
+    by_city = {city.label: its.mean() for city, its in in_city.items()}
     tiles = draft.tables[TILES]
     draft.tables[TILES] = (
         tiles.assign(row=tiles.groupby("city").cumcount())
@@ -137,10 +138,11 @@ def access(city: CityLike, **options: Unpack[CityOptions]) -> gpd.GeoDataFrame:
     """
     study = Study([city], NO_MODEL, options, needs_streets="Measuring access")
     study.prepare(1)
-    for loaded, junctions in access_of(study).items():
-        points = shapely.points(cleaned_network(loaded).junctions)
-        return gpd.GeoDataFrame(junctions[list(ACCESS)], geometry=points, crs=4326)
-    raise InputError(f"{study.cities[0].label} has only separate tiles. Give its whole network.")
+    (loaded,) = study.cities
+    if not has_access(loaded):
+        raise InputError(f"{loaded.label} has only separate tiles. Give its whole network.")
+    points = shapely.points(cleaned_network(loaded).junctions)
+    return gpd.GeoDataFrame(access_of(study)[loaded][list(ACCESS)], geometry=points, crs=4326)
 
 
 def descriptors(city: CityLike, **options: Unpack[CityOptions]) -> pd.DataFrame:

@@ -24,7 +24,7 @@ from streetdiff.results.groupings import listed_columns
 from streetdiff.results.result import Result
 from streetdiff.results.schema import AGREEMENT, Schema
 from streetdiff.settings import EXPERIMENTS, NODE_INPUTS, Learning, Settings
-from streetdiff.studies.common.draft import Draft, all_pairs
+from streetdiff.studies.common.draft import Draft, all_pairs, stacked
 from streetdiff.studies.common.entries import CitiesLike
 from streetdiff.studies.common.study import LEAST_TILES, Study
 from streetdiff.studies.experiment import (
@@ -363,7 +363,7 @@ def _survival(runs: Sequence[_Run], effects: Effects | None) -> dict[Schema, pd.
             )
             for run, its in zip((given, *others), claims, strict=True)
         ]
-    table = pd.concat(tables, names=["model", None]).reset_index("model").reset_index(drop=True)
+    table = stacked(tables, "model")
     if effects is None:
         return {SURVIVAL: table}
     return {

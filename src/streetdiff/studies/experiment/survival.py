@@ -11,7 +11,7 @@ from streetdiff.inference.claims import CONTRADICTED, HOLDS, city_claims, with_c
 from streetdiff.inference.distances import distance_estimates
 from streetdiff.inference.sides import meetings
 from streetdiff.inference.trials import Trial
-from streetdiff.studies.relate.effects import Effects, distances_apart
+from streetdiff.studies.relate.effects import Effects, distances_apart, effect_table
 
 NOT_SHOWN = "no_longer_shown"
 OUTCOMES = HOLDS, NOT_SHOWN, CONTRADICTED
@@ -110,4 +110,5 @@ def claims_of(
     claims = Claims(rates.set_index(["city_a", "city_b"]), cities.set_axis(labels))
     if effects is None:
         return claims
-    return replace(claims, effects=effects.table(distances_apart(rates, list(labels))))
+    apart = distances_apart(rates, list(labels))
+    return replace(claims, effects=effect_table(effects.among(apart.index), apart))

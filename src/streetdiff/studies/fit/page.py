@@ -61,7 +61,6 @@ _MOST_UNFOLDED, _MOST_IN_BRIEF = 3, 3
 _TILE = "The matching tile"
 _AROUND_M = 500  # of surroundings in view
 _TERMS = MISMATCH | {
-    "detour": "The shortest route along streets, over the straight line. 1 is direct.",
     "percentile": (
         "The share of existing places of the plan's size and shape, out of 100, that are more "
         "usual than the plan."

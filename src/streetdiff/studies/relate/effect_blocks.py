@@ -16,12 +16,18 @@ from streetdiff.report.pairs import coloured_groups, lacks_drawing
 from streetdiff.report.places import POSITION, in_city, map_link
 from streetdiff.report.tables import Column, Table
 from streetdiff.report.wording import capitalised, listed, spanning
-from streetdiff.results.groupings import CITY, COUNTRY, clusters_in_words, saved_option
+from streetdiff.results.groupings import (
+    CITY,
+    clusters_in_words,
+    saved_cluster_by,
+    saved_option,
+)
 from streetdiff.results.result import Result
 from streetdiff.results.schema import RATES, TILES
 from streetdiff.studies.relate import EFFECT_EXAMPLES, EFFECT_TRAITS, EFFECTS
 from streetdiff.studies.relate.effects import GROUP
 from streetdiff.studies.relate.pair_blocks import CORRECTED, CORRELATION
+from streetdiff.studies.relate.traits import is_as_seen
 from streetdiff.tiles.grid import OUTLINE
 
 if TYPE_CHECKING:
@@ -43,10 +49,6 @@ def _by_size(result: Result) -> pd.DataFrame:
 def _after(result: Result) -> str:
     controls = saved_option(result, "control")
     return f", after allowing for {listed(controls)}" if controls else ""
-
-
-def _cluster_by(result: Result) -> str:
-    return next(iter(saved_option(result, "cluster_by")), COUNTRY)
 
 
 def findings(result: Result) -> Iterator[str]:
@@ -74,7 +76,7 @@ def findings(result: Result) -> Iterator[str]:
 
 def _what_makes(result: Result, effect: Any) -> str:
     traits = EFFECT_TRAITS.of(result).loc[lambda rows: rows["name"] == effect.name]
-    traits = traits[(traits["value_b"] - traits["value_a"]) * traits["correlation"] > 0]
+    traits = traits[is_as_seen(traits)]
     told = traits[traits["is_clear"]].head(_MOST_TRAITS) if traits["is_clear"].any() else traits[:1]
     parts = [
         f"{_TITLES[row.property]} ({shown.show(row.value_a)} in {_side(row.side_a, effect.kind)}, "
@@ -102,13 +104,13 @@ def table(result: Result) -> Table:
         Column("is_clear", "Found"),
         CORRECTED,
         Column("places", "Cities"),
-        Column("clusters", capitalised(clusters_in_words(_cluster_by(result)))),
+        Column("clusters", capitalised(clusters_in_words(saved_cluster_by(result)))),
         Column("note", "Why it cannot be tested"),
     ]
     rows = _by_size(result)
     rows["is_clear"] = rows["is_clear"].astype(object).where(rows["p"].notna())
     shown = Table(f"What goes with the streets{_after(result)}", rows, columns)
-    return shown.without("clusters") if _cluster_by(result) == CITY else shown
+    return shown.without("clusters") if saved_cluster_by(result) == CITY else shown
 
 
 def _chart(result: Result) -> Ranges:
@@ -223,7 +225,7 @@ def _examples(result: Result, effect: Any) -> SideBySide | Table:
 def methods(result: Result) -> Iterator[str]:
     if not EFFECTS.is_in(result):
         return
-    by = _cluster_by(result)
+    by = saved_cluster_by(result)
     yield (
         "A column's share is PERMANOVA's R² on the roots of the distances, with a number taken by "
         f"its ranks{_after(result)}. The test turns the signs of the residuals of whole "

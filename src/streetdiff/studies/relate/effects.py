@@ -1,6 +1,6 @@
 """Effects between cities: the share of the variation that goes with each of the user's columns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,9 +10,16 @@ import pandas as pd
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import on_sphere_m
-from streetdiff.inference.effects import LEAST_BEARING, LEVEL, Design, gram_of, least_clusters
+from streetdiff.inference.effects import (
+    LEAST_BEARING,
+    LEVEL,
+    Design,
+    clusters_spanned,
+    gram_of,
+    least_clusters,
+    with_verdicts,
+)
 from streetdiff.inference.likeness import lengths_of, on_common_ground
-from streetdiff.inference.mantel import holm
 from streetdiff.notes import Note, warn
 from streetdiff.results.groupings import CITY, Clusters, clusters_in_words, group_names, points_of
 from streetdiff.results.record import Record
@@ -81,20 +88,11 @@ class Effects:
             return "there are too few cities for so many groups and controls"
         if not design.varies:
             return "the controls account for all of it"
-        spans = pd.Series(cluster, cells.index).groupby(cells).nunique()
-        if kind == GROUP and (spans > 1).sum() < 2:
+        if kind == GROUP and (clusters_spanned(cells, cluster) > 1).sum() < 2:
             return f"a test needs two groups that each span several {units}"
         if design.bearing_clusters < LEAST_BEARING:
             return f"it rests on fewer than {LEAST_BEARING} {units}"
         return ""
-
-    def table(self, distances: pd.DataFrame) -> pd.DataFrame:
-        """A row per column, as in effects.csv. Holm's correction is over all of them."""
-        table = pd.DataFrame([_row(one, distances) for one in self.among(distances.index)])
-        corrected = holm(table["p"].to_numpy(float))
-        table.insert(table.columns.get_loc("p") + 1, "p_corrected", corrected)
-        table.insert(table.columns.get_loc("p") + 2, "is_clear", corrected <= LEVEL)
-        return table.assign(low=table["low"].mask(corrected > LEVEL, 0.0))
 
     def advise(self, table: pd.DataFrame) -> None:
         """Say how to test all the same, where clusters were too few."""
@@ -110,6 +108,12 @@ class Effects:
                     units=clusters_in_words(self.clusters.by),
                 )
             )
+
+
+def effect_table(effects: Iterable[Effect], distances: pd.DataFrame) -> pd.DataFrame:
+    """A row per column, as in effects.csv. Holm's correction is over all of them."""
+    table = with_verdicts(pd.DataFrame([_row(effect, distances) for effect in effects]))
+    return table.assign(low=table["low"].mask(table["p_corrected"] > LEVEL, 0.0))
 
 
 def _row(effect: Effect, distances: pd.DataFrame) -> dict[str, Any]:

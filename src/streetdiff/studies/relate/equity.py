@@ -13,6 +13,7 @@ from streetdiff.inference.effects import LEVEL
 from streetdiff.inference.estimates import discoveries
 from streetdiff.inference.neighbours import LEAST_DISTRICTS, Neighbours, correlation_interval
 from streetdiff.results.schema import Schema
+from streetdiff.studies.common.draft import stacked
 from streetdiff.studies.relate import CONNECTION, EQUITY, EQUITY_DISTRICTS
 from streetdiff.studies.relate.columns import Columns
 
@@ -82,11 +83,7 @@ def equity_tables(
         equity[name] = _with_claims(by_figure[name], stretch).join(pd.DataFrame(fifths))
         left_out = np.where((reasons == "") & values.isna(), "no value", reasons)
         rows[name] = _standings(values, weights, measures, left_out)
-    return {EQUITY: _by_column(equity)[_ORDER], EQUITY_DISTRICTS: _by_column(rows)}, tests
-
-
-def _by_column(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(tables, names=["by", None]).reset_index("by").reset_index(drop=True)
+    return {EQUITY: stacked(equity, "by")[_ORDER], EQUITY_DISTRICTS: stacked(rows, "by")}, tests
 
 
 def _of_groups(cells: pd.Series, tested: Callable[[pd.Series], pd.DataFrame]) -> pd.DataFrame:

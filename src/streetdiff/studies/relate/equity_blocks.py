@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_VALUE = "{:,.6g}".format
 _OF_CONNECTION = {name: DISTRICT_MEASURES[name] for name in CONNECTION}
 _DISTRICT = Column("district", "District")
 
@@ -40,7 +39,7 @@ def _districts(result: Result, relation: Relation) -> pd.DataFrame:
 
 
 def _value_text(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1e4 else _VALUE(value)
+    return f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:,.6g}"
 
 
 def maps(result: Result, relation: Relation) -> SideBySide:
@@ -76,7 +75,7 @@ def maps(result: Result, relation: Relation) -> SideBySide:
     return SideBySide(
         f"{relation.by} and the streets, district by district",
         [
-            one(relation.by, 50 + relation.sign * (rows["percentile"] - 50)),
+            one(relation.by, relation.standing(relation.sign).loc[rows.index]),
             one("How well the streets connect", rows["connection"]),
         ],
         f"A district that is orange on both is {'poor' if is_wealth else f'low in {relation.by}'} "

@@ -74,10 +74,13 @@ class Relation:
         order = (rows["correlation"].abs() + rows["is_clear"]).sort_values(ascending=False)
         return rows.loc[order.index]
 
+    def standing(self, sign: int) -> pd.Series:
+        """Each district's percentile in the figure, from the low end or, with -1, the high."""
+        return 50 + sign * (self.districts["percentile"] - 50)
+
     def worst_off(self, sign: int) -> pd.DataFrame:
         """Those that are poorly connected and low in the figure or, with -1, high. Worst first."""
-        rows = self.districts
-        standing = 50 + sign * (rows["percentile"] - 50)
+        rows, standing = self.districts, self.standing(sign)
         is_worse = (standing <= WORSE_PERCENTILE) & (rows["connection"] <= WORSE_PERCENTILE)
         return rows.loc[(standing + rows["connection"])[is_worse].sort_values(kind="stable").index]
 
@@ -159,8 +162,7 @@ def _in_figures(result: Result, relation: Relation, test: Any) -> str:
     shown = DISTRICT_MEASURES[test.Index]
     if pd.isna(test.correlation):
         return ""
-    more = int(shown.show(test.lowest_fifth) == shown.show(test.highest_fifth))
-    lowest, highest = (shown.show(one, more) for one in (test.lowest_fifth, test.highest_fifth))
+    lowest, highest = shown.show_apart(test.lowest_fifth, test.highest_fifth)
     size = CORRELATION.format(test.correlation)
     if pd.notna(test.p):
         size = spanning([test.correlation, test.low, test.high], CORRELATION, "interval ")

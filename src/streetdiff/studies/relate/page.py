@@ -51,21 +51,24 @@ def with_tests(result: Result, report: Report) -> Report:
 def _led_by_equity(tested: Report, own: Report) -> Report:
     def page(result: Result) -> Page:
         first, *others = equity_findings.relations(result)
-        rest, answer = tested.page(result), equity_blocks.blocks(result, first)
-        sections = [
+        rest = tested.page(result)
+        maps, scatter, correlations, *worst_off = equity_blocks.blocks(result, first)
+        of_others = [
             Section(equity_findings.question(one), equity_blocks.blocks(result, one), True)
             for one in others[:_MOST_FIGURES]
         ]
         tables = [equity_blocks.table(result), equity_blocks.left_out(result)]
         differences = [Sentences(own.said_of(result)), *rest.answer]
         sections = [
-            Section("Which figures of the streets go with it?", answer[2:3]),
-            Section("Which districts stand out in both?", answer[3:]),
+            Section("Which figures of the streets go with it?", [correlations]),
+            Section("Which districts stand out in both?", worst_off),
             Section("How do the districts differ?", differences),
-            *sections,
+            *of_others,
             Section("All the tests", tables, is_folded=True),
         ]
-        return replace(rest, answer=answer[:2], sections=[*sections, *rest.sections], brief=None)
+        return replace(
+            rest, answer=[maps, scatter], sections=[*sections, *rest.sections], brief=None
+        )
 
     return replace(
         tested,

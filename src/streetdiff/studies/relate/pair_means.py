@@ -1,11 +1,12 @@
 """The tables of tests by pairs. Their p-values are those of the effects, or of the districts."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array
-from streetdiff.inference.effects import LEAST_BEARING, jackknife
-from streetdiff.inference.estimates import Measurements
+from streetdiff.inference.effects import clusters_spanned, jackknife_of_groups
 from streetdiff.notes import Note, warn
 from streetdiff.results.contrast import pair_means
 from streetdiff.results.groupings import Clusters
@@ -76,14 +77,14 @@ def _group_means(
     """The means within and between groups, and that for each two groups, with 95% intervals."""
     group, groups = pd.factorize(cells)
     values, cluster = matrix.loc[cells.index, cells.index].to_numpy(), clusters.numbers(cells.index)
-    spans = pd.Series(cluster).groupby(group).nunique().to_numpy()
+    spans = clusters_spanned(group, cluster).to_numpy()
 
     def means(kinds: Array, fewest: Array) -> Array:
         """(kinds, 3). `fewest` is the number of clusters that each rests on."""
-        found = jackknife(lambda rows: pair_means(values, kinds, len(fewest), rows), cluster)
-        error = np.where(fewest >= LEAST_BEARING, found.error, np.nan)
-        interval = Measurements(found.value, error, np.maximum(fewest - 1, 1)).interval()
-        figures = np.column_stack([found.value, *interval])
+        found = jackknife_of_groups(
+            partial(pair_means, values, kinds, len(fewest)), cluster, fewest
+        )
+        figures = np.column_stack([found.value, *found.interval()])
         return figures.clip(0, 1) if measure == "rate" else figures
 
     is_between = (group[:, None] != group).astype(int)

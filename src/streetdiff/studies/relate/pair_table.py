@@ -9,13 +9,13 @@ import pandas as pd
 
 from streetdiff.arrays import Array
 from streetdiff.errors import InputError, checked, some_of
-from streetdiff.inference.effects import LEVEL, jackknife, least_clusters
-from streetdiff.inference.mantel import holm
+from streetdiff.inference.effects import jackknife, least_clusters, with_verdicts
 from streetdiff.notes import Note, Option, warn
 from streetdiff.results.groupings import Clusters, clusters_in_words
 from streetdiff.results.schema import Schema
 from streetdiff.sources.tables import column_called, read_table, table_from_frame
 from streetdiff.sources.tables.rows import check_spelling
+from streetdiff.studies.common.draft import stacked
 from streetdiff.studies.relate import PAIR_TESTS, PAIR_VALUES
 from streetdiff.studies.relate.indicator_table import parsed_numbers, partners
 
@@ -78,10 +78,12 @@ def pair_tables(
     values = pairs.drop(columns=ENDS).loc[ends.index]
     rows = {name: ends.assign(value=cells).dropna() for name, cells in values.items()}
     tests = pd.DataFrame([{"name": name} | _test(its, clusters) for name, its in rows.items()])
-    tests.insert(5, "p_corrected", holm(tests["p"].to_numpy()))
-    tests.insert(6, "is_clear", tests["p_corrected"] <= LEVEL)
-    listed = pd.concat(rows, names=["name", None]).reset_index("name").reset_index(drop=True)
-    return {PAIR_TESTS: tests, PAIR_VALUES: listed[["name", *ENDS, "value", "distance"]]}
+
+    listed = stacked(rows, "name")
+    return {
+        PAIR_TESTS: with_verdicts(tests),
+        PAIR_VALUES: listed[["name", *ENDS, "value", "distance"]],
+    }
 
 
 def _test(rows: pd.DataFrame, clusters: Clusters) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from streetdiff.keywords import FilePath
 from streetdiff.notes import Note, warn
 from streetdiff.results.contrast import rates_by
 from streetdiff.results.groupings import (
+    CITY,
     Clusters,
     clusters_of,
     listed_columns,
@@ -20,7 +21,7 @@ from streetdiff.results.result import Result, with_tables
 from streetdiff.results.schema import DISTRICTS, RATES, Schema
 from streetdiff.studies.relate import EFFECTS, OF_COLUMNS
 from streetdiff.studies.relate.columns import Asked, Columns
-from streetdiff.studies.relate.effects import Effects, distances_apart
+from streetdiff.studies.relate.effects import Effects, distances_apart, effect_table
 from streetdiff.studies.relate.equity import equity_tables
 from streetdiff.studies.relate.pair_means import tables_by_pairs
 from streetdiff.studies.relate.pair_table import pair_tables, read_pairs
@@ -110,13 +111,12 @@ def _distances(result: Result) -> pd.DataFrame:
 
 def _between_cities(result: Result, columns: Columns) -> dict[Schema, pd.DataFrame]:
     distances, effects = _distances(result), Effects(result.record, columns)
-    table = effects.table(distances)
+    tested = list(effects.among(distances.index))
+    table = effect_table(tested, distances)
     effects.advise(table)
     return {
         EFFECTS: table,
-        **trait_tables(
-            result, list(effects.among(distances.index)), set(table["name"][table["is_clear"]])
-        ),
+        **trait_tables(result, tested, set(table["name"][table["is_clear"]])),
         **_by_pairs(result, distances.index, columns, table, effects.clusters),
         **columns.tables,
     }
@@ -133,7 +133,7 @@ def with_equity(result: Result, columns: Columns) -> Result:
         tables = {}
         tests = given.reset_index(name="places").assign(p=np.nan, p_corrected=np.nan, note=note)
     rated = districts.index.intersection(result.labels) if RATES.is_in(result) else pd.Index([])
-    clusters = Clusters(pd.Series(result.record.subject, districts.index), "city")
+    clusters = Clusters(pd.Series(result.record.subject, districts.index), CITY)
     tables |= _by_pairs(result, rated, columns, tests, clusters)
     return with_tables(result, {**tables, **columns.tables}, without=OF_COLUMNS)
 

@@ -9,9 +9,8 @@ import pandas as pd
 from streetdiff.cities.described import tile_measures
 from streetdiff.cities.standouts import is_well_filled
 from streetdiff.descriptions.properties import PROPERTIES
-from streetdiff.inference.effects import LEVEL
-from streetdiff.inference.mantel import holm
-from streetdiff.patterns.rules import FRINGE
+from streetdiff.inference.effects import clusters_spanned, with_verdicts
+from streetdiff.patterns.rules import without_fringe
 from streetdiff.report.pairs import lacks_drawing
 from streetdiff.results.result import Result
 from streetdiff.results.schema import TILES, Schema
@@ -27,10 +26,10 @@ def trait_tables(
     result: Result, effects: Sequence[Effect], found: Collection[str]
 ) -> dict[Schema, pd.DataFrame]:
     """Each tested effect's properties, strongest first, and two tiles for each that was found."""
-    tiles = TILES.of(result)
-    is_fringe = tiles["pattern"] == FRINGE
-    is_used = ~is_fringe | is_fringe.groupby(tiles["city"]).transform("all")
-    medians = tiles[is_used].groupby("city")[list(PROPERTIES)].median()
+    built_up = {label: without_fringe(TILES.of(result, label)) for label in result.labels}
+    medians = pd.DataFrame(
+        {label: its[list(PROPERTIES)].median() for label, its in built_up.items()}
+    ).T
     traits = []
     examples: list[dict[str, Any]] = []
     for effect in effects:
@@ -46,8 +45,7 @@ def _sides(effect: Effect) -> pd.Series:
     """The group of each city, where that spans several clusters, or else its outer third."""
     cells = effect.cells
     if effect.kind == GROUP:
-        spans = pd.Series(effect.cluster, cells.index).groupby(cells).transform("nunique")
-        return cells[spans > 1]
+        return cells[cells.map(clusters_spanned(cells, effect.cluster)) > 1]
     share = (cells.rank() - 0.5) / len(cells)
     ends = {LOWEST: share <= max(1 / 3, share.min()), HIGHEST: share >= min(2 / 3, share.max())}
     return pd.concat([pd.Series(side, cells.index[rows]) for side, rows in ends.items()])
@@ -68,13 +66,14 @@ def _traits(effect: Effect, medians: pd.DataFrame) -> pd.DataFrame:
         rows.append(row | {"correlation": correlation, "p": p_value})
     if not rows:
         return pd.DataFrame()
-    table = pd.DataFrame(rows)
-    table["p_corrected"] = holm(table["p"].to_numpy())
-    table["is_clear"] = table["p_corrected"] <= LEVEL
-    # The controls may turn a relation round, and the sides' plain figures would then mislead.
-    is_as_seen = (table["value_b"] - table["value_a"]) * table["correlation"] > 0
-    strength = table["correlation"].abs() + table["is_clear"] + 2 * is_as_seen
+    table = with_verdicts(pd.DataFrame(rows))
+    strength = table["correlation"].abs() + table["is_clear"] + 2 * is_as_seen(table)
     return table.loc[strength.sort_values(ascending=False, kind="stable").index]
+
+
+def is_as_seen(traits: pd.DataFrame) -> pd.Series:
+    """False where the controls turn a relation round, so that the sides' figures would mislead."""
+    return (traits["value_b"] - traits["value_a"]) * traits["correlation"] > 0
 
 
 def _examples(

@@ -29,8 +29,7 @@ _PERCENTILES = Scale([0, 10, 30, 70, 90, 100], ("Low for the city", "High"), "{:
 def against_city(row: Any) -> str:
     """A district's `property`, with its `value` and its `city_value`."""
     shown = PROPERTIES[row.property]
-    decimals = int(shown.show(row.value) == shown.show(row.city_value))
-    value, usual = (shown.show(figure, decimals) for figure in (row.value, row.city_value))
+    value, usual = shown.show_apart(row.value, row.city_value)
     return f"{shown.title}: {value}{shown.unit}, against {usual} in the city's middling place"
 
 

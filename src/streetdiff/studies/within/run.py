@@ -8,7 +8,7 @@ import pandas as pd
 import shapely
 
 from streetdiff.arrays import Array, components
-from streetdiff.cities.access import district_measures, has_access, tile_access
+from streetdiff.cities.access import district_measures, has_access, in_tiles, tile_means
 from streetdiff.cities.city import City
 from streetdiff.cities.districts import (
     SECTORS,
@@ -191,10 +191,11 @@ def _add_access(
     study: Study, tables: dict[Schema, pd.DataFrame], borders: Districts
 ) -> pd.DataFrame:
     """Give the tiles theirs, where the city has a network. Returns the districts' own measures."""
-    for city, access in access_of(study).items():
-        tables[UNUSUAL_TILES] = tables[UNUSUAL_TILES].join(tile_access(city, access))
-        return district_measures(city, access, np.array(list(borders.values()), object))
-    return pd.DataFrame()
+    (city,) = study.cities
+    if (access := access_of(study).get(city)) is None:
+        return pd.DataFrame()
+    tables[UNUSUAL_TILES] = tables[UNUSUAL_TILES].join(tile_means(city, in_tiles(city, access)))
+    return district_measures(city, access, np.array(list(borders.values()), object))
 
 
 def _note_districts(
