@@ -63,17 +63,17 @@ def timed(function, *arguments, **options):
 
 
 @cache
-def _released_source():
+def _released_source(commit):
     folder, root = tempfile.TemporaryDirectory(), Path(__file__).parents[1]
-    archive = subprocess.check_output(["git", "archive", RELEASE, "src"], cwd=root)
+    archive = subprocess.check_output(["git", "archive", commit, "src"], cwd=root)
     subprocess.run(["tar", "-x", "-C", folder.name], input=archive, check=True)
     subprocess.run([sys.executable, "-m", "compileall", "-q", folder.name], check=True)
     return folder
 
 
-def released():
-    """The variables with which a command runs release 0.1.0, on the same libraries."""
-    return {"PYTHONPATH": f"{_released_source().name}/src"}
+def released(commit=RELEASE):
+    """The variables with which a command runs a release, on the same libraries."""
+    return {"PYTHONPATH": f"{_released_source(commit).name}/src"}
 
 
 def measured(*command, env=None):

@@ -114,6 +114,11 @@ class Archive:
                 "Copy it again, or build it again."
             ) from None
 
+    @property
+    def identity(self) -> int:
+        """From the checksums of its members."""
+        return hash(tuple(member.CRC for member in self._zip.infolist()))
+
     def json(self, name: str) -> Any:
         with self.reading():
             return json.loads(self._content(name))

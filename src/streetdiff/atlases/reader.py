@@ -80,12 +80,14 @@ class Atlas:
         credit: Whose the streets are, and their licence.
         description: By which its entries are given.
         has_streets: False for one of figures only.
+        identity: The same only for an atlas of the same content.
     """
 
     description = ATLAS_DESCRIPTION
 
     def __init__(self, archive: Archive) -> None:
         self._archive, manifest = archive, archive.manifest
+        self.identity = archive.identity
         with archive.reading():
             self.tiling = Tiling(**manifest["tiling"])
             self.reading: dict[str, Any] = dict(manifest["reading"])

@@ -234,6 +234,7 @@ def _places_and_days(named: list[str], dates: list[str]) -> tuple[list[str], lis
         Parameter("in", "CITY", f"{CITY_FORMS}.", is_required=True),
         Parameter("plan_crs", "CRS", "The plans' true coordinate system, as for a DXF file."),
         Parameter("plan_where", "SQL", "Keep the plans' rows that match."),
+        Parameter("limits", "FILE", "A town's own limits for the scorecard, as TOML."),
         *OUTPUT,
         *DRAWING,
         *STREETS,
@@ -241,7 +242,7 @@ def _places_and_days(named: list[str], dates: list[str]) -> tuple[list[str], lis
     ],
 )
 def fit(terminal: Terminal, plans: list[str], **options: Any) -> None:
-    """How unusual a proposed layout is in its place, and what it does to connections."""
+    """Which proposed layout connects better, what would help, and how it fits its place."""
     from streetdiff.cli.running import run_study
 
     city = options.pop("in")

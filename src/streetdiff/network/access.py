@@ -17,7 +17,7 @@ WALK_M = 800
 LEAST_TRIP_M, ROUND_IT_M = 200, 400  # the junctions round one lie between these, in a straight line
 MOST_DETOUR = 5
 _CELL_M = 700  # the junctions of such a square share one search
-_MOTORWAYS = ("motorway", "motorway_link")
+MOTORWAYS = ("motorway", "motorway_link")
 _BESIDE_M, _MOST_OF_IT = 25, 0.8
 
 
@@ -59,7 +59,7 @@ def motorways(network: Network, mapped: Network | None = None) -> Array:
     """
     if "highway" not in network.attributes.texts:
         return np.zeros(len(network.ends), bool)
-    is_motorway = np.array(np.isin(network.attributes["highway"], _MOTORWAYS))
+    is_motorway = np.array(np.isin(network.attributes["highway"], MOTORWAYS))
     if mapped is None or not is_motorway.any():
         return is_motorway
     points, street = _points_along(network, is_motorway)
@@ -76,6 +76,15 @@ def _points_along(network: Network, is_chosen: Array) -> tuple[Array, Array]:
     return on_sphere_m(points), chosen.paths.segments()[1][segment]
 
 
+def street_graph(ends: Array, length_m: Array, size: int) -> csr_array:
+    """For SciPy's searches. Each street is two arms, and streets side by side stay apart."""
+    starts = ends.ravel()
+    order = np.argsort(starts, kind="stable")
+    offsets = offsets_of(np.bincount(starts, minlength=size))
+    arms = length_m.repeat(2)[order], ends[:, ::-1].ravel()[order], offsets
+    return csr_array(arms, (size, size))
+
+
 class Walks:
     """Shortest routes along a network's streets, either way, whatever their traffic.
 
@@ -89,21 +98,12 @@ class Walks:
         self._junctions = network.junctions
         self._points = on_sphere_m(network.junctions)
         ends, length_m = network.ends[is_open], network.length_m[is_open]
-        # Each street is two arms, one from either end. They are sorted by the junction they leave.
-        starts = ends.ravel()
-        order = np.argsort(starts, kind="stable")
-        self._arm_offsets = offsets_of(np.bincount(starts, minlength=len(self._points)))
-        self._arm_end, self._arm_m = ends[:, ::-1].ravel()[order], length_m.repeat(2)[order]
+        graph = street_graph(ends, length_m, len(self._points))
+        self._arm_offsets, self._arm_end, self._arm_m = graph.indptr, graph.indices, graph.data
         self.is_on_foot: Array = np.diff(self._arm_offsets) > 0
         self._walked = np.flatnonzero(self.is_on_foot)
         self._tree = KDTree(self._points[self._walked], balanced_tree=False)
         self._local = np.full(len(self._points), -1, np.int32)  # -1 between searches
-
-    def routes_m(self, origins: Array) -> Array:
-        """(origins, junctions), and infinite where there is no route."""
-        size = len(self._points)
-        graph = csr_array((self._arm_m, self._arm_end, self._arm_offsets), (size, size))
-        return np.asarray(dijkstra(graph, indices=origins))
 
     def access(self, origins: Array) -> Access:
         """Of these junctions. NaN for one that has only barred streets.
@@ -112,8 +112,10 @@ class Walks:
         """
         reach_km, detour = np.full((2, len(origins)), np.nan)
         for rows in self._by_cell(origins, np.flatnonzero(self.is_on_foot[origins])):
-            route_m, near, arms = self._search(origins[rows], WALK_M)
-            reach_km[rows] = _reached_m(route_m, *arms) / 1000
+            route_m, near, (start, end, length_m) = self._search(origins[rows], WALK_M)
+            once = start <= end  # a loop has both its arms among these
+            ends, share = np.column_stack([start, end])[once], np.where(start == end, 0.5, 1)[once]
+            reach_km[rows] = reached_m(route_m, ends, length_m[once], share) / 1000
             detour[rows] = self._detours(origins[rows], route_m, near)
         # A higher median may rest on routes that the walk did not finish.
         for rows in self._by_cell(origins, np.flatnonzero(detour > WALK_M / ROUND_IT_M)):
@@ -153,12 +155,15 @@ class Walks:
         return median_detours(route_m[:, columns], straight_m[:, columns], ROUND_IT_M)
 
 
-def _reached_m(route_m: Array, start: Array, end: Array, length_m: Array) -> Array:
-    """Each street is walked from both of its ends, with what is left of the walk there."""
+def reached_m(route_m: Array, ends: Array, length_m: Array, share: Array) -> Array:
+    """The length of street within a walk, for each row of routes to the junctions.
+
+    Each street is walked from both of its `ends`, with what is left of the walk there, and counts
+    by its `share`.
+    """
     left_m = np.ascontiguousarray((WALK_M - route_m.T).clip(0), np.float32)
-    is_reached = left_m.max(axis=1) > 0
-    streets = np.flatnonzero((start <= end) & (is_reached[start] | is_reached[end]))
-    start, end = start[streets], end[streets]
+    streets = np.flatnonzero((left_m.max(axis=1) > 0)[ends].any(axis=1))
+    start, end = ends[streets].T
     walked_m = np.minimum(left_m[start] + left_m[end], length_m[streets, None], dtype=np.float32)
-    total_m: Array = np.where(start == end, 0.5, 1) @ walked_m  # a loop has both its arms here
+    total_m: Array = share[streets] @ walked_m
     return total_m

@@ -34,8 +34,20 @@ def clean(network: Network, cleaning: str) -> Network:
         return network
     welded = network.paths.welded()
     plane = Plane(welded.points)
-    in_metres = replace(welded, points=plane.to_metres(welded.points))
-    streets = _tidy(Chains.of(in_metres), _OVERLAP_M)
+    streets = cleaned_chains(
+        replace(welded, points=plane.to_metres(welded.points)), cleaning, plane
+    )
+    streets = streets.take(~is_fragment(streets.paths))
+    paths = streets.paths.compact()
+    in_degrees = replace(paths, points=plane.to_degrees(paths.points).round(7))
+    return Network.of_streets(in_degrees, None, streets.attributes(network.attributes))
+
+
+def cleaned_chains(paths: Paths, cleaning: str, plane: Plane) -> Chains:
+    """As `clean`, but with the fragments, for lines in a plane's metres that share their points."""
+    if cleaning == "none":
+        return Chains.of(paths).rechained()
+    streets = _tidy(Chains.of(paths), _OVERLAP_M)
     if cleaning == "centerlines" and len(streets.paths):
         streets = _tidy(streets.redrawn(_centerlines(streets.paths, plane)), _OVERLAP_M)
     if cleaning != "basic" and len(streets.paths):
@@ -51,10 +63,7 @@ def clean(network: Network, cleaning: str) -> Network:
                     cause=error.note,
                 ) from None
             streets = _tidy(merged, _CARRIAGEWAY_GAP_M)
-    streets = streets.take(~_is_fragment(streets.paths))
-    paths = streets.paths.compact()
-    in_degrees = replace(paths, points=plane.to_degrees(paths.points).round(7))
-    return Network.of_streets(in_degrees, None, streets.attributes(network.attributes))
+    return streets
 
 
 def _straightened(paths: Paths) -> Paths:
@@ -93,7 +102,8 @@ def _doubles(paths: Paths, gap_m: float) -> Array:
     return longer
 
 
-def _is_fragment(paths: Paths) -> Array:
+def is_fragment(paths: Paths) -> Array:
+    """Marks the streets of parts that have under five."""
     part = components(len(paths.points), paths.ends)[paths.ends[:, 0]]
     return np.bincount(part)[part] < _FRAGMENT_STREETS
 

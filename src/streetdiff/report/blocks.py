@@ -99,6 +99,7 @@ class Page:
         brief: The blocks of the printed brief, where they are not `answer`. The findings follow
             the first.
         placed_notes: Notes of the study that a section gives, so that they are no cautions.
+        is_memo: Whether the brief is set closely, to fit one page.
         terms: Words of this kind, beyond those of `terms.py`, and what each means.
     """
 
@@ -108,6 +109,7 @@ class Page:
     brief: Sequence[Block] | None = None
     terms: Mapping[str, str] = field(default_factory=dict)
     placed_notes: Sequence[str] = ()
+    is_memo: bool = False
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ _ASIDES = {
     *("atlas_coverage", "built_up_only", "own_ground_left_out", "none_near", "no_yardstick"),
     *("few_tiles", "shared_streets", "tiles_outside_districts", "rate_misses_local_change"),
     *("streets_only_drawn", "no_streets_to_draw", "no_percentiles", "fewer_grids"),
-    "districts_numbered",
+    *("districts_numbered", "layers_taken", "no_links"),
 }
 
 

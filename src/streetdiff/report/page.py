@@ -78,6 +78,7 @@ def brief_html(result: Result, report: Report) -> str:
         **_opening(renderer, report, page, blocks[:1]),
         rest=renderer.explained(blocks[1:]),
         methods=short_methods(result),
+        is_memo=page.is_memo,
         styles=_asset(*_STYLES),
     )
 

@@ -41,6 +41,11 @@ _FORMAT_1_UNUSUALNESS = (
     "The places are the furthest tiles that do not touch, among those that lie in a "
     "district and have at least half the median number of junctions."
 )
+_FORMAT_2_JOINING = (
+    "Each plan was joined to the network in place of the streets more than 20 m inside its site, "
+    "and cleaned like the city. It was described in a window that is its site, and the same window "
+    "was laid on a lattice over the built-up parts of the city."
+)
 _FORMAT_2_SCORE = (
     "How much a place looks like the targets, from 0 to 100. Their own places average 50. "
     "At 25 it is more like them than a quarter of their own places are, and counts as alike."
@@ -104,6 +109,8 @@ def earlier_methods(record: Record, tables: Mapping[str, pd.DataFrame]) -> dict[
         methods["unusualness"] = _FORMAT_1_UNUSUALNESS
     if "resemblance" in tables and "gap" not in tables["resemblance"]:
         methods |= {"score": _FORMAT_2_SCORE, "scoring": _FORMAT_2_SCORING}
+    if "fit" in tables and "plan_checks" not in tables:
+        methods["plan"] = _FORMAT_2_JOINING
     return methods
 
 

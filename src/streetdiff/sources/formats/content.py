@@ -14,10 +14,11 @@ _XML_ROOT = re.compile(
 )
 
 KML, MAPINFO, SHAPEFILE = "LIBKML", "MapInfo File", "ESRI Shapefile"
+DXF = "DXF"  # which ezdxf reads, and not GDAL
 GEOJSON_SEQUENCE = "GeoJSONSeq"
 # None of these is made to fetch data from elsewhere, as VRT, WFS and many others are.
 DRIVERS = (
-    *("GPKG", "SQLite", SHAPEFILE, "OpenFileGDB", "FlatGeobuf", MAPINFO, "DXF", "DGN", "CSV"),
+    *("GPKG", "SQLite", SHAPEFILE, "OpenFileGDB", "FlatGeobuf", MAPINFO, DXF, "DGN", "CSV"),
     *("GeoJSON", GEOJSON_SEQUENCE, "ESRIJSON", "TopoJSON", "JSONFG", "GML", KML, "GPX"),
 )
 _BY_SUFFIX = {
@@ -25,7 +26,7 @@ _BY_SUFFIX = {
     ".dbf": SHAPEFILE,
     ".tab": MAPINFO,
     ".mif": MAPINFO,
-    ".dxf": "DXF",
+    ".dxf": DXF,
     ".dgn": "DGN",
 }
 _SEQUENCE_SUFFIXES = (".geojsonl", ".geojsons", ".geojsonseq", ".jsonl", ".jsons", ".jsonseq")

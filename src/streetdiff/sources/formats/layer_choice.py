@@ -11,7 +11,7 @@ from pyogrio.errors import DataSourceError
 
 from streetdiff.errors import InputError
 from streetdiff.sources.formats.completeness import check_not_truncated
-from streetdiff.sources.formats.content import KML, driver_of, xml_root
+from streetdiff.sources.formats.content import DXF, KML, driver_of, xml_root
 from streetdiff.sources.formats.gdal import Dataset
 from streetdiff.sources.formats.parquet import is_parquet
 from streetdiff.sources.formats.staging import COMPANION_SUFFIXES, is_archive
@@ -22,6 +22,8 @@ from streetdiff.sources.tags.table import listing
 LINES, POLYGONS, ANY_ROWS = "LineString", "Polygon", ""
 # An archive's unreadable files are skipped, but not these: the wrong layer could be left.
 _SURELY_DATA = (".shp", ".gpkg", ".geojson", ".gdb", ".fgb", ".gml", ".kml", ".tab", ".mif")
+_ONE_TABLE = ("", "CSV", DXF)  # the drivers of files that list no layers
+_DXF_TABLE = "entities"  # what QGIS calls all of a drawing
 _QGIS_STYLES = "layer_styles"
 
 
@@ -43,6 +45,8 @@ def choose_layers(stand_in: Path, path: Path, geometry: str, wanted: Sequence[st
     listed = _archive_layers(stand_in, path) if is_archive(path) else _layers(stand_in, path)
     if not listed:
         raise InputError(f"{path} has no layers. Export it again or, if it is packed, unpack it.")
+    if [layer.dataset.driver for layer in listed] == [DXF]:
+        return listed  # its reader chooses among the drawing's own layers
     uses = Counter(layer.name for layer in listed)
     layers = {
         layer.name
@@ -81,7 +85,7 @@ def choose_layers(stand_in: Path, path: Path, geometry: str, wanted: Sequence[st
 
 def _holds(layer: Layer, geometry: str) -> bool:
     """Whether a layer has such shapes. One that declares their type need only have a row."""
-    if layer.dataset.driver in ("", "CSV"):
+    if layer.dataset.driver in _ONE_TABLE:
         return True
     is_mixed = geometry != ANY_ROWS and layer.geometry == "Unknown"
     rows = layer.dataset.read(layer=layer.name, columns=[], max_features=None if is_mixed else 1)
@@ -100,8 +104,8 @@ def _dataset(file: Path) -> Dataset | None:
 
 def _layers(file: Path, path: Path) -> list[Layer]:
     dataset = _dataset(file)
-    if dataset is not None and dataset.driver in ("", "CSV"):
-        return [Layer(dataset, file.stem, "Unknown")]
+    if dataset is not None and dataset.driver in _ONE_TABLE:
+        return [Layer(dataset, _DXF_TABLE if dataset.driver == DXF else file.stem, "Unknown")]
     try:
         if dataset is not None:
             check_not_truncated(dataset, path)

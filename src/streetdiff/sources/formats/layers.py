@@ -19,14 +19,15 @@ import shapely
 from streetdiff import limits
 from streetdiff.errors import InputError
 from streetdiff.sources.formats.completeness import check_not_one_page
-from streetdiff.sources.formats.content import KML, SHAPEFILE
+from streetdiff.sources.formats.content import DXF, KML, SHAPEFILE
+from streetdiff.sources.formats.dxf import CAD_LAYER, read_drawing
 from streetdiff.sources.formats.gdal import Dataset
 from streetdiff.sources.formats.layer_choice import ANY_ROWS, LINES, Layer, choose_layers
 from streetdiff.sources.formats.parquet import is_parquet, read_parquet
 from streetdiff.sources.formats.staging import staged
 from streetdiff.sources.formats.text_tables import read_segment_table, read_wkt_table
 from streetdiff.sources.tables import check_file
-from streetdiff.sources.tags.table import MAPS
+from streetdiff.sources.tags.table import MAPS, listing
 from streetdiff.sources.where import filter_rows, names_in
 
 GARBLED = "columns in an unknown encoding"  # a key of a frame's `attrs`
@@ -71,6 +72,10 @@ def _read_file(path: Path, geometry: str, wanted: Sequence[str], where: str | No
             return filter_rows(read_parquet(path), where)
         with staged(path) as stand_in:
             layers = choose_layers(stand_in, path, geometry, wanted)
+            if len(layers) == 1 and layers[0].dataset.driver == DXF:
+                named = [name for name in wanted if name != layers[0].name]
+                drawing = read_drawing(layers[0].dataset.path, path, named)
+                return filter_rows(on_layers(drawing, CAD_LAYER, named, path), where)
             if len(layers) == 1 and (layers[0].dataset.driver, geometry) != (KML, LINES):
                 return _read_layer(layers[0], where, path)
             frames = []
@@ -88,6 +93,14 @@ def _read_file(path: Path, geometry: str, wanted: Sequence[str], where: str | No
         raise InputError(
             f"Cannot read {path}: {cause}. If it is truncated or damaged, export it again."
         ) from None
+
+
+def on_layers(frame: pd.DataFrame, column: str, wanted: Sequence[str], name: Path) -> pd.DataFrame:
+    """The rows of a drawing that are on the named layers, or all of them if none is named."""
+    for layer in wanted:
+        if layer not in (layers := frame[column].unique()):
+            raise InputError(f"{name} has no layer {layer!r}. It has: {listing(layers)}.")
+    return frame[frame[column].isin(wanted)] if wanted else frame
 
 
 def _read_layer(layer: Layer, where: str | None, name: Path) -> pd.DataFrame:
@@ -110,6 +123,8 @@ def _filtered(frame: pd.DataFrame, where: str | None, name: Path) -> pd.DataFram
 
 def _read_whole(layer: Layer, name: Path) -> pd.DataFrame:
     dataset = layer.dataset
+    if dataset.driver == DXF:
+        return read_drawing(dataset.path, name)
     if not dataset.driver:
         is_table = not is_parquet(dataset.path)
         return read_segment_table(dataset.path, name) if is_table else read_parquet(dataset.path)

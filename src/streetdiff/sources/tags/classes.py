@@ -134,12 +134,12 @@ def translated_classes(columns: dict[str, pd.Series]) -> tuple[str, pd.Series] |
     """
     best, best_share = None, 0.0
     for name, text in columns.items():
-        meanings = _meanings(text.unique().tolist())
-        named = set(meanings.values())
+        understood = meanings(text.unique().tolist())
+        named = set(understood.values())
         if named.isdisjoint(_NOT_STREETS):
             continue
-        share = text.isin(list(meanings)).mean()
-        highway = text.map(meanings).fillna("road").astype(str)
+        share = text.isin(list(understood)).mean()
+        highway = text.map(understood).fillna("road").astype(str)
         is_plain = (named & set(_STREETS) and share >= 0.5) or (
             _CLASS_HEADING.search(name) and highway.isin(list(_STREETS)).mean() >= 0.5
         )
@@ -161,8 +161,8 @@ def column_to_name(table: pd.DataFrame, columns: dict[str, pd.Series]) -> str | 
         if text is None or not 1 < text[text != ""].nunique() <= _MOST_CLASSES:
             continue
         values = text.unique().tolist()
-        share = text.isin(list(_meanings(values))).mean()
-        are_name_endings = any(_NAME_ENDING.search(_plain_words(value)) for value in values)
+        share = text.isin(list(meanings(values))).mean()
+        are_name_endings = any(_NAME_ENDING.search(plain_words(value)) for value in values)
         if (is_headed or share >= 0.5) and not are_name_endings:
             shares[name] = (share, "clas" in name)
     return max(shares, key=shares.__getitem__, default=None)
@@ -170,7 +170,7 @@ def column_to_name(table: pd.DataFrame, columns: dict[str, pd.Series]) -> str | 
 
 def is_unknown_word(text: pd.Series) -> Array:
     """Whether each cell is filled with a word that is not understood."""
-    return np.asarray(~text.isin(["", *_meanings(text.unique().tolist())]))
+    return np.asarray(~text.isin(["", *meanings(text.unique().tolist())]))
 
 
 def is_unknown_class(highway: pd.Series) -> Array:
@@ -183,12 +183,13 @@ def is_unknown_class(highway: pd.Series) -> Array:
 def is_connector(text: pd.Series) -> Array:
     """Whether each cell names a travel model's link to the middle of a zone."""
     cells = text.unique().tolist()
-    named = [cell for cell in cells if re.search(rf"\b(?:{_CONNECTOR})\b", _plain_words(cell))]
+    named = [cell for cell in cells if re.search(rf"\b(?:{_CONNECTOR})\b", plain_words(cell))]
     return np.asarray(text.isin(named))
 
 
-def _meanings(values: list[str]) -> dict[str, str]:
-    words = {value: _plain_words(value) for value in values}
+def meanings(values: list[str]) -> dict[str, str]:
+    """OpenStreetMap's class for each of a source's words that is understood."""
+    words = {value: plain_words(value) for value in values}
     are_name_endings = any(map(_NAME_ENDING.search, words.values()))
     are_name_beginnings = any(map(_NAME_BEGINNING.fullmatch, words.values()))
     meanings = {}
@@ -204,7 +205,8 @@ def _meanings(values: list[str]) -> dict[str, str]:
     return meanings
 
 
-def _plain_words(value: str) -> str:
+def plain_words(value: str) -> str:
+    """In lower case, without accents, punctuation, or what follows "with" or "without"."""
     letters = unicodedata.normalize("NFKD", value.casefold())
     unaccented = "".join(letter for letter in letters if not unicodedata.combining(letter))
     return _QUALIFIER.sub("", re.sub(r"[\W_]+", " ", unaccented)).strip()

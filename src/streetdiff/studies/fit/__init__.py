@@ -6,11 +6,22 @@ PLANS = Schema(
     "fit",
     text="plan pattern grain pattern_surroundings grain_surroundings place",
     number="percentile_surroundings percentile_city pattern_share pattern_share_surroundings "
-    "area_ha street_km replaced_km lat lon",
-    whole="places_surroundings places_city separate_places_surroundings separate_places_city "
+    "detour unlikeness_surroundings unlikeness_surroundings_today unlikeness_city "
+    "unlikeness_city_today area_ha ground_ha street_km replaced_km cut_off_km lat lon",
+    whole="connection_rank likeness_rank site "
+    "places_surroundings places_city separate_places_surroundings separate_places_city "
     "surroundings_m joins",
     flag="has_outline is_unmatched",
     answer="fit of plans",
+)
+PLAN_CHECKS = Schema(
+    "plan_checks", text="plan check bound limit_from", number="value limit today", flag="passes"
+)
+PLAN_LINKS = Schema(
+    "plan_links",
+    text="plan",
+    number="length_m detour_before detour_after reach_km_before reach_km_after",
+    whole="rank",
 )
 PLAN_PROPERTIES = Schema(
     "plan_properties",
@@ -27,4 +38,13 @@ PLAN_SHAPES = Schema(
 )
 MATCH_TILES = match_tiles(text="plan", whole="rank")
 
-TABLES = (PLANS, PLAN_PROPERTIES, PLAN_CONNECTIONS, PLAN_MATCHES, PLAN_SHAPES, MATCH_TILES)
+TABLES = (
+    PLANS,
+    PLAN_CHECKS,
+    PLAN_LINKS,
+    PLAN_PROPERTIES,
+    PLAN_CONNECTIONS,
+    PLAN_MATCHES,
+    PLAN_SHAPES,
+    MATCH_TILES,
+)

@@ -9,234 +9,271 @@ import pandas as pd
 import shapely
 
 from streetdiff.arrays import Array
-from streetdiff.cities.city import City, cleaned_network, survey_of
-from streetdiff.descriptions.closest import closest
-from streetdiff.descriptions.survey import OF_GROUND, Survey
-from streetdiff.descriptions.windows import window_radius_m
-from streetdiff.errors import InputError
-from streetdiff.geometry.earth import Plane, great_circle_m
-from streetdiff.network.container import Network
-from streetdiff.patterns.rules import grain_of, pattern_of
+from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.results.schema import Schema
 from streetdiff.sources.places.nearest import place_names
 from streetdiff.studies.common.among_atlas import setting_unlike
-from streetdiff.studies.common.match_views import (
-    country_of,
-    part_inside,
-    streets_inside,
-    tiles_round,
-    with_drawings,
-)
+from streetdiff.studies.common.match_views import part_inside, with_drawings
 from streetdiff.studies.common.study import Study
 from streetdiff.studies.fit import (
     MATCH_TILES,
+    PLAN_CHECKS,
     PLAN_CONNECTIONS,
+    PLAN_LINKS,
     PLAN_MATCHES,
     PLAN_PROPERTIES,
     PLAN_SHAPES,
     PLANS,
 )
-from streetdiff.studies.fit.connections import connections
-from streetdiff.studies.fit.joining import NEAR_MISS_M, RIM_M, Joined, join
-from streetdiff.studies.fit.site import Site, probes_in
-from streetdiff.studies.fit.site_windows import LEAST_JUNCTIONS, SitePlaces, SiteSurvey, SiteWindow
-from streetdiff.studies.fit.standing import (
-    MATCHES,
-    Match,
-    best_matches,
-    property_table,
-    standings,
-    world_points,
+from streetdiff.studies.fit.connections import cleaned_round, long_detours, site_measures
+from streetdiff.studies.fit.joining import NEAR_MISS_M, Joined, join
+from streetdiff.studies.fit.limits import CHECK_COLUMNS, CHECKS, checked_figures
+from streetdiff.studies.fit.links import LARGEST_SITE_HA, Link, best_links
+from streetdiff.studies.fit.matches import Match, matches_in_city, tile_match
+from streetdiff.studies.fit.own_streets import commonest, own_measures, own_survey
+from streetdiff.studies.fit.routes import Doors, Routes
+from streetdiff.studies.fit.setting import Today, setting_of
+from streetdiff.studies.fit.site import Site
+from streetdiff.studies.fit.site_windows import SitePlaces, SiteSurvey, Window, centre_of
+from streetdiff.studies.fit.standing import property_table
+from streetdiff.studies.fit.streets import Streets
+
+Tables = dict[Schema, pd.DataFrame]
+_CONNECTIONS = (
+    *("junctions", "dead_ends", "block_size_ha", "reach_km"),
+    *("detour", "detour_out", "detour_across"),
 )
-from streetdiff.tiles.grid import OUTLINE, centres_of
-
-_SHORTLISTED_TILES = 200  # enough to span several cities
-_MATCH_TYPES = {"among": "str", "rank": int, "city": "str", "country": "str", "place": "str"}
-
-_LEAST_OWN_STREETS = 6
-
-
-_MATCH_TYPES |= dict.fromkeys(("lat", "lon", "distance"), float)
+_SHAPE_COLUMNS = {"part": "str", "among": "str", "rank": "Int64", "geometry": object}
+_SHOWN_ROUND_M = 500
 
 
 class Assessor:
-    """Sets plans against the only city of a study."""
+    """Sets plans against the only city of a study.
 
-    def __init__(self, study: Study, *, has_drawings: bool) -> None:
-        self._study, self._has_drawings = study, has_drawings
-        self._city, self._atlas = city, atlas = study.cities[0], study.atlas
-        self._cleaned = cleaned_network(city)
-        self._sites = SiteSurvey(survey_of(city), Plane(city.given_centres), atlas.description)
-        self._world = world_points(city)
+    Attributes:
+        setting: That city, as plans are set in it.
+    """
+
+    def __init__(self, study: Study, limits: Mapping[str, float], *, has_drawings: bool) -> None:
+        self._study, self._limits, self._has_drawings = study, limits, has_drawings
+        self._city, atlas = city, _ = study.cities[0], study.atlas
+        self.setting = setting_of(city, atlas)
         any_tiles = replace(atlas.tiling, clean=city.tiling.clean)  # windows are the site's
-        cause = setting_unlike(atlas, any_tiles, city.facts.network)
-        if cause:
+        self._why_no_atlas = setting_unlike(atlas, any_tiles, city.facts.network)
+        if self._why_no_atlas:
             study.note(
                 "atlas_not_searched",
                 "The atlas was not searched. {city} is unlike its cities: {cause}.",
                 city=city.label,
-                cause=cause,
+                cause=self._why_no_atlas,
             )
-        self._atlas_tiles = (
-            [] if cause else [batch.off(city.given_outlines) for batch in atlas.tile_places()]
+
+    def tables_of(self, label: str, site: Site, today: Today) -> Tables:
+        """The rows of one plan, without its label. Its `site` is on the setting's map."""
+        city, window = self._city, Window.like(today.ground)
+        joined = join(site, today.streets, today.reach_m)
+        cleaned = cleaned_round(joined.after, today.ground, city.tiling.clean, site.plane)
+        own = own_survey(site, joined, cleaned, city.tiling.clean, self._study.atlas.description)
+        self._note_joins(label, site, joined)
+        built, links = self._connections(label, site, joined.after, cleaned, today)
+        row, properties, matches, match_tiles = self._likeness(site, own, today, window)
+        row |= {
+            "detour": built["detour"],
+            "area_ha": site.area_ha,
+            "ground_ha": today.ground.area / 1e4,
+            "has_outline": site.is_drawn,
+            "street_km": site.streets.length / 1000,
+            "replaced_km": shapely.length(joined.replaced).sum() / 1000,
+            "cut_off_km": joined.cut_off_m / 1000,
+            "joins": int(built["ways_in"]),
+        }
+        centres = [site.centre, *(match.centre for found in matches.values() for match in found)]
+        here, *there = _located(np.array(centres))
+        usual = {} if len(self._limits) == len(CHECKS) else self.setting.usual_limits(window)
+        connections = [(name, today.measures[name], built[name]) for name in _CONNECTIONS]
+        tables = {
+            PLANS: pd.DataFrame([row | here]),
+            PLAN_CHECKS: _typed_table(
+                list(checked_figures(today.measures, built, self._limits, usual)), CHECK_COLUMNS
+            ),
+            PLAN_LINKS: _link_table(links, built),
+            PLAN_PROPERTIES: properties,
+            PLAN_CONNECTIONS: pd.DataFrame(connections, columns=["measure", "before", "after"]),
+            PLAN_MATCHES: _match_table(matches, there),
+            PLAN_SHAPES: _typed_table(list(_shapes(site, joined, links, matches)), _SHAPE_COLUMNS),
+        }
+        return tables | (
+            {MATCH_TILES: pd.concat(match_tiles, ignore_index=True)} if match_tiles else {}
         )
 
-    def tables_of(self, label: str, site: Site) -> dict[Schema, pd.DataFrame]:
-        city, sites, plane = self._city, self._sites, self._sites.plane
-        joined = join(site, city.network, self._cleaned, city.tiling.clean)
-        junctions = site.plane.to_metres(joined.after.junctions)
-        if (count := shapely.contains_xy(site.outline, *junctions.T).sum()) < LEAST_JUNCTIONS:
-            raise InputError(
-                f"Once joined and cleaned, it has {count} junctions and dead ends, which is too "
-                "few to judge. Draw all its streets, as centrelines."
-            )
-        if count := len(joined.near_misses):
-            lon, lat = site.plane.to_degrees(joined.near_misses)[0]
-            self._study.note(
-                "near_misses",
-                "{label}: Streets that stop within {near_miss_m:.0f} m of an existing street, "
-                "but too far from it to join, count as dead ends. It has {count}, such as at "
-                "{lat:.5f},{lon:.5f}.",
+    def _note_joins(self, label: str, site: Site, joined: Joined) -> None:
+        doubts = {
+            "near_misses": (
+                joined.near_misses,
+                f"Streets that stop within {NEAR_MISS_M:.0f} m of an existing street, but too far "
+                "from it to join, count as dead ends.",
                 "If they should join, draw them to its centreline.",
-                label=label,
-                near_miss_m=NEAR_MISS_M,
-                count=count,
-                lat=lat,
-                lon=lon,
-            )
-        outline = shapely.transform(
-            site.outline, lambda points: plane.to_metres(site.plane.to_degrees(points))
-        )
-        window, centre_m = SiteWindow(outline), shapely.get_coordinates(outline.centroid)
-        plan = SiteSurvey(Survey(joined.after), plane, self._atlas.description).describe(
-            window, centre_m
-        )
-        near, far, reach_m = standings(plan, window, city, sites, self._world)
-        around = plane.to_degrees(near.places.centres_m)
-        at_home = best_matches(plan, far.places, window, sites, city.label)
-        in_atlas, match_tiles = self._in_atlas(plan)
-        matches = {
-            "city": [replace(match, country=country_of(city)) for match in at_home],
-            "atlas": in_atlas,
-        }
-        row = {
-            "percentile_surroundings": near.percentile,
-            "percentile_city": far.percentile,
-            "places_surroundings": len(near.places),
-            "places_city": len(far.places),
-            "separate_places_surroundings": near.separate,
-            "separate_places_city": far.separate,
-            "surroundings_m": round(reach_m),
-            **character(site, joined.after, self._cleaned, around, city.tiling.tile_size),
-            "area_ha": site.area_ha,
-            "has_outline": site.is_drawn,
-            "street_km": shapely.length(joined.lines).sum() / 1000,
-            "replaced_km": shapely.length(joined.replaced).sum() / 1000,
-            "joins": joined.joins,
-            "is_unmatched": any(best.distance > far.usual_match for best in matches["city"][:1]),
-            **_located(site.centre),
-        }
-        tables = {
-            PLANS: pd.DataFrame([row]),
-            PLAN_PROPERTIES: property_table(plan, near.places, far.places),
-            PLAN_CONNECTIONS: connections(site, joined),
-            PLAN_MATCHES: _match_table(matches),
-            PLAN_SHAPES: pd.DataFrame(_shapes(site, joined, matches)).astype(
-                {"among": "str", "rank": "Int64"}
+            ),
+            "taken_as_bridges": (
+                joined.bridged,
+                "Streets that cross a road of limited access count as bridges or underpasses.",
+                "If one should meet it, end the street on it.",
             ),
         }
-        tables |= {MATCH_TILES: pd.concat(match_tiles, ignore_index=True)} if match_tiles else {}
-        for table in tables.values():
-            table.insert(0, "plan", pd.Series(label, table.index, "str"))
-        return tables
+        for code, (points, statement, remedy) in doubts.items():
+            if len(points):
+                lon, lat = site.plane.to_degrees(points)[0]
+                statement = (
+                    f"{{label}}: {statement} It has {{count}}, such as at {{lat:.5f}},{{lon:.5f}}."
+                )
+                self._study.note(
+                    code, statement, remedy, label=label, count=len(points), lat=lat, lon=lon
+                )
+
+    def _connections(
+        self, label: str, site: Site, after: Streets, cleaned: Streets, today: Today
+    ) -> tuple[dict[str, float], list[Link]]:
+        """The measures with the plan built, and the links that would help it."""
+        ground = today.ground
+        routes = Routes(Doors(after.on_foot, ground), today.trips)
+        built = site_measures(after, cleaned, ground, routes.walked)
+        built |= long_detours(after.on_foot, ground, today.gates)
+        if ground.area / 1e4 <= LARGEST_SITE_HA:
+            return built, best_links(routes, after, site.outline, today.reach_m)
+        self._study.note(
+            "no_links",
+            "{label}: Links are sought only on sites of up to {most_ha} ha.",
+            "Give its neighbourhoods as plans of their own.",
+            label=label,
+            most_ha=LARGEST_SITE_HA,
+        )
+        return built, []
+
+    def _likeness(
+        self, site: Site, own: SiteSurvey, today: Today, window: Window
+    ) -> tuple[dict[str, Any], pd.DataFrame, dict[str, list[Match]], list[pd.DataFrame]]:
+        """Its columns of the table "fit", its properties, its matches and the tiles round those."""
+        setting, ground = self.setting, today.ground
+        plan = own.describe(site.outline, centre_of(site.outline))
+        near, measures_near = setting.round_site(window, ground)
+        references = {"surroundings": near, "city": (far := setting.in_city(window))}
+        row: dict[str, Any] = {}
+        is_apart, properties = {}, []
+        is_count = np.array(list(PROPERTIES)) == "junction_count"
+        to_the_site = np.where(is_count, site.outline.area / window.area_m2, 1)
+        for name, reference in references.items():
+            standing = reference.standing(plan, ground)
+            as_it_is = (
+                reference.standing(today.layout, ground).unlikeness if today.layout else np.nan
+            )
+            row |= {
+                f"percentile_{name}": standing.percentile,
+                f"unlikeness_{name}": standing.unlikeness,
+                f"unlikeness_{name}_today": as_it_is,
+                f"places_{name}": int(standing.is_apart.sum()),
+                f"separate_places_{name}": standing.separate,
+            }
+            is_apart[name] = standing.is_apart
+            properties.append(reference.places.properties[standing.is_apart] * to_the_site)
+        at_home = matches_in_city(
+            plan,
+            far,
+            is_apart["city"],
+            site.outline,
+            setting.cleaned,
+            site.plane,
+            self._city.label,
+            setting.country,
+        )
+        in_atlas, match_tiles = self._in_atlas(plan)
+        around = commonest(measures_near, is_apart["surroundings"])
+        row |= {
+            "surroundings_m": round(near.reach_m),
+            **commonest(own_measures(own, site.outline, self._city.tiling.tile_size)),
+            **{f"{name}_surroundings": value for name, value in around.items()},
+            "is_unmatched": any(best.distance > far.usual_match for best in at_home[:1]),
+        }
+        table = property_table(plan.properties[0], *properties)
+        return row, table, {"city": at_home, "atlas": in_atlas}, match_tiles
 
     def _in_atlas(self, plan: SitePlaces) -> tuple[list[Match], list[pd.DataFrame]]:
         """The closest tile of each of the first cities, and the tiles round those."""
-        points = self._atlas.description.match_points(plan.descriptions)
-        listed = closest(points, self._atlas_tiles, _SHORTLISTED_TILES)
-        matches, tiles = [], []
-        best = [] if listed.empty else listed.drop_duplicates("entry").head(MATCHES).itertuples()
-        for rank, tile in enumerate(best, 1):
-            city = self._atlas.city(tile.entry)
-            outline = np.array([getattr(tile, side) for side in OUTLINE])
-            tiles.append(tiles_round(city, outline).assign(rank=rank))
+        atlas, matches, tiles = self.setting.atlas_tiles, [], []
+        found = [] if self._why_no_atlas else atlas.closest(plan)
+        for rank, (entry, outline, distance) in enumerate(found, 1):
+            city = atlas.entry(entry)
+            tiles.append(atlas.tiles_round(entry, outline).assign(rank=rank))
             if self._has_drawings and rank == 1:
-                (city,) = with_drawings(self._study, [part_inside(city, outline)])
-            matches.append(_tile_match(city, outline, tile.distance))
+                (city,) = with_drawings(self._study, [part_inside(city, np.array(outline))])
+            matches.append(tile_match(city, np.array(outline), distance))
         return matches, tiles
 
 
-def _tile_match(city: City, outline: Array, distance: float) -> Match:
-    lines = streets_inside(city, outline[None])["line"] if city.networks else []
-    centre, box = centres_of(outline[None])[0], shapely.box(*outline)
-    return Match(city.label, centre, distance, box, np.array(lines, object), country_of(city))
+def _typed_table(rows: list[tuple[Any, ...]], kinds: Mapping[str, Any]) -> pd.DataFrame:
+    """Its columns have these types, also where they are empty."""
+    columns = {
+        name: pd.Series([row[at] for row in rows], dtype=kind)
+        for at, (name, kind) in enumerate(kinds.items())
+    }
+    return pd.DataFrame(columns)
 
 
-def _located(centre: Array) -> dict[str, Any]:
-    lon, lat = centre.round(5).tolist()
-    return {"place": place_names(centre[None])[0], "lat": lat, "lon": lon}
-
-
-def _match_table(matches: Mapping[str, list[Match]]) -> pd.DataFrame:
-    rows = [
-        {"among": among, "rank": rank, "city": match.city, "country": match.country}
-        | {"distance": match.distance}
-        | _located(match.centre)
-        for among, found in matches.items()
-        for rank, match in enumerate(found, 1)
+def _located(centres: Array) -> list[dict[str, Any]]:
+    return [
+        {"place": place, "lat": lat, "lon": lon}
+        for place, (lon, lat) in zip(place_names(centres), centres.round(5).tolist(), strict=True)
     ]
-    return pd.DataFrame(rows, columns=list(_MATCH_TYPES)).astype(_MATCH_TYPES)
+
+
+def _link_table(links: list[Link], built: Mapping[str, float]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "rank": np.arange(len(links)) + 1,
+            "length_m": np.array([link.line.length for link in links]),
+            "detour_before": built["detour"],
+            "detour_after": np.array([link.detour for link in links]),
+            "reach_km_before": built["reach_km"],
+            "reach_km_after": np.array([link.reach_km for link in links]),
+        }
+    )
+
+
+def _match_table(matches: Mapping[str, list[Match]], places: list[dict[str, Any]]) -> pd.DataFrame:
+    rows = [
+        (among, rank, match.city, match.country, *where.values(), match.distance)
+        for (among, rank, match), where in zip(_ranked(matches), places, strict=True)
+    ]
+    kinds = {"among": "str", "rank": int, "city": "str", "country": "str", "place": "str"}
+    return _typed_table(rows, kinds | dict.fromkeys(("lat", "lon", "distance"), float))
+
+
+def _ranked(matches: Mapping[str, list[Match]]) -> Iterator[tuple[str, int, Match]]:
+    for among, found in matches.items():
+        for rank, match in enumerate(found, 1):
+            yield among, rank, match
 
 
 def _shapes(
-    site: Site, joined: Joined, matches: Mapping[str, list[Match]]
-) -> Iterator[dict[str, Any]]:
+    site: Site, joined: Joined, links: list[Link], matches: Mapping[str, list[Match]]
+) -> Iterator[tuple[Any, ...]]:
     """A row for each thing to draw, with all its lines as one shape."""
 
     def row(part: str, lines: Any, among: str | None = None, rank: int | None = None) -> Any:
-        whole = shapely.MultiLineString(list(shapely.get_parts(lines)))
-        return {"part": part, "among": among, "rank": rank, "geometry": whole.wkb}
+        whole = shapely.multilinestrings(shapely.get_parts(lines)) or shapely.MultiLineString()
+        whole = whole if among else shapely.transform(whole, site.plane.to_degrees)
+        return part, among, rank, whole.wkb
 
-    own = {"outline": [site.outline.boundary], "streets": joined.lines, "replaced": joined.replaced}
-    own["existing"] = joined.existing
-    for part, lines in own.items():
-        yield row(part, shapely.transform(np.array(lines, object), site.plane.to_degrees))
-    for among, found in matches.items():
-        for rank, match in enumerate(found, 1):
-            yield row("match_outline", match.outline.boundary, among, rank)
-            yield row("match_streets", match.streets, among, rank)
-
-
-def character(
-    site: Site, joined: Network, city: Network, around: Array, tile_size_m: float
-) -> dict[str, object]:
-    """The commonest in discs of the site's area, or a tile's at most. `around` is in degrees."""
-    side_m = min(float(np.sqrt(site.outline.area)), tile_size_m)
-    inner = site.outline.buffer(-0.8 * window_radius_m(side_m))
-    centres_m = probes_in(site.outline, 1) if inner.is_empty else probes_in(inner, 16)
-    found = _commonest(_own_measures(site, joined, site.plane.to_degrees(centres_m), side_m))
-    near = dict.fromkeys(found, None) | {"pattern_share": np.nan}
-    if len(around):
-        reach_m = great_circle_m(around, site.centre).max() + side_m + tile_size_m
-        local = city.within(great_circle_m(city.junctions, site.centre) < reach_m)
-        near = _commonest(Survey(local).measure(around, side_m))
-    return found | {f"{name}_surroundings": value for name, value in near.items()}
-
-
-def _own_measures(site: Site, joined: Network, centres: Array, side_m: float) -> dict[str, Array]:
-    """A disc reaches past a small site, so shapes are taken from the streets inside it alone."""
-    measures = Survey(joined).measure(centres, side_m)
-    core = site.outline.buffer(-RIM_M)
-    own = joined.within(shapely.contains_xy(core, *site.plane.to_metres(joined.junctions).T))
-    if len(own.ends) < _LEAST_OWN_STREETS:
-        return measures
-    return Survey(own).measure(centres, side_m) | {name: measures[name] for name in OF_GROUND}
-
-
-def _commonest(measures: dict[str, Array]) -> dict[str, object]:
-    patterns = pd.Series(pattern_of(measures)).value_counts(normalize=True)
-    return {
-        "pattern": patterns.index[0],
-        "pattern_share": patterns.iloc[0],
-        "grain": pd.Series(grain_of(measures)).value_counts().index[0],
-    }
+    after = joined.after
+    view = site.outline.centroid.buffer(
+        np.ptp(shapely.get_coordinates(site.outline), axis=0).max() / 2 + _SHOWN_ROUND_M
+    )
+    existing = after.paths.take(~after.is_new & after.is_near(view, 0)).lines()
+    yield row("outline", site.outline.boundary)
+    yield row("streets", site.streets)
+    yield row("replaced", joined.replaced)
+    yield row("existing", shapely.clip_by_rect(existing, *view.bounds))
+    for rank, link in enumerate(links, 1):
+        yield row("link", link.line, rank=rank)
+    for among, rank, match in _ranked(matches):
+        yield row("match_outline", match.outline.boundary, among, rank)
+        yield row("match_streets", match.streets, among, rank)

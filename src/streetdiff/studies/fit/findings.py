@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from streetdiff.descriptions.properties import PROPERTIES
@@ -11,10 +12,12 @@ from streetdiff.patterns.rules import NO_GRAIN
 from streetdiff.report.wording import MISSING, counted, listed
 from streetdiff.results.result import Result
 from streetdiff.results.schema import Schema
-from streetdiff.studies.fit import PLAN_CONNECTIONS, PLAN_MATCHES, PLAN_PROPERTIES, PLANS
+from streetdiff.studies.fit import PLAN_CHECKS, PLAN_CONNECTIONS, PLAN_LINKS, PLAN_PROPERTIES, PLANS
+from streetdiff.studies.fit.limits import CHECKS
+from streetdiff.studies.fit.ranks import LEVEL_DETOUR, is_lower, likeness_basis
+from streetdiff.studies.fit.scorecard import BLIND_LINKS, limits_said
 
 UNUSUAL = 90  # a percentile
-NOT_BAD = "Unusual is not bad"
 TITLES = {name: one.title for name, one in PROPERTIES.items()} | {
     "junction_count": "junctions and dead ends"
 }
@@ -22,13 +25,15 @@ CONNECTIONS = {
     "junctions": ("Junctions on and beside the site", "{:,.0f}"),
     "dead_ends": ("Dead ends on and beside the site", "{:,.0f}"),
     "block_size_ha": ("Half the site lies in blocks of up to", "{:,.1f} ha"),
-    "reach_km": ("Street within an 800 m walk of those junctions", "{:.1f} km"),
-    "detour": ("Detour from them to the junctions round them", "{:.2f}"),
+    "reach_km": ("Reach", "{:.1f} km"),
+    "detour": ("Detour on short walks", "{:.2f}"),
     "detour_out": ("Detour to the surroundings", "{:.2f}"),
     "detour_across": ("Detour across the site", "{:.2f}"),
 }
 _FEW_PLACES = 20  # that do not overlap
 _MOST_REASONS = 3
+_MARKED = 1.2  # a long detour or a block that changes by less is left to the tables
+_LARGE_BLOCK_HA = 20
 
 
 def title(result: Result) -> str:
@@ -38,15 +43,71 @@ def title(result: Result) -> str:
 
 
 def findings(result: Result) -> Iterator[str]:
-    plans = PLANS.of(result)
-    for plan in plans.itertuples():
-        yield from standing(result, plan)
-        if len(plans) == 1:  # several are set side by side in tables
-            yield from details(result, plan)
-    yield (
-        f"{NOT_BAD}. These figures say how far a layout is from what is there, and not whether "
-        "either is good to live in."
-    )
+    plans, has_links = list(PLANS.of(result).itertuples()), bool(len(PLAN_LINKS.of(result)))
+    for plan in plans:
+        link = _first_link(rows_of(result, PLAN_LINKS, plan))
+        sentences = [
+            _ways_and_limits(plan, rows_of(result, PLAN_CHECKS, plan)),
+            f"It cuts off {plan.cut_off_km:,.1f} km of existing streets."
+            * bool(plan.cut_off_km >= 0.05),
+            *_marked_changes(rows_of(result, PLAN_CONNECTIONS, plan).set_index("measure")),
+            link,
+        ]
+        yield " ".join(filter(None, sentences))
+    if len(plans) == 1:  # of several, each has a section
+        yield from likeness(result, plans[0])
+    else:
+        yield _who_stands_out(result)
+    if PLANS.of(result)["site"].nunique() > 1:
+        yield "The plans are for different sites, and each is measured on its own."
+    yield " ".join([limits_said(result), *[BLIND_LINKS] * has_links])
+
+
+def _ways_and_limits(plan: Any, checks: pd.DataFrame) -> str:
+    if not plan.joins:
+        return (
+            f"No road leads to {plan.plan}: it touches no existing street that leads anywhere. "
+            "Draw its access roads, and check its coordinate system."
+        )
+    ways = "one way in" if plan.joins == 1 else f"{plan.joins:,} ways in"
+    checked = checks[checks["passes"].notna()]
+    failed = [CHECKS[name].title for name in checked["check"][~checked["passes"].astype(bool)]]
+    if failed:
+        limits = counted(len(checked), "limit")
+        return f"{plan.plan} has {ways}, and fails {len(failed)} of {limits}: {listed(failed)}."
+    return f"{plan.plan} has {ways}{', and meets every limit' * bool(len(checked))}."
+
+
+def _marked_changes(table: pd.DataFrame) -> Iterator[str]:
+    """Of the measures that the scorecard lacks."""
+    trips = {"detour_out": "to its surroundings", "detour_across": "across the site"}
+    changes = []
+    for measure, trip in trips.items():
+        before, after = table.loc[measure, ["before", "after"]]
+        if np.isfinite(before + after) and max(after / before, before / after) >= _MARKED:
+            how = (
+                f"{after / before:.1f} times as long"
+                if after > before
+                else f"{1 - after / before:.0%} shorter"
+            )
+            changes.append(f"{trip} {how}")
+    if changes:
+        yield f"It makes routes {', and '.join(changes)}."
+    before, after = table.loc["block_size_ha", ["before", "after"]]
+    if after >= _LARGE_BLOCK_HA and not after < _MARKED * before:
+        today = "" if np.isnan(before) else f", against {before:,.1f} today"
+        yield f"Half the site lies in blocks of {after:,.0f} ha or more{today}."
+
+
+def _first_link(links: pd.DataFrame) -> str:
+    for link in links.head(1).itertuples():
+        if not is_lower(link.detour_after, link.detour_before, LEVEL_DETOUR):
+            return f"No short link was found that lowers its detour by {LEVEL_DETOUR:.0%}."
+        return (
+            f"Link 1, of {link.length_m:,.0f} m, would take its detour to {link.detour_after:.2f} "
+            f"and its reach to {link.reach_km_after:.1f} km."
+        )
+    return ""
 
 
 def rows_of(result: Result, table: Schema, plan: Any) -> pd.DataFrame:
@@ -77,14 +138,12 @@ def percentile_text(percentile: float) -> str:
     return f"{percentile if percentile == 100 else min(percentile, 99):.0f}"
 
 
-def lead(result: Result) -> str:
+def _who_stands_out(result: Result) -> str:
     """By the surroundings or, where a plan has too few, by the city."""
     fit, city = PLANS.of(result), result.record.subject
-    has_surroundings = fit["percentile_surroundings"].notna().all()
-    percentiles = fit["percentile_surroundings" if has_surroundings else "percentile_city"]
-    where = "from the streets round it" if has_surroundings else f"in {city}"
-    if has_surroundings and len(fit) > 1:
-        where = "from the surrounding streets"
+    basis = likeness_basis(fit)
+    percentiles = fit[f"percentile_{basis}"]
+    where = f"in {city}" if basis == "city" else "from the surrounding streets"
     groups = {
         f"would stand out {where}": percentiles > UNUSUAL,
         f"would not stand out {where}": percentiles <= UNUSUAL,
@@ -95,25 +154,13 @@ def lead(result: Result) -> str:
         for what, is_in in groups.items()
         if is_in.any()
     ]
-    return f"{' '.join(verdicts)} {NOT_BAD}: this measures likeness, and not quality."
+    return " ".join(verdicts)
 
 
-def standing(result: Result, plan: Any) -> Iterator[str]:
-    """Whether it stands out, and in what."""
+def likeness(result: Result, plan: Any) -> Iterator[str]:
+    """Whether it stands out, in what, and its pattern."""
     yield _verdict(plan, result.record.subject)
-    if not plan.joins:
-        yield (
-            f"{plan.plan} touches no existing street, so no route leads to it. If it should, "
-            "draw its access roads, and check its coordinate system."
-        )
-    yield from _reasons(plan.plan, rows_of(result, PLAN_PROPERTIES, plan))
-
-
-def details(result: Result, plan: Any) -> Iterator[str]:
-    """Its pattern, its connections and its matches."""
-    yield _character(plan)
-    yield _connections(plan, rows_of(result, PLAN_CONNECTIONS, plan).set_index("measure"))
-    yield from _matches(plan, rows_of(result, PLAN_MATCHES, plan))
+    yield " ".join([_character(plan), *_reasons(rows_of(result, PLAN_PROPERTIES, plan))])
 
 
 def _verdict(plan: Any, city: str) -> str:
@@ -135,21 +182,15 @@ def _verdict(plan: Any, city: str) -> str:
 
 
 def _character(plan: Any) -> str:
-    text = f"The pattern of {plan.plan} is {plan.pattern}{_with_grain(plan.grain)}."
+    grain = "" if plan.grain == NO_GRAIN else f", with a {plan.grain} grain"
+    text = f"The pattern of {plan.plan} is {plan.pattern}{grain}"
     if pd.isna(plan.pattern_surroundings):
-        return text
-    return (
-        f"{text} The commonest round it is {plan.pattern_surroundings}, in "
-        f"{plan.pattern_share_surroundings:.0%} of places"
-        f"{_with_grain(plan.grain_surroundings, ', and the commonest grain is {}')}."
-    )
+        return f"{text}."
+    share = f"{plan.pattern_share_surroundings:.0%} of places"
+    return f"{text}, and the commonest round it is {plan.pattern_surroundings} ({share})."
 
 
-def _with_grain(grain: str, form: str = ", with a {} grain") -> str:
-    return "" if grain == NO_GRAIN else form.format(grain)
-
-
-def _reasons(plan: str, properties: pd.DataFrame) -> Iterator[str]:
+def _reasons(properties: pd.DataFrame) -> Iterator[str]:
     value = properties["value"]
     is_apart = (value < properties["surroundings_low"]) | (value > properties["surroundings_high"])
     reasons = [
@@ -159,36 +200,4 @@ def _reasons(plan: str, properties: pd.DataFrame) -> Iterator[str]:
         != (theirs := shown(row.property, row.surroundings))
     ]
     if reasons:
-        yield f"{plan} differs most from its surroundings in {listed(reasons[:_MOST_REASONS])}."
-
-
-def _connections(plan: Any, table: pd.DataFrame) -> str:
-    def change(measure: str) -> str:
-        before, after = (state(measure, table[when][measure]) for when in ("before", "after"))
-        return f"stay at {after}" if before == after else f"go from {before} to {after}"
-
-    replaced = f"{plan.replaced_km:,.1f} km" if plan.replaced_km else "none"
-    text = (
-        f"{plan.plan} has {plan.street_km:,.1f} km of streets, replaces {replaced} "
-        f"and meets existing streets at {counted(plan.joins, 'point')}. On and beside the site, "
-        f"junctions {change('junctions')}, and dead ends {change('dead_ends')}."
-    )
-    trips = {"detour_out": "from the site to its surroundings", "detour_across": "across the site"}
-    detours = [
-        f"{trip} {change(measure)}"
-        for measure, trip in trips.items()
-        if table.loc[measure, ["before", "after"]].notna().all()
-    ]
-    if not detours:
-        return text
-    return f"{text} Detours (route over straight line) {', and '.join(detours)}."
-
-
-def _matches(plan: Any, matches: pd.DataFrame) -> Iterator[str]:
-    for row in matches[matches["rank"] == 1].itertuples():
-        if row.among == "atlas":
-            yield f"The closest match found for {plan.plan} in the atlas: {row.city} ({row.place})."
-        elif plan.is_unmatched:
-            yield f"No place found in {row.city} is a close match for {plan.plan}."
-        else:
-            yield f"The closest match found for {plan.plan} in {row.city}: {row.place}."
+        yield f"It differs most from its surroundings in {listed(reasons[:_MOST_REASONS])}."

@@ -1,206 +1,308 @@
-"""Put a plan in place of the streets that it covers, and clean the whole like the city."""
+"""Put a plan in place of the streets that it covers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import shapely
-from scipy.spatial import KDTree
 
-from streetdiff.arrays import Array, norm, pair_key
-from streetdiff.geometry.earth import Plane, offset_m
+from streetdiff.arrays import Array, components, group_sum, norm
+from streetdiff.geometry.loose_ends import NEAR_MISS_M as ON_LINE_M
 from streetdiff.geometry.loose_ends import join_loose_ends
 from streetdiff.geometry.nearby import near_segments, project
 from streetdiff.geometry.noding import BareCrossings
-from streetdiff.geometry.paths import Paths, Ruler, line_counts
+from streetdiff.geometry.paths import Paths, line_counts
 from streetdiff.geometry.straighten import marked_bends
-from streetdiff.network.clean import clean
-from streetdiff.network.container import Network
-from streetdiff.network.lineage import Chains
-from streetdiff.network.merge import CLUSTER_DIAMETER_M, SHORT_STREET_M
-from streetdiff.studies.fit.site import Site
+from streetdiff.network.access import MOTORWAYS
+from streetdiff.network.merge import SHORT_STREET_M
+from streetdiff.studies.fit.site import RIM_M, Site
+from streetdiff.studies.fit.streets import MOTORWAY, ORDINARY, Streets, parts_of, sharing_points
 
 REACH_M = 10.0  # how far an end may stop short of a street, or past it
-RIM_M = 20.0  # streets this near the outline bound the site, and stay
-_CLEANED_REACH_M = 20.0  # cleaning has moved junctions from where the planner saw them
+CLEANED_REACH_M = 20.0  # cleaning has moved junctions from where the planner saw them
+NEAR_MISS_M = 30.0  # a dead end this near an existing street may be meant to join it
 _TRACED = 0.6  # of the reach: a line that runs this near a street is that street
 _PARALLEL_DEG = 20  # if it also keeps within this angle of the street
-_STEP_M = 2  # lines are tested for tracing in steps of this length
+_STEP_M = 4  # lines are tested for tracing in steps of this length
 _LEAST_CROSSING_DEG = 0.001  # nearly any crossing counts, as the traced stretches are gone
 _STUB_M = 50.0  # a shorter remnant of a cut street is dropped
-_MARGIN_M = 1500.0  # of streets round the site, for routes
-NEAR_MISS_M = 30.0  # a dead end this near an existing street may be meant to join it
-_NEAR_M, _MAPPED_SHARE = 300.0, 0.95
+_APART = 100  # added to a level, for a road that no crossing street meets
+_UNSTATED = ("", "road", *MOTORWAYS, "trunk", "trunk_link")
 
 
 @dataclass(frozen=True)
 class Joined:
-    """The site and the streets round it. Lines are Shapely's, in the site's metres."""
+    """A plan among the streets round it. Lines are Shapely's, in metres."""
 
-    before: Network
-    after: Network
-    lines: Array  # the plan's, as joined
-    existing: Array  # the streets that stay, near the site
+    after: Streets
+    own: Streets  # the plan's streets by themselves. One that it redraws is there whole
     replaced: Array
-    joins: int  # points at which the plan meets existing streets
+    cut_off_m: float  # of existing streets to which no road leads any more
     near_misses: Array  # (ends, 2) the plan's dead ends that nearly meet an existing street
+    bridged: Array  # (points, 2) where a street on the ground was taken over a limited road
 
 
-def join(site: Site, mapped: Network | None, cleaned: Network, cleaning: str) -> Joined:
-    """The plan joins the streets as mapped, or the cleaned ones where only those reach."""
-    is_mapped = mapped is not None and _reaches(site, mapped, cleaned)
-    streets = lines_near(site, mapped if mapped and is_mapped else cleaned, _MARGIN_M)
-    reach_m = REACH_M if is_mapped else _CLEANED_REACH_M
-    core = site.outline.buffer(-RIM_M)
-    shapely.prepare(core)
-    is_cut = shapely.intersects(core, streets)
-    remains = _parts(shapely.difference(streets[is_cut], core))
-    kept = np.concatenate([streets[~is_cut], remains])
+@dataclass(frozen=True)
+class _Lines:
+    """Shapely's, with each one's level and kind."""
 
-    drawn, levels = _merged(site.lines, site.levels)
-    drawn, source = _off_streets(drawn, kept, _TRACED * reach_m)
-    paths = _sharing_points(np.concatenate([kept, drawn]))
-    is_new = np.arange(len(paths)) >= len(kept)
-    is_loose = (line_counts(paths) == 1) & ~_is_among(paths.points, _dead_ends(streets))
-    is_cut_end = is_loose & ~np.isin(np.arange(len(is_loose)), paths.ends[is_new])
-    cut_ends = paths.points[is_cut_end]
-    paths = join_loose_ends(paths, is_loose, reach_m, is_plan=True)
-    level = np.append(np.zeros(len(kept)), levels[source])
-    crossings = BareCrossings.of(paths, level, _LEAST_CROSSING_DEG, is_new)
-    paths = crossings.joined_at(crossings.point)
-    paths = _sharing_points(paths.lines())
+    shapes: Array
+    level: Array
+    kind: Array
 
-    chains = _chained(paths)
-    is_stub = _stubs(chains, cut_ends, site, reach_m)
-    old, new = (_without(paths.take(rows), chains.take(is_stub)) for rows in (~is_new, is_new))
-    lost = chains.take(is_stub & _is_among(chains.points, cut_ends)[chains.ends].any(axis=1))
+    def take(self, rows: Array, shapes: Array | None = None) -> "_Lines":
+        chosen = self.shapes[rows] if shapes is None else shapes
+        return _Lines(chosen, self.level[rows], self.kind[rows])
 
+    def __add__(self, other: "_Lines") -> "_Lines":
+        return _Lines(*map(np.concatenate, zip(vars(self).values(), vars(other).values())))  # noqa: B905
+
+
+def join(site: Site, before: Streets, reach_m: float) -> Joined:
+    """The streets with the plan built.
+
+    An existing street goes where it lies over 20 m inside the site, unless the plan draws it
+    again. A road of limited access stays, unless the plan draws a street of a lower class along it.
+    """
+    within_m = _TRACED * reach_m
+    drawn, core = _merged(site), site.outline.buffer(-RIM_M)
+    whole = shapely.GeometryCollection([site.outline, shapely.multilinestrings(site.lines)])
+    is_near = before.is_near(whole, _STUB_M + NEAR_MISS_M)
+    near = before.take(is_near)
+    existing = _Lines(near.lines, np.zeros(len(near), np.int64), near.kind)
+    is_redrawn, is_own = _copied(near, drawn.shapes, [core, site.outline], within_m)
+    is_cut = near.touches(core) & ~is_redrawn & (near.kind == ORDINARY)
+    remains, source = shapely.get_parts(
+        shapely.difference(near.lines[is_cut], core), return_index=True
+    )
+    remains = existing.take(np.flatnonzero(is_cut)[source], remains)
+    remains = _off_streets(remains.take(shapely.length(remains.shapes) > 0), drawn.shapes, within_m)
+    kept = existing.take(~is_cut) + remains
+    kept, downgraded = _downgraded(kept, site, within_m)
+
+    ends = before.paths.points[before.degree > 0] @ [1, 1j]
+    paths, laid, is_new = _laid(kept, drawn, ends, reach_m)
+    far = before.paths.take(~is_near)
+    after = Streets.chained(
+        Paths.join([paths, far]),
+        np.append(laid.kind, before.kind[~is_near]),
+        np.append(is_new, np.zeros(len(far), bool)),
+        before.exits,
+    )
+    is_scrap = _is_scrap(after, before, site, reach_m)
+    lost = after.paths.take(is_scrap & ~after.is_new).lines()
+    after = after.take(~is_scrap)
+
+    is_own |= _run_on(near, is_own, site.outline)
+    paths, laid, is_new = _laid(existing.take(is_own), drawn, ends, reach_m)
+    own = Streets.chained(paths, laid.kind, is_new, before.exits)
+    cut_out = shapely.intersection(near.lines[is_cut], core)
     return Joined(
-        _network(_sharing_points(streets), site.plane, cleaning),
-        _network(chains.take(~is_stub), site.plane, cleaning),
-        _chained(new).lines(),
-        _shown(old, site),
-        np.concatenate([_parts(shapely.intersection(streets[is_cut], core)), lost.lines()]),
-        len(np.intersect1d(old.point_index, new.point_index)),
-        _near_misses(chains.take(~is_stub), new, old.lines()),
+        after,
+        own.take(~_is_overshoot(own, reach_m)),
+        np.concatenate([parts_of(cut_out), lost, downgraded]),
+        _cut_off_m(before, after),
+        _near_misses(after),
+        _bridged(drawn, kept, after),
     )
 
 
-def _sharing_points(lines: Array) -> Paths:
-    """Shapely lines as paths that share their equal points, to the millimetre."""
+def _merged(site: Site) -> _Lines:
+    """Lines that continue one another become one, by level and kind."""
+    kind = np.where(np.isin(site.classes, MOTORWAYS), MOTORWAY, ORDINARY)
+    sorts, sort = np.unique(np.column_stack([site.levels, kind]), axis=0, return_inverse=True)
+    merged = [
+        parts_of(shapely.line_merge(shapely.multilinestrings(site.lines[sort.ravel() == number])))
+        for number in range(len(sorts))
+    ]
+    return _Lines(np.concatenate(merged), *sorts.repeat(list(map(len, merged)), axis=0).T)
+
+
+def _nearness(steps: Array, lines: Array, within_m: float) -> tuple[Array, Array]:
+    """Which short segments, (steps, 2, 2), lie near one of the lines, and which run along one."""
     paths = Paths.of_lines(lines)
-    points, index = np.unique(paths.points.round(3) @ [1, 1j], return_inverse=True)
-    return Paths(np.column_stack([points.real, points.imag]), index, paths.offsets)
-
-
-def _chained(paths: Paths) -> Paths:
-    """The same lines, ending only where they branch or stop."""
-    return Chains.of(paths).rechained().paths
-
-
-def _off_streets(lines: Array, streets: Array, within_m: float) -> tuple[Array, Array]:
-    """The lines without the stretches that trace a street, and the line that each piece is of."""
-    if not len(streets):
-        return lines, np.arange(len(lines))
-    steps, existing = Paths.of_lines(shapely.segmentize(lines, _STEP_M)), Paths.of_lines(streets)
-    links, corners = steps.segments()[0], existing.points[existing.segments()[0]]
-    ends = steps.points[links]
-    step, segment = near_segments(ends.mean(axis=1), corners, within_m)
-    along, _ = project(ends[step].mean(axis=1), corners[segment])
-    ours, theirs = ends[step, 1] - ends[step, 0], corners[segment, 1] - corners[segment, 0]
+    corners, middles = paths.points[paths.segments()[0]], steps.mean(axis=1)
+    step, segment = near_segments(middles, corners, within_m)
+    along, _ = project(middles[step], corners[segment])
+    ours, theirs = steps[step, 1] - steps[step, 0], corners[segment, 1] - corners[segment, 0]
     least = np.cos(np.radians(_PARALLEL_DEG)) * norm(ours) * norm(theirs)
-    is_tracing = (along > 0) & (along < 1) & (np.abs(np.vecdot(ours, theirs)) > least)
+    is_along = (along > 0) & (along < 1) & (np.abs(np.vecdot(ours, theirs)) > least)
+    is_near, is_tracing = np.zeros((2, len(steps)), bool)
+    is_near[step], is_tracing[step[is_along]] = True, True
+    return is_near, is_tracing
+
+
+def _steps(lines: Array) -> tuple[Array, Array]:
+    """The lines in short segments, (steps, 2, 2), and the line that each is of."""
+    paths = Paths.of_lines(shapely.segmentize(lines, _STEP_M))
+    links, line = paths.segments()
+    return paths.points[links], line
+
+
+def _copied(
+    streets: Streets, drawn: Array, shapes: list[shapely.Geometry], within_m: float
+) -> list[Array]:
+    """For each shape, marks the streets of which the plan copies all that lies in it.
+
+    A copy is a line that never strays from existing streets. Any other lies on one by chance.
+    """
+    found = [np.zeros(len(streets), bool) for _ in shapes]
+    probes = shapely.line_interpolate_point(drawn, 0.37, normalized=True)  # a quick first test
+    drawn = drawn[np.unique(shapely.STRtree(streets.lines).query(probes, "dwithin", within_m)[0])]
+    steps, line = _steps(drawn)
+    astray_m = _STEP_M * group_sum(line, ~_nearness(steps, streets.lines, within_m)[0], len(drawn))
+    if not len(copies := drawn[astray_m <= within_m]):
+        return found
+    rows = np.flatnonzero(streets.touches(shapes[-1]))
+    steps, line = _steps(streets.lines[rows])
+    is_near, is_tracing = _nearness(steps, copies, within_m)
+    step_m = norm(steps[:, 1] - steps[:, 0])
+
+    def length_m(is_chosen: Array) -> Array:
+        return group_sum(line, step_m * is_chosen, len(rows))
+
+    is_more_than_met = (length_m(~is_near) == 0) | (length_m(is_tracing) > within_m)
+    for is_copied, shape in zip(found, shapes, strict=True):
+        is_missed = ~is_near & shapely.contains_xy(shape, *steps[:, 0].T)
+        is_copied[rows] = is_more_than_met & (length_m(is_missed) <= within_m)
+    return found
+
+
+def _run_on(near: Streets, is_own: Array, outline: shapely.Geometry) -> Array:
+    """The streets off the site into which copied ones run, so that they do not end in nothing."""
+    if not is_own.any():
+        return is_own
+    own_degree = np.bincount(near.ends[is_own].ravel(), minlength=len(near.degree))
+    is_beyond = ~is_own & ~near.touches(outline.buffer(-RIM_M))
+    is_on_site = shapely.contains_xy(outline.buffer(ON_LINE_M), *near.paths.points.T)
+    is_beyond &= ~((own_degree > 1) & is_on_site)[near.ends].any(axis=1)
+    part = components(len(own_degree), near.ends[is_beyond])
+    return np.asarray(is_beyond & np.isin(part[near.ends[:, 0]], part[own_degree == 1]))
+
+
+def _off_streets(lines: _Lines, streets: Array, within_m: float) -> _Lines:
+    """The lines without the stretches that trace a street."""
+    if not len(streets) or not len(lines.shapes):
+        return lines
+    steps = Paths.of_lines(shapely.segmentize(lines.shapes, _STEP_M))
+    links, line = steps.segments()
+    is_near, is_tracing = _nearness(steps.points[links], streets, within_m)
+    # A traced street's corners and junctions leave crumbs, which never stray from it.
+    run = np.cumsum(is_tracing | np.append(True, np.diff(line) > 0))
+    is_crumb = (np.bincount(run, ~is_near) == 0)[run] & (np.bincount(line, is_tracing) > 0)[line]
     keep = np.ones(len(steps.points), bool)
-    keep[links[step[is_tracing]]] = False
+    keep[links[is_tracing | is_crumb]] = False
     pieces, line = steps.split(keep)
+    if not len(pieces):
+        return lines.take(line)
     is_bend = marked_bends(pieces, 0.001)  # the steps are no part of the drawing
-    return pieces.with_steps(is_bend).lines(), line
+    return lines.take(line, pieces.with_steps(is_bend).lines())
 
 
-def _near_misses(chains: Paths, new: Paths, existing: Array) -> Array:
-    is_free = (line_counts(chains) == 1)[chains.ends] & np.isin(chains.ends, new.point_index)
-    is_long = Ruler(chains).length_m > 2 * NEAR_MISS_M  # or it is near the street that it leaves
-    ends = chains.points[chains.ends[is_free & is_long[:, None]]]
-    near = shapely.STRtree(existing).query(shapely.points(ends), "dwithin", NEAR_MISS_M)[0]
+def _downgraded(kept: _Lines, site: Site, within_m: float) -> tuple[_Lines, Array]:
+    """Without the limited roads along which the plan draws a lower class. Also gives those."""
+    is_limited, is_stated = kept.kind != ORDINARY, ~np.isin(site.classes, _UNSTATED)
+    is_stated &= site.levels == 0
+    if not (is_limited.any() and is_stated.any()):
+        return kept, np.zeros(0, object)
+    stated = _Lines(site.lines, site.levels, site.levels).take(is_stated)
+    new = _off_streets(stated, kept.shapes[~is_limited], within_m).shapes
+    left = _off_streets(kept.take(is_limited), new, within_m)
+    staying = shapely.multilinestrings(left.shapes).buffer(0.01)
+    gone = parts_of(shapely.difference(kept.shapes[is_limited], staying))
+    return kept.take(~is_limited) + left, gone
+
+
+def _laid(kept: _Lines, drawn: _Lines, ends: Array, reach_m: float) -> tuple[Paths, _Lines, Array]:
+    """The drawn lines joined to one another and to the kept ones, and which of the lines are new.
+
+    `ends` are those of the existing streets before any was cut, as x + iy. They stay in place.
+    A limited road is met only by an end that is drawn on it.
+    """
+    drawn = _off_streets(drawn, kept.shapes, _TRACED * reach_m)
+    lines = kept + drawn
+    order = np.argsort(lines.kind != ORDINARY, kind="stable")
+    lines, is_new = lines.take(order), order >= len(kept.shapes)
+    paths = sharing_points(Paths.of_lines(lines.shapes))
+    if not is_new.any():
+        return paths, lines, is_new
+    is_loose = (line_counts(paths) == 1) & ~np.isin(paths.points @ [1, 1j], ends)
+    # Two cut streets must not join each other.
+    new_lines = paths.take(is_new)
+    loose = np.flatnonzero(is_loose)
+    near, _ = near_segments(paths.points[loose], paths.points[new_lines.segments()[0]], reach_m)
+    is_loose[np.delete(loose, near)] = False
+    is_ordinary = lines.kind == ORDINARY
+    joined = join_loose_ends(paths.take(is_ordinary), is_loose, reach_m, is_plan=True)
+    paths = sharing_points(Paths.join([joined, paths.take(~is_ordinary)]))
+    if not is_ordinary.all():
+        is_loose = (line_counts(paths) == 1) & np.isin(
+            np.arange(len(paths.points)), paths.ends[is_new]
+        )
+        paths = join_loose_ends(paths, is_loose, ON_LINE_M, is_plan=True)
+    level = lines.level + _APART * np.where(is_ordinary, 0, 1 + np.arange(len(paths)))
+    crossings = BareCrossings.of(paths, level, _LEAST_CROSSING_DEG, is_new)
+    return crossings.joined_at(crossings.point), lines, is_new
+
+
+def _is_overshoot(streets: Streets, reach_m: float) -> Array:
+    """The plan's ends that run a little past a street."""
+    is_free = (streets.degree == 1)[streets.ends].any(axis=1)
+    is_short: Array = streets.length_m < min(2 * reach_m, SHORT_STREET_M)
+    return np.asarray(streets.is_new & is_free & is_short)
+
+
+def _is_scrap(after: Streets, before: Streets, site: Site, reach_m: float) -> Array:
+    """What joining leaves hanging: overshoots, and remains of cut streets that lead nowhere.
+
+    Those are short stubs, and whatever lies only in the site's rim and joins no other street.
+    """
+    at = after.paths.points @ [1, 1j]
+    is_cut_end = (after.degree == 1) & ~np.isin(
+        at, before.paths.points[before.degree == 1] @ [1, 1j]
+    )
+    is_stub = is_cut_end[after.ends].any(axis=1) & (after.length_m < _STUB_M)
+    part = components(len(at), after.ends[~after.is_new])
+    is_off_site = np.ones(len(at), bool)
+    is_off_site[after.ends] = ~shapely.contains_xy(
+        site.outline.buffer(RIM_M), *after.paths.points[after.ends].T
+    ).T
+    is_stranded = np.bincount(part, is_off_site & (after.degree > 0)) == 0
+    is_stranded &= np.bincount(part, is_cut_end) > 0
+    is_lost = (
+        ~after.is_new & (after.kind == ORDINARY) & (is_stub | is_stranded[part[after.ends[:, 0]]])
+    )
+    return np.asarray(is_lost | _is_overshoot(after, reach_m))
+
+
+def _cut_off_m(before: Streets, after: Streets) -> float:
+    is_lost = ~after.is_new & ~after.leads_somewhere()[after.ends[:, 0]]
+    if not is_lost.any():
+        return 0
+    led_somewhere = before.paths.points[before.leads_somewhere()] @ [1, 1j]
+    is_lost &= np.isin(after.paths.points[after.ends] @ [1, 1j], led_somewhere).any(axis=1)
+    return float(after.length_m[is_lost].sum())
+
+
+def _near_misses(after: Streets) -> Array:
+    is_long = after.length_m > 2 * NEAR_MISS_M  # or it is near the street that it leaves
+    ends = after.ends[after.is_new & is_long].ravel()
+    ends = after.paths.points[ends[after.degree[ends] == 1]]
+    if not len(ends):
+        return np.zeros((0, 2))
+    is_existing = ~after.is_new & (after.kind == ORDINARY)
+    existing = after.paths.take(is_existing & after.is_near(shapely.MultiPoint(ends), NEAR_MISS_M))
+    near, _ = near_segments(ends, existing.points[existing.segments()[0]], NEAR_MISS_M)
     misses: Array = ends[np.unique(near)]
     return misses
 
 
-def lines_near(site: Site, network: Network, margin_m: float) -> Array:
-    """The streets that come within about that much of the site's box, in its metres."""
-    paths = network.paths
-    xy = offset_m(paths.points, site.centre)[paths.point_index]
-    low, high = (end.reduceat(xy, paths.offsets[:-1]) for end in (np.minimum, np.maximum))
-    box = np.reshape(site.outline.bounds, (2, 2))
-    drawn = shapely.get_coordinates(site.lines)
-    reach_m = np.abs(np.vstack([box, drawn]) - site.outline.centroid.coords[0]).max(axis=0)
-    near = paths.take(((low < reach_m + margin_m) & (high > -reach_m - margin_m)).all(axis=1))
-    lines: Array = shapely.transform(near.lines(), site.plane.to_metres)
-    return lines
-
-
-def _reaches(site: Site, mapped: Network, cleaned: Network) -> bool:
-    """The mapped network stops at the edge of the city's area, where new districts often lie."""
-    ours, theirs = (
-        shapely.get_coordinates(shapely.boundary(lines_near(site, network, _NEAR_M)))
-        for network in (mapped, cleaned)
-    )
-    is_found = KDTree(ours).query(theirs)[0] <= CLUSTER_DIAMETER_M
-    return bool(is_found.sum() >= _MAPPED_SHARE * len(theirs))
-
-
-def _parts(shapes: Array) -> Array:
-    parts = shapely.get_parts(shapes)
-    lines: Array = parts[shapely.length(parts) > 0]
-    return lines
-
-
-def _merged(lines: Array, levels: Array) -> tuple[Array, Array]:
-    """Lines that continue one another become one, level by level."""
-    distinct = np.unique(levels)
-    merged = [
-        _parts(shapely.line_merge(shapely.multilinestrings(lines[levels == level])))
-        for level in distinct
-    ]
-    return np.concatenate(merged), distinct.repeat(list(map(len, merged)))
-
-
-def _dead_ends(streets: Array) -> Array:
-    paths = _sharing_points(streets)
-    ends: Array = paths.points[line_counts(paths) == 1]
-    return ends
-
-
-def _is_among(points: Array, others: Array) -> Array:
-    return np.isin(points @ [1, 1j], others @ [1, 1j])
-
-
-def _stubs(chains: Paths, cut_ends: Array, site: Site, reach_m: float) -> Array:
-    """What joining leaves hanging: short remains of cut streets, and the plan's overshoots."""
-    is_free = (line_counts(chains) == 1)[chains.ends]
-    length_m = Ruler(chains).length_m
-    is_remnant = (is_free & _is_among(chains.points, cut_ends)[chains.ends]).any(axis=1)
-    drawn_ends = KDTree(shapely.get_coordinates(shapely.boundary(site.lines)))
-    is_drawn = (is_free & (drawn_ends.query(chains.points[chains.ends])[0] < reach_m)).any(axis=1)
-    is_overshoot = is_drawn & (length_m < min(2 * reach_m, SHORT_STREET_M))
-    is_stub: Array = (is_remnant & (length_m < _STUB_M)) | is_overshoot
-    return is_stub
-
-
-def _without(paths: Paths, dropped: Paths) -> Paths:
-    """A path for each segment that is not one of `dropped`, over the same points."""
-    segments, _ = paths.segments()
-    segments = segments[~np.isin(pair_key(segments), pair_key(dropped.segments()[0]))]
-    return Paths(paths.points, segments.ravel(), 2 * np.arange(len(segments) + 1))
-
-
-def _shown(paths: Paths, site: Site) -> Array:
-    view = site.outline.centroid.buffer(
-        np.ptp(shapely.get_coordinates(site.outline), axis=0).max() + _NEAR_M
-    )
-    return _parts(shapely.clip_by_rect(_chained(paths).lines(), *view.bounds))
-
-
-def _network(paths: Paths, plane: Plane, cleaning: str) -> Network:
-    streets = _chained(paths).compact()
-    in_degrees = replace(streets, points=plane.to_degrees(streets.points))
-    return clean(Network.of_streets(in_degrees), cleaning)
+def _bridged(drawn: _Lines, kept: _Lines, after: Streets) -> Array:
+    limited = shapely.multilinestrings(kept.shapes[kept.kind != ORDINARY])
+    if limited is None or limited.is_empty:
+        return np.zeros((0, 2))
+    new = after.lines[after.is_new & (after.kind == ORDINARY)]
+    crossings = shapely.intersection(new[shapely.crosses(new, limited)], limited)
+    on_ground = shapely.multilinestrings(drawn.shapes[drawn.level == 0])
+    points = shapely.points(shapely.get_coordinates(crossings))
+    found: Array = shapely.get_coordinates(points[shapely.dwithin(points, on_ground, 1)])
+    return found

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,11 +13,12 @@ from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.geometry.earth import offset_m
 from streetdiff.report.blocks import Block, Exhibit, Page, Report, Section, Sentences
 from streetdiff.report.charts import Axis, Range, Ranges
-from streetdiff.report.colours import BLUE, GREEN, GREY, ORANGE, PURPLE
+from streetdiff.report.colours import BLUE, GOLD, GREEN, GREY, ORANGE, PURPLE
 from streetdiff.report.exhibits import map_figure
 from streetdiff.report.maps import Areas, Lines, Map, SideBySide
 from streetdiff.report.places import (
     MISMATCH,
+    POSITION,
     coordinates,
     in_city,
     in_words,
@@ -29,38 +29,46 @@ from streetdiff.report.places import (
 )
 from streetdiff.report.tables import Column, Table
 from streetdiff.report.wording import MISSING, capitalised
-from streetdiff.results.result import Result
+from streetdiff.results.result import Result, method_of
 from streetdiff.results.schema import TILES
 from streetdiff.studies.fit import (
     MATCH_TILES,
+    PLAN_CHECKS,
     PLAN_CONNECTIONS,
     PLAN_MATCHES,
     PLAN_PROPERTIES,
     PLAN_SHAPES,
     PLANS,
 )
+from streetdiff.studies.fit.comparison import lead
 from streetdiff.studies.fit.findings import (
     CONNECTIONS,
     TITLES,
     UNUSUAL,
-    details,
     findings,
-    lead,
+    likeness,
     percentile_text,
     rows_of,
     shown,
     state,
     title,
 )
+from streetdiff.studies.fit.ranks import LEVEL_DETOUR, LEVEL_UNLIKENESS
+from streetdiff.studies.fit.scorecard import link_table, ranking, scorecard
 from streetdiff.tiles.grid import OUTLINE
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_UNFOLDED, _MOST_IN_BRIEF = 3, 3
+_MOST_UNFOLDED = 3
+_LINK_COLOURS = (GREEN, PURPLE, GOLD)
 _TILE = "The matching tile"
-_AROUND_M = 500  # of surroundings in view
+_AROUND_M = 250  # of surroundings in view
 _TERMS = MISMATCH | {
+    "detour": "A walk of 200 to 400 m from the site, over its straight line. 1 is direct.",
+    "reach": "The length of street within a walk of 800 m from a point of the site.",
+    "rank": "1 is the best connected, or the most like its surroundings. Level plans share one.",
+    "unlikeness": "How unlike the places round it a layout is. The middling one has 1.",
     "percentile": (
         "The share of existing places of the plan's size and shape, out of 100, that are more "
         "usual than the plan."
@@ -68,46 +76,80 @@ _TERMS = MISMATCH | {
 }
 
 
+_JOINING = (
+    "Each plan took the place of the streets more than 20 m inside its site, but for those that it "
+    "draws again and roads of limited access. Its own streets were cleaned like the city's and "
+    "described. A rectangle of about the site's size and shape was laid on a lattice over the "
+    "built-up parts of the city."
+)
+_RANKING = (
+    "Its unlikeness is its score over the median place's. All plans of a site were given the same "
+    "walks, between points of ground 200 to 400 m apart, by the nearest streets and never along a "
+    "motorway. The detour is the harmonic mean of route over straight line. Detours within "
+    f"{LEVEL_DETOUR:.0%} of each other are level, and so are unlikenesses within "
+    f"{LEVEL_UNLIKENESS:.0%}. These margins allow for the drawing, and are no statistical test."
+)
+
+
 def page(result: Result) -> Page:
     plans = list(PLANS.of(result).itertuples())
-    is_one = len(plans) == 1
-    sections = [Section("Side by side", [] if is_one else _side_by_side(result))]
+    links = link_table(result)
+    figures: list[Block] = [ranking(result), *_standings(result, plans), _built(result)]
+    sections = [
+        Section("What would help", [links] if len(links.rows) else []),
+        Section("Side by side" if plans[1:] else "Its figures", figures),
+    ]
     for plan in plans:
-        words = [] if is_one else [Sentences(list(details(result, plan)))]
-        figures = [_properties(result, plan), _connections(result, plan)]
-        blocks: list[Block] = [*words, *_matches(result, plan), *figures]
+        words = [Sentences(list(likeness(result, plan)))] if plans[1:] else []
+        tables = [_connections(result, plan), _properties(result, plan)]
+        blocks: list[Block] = [*words, *_beside(result, plan, ["city"]), *tables]
         sections.append(Section(f"{plan.plan} in detail", blocks, len(plans) > _MOST_UNFOLDED))
-    sections.append(Section("All the matches", [_match_table(result)], is_folded=True))
-    return Page(
-        _answer(result, plans),
-        sections,
-        brief=_answer(result, plans[:_MOST_IN_BRIEF]),
-        terms=_TERMS,
+    sections.append(Section("All the matches in the city", [_match_table(result, "city")], True))
+    abroad: list[Block] = [one for plan in plans for one in _beside(result, plan, ["atlas"])]
+    sections.append(
+        Section("Matches in other cities", [*abroad, _match_table(result, "atlas")], True)
     )
+    maps, card = _answer(result, plans), scorecard(result)
+    matches = replace(ranking(result).only("plan", "match"), title="Where to see the like")
+    brief: list[Block] = [maps, replace(card, caption=""), matches]  # a finding has that caption
+    return Page([maps, card], sections, brief=brief, terms=_TERMS, is_memo=True)
 
 
 def methods(result: Result) -> Iterator[str]:
-    yield (
-        "Each plan was joined to the network in place of the streets more than 20 m inside its "
-        "site, and cleaned like the city. It was described in a window that is its site, and the "
-        "same window was laid on a lattice over the built-up parts of the city."
-    )
+    yield method_of(result, "plan", _JOINING)
     yield (
         "The plan and each such place were scored by the mean distance of their descriptions to "
         "the closest 5% of the places that do not overlap them, over the root of that to the 10 "
         "closest of a fixed sample of the atlas's tiles. A plan's percentile is the share of "
         f"places with a lower score, and over {UNUSUAL} it is said to stand out."
     )
-    yield "Detours are medians of the shortest route over the straight line, in both directions."
+    if PLAN_CHECKS.is_in(result):
+        yield _RANKING
+    yield (
+        "The detours to the surroundings and across the site are medians of the shortest route "
+        "over the straight line, in both directions."
+    )
 
 
-def _answer(result: Result, plans: list[Any]) -> list[Block]:
+def _answer(result: Result, plans: list[Any]) -> SideBySide:
+    """The plans of one site are shown in one view, after the site as it is."""
+    is_one_site = PLANS.of(result)["site"].nunique() <= 1
     maps = [_in_place(result, plan, _AROUND_M) for plan in plans]
-    title = f"{plans[0].plan if len(plans) == 1 else 'Each plan'} in its surroundings"
-    if len(plans) == 1:
-        return [replace(maps[0], title=title), *_standings(result, plans)]
-    columns = 2 if len(plans) in (2, 4) else 3
-    return [SideBySide(title, maps, columns=columns), *_standings(result, plans)]
+    title = f"{'Each plan' if plans[1:] else plans[0].plan} in its surroundings"
+    if not is_one_site or not PLAN_CHECKS.is_in(result):
+        return SideBySide(title, maps, columns=3)
+    outlines = _shapes(PLAN_SHAPES.of(result), "outline")
+    view, where = _view(outlines, plans[0], _AROUND_M), maps[0].caption
+    as_it_is = [
+        replace(one, label="", colour=GREY, width_px=1)
+        for one in maps[0].lines
+        if one.colour in (GREY, ORANGE)
+    ]
+    today = replace(
+        maps[0], title="Today", lines=as_it_is if maps[0].lines[0].colour == GREY else []
+    )
+    maps = [replace(one, view=view, caption="") for one in (today, *maps)]
+    return SideBySide(title, maps, where, columns=4, moves_together=True)
 
 
 def _shapes(rows: pd.DataFrame, part: str) -> Array:
@@ -123,9 +165,11 @@ def _view(outline: Array, place: Any, margin_m: float) -> list[float]:
 def _in_place(result: Result, plan: Any, margin_m: float) -> Map:
     shapes = rows_of(result, PLAN_SHAPES, plan)
     outline = _shapes(shapes, "outline")
+    links = _shapes(shapes, "link")
     lines = [
-        Lines("Streets that it replaces", _shapes(shapes, "replaced"), ORANGE, 2),
-        Lines("The plan's streets", _shapes(shapes, "streets"), BLUE),
+        Lines("Streets that it replaces", _shapes(shapes, "replaced"), ORANGE, 1.2),
+        Lines("The plan's streets", _shapes(shapes, "streets"), BLUE, 2),
+        *(Lines(f"Link {n + 1}", links[[n]], _LINK_COLOURS[n], 4) for n in range(len(links))),
     ]
     tiles = shapely.box(*TILES.of(result)[OUTLINE].to_numpy(float).T)
     if not shapely.intersects_xy(tiles, plan.lon, plan.lat).any():
@@ -136,7 +180,7 @@ def _in_place(result: Result, plan: Any, margin_m: float) -> Map:
         [result.record.subject],
         tiles=pd.DataFrame(),
         lines=[layer for layer in lines if np.size(layer.shapes)],
-        areas=[Areas("The site", shapely.build_area(outline), PURPLE)],
+        areas=[Areas("The site", shapely.build_area(outline))],
         view=_view(outline, plan, margin_m),
         caption=f"{capitalised(plan.place)}, at {coordinates(plan.lon, plan.lat)}.",
     )
@@ -155,34 +199,23 @@ def _standings(result: Result, plans: list[Any]) -> list[Block]:
     ]
     caption = (
         f"0 is the most usual. Past the dashed line at {UNUSUAL}, a plan stands out, as one "
-        "existing place in ten does."
+        "existing place in ten does. That says nothing of how good it is."
     )
     axis = Axis("Percentile", [0, 25, 50, 75, 100])
     return [Ranges("How unusual", rows, axis, caption, UNUSUAL)] if rows else []
 
 
-def _side_by_side(result: Result) -> list[Table]:
-    fit = PLANS.of(result)
-    after = PLAN_CONNECTIONS.of(result).pivot(index="plan", columns="measure", values="after")
-    figures = [
-        Column("percentile_surroundings", "Percentile in its surroundings", percentile_text),
-        Column("percentile_city", "Percentile in the city", percentile_text),
-        Column("pattern", "Pattern"),
+def _built(result: Result) -> Table:
+    columns = [
+        Column("plan", "Plan"),
         Column("area_ha", "Site (ha)", "{:,.0f}"),
+        Column("ground_ha", "Measured on (ha)", "{:,.0f}"),
         Column("street_km", "Streets (km)", "{:,.1f}"),
         Column("replaced_km", "Streets replaced (km)", "{:,.1f}"),
+        Column("cut_off_km", "Streets cut off (km)", "{:,.1f}"),
         Column("joins", "Joins to existing streets"),
     ]
-    connections = [
-        Column(name, heading, partial(state, name))
-        for name, (heading, _) in CONNECTIONS.items()
-        if name in after
-    ]
-    plan = Column("plan", "Plan")
-    return [
-        Table("The plans", fit, [plan, *figures]),
-        Table("Connections with each plan built", fit.join(after, on="plan"), [plan, *connections]),
-    ]
+    return Table("What is built", PLANS.of(result), columns)
 
 
 def _properties(result: Result, plan: Any) -> Table:
@@ -233,17 +266,18 @@ def _connections(result: Result, plan: Any) -> Table:
     return Table(f"What {plan.plan} does to connections", rows, columns, caption)
 
 
-def _matches(result: Result, plan: Any) -> list[SideBySide]:
+def _beside(result: Result, plan: Any, among: list[str]) -> list[SideBySide]:
+    """The plan beside its closest match in the city, the atlas or both."""
     shapes, matches = (rows_of(result, name, plan) for name in (PLAN_SHAPES, PLAN_MATCHES))
-    maps, has_tiles = [], MATCH_TILES.is_in(result)
-    for match in matches[matches["rank"] == 1].itertuples():
+    maps, has_tiles = [], MATCH_TILES.is_in(result) and "atlas" in among
+    for match in matches[(matches["rank"] == 1) & matches["among"].isin(among)].itertuples():
         own = shapes[(shapes["among"] == match.among) & (shapes["rank"] == 1)]
         outline, is_at_home = _shapes(own, "match_outline"), match.among == "city"
         doubt = " It is not a close match." * bool(is_at_home and plan.is_unmatched)
         heading = f"The closest in {match.city if is_at_home else 'the atlas'}"
-        country = None if is_at_home else match.country
+        place = in_city(match.place, match.city, match.country)
         where = (
-            f"{in_city(match.place, match.city, country)}, at {coordinates(match.lon, match.lat)}. "
+            f"{place}, at {coordinates(match.lon, match.lat)}. "
             f"Its mismatch is {match.distance:.2f}.{doubt}"
         )
         streets, is_tile = _shapes(own, "match_streets"), not is_at_home and has_tiles
@@ -261,43 +295,38 @@ def _matches(result: Result, plan: Any) -> list[SideBySide]:
                 [match.city] if is_at_home else [],
                 tiles=pd.DataFrame(),
                 streets=None if is_at_home else pd.DataFrame({"geometry": streets}),
-                areas=[Areas(_TILE, edge, ORANGE) if is_tile else Areas("The site", edge, PURPLE)],
+                areas=[Areas(_TILE, edge, ORANGE) if is_tile else Areas("The site", edge)],
                 view=_view(outline, match, 50),
                 caption=where,
                 link=map_link(match.lon, match.lat),
             )
         )
-    title = f"{plan.plan} beside the existing places most like it"
-    caption = "All at one scale."
+    title = f"{plan.plan} beside what is most like it{' elsewhere' * ('city' not in among)}"
+    caption = "At one scale."
     if has_tiles:
-        caption += " The atlas's match is a whole tile, so the two mismatches are not comparable."
+        caption += " The atlas's match is a whole tile, whose mismatch is on another footing."
     maps = [_in_place(result, plan, 50), *maps]
     return [SideBySide(title, maps, caption, columns=3)] if len(maps) > 1 else []
 
 
-def _match_table(result: Result) -> Table:
+def _match_table(result: Result, among: str) -> Table:
     matches = PLAN_MATCHES.of(result)
-    among = matches["among"].map({"city": "The city", "atlas": "The atlas"})
     columns = [
         Column("plan", "Plan"),
-        Column("among", "Found in"),
         Column("city", "City"),
         Column("country", "Country"),
         Column("place", "Place", link="link"),
-        Column("lat", "Latitude", "{:.3f}"),
-        Column("lon", "Longitude", "{:.3f}"),
+        *POSITION,
         Column("distance", "Mismatch"),
     ]
-    return Table(
-        "The most similar existing places", with_links(matches).assign(among=among), columns
-    )
+    title = f"The closest places in {'the city' if among == 'city' else 'the atlas'}"
+    return Table(title, with_links(matches[matches["among"] == among]), columns)
 
 
 def summary(result: Result) -> Iterator[Table]:
-    yield _side_by_side(result)[0]
+    yield from (scorecard(result), ranking(result), link_table(result))
     for plan in PLANS.of(result).itertuples():
         yield from (_properties(result, plan), _connections(result, plan))
-    yield _match_table(result).without("among")
 
 
 def exhibits(result: Result) -> Iterator[Exhibit]:
@@ -321,7 +350,7 @@ def plan_map(result: Result) -> "Figure":
     PLANS.require(result)
     rows: list[Map | SideBySide] = []
     for plan in PLANS.of(result).itertuples():
-        rows += _matches(result, plan) or [_in_place(result, plan, _AROUND_M)]
+        rows += _beside(result, plan, ["city", "atlas"]) or [_in_place(result, plan, _AROUND_M)]
     return map_figure(result, *rows)
 
 

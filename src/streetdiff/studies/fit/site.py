@@ -1,12 +1,13 @@
 """A plan's site: the ground that it covers, and whether that can be judged in a city."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import shapely
-from scipy.spatial import KDTree
+from scipy.spatial import Delaunay, KDTree
 
-from streetdiff.arrays import Array
+from streetdiff.arrays import Array, components
 from streetdiff.cities.city import City
 from streetdiff.errors import InputError
 from streetdiff.geometry.earth import Box, Plane, great_circle_m, middle, on_sphere_m
@@ -19,6 +20,8 @@ _LEAST_COVERED = 0.3
 _WIDEST_GAP_M = 400  # between lines, that is still a part of the site
 _OUTLINE_HOLDS, _OUTLINE_SPANS = 0.75, 3  # of the lines' length, and times their hull at most
 _BEYOND_TILES_M = 1000
+_SAME_SITE, _LEAST_OF_LARGER = 0.5, 0.25  # of the smaller outline that is shared, and its size
+RIM_M = 20.0  # streets this near the outline bound the site, and stay
 _CHECK_UNITS = "Check its coordinate system and units, which {--plan-crs} can set."
 
 
@@ -29,8 +32,10 @@ class Site:
     plane: Plane
     lines: Array
     levels: Array
+    classes: Array
     outline: shapely.Geometry
     is_drawn: bool  # the outline came with the plan
+    has_misfit: bool  # it did not, though a polygon is large enough to be meant as one
 
     @property
     def area_ha(self) -> float:
@@ -41,6 +46,20 @@ class Site:
         """Longitude and latitude."""
         centre: Array = self.plane.to_degrees(shapely.get_coordinates(self.outline.centroid))[0]
         return centre
+
+    @cached_property
+    def streets(self) -> shapely.Geometry:
+        """Its lines as one shape, in which any that were drawn twice count once."""
+        return shapely.line_merge(shapely.union_all(self.lines))
+
+    def on(self, plane: Plane) -> "Site":
+        """The same site on another map."""
+
+        def moved(points: Array) -> Array:
+            return plane.to_metres(self.plane.to_degrees(points))
+
+        lines, outline = (shapely.transform(one, moved) for one in (self.lines, self.outline))
+        return replace(self, plane=plane, lines=lines, outline=outline)
 
 
 def site_of(drawing: Drawing) -> Site:
@@ -61,7 +80,8 @@ def site_of(drawing: Drawing) -> Site:
     plane = Plane(points)
     lines = shapely.transform(drawing.lines, plane.to_metres)
     whole = shapely.multilinestrings(lines)
-    drawn = _drawn_outline(shapely.transform(drawing.polygons, plane.to_metres), whole)
+    polygons = shapely.transform(drawing.polygons, plane.to_metres)
+    drawn = _drawn_outline(polygons, whole)
     spanned_ha = (whole.convex_hull if drawn is None else drawn).area / 1e4
     if round(spanned_ha, 1) < LEAST_HA * (_LEAST_SPANNED if drawn is None else 1):
         raise InputError.of(
@@ -73,7 +93,10 @@ def site_of(drawing: Drawing) -> Site:
             least_ha=LEAST_HA,
         )
     outline = _between(lines) if drawn is None else drawn
-    site = Site(plane, lines, drawing.levels, outline, drawn is not None)
+    has_misfit = drawn is None and (shapely.area(polygons) > _LEAST_COVERED * outline.area).any()
+    site = Site(
+        plane, lines, drawing.levels, drawing.classes, outline, drawn is not None, has_misfit
+    )
     if site.area_ha > MOST_HA:
         raise InputError.of(
             "plan_too_large",
@@ -103,9 +126,37 @@ def _drawn_outline(polygons: Array, whole: shapely.Geometry) -> shapely.Geometry
 def _between(lines: Array) -> shapely.Geometry:
     """The lines with their gaps closed. Unlike a hull, it leaves out the notch of an L."""
     reach_m = _WIDEST_GAP_M / 2
-    grown = shapely.union_all(shapely.buffer(shapely.simplify(lines, 1), reach_m, quad_segs=16))
+    outer = shapely.simplify(lines[_is_beside_open_ground(lines, 0.9 * reach_m)], 1)
+    grown = shapely.union_all(shapely.buffer(outer, reach_m, quad_segs=16))
     filled = shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(grown)))
-    return shapely.union_all(filled).buffer(-reach_m).simplify(0.5)
+    closed = shapely.union_all(filled).buffer(-reach_m).normalize().simplify(0.5)
+    return shapely.set_precision(closed, 0.1).normalize()  # so that an edit inside leaves it equal
+
+
+def _is_beside_open_ground(lines: Array, radius_m: float) -> Array:
+    """Marks the lines that an empty disc of this radius can touch. Only they shape an outline."""
+    points, line = shapely.get_coordinates(shapely.segmentize(lines, 50), return_index=True)
+    places, place = np.unique((points - points[0]).round(1) @ [1, 1j], return_inverse=True)
+    places = np.append(places, (np.abs(places).max() + radius_m) * 4 * 1j ** np.arange(4))
+    triangles = Delaunay(np.column_stack([places.real, places.imag])).simplices
+    a, b, c = places[triangles.T]
+    four_areas = 2 * np.abs(((b - a).conj() * (c - a)).imag)
+    is_wide = np.abs((a - b) * (b - c) * (c - a)) > radius_m * four_areas  # its circle is
+    return np.bincount(line, np.isin(place, triangles[is_wide]), len(lines)) > 0
+
+
+def grounds_of(outlines: Array) -> tuple[Array, list[shapely.Geometry]]:
+    """For each outline the number of its site, from 0, and for each site all its outlines as one.
+
+    Plans are for one site where they share half of the smaller's ground, and that is at least a
+    quarter of the larger's.
+    """
+    areas = shapely.area(outlines)
+    smaller, larger = np.minimum.outer(areas, areas), np.maximum.outer(areas, areas)
+    shared = shapely.area(shapely.intersection(outlines[:, None], outlines))
+    is_same = (shared > _SAME_SITE * smaller) & (smaller >= _LEAST_OF_LARGER * larger)
+    site = components(len(outlines), np.argwhere(is_same))
+    return site, [shapely.union_all(outlines[site == number]) for number in range(site.max() + 1)]
 
 
 def check_in_city(site: Site, city: City) -> None:
