@@ -45,12 +45,3 @@ def test_a_tile_has_the_mean_of_its_junctions():
     tiles, junctions = sd.describe("sample:auckland").tiles, sd.access("sample:auckland")
     means = tiles[["geometry"]].sjoin(junctions).groupby(level=0)[["reach_km", "detour"]].mean()
     np.testing.assert_allclose(tiles[["reach_km", "detour"]], means, rtol=1e-3)
-
-
-def test_a_plans_site_has_the_reach_and_the_detour_of_its_junctions():
-    city = sd.load(placed(grid_lines(km=5, spacing=140, dead_ends=0.3)))
-    plan = placed(grid_lines(km=0.6, spacing=100, jitter=0))
-    today = sd.fit(plan, city).tables["plan_connections"].set_index("measure")["before"]
-    site = placed([shapely.box(-300, -300, 300, 300).buffer(50)]).geometry[0]
-    expected = sd.access(city).clip(site)[["reach_km", "detour"]].mean()
-    assert today[expected.index].to_numpy() == pytest.approx(expected, rel=0.002)

@@ -46,8 +46,9 @@ def test_a_towns_own_streets_are_usual_and_a_comb_is_not():
     assert properties["percentile_surroundings"]["=Comb", "dead_ends"] == 100
     assert properties["value"]["Same", "block_size_ha"] == pytest.approx(1.6**2, rel=0.05)
     text = " ".join(findings(fitted()))
-    assert "Same does not stand out in its" in text and "=Comb stands out in its" in text
-    assert "Unusual is not bad" in text
+    assert "=Comb would stand out from the surrounding streets. Same would not" in text
+    assert (same.likeness_rank, other.likeness_rank) == (1, 2)
+    assert same.unlikeness_city == pytest.approx(same.unlikeness_city_today, rel=0.03)
     assert (same.is_unmatched, other.is_unmatched) == (False, True)
 
 

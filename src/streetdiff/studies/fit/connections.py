@@ -38,7 +38,7 @@ def cleaned_round(
         ground.envelope.buffer(_CLEANED_ROUND_M / 2), *paths.points[ends].T
     )
     gap_m = KDTree(near.paths.points[near.is_exit]).query(paths.points[ends])[0]
-    exits = paths.points[ends[beyond & (gap_m < 2 * SHORT_STREET_M)]] @ [1, 1j]
+    exits = paths.points[ends[beyond & (gap_m < 2 * SHORT_STREET_M)]]
     return Streets(paths, np.full(len(paths), ORDINARY), np.zeros(len(paths), bool), exits)
 
 

@@ -28,7 +28,7 @@ class Streets:
     paths: Paths
     kind: Array  # (streets,)
     is_new: Array  # (streets,) whether a plan adds it
-    exits: Array  # the ends from which the city's streets go on, as x + iy
+    exits: Array  # (exits, 2) the ends from which the city's streets go on
 
     @classmethod
     def of(cls, network: Network, plane: Plane, is_motorway: Array) -> Self:
@@ -40,7 +40,7 @@ class Streets:
         is_met[network.ends[~is_trunk & ~is_motorway]] = True
         is_limited = is_trunk & ~is_met[network.ends].any(axis=1)
         kind = np.select([is_motorway, is_limited], [MOTORWAY, LIMITED], ORDINARY)
-        return cls(paths, kind, np.zeros(len(paths), bool), np.zeros(0, complex))
+        return cls(paths, kind, np.zeros(len(paths), bool), np.zeros((0, 2)))
 
     @classmethod
     def chained(cls, paths: Paths, kind: Array, is_new: Array, exits: Array) -> Self:
@@ -49,7 +49,7 @@ class Streets:
         sort = (kind * 2 + is_new)[owner_of(paths.offsets)]
         sort_at = np.zeros(len(paths.points), np.int64)
         sort_at[paths.point_index] = sort
-        may_join = ~np.isin(paths.points @ [1, 1j], exits)
+        may_join = ~is_among(paths.points, exits)
         may_join[paths.point_index[sort_at[paths.point_index] != sort]] = False
         chains = Chains.of(paths).rechained(may_join)
         kind, is_new = np.rint(chains.shares @ kind).astype(np.int64), chains.shares @ is_new > 0.75
@@ -74,7 +74,7 @@ class Streets:
     @cached_property
     def is_exit(self) -> Array:
         """(points,)"""
-        return np.isin(self.paths.points @ [1, 1j], self.exits)
+        return is_among(self.paths.points, self.exits)
 
     @cached_property
     def degree(self) -> Array:
@@ -111,8 +111,8 @@ class Streets:
         """Those that are `is_near`, with exits where the others go on."""
         rows = np.flatnonzero(self.is_near(shape, margin_m))
         ends, counts = np.unique(self.ends[rows], return_counts=True)
-        exits = self.paths.points[ends[counts < self.degree[ends]]] @ [1, 1j]
-        return replace(self.take(rows), exits=np.append(self.exits, exits))
+        exits = self.paths.points[ends[counts < self.degree[ends]]]
+        return replace(self.take(rows), exits=np.vstack([self.exits, exits]))
 
     @cached_property
     def on_foot(self) -> "Streets":
@@ -125,13 +125,16 @@ class Streets:
     ) -> Array:
         """(points,) the junctions from which the marked streets lead on into the city.
 
-        They do if they reach an exit, are the longest connected part, or have `least_m` in all.
+        They do if they reach an exit or a road of limited access, are the longest connected part,
+        or have `least_m` in all.
         """
         ends = self.ends[is_used]
         part = components(len(self.paths.points), ends)
         total_m = group_sum(part[ends[:, 0]], self.length_m[is_used], len(part))
         is_leading = (total_m >= min(total_m.max(initial=0), least_m)) & (total_m > 0)
-        is_leading[part[self.is_exit]] = True
+        is_leading[part[self.is_exit]] = is_leading[part[ends[self.kind[is_used] != ORDINARY]]] = (
+            True
+        )
         leads: Array = is_leading[part]
         return leads
 
@@ -158,6 +161,11 @@ class Streets:
         doubled_m = group_sum(street, is_doubled * length_m, len(self))
         share: Array = 1 - doubled_m / np.maximum(self.length_m, 1e-9) / 2
         return share
+
+
+def is_among(points: Array, others: Array) -> Array:
+    """Marks the points, (..., 2), that are exactly one of the others."""
+    return np.isin(points @ [1, 1j], others @ [1, 1j])
 
 
 def sharing_points(paths: Paths) -> Paths:
