@@ -19,7 +19,7 @@ from streetdiff.settings import Reading
 from streetdiff.studies.fit.drawings import read_plans
 from streetdiff.studies.fit.joining import join
 from streetdiff.studies.fit.limits import CHECKS
-from streetdiff.studies.fit.links import LinkSearch
+from streetdiff.studies.fit.links import LinkSearch, obstacles_of
 from streetdiff.studies.fit.routes import Doors, Routes
 from streetdiff.studies.fit.setting import kept_atlas, setting_of
 from streetdiff.studies.fit.site import site_of
@@ -202,9 +202,9 @@ def best_of_all(plan, city):
     setting = setting_of(city, kept_atlas())
     site = site_of(*read_plans(plan, Reading())).on(setting.plane)
     today = setting.today(site.outline, site.lines)
-    after = join(site, today.streets, today.reach_m).after
-    routes = Routes(Doors(after.on_foot, today.ground), today.trips)
-    search = LinkSearch(routes, after, site.outline, today.reach_m)
+    joined = join(site, today.streets, today.reach_m)
+    routes = Routes(Doors(joined.after.on_foot, today.ground), today.trips)
+    search = LinkSearch(routes, obstacles_of(joined, site.outline), site.outline, today.reach_m)
     room_m, streets = today.reach_m + 1, routes.streets
     ends = routes.end_marks[streets.touches(site.outline.buffer(30)) & (streets.kind == 0)]
     marks = np.concatenate([[a, *np.arange(a + room_m, b - room_m, 5), b] for a, b in ends])

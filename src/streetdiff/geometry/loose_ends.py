@@ -29,7 +29,7 @@ _LEAST_MISSES = 3
 _LEAST_MISS_SHARE = 0.005  # of all line ends
 _MOST_ARMS = 8
 _LEAST_LOOP = 3  # times the reach, from an end back to where it may meet its own line
-_PULL_ALONG = 0.01  # relative to the pull across a line. It settles where parallel lines meet
+_PULL_ALONG = 0.05  # relative to the pull across a line. It settles where parallel lines meet
 
 
 def is_drawn_loosely(paths: Paths) -> bool:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from streetdiff.arrays import Array
 
 BLUE, ORANGE, GREEN, PURPLE, GREY = "#1f78b4", "#d55e00", "#009e73", "#a356a8", "#8a8f98"
-GOLD = "#b8860b"
+GOLD, PINK = "#b8860b", "#e7298a"
 SERIES = (BLUE, ORANGE, GREEN, PURPLE, GOLD, "#56b4e9", GREY)
 # No palette holds white, which on a map is ground without a tile.
 WARM = ("#fdeaa8", "#fdbe5c", "#f5803e", "#d7402b", "#9c1c45")

@@ -122,7 +122,8 @@ def test_a_road_of_limited_access_is_neither_replaced_nor_joined(road, bridge):
     lines = lattice([-200, 0, 200], 400)
     plan, table, result = joined_to(divided_town(road), lines, bridge=[bridge] * 6)
     assert (plan["replaced_km"], plan["joins"], table["after"]["dead_ends"]) == (0, 12, 0)
-    assert notes_of(result).get("taken_as_bridges", {}).get("count") == {"no": 3}.get(bridge)
+    said = notes_of(result).get("taken_as_bridges", {}).get("found", "")
+    assert said.startswith("Plan 1 has 3") == (bridge == "no")
 
 
 def test_an_ordinary_road_in_its_place_is_replaced():
@@ -162,3 +163,10 @@ def test_culs_de_sac_off_a_cross_are_a_comb_and_short_ones_off_a_road_can_be_jud
     closes = [[(x, -400), (x, -150)] for x in range(-300, 301, 100)]
     plan, _, result = joined_to(grid_town(hole=400), [*closes, shapely.box(-400, -400, 400, -100)])
     assert plan["joins"] == 7 and card_of(result)["cul_de_sac_m"] == pytest.approx(250, abs=1)
+
+
+def test_a_street_that_is_drawn_again_joins_a_new_one_that_its_end_nearly_meets():
+    city = sd.load(placed([*town_lines(hole=400), [(-400, 0), (-7, 0)]]))
+    lines = [*tree(stem=(0, -250))[:3], [(-400, 0), (0, 0)], shapely.box(-400, -400, 400, 400)]
+    _, table, _ = joined_to(city, lines)
+    assert np.isfinite(table["after"]["detour_out"])

@@ -156,7 +156,7 @@ def test_the_surroundings_of_a_green_field_reach_the_town_and_near_misses_are_no
     result = sd.fit(placed([*own, [(east + 20, 40), (3500, 40)]]), streets)
     plan = next(result.tables["fit"].itertuples())
     assert plan.surroundings_m > 1500 and plan.places_surroundings >= 30
-    assert notes_of(result)["near_misses"]["count"] == 1
+    assert notes_of(result)["near_misses"]["found"].startswith("Plan 1 has 1, as at")
 
 
 def test_a_small_grid_is_a_gridiron_whatever_lies_round_it():

@@ -117,7 +117,8 @@ def test_a_file_of_limits_reads_as_people_type_it(cli, tmp_path):
     )
     table = pd.read_csv("out/plan_checks.csv").set_index("check")
     assert run.code == 0 and "(fails)" in run.out
-    assert table["passes"].dropna().to_dict() == {"block_side_m": False, "detour": True}
+    given = table.query("limit_from == 'given'")
+    assert given["passes"].to_dict() == {"block_side_m": False, "detour": True}
 
 
 @pytest.mark.parametrize(
@@ -184,11 +185,11 @@ def test_the_first_link_is_within_a_twentieth_of_the_best_that_a_full_search_fin
     ends = routes.end_marks[routes.streets.touches(ground.buffer(30))]
     marks = np.concatenate([[a, *np.arange(a + 11, b - 11, 25), b] for a, b in ends])
     pairs = np.array(list(combinations(marks, 2)))
-    search = LinkSearch(routes, routes.streets, ground, 10)
+    search = LinkSearch(routes, routes.streets.lines, ground, 10)
     pairs = pairs[search.has_room(pairs)]
     directness = (routes.trips.straight_m / search.routes_m(pairs)).mean(axis=1)
     best = routes.with_link(pairs[directness.argmax()]).detour
-    first = best_links(routes, routes.streets, ground, 10)[0]
+    first = best_links(routes, routes.streets.lines, ground, 10)[0]
     assert best == pytest.approx(1 / directness.max(), rel=1e-3)
     assert routes.walked.detour - first.detour >= 0.95 * (routes.walked.detour - best) > 0
 

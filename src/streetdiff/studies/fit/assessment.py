@@ -28,7 +28,7 @@ from streetdiff.studies.fit import (
 from streetdiff.studies.fit.connections import cleaned_round, long_detours, site_measures
 from streetdiff.studies.fit.joining import NEAR_MISS_M, Joined, join
 from streetdiff.studies.fit.limits import CHECK_COLUMNS, CHECKS, checked_figures
-from streetdiff.studies.fit.links import LARGEST_SITE_HA, Link, best_links
+from streetdiff.studies.fit.links import LARGEST_SITE_HA, Link, best_links, obstacles_of
 from streetdiff.studies.fit.matches import Match, matches_in_city, tile_match
 from streetdiff.studies.fit.own_streets import commonest, own_measures, own_survey
 from streetdiff.studies.fit.routes import Doors, Routes
@@ -45,6 +45,16 @@ _CONNECTIONS = (
 )
 _SHAPE_COLUMNS = {"part": "str", "among": "str", "rank": "Int64", "geometry": object}
 _SHOWN_ROUND_M = 500
+_DOUBTS = {
+    "near_misses": (
+        f"Some dead ends lie within {NEAR_MISS_M:.0f} m of an existing street.",
+        "To join one, draw it to the centreline.",
+    ),
+    "taken_as_bridges": (
+        "Streets that cross a road of limited access count as bridges.",
+        "To join one, end it on that road.",
+    ),
+}
 
 
 class Assessor:
@@ -56,7 +66,9 @@ class Assessor:
 
     def __init__(self, study: Study, limits: Mapping[str, float], *, has_drawings: bool) -> None:
         self._study, self._limits, self._has_drawings = study, limits, has_drawings
-        self._city, atlas = city, _ = study.cities[0], study.atlas
+        self._city = city = study.cities[0]
+        atlas = study.atlas
+        self._doubts: dict[str, list[str]] = {code: [] for code in _DOUBTS}
         self.setting = setting_of(city, atlas)
         any_tiles = replace(atlas.tiling, clean=city.tiling.clean)  # windows are the site's
         self._why_no_atlas = setting_unlike(atlas, any_tiles, city.facts.network)
@@ -74,8 +86,8 @@ class Assessor:
         joined = join(site, today.streets, today.reach_m)
         cleaned = cleaned_round(joined.after, today.ground, city.tiling.clean, site.plane)
         own = own_survey(site, joined, cleaned, city.tiling.clean, self._study.atlas.description)
-        self._note_joins(label, site, joined)
-        built, links = self._connections(label, site, joined.after, cleaned, today)
+        self._keep_doubts(label, site, joined)
+        built, links = self._connections(label, site, joined, cleaned, today)
         row, properties, matches, match_tiles = self._likeness(site, own, today, window)
         row |= {
             "detour": built["detour"],
@@ -106,40 +118,29 @@ class Assessor:
             {MATCH_TILES: pd.concat(match_tiles, ignore_index=True)} if match_tiles else {}
         )
 
-    def _note_joins(self, label: str, site: Site, joined: Joined) -> None:
-        doubts = {
-            "near_misses": (
-                joined.near_misses,
-                f"Streets that stop within {NEAR_MISS_M:.0f} m of an existing street, but too far "
-                "from it to join, count as dead ends.",
-                "If they should join, draw them to its centreline.",
-            ),
-            "taken_as_bridges": (
-                joined.bridged,
-                "Streets that cross a road of limited access count as bridges or underpasses.",
-                "If one should meet it, end the street on it.",
-            ),
-        }
-        for code, (points, statement, remedy) in doubts.items():
+    def note_doubts(self) -> None:
+        """Of the plans so far. Each matter gets one note, however many plans it is about."""
+        for code, (statement, remedy) in _DOUBTS.items():
+            if found := self._doubts[code]:
+                self._study.note(code, f"{statement} {{found}}.", remedy, found=". ".join(found))
+
+    def _keep_doubts(self, label: str, site: Site, joined: Joined) -> None:
+        for code, points in zip(_DOUBTS, (joined.near_misses, joined.bridged), strict=True):
             if len(points):
                 lon, lat = site.plane.to_degrees(points)[0]
-                statement = (
-                    f"{{label}}: {statement} It has {{count}}, such as at {{lat:.5f}},{{lon:.5f}}."
-                )
-                self._study.note(
-                    code, statement, remedy, label=label, count=len(points), lat=lat, lon=lon
-                )
+                self._doubts[code].append(f"{label} has {len(points)}, as at {lat:.5f},{lon:.5f}")
 
     def _connections(
-        self, label: str, site: Site, after: Streets, cleaned: Streets, today: Today
+        self, label: str, site: Site, joined: Joined, cleaned: Streets, today: Today
     ) -> tuple[dict[str, float], list[Link]]:
         """The measures with the plan built, and the links that would help it."""
-        ground = today.ground
+        after, ground = joined.after, today.ground
         routes = Routes(Doors(after.on_foot, ground), today.trips)
         built = site_measures(after, cleaned, ground, routes.walked)
         built |= long_detours(after.on_foot, ground, today.gates)
         if ground.area / 1e4 <= LARGEST_SITE_HA:
-            return built, best_links(routes, after, site.outline, today.reach_m)
+            obstacles = obstacles_of(joined, site.outline)
+            return built, best_links(routes, obstacles, site.outline, today.reach_m)
         self._study.note(
             "no_links",
             "{label}: Links are sought only on sites of up to {most_ha} ha.",

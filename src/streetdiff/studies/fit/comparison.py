@@ -70,7 +70,8 @@ def lead(result: Result) -> str:
     value, today = (plans[f"unlikeness_{basis}{when}"] for when in ("", "_today"))
     table = plans.assign(rank=plans["likeness_rank"], value=value, today=today)
     if value.notna().any():
-        sentences.append(_compared(table[value.notna()], is_like))
+        table = table.set_axis(["It"]) if len(plans) == 1 and today.notna().all() else table
+        sentences.append(_compared(table[table["value"].notna()], is_like))
     return " ".join(sentences)
 
 

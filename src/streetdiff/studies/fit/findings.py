@@ -38,7 +38,7 @@ _LARGE_BLOCK_HA = 20
 
 def title(result: Result) -> str:
     plans = PLANS.of(result)["plan"].tolist()
-    named = listed(plans) if len(plans) <= 3 else f"{len(plans)} plans"
+    named = listed(plans) if len(plans) <= 2 else f"{len(plans)} plans"
     return f"How {named} would fit in {result.record.subject}"
 
 
@@ -74,7 +74,8 @@ def _ways_and_limits(plan: Any, checks: pd.DataFrame) -> str:
     failed = [CHECKS[name].title for name in checked["check"][~checked["passes"].astype(bool)]]
     if failed:
         limits = counted(len(checked), "limit")
-        return f"{plan.plan} has {ways}, and fails {len(failed)} of {limits}: {listed(failed)}."
+        which = f": {listed(failed)}" if len(failed) <= _MOST_REASONS else ""
+        return f"{plan.plan} has {ways}, and fails {len(failed)} of {limits}{which}."
     return f"{plan.plan} has {ways}{', and meets every limit' * bool(len(checked))}."
 
 
@@ -102,7 +103,7 @@ def _marked_changes(table: pd.DataFrame) -> Iterator[str]:
 def _first_link(links: pd.DataFrame) -> str:
     for link in links.head(1).itertuples():
         if not is_lower(link.detour_after, link.detour_before, LEVEL_DETOUR):
-            return f"No short link was found that lowers its detour by {LEVEL_DETOUR:.0%}."
+            return f"The best link found gains under {LEVEL_DETOUR:.0%}."
         return (
             f"Link 1, of {link.length_m:,.0f} m, would take its detour to {link.detour_after:.2f} "
             f"and its reach to {link.reach_km_after:.1f} km."
@@ -150,7 +151,7 @@ def _who_stands_out(result: Result) -> str:
         f"cannot be ranked, as {city} has too few built-up places of that size": percentiles.isna(),
     }
     verdicts = [
-        f"{listed(fit['plan'][is_in].tolist(), 4)} {what}."
+        f"{'Each plan' if is_in.all() else listed(fit['plan'][is_in].tolist(), 4)} {what}."
         for what, is_in in groups.items()
         if is_in.any()
     ]

@@ -41,6 +41,7 @@ class Joined:
     after: Streets
     own: Streets  # the plan's streets by themselves. One that it redraws is there whole
     replaced: Array
+    scraps: Array  # those of them that went only because nothing joins them
     cut_off_m: float  # of existing streets to which no road leads any more
     near_misses: Array  # (ends, 2) the plan's dead ends that nearly meet an existing street
     bridged: Array  # (points, 2) where a street on the ground was taken over a limited road
@@ -68,7 +69,8 @@ def join(site: Site, before: Streets, reach_m: float) -> Joined:
     kept = existing.take(~is_cut) + remains
     kept, downgraded = _downgraded(kept, site, within_m)
 
-    ends = before.paths.points[before.degree > 0]
+    ends = before.paths.points[before.degree == 1]
+    ends = ends[~is_among(ends, near.paths.points[near.ends[is_redrawn].ravel()])]
     paths, laid, is_new = _laid(kept, drawn, ends, reach_m)
     far = before.paths.take(~is_near)
     after = Streets.chained(
@@ -89,6 +91,7 @@ def join(site: Site, before: Streets, reach_m: float) -> Joined:
         after,
         own.take(~_is_overshoot(own, reach_m)),
         np.concatenate([parts_of(cut_out), lost, downgraded]),
+        lost,
         _cut_off_m(before, after),
         _near_misses(after),
         _bridged(drawn, kept, after),
@@ -123,7 +126,7 @@ def _downgraded(kept: Lines, site: Site, within_m: float) -> tuple[Lines, Array]
 def _laid(kept: Lines, drawn: Lines, ends: Array, reach_m: float) -> tuple[Paths, Lines, Array]:
     """The drawn lines joined to one another and to the kept ones, and which of the lines are new.
 
-    `ends` are those of the existing streets before any was cut. They stay in place.
+    `ends` are the dead ends of today that the plan does not draw. They stay in place.
     A limited road is met only by an end that is drawn on it.
     """
     drawn = off_streets(drawn, kept.shapes, _TRACED * reach_m)

@@ -9,8 +9,10 @@ from scipy.spatial import KDTree
 
 from streetdiff.arrays import Array, norm, offsets_of, owner_of
 from streetdiff.geometry.nearby import stretches
+from streetdiff.geometry.paths import Paths
+from streetdiff.studies.fit.joining import Joined
 from streetdiff.studies.fit.routes import Routes
-from streetdiff.studies.fit.streets import ORDINARY, Streets
+from streetdiff.studies.fit.streets import ORDINARY
 
 LINKS = 3
 SHORTEST_M, LONGEST_M = 20, 200
@@ -19,7 +21,7 @@ LARGEST_SITE_HA = 500
 LEAST_GAIN = 0.001  # of the detour
 _ANCHOR_STEP_M, _SLIDES_M = 30, np.array([-16, -8, 0, 8, 16])
 _CELL_M, _SAMPLES = 4, 24  # of the map on which links are first tested for room
-_TRIPS_TRIED, _LEAST_TRIED, _SLID = 1_000_000, 100, 3
+_TRIPS_TRIED, _LEAST_TRIED, _SLID = 1_000_000, 100, 5
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,15 @@ class Link:
     reach_km: float
 
 
+def obstacles_of(joined: Joined, outline: shapely.Geometry) -> Array:
+    """All streets, and the scraps of replaced ones, which a link that came near would join."""
+    after = joined.after
+    near = after.paths.take(after.is_near(outline, 2 * BEYOND_EDGE_M))
+    return np.concatenate([near.lines(), joined.scraps])
+
+
 def best_links(
-    routes: Routes, streets: Streets, outline: shapely.Geometry, reach_m: float
+    routes: Routes, obstacles: Array, outline: shapely.Geometry, reach_m: float
 ) -> list[Link]:
     """Up to three, the best first. Each was chosen for what it adds to those chosen before.
 
@@ -41,11 +50,11 @@ def best_links(
 
     Args:
         routes: The trips on the streets with the plan.
-        streets: All that no link may cross, with the motorways.
+        obstacles: The lines on and beside the site that no link may cross or pass closely.
         outline: Of the site.
         reach_m: Within which an end would join another street, if the link were drawn.
     """
-    walked, search = routes.walked, LinkSearch(routes, streets, outline, reach_m)
+    walked, search = routes.walked, LinkSearch(routes, obstacles, outline, reach_m)
     marks = search.shortlist()
     route_m, current_m = search.routes_m(marks), walked.route_m.astype(np.float32)
     chosen: list[Array] = []
@@ -74,7 +83,7 @@ class LinkSearch:
     def __init__(
         self,
         routes: Routes,
-        streets: Streets,
+        obstacles: Array,
         outline: shapely.Geometry,
         reach_m: float,
     ) -> None:
@@ -82,8 +91,11 @@ class LinkSearch:
         self._room_m = reach_m + 1
         self._ground = outline.buffer(BEYOND_EDGE_M)
         shapely.prepare(self._ground)
-        self._obstacles = streets.paths.take(streets.is_near(self._ground, self._room_m))
-        self._tree = shapely.STRtree(self._obstacles.lines())
+        self._obstacles, self._tree = Paths.of_lines(obstacles), shapely.STRtree(obstacles)
+        ends, counts = np.unique(
+            self._obstacles.points[self._obstacles.ends] @ [1, 1j], return_counts=True
+        )
+        self._tips = shapely.STRtree(shapely.points(ends.real, ends.imag)[counts == 1])
         self._straight_m = self._trips.straight_m.astype(np.float32)
 
     def shortlist(self) -> Array:
@@ -100,8 +112,9 @@ class LinkSearch:
         one_way = np.vecdot((last - first - length_m).clip(0), nearness[pairs[:, 0]])
         other_way = np.vecdot((first - last - length_m).clip(0), nearness[pairs[:, 1]])
         most = max(_TRIPS_TRIED // len(self._straight_m), _LEAST_TRIED)
-        marks: Array = anchors[pairs[np.argsort(-one_way * other_way, kind="stable")[:most]]]
-        return marks
+        marks = anchors[pairs[np.argsort(-one_way * other_way, kind="stable")[: 2 * most]]]
+        clear: Array = marks[self.has_room(marks)][:most]
+        return clear
 
     def _anchors(self) -> Array:
         streets = self._routes.streets
@@ -145,7 +158,13 @@ class LinkSearch:
         step = corners[:, 1] - corners[:, 0]
         length_m = norm(step)
         has_room: Array = (length_m >= SHORTEST_M) & (length_m <= LONGEST_M + 0.5)
-        has_room &= shapely.covers(self._ground, shapely.linestrings(corners))
+        lines = shapely.linestrings(corners)
+        has_room &= shapely.covers(self._ground, lines)
+        link, tip = self._tips.query(lines, "dwithin", self._room_m - 0.5)
+        is_its_end = shapely.dwithin(
+            shapely.boundary(lines[link]), self._tips.geometries[tip], 0.01
+        )
+        has_room[link[~is_its_end]] = False
         for trim_m in (2 * self._room_m, self._room_m, 0.5):
             rows = np.flatnonzero(has_room & (length_m > 2 * trim_m))
             inward = (trim_m / length_m[rows, None] * step[rows])[:, None] * [[1], [-1]]

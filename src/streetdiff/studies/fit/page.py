@@ -13,7 +13,7 @@ from streetdiff.descriptions.properties import PROPERTIES
 from streetdiff.geometry.earth import offset_m
 from streetdiff.report.blocks import Block, Exhibit, Page, Report, Section, Sentences
 from streetdiff.report.charts import Axis, Range, Ranges
-from streetdiff.report.colours import BLUE, GOLD, GREEN, GREY, ORANGE, PURPLE
+from streetdiff.report.colours import BLUE, GOLD, GREEN, GREY, ORANGE, PINK
 from streetdiff.report.exhibits import map_figure
 from streetdiff.report.maps import Areas, Lines, Map, SideBySide
 from streetdiff.report.places import (
@@ -61,7 +61,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_UNFOLDED = 3
-_LINK_COLOURS = (GREEN, PURPLE, GOLD)
+_LINK_COLOURS = (GREEN, PINK, GOLD)
 _TILE = "The matching tile"
 _AROUND_M = 250  # of surroundings in view
 _TERMS = MISMATCH | {
@@ -110,7 +110,7 @@ def page(result: Result) -> Page:
         Section("Matches in other cities", [*abroad, _match_table(result, "atlas")], True)
     )
     maps, card = _answer(result, plans), scorecard(result)
-    matches = replace(ranking(result).only("plan", "match"), title="Where to see the like")
+    matches = replace(ranking(result).only("plan", "match"), title="What each is like")
     brief: list[Block] = [maps, replace(card, caption=""), matches]  # a finding has that caption
     return Page([maps, card], sections, brief=brief, terms=_TERMS, is_memo=True)
 
@@ -145,9 +145,9 @@ def _answer(result: Result, plans: list[Any]) -> SideBySide:
         for one in maps[0].lines
         if one.colour in (GREY, ORANGE)
     ]
-    today = replace(
-        maps[0], title="Today", lines=as_it_is if maps[0].lines[0].colour == GREY else []
-    )
+    has_own_streets = maps[0].lines[0].colour == GREY
+    ground = Areas("The site", np.array([shapely.union_all(shapely.build_area(outlines))]))
+    today = replace(maps[0], title="Today", areas=[ground], lines=as_it_is * has_own_streets)
     maps = [replace(one, view=view, caption="") for one in (today, *maps)]
     return SideBySide(title, maps, where, columns=4, moves_together=True)
 

@@ -11,7 +11,7 @@ import pandas as pd
 from streetdiff.cities.city import City
 from streetdiff.errors import InputError, checked, require_extra
 from streetdiff.keywords import CityOptions, FilePath
-from streetdiff.notes import Option, about
+from streetdiff.notes import Note, Option, about
 from streetdiff.progress import SILENT, Progress, tracked
 from streetdiff.results.result import Result
 from streetdiff.settings import Reading
@@ -85,17 +85,21 @@ def fit(
     entry = study.entries[0]
     network = entry.facts.network if isinstance(entry, City) else entry.reading.network
     sites = {}
+    noted: dict[Note, list[str]] = {}
     for drawing in read_plans(plans, Reading(crs=plan_crs, where=plan_where, network=network)):
         with _naming(drawing.label):
             sites[drawing.label] = site = site_of(drawing)
         for note in drawing.notes:
-            study.add_note(about(drawing.label, note))
+            noted.setdefault(note, []).append(drawing.label)
         if site.has_misfit:
             study.note(
                 "no_outline",
                 "{plan}: No polygon fits the lines, so none is its outline.",
                 plan=drawing.label,
             )
+
+    for note, labels in noted.items():
+        study.add_note(about(", ".join(labels), note))
 
     study.prepare(1)
     whole = study.cities[0]
@@ -136,6 +140,7 @@ def _assessed(assessor: Assessor, sites: Mapping[str, Site], progress: Progress)
             table.insert(0, "plan", pd.Series(label, table.index, "str"))
         tables[PLANS].insert(1, "site", number + 1)
         parts.append(tables)
+    assessor.note_doubts()
     return parts
 
 

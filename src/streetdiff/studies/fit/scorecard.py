@@ -9,7 +9,7 @@ import pandas as pd
 
 from streetdiff.report.places import in_city, map_link
 from streetdiff.report.tables import Column, Table
-from streetdiff.report.wording import capitalised, listed, number
+from streetdiff.report.wording import MISSING, capitalised, listed, number
 from streetdiff.results.result import Result
 from streetdiff.studies.fit import PLAN_CHECKS, PLAN_LINKS, PLAN_MATCHES, PLANS
 from streetdiff.studies.fit.limits import CHECKS, GIVEN, OF_THE_CITY
@@ -55,11 +55,15 @@ def ranking(result: Result) -> Table:
 def scorecard(result: Result) -> Table:
     """A row for each plan, after the limits and today's figures of its site."""
     checks, plans = PLAN_CHECKS.of(result), PLANS.of(result)
-    rows = []
+    has_one_set = checks.groupby("check")["limit"].nunique(dropna=False).le(1).all()
+    rows: list[list[Any]] = []
     for site, labels in plans.groupby("site")["plan"]:
         cards = [checks[checks["plan"] == label] for label in labels]
         of_site = f", site {site}" * (plans["site"].nunique() > 1)
-        rows.append(_row(f"Limit{of_site}", cards[0], "limit", _limit))
+        if not (has_one_set and rows):
+            rows.append(
+                _row("Limit" if has_one_set else f"Limit{of_site}", cards[0], "limit", _limit)
+            )
         rows.append(
             _row(f"Today{of_site}", cards[0], "today", lambda one: _figure(one.check, one.today))
         )
@@ -84,7 +88,11 @@ def _row(what: str, checks: pd.DataFrame, column: str, shown: Callable[[Any], st
 
 
 def _limit(check: Any) -> str:
-    return number(check.limit, "max {:,g}" if check.bound == "most" else "min {:,g}")
+    if math.isnan(check.limit):
+        return MISSING
+    is_round = round(check.limit, CHECKS[check.check].decimals) == check.limit
+    limit = _figure(check.check, check.limit) if is_round else f"{check.limit:,g}"
+    return f"{'max' if check.bound == 'most' else 'min'} {limit}"
 
 
 def _marked(check: Any) -> str:

@@ -106,8 +106,8 @@ def off_streets(lines: Lines, streets: Array, within_m: float) -> Lines:
     # A traced street's corners and junctions leave crumbs, which never stray from it.
     run = np.cumsum(is_tracing | np.append(True, np.diff(line) > 0))
     is_crumb = (np.bincount(run, ~is_near) == 0)[run] & (np.bincount(line, is_tracing) > 0)[line]
-    keep = np.ones(len(steps.points), bool)
-    keep[links[is_tracing | is_crumb]] = False
+    keep = np.zeros(len(steps.points), bool)
+    keep[links[~is_tracing & ~is_crumb]] = True
     pieces, line = steps.split(keep)
     if not len(pieces):
         return lines.take(line)
