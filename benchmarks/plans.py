@@ -28,7 +28,6 @@ logging.getLogger("streetdiff").setLevel("ERROR")
 
 TRIALS = 50
 # Each city takes pieces of its partner: a grid against a web, or a suburb against a dense town.
-# None of them set a constant of `fit`.
 PARTNERS = [
     (SHARED / "data/cities/chicago.parquet", SHARED / "data/cities/madrid.parquet"),
     (SHARED / "data/cities/memphis.parquet", SHARED / "data/cities/sevilla.parquet"),
@@ -36,7 +35,7 @@ PARTNERS = [
 ]
 LEAST_STREETS_PER_KM2 = 60  # of the tile round which a piece is cut, and of the piece
 SLIP_M = 4
-# Nor did these. The samples and the great cities have classes, and so motorways.
+# None of these set a constant of `fit`. Those with classes have motorways too.
 OTHERS = [
     *(SHARED / f"data/cities/{name}.parquet" for name in ("new-york", "bilbao", "zaragoza")),
     *(f"sample:{name}" for name in ("salt-lake-city", "liege")),

@@ -19,9 +19,8 @@ class _Figure:
 
     name: str
     level: float
-    one: tuple[
-        str, str, str
-    ]  # what a plan does that is better than, level with or worse than today
+    one: list[str]  # what a plan does that is better than, level with or worse than today
+    without_today: str
     better: str
     best: str
     both_best: str
@@ -40,11 +39,11 @@ def lead(result: Result) -> str:
         connects = _Figure(
             "detour",
             LEVEL_DETOUR,
-            (
-                "connects the site better than today",
-                "connects the site about as well as today",
-                "connects the site worse than today",
-            ),
+            [
+                f"connects the site {how} today"
+                for how in ("better than", "about as well as", "worse than")
+            ],
+            "on a site with few streets today",
             "connects better",
             "connects best",
             "connect best",
@@ -59,10 +58,11 @@ def lead(result: Result) -> str:
     is_like = _Figure(
         "unlikeness",
         LEVEL_UNLIKENESS,
-        tuple(  # type: ignore[arg-type]
+        [
             f"is {how} like {its} {than} today's streets"
             for how, than in (("more", "than"), ("about as", "as"), ("less", "than"))
-        ),
+        ],
+        f"where the middling place in {its} has 1",
         f"is more like {its}",
         f"is the most like {its}",
         f"are the most like {their}",
@@ -102,7 +102,7 @@ def _compared(plans: pd.DataFrame, figure: _Figure) -> str:
 
 def _beside_today(name: str, value: float, today: float, figure: _Figure) -> str:
     if np.isnan(today):
-        return f"The {figure.name} of {name} is {value:.2f}, on a site with few streets today."
+        return f"The {figure.name} of {name} is {value:.2f}, {figure.without_today}."
     step = 1 - int(is_lower(value, today, figure.level)) + int(is_lower(today, value, figure.level))
     return f"{name} {figure.one[step]}: its {figure.name} is {value:.2f}, against {today:.2f}."
 

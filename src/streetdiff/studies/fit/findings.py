@@ -51,7 +51,7 @@ def findings(result: Result) -> Iterator[str]:
             f"It cuts off {plan.cut_off_km:,.1f} km of existing streets."
             * bool(plan.cut_off_km >= 0.05),
             *_marked_changes(rows_of(result, PLAN_CONNECTIONS, plan).set_index("measure")),
-            link,
+            link * bool(plan.joins),
         ]
         yield " ".join(filter(None, sentences))
     if len(plans) == 1:  # of several, each has a section
