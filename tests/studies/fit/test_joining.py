@@ -126,6 +126,17 @@ def test_a_road_of_limited_access_is_neither_replaced_nor_joined(road, bridge):
     assert said.startswith("Plan 1 has 3") == (bridge == "no")
 
 
+def test_a_street_that_crosses_a_motorway_at_a_slant_runs_on():
+    lines = [*lattice([-200, 200], 400), [(10, -200), (90, 200)]]
+    _, table, _ = joined_to(divided_town("motorway"), lines)
+    assert table["after"]["dead_ends"] == 0 and table["after"]["junctions"] == 8 + 4 + 2
+
+
+def test_a_line_of_no_length_changes_nothing():
+    plain, slipped = (fitted(placed([*GRID, *more])) for more in ([], [[(50, 50), (50, 50)]]))
+    assert card_of(plain).equals(card_of(slipped))
+
+
 def test_an_ordinary_road_in_its_place_is_replaced():
     plan, _, _ = joined_to(divided_town("primary"), lattice([-200, 0, 200], 400))
     assert plan["replaced_km"] > 0.6

@@ -69,6 +69,8 @@ def _ways_and_limits(plan: Any, checks: pd.DataFrame) -> str:
             f"No road leads to {plan.plan}: it touches no existing street that leads anywhere. "
             "Draw its access roads, and check its coordinate system."
         )
+    if checks.empty:
+        return ""
     ways = "one way in" if plan.joins == 1 else f"{plan.joins:,} ways in"
     checked = checks[checks["passes"].notna()]
     failed = [CHECKS[name].title for name in checked["check"][~checked["passes"].astype(bool)]]

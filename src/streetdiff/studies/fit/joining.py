@@ -22,7 +22,7 @@ from streetdiff.studies.fit.streets import (
     parts_of,
     sharing_points,
 )
-from streetdiff.studies.fit.tracing import Lines, copied, off_streets, run_on
+from streetdiff.studies.fit.tracing import Lines, copied, lie_on, off_streets, run_on
 
 REACH_M = 10.0  # how far an end may stop short of a street, or past it
 CLEANED_REACH_M = 20.0  # cleaning has moved junctions from where the planner saw them
@@ -123,13 +123,23 @@ def _downgraded(kept: Lines, site: Site, within_m: float) -> tuple[Lines, Array]
     return kept.take(~is_limited) + left, gone
 
 
+def _untraced(drawn: Lines, kept: Lines, within_m: float) -> Lines:
+    """Only a motorway or a copy traces a limited road. Any other line passes it at a slant."""
+    is_ordinary = kept.kind == ORDINARY
+    if is_ordinary.all():
+        return off_streets(drawn, kept.shapes, within_m)
+    may_trace = (drawn.kind != ORDINARY) | lie_on(drawn.shapes, kept.shapes, within_m)
+    others = off_streets(drawn.take(~may_trace), kept.shapes[is_ordinary], within_m)
+    return others + off_streets(drawn.take(may_trace), kept.shapes, within_m)
+
+
 def _laid(kept: Lines, drawn: Lines, ends: Array, reach_m: float) -> tuple[Paths, Lines, Array]:
     """The drawn lines joined to one another and to the kept ones, and which of the lines are new.
 
     `ends` are the dead ends of today that the plan does not draw. They stay in place.
     A limited road is met only by an end that is drawn on it.
     """
-    drawn = off_streets(drawn, kept.shapes, _TRACED * reach_m)
+    drawn = _untraced(drawn, kept, _TRACED * reach_m)
     lines = kept + drawn
     order = np.argsort(lines.kind != ORDINARY, kind="stable")
     lines, is_new = lines.take(order), order >= len(kept.shapes)
@@ -164,7 +174,8 @@ def _is_overshoot(streets: Streets, reach_m: float) -> Array:
 def _is_scrap(after: Streets, before: Streets, site: Site, reach_m: float) -> Array:
     """What joining leaves hanging: overshoots, and remains of cut streets that lead nowhere.
 
-    Those are short stubs, and whatever lies only in the site's rim and joins no other street.
+    Those are short stubs, and whatever lies only in the site's rim and joins no other street,
+    unless the plan runs along it.
     """
     points, ends = after.paths.points, after.ends
     is_cut_end = (after.degree == 1) & ~is_among(points, before.paths.points[before.degree == 1])
@@ -173,6 +184,8 @@ def _is_scrap(after: Streets, before: Streets, site: Site, reach_m: float) -> Ar
     is_off_site = ~shapely.contains_xy(site.outline.buffer(RIM_M), *points[ends.ravel()].T)
     is_stranded = np.isin(part, part[is_cut_end]) & ~np.isin(part, part[ends.ravel()[is_off_site]])
     is_remnant = ~after.is_new & (after.kind == ORDINARY) & (is_stub | is_stranded[ends[:, 0]])
+    rows = np.flatnonzero(is_remnant & ~is_stub)
+    is_remnant[rows] = ~lie_on(after.paths.take(rows).lines(), site.lines, reach_m)
     return np.asarray(is_remnant | _is_overshoot(after, reach_m))
 
 

@@ -17,6 +17,7 @@ from streetdiff.studies.fit.drawings import Drawing
 LEAST_HA, MOST_HA, MOST_KM = 10, 10_000, 30
 _LEAST_SPANNED = 0.6  # of the least site: lines stop short of its corners
 _LEAST_COVERED = 0.3
+_LEAST_LINE_M = 0.001  # a shorter one is a slip of the pen
 _WIDEST_GAP_M = 400  # between lines, that is still a part of the site
 _OUTLINE_HOLDS, _OUTLINE_SPANS = 0.75, 3  # of the lines' length, and times their hull at most
 _BEYOND_TILES_M = 1000
@@ -79,7 +80,9 @@ def site_of(drawing: Drawing) -> Site:
         )
     plane = Plane(points)
     lines = shapely.transform(drawing.lines, plane.to_metres)
-    whole = shapely.multilinestrings(lines)
+    is_line = shapely.length(lines) >= _LEAST_LINE_M
+    lines, levels, classes = lines[is_line], drawing.levels[is_line], drawing.classes[is_line]
+    whole = shapely.multilinestrings(lines) or shapely.MultiLineString()
     polygons = shapely.transform(drawing.polygons, plane.to_metres)
     drawn = _drawn_outline(polygons, whole)
     spanned_ha = (whole.convex_hull if drawn is None else drawn).area / 1e4
@@ -94,9 +97,7 @@ def site_of(drawing: Drawing) -> Site:
         )
     outline = _between(lines) if drawn is None else drawn
     has_misfit = drawn is None and (shapely.area(polygons) > _LEAST_COVERED * outline.area).any()
-    site = Site(
-        plane, lines, drawing.levels, drawing.classes, outline, drawn is not None, has_misfit
-    )
+    site = Site(plane, lines, levels, classes, outline, drawn is not None, has_misfit)
     if site.area_ha > MOST_HA:
         raise InputError.of(
             "plan_too_large",

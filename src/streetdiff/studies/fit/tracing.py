@@ -55,6 +55,18 @@ def _steps(lines: Array) -> tuple[Array, Array]:
     return paths.points[links], line
 
 
+def lie_on(lines: Array, others: Array, within_m: float) -> Array:
+    """Marks the lines that never stray from the others."""
+    probes = shapely.line_interpolate_point(lines, 0.37, normalized=True)  # a quick first test
+    rows = np.unique(shapely.STRtree(others).query(probes, "dwithin", within_m)[0])
+    is_on = np.zeros(len(lines), bool)
+    if len(rows):
+        steps, line = _steps(lines[rows])
+        is_astray = ~_nearness(steps, others, within_m)[0]
+        is_on[rows] = _STEP_M * group_sum(line, is_astray, len(rows)) <= within_m
+    return is_on
+
+
 def copied(
     streets: Streets, drawn: Array, shapes: list[shapely.Geometry], within_m: float
 ) -> list[Array]:
@@ -63,11 +75,7 @@ def copied(
     A copy is a line that never strays from existing streets. Any other lies on one by chance.
     """
     found = [np.zeros(len(streets), bool) for _ in shapes]
-    probes = shapely.line_interpolate_point(drawn, 0.37, normalized=True)  # a quick first test
-    drawn = drawn[np.unique(shapely.STRtree(streets.lines).query(probes, "dwithin", within_m)[0])]
-    steps, line = _steps(drawn)
-    astray_m = _STEP_M * group_sum(line, ~_nearness(steps, streets.lines, within_m)[0], len(drawn))
-    if not len(copies := drawn[astray_m <= within_m]):
+    if not len(copies := drawn[lie_on(drawn, streets.lines, within_m)]):
         return found
     rows = np.flatnonzero(streets.touches(shapes[-1]))
     steps, line = _steps(streets.lines[rows])
@@ -103,9 +111,11 @@ def off_streets(lines: Lines, streets: Array, within_m: float) -> Lines:
     steps = Paths.of_lines(shapely.segmentize(lines.shapes, _STEP_M))
     links, line = steps.segments()
     is_near, is_tracing = _nearness(steps.points[links], streets, within_m)
-    # A traced street's corners and junctions leave crumbs, which never stray from it.
+    # A traced street's corners and junctions leave crumbs, which are short or never stray from it.
     run = np.cumsum(is_tracing | np.append(True, np.diff(line) > 0))
-    is_crumb = (np.bincount(run, ~is_near) == 0)[run] & (np.bincount(line, is_tracing) > 0)[line]
+    is_short = _STEP_M * np.bincount(run, ~is_tracing) < within_m
+    is_crumb = ((np.bincount(run, ~is_near) == 0) | is_short)[run]
+    is_crumb &= (np.bincount(line, is_tracing) > 0)[line]
     keep = np.zeros(len(steps.points), bool)
     keep[links[~is_tracing & ~is_crumb]] = True
     pieces, line = steps.split(keep)
