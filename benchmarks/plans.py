@@ -218,14 +218,16 @@ def best_of_all(plan, city):
 def links(**chosen):
     """On sites of 15 to 25 ha, as a tree of culs-de-sac and as they are."""
     rows = []
-    for city, flat, lines, square in sites(20, lambda rng: rng.uniform(390, 500), **chosen):
+    for city, flat, lines, square in sites(40, lambda rng: rng.uniform(390, 500), seed=2, **chosen):
         for kind, shapes in (("tree", grid_and_tree(square)[1]), ("as it is", lines)):
             plan = drawn([*shapes, square], flat)
             tables = sd.fit(plan, city, limits=ANY).tables
             first = tables["plan_links"].iloc[0]
             promised = first["detour_before"] - first["detour_after"]
             row = {"kind": kind}
-            row["of the best gain"] = promised / (first["detour_before"] - best_of_all(plan, city))
+            best = best_of_all(plan, city)
+            row["of the best gain"] = promised / (first["detour_before"] - best)
+            row["over the best detour, %"] = 100 * (first["detour_after"] / best - 1)
             for name, plan in (("", plan), (", no outline", plan[:-1])):  # noqa: B020
                 tables = sd.fit(plan, city, limits=ANY).tables
                 first = tables["plan_links"].iloc[0]

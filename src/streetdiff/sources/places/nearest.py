@@ -25,13 +25,11 @@ def _towns() -> tuple[pd.DataFrame, Array, KDTree]:
 
 
 def nearest_places(points: Array) -> pd.DataFrame:
-    """For each point, a place's `name` and `country`, and the `km` and `direction` from there."""
+    """For each point, a place's `name` and `country`, and the `km` from there."""
     names, towns, tree = _towns()
     nearest = tree.query(on_sphere_m(points))[1]
-    eighth = np.rint(bearing_deg(towns[nearest], points) / 45).astype(np.int64) % 8
     places = names.take(nearest)[["name", "country"]].reset_index(drop=True)
-    km = great_circle_m(towns[nearest], points) / 1000
-    return places.assign(km=km, direction=_DIRECTIONS[eighth])
+    return places.assign(km=great_circle_m(towns[nearest], points) / 1000)
 
 
 def places_near(point: Array, radius_m: float) -> pd.DataFrame:
@@ -50,7 +48,10 @@ def towns_near(point: Array, radius_m: float, least_population: float) -> list[P
 
 def place_names(points: Array) -> Array:
     """Where each longitude and latitude lies, as "Ans" or "3 km north-east of Ans"."""
-    places = nearest_places(points)
-    km = places["km"].round().astype(int).astype("str")
-    away = km + " km " + places["direction"].astype("str") + " of " + places["name"]
-    return np.asarray(places["name"].where(places["km"] <= _IN_THE_PLACE_KM, away), object)
+    names, towns, tree = _towns()
+    nearest = tree.query(on_sphere_m(points))[1]
+    name = names["name"].array.take(nearest).to_numpy(object)
+    km = great_circle_m(towns[nearest], points) / 1000
+    eighth = np.rint(bearing_deg(towns[nearest], points) / 45).astype(np.int64) % 8
+    away = km.round().astype(int).astype(str).astype(object) + " km " + _DIRECTIONS[eighth]
+    return np.asarray(np.where(km <= _IN_THE_PLACE_KM, name, away + " of " + name), object)

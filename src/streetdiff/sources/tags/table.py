@@ -104,7 +104,7 @@ class Columns:
     """Finds a tag in the column of its name, under a Shapefile's cut name, or in a map."""
 
     def __init__(self, table: pd.DataFrame) -> None:
-        self.table = table
+        self.table, self._empty = table, _constant("", len(table))
         maps = ([as_map(cell) for cell in table[name].tolist()] for name in MAPS if name in table)
         self.maps = [cells for cells in maps if any(cells)]
 
@@ -124,7 +124,7 @@ class Columns:
 
     def __call__(self, key: str) -> pd.Series:
         name = self._name_of(key)
-        text = _constant("", len(self.table)) if name is None else as_text(self.table[name])
+        text = self._empty if name is None else as_text(self.table[name])
         for cells in self.maps:
             in_map = as_text(pd.Series([cell.get(key) for cell in cells], dtype=object))
             text = text.where(text != "", in_map)
@@ -180,7 +180,9 @@ def tags_of(table: pd.DataFrame, network: str, direction_column: str | None = No
     if direction_column is not None:
         stated["oneway"], has_directions = _named_directions(columns, direction_column), True
     absent = dict.fromkeys((*KEYS, *END_LEVEL_KEYS, "source_class"), _constant("", len(table)))
-    return Tags(pd.DataFrame(absent | stated), kind, has_directions, class_column, is_translated)
+    return Tags(
+        pd.DataFrame(absent | stated, copy=False), kind, has_directions, class_column, is_translated
+    )
 
 
 def _with_geofabrik_classes(table: pd.DataFrame) -> pd.DataFrame:

@@ -120,7 +120,8 @@ class LinkSearch:
         streets = self._routes.streets
         rows = np.flatnonzero((streets.kind == ORDINARY) & streets.is_near(self._ground, 0))
         start, end = self._routes.end_marks[rows].T
-        counts = ((end - start) // _ANCHOR_STEP_M).astype(np.int64).clip(1) + 1
+        has_middle = end - start > 2 * self._room_m
+        counts = ((end - start) // _ANCHOR_STEP_M).astype(np.int64).clip(1 + has_middle) + 1
         street = owner_of(offsets_of(counts))
         along = (np.arange(len(street)) - offsets_of(counts)[street]) / (counts[street] - 1)
         marks = start[street] + along * (end - start)[street]
