@@ -255,8 +255,6 @@ class Study:
 
     def outcomes_of(self, requests: Sequence[Request]) -> list[City | StreetdiffError]:
         """Each request's city, or why there is none. They do not join the study."""
-        if not requests:
-            return []
         preparation = Preparation(self.settings.tiling, self.workers)
         with self.timing("prepare"):
             outcomes = preparation.run(requests)
