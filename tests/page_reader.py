@@ -127,6 +127,8 @@ class Reader:
         assert not [(fault["id"], fault["nodes"][0]["html"]) for fault in serious]
         size = page.viewport_size
         page.set_viewport_size(PHONE["viewport"])
+        # An open card moves to fit the new width only as the next frame is drawn.
+        page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["viewport"]["width"]
         assert (least := page.evaluate(_SMALLEST_TEXT))[0] >= 11, least
         page.set_viewport_size(size)
