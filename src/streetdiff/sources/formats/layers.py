@@ -75,7 +75,7 @@ def _read_file(path: Path, geometry: str, wanted: Sequence[str], where: str | No
             if len(layers) == 1 and layers[0].dataset.driver == DXF:
                 named = [name for name in wanted if name != layers[0].name]
                 drawing = read_drawing(layers[0].dataset.path, path, named)
-                return filter_rows(on_layers(drawing, CAD_LAYER, named, path), where)
+                return filter_rows(_on_layers(drawing, named, path), where)
             if len(layers) == 1 and (layers[0].dataset.driver, geometry) != (KML, LINES):
                 return _read_layer(layers[0], where, path)
             frames = []
@@ -95,12 +95,12 @@ def _read_file(path: Path, geometry: str, wanted: Sequence[str], where: str | No
         ) from None
 
 
-def on_layers(frame: pd.DataFrame, column: str, wanted: Sequence[str], name: Path) -> pd.DataFrame:
+def _on_layers(frame: pd.DataFrame, wanted: Sequence[str], name: Path) -> pd.DataFrame:
     """The rows of a drawing that are on the named layers, or all of them if none is named."""
     for layer in wanted:
-        if layer not in (layers := frame[column].unique()):
+        if layer not in (layers := frame[CAD_LAYER].unique()):
             raise InputError(f"{name} has no layer {layer!r}. It has: {listing(layers)}.")
-    return frame[frame[column].isin(wanted)] if wanted else frame
+    return frame[frame[CAD_LAYER].isin(wanted)] if wanted else frame
 
 
 def _read_layer(layer: Layer, where: str | None, name: Path) -> pd.DataFrame:

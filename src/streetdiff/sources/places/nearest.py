@@ -24,12 +24,18 @@ def _towns() -> tuple[pd.DataFrame, Array, KDTree]:
     return table[["name", "country", "population"]], points, tree
 
 
+def _nearest(points: Array) -> tuple[Array, Array]:
+    """For each point, the row of the nearest town, and the kilometres from there."""
+    _, towns, tree = _towns()
+    rows = tree.query(on_sphere_m(points))[1]
+    return rows, great_circle_m(towns[rows], points) / 1000
+
+
 def nearest_places(points: Array) -> pd.DataFrame:
     """For each point, a place's `name` and `country`, and the `km` from there."""
-    names, towns, tree = _towns()
-    nearest = tree.query(on_sphere_m(points))[1]
-    places = names.take(nearest)[["name", "country"]].reset_index(drop=True)
-    return places.assign(km=great_circle_m(towns[nearest], points) / 1000)
+    names, _, _ = _towns()
+    nearest, km = _nearest(points)
+    return names.take(nearest)[["name", "country"]].reset_index(drop=True).assign(km=km)
 
 
 def places_near(point: Array, radius_m: float) -> pd.DataFrame:
@@ -48,10 +54,9 @@ def towns_near(point: Array, radius_m: float, least_population: float) -> list[P
 
 def place_names(points: Array) -> Array:
     """Where each longitude and latitude lies, as "Ans" or "3 km north-east of Ans"."""
-    names, towns, tree = _towns()
-    nearest = tree.query(on_sphere_m(points))[1]
+    names, towns, _ = _towns()
+    nearest, km = _nearest(points)
     name = names["name"].array.take(nearest).to_numpy(object)
-    km = great_circle_m(towns[nearest], points) / 1000
     eighth = np.rint(bearing_deg(towns[nearest], points) / 45).astype(np.int64) % 8
     away = km.round().astype(int).astype(str).astype(object) + " km " + _DIRECTIONS[eighth]
     return np.asarray(np.where(km <= _IN_THE_PLACE_KM, name, away + " of " + name), object)

@@ -192,7 +192,7 @@ def meanings(values: list[str]) -> dict[str, str]:
     words = {value: plain_words(value) for value in values}
     are_name_endings = any(map(_NAME_ENDING.search, words.values()))
     are_name_beginnings = any(map(_NAME_BEGINNING.fullmatch, words.values()))
-    meanings = {}
+    understood = {}
     for value, plain in words.items():
         matches = [name for name, pattern in _PATTERNS if pattern.search(plain)]
         is_ending = _PATH_ENDING.search(plain) or _NAME_ENDING.search(plain)
@@ -201,8 +201,8 @@ def meanings(values: list[str]) -> dict[str, str]:
         elif _TRACK_OR_STREET.fullmatch(plain):
             matches = ["road" if are_name_beginnings else "track"]
         if matches:
-            meanings[value] = matches[0]
-    return meanings
+            understood[value] = matches[0]
+    return understood
 
 
 def plain_words(value: str) -> str:

@@ -41,6 +41,11 @@ def _says(pattern: str, name: str) -> bool:
     return any(re.search(rf"\b(?:{pattern})\b", plain_words(one)) for one in (name, spaced))
 
 
+def _is_on(pattern: str, layers: Array) -> Array:
+    """Marks the lines whose layer is named so."""
+    return np.isin(layers, [name for name in pd.unique(layers) if _says(pattern, name)])
+
+
 def rings_round(lines: Array, layers: Array) -> tuple[Array, Array]:
     """Which lines are closed round the others and are no streets, and the polygons that they make.
 
@@ -48,9 +53,9 @@ def rings_round(lines: Array, layers: Array) -> tuple[Array, Array]:
     streets. A layer that is named for the site may have its ring in several lines.
     """
     names = pd.unique(layers)
-    is_of_site = np.isin(layers, [name for name in names if _says(_SITE, name)])
+    is_of_site = _is_on(_SITE, layers)
     is_of_site &= ~is_of_site.all()
-    is_of_sheet = np.isin(layers, [name for name in names if _says(_SHEET, name)]) & ~is_of_site
+    is_of_sheet = _is_on(_SHEET, layers) & ~is_of_site
     polygons = list(shapely.get_parts(shapely.polygonize([shapely.union_all(lines[is_of_site])])))
     is_ring = is_of_site & bool(polygons)
 
@@ -125,9 +130,7 @@ def street_layers(names: list[str], network: str, column: str) -> list[str]:
 def structures(layers: Array) -> dict[str, Array]:
     """The columns `bridge` and `tunnel`, for lines on layers that are named so."""
     return {
-        column: np.where(
-            np.isin(layers, [name for name in pd.unique(layers) if _says(words, name)]), "yes", ""
-        )
+        column: np.where(_is_on(words, layers), "yes", "")
         for column, words in (("bridge", _BRIDGE), ("tunnel", _TUNNEL))
     }
 

@@ -17,6 +17,7 @@ from streetdiff.studies.fit.site import RIM_M, Site
 from streetdiff.studies.fit.streets import (
     MOTORWAY,
     ORDINARY,
+    TRUNKS,
     Streets,
     is_among,
     parts_of,
@@ -31,7 +32,7 @@ _TRACED = 0.6  # of the reach: a line that runs this near a street is that stree
 _LEAST_CROSSING_DEG = 0.001  # nearly any crossing counts, as the traced stretches are gone
 _STUB_M = 50.0  # a shorter remnant of a cut street is dropped
 _APART = 100  # added to a level, for a road that no crossing street meets
-_UNSTATED = ("", "road", *MOTORWAYS, "trunk", "trunk_link")
+_UNSTATED = ("", "road", *MOTORWAYS, *TRUNKS)
 
 
 @dataclass(frozen=True)

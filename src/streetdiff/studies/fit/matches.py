@@ -82,11 +82,9 @@ class AtlasTiles:
     def __init__(self, atlas: Atlas, city: City) -> None:
         self._atlas = atlas
         table, described = _tiles_of(atlas)
-        is_off = ~lies_on(table[OUTLINE].to_numpy(float), city.given_outlines)
-        self._entry, self._outlines = (
-            table["entry"].to_numpy()[is_off],
-            table[OUTLINE].to_numpy(float)[is_off],
-        )
+        outlines = table[OUTLINE].to_numpy(float)
+        is_off = ~lies_on(outlines, city.given_outlines)
+        self._entry, self._outlines = table["entry"].to_numpy()[is_off], outlines[is_off]
         self._points = atlas.description.match_points(described[is_off])
         self._half_squares = np.vecdot(self._points, self._points) / 2
         self.entry, self.tiles_round = (

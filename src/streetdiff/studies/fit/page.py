@@ -93,8 +93,8 @@ _RANKING = (
 
 def page(result: Result) -> Page:
     plans = list(PLANS.of(result).itertuples())
-    links = link_table(result)
-    figures: list[Block] = [ranking(result), *_standings(result, plans), _built(result)]
+    links, ranks = link_table(result), ranking(result)
+    figures: list[Block] = [ranks, *_standings(result, plans), _built(result)]
     sections = [
         Section("What would help", [links] if len(links.rows) else []),
         Section("Side by side" if plans[1:] else "Its figures", figures),
@@ -110,7 +110,7 @@ def page(result: Result) -> Page:
         Section("Matches in other cities", [*abroad, _match_table(result, "atlas")], True)
     )
     maps, card = _answer(result, plans), scorecard(result)
-    matches = replace(ranking(result).only("plan", "match"), title="What each is like")
+    matches = replace(ranks.only("plan", "match"), title="What each is like")
     brief: list[Block] = [maps, replace(card, caption=""), matches]  # a finding has that caption
     return Page([maps, card], sections, brief=brief, terms=_TERMS, is_memo=True)
 

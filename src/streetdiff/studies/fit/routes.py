@@ -116,6 +116,10 @@ class Walked:
     reach_km: float
 
 
+def _street_at(end_marks: Array, marks: Array) -> Array:
+    return np.searchsorted(end_marks[:, 0] - 0.5, marks) - 1
+
+
 class _Graph:
     """Streets cut into pieces at some stops. Streets and stops are given by marks on one tape."""
 
@@ -124,7 +128,7 @@ class _Graph:
         marks = np.concatenate([end_marks[:, 0], stops, end_marks[:, 1] + 1e-6])
         order = np.argsort(marks, kind="stable")
         marks, nodes = marks[order], np.concatenate([ends[:, 0], nodes, ends[:, 1]])[order]
-        street = np.searchsorted(end_marks[:, 0] - 0.5, marks) - 1
+        street = _street_at(end_marks, marks)
         pieces: Array = np.flatnonzero(np.diff(street) == 0)[:, None] + np.arange(2)
         self.street, self.ends, self.marks = street[pieces[:, 0]], nodes[pieces], marks[pieces]
         self.length_m = np.diff(self.marks).ravel().clip(1e-9)
@@ -206,7 +210,7 @@ class Routes:
 
     def street_at(self, marks: Array) -> Array:
         """The street that each mark is on."""
-        return np.searchsorted(self.end_marks[:, 0] - 0.5, marks) - 1
+        return _street_at(self.end_marks, marks)
 
     def with_link(self, marks: Array) -> Walked:
         """What the trips come to with a straight street between two marks.

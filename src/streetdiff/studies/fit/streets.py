@@ -17,7 +17,7 @@ from streetdiff.network.lineage import Chains
 
 # The kinds of street. Nobody walks along a motorway, and no street meets either by chance.
 ORDINARY, LIMITED, MOTORWAY = range(3)
-_TRUNKS = ("trunk", "trunk_link")
+TRUNKS = ("trunk", "trunk_link")
 _BESIDE_M, _STRETCH_M, _PARALLEL_DEG = 25, 20, 20  # of the two sides of a dual carriageway
 
 
@@ -35,7 +35,7 @@ class Streets:
         """A trunk road is of limited access where no ordinary street meets it at either end."""
         paths = replace(network.paths, points=plane.to_metres(network.paths.points).round(3))
         classes = network.attributes.get("highway", np.zeros(len(paths), object))
-        is_trunk = np.isin(classes, _TRUNKS)
+        is_trunk = np.isin(classes, TRUNKS)
         is_met = np.zeros(len(paths.points), bool)
         is_met[network.ends[~is_trunk & ~is_motorway]] = True
         is_limited = is_trunk & ~is_met[network.ends].any(axis=1)
