@@ -60,7 +60,7 @@ def source_version(package: Path = Path(__file__).parent) -> str:
         sorted(
             path.read_text("utf-8")
             for path in package.rglob("*.py")
-            if path.relative_to(package).parts[0] not in ("cli", "report")
+            if path.relative_to(package).parts[0] not in ("app", "cli", "report")
         ),
     )
 

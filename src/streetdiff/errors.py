@@ -1,5 +1,6 @@
 """The errors that streetdiff raises on purpose. Each names a cause and a remedy."""
 
+import errno
 import numbers
 from collections.abc import Collection
 from importlib.util import find_spec
@@ -156,3 +157,18 @@ def check_options(**given: tuple[Any, type]) -> None:
     for name, (value, kind) in given.items():
         if value is not None:
             checked(Option(name), value, kind)
+
+
+def explained(error: StreetdiffError | OSError | MemoryError) -> str:
+    """The cause and a remedy, also of an error that the system raised."""
+    if isinstance(error, MemoryError):
+        return "Memory ran out. Use a lower --jobs, a smaller area or fewer cities."
+    if isinstance(error, StreetdiffError):
+        return error.note
+    where = f" ({error.filename})" if error.filename else ""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return (
+            f"The disk is full{where}. Free some space, perhaps with `streetdiff cache clear`, "
+            "or move -o or STREETDIFF_CACHE. Earlier results are unharmed."
+        )
+    return f"{error.strerror or error}{where}. Check the path and its permissions."

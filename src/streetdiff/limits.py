@@ -12,5 +12,6 @@ STREET_POINTS = 10_000_000
 DRAWING_SHAPES = 2_000_000  # in a DXF file, with its blocks in place
 UNPACKED_BYTES = 2_000_000_000
 OSM_PACKING = 100
+UPLOAD_BYTES = 2_000_000_000  # of one file that is dropped on the app
 TABLE_BYTES = 50_000_000
 NEAR_STRETCHES = 120  # of line, on average, round each point where near lines are sought

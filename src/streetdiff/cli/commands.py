@@ -67,6 +67,22 @@ def _command(
     return declare
 
 
+@_command(
+    _STUDIES,
+    [],
+    [
+        Parameter("port", "N", "Default: a free one.", int),
+        Parameter("no_browser", "", "Only print the address."),
+        Parameter("folder", "DIR", "Of results, plans and files. Default: ~/streetdiff-app.", Path),
+    ],
+)
+def app(_: Terminal, port: int | None, no_browser: bool | None, folder: Path | None) -> None:
+    """Ask in a browser, and draw plans on the map. It runs on this machine alone."""
+    from streetdiff.app.launch import serve
+
+    serve(folder or Path("~/streetdiff-app"), port or 0, opens_browser=not no_browser)
+
+
 @_command(_STUDIES, [], [*OUTPUT, *MODELS, *JOBS, *TESTS])
 def demo(terminal: Terminal, **options: Any) -> None:
     """Compare the seven bundled cities. No network is needed."""

@@ -1,6 +1,5 @@
 """The entry point: choose the command, run it, and turn errors into messages and exit codes."""
 
-import errno
 import gc
 import io
 import os
@@ -20,7 +19,7 @@ from streetdiff.cli.parsing import (
     overview,
     parse,
 )
-from streetdiff.errors import InputError, StreetdiffError
+from streetdiff.errors import InputError, StreetdiffError, explained
 
 _SUMMARY = "How different cities' street networks are, how sure that is, and where and why."
 _DONE, _FAILED, _USERS_MISTAKE, _INTERRUPTED = 0, 1, 2, 130
@@ -54,7 +53,7 @@ def run(may_fork: bool = False) -> NoReturn:
     except (StreetdiffError, OSError, MemoryError) as error:
         from streetdiff.cli.terminal import print_error
 
-        print_error(_explained(error))
+        print_error(explained(error))
         mistakes = InputError | PermissionError | NotADirectoryError | FileNotFoundError
         code = _USERS_MISTAKE if isinstance(error, mistakes) else _FAILED
     sys.exit(code)
@@ -95,17 +94,3 @@ def _run_command(command: Command, values: dict[str, Any], may_fork: bool) -> No
 
             workers.enter_context(forked_workers(jobs))
         command.run(terminal, **values)
-
-
-def _explained(error: StreetdiffError | OSError | MemoryError) -> str:
-    if isinstance(error, MemoryError):
-        return "Memory ran out. Use a lower --jobs, a smaller area or fewer cities."
-    if isinstance(error, StreetdiffError):
-        return error.note
-    where = f" ({error.filename})" if error.filename else ""
-    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return (
-            f"The disk is full{where}. Free some space, perhaps with `streetdiff cache clear`, "
-            "or move -o or STREETDIFF_CACHE. Earlier results are unharmed."
-        )
-    return f"{error.strerror or error}{where}. Check the path and its permissions."

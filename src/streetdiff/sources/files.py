@@ -248,9 +248,14 @@ def options_taken(source: Any) -> frozenset[str]:
     return _NETWORK_OPTIONS if is_network else frozenset()
 
 
+def parts_of(path: Path) -> list[Path]:
+    """Every file that is read for a source, such as those of a Shapefile."""
+    return [part for part in _format(path).files(path) if part.is_file()]
+
+
 def content_digest(path: Path) -> str:
     """A hash of the file and of every file that is read with it."""
-    parts = [part for part in _format(path).files(path) if part.is_file()]
+    parts = parts_of(path)
     digests = [file_digest(part) for part in parts]
     if path.is_dir():  # the names of partitions are data
         digests += [

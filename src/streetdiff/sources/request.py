@@ -14,6 +14,7 @@ from streetdiff.notes import Note, inform, warn
 from streetdiff.settings import Reading
 from streetdiff.sources import files, samples
 from streetdiff.sources.atlas_names import EntryGround
+from streetdiff.sources.boundary import split_layer
 from streetdiff.sources.places import gazetteer
 from streetdiff.sources.places.towns import Place
 from streetdiff.sources.where import is_about
@@ -48,7 +49,9 @@ def parse_city(city: Any, reading: Reading, label: str | None = None) -> Request
         own_label, city = _split_label(city.strip())
         label = label or own_label
     if isinstance(city, os.PathLike) or (isinstance(city, str) and names_a_file(city)):
-        source, default = locate_file(os.fspath(city), Path())
+        path, layers = split_layer(city)
+        source, default = locate_file(os.fspath(path if layers else city), Path())
+        reading = replace(reading, layer=layers) if layers else reading
     elif isinstance(city, str):
         if not reading.osm:
             _check_not_a_file_stem(city)
@@ -118,14 +121,14 @@ def _split_label(text: str) -> tuple[str | None, str]:
 
 
 def _exists(text: str) -> bool:
-    return bool(text) and os.path.exists(os.path.expanduser(text))  # noqa: PTH110, PTH111 (never raises)
+    return bool(text) and os.path.exists(split_layer(text)[0])  # noqa: PTH110 (never raises)
 
 
 def names_a_file(text: str, folder: Path = Path()) -> bool:
     if text.lower().startswith("sample:") or _FILE_LIKE.search(text) or files.stem(text) != text:
         return not _POINT.fullmatch(text)
     # A folder that only shares a city's name, such as an earlier result, is not the city.
-    path = folder / text
+    path = split_layer(folder / text)[0]
     return _exists(str(path)) and (path.is_file() or files.holds_streets(path))
 
 

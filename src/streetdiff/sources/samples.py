@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from streetdiff.arrays import offsets_of, starts_of_runs
+from streetdiff.arrays import Array, offsets_of, starts_of_runs
 from streetdiff.errors import InputError
 from streetdiff.geometry.paths import Paths
 from streetdiff.settings import Reading
@@ -34,10 +34,17 @@ def sample_path(label: str) -> Path:
     return Path(__file__).parents[1] / "data" / f"{slug(label)}{SUFFIX}"
 
 
+def sample_points(path: Path) -> Array:
+    """(points, 2) those of all a sample's lines, in degrees."""
+    with np.load(path) as stored:
+        points: Array = np.cumsum(stored["steps"].T, axis=0, dtype=np.int64) / 1e7
+    return points
+
+
 def sample_lines(path: Path) -> Paths:
     """A sample's lines, which run from junction to junction whatever their classes."""
+    points = sample_points(path)
     with np.load(path) as stored:
-        points = np.cumsum(stored["steps"].T, axis=0, dtype=np.int64) / 1e7
         return Paths(points, np.arange(len(points)), offsets_of(stored["counts"])).welded()
 
 

@@ -42,28 +42,16 @@ def choose_layers(stand_in: Path, path: Path, geometry: str, wanted: Sequence[st
     With none `wanted`, that is the only layer that holds `geometry` or, for lines, every folder
     of a KML file.
     """
-    listed = _archive_layers(stand_in, path) if is_archive(path) else _layers(stand_in, path)
-    if not listed:
-        raise InputError(f"{path} has no layers. Export it again or, if it is packed, unpack it.")
+    layers = _named_layers(stand_in, path)
+    listed = list(layers.values())
     if [layer.dataset.driver for layer in listed] == [DXF]:
         return listed  # its reader chooses among the drawing's own layers
-    uses = Counter(layer.name for layer in listed)
-    layers = {
-        layer.name
-        if uses[layer.name] == 1
-        else f"{layer.dataset.path.relative_to(stand_in).as_posix()}/{layer.name}": layer
-        for layer in listed
-    }
     for name in wanted:
         if name not in layers:
             raise InputError(f"{path} has no layer {name!r}. It has: {listing(layers)}.")
     if wanted:
         return [layers[name] for name in wanted]
-    fitting = {
-        name: layer
-        for name, layer in layers.items()
-        if geometry in layer.geometry or layer.geometry == "Unknown"
-    }
+    fitting = _declaring(layers, geometry)
     datasets = {layer.dataset for layer in fitting.values()}
     if geometry == LINES and len(datasets) == 1 and datasets.pop().driver == KML:
         return list(fitting.values())
@@ -81,6 +69,32 @@ def choose_layers(stand_in: Path, path: Path, geometry: str, wanted: Sequence[st
             first=next(iter(fitting)),
         )
     return list(fitting.values()) or listed[:1]
+
+
+def layer_names(stand_in: Path, path: Path, geometry: str) -> list[str]:
+    """Those that may hold `geometry`, by the names that `choose_layers` takes."""
+    return list(_declaring(_named_layers(stand_in, path), geometry))
+
+
+def _named_layers(stand_in: Path, path: Path) -> dict[str, Layer]:
+    listed = _archive_layers(stand_in, path) if is_archive(path) else _layers(stand_in, path)
+    if not listed:
+        raise InputError(f"{path} has no layers. Export it again or, if it is packed, unpack it.")
+    uses = Counter(layer.name for layer in listed)
+    return {
+        layer.name
+        if uses[layer.name] == 1
+        else f"{layer.dataset.path.relative_to(stand_in).as_posix()}/{layer.name}": layer
+        for layer in listed
+    }
+
+
+def _declaring(layers: dict[str, Layer], geometry: str) -> dict[str, Layer]:
+    return {
+        name: layer
+        for name, layer in layers.items()
+        if geometry in layer.geometry or layer.geometry == "Unknown"
+    }
 
 
 def _holds(layer: Layer, geometry: str) -> bool:

@@ -5,8 +5,8 @@ import tarfile
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -19,10 +19,16 @@ import shapely
 from streetdiff import limits
 from streetdiff.errors import InputError
 from streetdiff.sources.formats.completeness import check_not_one_page
-from streetdiff.sources.formats.content import DXF, KML, SHAPEFILE
+from streetdiff.sources.formats.content import DXF, KML, SHAPEFILE, driver_of
 from streetdiff.sources.formats.dxf import CAD_LAYER, read_drawing
 from streetdiff.sources.formats.gdal import Dataset
-from streetdiff.sources.formats.layer_choice import ANY_ROWS, LINES, Layer, choose_layers
+from streetdiff.sources.formats.layer_choice import (
+    ANY_ROWS,
+    LINES,
+    Layer,
+    choose_layers,
+    layer_names,
+)
 from streetdiff.sources.formats.parquet import is_parquet, read_parquet
 from streetdiff.sources.formats.staging import staged
 from streetdiff.sources.formats.text_tables import read_segment_table, read_wkt_table
@@ -63,9 +69,7 @@ def read_attribute_table(path: Path, layers: Sequence[str] = ()) -> pd.DataFrame
 
 
 def _read_file(path: Path, geometry: str, wanted: Sequence[str], where: str | None) -> pd.DataFrame:
-    if not path.is_dir():
-        check_file(path, limits.UNPACKED_BYTES)
-    try:
+    with _explaining_damage(path):
         if is_parquet(path):
             if wanted:
                 raise InputError(f"{path} is Parquet, which has no layers. Name none.")
@@ -85,6 +89,25 @@ def _read_file(path: Path, geometry: str, wanted: Sequence[str], where: str | No
                 else:
                     frames += [_read_whole(layer, path) for layer in its_layers]
             return _filtered(_together(frames, path), where, path)
+
+
+def layers_in(path: Path, geometry: str) -> list[str]:
+    """The names of the layers that may hold `geometry`. A CAD drawing's are its own."""
+    with _explaining_damage(path):
+        if is_parquet(path):
+            return []
+        with staged(path) as stand_in:
+            if stand_in.is_file() and driver_of(stand_in) == DXF:
+                return list(read_drawing(stand_in, path)[CAD_LAYER].unique())
+            return layer_names(stand_in, path, geometry)
+
+
+@contextmanager
+def _explaining_damage(path: Path) -> Iterator[None]:
+    if not path.is_dir():
+        check_file(path, limits.UNPACKED_BYTES)
+    try:
+        yield
     except InputError:
         raise
     except (*_UNREADABLE, *_DAMAGED) as error:

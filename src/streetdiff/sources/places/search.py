@@ -46,6 +46,20 @@ def find_place(text: str) -> Place:
     raise InputError(f"No file or place is called {text!r}. {hint} You can also give lat,lon.")
 
 
+def choices_for(text: str) -> list[Place]:
+    """The places to offer for a text that is still being typed, the likeliest first."""
+    name = fold(_COMMA.split(text)[0])
+    if not name:
+        return []
+    matches = _matches(text)
+    namesakes = [] if matches and _COMMA.search(text) else _fitting(name, [], TOWN)
+    usual = [place for place in namesakes if _is_usual_name(place, name)]
+    others = sorted([*usual, *towns.starting_with(name)], key=lambda place: -place.population)
+    is_clear = matches and (_is_usual_name(matches[0], name) or _COMMA.search(text))
+    ordered = [*matches, *others] if is_clear or len(name) > _CODE_LETTERS else [*others, *matches]
+    return list(dict.fromkeys(ordered)) or _guesses(text)
+
+
 def _splits(text: str) -> Iterator[tuple[str, list[str]]]:
     """Each way to cut a text into a folded name and what follows it, the longest name first."""
     head, *tail = (fold(part) for part in _COMMA.split(text))

@@ -92,6 +92,16 @@ def _namesakes(name: str) -> pd.DataFrame:
     return listed(TOWN).take(found["town"].to_numpy()).sort_values("country", kind="stable")
 
 
+def starting_with(start: str) -> list[Place]:
+    """The cities whose usual name starts with this folded text."""
+    return places_of(listed(CITY)[_folded_city_names().str.startswith(start)])
+
+
+@cache
+def _folded_city_names() -> pd.Series:
+    return listed(CITY)["name"].map(fold)
+
+
 def by_prominence(rows: pd.DataFrame) -> list[Place]:
     """The places of these rows of a list, the best known first."""
     # A district or suburb can be listed with more people than its city, but has fewer names.

@@ -143,8 +143,11 @@ def _entry(city: Any, label: object, reading: Reading, number: int) -> Entry:
 
 def check_entries(entries: list[Entry], reading: Reading) -> None:
     if twice := [label for label, n in Counter(entry.label for entry in entries).items() if n > 1]:
-        raise InputError(
-            f"Two cities have the label {twice[0]!r}. Give each its own, as in LABEL=FILE."
+        raise InputError.of(
+            "label_twice",
+            "Two cities have the label {label!r}.",
+            "Give each its own, as in LABEL=FILE.",
+            label=twice[0],
         )
     requests = [entry for entry in entries if isinstance(entry, Request)]
     for request in requests:

@@ -225,7 +225,7 @@ class Study:
             city = entry if isinstance(entry, City) else next(prepared)
             if isinstance(city, City):
                 if city not in untold:
-                    inform(_account_of(city))
+                    inform(about(city.label, account_of(city)))
                 if len(city.tiles) < least_tiles:
                     city = too_few_tiles(city, least_tiles)
                 elif lack := attribute_option.lack_in(city, self.attribute):
@@ -396,13 +396,13 @@ class Study:
         )
 
 
-def _account_of(city: City) -> Note:
+def account_of(city: City) -> Note:
     """What was read, in a line. The routine notes are left to run.json."""
     area = "" if city.facts.area == WHOLE_SOURCE else f" from {city.facts.area}"
     if any(note.code == "from_atlas" for note in city.facts.notes):
         area = " from the atlas"
     notes = [note for note in city.facts.notes if note.code not in ("cleaned", "from_atlas")]
-    return joined([f"{city.label}: {len(city.tiles):,} tiles{area}.", *notes], code="city_ready")
+    return joined([f"{len(city.tiles):,} tiles{area}.", *notes], code="city_ready")
 
 
 def _with_reading(city: City | StreetdiffError, request: Request) -> City | StreetdiffError:

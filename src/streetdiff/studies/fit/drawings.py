@@ -62,7 +62,8 @@ def read_plans(plans: Any, reading: Reading) -> list[Drawing]:
         raise InputError(f"Give 1 to {MOST_PLANS} plans, not {len(sources)}.")
     labels = [label for label, _ in sources]
     if twice := [label for label in labels if labels.count(label) > 1]:
-        raise InputError(f"Two plans have the label {twice[0]!r}. Give each its own: LABEL=FILE.")
+        statement, remedy = "Two plans have the label {label!r}.", "Give each its own: LABEL=FILE."
+        raise InputError.of("label_twice", statement, remedy, label=twice[0])
     drawings = []
     for label, source in sources:
         try:

@@ -64,7 +64,7 @@ _MOST_UNFOLDED = 3
 _LINK_COLOURS = (GREEN, PINK, GOLD)
 _TILE = "The matching tile"
 _AROUND_M = 250  # of surroundings in view
-_TERMS = MISMATCH | {
+TERMS = MISMATCH | {
     "detour": "A walk of 200 to 400 m from the site, over its straight line. 1 is direct.",
     "reach": "The length of street within a walk of 800 m from a point of the site.",
     "rank": "1 is the best connected, or the most like its surroundings. Level plans share one.",
@@ -112,7 +112,7 @@ def page(result: Result) -> Page:
     maps, card = _answer(result, plans), scorecard(result)
     matches = replace(ranks.only("plan", "match"), title="What each is like")
     brief: list[Block] = [maps, replace(card, caption=""), matches]  # a finding has that caption
-    return Page([maps, card], sections, brief=brief, terms=_TERMS, is_memo=True)
+    return Page([maps, card], sections, brief=brief, terms=TERMS, is_memo=True)
 
 
 def methods(result: Result) -> Iterator[str]:
