@@ -32,6 +32,14 @@ _ROWS = """rows => rows.map(row =>
     [...row.cells].map(cell => cell.textContent.replace("†", "").trim()))"""
 
 
+def serious_faults(page):
+    """By axe's rules. A report in a frame has tests of its own."""
+    page.evaluate(files("axe_playwright_python").joinpath("axe.min.js").read_text("utf-8"))
+    faults = page.evaluate("axe.run({resultTypes: ['violations'], iframes: false})")["violations"]
+    serious = [fault for fault in faults if fault["impact"] in ("serious", "critical")]
+    return [(fault["id"], fault["nodes"][0]["html"]) for fault in serious]
+
+
 class Reader:
     def __init__(self, page):
         self.page = page  # Playwright's
@@ -121,10 +129,7 @@ class Reader:
         self.unfold()
         sources = self.figure("Each place's data").inner_text()  # file names are the user's
         assert not _JARGON.findall(self.text.replace(sources, ""))
-        page.evaluate(files("axe_playwright_python").joinpath("axe.min.js").read_text("utf-8"))
-        faults = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
-        serious = [fault for fault in faults if fault["impact"] in ("serious", "critical")]
-        assert not [(fault["id"], fault["nodes"][0]["html"]) for fault in serious]
+        assert not serious_faults(page)
         size = page.viewport_size
         page.set_viewport_size(PHONE["viewport"])
         # An open card moves to fit the new width only as the next frame is drawn.

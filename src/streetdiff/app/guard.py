@@ -40,7 +40,8 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        await (self._own_answer(scope) or self._app)(scope, receive, send_with_headers)
+        own_answer = None if scope["type"] == "lifespan" else self._own_answer(scope)
+        await (own_answer or self._app)(scope, receive, send_with_headers)
 
     def _own_answer(self, scope: Scope) -> Response | None:
         headers, first_step = Headers(scope=scope), [*scope["path"].split("/"), ""][1].encode()

@@ -32,27 +32,18 @@ def serve(folder: Path, port: int, *, opens_browser: bool) -> None:
             port=port,
             cause=str(error.strerror).partition(" (")[0],
         ) from None
+    host, secret = f"{_LOOPBACK}:{listener.getsockname()[1]}", secrets.token_urlsafe(24)
+    guard = Guard(Routes(workspace).under(f"/{secret}"), host, secret)
+    print(f"streetdiff is at {guard.address}")
+    print(f"Results and plans are kept in {workspace.root}. Ctrl-C stops the app.", flush=True)
+    if opens_browser:
+        threading.Thread(target=webbrowser.open, args=[guard.ticket], daemon=True).start()
+    config = uvicorn.Config(
+        guard,
+        ws="none",
+        log_level="warning",
+        proxy_headers=False,
+        timeout_graceful_shutdown=_LAST_REPLIES_S,
+    )
     with listener:
-        asyncio.run(_serve(workspace, listener, opens_browser))
-
-
-async def _serve(workspace: Workspace, listener: socket.socket, opens_browser: bool) -> None:
-    routes, secret = Routes(workspace), secrets.token_urlsafe(24)
-    guard = Guard(routes.under(f"/{secret}"), f"{_LOOPBACK}:{listener.getsockname()[1]}", secret)
-    try:
-        await routes.start()
-        print(f"streetdiff is at {guard.address}")
-        print(f"Results and plans are kept in {workspace.root}. Ctrl-C stops the app.", flush=True)
-        if opens_browser:
-            threading.Thread(target=webbrowser.open, args=[guard.ticket], daemon=True).start()
-        config = uvicorn.Config(
-            guard,
-            lifespan="off",
-            ws="none",
-            log_level="warning",
-            proxy_headers=False,
-            timeout_graceful_shutdown=_LAST_REPLIES_S,
-        )
-        await uvicorn.Server(config).serve([listener])
-    finally:
-        await routes.close()
+        asyncio.run(uvicorn.Server(config).serve([listener]))

@@ -70,7 +70,7 @@ class Worker:
 
     async def stop(self) -> None:
         """Kill it, with the processes that it started. Finished work stays in the cache."""
-        process, self._process = self._process, None
+        process, scratch, self._process = self._process, self._scratch, None
         if process is None:
             return
         family: list[psutil.Process] = []
@@ -85,7 +85,7 @@ class Worker:
         try:
             await process.communicate()
         finally:
-            shutil.rmtree(self._scratch, ignore_errors=True)
+            shutil.rmtree(scratch, ignore_errors=True)
 
 
 async def _exchange(process: Process, message: object, on_event: Callable[[Json], None]) -> Json:

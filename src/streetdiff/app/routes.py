@@ -4,7 +4,8 @@ import asyncio
 import io
 import json
 import zipfile
-from collections.abc import Coroutine
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
@@ -45,12 +46,10 @@ class Routes:
         self._runs, self._plans = Runs(workspace), Plans(workspace)
         self._lookups, self._cities = Worker(), Worker()
 
-    async def start(self) -> None:
-        """Start on the first screen's map."""
+    @asynccontextmanager
+    async def _with_workers(self, _: Starlette) -> AsyncIterator[None]:
         await self._lookups.start()
-
-    async def close(self) -> None:
-        """End every worker."""
+        yield
         await asyncio.gather(self._runs.close(), self._lookups.stop(), self._cities.stop())
 
     def under(self, prefix: str) -> Starlette:
@@ -83,6 +82,7 @@ class Routes:
         return Starlette(
             routes=[Mount(prefix, routes=routes)],
             exception_handlers=dict.fromkeys(kinds, self._refusal),
+            lifespan=self._with_workers,
         )
 
     async def _refusal(self, _: Request, error: Exception) -> Response:

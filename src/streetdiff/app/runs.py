@@ -85,6 +85,7 @@ class Runs:
         if run := self._active.get(name):
             run.task.cancel()
             await asyncio.wait([run.task])
+            await self.worker.start()
         if not (folder := self._workspace.path("results", name)).exists():
             self._question_file(name).unlink(missing_ok=True)
             _tidy(folder)

@@ -11,6 +11,8 @@ import { QUESTIONS } from "./questions.js";
 import { Problem, ask, named, remove } from "./server.js";
 
 function checkFilled(form) {
+  const unread = [...document.querySelectorAll("[data-field]")].find((one) => one.failure);
+  if (unread) throw Object.assign(unread.failure, { field: unread.dataset.field });
   if (form.question !== "equity" || !form.cities.length) return;
   if (!form.districts) throw new Problem({ field: "districts", parts: ["Give a file of the city's districts."] });
   if (!form.by && !form.indicators) throw new Problem({ field: "by", parts: ["Choose the figure to test."] });
@@ -51,8 +53,7 @@ function askingBar(form, left, prepare) {
       await work();
     } catch (error) {
       const place = (error.parts && fieldAtFault(error)?.problem) || slot;
-      place.dataset.ofStudy = "";
-      showProblem(place, error);
+      showProblem(place, error, true);
       reveal(place);
     }
     action.disabled = action.hidden = false;
@@ -64,7 +65,7 @@ function askingBar(form, left, prepare) {
 
 export function askScreen(name, left) {
   const question = QUESTIONS[name], form = formOf(name), isFit = name === "fit";
-  resetMap({ tiles: !isFit });
+  resetMap({ isForPlans: isFit });
   const about = hint(question.about), days = name === "change" && daysField(form);
   const bar = askingBar(form, left, () => editor && editor.saved());
   const editor = isFit && planEditor(form, left, bar.action);

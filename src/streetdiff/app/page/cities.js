@@ -3,7 +3,7 @@ import { Streets } from "./canvas.js";
 import { combobox, input } from "./controls.js";
 import { box, button, element, fill, hint, randomName } from "./dom.js";
 import { filePicker, nameOf } from "./dropping.js";
-import { keep, settingsOf } from "./forms.js";
+import { freeLabel, keep, settingsOf } from "./forms.js";
 import { SOURCES, boundsOf, goTo, showCity } from "./map.js";
 import { field, showProblem, worded } from "./messages.js";
 import { pointIn, readingControls } from "./reading.js";
@@ -23,14 +23,7 @@ async function previewOf(form, card, signal) {
   return previews.get(key);
 }
 
-/** A name that no other city of the form has, and that the server takes as one. */
-function freeLabel(form, wanted) {
-  const stem = wanted.replaceAll("=", " ").replace(/^[-+@\s]+/, "") || "City";
-  const taken = [...form.cities, ...form.others].map((card) => card.label);
-  let label = stem;
-  for (let number = 2; taken.includes(label); number++) label = `${stem} ${number}`;
-  return label;
-}
+const labelFor = (form, wanted) => freeLabel(wanted, [...form.cities, ...form.others]);
 
 function downloadOffer(form, card, agree) {
   const why = card.kind === "atlas" ? "The atlas holds no streets, and this question needs them. " : "";
@@ -59,6 +52,8 @@ function cardOf(form, card, { left, remove, raise, onPreview }) {
     loading?.abort();
     loading = new AbortController();
     fill(node.problem);
+    const hadFailed = node.failure;
+    node.failure = null;
     show(null);
     const stop = button("Cancel", () => { card.download = false; keep(); load(); }, "quiet");
     const isDownload = card.download && !form.osm;
@@ -67,10 +62,11 @@ function cardOf(form, card, { left, remove, raise, onPreview }) {
     try {
       const preview = await previewOf(form, card, AbortSignal.any([left, loading.signal]));
       if (!card.label) {
-        node.label = name.value = card.label = freeLabel(form, preview.label);
+        node.label = name.value = card.label = labelFor(form, preview.label);
         keep();
       }
       fill(said, hint(card.file && `${nameOf(card.file)}: `, preview.notes.map(worded)));
+      if (hadFailed) reading.open = false;
       bounds = boundsOf(preview);
       if (movesMap) goTo(bounds);
       show(preview);
@@ -82,6 +78,7 @@ function cardOf(form, card, { left, remove, raise, onPreview }) {
       fill(said, isDownload && box("line", button("Try again", () => load(true))));
       card.point = pointIn(error) ?? card.point;
       showProblem(node.problem, error);
+      if (reading) node.failure = error;
       if (reading && error.parts.some((part) => part.option)) reading.open = true;
     }
   }
@@ -121,11 +118,12 @@ export function cityField(form, name, { title, label, many, isOrdered, left, cha
 
   function add({ about, ...source }) {
     if (!many) form[name] = [];
-    const card = { ...source, id: randomName(), label: source.label && freeLabel(form, source.label) };
+    const card = { ...source, id: randomName(), label: source.label && labelFor(form, source.label) };
     form[name].push(card);
     fill(node.problem);
     place(card, true);
     arrange();
+    nodes.get(card).scrollIntoView({ block: "nearest" });
   }
 
   const finder = combobox({

@@ -4,7 +4,7 @@ import { map } from "./map.js";
 
 const SNAP_FROM_ZOOM = 14.5, DECIMALS = 7;
 const TOOLS = {
-  street: ["Street", "Click its points, and the last one again or Enter to end it. Points snap to streets. Lines that cross are joined."],
+  street: ["Street", "Click its points, and the last one again or Enter to end it. Escape gives it up. Points snap to streets. Lines that cross are joined."],
   site: ["Site", "Click round the ground that the plan replaces, and end on the first point."],
   reshape: ["Reshape", "Click a line or the site, and drag its points. A right click removes a point."],
   move: ["Move", "Drag a line or the site."],
@@ -78,7 +78,7 @@ export function drawingTools({ edited, undo, redo, left }) {
   function onKey(event) {
     if (event.target.matches("input, select") || toolbar.hidden) return;
     const key = event.key.toLowerCase();
-    if (key === "escape") use(tool === "street" && map.pm.Draw.Line._layer.getLatLngs().length ? tool : null);
+    if (key === "escape") use(tool);  // gives up the shape that is half drawn
     if (!(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key)) return;
     event.preventDefault();
     (key === "y" || event.shiftKey ? redo : undo)();

@@ -64,12 +64,17 @@ export function districtFields(form, left) {
     columns.by.offer(choicesOf(numbers, form.indicators ? "Each figure of the table" : "Choose…"));
     columns.weight.offer(choicesOf(numbers, "None"));
   };
-  const forget = (...names) => () => { for (const name of names) form[name] = ""; keep(); };
+  function forgetColumns() {
+    if (form.districts) return;
+    for (const name of Object.keys(columns)) form[name] = "";
+    keep();
+    onRead("districts")(null);
+  }
   const districts = fileField(form, "districts", {
     title: isEquity ? "Its districts" : "Its districts (optional)", role: "polygons", left,
     about: `or drop a file of polygons.${isEquity ? "" : " Without one, it is cut into a centre and four sectors."}`,
     isWanted: () => form.cities.length > 0 && !form.districts,
-    onRead: onRead("districts"), changed: () => { if (!form.districts) { forget("district_column", "by", "weight")(); onRead("districts")(null); } },
+    onRead: onRead("districts"), changed: forgetColumns,
   });
   if (!isEquity) return [districts, naming];
   const table = fileField(form, "indicators", {
@@ -77,7 +82,7 @@ export function districtFields(form, left) {
     about: "if the districts' file lacks them. It has a row for each district.",
     isWanted: () => form.cities.length > 0 && Boolean(form.districts),
   });
-  return [districts, naming, table, box("two", titled("by", "Figure to test, such as income"), titled("weight", "Population (optional)"))];
+  return [districts, naming, titled("by", "Figure to test, such as income"), titled("weight", "Their populations (optional)"), table];
 }
 
 export function daysField(form) {

@@ -39,3 +39,12 @@ export function settingsOf(form) {
   const { command, network, area, size, all_tiles, tile_size, boundary, osm } = form;
   return { command, network, area, size, all_tiles, tile_size, boundary, osm };
 }
+
+/** A name that none of these cities or plans has, and that the server takes as one. */
+export function freeLabel(wanted, others) {
+  const plain = wanted.replaceAll("=", " ").replace(/^[-+@\s]+/, "") || "Unnamed";
+  const stem = plain.replace(/ \d\d?$/, "");
+  let label = plain;
+  for (let number = 2; others.some((one) => one.label === label); number++) label = `${stem} ${number}`;
+  return label;
+}

@@ -7,6 +7,7 @@ const WORLD = [[-50, -128], [66, 178]];
 const TOWNS_FROM_ZOOM = 5, STREETS_FROM_ZOOM = 8, MOST_NAMES = 40, NEAR_PIXELS = 14;
 
 L.PM.setOptIn(true);
+L.Marker.mergeOptions({ keyboard: false });  // names and handles do nothing on a key
 export const map = L.map("map", {
   pmIgnore: false, attributionControl: false, minZoom: 0, maxZoom: 19, zoomSnap: 0.25,
   maxBounds: [[-85, -220], [85, 220]], doubleClickZoom: false,
@@ -32,8 +33,8 @@ const cityLayer = canvasLayer((context, view) => {
 }, 2).addTo(map);
 
 /** Start a screen with an empty map. */
-export function resetMap({ tiles = true } = {}) {
-  hasTiles = tiles;
+export function resetMap({ isForPlans = false } = {}) {
+  hasTiles = !isForPlans;
   shown.clear();
   overlays.clearLayers();
   offerCities(null);
@@ -79,6 +80,10 @@ function showLegend() {
   fill(
     document.getElementById("legend"),
     patterns.length > 0 && ["Tiles by pattern:", patterns.map((name) => key(colours[name], capitalised(name)))],
+    !hasTiles && previews.length > 0 && [
+      key("var(--chosen)", "The plan"), key("var(--border)", "Its site"),
+      key("var(--rule)", "Streets that it replaces"), key("var(--right)", "Suggested links"),
+    ],
     choose && !previews.length && [
       key("var(--chosen)", "Sample, with its streets"), key("var(--accent)", "In the atlas"),
       key("var(--muted)", "Other towns: zoom in to choose one"),
@@ -105,7 +110,7 @@ function nameTowns() {
     const at = map.latLngToLayerPoint([town.lat, town.lon]);
     if (taken.some((other) => Math.abs(other.x - at.x) < 100 && Math.abs(other.y - at.y) < 24)) continue;
     const icon = L.divIcon({ className: "town", html: element("span", {}, town.name), iconSize: null, iconAnchor: [-7, 9] });
-    L.marker([town.lat, town.lon], { icon, interactive: false, keyboard: false }).addTo(names);
+    L.marker([town.lat, town.lon], { icon, interactive: false }).addTo(names);
     if (taken.push(at) === MOST_NAMES) return;
   }
 }

@@ -13,6 +13,7 @@ const OF_A_PLAN = { plan_crs: "crs", plan_where: "where" };
 
 /** Whether a suggested value is meant as it stands. Others are examples. */
 function isSettable({ option, value }) {
+  if (option === "where") return value.includes(" NOT IN ");
   if (option === "crs") return /^l\w+,l\w+$/.test(value);
   return ["all_tiles", "own_ground"].includes(option)
     || (["tile_size", "size", "area", "network"].includes(option) && /^[a-z\d.]+$/.test(value));
@@ -39,7 +40,7 @@ function remedy(named, message) {
     if (!control) return;
     reveal(control);
     control.focus();
-    if (isSet) control.dispatchEvent(new CustomEvent("remedy", { detail: part.value || true }));
+    if (isSet) control.dispatchEvent(new CustomEvent("remedy", { detail: part.value.replace(/^"(.*)"$/, "$1") || true }));
   }, "remedy");
 }
 
@@ -50,16 +51,17 @@ export function worded(message) {
 export const problemSlot = () => element("p", { className: "problem", role: "alert" });
 
 /** Show a refusal in a slot. A request that the page itself gave up is none. */
-export function showProblem(slot, error) {
+export function showProblem(slot, error, isOfStudy = false) {
   if (error.name === "AbortError") return;
   if (!(error instanceof Problem)) throw error;
-  fill(slot, worded(error));
+  fill(slot, worded(error)).toggleAttribute("data-of-study", isOfStudy);
 }
 
 /** A part of a form, which gets the problems that are about it. `name` is the server's for it. */
 export function field(name, tag, ...children) {
   const slot = problemSlot();
   const node = element(tag, { className: "field", "data-field": name }, ...children, slot);
+  node.addEventListener("change", () => "ofStudy" in slot.dataset && fill(slot));
   return Object.assign(node, { problem: slot });
 }
 

@@ -22,6 +22,10 @@ export class Plan {
     if (this.later.length) { this.earlier.push(this.features); this.features = this.later.pop(); }
   }
 
+  get isUnsaved() {
+    return unsaved.has(this);
+  }
+
   get bounds() {
     return L.geoJSON(this.features).getBounds();
   }

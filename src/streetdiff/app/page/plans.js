@@ -2,13 +2,15 @@
 import { box, button, download, element, fill, hint } from "./dom.js";
 import { drawingTools, featureOf, isSite } from "./drawing.js";
 import { filePicker, nameOf } from "./dropping.js";
-import { keep, settingsOf } from "./forms.js";
+import { freeLabel, keep, settingsOf } from "./forms.js";
 import { goTo, map } from "./map.js";
 import { field, showProblem, worded } from "./messages.js";
 import { Plan } from "./plan.js";
 import { pointIn, readingControls } from "./reading.js";
 import { limitsField, scorecard } from "./scorecard.js";
-import { ask, named, remove } from "./server.js";
+import { Problem, ask, named, remove } from "./server.js";
+
+const CLOSE_ZOOM = 14.5;
 
 /** `action` is the button that asks for the report. */
 export function planEditor(form, left, action) {
@@ -23,7 +25,7 @@ export function planEditor(form, left, action) {
   form.left_out ??= [];
   form.drawings ??= [];
 
-  const isInReport = (plan) => plan.name && !plan.features.every(isSite) && !form.left_out.includes(plan.name);
+  const isInReport = (plan) => plan.name && !plan.features.every(isSite) && !(plans[1] && form.left_out.includes(plan.name));
 
   function record() {
     form.plans = plans.filter(isInReport).map((plan) => plan.name);
@@ -64,20 +66,16 @@ export function planEditor(form, left, action) {
   function activate(plan) {
     active = plan;
     if (!plans.includes(plan)) plans.push(plan);
-    if (plan.features.length && !map.getBounds().pad(-0.02).contains(plan.bounds) || map.getZoom() < 14) goTo(plan.features.length ? plan.bounds.pad(0.25) : null);
+    const isInView = () => map.getZoom() >= CLOSE_ZOOM && map.getBounds().contains(plan.bounds);
+    if (plan.features.length && !isInView()) goTo(plan.bounds.pad(0.25));
     showRows();
     showActive();
     record();
   }
 
-  function freeLabel(stem) {
-    const labels = stem ? [stem, ...plans.map((_, at) => `${stem} ${at + 2}`)] : [...plans, null].map((_, at) => `Plan ${at + 1}`);
-    return labels.find((label) => plans.every((plan) => plan.label !== label));
-  }
-
-  function add(features = [], label = "") {
+  function add(features = [], label = "Plan 1") {
     plans = plans.filter((plan) => plan.name || plan.features.length);
-    const plan = new Plan({ label: freeLabel(label.replaceAll("=", " ").replace(/^[-+@\s]+/, "")), features });
+    const plan = new Plan({ label: freeLabel(label, plans), features });
     activate(plan);
     if (features.length) save(plan);
   }
@@ -87,6 +85,7 @@ export function planEditor(form, left, action) {
     if (plan.name) await remove(named("plans", plan.name));
     fill(notice, plan.name && `${plan.label} was moved to the folder plans/removed. `, plan.name && button("Bring it back", () => { fill(notice); add(plan.features, plan.label); }, "quiet"));
     plans = plans.filter((one) => one !== plan);
+    form.left_out = form.left_out.filter((name) => name !== plan.name);
     if (plans.length) activate(plans.includes(active) ? active : plans[0]); else add();
   }
 
@@ -168,7 +167,8 @@ export function planEditor(form, left, action) {
   }
 
   async function saved() {
-    await Promise.all(plans.map((plan) => plan.saving));
+    await Promise.all(plans.filter((plan) => plan.isUnsaved).map(save));
+    if (plans.some((plan) => plan.isUnsaved)) throw new Problem("A plan could not be saved, so its report would be of an earlier edit.");
     record();
   }
 

@@ -4,6 +4,8 @@ import { box, button, fill, folded, hint } from "./dom.js";
 import { keep } from "./forms.js";
 import { ask } from "./server.js";
 
+const MOST_LISTED = 20;
+
 /** One of the file's points, as the product's message on its coordinates gives it. */
 export function pointIn(problem) {
   const found = /^x=(\S+), y=(\S+)$/.exec(problem.values?.point ?? "");
@@ -57,7 +59,7 @@ export function readingControls(choice, role, changed, centre) {
     controls.direction_column.hidden ||= role === "plan";
     layers.offer(choicesOf(found.layers, "Let the file decide"));
     directions.offer(choicesOf(found.columns, "oneway, if it has that"));
-    fill(columns, found.columns.length > 0 && `Its columns: ${found.columns.join(", ")}.`);
+    fill(columns, found.columns.length > 0 && `Its columns: ${found.columns.slice(0, MOST_LISTED).join(", ")}${found.columns[MOST_LISTED] ? " and more" : ""}.`);
   }
   const fold = folded("How the file is read", Object.values(controls));
   fold.addEventListener("toggle", offer, { once: true });

@@ -8,7 +8,7 @@ import { field, worded } from "./messages.js";
 import { Problem, ask, world } from "./server.js";
 
 // While a plan is being drawn, these are no mistakes.
-const UNFINISHED = ["plan_too_small"];
+const UNFINISHED = ["plan_too_small", "single_roads"];
 
 function tableOf(checks) {
   const heading = (text, scope) => element("th", { scope }, text);
@@ -31,14 +31,14 @@ export function scorecard(form, left, accept) {
   function show(card) {
     const line = (geometry, className, style) => L.geoJSON(geometry, { className, interactive: false, fill: false, ...style }).addTo(marks);
     line(card.shapes.replaced, "replaced", { weight: 4, opacity: 0.75 }).bringToBack();
-    if (!wanted.features.some(isSite)) line(card.shapes.outline, "outline", { weight: 1.5, dashArray: "2 5" });
+    if (!card.has_outline) line(card.shapes.outline, "outline", { weight: 1.5, dashArray: "2 5" });
     const links = card.links.map((link, at) => {
       const geometry = { type: "LineString", coordinates: card.shapes.link[at].coordinates[0] };
       const take = () => accept(geometry), title = `Add link ${link.rank}`;
       const mark = button(`+${link.rank}`, take, "", { title });
       L.DomEvent.disableClickPropagation(mark);
       const middle = line(geometry, "suggested", { weight: 4, dashArray: "6 7" }).getBounds().getCenter();
-      L.marker(middle, { icon: L.divIcon({ className: "link-mark", html: mark, iconSize: [28, 28] }), keyboard: false }).addTo(marks);
+      L.marker(middle, { icon: L.divIcon({ className: "link-mark", html: mark, iconSize: [28, 28] }) }).addTo(marks);
       const gain = `${link.length_m}: detour ${link.detour_before} to ${link.detour_after}, reach ${link.reach_km_before} to ${link.reach_km_after}`;
       return element("li", { className: "line" }, element("span", { className: "grows" }, gain), button(title, take));
     });
@@ -65,7 +65,7 @@ export function scorecard(form, left, accept) {
     if (!(outcome instanceof Error)) return show(outcome);
     if (!(outcome instanceof Problem)) throw outcome;
     fill(figures, UNFINISHED.includes(outcome.code) && hint(
-      `Keep drawing. It spans ${outcome.values.area_ha.toFixed(1)} ha, and a scorecard needs about ${outcome.values.least_ha}.`,
+      `Keep drawing. Its streets cover ${outcome.values.area_ha.toFixed(1)} ha, which is too little for a scorecard.`,
     ));
     if (!figures.hasChildNodes()) fill(node.problem, worded(outcome));
   }

@@ -5,6 +5,7 @@ It ends when the server does, since it can then neither read nor write.
 
 import gc
 import json
+import logging
 import os
 import signal
 import sys
@@ -16,6 +17,7 @@ from typing import Any
 
 from streetdiff.app.problems import Json, for_page, problem_of
 from streetdiff.errors import StreetdiffError
+from streetdiff.notes import log
 
 _OBJECTS_PER_COLLECTION = 50_000
 
@@ -23,6 +25,7 @@ _OBJECTS_PER_COLLECTION = 50_000
 def main() -> None:
     """Serve tasks until the input ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's
+    log.addHandler(logging.NullHandler())  # the page shows the notes
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     # Whatever a library prints must not come between the lines.
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "w")

@@ -76,9 +76,11 @@ def _fits(system: CRSInfo, near: Sequence[float], point: Sequence[float] | None)
     (west, south, east, north), (lon, lat) = system.area_of_use.bounds, near[:2]
     if not (south <= lat <= north and (lon - west) % 360 <= ((east - west) % 360 or 360)):
         return False
+    if point is None:
+        return True
     try:
         crs = CRS(_code(system))
-        gap = np.hypot(*np.subtract(Proj(crs)(lon, lat), point)) if point else 0
+        gap = np.hypot(*np.subtract(Proj(crs)(lon, lat), point))
     except ProjError:
         return False
     return bool(gap * crs.axis_info[0].unit_conversion_factor < _NEAR_M)

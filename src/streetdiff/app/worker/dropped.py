@@ -13,10 +13,12 @@ from streetdiff.sources import files
 from streetdiff.sources.boundary import read_polygons
 from streetdiff.sources.formats.layer_choice import ANY_ROWS, LINES, POLYGONS
 from streetdiff.sources.formats.layers import layers_in, read_layers
+from streetdiff.sources.formats.staging import COMPANION_SUFFIXES
 from streetdiff.studies.relate.indicator_table import as_numbers, read_indicators
 
 _GEOMETRY = {"streets": LINES, "plan": LINES, "polygons": POLYGONS, "table": ANY_ROWS}
 _WITH_SIDECARS = (".shp", ".tab", ".mif")  # also indexes and styles, which nothing reads
+_SIDECARS = {*COMPANION_SUFFIXES, ".qml", ".qmd", ".xsd", ".gfs", ".gpkg-shm"}
 _OUTLINE_DEG = 5e-5
 
 
@@ -26,9 +28,8 @@ def sources_in(folder: str) -> list[str]:
 
 
 def _sources(folder: Path) -> list[Path]:
-    paths = sorted(
-        folder.iterdir(), key=lambda path: (path.suffix.lower() not in _WITH_SIDECARS, path)
-    )
+    paths = sorted(folder.iterdir())
+    paths.sort(key=lambda path: not path.name.lower().endswith(("link.csv", *_WITH_SIDECARS)))
     sources: list[Path] = []
     taken: set[Path] = set()
     for path in paths:
@@ -40,8 +41,7 @@ def _sources(folder: Path) -> list[Path]:
                 taken.update(files.parts_of(path))
             if path.suffix.lower() in _WITH_SIDECARS:
                 taken.update(one for one in paths if one.name.startswith(f"{path.stem}."))
-    known = [path for path in sources if files.holds_streets(path)]
-    return sorted(known or sources)
+    return sorted([path for path in sources if path.suffix.lower() not in _SIDECARS] or sources)
 
 
 def contents(file: str, layer: str, role: str) -> Json:

@@ -183,7 +183,8 @@ def _of_table(
     is_taken = is_wanted[row] & ~is_ring
     if not is_taken.any():
         off = f" These layers are off or frozen: {listing(hidden)}." * bool(hidden)
-        raise InputError(f"It holds no lines. Draw each street of the plan as its centreline.{off}")
+        remedy = "Draw each street of the plan as its centreline.{off}"
+        raise InputError.of("no_lines", "It holds no lines.", remedy, off=off)
 
     table = pd.DataFrame(whole.drop(columns=whole.geometry.name)).reset_index(drop=True)
     notes: list[Note] = []

@@ -107,9 +107,12 @@ def site_of(drawing: Drawing) -> Site:
             most_ha=MOST_HA,
         )
     if site.area_ha < LEAST_HA * _LEAST_COVERED:
-        raise InputError(
-            f"Its lines have only {site.area_ha:.1f} ha between them, so they are single roads and "
-            "no layout. Add the other streets, or the site's outline as a polygon."
+        raise InputError.of(
+            "single_roads",
+            "Its lines have only {area_ha:.1f} ha between them, so they are single roads and no "
+            "layout.",
+            "Add the other streets, or the site's outline as a polygon.",
+            area_ha=site.area_ha,
         )
     return site
 
@@ -162,7 +165,12 @@ def grounds_of(outlines: Array) -> tuple[Array, list[shapely.Geometry]]:
 
 def check_in_city(site: Site, city: City) -> None:
     """A site may lie on a green field, but not out of sight of the streets that were given."""
-    points = site.plane.to_degrees(shapely.get_coordinates(shapely.segmentize(site.lines, 100)))
+    points_m = shapely.get_coordinates(shapely.segmentize(site.lines, 100))
+    check_near_streets(site.plane.to_degrees(points_m), city)
+
+
+def check_near_streets(points: Array, city: City) -> None:
+    """As `check_in_city`, for the points of a drawing in degrees."""
     centres = city.given_centres
     gaps_m, tiles = KDTree(on_sphere_m(centres)).query(on_sphere_m(points))
     if gaps_m.min() > _BEYOND_TILES_M + city.tiling.tile_size / 2:
