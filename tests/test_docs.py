@@ -67,7 +67,7 @@ def test_a_mention_is_no_entry():
 def test_every_command_and_option_has_an_entry_and_no_entry_is_stale():
     options = [option for command in COMMANDS.values() for option in command.options]
     flags = {flag for option in options for flag in option.flags}
-    entries = entries_of("command-line.md", "guide.md", "report.md")
+    entries = entries_of("app.md", "command-line.md", "guide.md", "report.md")
     assert {*(name.split()[0] for name in COMMANDS), *flags} - entries == set()
     assert {name for name in entries if name.startswith("-")} - flags == set()
 

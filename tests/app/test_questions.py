@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
-from made_up import placed
+from made_up import grid_city, placed
 from made_up_plans import GRID, tree
 from page_reader import serious_faults
 from playwright.sync_api import expect
@@ -87,6 +87,20 @@ def test_describe_a_clicked_entry_and_a_place_once_it_may_be_downloaded(user, an
     assert len(surroundings.requests) == 1
 
 
+def test_a_remedy_is_a_button_and_a_lone_shapefile_says_what_it_lacks(user, files, tmp_path):
+    grid_city(km=3).to_parquet(tmp_path / "Small.parquet")
+    user.open("How different are these cities?")
+    user.drop(files / "Coarse.shp")
+    assert "lacks its .shx" in user.refusal(user.card(0))
+    user.press("Empty the form")
+    user.choose_files("cities", files / "Fine.parquet", tmp_path / "Small.parquet")
+    assert "Too few tiles" in user.refusal(user.card(1))
+    user.page.get_by_role("button", name="tile size").click()
+    assert int(user.control("tile_size").input_value()) < 1000
+    user.wait()
+    assert int(re.search(r"(\d+) tiles", user.card(1).inner_text())[1]) >= 15
+
+
 def test_similar(user, answer):
     user.open("Which cities are like mine?")
     user.type_city("Porto Belo", "In the atlas")
@@ -125,7 +139,7 @@ def test_change_between_two_layers(user, files, answer):
         user.press("Choose a layer")
         user.control("layer").select_option(layer)
         expect(user.card(number)).to_contain_text(re.compile(r"\d+ tiles"))
-    user.press("Earlier")
+    user.card(1).get_by_role("button", name="Earlier", exact=True).click()
     change = answer().tables["change"]
     assert change["removed_m"].sum() > 10_000 > change["added_m"].sum()
 

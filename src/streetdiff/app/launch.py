@@ -32,6 +32,8 @@ def serve(folder: Path, port: int, *, opens_browser: bool) -> None:
             port=port,
             cause=str(error.strerror).partition(" (")[0],
         ) from None
+    # Or each reply waits 40 ms between its head and its body.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     host, secret = f"{_LOOPBACK}:{listener.getsockname()[1]}", secrets.token_urlsafe(24)
     guard = Guard(Routes(workspace).under(f"/{secret}"), host, secret)
     print(f"streetdiff is at {guard.address}")

@@ -77,6 +77,7 @@ def test_layers_that_are_named_are_read_together(cli, tmp_path):
     with pytest.raises(sd.InputError, match=r"the layers main, local\. Choose"):
         sd.load(path)
     assert km(path, layer=["main", "local"]) == km(path, layer=["local", "main", "main"]) == 4
+    assert (km(f"{path}:local"), km(f"A=B={path}|layername=main")) == (3, 1)
     assert km(path, layer=["main", "local"], where="kind <> 'x'") == 5
     run = cli("describe", path, "--layer", "main", "--layer", "local", "--no-report", "-o", "out")
     assert run.code == 0

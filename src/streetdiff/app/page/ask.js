@@ -3,7 +3,7 @@ import { cityField } from "./cities.js";
 import { box, button, element, fill, hint } from "./dom.js";
 import { daysField, districtFields, settingsFields } from "./fields.js";
 import { follow, problemOf } from "./following.js";
-import { formOf, keep } from "./forms.js";
+import { clear, formOf, keep } from "./forms.js";
 import { offerCities, resetMap } from "./map.js";
 import { fieldAtFault, problemSlot, reveal, showProblem } from "./messages.js";
 import { planEditor } from "./plans.js";
@@ -14,12 +14,15 @@ function checkFilled(form) {
   const unread = [...document.querySelectorAll("[data-field]")].find((one) => one.failure);
   if (unread) throw Object.assign(unread.failure, { field: unread.dataset.field });
   if (form.question !== "equity" || !form.cities.length) return;
-  if (!form.districts) throw new Problem({ field: "districts", parts: ["Give a file of the city's districts."] });
-  if (!form.by && !form.indicators) throw new Problem({ field: "by", parts: ["Choose the figure to test."] });
+  if (!form.districts)
+    throw new Problem({ field: "districts", parts: ["Give a file of the city's districts."] });
+  if (!form.by && !form.indicators)
+    throw new Problem({ field: "by", parts: ["Choose the figure to test."] });
 }
 
 function askingBar(form, left, prepare) {
-  const slot = problemSlot(), progress = box("field");
+  const slot = problemSlot(),
+    progress = box("field");
   const action = button(QUESTIONS[form.question].action, () => attempt(start), "main");
 
   async function start() {
@@ -43,7 +46,7 @@ function askingBar(form, left, prepare) {
     }
     if (status?.state === "finished") location.hash = `#/${named("result", name)}`;
     if (status?.state !== "stopped") return;
-    await remove(named("results", name));  // the form has all that was entered
+    await remove(named("results", name)); // the form has all that was entered
     throw new Problem(problemOf(status));
   }
 
@@ -64,9 +67,12 @@ function askingBar(form, left, prepare) {
 }
 
 export function askScreen(name, left) {
-  const question = QUESTIONS[name], form = formOf(name), isFit = name === "fit";
+  const question = QUESTIONS[name],
+    form = formOf(name),
+    isFit = name === "fit";
   resetMap({ isForPlans: isFit });
-  const about = hint(question.about), days = name === "change" && daysField(form);
+  const about = hint(question.about),
+    days = name === "change" && daysField(form);
   const bar = askingBar(form, left, () => editor && editor.saved());
   const editor = isFit && planEditor(form, left, bar.action);
   let cities, others;
@@ -81,13 +87,31 @@ export function askScreen(name, left) {
 
   cities = cityField(form, "cities", {
     title: question.many ? (days ? "The city, at each time" : "The cities") : "The city",
-    label: "Type a city's name", many: question.many, isOrdered: Boolean(days), left, changed,
+    label: "Type a city's name",
+    many: question.many,
+    isOrdered: Boolean(days),
+    left,
+    changed,
     onPreview: editor ? editor.setCity : null,
   });
   others = question.others && cityField(form, "others", { ...question.others, many: true, left });
-  const reload = () => { cities.reload(); others?.reload(); };
+  const reload = () => {
+    cities.reload();
+    others?.reload();
+  };
   return [
-    element("h1", {}, question.title), about, cities, others, days, editor && editor.node,
-    form.command === "within" && districtFields(form, left), settingsFields(form, left, reload), bar,
+    element("h1", {}, question.title),
+    about,
+    cities,
+    others,
+    days,
+    editor && editor.node,
+    form.command === "within" && districtFields(form, left),
+    settingsFields(form, left, reload),
+    box(
+      "line",
+      button("Empty the form", () => clear(name), "quiet"),
+    ),
+    bar,
   ];
 }

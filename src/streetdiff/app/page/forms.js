@@ -22,9 +22,17 @@ export function reopen(saved, more = {}) {
   location.hash = `#/ask/${question}`;
 }
 
+/** Empty a question's form. Results and plans stay. */
+export function clear(question) {
+  delete forms[question];
+  keep();
+  dispatchEvent(new Event("hashchange"));
+}
+
 /** Hand the first screen's cities to a question, unless it has had these already. */
 export function takeChosenCities(question) {
-  const form = formOf(question), chosen = structuredClone(formOf("home").cities);
+  const form = formOf(question),
+    chosen = structuredClone(formOf("home").cities);
   const ids = chosen.map((card) => card.id).join();
   if (!ids || form.taken === ids) return;
   const count = QUESTIONS[question].many ? chosen.length : 1;
@@ -45,6 +53,7 @@ export function freeLabel(wanted, others) {
   const plain = wanted.replaceAll("=", " ").replace(/^[-+@\s]+/, "") || "Unnamed";
   const stem = plain.replace(/ \d\d?$/, "");
   let label = plain;
-  for (let number = 2; others.some((one) => one.label === label); number++) label = `${stem} ${number}`;
+  for (let number = 2; others.some((one) => one.label === label); number++)
+    label = `${stem} ${number}`;
   return label;
 }

@@ -12,7 +12,8 @@ let leaving = new AbortController();
 function showScreen(event) {
   leaving.abort();
   leaving = new AbortController();
-  const [, screen, name] = location.hash.split("/"), left = leaving.signal;
+  const [, screen, name] = location.hash.split("/"),
+    left = leaving.signal;
   const show = (content) => fill(panel, content);
   document.body.classList.toggle("is-wide", ["saved", "result"].includes(screen));
   if (map.getContainer().offsetWidth) map.invalidateSize();
@@ -20,7 +21,8 @@ function showScreen(event) {
   else if (screen === "saved") show(savedScreen());
   else if (screen === "ask" && Object.hasOwn(QUESTIONS, name)) show(askScreen(name, left));
   else show(homeScreen(left));
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === (location.hash || "#/") ? "page" : null;
+  for (const link of document.querySelectorAll("nav a"))
+    link.ariaCurrent = link.hash === (location.hash || "#/") ? "page" : null;
   const heading = Object.assign(panel.querySelector("h1"), { tabIndex: -1 });
   document.title = `${heading.textContent} · streetdiff`;
   if (event) heading.focus();

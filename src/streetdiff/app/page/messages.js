@@ -3,11 +3,22 @@ import { button, element, fill } from "./dom.js";
 import { Problem } from "./server.js";
 
 const TITLES = {
-  all_tiles: "keep the countryside", tile_size: "tile size", size: "size of the square",
-  osm: "an OpenStreetMap extract", network: "which streets", area: "ground", crs: "coordinate system",
-  where: "filter", direction_column: "column of directions", district_column: "column of names",
-  by: "figure to test", weight: "population", indicators: "table of figures", to: "other cities",
-  own_ground: "its own ground", label: "Change the name",
+  all_tiles: "keep the countryside",
+  tile_size: "tile size",
+  size: "width of the ground",
+  osm: "an OpenStreetMap extract",
+  network: "which streets",
+  area: "ground",
+  crs: "coordinate system",
+  where: "filter",
+  direction_column: "column of directions",
+  district_column: "column of names",
+  by: "figure to test",
+  weight: "population",
+  indicators: "table of figures",
+  to: "other cities",
+  own_ground: "its own ground",
+  label: "Change the name",
 };
 const OF_A_PLAN = { plan_crs: "crs", plan_where: "where" };
 
@@ -15,8 +26,10 @@ const OF_A_PLAN = { plan_crs: "crs", plan_where: "where" };
 function isSettable({ option, value }) {
   if (option === "where") return value.includes(" NOT IN ");
   if (option === "crs") return /^l\w+,l\w+$/.test(value);
-  return ["all_tiles", "own_ground"].includes(option)
-    || (["tile_size", "size", "area", "network"].includes(option) && /^[a-z\d.]+$/.test(value));
+  return (
+    ["all_tiles", "own_ground"].includes(option) ||
+    (["tile_size", "size", "area", "network"].includes(option) && /^[a-z\d.]+$/.test(value))
+  );
 }
 
 function controlFor(option, near) {
@@ -25,7 +38,8 @@ function controlFor(option, near) {
 }
 
 export function reveal(node) {
-  for (let fold = node.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+  for (let fold = node.closest("details"); fold; fold = fold.parentElement.closest("details"))
+    fold.open = true;
   node.scrollIntoView({ block: "nearest" });
 }
 
@@ -34,14 +48,21 @@ function remedy(named, message) {
   const isSet = isSettable(part);
   if (!isSet && /[^A-Z ]/.test(part.value)) return part.value;
   const isOwnSentence = part.option === "layer" && message.code?.endsWith("_layers");
-  const title = isOwnSentence ? "Choose a layer" : TITLES[part.option] ?? part.option;
-  return button(isSet ? `${title} ${part.value}`.trim() : title, ({ target }) => {
-    const control = controlFor(part.option, target);
-    if (!control) return;
-    reveal(control);
-    control.focus();
-    if (isSet) control.dispatchEvent(new CustomEvent("remedy", { detail: part.value.replace(/^"(.*)"$/, "$1") || true }));
-  }, "remedy");
+  const title = isOwnSentence ? "Choose a layer" : (TITLES[part.option] ?? part.option);
+  return button(
+    isSet ? `${title} ${part.value}`.trim() : title,
+    ({ target }) => {
+      const control = controlFor(part.option, target);
+      if (!control) return;
+      reveal(control);
+      control.focus();
+      if (isSet)
+        control.dispatchEvent(
+          new CustomEvent("remedy", { detail: part.value.replace(/^"(.*)"$/, "$1") || true }),
+        );
+    },
+    "remedy",
+  );
 }
 
 export function worded(message) {
@@ -70,9 +91,14 @@ export function fieldAtFault(problem) {
   const fields = [...document.querySelectorAll("[data-field]")];
   const text = problem.parts.filter((part) => typeof part === "string").join("");
   const options = problem.parts.map((part) => part.option);
-  return fields.find((one) => one.dataset.field === problem.field)
-    ?? fields.findLast((one) => one.label && (text.startsWith(`${one.label}:`) || problem.values?.label === one.label))
-    ?? fields.find((one) => one.fileName && text.includes(one.fileName))
-    ?? fields.find((one) => options[0] === one.dataset.field)
-    ?? fields.find((one) => options.includes(one.dataset.field) && !one.closest("details"));
+  return (
+    fields.find((one) => one.dataset.field === problem.field) ??
+    fields.findLast(
+      (one) =>
+        one.label && (text.startsWith(`${one.label}:`) || problem.values?.label === one.label),
+    ) ??
+    fields.find((one) => one.fileName && text.includes(one.fileName)) ??
+    fields.find((one) => options[0] === one.dataset.field) ??
+    fields.find((one) => options.includes(one.dataset.field) && !one.closest("details"))
+  );
 }

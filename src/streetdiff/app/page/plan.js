@@ -15,11 +15,17 @@ export class Plan {
   }
 
   undo() {
-    if (this.earlier.length) { this.later.push(this.features); this.features = this.earlier.pop(); }
+    if (this.earlier.length) {
+      this.later.push(this.features);
+      this.features = this.earlier.pop();
+    }
   }
 
   redo() {
-    if (this.later.length) { this.earlier.push(this.features); this.features = this.later.pop(); }
+    if (this.later.length) {
+      this.earlier.push(this.features);
+      this.features = this.later.pop();
+    }
   }
 
   get isUnsaved() {
@@ -34,14 +40,20 @@ export class Plan {
   save(form) {
     this.pending = { label: this.label, features: this.features, form };
     unsaved.add(this);
-    return (this.saving ??= this.#catchUp().finally(() => { this.saving = null; }));
+    return (this.saving ??= this.#catchUp().finally(() => {
+      this.saving = null;
+    }));
   }
 
   async #catchUp() {
     let isCopy = false;
     for (let sent; sent !== this.pending;) {
       sent = this.pending;
-      const { name, label, revision } = await ask("plans", { ...sent, name: this.name, revision: this.revision });
+      const { name, label, revision } = await ask("plans", {
+        ...sent,
+        name: this.name,
+        revision: this.revision,
+      });
       if (label !== sent.label) {
         isCopy = true;
         this.label = this.pending.label = label;

@@ -14,9 +14,16 @@ export function pointIn(problem) {
 
 function systemChooser(choice, changed, centre) {
   const chosen = hint();
-  const show = () => fill(chosen, choice.crs
-    ? [choice.crs_title || choice.crs, button("Use the file's own", () => set({ value: "" }), "quiet")]
-    : "If the file states none or a wrong one, type the town that it shows, and choose from the list.");
+  const show = () =>
+    fill(
+      chosen,
+      choice.crs
+        ? [
+            choice.crs_title || choice.crs,
+            button("Use the file's own", () => set({ value: "" }), "quiet"),
+          ]
+        : "If the file states none or a wrong one, type the town that it shows, and choose from the list.",
+    );
   function set({ value, title }) {
     Object.assign(choice, { crs: value, crs_title: title });
     keep();
@@ -24,13 +31,21 @@ function systemChooser(choice, changed, centre) {
     changed();
   }
   async function search(text) {
-    const near = centre?.(), found = await ask("systems", { text, near: near && [near.lng, near.lat], point: choice.point });
+    const near = centre?.(),
+      found = await ask("systems", {
+        text,
+        near: near && [near.lng, near.lat],
+        point: choice.point,
+      });
     if (!near || text) return found;
     const value = `+proj=aeqd +lat_0=${near.lat.toFixed(6)} +lon_0=${near.lng.toFixed(6)}`;
     return [...found, { value, title: "Metres from the middle of the map, as it is now" }];
   }
   const chooser = combobox({
-    label: "Coordinate system", placeholder: "A town, a name or an EPSG code", search, pick: set,
+    label: "Coordinate system",
+    placeholder: "A town, a name or an EPSG code",
+    search,
+    pick: set,
     none: "No system fits. Try a larger town nearby, or the system's code.",
   });
   chooser.text.dataset.option = "crs";
@@ -41,7 +56,10 @@ function systemChooser(choice, changed, centre) {
 
 /** `role` is "streets" or "plan". A plan's `centre` gives the middle of the map. */
 export function readingControls(choice, role, changed, centre) {
-  const layers = list(choice, "layer", () => { changed(); offer(); });
+  const layers = list(choice, "layer", () => {
+    changed();
+    offer();
+  });
   const directions = list(choice, "direction_column", changed);
   const columns = hint();
   const filter = input(choice, "where", changed, { placeholder: "Such as: class <> 'alley'" });
@@ -54,12 +72,17 @@ export function readingControls(choice, role, changed, centre) {
   async function offer() {
     const found = await ask("contents", { ...choice, role }).catch(() => null);
     if (!found) return;
-    for (const [name, control] of Object.entries(controls)) control.hidden = !found.options.includes(name);
+    for (const [name, control] of Object.entries(controls))
+      control.hidden = !found.options.includes(name);
     controls.layer.hidden ||= found.layers.length < 2;
     controls.direction_column.hidden ||= role === "plan";
     layers.offer(choicesOf(found.layers, "Let the file decide"));
     directions.offer(choicesOf(found.columns, "oneway, if it has that"));
-    fill(columns, found.columns.length > 0 && `Its columns: ${found.columns.slice(0, MOST_LISTED).join(", ")}${found.columns[MOST_LISTED] ? " and more" : ""}.`);
+    fill(
+      columns,
+      found.columns.length > 0 &&
+        `Its columns: ${found.columns.slice(0, MOST_LISTED).join(", ")}${found.columns[MOST_LISTED] ? " and more" : ""}.`,
+    );
   }
   const fold = folded("How the file is read", Object.values(controls));
   fold.addEventListener("toggle", offer, { once: true });

@@ -1,6 +1,5 @@
 """A dropped drawing as shapes to edit, and the scorecard of a plan that is being drawn."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -12,14 +11,13 @@ from streetdiff import api
 from streetdiff.app.problems import Json, for_page
 from streetdiff.app.worker.cities import loaded
 from streetdiff.errors import InputError
-from streetdiff.report.tables import Table
 from streetdiff.settings import Reading
 from streetdiff.sources.boundary import read_polygons
 from streetdiff.studies.fit import PLAN_CHECKS, PLAN_SHAPES, PLANS
 from streetdiff.studies.fit.comparison import lead
 from streetdiff.studies.fit.drawings import Drawing, read_plans
 from streetdiff.studies.fit.page import TERMS
-from streetdiff.studies.fit.scorecard import link_table, scorecard
+from streetdiff.studies.fit.scorecard import check_in_words, limits_said, link_table
 from streetdiff.studies.fit.site import check_near_streets, site_of
 
 _UNFINISHED = ("plan_too_small", "single_roads")
@@ -71,34 +69,26 @@ def scorecard_of(
     result = api.fit(
         {label: plan}, replace(found, label=city_label or found.label), limits=limits or None
     )
-    card, shapes = scorecard(result), PLAN_SHAPES.of(result)
-    drawn = {
-        part: [
-            shapely.from_wkb(shape).__geo_interface__
-            for shape in shapes["geometry"][shapes["part"] == part]
-        ]
-        for part in ("outline", "replaced", "link")
-    }
+    shapes: Json = {"outline": [], "replaced": [], "link": []}
+    for row in PLAN_SHAPES.of(result).itertuples():
+        if row.part in shapes:
+            shapes[row.part].append(shapely.from_wkb(row.geometry).__geo_interface__)
     links = link_table(result)
     return {
         "lead": lead(result),
-        "checks": list(_checks(result, card)),
-        "caption": card.caption,
+        "checks": [
+            check_in_words(check)
+            | {"passes": None if pd.isna(check.passes) else bool(check.passes)}
+            for check in PLAN_CHECKS.of(result).itertuples()
+        ],
+        "caption": limits_said(result),
         "links": [
-            {column.name: column.text_of(link[column.name]) for column in links.columns}
-            for link in links.rows.to_dict("records")
+            {column.name: column.text_of(getattr(link, column.name)) for column in links.columns}
+            for link in links.rows.itertuples()
         ],
         "links_caption": links.caption,
         "terms": " ".join(f"{term.title()}: {TERMS[term]}" for term in ("detour", "reach")),
-        "shapes": drawn,
-        "notes": list(map(for_page, result.record.notes)),
+        "shapes": shapes,
         "has_outline": bool(PLANS.of(result)["has_outline"].iloc[0]),
+        "notes": list(map(for_page, result.record.notes)),
     }
-
-
-def _checks(result: api.Result, card: Table) -> Iterator[Json]:
-    """The report's scorecard, turned to fit a narrow panel."""
-    for column, passes in zip(card.columns[1:], PLAN_CHECKS.of(result)["passes"], strict=True):
-        limit, today, value = card.rows[column.shown]
-        texts = {"title": column.heading, "limit": limit, "today": today, "value": value}
-        yield texts | {"passes": None if pd.isna(passes) else bool(passes)}

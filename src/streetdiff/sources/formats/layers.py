@@ -30,7 +30,7 @@ from streetdiff.sources.formats.layer_choice import (
     layer_names,
 )
 from streetdiff.sources.formats.parquet import is_parquet, read_parquet
-from streetdiff.sources.formats.staging import staged
+from streetdiff.sources.formats.staging import files_read_with, staged
 from streetdiff.sources.formats.text_tables import read_segment_table, read_wkt_table
 from streetdiff.sources.tables import check_file
 from streetdiff.sources.tags.table import MAPS, listing
@@ -106,6 +106,12 @@ def layers_in(path: Path, geometry: str) -> list[str]:
 def _explaining_damage(path: Path) -> Iterator[None]:
     if not path.is_dir():
         check_file(path, limits.UNPACKED_BYTES)
+    suffixes = [part.suffix.lower() for part in files_read_with(path)]
+    if suffixes[:1] == [".shp"] and ".shx" not in suffixes:
+        raise InputError(
+            f"{path} lacks its .shx file. A Shapefile is several files of one name: "
+            "keep the .shp, .shx, .dbf and .prj together."
+        )
     try:
         yield
     except InputError:

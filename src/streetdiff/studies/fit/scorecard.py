@@ -64,23 +64,29 @@ def scorecard(result: Result) -> Table:
             rows.append(
                 _row("Limit" if has_one_set else f"Limit{of_site}", cards[0], "limit", _limit)
             )
-        rows.append(
-            _row(f"Today{of_site}", cards[0], "today", lambda one: _figure(one.check, one.today))
-        )
+        rows.append(_row(f"Today{of_site}", cards[0], "today", _today))
         rows += [
             _row(label, card, "value", _marked) for label, card in zip(labels, cards, strict=True)
         ]
-    columns = [
-        Column(
-            name,
-            capitalised(check.title) + f" ({check.unit})" * bool(check.unit),
-            shown=f"{name} text",
-        )
-        for name, check in CHECKS.items()
-    ]
+    columns = [Column(name, _heading(name), shown=f"{name} text") for name in CHECKS]
     columns = [Column("what", "Plan"), *columns]
     table = pd.DataFrame(rows, columns=["what", *CHECKS, *(f"{name} text" for name in CHECKS)])
     return Table("Scorecard", table, columns, limits_said(result))
+
+
+def check_in_words(check: Any) -> dict[str, str]:
+    """A row of the table "plan_checks", as the scorecard shows it."""
+    texts = {"value": _marked(check), "today": _today(check), "limit": _limit(check)}
+    return {"title": _heading(check.check), **texts}
+
+
+def _heading(name: str) -> str:
+    check = CHECKS[name]
+    return capitalised(check.title) + f" ({check.unit})" * bool(check.unit)
+
+
+def _today(check: Any) -> str:
+    return _figure(check.check, check.today)
 
 
 def _row(what: str, checks: pd.DataFrame, column: str, shown: Callable[[Any], str]) -> list[Any]:
