@@ -139,6 +139,7 @@ def test_change_between_two_layers(user, files, answer):
         user.press("Choose a layer")
         user.control("layer").select_option(layer)
         expect(user.card(number)).to_contain_text(re.compile(r"\d+ tiles"))
+        assert number or "later streets" in user.refusal(user.page.locator(".asking"))
     user.card(1).get_by_role("button", name="Earlier", exact=True).click()
     change = answer().tables["change"]
     assert change["removed_m"].sum() > 10_000 > change["added_m"].sum()

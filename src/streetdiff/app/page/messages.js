@@ -88,7 +88,9 @@ export function field(name, tag, ...children) {
 
 /** The field that a problem is about: by the server's word, by a name in it, or by an option. */
 export function fieldAtFault(problem) {
-  const fields = [...document.querySelectorAll("[data-field]")];
+  const fields = [...document.querySelectorAll("[data-field]")].filter(
+    (one) => !one.closest("[hidden]"),
+  );
   const text = problem.parts.filter((part) => typeof part === "string").join("");
   const options = problem.parts.map((part) => part.option);
   return (

@@ -166,7 +166,7 @@ def _check_request(request: Request, common: Reading) -> None:
     for name in ("direction_column", "crs", "layer", "where"):
         if getattr(reading, name) not in (None, getattr(common, name)) and name not in taken:
             statement = f"its {name} would have no effect on this source."
-            raise refusal("idle_cell", statement, "Empty that cell.")
+            raise refusal("idle_cell", statement, "Leave it out.")
     if request.source is None and reading.osm and reading.date:
         raise refusal("dates_of_extract", "an extract has one date.", "Drop the date or {--osm}.")
     if is_sample and reading.network != "drive":
