@@ -91,4 +91,5 @@ def test_every_option_that_a_note_names_is_a_keyword_of_a_function():
     taken = {name for function in functions for name in inspect.signature(function).parameters}
     fields = {one for text in texts_in_the_library() for one in re.findall(r"\{--[a-z-]+", text)}
     named = {Note("", field + "}").options[0].name for field in fields}
+    taken.add("port")  # of the app, which has only a command
     assert "tile_size" in named and named <= taken | set(StudyOptions.__annotations__)

@@ -88,7 +88,7 @@ def test_describe_a_clicked_entry_and_a_place_once_it_may_be_downloaded(user, an
 
 
 def test_a_remedy_is_a_button_and_a_lone_shapefile_says_what_it_lacks(user, files, tmp_path):
-    grid_city(km=3).to_parquet(tmp_path / "Small.parquet")
+    grid_city(km=3, spacing=80).to_parquet(tmp_path / "Small.parquet")
     user.open("How different are these cities?")
     user.drop(files / "Coarse.shp")
     assert "lacks its .shx" in user.refusal(user.card(0))

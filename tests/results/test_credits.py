@@ -37,7 +37,8 @@ def test_a_stored_result_that_drew_on_an_atlas_credits_it(tmp_path):
 def test_the_package_states_every_licence_that_it_ships_under():
     stated = metadata("streetdiff")
     licences = set(stated["License-Expression"].split(" AND "))
-    assert licences == {"MIT", "ODbL-1.0", "CC-BY-4.0", "BSD-2-Clause", "LGPL-2.1-only"}
+    of_geoman = {"BSD-3-Clause", "ISC", "Unlicense"}
+    assert licences == {"MIT", "ODbL-1.0", "CC-BY-4.0", "BSD-2-Clause", "LGPL-2.1-only", *of_geoman}
     assert any(name.endswith("CREDITS.md") for name in stated.get_all("License-File"))
 
 
