@@ -63,9 +63,10 @@ class Call:
                 yield flag
             elif name == "dates":
                 yield from (flag, *value)
+            elif str(value).startswith("-"):
+                yield f"{flag}={value}"
             else:
-                for text in map(str, value if isinstance(value, list) else [value]):
-                    yield from [f"{flag}={text}"] if text.startswith("-") else [flag, text]
+                yield from (flag, str(value))
 
 
 def call_of(workspace: Workspace, form: Mapping[str, Any]) -> Call:

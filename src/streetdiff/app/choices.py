@@ -46,7 +46,7 @@ class ChosenCity:
     @property
     def text(self) -> str:
         """As on the command line, without a label."""
-        return f"{self.source}:{self.layer}" if self.layer else self.source
+        return with_layer(self.source, self.layer)
 
 
 def chosen_city(
@@ -119,10 +119,15 @@ def reading_in(choice: Mapping[str, Any]) -> dict[str, str]:
     return reading
 
 
+def with_layer(file: str, layer: str) -> str:
+    """FILE:LAYER or, with no layer, FILE."""
+    return f"{file}:{layer}" if layer else file
+
+
 def chosen_file(workspace: Workspace, choice: Any) -> str:
     """A dropped file as FILE or FILE:LAYER."""
     path = workspace.dropped(checked("A file", choice, dict).get("file"))
-    return f"{path}:{layer}" if (layer := layer_in(choice)) else str(path)
+    return with_layer(str(path), layer_in(choice))
 
 
 def chosen_settings(workspace: Workspace, form: Mapping[str, Any]) -> Json:

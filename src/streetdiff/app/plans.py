@@ -46,19 +46,18 @@ class Plans:
             raise InputError(
                 f"The plan {path.name} is gone, or is no GeoJSON in degrees."
             ) from None
-        revision = hashlib.sha256(content).hexdigest()[:16]
         return {
             "name": name,
             "label": label,
             "form": form,
             "features": features,
-            "revision": revision,
+            "revision": _revision_of(content),
         }
 
     def save(self, plan: Mapping[str, Any]) -> Json:
         """Keep an edit. One that did not start from the file as it is now becomes a new plan.
 
-        So two tabs never overwrite each other's work.
+        So two tabs never overwrite each other's work. Gives its `name`, `label` and `revision`.
         """
         features = checked_features(plan.get("features"))
         name, label = plan.get("name"), checked("A plan's label", plan.get("label"), str)
@@ -68,7 +67,8 @@ class Plans:
             name = free_name("plan", lambda name: self.path(name).exists())
         own = {"label": f"{label} (copy)" if is_conflict else label, "form": plan.get("form")}
         write_json(self.path(name), {"type": "FeatureCollection", "features": features, _OWN: own})
-        return self.read(name)
+        revision = _revision_of(self.path(name).read_bytes())
+        return {"name": name, "label": own["label"], "revision": revision}
 
     def remove(self, name: object) -> None:
         """Move it to the folder `removed`, from which the user can take it back."""
@@ -77,6 +77,10 @@ class Plans:
             (removed := path.with_name("removed")).mkdir(exist_ok=True)
             stem = free_name(path.stem, lambda stem: (removed / f"{stem}{_SUFFIX}").exists())
             path.rename(removed / f"{stem}{_SUFFIX}")
+
+
+def _revision_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
 
 
 def checked_features(features: Any) -> list[Json]:

@@ -58,18 +58,16 @@ def about_field(field: str) -> Iterator[None]:
 
 def _parts_of(note: Mapping[str, Any]) -> Iterator[Part]:
     for part in _flat(note["statement"]):
-        is_text = isinstance(part, str) or part["option"] in _CONTROLS
-        yield part if is_text else Option(**_named(part)).worded("page")
+        if isinstance(part, str) or part["option"] in _CONTROLS:
+            yield part
+        else:
+            yield Option(part["option"], part["value"]).worded("page")
     if note["remedy"] and note["code"] in _CONTROL_FOR_CODE:
         yield from (" ", {"option": _CONTROL_FOR_CODE[note["code"]], "value": ""})
         return
     for sentence in _sentences(_flat(note["remedy"])):
         if all(isinstance(part, str) or part["option"] in _CONTROLS for part in sentence):
             yield from (" ", *sentence)
-
-
-def _named(option: Any) -> Json:
-    return {"name": option["option"], "value": option["value"]}
 
 
 def _flat(parts: Iterable[Any]) -> Iterator[Part]:

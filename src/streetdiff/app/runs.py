@@ -4,7 +4,6 @@ import asyncio
 import datetime
 import json
 import re
-import shutil
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +13,7 @@ from streetdiff.app.problems import Json, ProblemError
 from streetdiff.app.processes import Worker
 from streetdiff.app.workspace import Workspace, free_name, write_json
 from streetdiff.errors import InputError
-from streetdiff.results.folder import DRAFT, LOCK, saved_run
+from streetdiff.results.folder import discard_first_save, saved_run
 
 _MOST_NAME_LETTERS = 50
 
@@ -76,7 +75,7 @@ class Runs:
                 outcome = {"problem": error.problem}
             finally:
                 await self.worker.stop()
-                _tidy(folder)
+                discard_first_save(folder)
             write_json(self._question_file(name), question | outcome)
             await self.worker.start()
 
@@ -88,7 +87,7 @@ class Runs:
             await self.worker.start()
         if not (folder := self._workspace.path("results", name)).exists():
             self._question_file(name).unlink(missing_ok=True)
-            _tidy(folder)
+            discard_first_save(folder)
 
     async def close(self) -> None:
         """Stop every study. Their questions stay."""
@@ -126,9 +125,3 @@ class Runs:
             with suppress(InputError):
                 found.append(self.status(name))
         return sorted(found, key=lambda status: str(status.get("asked")))[::-1]
-
-
-def _tidy(folder: Path) -> None:
-    """Remove the draft and the lock that a study leaves if it is killed while it saves."""
-    shutil.rmtree(folder.with_name(f".{folder.name}{DRAFT}"), ignore_errors=True)
-    folder.with_name(f".{folder.name}{LOCK}").unlink(missing_ok=True)

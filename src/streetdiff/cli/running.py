@@ -14,14 +14,13 @@ from streetdiff.cli.summary import print_summary
 from streetdiff.cli.terminal import Terminal
 from streetdiff.errors import InputError, StreetdiffError
 from streetdiff.notes import joined
-from streetdiff.report.pairs import MOST_CITIES
 from streetdiff.results.folder import holds_result
 from streetdiff.sources.samples import SAMPLES
 from streetdiff.studies.common.entries import Listed
 from streetdiff.studies.questions import check_room
 from streetdiff.studies.relate.indicator_table import read_indicators
 from streetdiff.studies.relate.pair_table import read_pairs
-from streetdiff.workers import dismiss_ready_workers, ready_workers
+from streetdiff.workers import ready_workers
 
 SAMPLE_CITIES = [f"sample:{label}" for label in SAMPLES]
 
@@ -116,8 +115,6 @@ def _tests_among(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def save_and_print(result: api.Result, folder: Path, terminal: Terminal, report: bool) -> None:
-    if len(result.labels) > MOST_CITIES:  # its report is drawn here, and needs their memory
-        dismiss_ready_workers()
     result.save(folder, report=report, progress=terminal)
     terminal.clear_bars()
     print_summary(result, folder, terminal, report)

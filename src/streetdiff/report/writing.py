@@ -12,7 +12,7 @@ from streetdiff.report.blocks import Exhibit, Report
 from streetdiff.report.page import brief_html, report_html, with_pictures
 from streetdiff.report.pairs import MOST_CITIES
 from streetdiff.results.result import Result
-from streetdiff.workers import Workers
+from streetdiff.workers import Workers, dismiss_ready_workers
 
 _SECONDS = 1  # that workers save: enough to repay those that are ready, and no new one
 _MOST_WORKERS = 4  # each loads Matplotlib, and gets a copy of the result
@@ -24,7 +24,10 @@ def write_report(result: Result, report: Report, folder: Path, progress: Progres
     (folder / "figures").mkdir()
     tasks: list[tuple[Exhibit | None, tuple[Any, ...]]] = [(None, (report_html, result, report))]
     tasks += [(one, (_write_figure, result, one, folder / "figures")) for one in exhibits]
-    most = min(len(tasks), _MOST_WORKERS) if len(result.labels) <= MOST_CITIES else 1
+    most = min(len(tasks), _MOST_WORKERS)
+    if len(result.labels) > MOST_CITIES:  # it is drawn here, and needs the workers' memory
+        dismiss_ready_workers()
+        most = 1
     workers = Workers(Workers().count(most), progress)
     page, lacks_letters = "", False
     for exhibit, outcome in workers.run("Drawing", call, tasks, len(tasks), seconds=_SECONDS):

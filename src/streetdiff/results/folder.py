@@ -13,7 +13,7 @@ from streetdiff.errors import InputError
 from streetdiff.locks import locked
 
 RUN, CREDITS = "run.json", "CREDITS.txt"
-_READY, DRAFT, LOCK = ".streetdiff-ready", ".streetdiff-draft", ".streetdiff-lock"
+_READY, _DRAFT, _LOCK = ".streetdiff-ready", ".streetdiff-draft", ".streetdiff-lock"
 # In a draft that is ready: copies of the files that it replaces, and the mark of a failed save.
 _EARLIER, _UNDONE = ".earlier", ".undone"
 _SUBFOLDERS = ("tables", "figures")
@@ -74,7 +74,7 @@ def _check_room(folder: Path, names: Iterable[str]) -> None:
 def settled(folder: Path) -> Iterator[None]:
     """Keep other runs from saving meanwhile. A read-only folder is taken as it is."""
     can_change = holds_result(folder) and is_writable(folder)
-    with locked(folder / LOCK) if can_change else nullcontext():
+    with locked(folder / _LOCK) if can_change else nullcontext():
         _finish_save(folder)
         yield
 
@@ -102,20 +102,30 @@ def replace_content(folder: Path, write: Callable[[Path], dict[str, Any]]) -> No
     # and its parent may be closed to us, so its lock and draft lie inside it.
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with locked(folder.with_name(f".{folder.name}{LOCK}")):
+        with locked(_beside(folder, _LOCK)):
             if not folder.exists():
-                with _drafted(folder.with_name(f".{folder.name}{DRAFT}"), write) as draft:
+                with _drafted(_beside(folder, _DRAFT), write) as draft:
                     draft.rename(folder)
                 return
-    with locked(folder / LOCK):
+    with locked(folder / _LOCK):
         _finish_save(folder)
-        with _drafted(folder / DRAFT, write) as draft:
+        with _drafted(folder / _DRAFT, write) as draft:
             _check_room(folder, files_in(draft))
             for name in _listed_files(folder):
                 if (folder / name).is_file() and ".." not in name:
                     _copy(folder / name, draft / _EARLIER / name)
             draft.rename(folder / _READY)
         _finish_save(folder)
+
+
+def _beside(folder: Path, name: str) -> Path:
+    return folder.with_name(f".{folder.name}{name}")
+
+
+def discard_first_save(folder: Path) -> None:
+    """Remove the draft and the lock that a run leaves if it is killed while it makes a folder."""
+    shutil.rmtree(_beside(folder, _DRAFT), ignore_errors=True)
+    _beside(folder, _LOCK).unlink(missing_ok=True)
 
 
 def _copy(file: Path, target: Path) -> None:

@@ -74,7 +74,7 @@ export function offerCities(take) {
 /** With no preview, the card's city is taken off. */
 export function showCity(id, preview) {
   if (preview) shown.set(id, preview);
-  else shown.delete(id);
+  else if (!shown.delete(id)) return;
   redraw();
 }
 
@@ -94,8 +94,8 @@ export function boundsOf({ tiles, streets }) {
     : streets?.bounds;
 }
 
-export function goTo(bounds, maxZoom = 17) {
-  if (bounds?.isValid()) map.fitBounds(bounds, { padding: [24, 24], maxZoom, animate: false });
+export function goTo(bounds) {
+  if (bounds?.isValid()) map.fitBounds(bounds, { padding: [24, 24], maxZoom: 17, animate: false });
 }
 
 function showLegend() {
@@ -194,7 +194,7 @@ map.on("click", async ({ layerPoint, latlng }) => {
   );
 });
 
-export const isReady = world.then((known) => {
+world.then((known) => {
   colours = known.patterns;
   towns = known.towns.name.map((name, row) => {
     const [country, lat, lon] = ["country", "lat", "lon"].map((column) => known.towns[column][row]);

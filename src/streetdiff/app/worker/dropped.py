@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 import shapely
 
+from streetdiff.app.choices import with_layer
 from streetdiff.app.problems import Json, for_page
 from streetdiff.cities.districts import naming_column
 from streetdiff.errors import InputError
@@ -50,7 +51,7 @@ def contents(file: str, layer: str, role: str) -> Json:
     Polygons and tables also have their columns of `numbers`, and polygons their `outlines`. Where
     the layer cannot be read, `notes` says why, and the rest is still given.
     """
-    path, source = Path(file), f"{file}:{layer}" if layer else file
+    path, source = Path(file), with_layer(file, layer)
     found: Json = {"layers": [], "options": [], "columns": [], "numbers": [], "notes": []}
     with suppress(InputError):  # as for a spreadsheet
         found["options"] = sorted(files.options_taken(path))

@@ -8,9 +8,8 @@ from typing import Any
 from streetdiff import api
 from streetdiff.app.problems import Json, problem_of
 from streetdiff.notes import as_note, log
-from streetdiff.report.pairs import MOST_CITIES
 from streetdiff.studies.questions import report_of
-from streetdiff.workers import dismiss_ready_workers, ready_workers
+from streetdiff.workers import ready_workers
 
 
 class _Reporter(api.Progress, logging.Handler):
@@ -40,8 +39,6 @@ def study(
             result = getattr(api, function)(*arguments, progress=reporter, **options)
         except api.IncompleteStudyError as error:
             result, outcome = error.result, {"problem": problem_of(error)}
-        if len(result.labels) > MOST_CITIES:  # its report needs their memory
-            dismiss_ready_workers()
         result.save(folder, progress=reporter)
     return {"title": report_of(result).title(result), **outcome}
 
