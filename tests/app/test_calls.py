@@ -63,6 +63,11 @@ def test_an_option_reaches_only_the_file_that_it_was_chosen_for(workspace):
         assert refusal.value.problem["field"] == "b"
 
 
+def test_a_size_of_zero_is_passed_on_to_be_refused(workspace):
+    form = {"command": "describe", "cities": [SAMPLE], "size": 0, "all_tiles": False}
+    assert call_of(workspace, form).options == {"size": 0}
+
+
 def test_a_message_keeps_the_remedies_that_have_controls():
     remedy = "Use {--tile-size:500}. Or give {--cities:FILE}. Else take more ground."
     note = about("Ans", Note("few", "{--jobs} is {count}.", remedy, count=2))

@@ -134,7 +134,7 @@ def chosen_settings(workspace: Workspace, form: Mapping[str, Any]) -> Json:
     """The options that are about every city of a form. Those left at their default are absent."""
     settings: Json = {}
     for name, kind in _SETTINGS.items():
-        if form.get(name) not in (None, "", False):
+        if form.get(name) not in (None, "") and form[name] is not False:  # 0 is a value
             with about_field(name):
                 settings[name] = checked(Option(name), form[name], kind)
     with about_field("area"):  # the third kind would ask Nominatim, unannounced
