@@ -11,7 +11,9 @@ Array: TypeAlias = NDArray[Any]
 
 
 def offsets_of(counts: Array) -> Array:
-    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
+    offsets = np.zeros(len(counts) + 1, np.int64)
+    np.cumsum(counts, out=offsets[1:])
+    return offsets
 
 
 def owner_of(offsets: Array) -> Array:
@@ -23,12 +25,19 @@ def take_rows(offsets: Array, rows: Array) -> tuple[Array, Array]:
     """The flat positions of the chosen rows, and the offsets of those rows once gathered."""
     starts = offsets[:-1][rows]
     counts = offsets[1:][rows] - starts
-    gathered = offsets_of(counts)
-    return np.arange(gathered[-1]) + np.repeat(starts - gathered[:-1], counts), gathered
+    return flat_ranges(starts, counts), offsets_of(counts)
+
+
+def flat_ranges(starts: Array, counts: Array) -> Array:
+    """So many successive integers from each start, one run after another."""
+    offsets = offsets_of(counts)
+    flat: Array = np.repeat(starts - offsets[:-1], counts)
+    flat += np.arange(len(flat))
+    return flat
 
 
 def group_sum(group: Array, values: Array | None, size: int) -> Array:
-    return np.bincount(group, values, size).astype(np.float64)
+    return np.bincount(group, values, size).astype(np.float64, copy=False)
 
 
 def block_sums(block: Array, rows: Array) -> Array:
@@ -51,8 +60,12 @@ def group_mean(group: Array, values: Array, size: int, empty: float = np.nan) ->
 
 def group_argmin(group: Array, values: Array) -> Array:
     """The position of the least value in each group that occurs. The earliest wins a tie."""
-    order = np.lexsort((values, group))
-    return order[starts_of_runs(group[order])]
+    names, group = np.unique(group, return_inverse=True)
+    least, first = np.full(len(names), np.inf), np.full(len(names), len(group))
+    np.fmin.at(least, group, values.astype(float))
+    candidates = np.flatnonzero((values == least[group]) | (least == np.inf)[group])
+    np.minimum.at(first, group[candidates], candidates)
+    return first
 
 
 def starts_of_runs(values: Array) -> Array:

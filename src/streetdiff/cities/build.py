@@ -14,7 +14,7 @@ from streetdiff.cities.ground import AT_THE_EDGE, USED, GroundRule, left_out_not
 from streetdiff.descriptions.properties import tile_properties
 from streetdiff.descriptions.survey import Measures, Survey
 from streetdiff.errors import InputError
-from streetdiff.geometry.earth import Box, middle, offset_m
+from streetdiff.geometry.earth import Box, metres_per_degree, middle, offset_m, unwrap
 from streetdiff.geometry.paths import Paths
 from streetdiff.network.clean import clean
 from streetdiff.network.container import Network
@@ -242,7 +242,7 @@ def measure_area(network: Network) -> AreaMeasures:
     table, bearings = indicators(network, np.zeros(len(network.junctions), np.int64), 1)
     centre = middle(network.junctions)
     metres = offset_m(network.points_every(_CITY_SAMPLE_M)[0], centre)
-    metres -= metres.min(axis=0, initial=0)
+    metres -= [axis.min(initial=0) for axis in metres.T]
     table["fractal_dimension"] = fractal_dimension(
         metres, np.zeros(len(metres), np.int64), 1, _CITY_BOXES_M
     )
@@ -257,8 +257,12 @@ def _tile_indicators(network: Network, tile: Array, outlines: Array) -> pd.DataF
     inner = np.equal(*tile[network.ends.T]) & (tile[network.ends[:, 0]] >= 0)
     points, segment = network.points_every(_TILE_SAMPLE_M)
     street = network.paths.segments()[1][segment]
-    part = tile[network.ends[street, 0]][inner[street]]
-    sides = np.maximum(sides_m(outlines), 1)
-    unit = offset_m(points[inner[street]], outlines[part, :2]) / sides[part]
+    is_inner = inner[street]
+    part = tile[network.ends[:, 0]][street[is_inner]]
+    sides, corners = np.maximum(sides_m(outlines), 1), outlines[:, :2]
+    per_degree = metres_per_degree(corners[:, 1]) / sides
+    corners = corners.take(part, axis=0)
+    unit = unwrap(points.compress(is_inner, axis=0), corners[:, 0]) - corners
+    unit *= per_degree.take(part, axis=0)
     dimension = fractal_dimension(unit.clip(0, 0.999), part, len(outlines), _TILE_BOXES)
     return table.assign(fractal_dimension=dimension)

@@ -21,6 +21,7 @@ _LONGEST_M = 250  # so that one country road does not outweigh a neighbourhood
 _SHAPED_BENDS, _SHAPED_SHARE = 3, 0.003  # straight lines that meet end to end give fewer
 
 _NEAR_M, _STEP_M, _PROBES = 100, 60, 32
+_LEAF = 32
 _TILE_CORE = 0.8  # of a tile's width: near its edge, it has lost the streets that leave it
 
 
@@ -66,7 +67,7 @@ class Courses:
 
 def _headings(paths: Paths) -> Array:
     """(steps - 1,) from each step to the next. That from the end of a path means nothing."""
-    step = np.diff(paths.points[paths.point_index], axis=0)
+    step = np.diff(paths.points.take(paths.point_index, axis=0), axis=0)
     heading: Array = np.arctan2(step[:, 1], step[:, 0])
     return heading
 
@@ -97,7 +98,8 @@ class ServedGround:
     """The ground within 100 m of a network's streets."""
 
     def __init__(self, network: Network) -> None:
-        self._along = KDTree(on_sphere_m(network.points_every(_STEP_M)[0]), balanced_tree=False)
+        along = on_sphere_m(network.points_every(_STEP_M)[0])
+        self._along = KDTree(along, _LEAF, compact_nodes=False, balanced_tree=False)
 
     def share_of(self, centres: Array, radius_m: float) -> Array:
         """The share that it takes of each disc round some points in degrees."""

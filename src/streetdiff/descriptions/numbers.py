@@ -2,9 +2,7 @@
 
 Sources place a junction a few metres apart, and a plan places it exactly. That turns a short street
 further than a long one, so each angle is forgiven what its own streets' lengths could explain.
-
-
-Nor does the precision of the drawing: angles and ratios count only beyond their slack.
+Ratios of lengths are forgiven in the same way.
 """
 
 from collections.abc import Iterator

@@ -65,7 +65,8 @@ def middle(points: Array) -> Array:
 def on_sphere_m(points: Array) -> Array:
     """Positions in space, (..., 3), for neighbour searches that need no projection."""
     lon, lat = np.radians(points[..., 0]), np.radians(points[..., 1])
-    unit = [np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)]
+    from_axis = np.cos(lat)
+    unit = [from_axis * np.cos(lon), from_axis * np.sin(lon), np.sin(lat)]
     positions: Array = np.stack(unit, axis=-1) * _MEAN_RADIUS_M
     return positions
 
@@ -97,8 +98,8 @@ class Box:
 
     @classmethod
     def of(cls, points: Array) -> Self:
-        near = unwrap(points, points[0, 0])
-        return cls(*near.min(axis=0).tolist(), *near.max(axis=0).tolist())
+        lon, lat = unwrap(points, points[0, 0]).T
+        return cls(*map(float, (lon.min(), lat.min(), lon.max(), lat.max())))
 
     @property
     def centre(self) -> Array:

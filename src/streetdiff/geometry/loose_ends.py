@@ -74,8 +74,9 @@ def join_loose_ends(
 
 def first_of_groups(size: int, links: Array) -> Array:
     """For each of `size` points, the first of those that the links connect it with."""
-    group = components(size, links)
-    first: Array = np.unique(group, return_index=True)[1][group]
+    linked, local = np.unique(links[links[:, 0] != links[:, 1]], return_inverse=True)
+    group, first = components(len(linked), local), np.arange(size)
+    first[linked] = linked[np.unique(group, return_index=True)[1][group]]
     return first
 
 

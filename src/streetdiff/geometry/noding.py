@@ -23,7 +23,13 @@ from streetdiff.geometry.loose_ends import (
     is_drawn_loosely,
     join_loose_ends,
 )
-from streetdiff.geometry.nearby import crossing_segments, near_segments, point_along, project
+from streetdiff.geometry.nearby import (
+    crossing_segments,
+    near_points,
+    near_segments,
+    point_along,
+    project,
+)
 from streetdiff.geometry.paths import Paths, check_point_count, insert_points, line_counts
 from streetdiff.notes import Note
 
@@ -91,15 +97,17 @@ def join_lines(
 
 
 def _join_touching(paths: Paths) -> Paths:
-    near = KDTree(paths.points).query_pairs(TOUCH_M, output_type="ndarray")
-    first = first_of_groups(len(paths.points), near[np.isin(near, paths.ends).any(axis=1)])
-    paths = replace(paths, point_index=first[paths.point_index])
     ends = distinct(paths.ends)
-    segments, _ = paths.segments()
-    near, segment = near_segments(paths.points[ends], paths.points[segments], TOUCH_M)
-    end = ends[near]
-    along, _ = project(paths.points[end], paths.points[segments[segment]])
-    on_line = (segments[segment] != end[:, None]).all(axis=1) & (along > 0) & (along < 1)
+    point, near = near_points(paths.points, paths.points.take(ends, axis=0), TOUCH_M)
+    first = first_of_groups(len(paths.points), np.column_stack([point, ends[near]]))
+    paths = replace(paths, point_index=first[paths.point_index])
+    ends, (segments, _) = distinct(paths.ends), paths.segments()
+    corners = paths.points.take(segments, axis=0)
+    near, segment = near_segments(paths.points.take(ends, axis=0), corners, TOUCH_M)
+    is_other = np.logical_and(*(ends[near] != segments.take(segment, axis=0).T))
+    end, segment = ends[near[is_other]], segment[is_other]
+    along, _ = project(paths.points[end], corners[segment])
+    on_line = (along > 0) & (along < 1)
     return insert_points(paths, segment[on_line], along[on_line], end[on_line])
 
 

@@ -42,9 +42,9 @@ class Paths:
 
     def segments(self) -> tuple[Array, Array]:
         """Each pair of successive points, (segments, 2), and the path that it is on."""
-        path = owner_of(self.offsets)
-        start = np.flatnonzero(path[1:] == path[:-1])
-        return np.column_stack([self.point_index[start], self.point_index[start + 1]]), path[start]
+        path = np.repeat(np.arange(len(self)), np.diff(self.offsets) - 1)
+        start = path + np.arange(len(path))  # each path has one step more than segments
+        return np.column_stack([self.point_index[start], self.point_index[1:][start]]), path
 
     def take(self, rows: Array) -> Self:
         steps, offsets = take_rows(self.offsets, rows)
@@ -58,7 +58,8 @@ class Paths:
         """Without the points that no path uses."""
         used = np.zeros(len(self.points), bool)
         used[self.point_index] = True
-        return Paths(self.points[used], (np.cumsum(used) - 1)[self.point_index], self.offsets)
+        points = self.points.compress(used, axis=0)
+        return Paths(points, (np.cumsum(used) - 1)[self.point_index], self.offsets)
 
     def split(self, keep: Array) -> tuple["Paths", Array]:
         """The runs of steps marked in `keep`, and the path that each came from."""
@@ -96,14 +97,17 @@ class Paths:
 
     def welded(self, group: Array | None = None) -> "Paths":
         """One point per position in degrees (and per `group` of steps), sorted by position."""
-        steps = np.round(self.points[self.point_index] * _STEPS_PER_DEGREE).astype(np.int64)
+        points = self.points.take(self.point_index, axis=0)
+        steps = np.rint(points * _STEPS_PER_DEGREE).astype(np.int64)
         half_turn = 180 * _STEPS_PER_DEGREE
         steps[:, 0] = (steps[:, 0] + half_turn) % (2 * half_turn) - half_turn
         key = steps[:, 0] * 2**31 + steps[:, 1]
         if group is not None:
             key = np.unique(key, return_inverse=True)[1] + group * len(key)
-        _, first, point = np.unique(key, return_index=True, return_inverse=True)
-        return Paths(steps[first] / _STEPS_PER_DEGREE, point, self.offsets)
+        keys, point = np.unique(key, return_inverse=True)
+        one_step = np.empty_like(keys)  # any will do, and the first would take a stable sort
+        one_step[point] = np.arange(len(point))
+        return Paths(steps.take(one_step, axis=0) / _STEPS_PER_DEGREE, point, self.offsets)
 
 
 def line_counts(paths: Paths) -> Array:

@@ -1,15 +1,15 @@
 """The three graph kernels, each as a linear support vector machine on its feature map."""
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from streetdiff.arrays import Array, group_sum, owner_of
+from streetdiff.arrays import Array, find, group_sum, owner_of
 from streetdiff.models.features import Encoder
 from streetdiff.models.interface import Traits, class_weights, two_scores
+from streetdiff.models.svm import Machine, Solver
 from streetdiff.settings import Settings
 from streetdiff.tiles.container import Tiles
 
@@ -129,36 +129,32 @@ class Kernel:
     def encode(self, tiles: Tiles) -> sparse.csr_array:
         return FEATURE_MAPS[self.name].encode(tiles)
 
-    def fit(self, features: sparse.csr_array, labels: Array, seed: int) -> "_Machine":
+    def fit(self, features: sparse.csr_array, labels: Array, seed: int) -> "_Line":
         held = _validation_tiles(labels, self.validation_share, np.random.default_rng(seed))
-        weight = class_weights(labels[held], self.balanced)
+        weight, validation_weight = np.zeros((2, len(labels)))
+        for weights, rows in ((weight, ~held), (validation_weight, held)):
+            weights[rows] = class_weights(labels[rows], self.balanced)
         rounds = (0,) if self.name != "wl" else (self.rounds,) if self.rounds else _ROUNDS
-        trials = []
-        for chosen in rounds:
-            columns = np.unique(features.indices[features.indices >> _SHIFT == chosen])
-            table = _normalised(features, chosen, columns)
-            trained_on, validated_on = table[~held], table[held]
+        most_hits = -1.0
+        for tried in rounds:
+            table, in_round = _normalised(features, tried)
+            solver = Solver(table, 2.0 * labels - 1)
+            path = _machine_by_cost(solver, weight)
             for cost in _COSTS:
-                line = self._separate(trained_on, labels[~held], cost)
-                hits = (validated_on @ line[0] + line[1] > 0) == labels[held]
-                trials.append((round(weight @ hits, 9), chosen, columns, table, cost, line))
-        _, chosen, columns, table, cost, line = max(trials, key=lambda trial: trial[0])
-        return _Machine(
-            chosen, columns, *(self._separate(table, labels, cost) if self.refit else line)
-        )
+                hits = round(validation_weight @ ((path[cost].scores > 0) == labels), 9)
+                if hits > most_hits:
+                    most_hits, best = hits, (tried, in_round, solver, cost, path[cost])
+        chosen, columns, solver, cost, machine = best
+        if self.refit:
+            machine = solver.fit(cost * class_weights(labels, self.balanced), machine)
+        return _Line(chosen, columns, *solver.line(machine))
 
-    def _separate(self, table: sparse.csr_array, labels: Array, cost: float) -> tuple[Array, float]:
-        from sklearn import config_context
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.svm import LinearSVC
 
-        # The primal solver draws no random numbers, and is quick at every cost.
-        # At its default tolerance, another processor's rounding can choose another cost.
-        machine = LinearSVC(C=cost, dual=False, tol=1e-5)
-        with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
-            warnings.simplefilter("ignore", ConvergenceWarning)  # validation judges such a fit
-            machine.fit(table, labels, class_weights(labels, self.balanced))
-        return machine.coef_[0], machine.intercept_[0]
+def _machine_by_cost(solver: Solver, weight: Array) -> dict[float, Machine]:
+    machines, machine = {}, None
+    for cost in sorted(_COSTS):
+        machines[cost] = machine = solver.fit(cost * weight, machine)
+    return machines
 
 
 def make(name: str, settings: Settings) -> Kernel:
@@ -170,14 +166,16 @@ def make(name: str, settings: Settings) -> Kernel:
 
 
 @dataclass(frozen=True)
-class _Machine:
+class _Line:
     round: int
     columns: Array
     weights: Array
     intercept: float
 
     def score(self, features: sparse.csr_array) -> Array:
-        margin = _normalised(features, self.round, self.columns) @ self.weights + self.intercept
+        table, columns = _normalised(features, self.round)
+        # A label that no training tile had has no weight.
+        margin = table @ np.append(self.weights, 0)[find(columns, self.columns)] + self.intercept
         return two_scores(margin.round(9))
 
 
@@ -189,13 +187,12 @@ def _validation_tiles(labels: Array, share: float, rng: np.random.Generator) -> 
     return held
 
 
-def _normalised(features: sparse.csr_array, chosen: int, columns: Array) -> sparse.csr_array:
-    """One round's histograms at unit length, in the given columns."""
-    in_round = features.indices >> _SHIFT == chosen
-    row, column = owner_of(features.indptr)[in_round], features.indices[in_round]
-    counts = features.data[in_round]
-    values = counts / np.sqrt(group_sum(row, counts**2, features.shape[0]))[row]
-    place = np.searchsorted(columns, column).clip(max=len(columns) - 1)
-    known = columns[place] == column
-    cells = (row[known].astype(np.int32), place[known].astype(np.int32))
-    return sparse.csr_array((values[known], cells), shape=(features.shape[0], len(columns)))
+def _normalised(features: sparse.csr_array, chosen: int) -> tuple[sparse.csr_array, Array]:
+    """One round's histograms at unit length, and which of the features' columns they have."""
+    in_round = np.flatnonzero(features.indices >> _SHIFT == chosen)
+    offsets, counts = np.searchsorted(in_round, features.indptr), features.data[in_round]
+    row, rows = owner_of(offsets), features.shape[0]
+    values = counts / np.sqrt(group_sum(row, counts**2, rows))[row]
+    columns, place = np.unique(features.indices[in_round], return_inverse=True)
+    parts = values, place.astype(np.int32), offsets.astype(np.int32)  # as liblinear needs them
+    return sparse.csr_array(parts, shape=(rows, len(columns))), columns

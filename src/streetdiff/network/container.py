@@ -53,7 +53,7 @@ class Network:
         """
         paths = _junctions_first(streets, distinct(streets.ends))
         ends = paths.ends
-        straight_m = great_circle_m(*paths.points[ends.T])
+        straight_m = great_circle_m(*paths.points.take(ends.T, axis=0))
         return cls(
             paths,
             np.bincount(ends.ravel()),
@@ -217,4 +217,4 @@ def _junctions_first(paths: Paths, junctions: Array) -> Paths:
     order = np.concatenate([junctions, np.flatnonzero(is_bend)])
     number = np.zeros(len(paths.points), np.int64)
     number[order] = np.arange(len(order))
-    return Paths(paths.points[order], number[paths.point_index], paths.offsets)
+    return Paths(paths.points.take(order, axis=0), number[paths.point_index], paths.offsets)

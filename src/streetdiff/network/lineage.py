@@ -42,10 +42,10 @@ def trace(points: Array, links: Array, is_inner: Array) -> tuple[Paths, Array, A
     chain_ending = np.full(len(tail), -1)
     chain_ending[last[first]] = np.arange(len(first))
     chain = chain_ending[last]
-    used = chain >= 0
+    used = np.flatnonzero(chain >= 0)
     point = np.empty(offsets[-1], np.int64)
     point[offsets[:-1]] = tail[first]
-    point[offsets[chain[used] + 1] - 1 - steps_left[used]] = head[used]
+    point[(offsets[1:] - 1)[chain[used]] - steps_left[used]] = head[used]
     return Paths(points, point, offsets), first, np.maximum(chain[::2], chain[1::2])
 
 
@@ -76,7 +76,7 @@ class Chains:
         points = self.paths.points
         segments, path = self.paths.segments()
         has_length = segments[:, 0] != segments[:, 1]
-        links, link = distinct_links(segments[has_length])
+        links, link = distinct_links(segments.compress(has_length, axis=0))
         is_inner = np.bincount(links.ravel(), minlength=len(points)) == 2
         chains, _, chain = trace(points, links, is_inner & may_join)
         length_m = norm(np.subtract(*points.take(links.T, axis=0))) / np.bincount(link)
@@ -85,7 +85,8 @@ class Chains:
     def contracted(self) -> "Chains":
         """A quicker `rechained` after some chains were dropped. It redoes only their neighbours."""
         points, ends = self.paths.points, self.paths.ends
-        may_join = np.isin(np.bincount(ends.ravel(), minlength=len(points)), (0, 2))
+        degree = np.bincount(ends.ravel(), minlength=len(points))
+        may_join = (degree == 0) | (degree == 2)
         is_touched = np.logical_or(*may_join[ends.T])
         kept, joined = self.take(~is_touched), self.take(is_touched).rechained(may_join)
         steps = np.concatenate([kept.paths.point_index, joined.paths.point_index])

@@ -1,5 +1,7 @@
 """Make one junction of a cluster, and bring the two sides of a dual carriageway together."""
 
+from functools import reduce
+
 import numpy as np
 
 from streetdiff.arrays import (
@@ -51,39 +53,39 @@ def _feet_on_parallel_streets(paths: Paths, ruler: Ruler) -> tuple[Array, Array,
 
     Gives the junction, the segment opposite, the share of the way along it, and the position.
     """
-    ends = paths.ends
+    points, ends = paths.points, paths.ends
     ahead = [ruler.points_at(along) for along in (_LOOK_AHEAD_M, ruler.length_m - _LOOK_AHEAD_M)]
-    heading = np.stack(ahead, axis=1).reshape(-1, 2) - paths.points[ends.ravel()]
-    junctions, arm_junction, degree = np.unique(ends, return_inverse=True, return_counts=True)
-    origin = paths.points[junctions]
+    heading = np.hstack(ahead).reshape(-1, 2) - points.take(ends.ravel(), axis=0)
+    degree = np.bincount(ends.ravel())
 
     segments, street = paths.segments()
-    corners = paths.points.take(segments, axis=0)
+    corners = points.take(segments, axis=0)
     branching = np.flatnonzero(degree > 1)
-    near, segment = near_segments(origin[branching], corners, _SIDE_BY_SIDE_M)
+    near, segment = near_segments(points.take(branching, axis=0), corners, _SIDE_BY_SIDE_M)
     near = branching[near]
-    first, last = ends[street[segment]].T
-    apart = (first != junctions[near]) & (last != junctions[near])
+    apart = np.logical_and(*(near != ends.take(street[segment], axis=0).T))
     near, segment = near[apart], segment[apart]
-    along, gap = project(origin.take(near, axis=0), corners.take(segment, axis=0))
+    along, gap = project(points.take(near, axis=0), corners.take(segment, axis=0))
     nearest = group_argmin(near * len(paths) + street[segment], gap.round(3))
     nearest = nearest[gap[nearest] < _SIDE_BY_SIDE_M]
     near, segment, along = near[nearest], segment[nearest], along[nearest]
 
-    step = corners[segment, 1] - corners[segment, 0]
-    foot = corners[segment, 0] + along[:, None] * step
-    is_beside = (norm(foot[:, None] - paths.points[ends[street[segment]]]) > 0.01).all(axis=1)
-    arms = np.argsort(arm_junction.ravel(), kind="stable")
+    start, end = points.take(segments.take(segment, axis=0).T, axis=0)
+    step = end - start
+    foot = start + along[:, None] * step
+    street_ends = points.take(ends.take(street[segment], axis=0).T, axis=0)
+    is_beside = np.logical_and(*(norm(foot - street_ends) > 0.01))
     arm_rows, offsets = take_rows(offsets_of(degree), near)
-    candidate, arm_heading = owner_of(offsets), heading[arms[arm_rows]]
+    arm_heading = heading.take(np.argsort(ends.ravel())[arm_rows], axis=0)
+    candidate = owner_of(offsets)
     cosine = ratio(
-        np.abs((arm_heading * step[candidate]).sum(axis=1)),
+        np.abs(np.add(*(arm_heading * step.take(candidate, axis=0)).T)),
         norm(arm_heading) * norm(step)[candidate],
         0,
     )
     parallel = np.bincount(candidate, cosine > np.cos(np.radians(_PARALLEL_DEG)), len(near)) > 0
     keep = is_beside & parallel
-    return junctions[near[keep]], segment[keep], along[keep], foot[keep]
+    return near[keep], segment[keep], along[keep], foot[keep]
 
 
 def _short_stretches(paths: Paths, feet: Array) -> Array:
@@ -106,17 +108,17 @@ def _clusters(points: Array, links: Array) -> Array:
     cluster = np.arange(len(points))
     reach = points @ _COMPASS.T  # how far each cluster extends in each direction
     for _ in range(_ROUNDS):
-        links = cluster[links]
-        links = links[np.unique(pair_key(links), return_index=True)[1]]
-        joint = np.maximum(reach[links[:, 0]], reach[links[:, 1]])
-        diameter = (joint[:, :8] + joint[:, 8:]).max(axis=1).round(2)
-        fits = (links[:, 0] != links[:, 1]) & (diameter <= CLUSTER_DIAMETER_M)
-        links, joint, diameter = links[fits], joint[fits], diameter[fits]
-        choices = group_argmin(links.ravel(), diameter.repeat(2)) // 2
-        mutual = np.bincount(choices, minlength=len(links)) == 2
-        kept, absorbed = links[mutual].T
-        reach[kept] = joint[mutual]
+        links = links[np.not_equal(*links.T)]
+        links = links.take(np.unique(pair_key(links), return_index=True)[1], axis=0)
+        joint = np.maximum(*reach.take(links.T, axis=0))
+        diameter = reduce(np.maximum, (joint[:, :8] + joint[:, 8:]).T).round(2)
+        fits = np.flatnonzero(diameter <= CLUSTER_DIAMETER_M)
+        links = links.take(fits, axis=0)
+        choices = group_argmin(links.ravel(), diameter[fits].repeat(2)) // 2
+        mutual = np.flatnonzero(np.bincount(choices, minlength=len(links)) == 2)
+        kept, absorbed = links.take(mutual, axis=0).T
+        reach[kept] = joint.take(fits[mutual], axis=0)
         renamed = np.arange(len(points))
         renamed[absorbed] = kept
-        cluster = renamed[cluster]
+        cluster, links = renamed[cluster], renamed[links]
     return cluster

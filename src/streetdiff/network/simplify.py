@@ -23,10 +23,11 @@ def simplify(raw: RawStreets) -> Network:
         return _from_graph(raw.paths, raw.directions, raw.graph, raw.attributes)
     points = raw.paths.points
     segments, path = raw.paths.segments()
-    directions = np.ones((len(path), 2)) if raw.directions is None else raw.directions[path]
     if not raw.keep_repeats:
         has_length = segments[:, 0] != segments[:, 1]
-        segments, path, directions = segments[has_length], path[has_length], directions[has_length]
+        segments, path = segments.compress(has_length, axis=0), path[has_length]
+    directions = np.ones((len(raw.paths), 2)) if raw.directions is None else raw.directions
+    directions = directions.take(path, axis=0)
     links, link = distinct_links(segments)
     edges = _edge_counts(link, directions, segments[:, 0] > segments[:, 1], len(links))
     if not raw.keep_repeats:
@@ -52,8 +53,11 @@ def simplify(raw: RawStreets) -> Network:
 
 
 def _edge_counts(group: Array, directions: Array, is_reversed: Array, size: int) -> Array:
-    aligned = np.where(is_reversed[:, None], directions[:, ::-1], directions)
-    return np.column_stack([group_sum(group, way, size) for way in aligned.T]).astype(np.int64)
+    way = 2 * group + is_reversed
+    counts = group_sum(way, directions[:, 0], 2 * size) + group_sum(
+        way ^ 1, directions[:, 1], 2 * size
+    )
+    return counts.reshape(size, 2).astype(np.int64)
 
 
 def _is_inner(links: Array, edges: Array, size: int) -> Array:

@@ -119,7 +119,9 @@ def _with_rings(shapes: Array, table: pd.DataFrame, tags: Tags) -> Array:
     """Exporters make polygons of closed ways, such as roundabouts. Those become lines again."""
     if tags.kind != OPENSTREETMAP:
         return shapes
-    is_single = shapely.get_num_geometries(shapes) == 1
+    is_single = (shapely.get_dimensions(shapes) == 2) & (shapely.get_num_geometries(shapes) == 1)
+    if not is_single.any():
+        return shapes
     part = shapely.get_geometry(shapes, 0)
     is_way = is_single & (shapely.get_type_id(part) == shapely.GeometryType.POLYGON)
     is_way &= (tags("highway") != "").to_numpy(bool) & (shapely.get_num_interior_rings(part) == 0)

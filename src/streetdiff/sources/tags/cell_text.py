@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,13 @@ def as_text(column: pd.Series) -> pd.Series:
         column = column.map(flat_text, na_action="ignore")
     codes, distinct = pd.factorize(column)
     texts = [_tidy(str(cell).strip()) for cell in distinct.tolist()]
-    return pd.Series(np.array([*texts, ""], object)[codes], dtype=str)
+    return pd.Series(pd.array([*texts, ""], str).take(codes))
+
+
+def by_word(text: pd.Series, convert: Callable[[pd.Series], pd.Series]) -> pd.Series:
+    """What `convert` makes of a column, with the work done once for each different cell."""
+    codes, words = pd.factorize(text, use_na_sentinel=False)
+    return convert(pd.Series(words)).take(codes).set_axis(text.index)
 
 
 def flat_text(cell: Any) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from streetdiff.arrays import Array
 from streetdiff.notes import Note
-from streetdiff.sources.tags.cell_text import LIST_SEPARATOR
+from streetdiff.sources.tags.cell_text import LIST_SEPARATOR, by_word
 from streetdiff.sources.tags.table import Tags, tags_of
 
 _UNBUILT = "abandoned|construction|no|planned|platform|proposed|raceway|razed|rest_area|services"
@@ -57,7 +57,7 @@ def wanted(tag: Tag, network: str, separator: str | None = None) -> Array:
 
 def direction(tag: Tag, network: str) -> Array:
     """1 for one-way, -1 for one-way against the line, 0 for both ways."""
-    stated = tag("oneway").map(_ONE_WAY).fillna(0).to_numpy(np.int8)
+    stated = by_word(tag("oneway"), lambda words: words.map(_ONE_WAY)).fillna(0).to_numpy(np.int8)
     roundabout = (tag("junction") == "roundabout").to_numpy(bool)
     return np.where(roundabout & (stated == 0), 1, stated) * (network != "walk")
 

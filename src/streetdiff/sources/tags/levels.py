@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from streetdiff.arrays import Array
+from streetdiff.sources.tags.cell_text import by_word
 from streetdiff.sources.tags.table import END_LEVEL_KEYS, Tags
 
 _UNTRUE = ("", "no", "n", "f", "false", "0", "0.0", "none", "nein", "non", "unknown", "n/a")
@@ -18,7 +19,7 @@ def end_levels(tags: Tags) -> Array:
     """
     ends = _above_the_commonest(pd.concat([tags(key) for key in END_LEVEL_KEYS]))
     ends = ends.reshape(2, -1).T
-    layer = pd.to_numeric(tags("layer"), errors="coerce").fillna(0).to_numpy(float)
+    layer = by_word(tags("layer"), _as_numbers).fillna(0).to_numpy(float)
     bridge, tunnel = (~tags(key).str.lower().isin(_UNTRUE) for key in ("bridge", "tunnel"))
     structure = bridge.to_numpy(int) - tunnel.to_numpy(int)
     if _has_ground(ends) and ends.any():
@@ -28,14 +29,20 @@ def end_levels(tags: Tags) -> Array:
     return np.column_stack([structure, structure])
 
 
+def _as_numbers(text: pd.Series) -> pd.Series:
+    return pd.to_numeric(text, errors="coerce")
+
+
 def _has_ground(levels: Array) -> bool:
     return bool((levels == 0).mean() >= _LEAST_ON_THE_GROUND)
 
 
 def _above_the_commonest(codes: pd.Series) -> Array:
     """Sources count in numbers or in letters, and the ground may be 0, 13 or M."""
+    if (codes == "").all():
+        return np.zeros(len(codes), np.int64)
     stated = codes.where(codes.str.contains(r"\w"))
-    numbers = pd.to_numeric(stated, errors="coerce")
+    numbers = by_word(stated, _as_numbers)
     rank, _ = pd.factorize(numbers if numbers.count() == stated.count() else stated, sort=True)
     if (rank < 0).all():
         return np.zeros(len(rank), np.int64)

@@ -9,7 +9,7 @@ from streetdiff.arrays import Array
 from streetdiff.errors import InputError, some_of
 from streetdiff.sources.raw import OPENSTREETMAP
 from streetdiff.sources.tags import classes, overture
-from streetdiff.sources.tags.cell_text import LIST_SEPARATOR, as_map, as_text
+from streetdiff.sources.tags.cell_text import LIST_SEPARATOR, as_map, as_text, by_word
 
 OTHER_SOURCE = "lines of another source"
 KEYS = (
@@ -247,7 +247,7 @@ def _understood_directions(text: pd.Series, columns: Columns) -> pd.Series:
     # Geofabrik's F is forward, T backward and B both. Elsewhere, without B, they are truth values.
     if "fclass" not in columns.table and not text.isin(["b", ""]).any():
         text = text.replace({"t": "true", "f": "false"})
-    return text.map(_ONE_WAY).astype(object)
+    return by_word(text, lambda words: words.map(_ONE_WAY).astype(object))
 
 
 def _oneway(text: pd.Series, columns: Columns, kind: str) -> pd.Series | None:
