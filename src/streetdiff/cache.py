@@ -22,6 +22,7 @@ from streetdiff.errors import InputError
 Arrays: TypeAlias = dict[str, Array]
 
 KINDS = ("downloads", "centerlines", "cities", "features", "fits")
+_LEARNED = ("scale", "encoder", "encoder_scale")
 
 
 def cache_folder() -> Path:
@@ -56,7 +57,7 @@ def check_writable() -> None:
 def source_version(package: Path = Path(__file__).parent) -> str:
     """Changes with any of the code that computes a cached value, but not with its line endings."""
     return key_of(
-        [file_digest(path) for path in package.glob("data/scale.npz")],
+        [file_digest(path) for name in _LEARNED for path in package.glob(f"data/{name}.npz")],
         sorted(
             path.read_text("utf-8")
             for path in package.rglob("*.py")

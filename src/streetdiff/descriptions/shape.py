@@ -20,6 +20,7 @@ class Faces:
     corners: Array
     junctions: Array
     rim: Array  # (2, n) a street and the face that it borders
+    right_of_arm: Array  # (arms,) the face on each arm's right, or -1 for the outside
 
 
 class Shape:
@@ -84,11 +85,13 @@ class Shape:
         turns = on_rim & (np.abs(self.angle_deg[self.far_arm] - 180) > 30)
         inner = area_m2 > 1  # the outside is traced the other way round
         borders = on_rim & inner[face]
+        right_of_arm = np.where(inner, np.cumsum(inner) - 1, -1)[face]
         return Faces(
             area_m2[inner],
             (4 * np.pi * area_m2 / rim_m**2)[inner],
             (np.hypot(*axis) / rim_m)[inner],
             group_sum(face, turns, size)[inner],
             group_sum(face, on_rim, size)[inner],
-            np.stack([self.arm_street[borders], (np.cumsum(inner) - 1)[face[borders]]]),
+            np.stack([self.arm_street[borders], right_of_arm[borders]]),
+            right_of_arm,
         )

@@ -22,7 +22,7 @@ from streetdiff.tiles.container import Tiles
 from streetdiff.tiles.grid import CEDED
 
 # True rates, and the factor at each. It runs straight between them, and level beyond.
-_BY_MODEL = {"morphology": ((0.5, 0.7, 0.85), (1.55, 1.3, 0.93))}
+_BY_MODEL = dict.fromkeys(("morphology", "pretrained"), ((0.5, 0.7, 0.85), (1.55, 1.3, 0.93)))
 _OTHER_MODELS = (0.5, 0.75), (1.3, 1.1)
 
 SHARED_STREETS = "the two share streets, so there is no rate"

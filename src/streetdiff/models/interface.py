@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from streetdiff.arrays import Array
+from streetdiff.descriptions.description import Description
 from streetdiff.models.features import Encoder, Features
 from streetdiff.tiles.container import Tiles
 
@@ -156,6 +157,7 @@ class Traits:
         extra: The extra that installs those.
         options: The options of `Learning` and `Evaluation` that it alone acts on.
         on_windows: Whether a study gives it described windows in place of encoded tiles.
+        description: Of those windows, where it is not the study's own. No atlas stores it.
         closed_form: Whether it is `ClosedForm`, and so needs no folds.
         many_classes: Whether one fit can tell more than two cities apart.
         tiles_per_second: About how many tiles it cross-validates in a second.
@@ -170,6 +172,7 @@ class Traits:
     extra: str | None = None
     options: frozenset[str] = frozenset()
     on_windows: bool = False
+    description: Description | None = None
     closed_form: bool = False
     many_classes: bool = False
     tiles_per_second: int = 5_000

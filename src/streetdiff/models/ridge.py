@@ -154,7 +154,7 @@ def _inverse_root(matrix: Array, ridge: Array | float) -> Array:
     matrix.flat[:: len(matrix) + 1] += ridge
     lower, failure = lapack.spotrf(matrix.T, lower=True, overwrite_a=True)
     if failure:
-        raise FitError("morphology's kernel could not be factored")
+        raise FitError("the kernel could not be factored")
     root: Array = lapack.strtri(lower, lower=True, overwrite_c=True)[0]
     return root
 

@@ -7,7 +7,7 @@ import pandas as pd
 from streetdiff.cities.facts import Facts
 from streetdiff.models import MODULE_OF
 from streetdiff.models.catalogue import built_in
-from streetdiff.models.interface import traits_of
+from streetdiff.models.interface import Model, traits_of
 from streetdiff.notes import Note
 from streetdiff.report.blocks import Report
 from streetdiff.report.pairs import has_distances
@@ -142,6 +142,10 @@ def _patterns(result: Result) -> Iterator[str]:
         )
 
 
+def _built_in_models(result: Result) -> list[Model]:
+    return [built_in(name, result.record.settings) for name in result.models if name in MODULE_OF]
+
+
 def _attributes(result: Result) -> list[str]:
     uses = result.record.attribute_uses
     if not uses or not RATES.is_in(result):
@@ -151,8 +155,9 @@ def _attributes(result: Result) -> list[str]:
         + (f", leaving out {listed(list(use.left_out), 99)})" if use.left_out else ")")
         for use in uses
     ]
-    users = "the distance" + (" and morphology" if "morphology" in result.models else "")
-    others = [name for name in result.models if name != "morphology"]
+    seeing = [model.name for model in _built_in_models(result) if traits_of(model).on_windows]
+    users = listed(["the distance", *seeing], 99)
+    others = [name for name in result.models if name not in seeing]
     return [
         f"For {users}, the streets' own values joined the description: {listed(described, 99)}.",
         *([f"The rates of {listed(others, 99)} did not use them."] if others else []),
@@ -179,7 +184,7 @@ def _training(result: Result) -> list[str]:
     settings = result.record.options
     score = "balanced accuracy" if settings["balanced"] else "accuracy"
     share = settings["test_share"] or 0.2
-    models = [built_in(n, result.record.settings) for n in result.models if n in MODULE_OF]
+    models = _built_in_models(result)
     if settings["split"] == "blocks":
         has_closed_form = not settings["test_share"]
         by_block = [m.name for m in models if has_closed_form and traits_of(m).closed_form]

@@ -13,10 +13,21 @@ MODELS = {
         "kernel ridge regression on measures of shape: the kinds of junction, the "
         "lengths and angles of streets, and the sizes and shapes of blocks"
     ),
+    "pretrained": (
+        "kernel ridge regression on measures of shape, joined with the outputs of a small graph "
+        "network that was trained once, on about 200 cities that may include these"
+    ),
     **dict.fromkeys(("edgecnn", "gin", "graphsage", "film", "gat", "gcn"), _NEURAL),
     "wl": "a graph kernel (Weisfeiler and Lehman's), which counts the patterns round junctions",
     "sp": "a graph kernel that counts the shortest routes between junctions",
     "rw": "a graph kernel that counts random walks along the streets",
+}
+_IN_PLAIN_WORDS = {
+    "morphology": "The model that measures the shapes of junctions, streets and blocks.",
+    "pretrained": (
+        "The model that measures the shapes of junctions, streets and blocks, and also uses what "
+        "it once learnt from about 200 cities."
+    ),
 }
 _TERMS = {
     "rate": (
@@ -59,11 +70,11 @@ def terms_of(result: Result) -> dict[str, str]:
     tile = f"A square of the map, {'about ' * bool(options['degrees'])}{side} across."
     if any(facts.precut for facts in result.record.sources.values()):
         tile = "A small piece of the map, as the data was cut."
-    models = {name: f"The model: {MODELS[name]}." for name in result.models if name in MODELS}
-    if "morphology" in models:
-        models["morphology"] = (
-            "The model that measures the shapes of junctions, streets and blocks."
-        )
+    models = {
+        name: _IN_PLAIN_WORDS.get(name, f"The model: {MODELS[name]}.")
+        for name in result.models
+        if name in MODELS
+    }
     patterns = {name: f"A street pattern: {meaning}." for name, meaning in PATTERNS.items()}
     terms = _TERMS | {"tile": tile} | models | patterns
     if not has_distances(result):

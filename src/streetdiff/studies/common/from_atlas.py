@@ -120,6 +120,8 @@ def need_for_streets(
     evaluation = settings.evaluation
     if on_tiles := [model.name for model in models if not traits_of(model).on_windows]:
         return "A random split" if evaluation.split == "random" else f"The model {on_tiles[0]}"
+    if describing := [model.name for model in models if traits_of(model).description]:
+        return f"The model {describing[0]}"
     if settings.reading.attribute:
         return f"The attribute {settings.reading.attribute[0]}"
     if (models or evaluation.distance_only) and evaluation.grids > STORED_GRIDS:

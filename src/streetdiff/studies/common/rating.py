@@ -121,9 +121,16 @@ def _train(
     evaluation = study.settings.evaluation
     quick = [model for model in study.models if not traits_of(model).is_slow]
     quick = quick or [built_in("morphology", study.settings)]
-    halves, pairs_of_halves, owners = halves_of_all(sides)
-    trials = [Trial(model, evaluation, sides, pairs) for model in study.models]
-    trials += [Trial(model, evaluation, halves, pairs_of_halves) for model in quick]
+    with study.timing("describe"):
+        described = {
+            model.name: study.sides_of(study.cities, model=model)
+            for model in study.models
+            if traits_of(model).description
+        }
+    trials = [Trial(m, evaluation, described.get(m.name, sides), pairs) for m in study.models]
+    for model in quick:
+        halves, pairs_of_halves, owners = halves_of_all(described.get(model.name, sides))
+        trials.append(Trial(model, evaluation, halves, pairs_of_halves))
     with study.timing("train"):
         found = iter(score_pairs(trials, study.workers, study.settings.execution.scheduler))
     scores = {model.name: next(found) for model in study.models}

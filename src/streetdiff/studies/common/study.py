@@ -30,6 +30,7 @@ from streetdiff.errors import (
 from streetdiff.geometry.paths import Paths
 from streetdiff.inference.sides import Side, sides_of
 from streetdiff.models.catalogue import ModelChoice, make_models
+from streetdiff.models.interface import Model, traits_of
 from streetdiff.network.container import Network
 from streetdiff.notes import Note, Option, about, inform, joined, log, warn
 from streetdiff.progress import SILENT, Progress, stop_if_cancelled
@@ -243,10 +244,13 @@ class Study:
         grids = grids or self.settings.evaluation.grids
         return windows_of(cities, grids, self.workers, self.description)
 
-    def sides_of(self, cities: Sequence[City], grids: int | None = None) -> list[Side]:
-        """As `windows_of`, with all else that rates and distances need of the cities."""
-        grids = grids or self.settings.evaluation.grids
-        return sides_of(cities, grids, self.workers, self.description)
+    def sides_of(
+        self, cities: Sequence[City], grids: int | None = None, model: Model | None = None
+    ) -> list[Side]:
+        """As `windows_of`, with all else that distances, or a model's rates, need of the cities."""
+        grids, traits = grids or self.settings.evaluation.grids, traits_of(model)
+        description = traits.description if traits.on_windows else None
+        return sides_of(cities, grids, self.workers, description or self.description)
 
     def tile_points(self, cities: Sequence[City]) -> list[Array]:
         """For each city, the mean of each tile's windows, as places are matched."""

@@ -318,7 +318,7 @@ def _run(study: Study, variants: Sequence[_Variant]) -> list[_Run]:
             else variant.model
         )
         keys.append((model.name, settings.tiling, settings.evaluation, settings.learning, most))
-        sides = study.sides_of(cities[settings.tiling], settings.evaluation.grids)
+        sides = study.sides_of(cities[settings.tiling], settings.evaluation.grids, model)
         trials[keys[-1]] = Trial(model, settings.evaluation, sides, all_pairs(sides), most)
     with study.timing("train"):
         found = score_pairs(

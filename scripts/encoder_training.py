@@ -1,0 +1,143 @@
+"""Train the encoder of `streetdiff.descriptions.encoder` to name a window's district.
+
+A district is a compact part of a city, and all are of about one size. Naming whole cities gives as
+good an encoder, but one that flatters the cities that it has seen, and small towns most.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy import sparse
+from scipy.cluster.vq import kmeans2
+from torch import nn
+
+from streetdiff.arrays import offsets_of, owner_of
+from streetdiff.cities.city import survey_of
+from streetdiff.descriptions.arms import Arms
+from streetdiff.descriptions.encoder import FLOOR, arms_of_junctions
+from streetdiff.descriptions.shape import Shape
+from streetdiff.geometry.earth import mercator
+
+INPUTS, WIDTH, LAYERS, OUTPUTS = 20, 48, 3, 64
+GRIDS, DISTRICT_TILES = 16, 30
+ROUNDS, WINDOWS_PER_ROUND, BATCH = 32, 16_000, 32
+MOST_ERROR_M = 4  # each round draws every city with its own error, so that precision names none
+STRETCH = 0.03  # and at a slightly different size
+LEARNING_RATE, WEIGHT_DECAY, SMOOTHING = 5e-3, 0.05, 0.1
+
+
+@dataclass(frozen=True)
+class TrainingCity:
+    """A network, as `Shape` takes it, and its windows' junctions, (windows, junctions)."""
+
+    xy: np.ndarray
+    scale_m: np.ndarray
+    ends: np.ndarray
+    street_count: np.ndarray
+    windows: sparse.csr_array
+
+    @classmethod
+    def of(cls, city):
+        survey = survey_of(city)
+        laid, shape = survey.lay(city.outlines, city.tiling.tile_size, GRIDS), survey.shape
+        windows = laid.cover.junctions[np.flatnonzero(laid.is_used)]
+        return cls(*mercator(survey.network.junctions), shape.ends, shape.street_count, windows)
+
+    def districts(self):
+        """Each window's district, numbered from 0."""
+        centres = self.windows @ self.xy / np.maximum(self.windows.sum(axis=1), 1)[:, None]
+        count = max(1, round(len(centres) / GRIDS / DISTRICT_TILES))
+        return kmeans2(centres, count, minit="++", rng=0)[1].astype(np.int64)
+
+    def redrawn(self, rng):
+        errors_m = rng.normal(0, rng.uniform(0, MOST_ERROR_M), self.xy.shape)
+        xy = self.xy + errors_m / self.scale_m[:, None]
+        return Shape(xy, self.ends, self.street_count, self.scale_m * rng.lognormal(0, STRETCH))
+
+    def examples(self, windows, rng):
+        """These windows, each as its arms' inputs and neighbours. Half are mirrored."""
+        shape = self.redrawn(rng)
+        arms = Arms.of(shape)
+        views = [(view.inputs, view.neighbours) for view in (arms, arms.mirrored())]
+        held = self.windows[windows] @ arms_of_junctions(shape.degree)
+        for rows in np.split(held.indices, held.indptr[1:])[:-1]:
+            rows, (inputs, neighbours) = np.sort(rows), views[rng.integers(2)]
+            place = np.searchsorted(rows, neighbours[rows]) % len(rows)
+            # An arm whose far end is outside the window stands in for that end.
+            yield inputs[rows], np.where(rows[place] == neighbours[rows], place, place[:, :1])
+
+
+class Encoder(nn.Module):
+    """The same sums as the packaged encoder's, for one mirror image, in PyTorch."""
+
+    def __init__(self):
+        super().__init__()
+        self.first, self.last = nn.Linear(INPUTS, WIDTH), nn.Linear(WIDTH, OUTPUTS)
+        self.gather = nn.ModuleList(nn.Linear(4 * WIDTH, WIDTH) for _ in range(LAYERS))
+        self.update = nn.ModuleList(nn.Linear(WIDTH, WIDTH, bias=False) for _ in range(LAYERS))
+
+    def forward(self, inputs, neighbours):
+        state = self.first(inputs).relu()
+        for gather, update in zip(self.gather, self.update, strict=True):
+            around = state.index_select(0, neighbours.ravel()).reshape(len(state), -1)
+            state = state + update(gather(around).relu())
+        return self.last(state).relu()
+
+    def weights(self):
+        """As the fields of `encoder.Weights`."""
+        found = {
+            "first": self.first.weight.T,
+            "first_bias": self.first.bias,
+            "gather": torch.stack([layer.weight.T for layer in self.gather]),
+            "gather_bias": torch.stack([layer.bias for layer in self.gather]),
+            "update": torch.stack([layer.weight.T for layer in self.update]),
+            "last": self.last.weight.T,
+            "last_bias": self.last.bias,
+        }
+        return {name: values.detach().contiguous().numpy() for name, values in found.items()}
+
+
+def batches(cities, districts, rng):
+    """One round, in which every window is as likely. `districts` has an array for each city."""
+    sizes = np.array(list(map(len, districts)))
+    counts, examples = rng.multinomial(WINDOWS_PER_ROUND, sizes / sizes.sum()), []
+    for city, of_city, count in zip(cities, districts, counts, strict=True):
+        windows = rng.integers(len(of_city), size=count)
+        drawn = zip(city.examples(windows, rng), of_city[windows], strict=True)
+        examples += [(*example, district) for example, district in drawn]
+    for chosen in rng.permutation(len(examples)).reshape(-1, BATCH):
+        inputs, neighbours, labels = zip(*map(examples.__getitem__, chosen), strict=True)
+        offsets = offsets_of(np.array(list(map(len, inputs))))
+        window = owner_of(offsets)
+        parts = np.vstack(inputs), np.vstack(neighbours) + offsets[window, None], window, labels
+        yield [torch.from_numpy(np.asarray(part)) for part in parts]
+
+
+def train(cities, seed=0):
+    """The weights, from `TrainingCity`s."""
+    torch.manual_seed(seed)
+    torch.set_num_threads(1)
+    rng, districts = np.random.default_rng(seed), [city.districts() for city in cities]
+    firsts = offsets_of(np.array([of_city.max() + 1 for of_city in districts]))
+    districts = list(map(np.add, districts, firsts))
+    encoder = Encoder()
+    head = nn.Sequential(nn.BatchNorm1d(OUTPUTS, affine=False), nn.Linear(OUTPUTS, firsts[-1]))
+    optimiser = torch.optim.AdamW(
+        [*encoder.parameters(), *head.parameters()], weight_decay=WEIGHT_DECAY
+    )
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, LEARNING_RATE, total_steps=ROUNDS * WINDOWS_PER_ROUND // BATCH, pct_start=0.1
+    )
+    for number in range(1, ROUNDS + 1):
+        named = 0
+        for inputs, neighbours, window, labels in batches(cities, districts, rng):
+            sums = torch.zeros(BATCH, OUTPUTS).index_add(0, window, encoder(inputs, neighbours))
+            scores = head((sums / window.bincount()[:, None] + FLOOR).sqrt())
+            optimiser.zero_grad()
+            nn.functional.cross_entropy(scores, labels, label_smoothing=SMOOTHING).backward()
+            optimiser.step()
+            schedule.step()
+            named += int((scores.argmax(dim=1) == labels).sum())
+        print(f"Round {number}: named {named / WINDOWS_PER_ROUND:.1%} of windows", flush=True)
+    return encoder.weights()

@@ -1,0 +1,89 @@
+"""The pretrained encoder: a small graph network on the arms of junctions, run in NumPy.
+
+Each arm starts from its 20 `Arms.inputs`. Three residual layers of 48 then mix it with the arms
+beside it and the one at its far end, so that it knows the streets up to three junctions away. Its
+64 outputs are averaged over a window's arms and over both mirror images. So rotation, mirroring and
+position change nothing.
+
+scripts/learn_encoder.py trained it to name the district of a city that a window lies in.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from streetdiff.arrays import Array, offsets_of
+from streetdiff.descriptions.arms import Arms
+from streetdiff.descriptions.cover import Cover
+from streetdiff.descriptions.description import Description
+from streetdiff.descriptions.numbers import shape_numbers
+
+WEIGHTS_FILE = Path(__file__).parents[1] / "data" / "encoder.npz"
+FLOOR = 1e-3  # under the square root, which would otherwise magnify a rare output's noise
+
+_ARMS_AT_ONCE = 1024  # so that a step's arrays stay in the processor's cache
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Each matrix is (from, to). Those of the residual layers are stacked."""
+
+    first: Array
+    first_bias: Array
+    gather: Array
+    gather_bias: Array
+    update: Array
+    last: Array
+    last_bias: Array
+
+    def outputs(self, arms: Arms) -> Array:
+        """(arms, outputs)"""
+        state = _rectified(arms.inputs @ self.first, self.first_bias)
+        for gather, bias, update in zip(self.gather, self.gather_bias, self.update, strict=True):
+            before = state.copy()
+            for start in range(0, len(state), _ARMS_AT_ONCE):
+                rows = slice(start, start + _ARMS_AT_ONCE)
+                around = before.take(arms.neighbours[rows], axis=0).reshape(-1, len(gather))
+                state[rows] += _rectified(around @ gather, bias) @ update
+        return _rectified(state @ self.last, self.last_bias)
+
+    def of_windows(self, cover: Cover) -> Array:
+        """(windows, outputs) the roots of each window's mean outputs."""
+        arms, degree = Arms.of(cover.shape), cover.shape.degree
+        by_junction = sum(
+            arms_of_junctions(degree) @ self.outputs(view) for view in (arms, arms.mirrored())
+        )
+        counts = 2 * np.maximum(cover.junctions @ degree, 1)
+        roots: Array = np.sqrt(cover.junctions @ by_junction / counts[:, None] + FLOOR)
+        return roots
+
+
+def arms_of_junctions(degree: Array) -> sparse.csr_array:
+    """(junctions, arms), 1 for each junction's own, in a `Shape`'s order."""
+    arms = int(degree.sum())
+    parts = np.ones(arms, np.float32), np.arange(arms), offsets_of(degree)
+    return sparse.csr_array(parts, shape=(len(degree), arms))
+
+
+def encoded_numbers(cover: Cover, file: Path = WEIGHTS_FILE) -> dict[str, Array]:
+    """The `shape_numbers`, and then the outputs of the encoder in a file, with a row per window."""
+    columns = _weights_in(file).of_windows(cover).T
+    return shape_numbers(cover) | {f"learned_{at}": column for at, column in enumerate(columns, 1)}
+
+
+ENCODED = Description("encoded", encoded_numbers, WEIGHTS_FILE.with_name("encoder_scale.npz"))
+
+
+@cache
+def _weights_in(file: Path) -> Weights:
+    with np.load(file) as stored:
+        return Weights(**stored)
+
+
+def _rectified(sums: Array, bias: Array) -> Array:
+    sums += bias
+    positive: Array = np.maximum(sums, 0, out=sums)
+    return positive
