@@ -25,6 +25,7 @@ SHARED = Path(os.environ.get("STREETDIFF_SHARED", Path(__file__).parents[2] / "s
 SAMPLE_CITIES = [f"sample:{label}" for label in SAMPLES]
 WHOLE_CITIES = SAMPLE_CITIES + sorted((SHARED / "data/cities").glob("*.parquet"))
 TILES30 = sorted((SHARED / "data/tiles30").glob("*.parquet"))
+PAPER20 = SHARED / "data/paper20.csv"
 PRECUT = {"tile_column": "tile", "clean": "none"}
 ATLAS_TABLE = SHARED / "data/atlas/SOURCES.csv"
 CITY_TABLES = ATLAS_TABLE, SHARED / "data/great-cities/SOURCES.csv"

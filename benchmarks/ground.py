@@ -10,6 +10,7 @@ from learn_scale import halves, shaken
 
 import streetdiff as sd
 
+MODELS = "morphology", "pretrained"
 DATA = SHARED / "data"
 GRIDS = (
     *("great-cities/los-angeles", "great-cities/buenos-aires", "great-cities/san-francisco"),
@@ -57,10 +58,12 @@ def precision():
     for name in (*GRIDS, *IRREGULAR):
         streets = gpd.read_parquet(file_of(name))
         for error_m in (1, 2):
-            result = sd.compare({"a": streets, "b": shaken(streets, error_m, seed=error_m)})
+            pair = {"a": streets, "b": shaken(streets, error_m, seed=error_m)}
+            result = sd.compare(pair, model=MODELS)
             shares = shares_of(result)
             rows[error_m, name] = {
-                **result.rates.iloc[0][["rate", "distance"]],
+                **result.rates.set_index("model")["rate"],
+                "distance": result.rates["distance"][0],
                 "pattern_share": (shares["a"] - shares["b"]).abs().max(),
                 "reason": result.explain("a", "b")["evidence"].max(),
             }
@@ -73,8 +76,9 @@ def tiger():
         "TIGER": DATA / "pairs/san-francisco-tiger-2014.parquet",
         "OpenStreetMap": DATA / "great-cities/san-francisco.parquet",
     }
-    result = sd.compare(sources, boundary=shapely.box(-122.505, 37.715, -122.385, 37.80))
-    print(result.rates[["rate", "low", "high", "distance"]].round(3))
+    boundary = shapely.box(-122.505, 37.715, -122.385, 37.80)
+    result = sd.compare(sources, boundary=boundary, model=MODELS)
+    print(result.rates[["model", "rate", "low", "high", "distance"]].round(3))
     print(result.explain(*sources).head(2)[["evidence", "text"]].to_string())
 
 

@@ -89,11 +89,11 @@ def centrelines():
 
     Each figure has a scale that was learned without the samples in it.
     """
-    from learn_scale import learn, style_changes, training_cities
+    from learn_scale import halves, learn, style_changes, training_cities
     from make_samples import drive_streets
 
     archive = Path(os.environ["NEATNET_SDIST"])
-    training = training_cities(*CITY_TABLES)
+    training = training_cities(halves(*CITY_TABLES)[0])
     changes = {label: style_changes(archive, label) for label in SAMPLES}
 
     def rate_without(labels, one, other):

@@ -12,6 +12,7 @@ from common import SAMPLE_CITIES, held_out_cities, run_chosen, samples
 import streetdiff as sd
 
 LEAST_TILES = 15
+MODELS = "morphology", "pretrained"
 
 
 def cities_of(least, most=np.inf):
@@ -41,15 +42,17 @@ def in_turn(cities, trials):
 
 
 def print_coverage(name, pairs, **options):
-    rows = pd.concat(sd.compare({"a": a, "b": b}, jobs=1, **options).rates for a, b in pairs)
-    covered = ((rows["low"] <= 0.5) & (rows["high"] >= 0.5)).mean()
-    has_zero = ((rows["distance_low"] <= 0) & (rows["distance_high"] >= 0)).mean()
-    print(
-        f"{name}: {len(rows)} trials, mean {rows['rate'].mean():.3f}, holds 0.5 in {covered:.1%}, "
-        f"differs in {rows['differs'].mean():.1%}; distance {rows['distance'].mean():.4f}, "
-        f"holds 0 in {has_zero:.1%}; {rows['shares_streets'].sum()} said to share streets",
-        flush=True,
-    )
+    found = pd.concat(sd.compare({"a": a, "b": b}, jobs=1, **options).rates for a, b in pairs)
+    for model, rows in found.groupby("model"):
+        covered = ((rows["low"] <= 0.5) & (rows["high"] >= 0.5)).mean()
+        has_zero = ((rows["distance_low"] <= 0) & (rows["distance_high"] >= 0)).mean()
+        print(
+            f"{name}, {model}: {len(rows)} trials, mean {rows['rate'].mean():.3f}, "
+            f"holds 0.5 in {covered:.1%}, differs in {rows['differs'].mean():.1%}; "
+            f"distance {rows['distance'].mean():.4f}, holds 0 in {has_zero:.1%}; "
+            f"{rows['shares_streets'].sum()} said to share streets",
+            flush=True,
+        )
 
 
 def dealt():
@@ -62,7 +65,7 @@ def dealt():
         ("wl, 2 rounds", cities_of(34), (1, 1), 100, {"model": "wl", "rounds": 2}),
     ):
         pairs = (map(city.take, deal(city, shares, rng)) for _, city in in_turn(cities, trials))
-        print_coverage(name, pairs, **options)
+        print_coverage(name, pairs, **{"model": MODELS} | options)
 
 
 def cut_by_users():
@@ -81,7 +84,9 @@ def cut_by_users():
             [read(source, city, ground(city, rows)) for rows in deal(city, (1, 1), rng)]
             for source, city in in_turn(cities_of(50, 120), trials)
         )
-        print_coverage(read.__name__, (p for p in pairs if min(len(c.tiles) for c in p) >= 15))
+        print_coverage(
+            read.__name__, (p for p in pairs if min(len(c.tiles) for c in p) >= 15), model=MODELS
+        )
 
 
 def contrasts(studies=200):

@@ -2,12 +2,11 @@
 
 import logging
 
-from common import SAMPLE_CITIES, SHARED, run_chosen, timed
+from common import PAPER20, SAMPLE_CITIES, run_chosen, timed
 
 import streetdiff as sd
 from streetdiff.models import MODULE_OF as MODELS
 
-PAPER20 = SHARED / "data/paper20.csv"
 PAPER = {"protocol": "paper"}
 JOINT = PAPER | {"training": "joint"}
 

@@ -1,25 +1,40 @@
 """Learn the weights of the pretrained encoder, and the fixed scale of its outputs.
 
-    python scripts/learn_encoder.py TOWNS.csv GREAT_CITIES.csv neatnet-0.1.6.tar.gz
+    python scripts/learn_encoder.py TOWNS.csv GREAT_CITIES.csv neatnet-0.1.6.tar.gz [--twin]
 
 The arguments are those of learn_scale.py. It needs the gnn extra, and about 20 minutes of one core.
-No city within 40 km of one of the paper's 30 is used, nor a quarter of the others.
+No city within 40 km of one of the paper's 30 is used, nor a sample, nor a quarter of the others.
+`--twin` leaves out another quarter, and writes to build/twin, for benchmarks/pretrained.py.
 """
+
+import argparse
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from learn_scale import PAPER, halves
+from encoder_training import OUTPUTS, TrainingCity, train
+from learn_scale import PAPER, built_up, halves, learn, style_changes, training_cities, used
+from scipy.linalg import block_diag
 
+from streetdiff.descriptions.description import SHAPE, Description, FixedScale
+from streetdiff.descriptions.encoder import ENCODED, WEIGHTS_FILE, encoded_numbers
 from streetdiff.geometry.earth import great_circle_m
 from streetdiff.sources.city_table import GAWC30
+from streetdiff.sources.samples import SAMPLES
 
 APART_M = 40_000
+LEAST_DEVIATION = 1e-3
+UNSEEN, UNSEEN_BY_TWIN = 3, 1  # quarters
+TWIN_FOLDER = Path(__file__).parents[1] / "build/twin"
+SHAPE_WEIGHT, ENCODER_WEIGHT = 0.75, 0.5  # in the squared distance between two windows
 
 
 def cities_in_quarters(*table_paths):
     """The tables' rows, with the `quarter` of each, and without any near the paper's cities.
 
-    Quarters 0 and 1 set the scale of `morphology`. Where a city has two files, the later is taken.
+    Quarters 0 and 1 set the scales. Where a city has two files, the later is taken.
     """
     parts = []
     for number, half in enumerate(halves(*table_paths)):
@@ -28,3 +43,53 @@ def cities_in_quarters(*table_paths):
         half = half[is_apart & ~half["city"].isin(PAPER)].drop_duplicates("city", keep="last")
         parts.append(half.assign(quarter=2 * number + np.arange(len(half)) % 2))
     return pd.concat(parts)
+
+
+def description_in(folder):
+    """As `ENCODED`, with the weights and the scale in a folder."""
+    numbers = partial(encoded_numbers, file=folder / WEIGHTS_FILE.name)
+    return Description(ENCODED.name, numbers, folder / ENCODED.scale_file.name)
+
+
+def scale_of(folder, table, archive):
+    """`morphology`'s scale for its own numbers, and one learned likewise for the outputs."""
+    # The scale is yet to be made, so the weights stand for it in the cache.
+    description = replace(description_in(folder), scale_file=folder / WEIGHTS_FILE.name)
+    grounds, countries, shifts = training_cities(table, description)
+    changes = [change for label in SAMPLES for change in style_changes(archive, label, description)]
+    shape, windows = SHAPE.scale, np.vstack([used(ground.windows) for ground in grounds])
+    is_live = windows.std(axis=0) > LEAST_DEVIATION  # training leaves some outputs always at 0
+    outputs = np.s_[..., is_live & (np.arange(len(is_live)) >= len(shape.mean))]
+    learned = learn(
+        [replace(ground, windows=ground.windows[outputs]) for ground in grounds],
+        countries,
+        [shift[outputs] for shift in shifts],
+        [change[outputs] for change in changes],
+    )
+    of_live = np.eye(OUTPUTS, dtype=np.float32)[:, is_live[-OUTPUTS:]]
+    mean, for_rates = of_live @ learned.mean, of_live @ learned.for_rates @ of_live.T
+    return FixedScale(
+        np.append(shape.mean, mean),
+        block_diag(shape.for_rates * SHAPE_WEIGHT**0.5, for_rates * ENCODER_WEIGHT**0.5),
+        block_diag(shape.for_distances, np.zeros_like(for_rates)),
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs=2, type=Path)
+    parser.add_argument("archive", type=Path)
+    parser.add_argument("--twin", action="store_true")
+    given = parser.parse_args()
+    folder, unseen = (TWIN_FOLDER, UNSEEN_BY_TWIN) if given.twin else (WEIGHTS_FILE.parent, UNSEEN)
+    folder.mkdir(parents=True, exist_ok=True)
+    table = cities_in_quarters(*given.tables)
+    paths = table["path"][table["quarter"] != unseen]
+    weights = train([TrainingCity.of(built_up(path)) for path in paths])
+    np.savez_compressed(folder / WEIGHTS_FILE.name, **weights)
+    scale = scale_of(folder, table[table["quarter"] < 2], given.archive)
+    np.savez_compressed(folder / ENCODED.scale_file.name, **vars(scale))
+
+
+if __name__ == "__main__":
+    main()

@@ -72,20 +72,20 @@ def shaken(streets, error_m, seed=0):
     return streets.set_geometry(shapely.transform(streets.geometry.to_numpy(), move), crs=4326)
 
 
-def window_changes(city, other):
+def window_changes(city, other, description=SHAPE):
     """How the windows of the tiles that both have differ, (windows, columns)."""
     _, *rows = np.intersect1d(city.table["tile"], other.table["tile"], return_indices=True)
-    before, after = windows_of([city, other], GRIDS)
+    before, after = windows_of([city, other], GRIDS, description=description)
     return used(after[rows[1]] - before[rows[0]])
 
 
-def style_changes(archive, label):
+def style_changes(archive, label, description=SHAPE):
     """How a sample's windows change as centrelines, and with every street drawn straight."""
     mapped = sd.load(f"sample:{label}")
     streets = mapped.network.to_geopandas().query("u != v")
     straight = shapely.linestrings(mapped.network.junctions[streets[["u", "v"]]])
     drawings = drive_streets(archive, label, "simplified"), streets.set_geometry(straight, crs=4326)
-    return [window_changes(mapped, sd.load(lines.geometry)) for lines in drawings]
+    return [window_changes(mapped, sd.load(lines.geometry), description) for lines in drawings]
 
 
 def used(windows):
@@ -137,19 +137,18 @@ def without_shifts(matrix, shifts, count):
     return matrix - matrix @ directions.T @ directions
 
 
-def training_cities(*table_paths):
-    """Of the cities that set the constants: their tiles, countries, and shifts when shaken."""
+def training_cities(table, description=SHAPE):
+    """Of the cities in some rows of `halves`: their tiles, countries, and shifts when shaken."""
     grounds, countries, shifts = [], [], []
-    for row in halves(*table_paths)[0].itertuples():
+    for row in table.itertuples():
         city = built_up(row.path)
         if len(city.tiles) >= LEAST_TILES:
-            grounds.append(
-                BuiltUpTiles(windows_of([city], GRIDS)[0], city.block, middle(city.centres))
-            )
+            [windows] = windows_of([city], GRIDS, description=description)
+            grounds.append(BuiltUpTiles(windows, city.block, middle(city.centres)))
             countries.append(row.country)
         if len(city.tiles) >= LEAST_SHAKEN_TILES:
             redrawn = sd.load(shaken(gpd.read_parquet(row.path), ERROR_M))
-            shifts.append(window_changes(city, redrawn).mean(axis=0))
+            shifts.append(window_changes(city, redrawn, description).mean(axis=0))
     return grounds, countries, shifts
 
 
@@ -172,6 +171,6 @@ def sample_of_the_world(grounds):
 if __name__ == "__main__":
     *tables, archive = map(Path, sys.argv[1:])
     changes = [change for label in SAMPLES for change in style_changes(archive, label)]
-    training = training_cities(*tables)
+    training = training_cities(halves(*tables)[0])
     np.savez_compressed(SHAPE.scale_file, **vars(learn(*training, changes)))
     np.savez_compressed(WORLD_SAMPLE_FILE, **vars(sample_of_the_world(training[0])))

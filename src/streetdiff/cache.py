@@ -1,4 +1,10 @@
-"""A disk cache of named arrays, safe to share between runs and to delete at any time."""
+"""A disk cache of named arrays, safe to share between runs and to delete at any time.
+
+It holds downloads, centrelines, prepared cities, features and finished fits, under keys made from
+their content, their settings and the code. So a killed run resumes where it stopped, and with
+`morphology` or a kernel, a new city costs only its own pairs. A damaged entry is recomputed. Runs
+may share a cache. It grows until you clear it.
+"""
 
 import errno
 import hashlib

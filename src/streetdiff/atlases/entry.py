@@ -1,4 +1,16 @@
-"""Turn a city into an entry of an atlas: its arrays, and its row of names and facts."""
+"""Turn a city into an entry of an atlas: its arrays, and its row of names and facts.
+
+An entry has the tiles that any city has, under `--area urban` or inside a boundary. It needs 15.
+
+An entry is called a part if any of these holds:
+
+- Beyond over 40% of its outermost sides, the city goes on or the data stops.
+- No tile lies within 4 km of the centre of the town of that name.
+- That town has over 15,000 people for each km² of the entry.
+
+A whole town whose file is cut close round it can be taken for a part. The column `part` corrects
+that.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace

@@ -1,4 +1,13 @@
-"""A city's access for each junction, and from that for its tiles and its districts."""
+"""A city's access for each junction, and from that for its tiles and its districts.
+
+A junction within 800 m of the data's edge has neither figure. That edge is found from the streets,
+so a beach with many dead ends can pass for it, and a stretch of a real cut can be missed. Give
+streets that reach 1 km beyond your districts.
+
+A district's figures are of the junctions inside it, however small it is, and of those junctions'
+streets. Routes may leave it. Borders often run along streets, so a junction counts by the share of
+a ring of 20 m that lies inside. Those within 200 m of the data's edge do not count.
+"""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,13 @@
-"""Divide a city's tiles among districts: the user's polygons, or a centre and four sectors."""
+"""Divide a city's tiles among districts: the user's polygons, or a centre and four sectors.
+
+The automatic centre is the fifth of the tiles that lie nearest to a point. That is the place that
+you named. For a file, it is a town among its streets: the one that its label names, or else the
+best known that has 500 people for each km² of the tiles. Without one, it is the densest ground. A
+note gives the point.
+
+A tile belongs to the polygon that holds its centre. Districts are named by a column such as `name`
+or `NOMBRE`, or else by codes or ids.
+"""
 
 import re
 from collections.abc import Sequence

@@ -2,6 +2,19 @@
 
 A download ends at a box or a border, and streets that cross it are left as loose ends. A coast has
 few such ends, and a fringe thins out before it stops.
+
+| The rim is an edge | With 3 or more streets at | And loose ends |
+|---|---|---|
+| On the convex hull of the junctions | 10 junctions within 600 m | 3 within 2 km |
+| In a bay at least 1.8 km wide | 20 junctions within 600 m | 6 within 600 m |
+
+A window whose centre lies within 0.8 of its radius from the edge is cut. It moves inwards until it
+is clear, and is not used if it would have to leave its tile. So a tile stays if its centre lies
+within the data.
+
+This is inferred from the streets alone. A shore or a town's rim with many dead ends counts as an
+edge, which costs a few tiles. A border that follows a street, or that bends inwards and leaves few
+loose ends, may be missed. Its windows then read sparser than they are.
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,30 @@
-"""The rule of ground: which tiles stand for a city, however it was handed in."""
+"""The rule of ground: which tiles stand for a city, however it was handed in.
+
+Of the tiles whose centres lie in the area, these are left out:
+
+- Those whose largest connected part has under 10 streets, or under 4 among large blocks.
+- Countryside, which is not built up. `--all-tiles`, `--area square` and the paper's protocol keep
+  it.
+- Those that have no window clear of the data's edge. `--all-tiles` keeps them.
+- Under `--area urban`, those of other towns. `--all-tiles` keeps them.
+
+Rates, distances, pattern mixes, plain properties and matches use the tiles that remain. These see
+more:
+
+- Classic indicators: all the streets of a file, a boundary or a square. Under `--area urban`, those
+  of the city's tiles.
+- `change`: every tile, since new streets are often on what was countryside.
+- `fit`: every street that was given, for the plan's joins and its surroundings.
+
+Tiles that came cut have no streets round them to judge by, and are all kept. A saved result keeps
+its tiles, and a city that joins it takes its rule. A note says when only some cities of a study
+keep their countryside.
+
+`--area urban` starts from the largest patch of built-up tiles within 3 km of the centre. It takes
+in every patch that lies within half the side of a square of the city's area, and then looks again.
+That gap is at least 1 km and at most 6 km. So a town of 16 km² crosses 2 km, and a large city
+crosses a harbour or a ridge.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

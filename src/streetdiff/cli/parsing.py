@@ -1,4 +1,13 @@
-"""What a command is, how its arguments are read, and how its help is written."""
+"""What a command is, how its arguments are read, and how its help is written.
+
+An option that is given twice takes both values if it is repeatable, as `--layer` is. Any other is
+refused.
+
+Options may stand anywhere after the command, as `--size 6` or `--size=6`, and cannot be
+abbreviated. `--among` and `--to` take every word up to the next option. A southern point such as
+`-33.9,18.4` needs no escaping. Write a value that starts with two dashes as `--layer=--x`, and put
+`--` before a file whose name starts with a dash.
+"""
 
 import argparse
 import re

@@ -1,8 +1,46 @@
 """How a study uses an attribute, the values that it takes, and their plain properties.
 
-They come ready scaled, and no constant depends on the cities of a study. Shares are of the streets
-that have a value, and are not smoothed, since smoothing would show how many do. A window without
-any value has zeros. docs/attributes.md has the method.
+The columns come ready scaled. Shares are of the streets that have a value, and are not smoothed,
+since smoothing would show how many do. A window without any value has zeros.
+
+- `highway` adds the share of length at or above each level, as the arcsine of its root. For
+  primary, secondary and tertiary roads, each with those above, it adds the roots of the shares of
+  junctions at which such a road stops, carries on, or forks. Those weigh 0.7.
+- Numbers add the roots of the shares of length at 0, and by sign and power of two, with 0.02 added
+  to quieten rare values. Their typical magnitude weighs 0.7. It is in steps of a factor of 4: the
+  circular mean of the logarithms, on a ring of 24 powers of two.
+- Other text adds the root of each category's share of length, along a direction in 64 dimensions
+  that is hashed from its text.
+
+Two windows of the world are about 1 apart by shape. The weights were chosen on four cities that are
+not samples. No scale is learned from a study's cities, so none can leak a label, and an outlier
+moves only its own windows, by a bounded amount.
+
+| Level | Classes, each with its links |
+|---|---|
+| 1 to 4 | `motorway` and `trunk`; `primary`; `secondary`; `tertiary` |
+| 5 | `unclassified`, `residential`, `living_street` |
+| 6 | `service`, tracks, busways and paths |
+
+Any other class, and `road`, counts as missing. Countries class their roads differently, so part of
+a difference in `highway` may be convention.
+
+A column is numbers if nine in ten of its filled cells are.
+
+- Numbers are compared by ratio, so give every city the same unit. That cannot be checked.
+- Where zero means nothing, as for a year or a height above the sea, count from a nearer zero. A
+  note says so when most values lie within a quarter of each other.
+- A sign is kept as given. If it depends on the direction in which a line was drawn, give the
+  magnitude.
+- Write codes as text, such as `zone 3`.
+
+`Result.explain`, the report and the table of tiles gain these columns:
+
+- `highway`: the shares of length `main_roads` (levels 1 and 2), `collector_roads` (3 and 4) and
+  `local_streets` (5). `mixed_junctions` is the share of junctions where a local street meets a
+  larger road.
+- Numbers: `median_NAME`, over the tile's streets.
+- Other text: `share_NAME_CATEGORY` of length, for the study's four commonest categories.
 """
 
 import hashlib

@@ -1,7 +1,24 @@
 """A `Description`: the numbers by which windows are known, and the fixed scales of those.
 
 The scales are fixed so that no figure depends on which other cities are present.
-scripts/learn_scale.py makes them, and docs/method.md says how.
+`scripts/learn_scale.py` learns them from 115 towns and 29 large cities. The paper's cities, the
+samples and half of the others are held out. A country weighs as the root of its number of cities.
+
+- Each number is standardised.
+- What varies between cities is favoured, by (variance between / within)^0.25: each number for
+  rates, and each linear discriminant for distances.
+- For rates, the directions in which single windows vary with mapping style are shrunk.
+- Seven directions are projected out: the main three in which cities move when every vertex gets an
+  error of 2 m, and the main four in which they move with mapping style.
+
+Mapping style is learned from the samples: each against its centrelines, and against its streets
+drawn straight. Rates do without the discriminants, which flatter the cities that taught them by
+about 0.013. Two windows of the world end up about 1 apart.
+
+The descriptor distance is the root mean square difference between two tiles' morphology numbers, on
+the fixed scale for rates. A tile has the mean of its windows or, in `change`, the numbers of its
+own streets, so that a change next door moves none. It has no interval, and is not a rate. Sparse
+tiles have noisy descriptions.
 """
 
 import math

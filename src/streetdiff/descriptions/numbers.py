@@ -1,8 +1,19 @@
 """A fixed, named description of each window that rotation, mirroring and position do not change.
 
 Sources place a junction a few metres apart, and a plan places it exactly. That turns a short street
-further than a long one, so each angle is forgiven what its own streets' lengths could explain.
-Ratios of lengths are forgiven in the same way.
+further than a long one, so an angle between streets of lengths a and b has a slack of 7 m · √(1/a²
++ 1/b²) radians, and at most 15°: 5.7° for two streets of 100 m. Only its departure from square or
+straight beyond the slack counts. The same holds for a bearing against the main axis, and for the
+logarithm of a ratio of lengths. What is left of the drawing is projected out by the scale.
+
+The 139 columns are:
+
+- `junctions`, `length`, `blocks`, `enclosed`: the root of the junctions, metres of street, city
+  blocks and m² inside those, per km².
+- `streets`: the logarithm of 1 plus the streets per km².
+- `order_2` to `order_8`: how well the bearings line up at that harmonic, from 0 to 1.
+- All others, such as `length_150` or `degree_4`: the root of the smoothed share of a histogram's
+  bin. The number is the bin's centre, in metres or degrees where it has a unit.
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,18 @@
-"""Windows: discs with the area of a tile, where they lie, and how they keep off the data's edge."""
+"""Windows: discs with the area of a tile, where they lie, and how they keep off the data's edge.
+
+A window is a disc with a tile's area (radius 564 m) on the whole cleaned network. It holds the
+junctions inside, all their streets, and the city blocks that those enclose. A disc has no
+direction, so it does not line up with a street grid as a square does.
+
+Each tile has one window for each of `--grids` positions of the grid: by default four, half a tile
+apart. A window with under 10 junctions is not used, unless it is its tile's fullest. One that the
+data's edge cuts moves inwards, or is not used. Each position has a fit of its own, and a tile's
+score and hit are the means over its windows. Neighbouring windows overlap a little, also across the
+edge of a block or a district.
+
+If a city of the study came as cut tiles, or from a result of format 1, every city is described by
+its tiles' own streets, as one grid. `paper` does the same for its rates.
+"""
 
 import numpy as np
 from scipy.spatial import KDTree

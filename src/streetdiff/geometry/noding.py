@@ -1,4 +1,23 @@
-"""Make junctions where drawn lines touch or cross, as far as their file leaves them unmarked."""
+"""Make junctions where drawn lines touch or cross, as far as their file leaves them unmarked.
+
+A file of lines does not say where its junctions are, so they come from the drawing. Lines join
+where they share a vertex, or where one ends within 15 cm of another. Three more steps depend on how
+the whole file is drawn. Each says so in a note, and none applies to lines that carry
+OpenStreetMap's or Overture's own junctions.
+
+- Loose ends. Where at least 0.5% of line ends, and three, miss another line by 0.15 to 1.5 m, each
+  free end moves up to 3 m: onto a junction, or else to other free ends, or else onto a line. A true
+  dead end that near is joined too.
+- Stubs. Where at least half the free ends lie within 25 m past a crossing, and they are at least
+  four, and one for every 20 junctions, that crossing becomes a junction and the stub is trimmed. A
+  true dead end that short at a crossroads is trimmed too.
+- Bare crossings. Where over two thirds of the crossings, and at least four, have no shared vertex,
+  each is a junction, unless the file puts the two lines on different levels. Otherwise they are
+  bridges. The share is a mean over 250 m squares, so that an interchange counts once.
+
+Overture's segments, a graph's edges, tiles that come cut, and lines with OpenStreetMap's ids or map
+of tags join only where they share a vertex.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self

@@ -2,6 +2,22 @@
 
 Findings are worded from these alone. Where no pair is found to differ, nothing is ordered or
 grouped, so that one test guards the whole study.
+
+- `contrast`: the 95% interval of the difference. It is for one question, put beforehand. That of
+  two groups is over countries.
+- `differs`: one-sided, of the rate against 0.5, at a false discovery rate of 2.5% over one model's
+  pairs (Benjamini and Hochberg). Plain accuracy is tested against the majority baseline. Without
+  rates, the distance is tested against 0.
+- `rank_low`, `rank_high`: each pair's distance against every other's, at 95% with Bonferroni's
+  correction. The range is widened to hold the pair's rank by rate. Each range holds by itself, not
+  all at once.
+- `distinctive_rank_low`, `distinctive_rank_high`: the same, for each city's mean distance.
+- `street_group`: average linkage on the root of the distance, cut into two to six groups. A cut
+  stands if 95 of 100 resamples of the blocks give back each group, with a Jaccard overlap of 0.75.
+  The finest that stands is given.
+
+Above 2,000 pairs, two are ordered only if their corrected intervals lie apart. Pairs on common
+ground get no rank.
 """
 
 import numpy as np

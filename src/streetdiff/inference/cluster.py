@@ -1,4 +1,9 @@
-"""Run jobs on a Dask cluster. Every machine needs the same streetdiff, and no shared disk."""
+"""Run jobs on a Dask cluster. Every machine needs the same streetdiff, and no shared disk.
+
+Your machine reads the sources and keeps the cache. Each city's features are sent once, and the run
+survives a lost worker. A run waits for its first worker without limit. It stops once every worker
+has been gone for two minutes, and keeps the finished work.
+"""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -3,6 +3,10 @@
 It is the mean likeness of two windows within the first city, plus that within the second, less
 twice that across. What windows of one block share is taken out, so it is near 0 on average for
 cities that do not differ, whatever their sizes. Its error is the jackknife's, over blocks.
+
+With 1,390 random Fourier features, each tile is a vector and each city the mean of its tiles. The
+distance is the squared length of the difference of two means, less the part that chance gives,
+which is estimated between blocks.
 """
 
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,9 @@
-"""Why two cities differ: the plain properties that tell their held-out tiles apart."""
+"""Why two cities differ: the plain properties that tell their held-out tiles apart.
+
+Ten plain properties are tried one at a time. A threshold is chosen on each fold's training tiles,
+and a property's evidence is its balanced accuracy on the held-out ones. The page shows up to four
+with at least 0.6, with each city's median tile.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any

@@ -1,8 +1,34 @@
-"""From held-out verdicts to a rate and its 95% interval. docs/method.md gives the reasons.
+"""From held-out verdicts to a rate and its 95% interval.
 
-A held-out block also trains the fits that score the others, which ties the verdicts together,
-most of all where there is little to learn. The factors were set by simulation on real cities.
-benchmarks/intervals.py judges them on others.
+In a city with G blocks, N tiles and recall r, where a block has h hits among n tiles:
+
+    v  = max(G / (G - 1) · Σ(h - r·n)² / N², 1 / N²)
+    SE = √(v_a + v_b) / 2
+    the interval holds each true rate p with |rate - p| ≤ t · factor(p) · SE
+
+t is Student's, with Satterthwaite's degrees of freedom. The floor is the variance of a single miss,
+which keeps an interval at a rate of 1. A held-out block also trains the fits that score the others,
+which ties the verdicts together. The factor allows for that, and runs straight between these:
+
+| Model | Factor at a true rate |
+|---|---|
+| `morphology`, `pretrained` | 1.55 at 0.5, 1.3 at 0.7, 0.93 from 0.85 |
+| Any other | 1.3 at 0.5, 1.1 from 0.75 |
+
+They were set by dealing the blocks of real cities into halves, on the cities that set the scale and
+seven others. The first row was set for `morphology` and the second for `wl`. They are assumed for
+the rest, neural models included. benchmarks/intervals.py judges them on other cities.
+
+If one side holds a copy of the other's streets that lies elsewhere, each held-out tile's twin
+trains the other side, and the rate falls far under 0.5. Such a pair gets no rate by any model, and
+no rank. It needs an interval wholly under 0.5, and one of two confirmations:
+
+- The one-sided p-value is under 0.0001.
+- A quarter of the smaller side's junctions recur in the other, by the lengths of their three
+  shortest streets.
+
+A copy of only a part lowers the rate, and may go unnoticed. So does any copy under
+`--distance-only`.
 """
 
 from collections.abc import Iterable, Sequence

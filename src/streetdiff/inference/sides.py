@@ -1,4 +1,14 @@
-"""The sides of a pair: where they touch or overlap, and the halves that give a yardstick."""
+"""The sides of a pair: where they touch or overlap, and the halves that give a yardstick.
+
+Where the areas of two places overlap, and their centres are at least 1 km apart, each shared tile
+goes to the nearer centre, for that pair. Other overlaps stay: nested districts, two files, or one
+city under two labels. The findings then give the share of common ground, and over 5% the pair is
+left out of mean rates, groups and the most alike, and comes last in `similar`.
+
+A city's yardstick is the mean of its east-west and north-south rates, split at the median tile. It
+needs 30 tiles. Each model has its own, except neural ones, for which the report states whose it
+shows.
+"""
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace

@@ -1,4 +1,17 @@
-"""Which tiles are held out together."""
+"""Which tiles are held out together.
+
+For a model that needs folds, blocks are dealt into folds of about equal size. The seed is made from
+`--seed` and the tiles' outlines, rounded to a metre so that every processor gets the same.
+
+Where two areas touch or overlap, that pair shares one set of blocks, and a block leaves both sides
+at once. Otherwise a place could be in training on one side and in the test on the other. Joint fits
+leave out the twins of their test tiles for the same reason.
+
+Neighbouring windows share some streets. On one network, those of the other side do too, which
+cancels out. Between two sources, only a side's own do, so made-up towns of one pattern read up to
+0.52. Where two sources touch and their blocks have four tiles or fewer, the tiles beside a block
+leave `morphology`'s fit with it, unless a side would lose over half of its tiles.
+"""
 
 from collections.abc import Sequence
 

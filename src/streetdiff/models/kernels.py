@@ -1,4 +1,13 @@
-"""The three graph kernels, each as a linear support vector machine on its feature map."""
+"""The three graph kernels, each as a linear support vector machine on its feature map.
+
+The maps are exact, and at unit length. C (0.001 to 1,000) is chosen on a quarter of the training
+tiles, or a ninth under `paper`.
+
+- `wl`: the histogram of one round's Weisfeiler-Lehman labels, from equal start labels. The round (1
+  to 5) is chosen with C.
+- `sp`: the histogram of hop distances.
+- `rw`: walk counts 1'Aᵏ1 · λ^(k/2), with λ = 0.05 and k up to 40.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,13 @@
-"""The default model: kernel ridge regression on the description of each window."""
+"""The default model: kernel ridge regression on the description of each window.
+
+Classes are weighted, the kernel is exp(-distance²), and the ridge is 0.6. Each block is held out in
+turn, in closed form, so there are no folds and no seed.
+
+The threshold lies midway between the two classes' mean leave-one-out scores, so that a small town
+is not outvoted. Those come from the same fit without the block, so the threshold never sees its
+labels. The solve is exact up to 7,000 windows of one grid, and of rank 3,500 beyond (Nyström, with
+the exact diagonal). `paper`, `--test-share` and learning curves use folds.
+"""
 
 from dataclasses import dataclass
 from typing import ClassVar

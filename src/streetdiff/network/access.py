@@ -1,4 +1,14 @@
-"""What a walk from each junction reaches, and how direct its routes are."""
+"""What a walk from each junction reaches, and how direct its routes are.
+
+- `reach_km` is the length of street within a walk of 800 m. A street that the walk ends on counts
+  as far as it gets. A grid of 100 m has 25.6 km.
+- `detour` is the median of the shortest route over the straight line, to the junctions 200 to 400 m
+  away in a straight line. It is at most 5.
+
+Routes follow the cleaned streets in either direction, so a dual carriageway counts once. Motorways
+and their ramps are left out, where the source has classes. By default the streets are those for
+driving: add `--network walk` for footpaths.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

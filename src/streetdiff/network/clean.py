@@ -1,4 +1,16 @@
-"""Clean a network, so that a rate measures the streets and not the way they were mapped."""
+"""Clean a network, so that a rate measures the streets and not the way they were mapped.
+
+- `none` only simplifies, as OSMnx does. A graph keeps its own nodes.
+- `basic` drops duplicate, overlapping and zero-length streets, loops, and fragments of under 5
+  streets. It contracts junctions of degree 2.
+- `merge` then does this twice. It ties each junction to a near-parallel street within 25 m,
+  contracts those ties and streets under 30 m into clusters at most 70 m across, and drops the
+  longer of two streets that now join the same junctions within 40 m of each other.
+- `centerlines` runs neatnet between `basic` and `merge`. It takes minutes even for a small area,
+  and is cached.
+
+Cleaning depends on positions alone, so one city gives the same tiles from any file format.
+"""
 
 import warnings
 from dataclasses import replace

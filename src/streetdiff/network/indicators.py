@@ -1,4 +1,30 @@
-"""The classic indicators, as OSMnx defines them, for a whole network or for parts of it."""
+"""The classic indicators, as OSMnx defines them, for a whole network or for parts of it.
+
+These are computed before cleaning, and equal OSMnx 2.1's within 1e-6.
+
+- `k_avg`, `edge_length_avg`: over directed edges; empty for a source without directions.
+- `streets_per_node_avg`, `street_length_avg`, `circuity_avg`: over undirected streets.
+- `share_2_or_fewer`, `share_3_way`, `share_4_way`, `share_5_or_more`: of junctions, by street
+  count.
+- `orientation_entropy`: H, in nats, over 36 bins centred on 0°, 10°, ...
+- `orientation_order`: 1 - ((H - ln 4) / (ln 36 - ln 4))².
+- `fractal_dimension`: by box counting, with boxes of 100 to 800 m for a city, and of 1/16 to 1/2 of
+  the side for a tile.
+
+The first nine are the paper's. For cosine and Spearman, each is scaled from the lowest city to the
+highest, or the lengths would decide everything.
+
+Where figures can differ from OSMnx's:
+
+- streetdiff keeps both sides of a river, as with `retain_all=True`. `--largest-component` gives
+  OSMnx's default.
+- A graph with footways is filtered and simplified again, unless you pass `--network all`.
+- Lines and GMNS tables are simplified afresh, so a GeoPackage exported from OSMnx loses the nodes
+  that have only two streets left.
+- A two-way street's bearing depends, by the convergence of meridians, on the end that it is taken
+  from. For a file not sorted by id, OSMnx may take the other end, which can move the entropy in its
+  fourth decimal.
+"""
 
 import numpy as np
 import pandas as pd

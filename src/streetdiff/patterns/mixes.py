@@ -1,4 +1,26 @@
-"""The shares of a city's tiles by pattern and by grain, and how two cities' shares differ."""
+"""The shares of a city's tiles by pattern and by grain, and how two cities' shares differ.
+
+A share is of the city's tiles, which hold no fringe unless the countryside is kept. Its 95%
+interval is Clopper and Pearson's, for as many independent tiles as would vary like the city's
+blocks do.
+
+A pair's reasons begin with the pattern that each city has most in excess of the other, as in
+"Chicago is 73% gridiron, against 0% in Porto". The excess must be above 0 by Newcombe's interval,
+with Bonferroni's correction for seven patterns. Otherwise nothing is said, which is common for a
+city of few blocks. Fringe is never tested, since it says more about the ground that was taken.
+
+`basis` in `patterns.csv` says what a city's patterns were read from.
+
+- `shapes`: streets with their curves. All rules apply.
+- `straight`: straight lines from junction to junction. The share of `curvilinear` is empty, and
+  such streets count as other patterns. A difference is stated only if that could not explain it.
+- `tiles`: tiles that came cut, or a rerun from a result of format 1. It is as `straight`, and each
+  tile is read by itself, so its name is rough. The mix is tested only against others of this basis.
+  In a tile that came cut, dead ends and crossing are counted in the middle half, since its rim has
+  lost streets.
+
+A result of format 1 has no patterns until it is run again.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,48 @@
-"""The street pattern and the grain of a window, by the plain rules of docs/patterns.md."""
+"""The street pattern and the grain of a window, by plain rules.
+
+A window gets the first name whose rule it meets. A tile is named from the mean measures of its four
+windows, whatever `--grids` is, so its name reflects some ground round it too.
+
+- fringe: not built up.
+- curvilinear: curved over 30% and square corners over 70%; or curved over 40%, square corners over
+  40% and served over 90%. In both cases, one grid at most 65% and crossing at most 50%.
+- comb: dead ends over 30%, and right angles over 45%.
+- branching: dead ends over 30%.
+- gridiron: one grid over 65%, and crossing over 50%.
+- staggered grid: one grid over 65%.
+- patchwork: right angles over 50%.
+- web: the rest.
+
+Each measure is a share:
+
+- Served: of the window that lies within 100 m of a street.
+- Dead ends: of junctions with one street.
+- Crossing: of the other junctions that have four streets or more.
+- One grid: of street length within 7.5° of the window's two main axes. A street counts for at most
+  300 m.
+- Right angles: of corners within 10° of square, with streets drawn straight from junction to
+  junction.
+- Square corners: of corners within 15° of square, by the first straight stretch of each street.
+- Curved: of street length in streets whose gentle bends add up to over 15°. A street counts for at
+  most 250 m.
+
+Bends within 7 m of the straight are passed over, since they may be the drawing.
+
+The grain is the served ground to each city block: `fine` under 1.5 ha, `medium` under 3 ha, and
+otherwise `coarse`. Fringe has the grain `none`.
+
+The limits are conventions, set by looking at examples, and a tile near one could have either name.
+They are meant for tiles of about 1 km. `web` also takes in motorway interchanges and mixed ground.
+
+A tile is built up if its four windows, on average, meet either condition:
+
+- They have 20 junctions to the km².
+- They have large blocks: streets close round city blocks of 5 to 20 ha, and 70% of the ground lies
+  within 100 m of a street. A grid of 400 m does. Country lanes with as many junctions do not.
+
+Any other tile or window has the pattern `fringe`. So by default no tile is fringe. A village with
+20 junctions to the km² is built up.
+"""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,22 @@
-"""Figure files: how blocks become figures, and those that several questions have."""
+"""Figure files: how blocks become figures, and those that several questions have.
+
+`figures/` holds Matplotlib's figures as SVG and 300 dpi PNG, by the main model. `sd.figures` draws
+any other from a saved result.
+
+- `compare`, and `within` with rates: `matrix` and `likeness-map` or, of two places, the pair's map.
+- Each other question: its own maps or charts.
+- `--pair`: the pair's map.
+- A neural model: `epochs`.
+- Tests between cities: `effects`, `indicators`, `groups`, `pair-values` and, for two groupings,
+  `matrix-by-group-N` and `likeness-map-by-group-N`.
+- Tests of districts: `equity` and `equity-maps`.
+- `describe`, the replication, and `--protocol paper`: also `radar`, `roses`, `cosine` and
+  `spearman`.
+- `--protocol paper`: also `world` and `network`.
+
+A PNG needs an installed font for labels in scripts such as Japanese. The small charts show 30
+cities at most.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import partial

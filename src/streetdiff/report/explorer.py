@@ -2,6 +2,29 @@
 
 Every pair has its figures, and every city the spread of its tiles' properties, from which the
 script finds reasons. The pairs of `page_pairs` also have each tile's verdicts and tested reasons.
+
+- Recognised: each tile's `hit`: the share of its windows that were given to its own city.
+- Junctions recognised: for a neural model, its `node_share`.
+- Examples: of the built-up tiles, those with the highest and the lowest `hit`. The `score` breaks
+  ties.
+- How they differ: the first four rows of `Result.explain`. They describe the cities, not the inside
+  of the model. Under `within`, the medians and the patterns are those of the profiles.
+
+Pairs are ranked by their distance. Where another pair has the lowest or the highest rate, the
+finding says so.
+
+With several models, the choice of one changes the findings, matrix, maps, yardsticks and tables.
+Tests against your data rest on the distances, so they stay. Their tables by pairs are of the main
+model, and name it.
+
+The address holds the pair, the model, the colourings and the tile, so it can be sent, and Back and
+Forward work: `report.html#a=Auckland&b=Liège&model=wl`. Case and accents do not matter. The page
+says so where an address names something that it does not have.
+
+Above 30 cities, the five most and the five least alike pairs have their verdicts and tested
+reasons, and 30 cities have a map. Every other pair has its figures, and the properties whose
+quantiles lie furthest apart. Streets are stored to the metre, and more coarsely, up to 8 m, as a
+page has more.
 """
 
 from collections.abc import Sequence

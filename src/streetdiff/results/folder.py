@@ -1,4 +1,14 @@
-"""Replace a result folder's content all at once, and touch no file of the user's."""
+"""Replace a result folder's content all at once, and touch no file of the user's.
+
+A result is written as a draft, and takes over by one rename. Its files then move into place, and if
+that is cut short, the next opening or saving finishes it. Saving replaces only the files that the
+earlier `run.json` lists, and refuses to overwrite any other.
+
+If a file cannot be replaced, as on Windows while a program has it open, the earlier result stays
+whole. Runs that save in one folder take turns, and the last one's result stays, whole. Runs without
+`-o` each get a new folder. The hidden lock and draft lie in the folder, or beside it while it is
+new, and are removed afterwards. A result in a read-only place opens as any other.
+"""
 
 import filecmp
 import json

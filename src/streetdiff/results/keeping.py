@@ -1,4 +1,14 @@
-"""What a save must not cost: the user's edits, and tables that could not be made again."""
+"""What a save must not cost: the user's edits, and tables that could not be made again.
+
+streetdiff reads back only `run.json` and the Parquet files, so you may edit the others. No save
+overwrites an edit. An edited CSV or GeoPackage stays in place as long as its table is the same, as
+under `report`. Otherwise it is kept under a name such as `cities-edited.csv`, and so is an edited
+figure or page. Where `run.json` has no hashes, a figure or page counts as edited if it is newer.
+
+A study that takes its cities from a result may replace that result only if it has all the same
+cities and kinds of table. `compare --cities DIR -o DIR` is refused where `DIR` holds a map of
+change or indicator tests, and `describe` where it holds rates too. Give `-o` another folder.
+"""
 
 import shutil
 import tempfile

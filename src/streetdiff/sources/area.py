@@ -1,4 +1,13 @@
-"""The ground that counts as a city."""
+"""The ground that counts as a city.
+
+A tile is in an area when its centre is, and is then used whole. A boundary is the union of its
+file's polygons. With `--size` or `--area`, a file's centre is its median point. Under the paper's
+protocol, the square is 0.2°.
+
+`--size` and `--area` do not go with `--boundary`. A boundary belongs to one place, and must lie in
+it or beside it: within 1 km of a `lat,lon`, and up to 30 km from the centre of a large city.
+Several places take theirs from a table. Under `similar`, it is the subject's alone.
+"""
 
 from dataclasses import dataclass, replace
 

@@ -1,4 +1,20 @@
-"""The table of values that follows each street: its class, its name, and the user's columns."""
+"""The table of values that follows each street: its class, its name, and the user's columns.
+
+Each street keeps its class, as `highway` in OpenStreetMap's words, and its `name`, where the source
+has them. The samples have classes and no names. Neither changes a tile, and only `--attribute` lets
+a value change a rate.
+
+- `city.network.attributes["highway"]`: an array with a value per street, and `""` where it is
+  unknown.
+- `city.network.to_geopandas()`, `to_networkx()`: a column, or an attribute of each edge.
+- `result.streets()`, `streets.parquet`: the columns `highway` and `name` of the tiles' streets,
+  null where unknown.
+
+Where streets are joined, the new one takes the value of the greatest length, which may be none. A
+tie goes to the higher class, or by the alphabet, as does an edge of OSMnx that lists several
+values. A street that cleaning drops passes nothing on, and a centreline takes after the nearest
+streets.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace

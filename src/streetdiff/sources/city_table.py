@@ -1,4 +1,22 @@
-"""Cities from the user's table, or from the paper's list."""
+"""Cities from the user's table, or from the paper's list.
+
+- `name` (or `city`): required. The label and, without a centre or a file, the place to look up.
+- `lat`, `lon`: the centre, as `-8.61`, `8.61°W` or `8°36′36″W`.
+- `file` (or `source`): a file of streets, relative to the table, `sample:NAME` or `atlas:NAME`.
+- `state` (or `province`), `country`: narrow the look-up, and are added to a label that occurs
+  twice.
+- `region`: counts as the state if it names one, as Maine does, and Europe and North do not.
+- `boundary`, `date`, `crs`, `layer`, `where`, `direction_column`: that option, for this city.
+- Any other: available to `--group`, as the state, country and region are.
+
+Related headings work too, such as `Latitude (deg)`, `country_code` and `iso3`. The centre may also
+be `X` and `Y` in degrees, `coordinates` with the latitude first, or a WKT point. `X` and `Y` in
+metres are refused. A `source` column in which no row names a file holds citations, and is kept as
+any other. So is one beside a `file` column. The list that `sd.atlas` gives is a table of cities
+too.
+
+For `--group`, an empty cell, a dash and `n/a` are missing. `none` is a group.
+"""
 
 import glob
 import re

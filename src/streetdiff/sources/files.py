@@ -1,4 +1,39 @@
-"""Choose the reader for a file or an object. A new format is one more entry in `_FORMATS`."""
+"""Choose the reader for a file or an object. A new format is one more entry in `_FORMATS`.
+
+A file is recognised by its content, so an OpenStreetMap download named `map` needs no renaming.
+
+- OpenStreetMap PBF, and XML (also `.gz`, `.bz2`): any order, negative ids, and locations on ways. A
+  way is split at an absent node, never joined across it. What an editor has deleted is left out.
+- Overpass JSON or XML: ways with their nodes, or `out geom`.
+- GraphML: from OSMnx 0.x to 2.x, projected or not. Nodes need `x` and `y`. Curves are in `geometry`
+  or, as cityseer writes them, `geom`.
+- GeoPackage, SpatiaLite, Shapefile, `.gdb`, FlatGeobuf, MapInfo, GeoJSON and its sequences, Esri
+  JSON, TopoJSON, JSON-FG, GML, KML, KMZ, GPX, DXF, DGN: lines, also multi-part or with heights.
+- Those files in a zip, tar or gzip: folders and other files, such as a README, may lie beside them.
+- Parquet: GeoParquet, Parquet's own geometry type, or WKB in a column `geometry`. One file, or a
+  partitioned folder.
+- CSV with WKT: one column of lines. The coordinate system comes from a `.prj` of the same name, or
+  `--crs`.
+- CSV of segments: straight lines as `x1,y1,x2,y2`, as depthmapX exports them, or `start_x` to
+  `end_y`. The coordinate system comes as for WKT.
+- Overture segments: road classes and access rules are applied.
+- GMNS: the folder with `node.csv` and `link.csv`. The coordinate system comes from `config.csv`.
+  Centroid connectors are left out.
+- Node and edge lists: a folder with two CSV files named like `nodes.csv` (`id`, `x`, `y`) and
+  `edges.csv` (`u`, `v`).
+- From Python: OSMnx or NetworkX graphs, GeoDataFrames, and `(nodes, edges)`.
+
+These are refused:
+
+- An Overpass reply with a `runtime error`. It holds only a part. Download it again.
+- One page of a reply, from WFS or OGC API with fewer features than `numberMatched`, or from ArcGIS
+  with `exceededTransferLimit`. Download the whole layer.
+- OpenStreetMap history or changes. Give an extract, or cut one day from a history with
+  `osmium time-filter`.
+- Any other GIS format, or a file that points to other files or to a server, such as VRT, a WFS
+  description or a seamless MapInfo table. Export the shapes as a GeoPackage.
+- OpenStreetMap, GraphML, GMNS or another archive inside an archive. Unpack it.
+"""
 
 import json
 import os

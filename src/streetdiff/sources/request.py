@@ -1,4 +1,15 @@
-"""What the user means by a city: a name, a point, a file, a sample or an object."""
+"""What the user means by a city: a name, a point, a file, a sample or an object.
+
+A CITY is a place name, `lat,lon`, a file, `sample:NAME` or `atlas:NAME`, with an optional `LABEL=`
+in front. A file's label defaults to its name without suffixes. Where that says nothing, as
+`roads.shp` or `centerlines.gpkg`, it is the town that the gazetteer knows there, unless another
+city has that label. A name in lower case that starts with its own town's is spelt as a name:
+`sao-paulo-2021.gpkg` is São Paulo 2021. `--pair` and a result's methods find a label whatever its
+case, accents and hyphens.
+
+Text that looks like a path, or is the name of a street file in the current folder without its
+suffix, is never sent to a server.
+"""
 
 import glob
 import os

@@ -1,7 +1,18 @@
 """`--where`: the one filter for every source, in SQLite's SQL.
 
-Text is compared in any case, and numbers by value even where they are stored as text. An empty
-cell or an absent tag is NULL. So a condition takes the same streets from every format.
+- Text is compared in any case, so `class = 'local'` takes `Local` too. Add `COLLATE BINARY` for the
+  exact spelling.
+- An empty cell or an absent tag is NULL, so `maxspeed <> '50'` leaves out ways without a speed. Add
+  `OR maxspeed IS NULL` to keep them.
+- Numbers compare by value, also where they are stored as text, with `30 mph` as 48.3. Other text,
+  such as `signals`, is less than any number. Dates are text such as `'2018-01-31'` or
+  `'2018-01-31 08:00:00'`.
+- Text goes in single quotes, and a name such as `"maxspeed:forward"` in double quotes.
+- A name that the source lacks is refused. In OpenStreetMap's own files and in maps of tags, common
+  ones such as `tunnel` or `lanes` may be absent. The samples have only `highway`.
+- The condition is applied after a download, and is never sent to a server.
+- In a study that also has a GIS file, a condition that names anything but common tags filters that
+  file alone, with a warning. A table of cities can give each city its own.
 """
 
 import math

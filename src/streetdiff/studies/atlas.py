@@ -1,4 +1,29 @@
-"""List an atlas's entries, and build an atlas."""
+"""List an atlas's entries, and build an atlas.
+
+The table of cities may have these columns too:
+
+- `country`: by default that of the town of that name, or of the nearest city.
+- `part`: `no` for the whole city, `yes` for a part, or the part in words, such as `the old town`.
+  By default it is judged from the entry's tiles.
+- `origin`: where the streets are from.
+- `mapped`: their date, if the source states none.
+- `mapped_by`: who mapped them, if not as the source says. `OpenStreetMap` and `Overture` add their
+  credit and licence.
+
+Of the atlas that is built:
+
+- It keeps each entry's cleaned streets, with their classes and without their names, so nothing is
+  ever fetched. `City.network` is `None`, the classic indicators of an entry's districts are empty,
+  and `change` compares only its tiles.
+- `--figures-only` keeps no streets. Such an atlas is refused by a release that describes streets in
+  another way, and must then be built again from its sources.
+- A stopped build resumes from the cache. The file appears only when it is whole, and replaces
+  nothing but an atlas.
+- A city that fails is named and left out. The rest are saved, and the exit code is 2. An atlas that
+  was already there stays, and they go beside it, as `mine-partial.atlas`.
+- `--scheduler ADDRESS` cleans and describes the cities on Dask. Your machine still reads the
+  sources, and passes through an extract once for every 100 cities.
+"""
 
 import os
 import pickle

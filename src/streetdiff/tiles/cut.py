@@ -1,4 +1,9 @@
-"""Cut a network into tiles."""
+"""Cut a network into tiles.
+
+A tile is an undirected simple graph of straight streets: the largest connected part of the streets
+with both ends in its square. A junction on a border keeps the street count that it had in the whole
+network.
+"""
 
 from dataclasses import dataclass
 

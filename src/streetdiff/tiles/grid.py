@@ -1,4 +1,12 @@
-"""One grid for the whole globe, so that areas that overlap share their tiles, and its blocks."""
+"""One grid for the whole globe, so that areas that overlap share their tiles, and its blocks.
+
+It has bands of 48 km that each have their own columns. Tiles are square within 1.5% up to 70° of
+latitude.
+
+Blocks are 2 km squares up to 100 tiles, 3 km up to 200, and 4 km beyond or for tiles that come cut.
+They grow with tiles over 1 km, and shrink until a city has four. A district keeps its city's
+blocks.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,18 @@
-"""Bring coordinates to degrees, and refuse a coordinate system that cannot be right."""
+"""Bring coordinates to degrees, and refuse a coordinate system that cannot be right.
+
+A file's own system is used. Without one, coordinates are degrees if they can be. A system that
+cannot be right is refused: give the true one, as in `--crs EPSG:32610`.
+
+Degrees are refused as swapped if they lie over 15 km from any town, but would lie on one the other
+way round.
+
+| The file | Streets | A boundary or districts |
+|---|---|---|
+| Has latitude as x | `--crs lat,lon` | Swap x and y in a GIS |
+| Is right as it is | `--crs lon,lat` | Save it in a projected system |
+
+A swap that lands near another town cannot be told from a true place.
+"""
 
 import ast
 from typing import Any

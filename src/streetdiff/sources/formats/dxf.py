@@ -1,6 +1,9 @@
 """Read a DXF file as CAD shows it: model space and visible layers, with blocks in place.
 
 GDAL cannot tell a frozen layer from a visible one, and merges each block into one shape.
+
+Text, dimensions and hatches are left out. The column `Layer` names each line's layer. A layer that
+is named is read even if it is off or frozen.
 """
 
 from collections.abc import Collection, Iterable, Iterator

@@ -2,6 +2,11 @@
 
 GDAL's drivers and settings belong to a whole process. Apart, they can be cut down without touching
 the caller's GDAL, and a file that crashes GDAL is only a file that cannot be read.
+
+A GIS file is read with its companions, such as a Shapefile's `.dbf`, and nothing else. No SQLite
+table may read other files, and links are not followed: GML is read without its schema, KML without
+its network links, and GeoJSON whose coordinate system is a link needs `--crs` unless it is in
+degrees. A database view that calls SpatiaLite's functions cannot be read.
 """
 
 import atexit

@@ -1,4 +1,16 @@
-"""Read the layers of a GIS file as one table, filtered by the user's condition."""
+"""Read the layers of a GIS file as one table, filtered by the user's condition.
+
+Where a file or an archive has several layers of lines, choose the streets with `--layer`. Repeat it
+to read several together. The folders of a KML are read together by default, and the column
+`kml_folder` names each line's. One layer may also stand after its file, as in `city.gpkg:roads`,
+and for a boundary, districts or indicators it must.
+
+QGIS's `"city.gpkg|layername=outline"` works too.
+
+Text that is not in its stated encoding, as with a wrong `.cpg`, does not stop the streets from
+being read. It cannot name streets, tiles or districts, and `--where` cannot match its accented
+letters, until you mend the `.cpg` or save as UTF-8.
+"""
 
 import re
 import tarfile

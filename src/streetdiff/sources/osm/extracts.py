@@ -1,4 +1,8 @@
-"""Streets from OpenStreetMap files: PBF, and XML plain or compressed."""
+"""Streets from OpenStreetMap files: PBF, and XML plain or compressed.
+
+Each extract is streamed once for its nodes and once for its ways, for all cities together. Memory
+follows the cities, not the file.
+"""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait

@@ -1,4 +1,20 @@
-"""Download a city's streets from Overpass, in one query."""
+"""Download a city's streets from Overpass, in one query.
+
+Cities are asked for one at a time. The reply is cached until you clear the cache, and the report
+gives its date. A query that fails midway is never used or cached.
+
+`--date 2018-01-01` asks for the map of that day, back to September 2012. If the server's data ends
+before that day, you get its latest map under that map's own date, and it is not cached.
+
+| The server | streetdiff |
+|---|---|
+| Is busy, or times out | Tries three times, with waits |
+| Refuses with 429 or 406 | Waits at least 30 s before the next request, for any city |
+| Runs out of memory, or has no history for `--date` | Stops at once, and names the cause |
+
+`STREETDIFF_OVERPASS_URL` names another server, and may hold a key, as in `?key=…`. `HTTPS_PROXY`
+and `ALL_PROXY` are followed. A SOCKS proxy needs `pip install "httpx[socks]"`.
+"""
 
 import os
 from dataclasses import replace

@@ -1,4 +1,16 @@
-"""Find places by name or by position, offline, in GeoNames' list of towns."""
+"""Find places by name or by position, offline, in GeoNames' list of towns.
+
+With `--min-population`, `--osm` or other candidates, `similar --country` takes a country's cities
+and leaves out districts and suburbs:
+
+- places that GeoNames marks as a section of a town;
+- places within 15 km of a more prominent one, judged by population and by how many names it has;
+- around a metropolis, places in the same region with under a third of its population. The reach
+  grows with the population, and is 26 km for New York.
+
+GeoNames has errors of population and region, so read the list of cities in the result. To choose
+them yourself, pass a table with `--cities`.
+"""
 
 from functools import cache
 

@@ -1,4 +1,9 @@
-"""Find a city's administrative boundary with Nominatim."""
+"""Find a city's administrative boundary with Nominatim.
+
+`--area admin` takes the first boundary of a city, town, village or municipality that contains the
+place's centre, without parts over 100 km away. A state or county is not taken in its place. Where
+there is no such boundary, as for Brasília, pass `--boundary FILE` or use `--area urban`.
+"""
 
 import os
 from typing import Any

@@ -1,4 +1,26 @@
-"""From what a person types to one place, or to a choice of places."""
+"""From what a person types to one place, or to a choice of places.
+
+Names are looked up offline, in GeoNames' towns of over 1,000 people (CC BY 4.0). Accents and letter
+case do not matter, and a town's names in other languages work. The match is printed with its
+country and population.
+
+Follow the name with a state or province, a country, or both. Commas are optional.
+
+- A country's code, or its name in English or another language: `Porto, PT`, `Dubai, UAE`,
+  `München, Deutschland`, `Paris France`.
+- A state or province, by name or abbreviation: `Portland OR`, `Vancouver, BC`, `Perth, WA`,
+  `Nürnberg, Bayern`.
+- Both: `Toronto, Ontario, Canada`.
+
+You are asked to choose in three cases. Each choice is quoted as a text that you can type back.
+
+- A namesake has a third of the population of the largest, as with `Valencia`. A match by a foreign
+  or former name counts for a tenth of its population. Towns under 15,000 people yield to larger
+  ones.
+- What you added has two meanings that both fit. `Windsor, CA` is in Canada and in California.
+- What you added does not fit, or cannot be checked. Only a country's first level of regions is
+  known, so counties and postcodes are not.
+"""
 
 import difflib
 import re

@@ -1,6 +1,11 @@
 """Find the header and the rows of a CSV file, a workbook or a pandas table.
 
-A file does not say which Windows code page it has, and Plzeň in one is Plzeò in another.
+Tables are CSV or xlsx files, or pandas tables in Python. Separators, decimal commas, title rows and
+a last row of totals are understood. A cell that could mean two things, such as the date
+`01/02/2018`, is refused with its line.
+
+Save CSV as UTF-8. UTF-16 works too. So does Windows-1252, if its accents are those of known towns
+or common to the European code pages. Other files are refused, since Plzeň would read as Plzeò.
 """
 
 import codecs

@@ -1,4 +1,18 @@
-"""Recognise a column of road classes: OpenStreetMap's, or a municipality's own words."""
+"""Recognise a column of road classes: OpenStreetMap's, or a municipality's own words.
+
+A column of any name is used if it names both streets (road, local, arterial) and other lines
+(footpath, trail, sidewalk, railway, alley), and at least half its rows are understood. One headed
+as a class or type need only name the other lines, if they are at most half. Columns of street
+names, sidewalks or bike lanes are passed over. The commonest such words are known in English,
+French, German, Spanish, Portuguese, Italian, Dutch, Russian, Chinese and Japanese, as are the US
+Census's MTFCC codes and a travel model's centroid connectors. A bare `Chemin` or `Camino` is a farm
+track, unless the column also has `Rue`, `Calle` or the like. A note names the column and the values
+that were left out.
+
+A `--where` replaces the reading of a file's own words, so the note then also names any paths that
+it kept. With no such column and no `--where`, every line is a street, and a note says how many km
+that is. On OpenStreetMap's and Overture's classes, `--network` applies as well as `--where`.
+"""
 
 import re
 import unicodedata

@@ -1,4 +1,18 @@
-"""Read the level of each line, from whichever columns say that it leaves the ground."""
+"""Read the level of each line, from whichever columns say that it leaves the ground.
+
+Lines that cross on different levels make no junction, with a shared vertex or without. A line that
+only ends there, as a bridge or a ramp does, joins. Sources with nodes of their own keep those.
+
+These columns give the level, the first that a file has:
+
+- One for each end: `f_zlev` and `t_zlev`, `f_elev` and `t_elev`, `frm_lvl_co` and `to_lvl_co`, and
+  the like. They hold numbers or letters. The commonest is the ground.
+- `layer`, `level` or `pos_sol`: -9 to 9. Not used if under half the lines are on 0, or if it is a
+  CAD layer.
+- `bridge`, `tunnel`: 1 and -1.
+
+Heights in the coordinates are not used.
+"""
 
 import numpy as np
 import pandas as pd

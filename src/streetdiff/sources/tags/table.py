@@ -1,4 +1,31 @@
-"""Turn any table of lines, whatever its layout, into OpenStreetMap's tags."""
+"""Turn any table of lines, whatever its layout, into OpenStreetMap's tags.
+
+So one filter serves every source: `--network`, which has OSMnx's rules. A note says how many lines
+were left out.
+
+- OpenStreetMap's tags as columns: `highway`, or its classes in a column such as `fclass` or `type`,
+  or Geofabrik's `code`. Names may be cut to ten letters.
+- OpenStreetMap's tags in one column: `tags` (QuackOSM), `other_tags` (GDAL) or `all_tags`, as a
+  map, JSON or hstore.
+- Overture: `class`, `subclass`, `road_flags` and `access_restrictions`, nested or as JSON. A
+  segment is cut where a rule starts or ends. The class `unknown` is a street.
+- A graph, or lists of nodes and edges: the edges' attributes, as for lines. A list of values passes
+  if one of them does.
+- GMNS: `facility_type`, `allowed_uses` and `use_group.csv`. Centroid connectors are left out.
+- Any other lines: a column that tells paths from streets in words.
+
+A closed way that was saved as a polygon, such as a roundabout, is a street unless it has
+`area=yes`. Of Overture's access rules, those for some hours or some sizes of vehicle close nothing.
+In GMNS, a centroid is a node whose `node_type` says so. Where none does, nodes numbered as their
+zones are centroids if nearly every zone has one and links seldom join two of them.
+
+A `oneway` column or tag gives directions: yes, true, 1 or FT along the line, and -1 or TF against
+it. F is forward and T backward beside `fclass`, or where some cells are B or empty. Otherwise they
+are false and true. `--direction-column NAME` names another column of a GIS file. Without
+directions, `k_avg` and `edge_length_avg` are empty.
+
+A list of edges may give a two-way street in both directions, as OSMnx does, or once.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,6 +1,28 @@
 """Tell ground that a source leaves out from ground where streets were built or removed.
 
-The rule looks at one drawing beside another, and does not know which is the earlier.
+`change` takes two downloads of one place, or two sources with one `--boundary`, to cover the same
+ground. Otherwise it looks at each source beside the other, in the same way whichever is the
+earlier. A street that only one has lies beyond the other's edge if any of these holds:
+
+- It lies outside the convex hull of the other's junctions of three streets or more.
+- It lies in a mass where the other lacks over half of the streets, and a fifth of that mass is
+  outside the hull. That is the inside of a bent border, or the ground between the long ways that an
+  extract keeps whole. For a mass of 20 km or more, the last 500 m inside the hull count as outside.
+- It leads on from such a street, without crossing one that both have.
+
+Those streets are not compared, if they are over a tenth of their source, or if five of them meet
+the common streets and they have 2 km or 0.5% of its length. Otherwise they are taken for a new
+district, and count. A note gives their length, and says which was assumed.
+
+A tile on the edge is compared for its common part. It has no descriptor distance, and the rate
+leaves out every tile whose windows see past the edge.
+
+This is inferred from the streets alone. Growth all along a town's rim looks like a cut, and a hole
+in one source looks like change. `--boundary` settles it.
+
+A source that was filtered, say without motorways, looks like change as well. Where over a tenth of
+the added or removed length is of classes that the other date has none of, a note names them and
+their length. They still count, because a town's first motorway looks the same.
 """
 
 from dataclasses import dataclass

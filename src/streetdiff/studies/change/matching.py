@@ -1,4 +1,16 @@
-"""Match two drawings of a city's streets, and find what only one of them has."""
+"""Match two drawings of a city's streets, and find what only one of them has.
+
+Streets are sampled every 5 m. A point is added or removed where the other date has none within 8 m
+that runs the same way. Runs of such points are the changed streets, cut at the tiles' sides. Their
+lengths add up to each tile's metres, which are then rounded up. A street that was redrawn further
+off counts as removed and added.
+
+A constant offset of 2 to 250 m between two sources is taken out first, and a note names it.
+Junctions vote for the step to each junction near them at the other date. The shortest step with at
+least 0.6 of the most votes is taken, if a quarter of the junctions agree on it. Lost streets are
+then given where the later source would draw them. A source that is stretched or turned is not
+corrected.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, fields, replace

@@ -1,4 +1,13 @@
-"""The tables of `change`: each step's tiles and streets, on the ground that both dates cover."""
+"""The tables of `change`: each step's tiles and streets, on the ground that both dates cover.
+
+A new street's pattern is that of the new streets alone, in a window round it. Where they are too
+few for it to be built up, it is `fringe`: scattered infill is not named after its neighbours.
+
+An entry of the packaged atlas gets its streets, and gives its ground to the other dates. Where one
+of those is a saved city or has its own boundary, and with an entry of an atlas that has streets,
+all are matched as cleaned, and only in the entry's tiles. Cleaning can move a street next to a
+change, which then counts as removed and added.
+"""
 
 import os
 from collections.abc import Sequence

@@ -1,4 +1,14 @@
-"""A study's figures among those of an atlas. They are saved, so a later atlas changes none."""
+"""A study's figures among those of an atlas. They are saved, so a later atlas changes none.
+
+`describe`, the reasons of a pair and its distance are placed among the atlas's entries, or among
+their pairs. A percentile is the share that lies below, where a tie counts half.
+
+- Entries are built-up areas, and no sample of the world. Your city's classic indicators are of all
+  the streets that you gave.
+- Totals have none, and nor has a pair on common ground.
+- All are empty if the atlas has under ten entries, or if a search would refuse one of the cities.
+- Above 1,000 entries, the pairs of 1,000 evenly spaced ones stand for all.
+"""
 
 import numpy as np
 import pandas as pd

@@ -1,8 +1,41 @@
 """Bring `--attribute` into a study, in a way that describes its cities alike, or refuse it.
 
-Gaps, types and spelling come from the data and not from the streets, so none may tell cities apart.
-Gaps are not filled in or thinned to match: both assume that values are missing at random, which
-the data cannot show.
+The values count in the rates and yardsticks of `morphology` and `pretrained`, the distance,
+`contrast`, unusualness, resemblance and closest tiles, also for tiles that come cut. Districts'
+profiles and the map of `change` stay of shape. Figures with attributes cannot be set against
+figures without them, or with others. So the distance has no percentile among the atlas's, and
+`similar` needs candidates by name.
+
+Other models refuse the option, unless one of those runs beside them. So do the paper's protocol and
+a random split.
+
+Gaps come from the data and not from the streets, so they must not tell cities apart. They are
+neither filled in nor thinned to match, since both assume that values are missing at random.
+
+Placeholders count as missing, and a note names them: words such as `unknown` and `N/A`, a number of
+nines such as -9999 that lies far from the others or alone is negative, and 0 or less as a `speed`,
+`maxspeed`, `lanes` or `width`.
+
+Each tile has a share of its length on which the value is known. Cities' gaps are alike if those
+shares differ by at most 0.05, as a mean over their quantiles. So values that are missing everywhere
+a little differ from values that are missing in whole districts. Where every city has classes for
+90% of its length, this is judged for each level by itself.
+
+- Where the gaps are alike, as when every city counts traffic on main roads only, the known values
+  are used. Where those roads lie then counts too.
+- Where they differ on some levels, values on those levels are left out in every city of the study,
+  with a note.
+- If under 5% of a city's length would then keep a value, the study is refused.
+- A city that lacks the column, or has values on under 5% of its length, is refused.
+- If one city's lowest value is 0 or -1, on over 5% of its length, and another has none so low, the
+  study is refused, since it may stand for missing.
+- So it is if one city has numbers and another text.
+- So it is if two cities each have over 5% of their length in categories that the other lacks. If
+  only one has, a note asks you to check the spelling. Case, spaces, `_` and `-` make no other
+  category.
+
+Gaps that are alike in amount and place can still hide different values, such as the lowest in one
+city and the highest in another. No check can see that.
 """
 
 from collections.abc import Callable, Mapping, Sequence

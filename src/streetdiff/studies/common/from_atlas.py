@@ -1,4 +1,37 @@
-"""Take a study's cities from an atlas, and ask for their streets where it has none."""
+"""Take a study's cities from an atlas, and ask for their streets where it has none.
+
+After `atlas:` goes an entry's key, its name in any case and with or without accents, or
+`NAME, COUNTRY`. A table of cities takes `atlas:NAME` as a name or as a source.
+
+An entry's ground is fixed: `--area`, `--size` and `--network` are refused. So are `--tile-size` and
+`--clean`, unless its streets are fetched. Cities beside it are cut as it is. When the download of a
+named city fails and the atlas has that city, the error offers the entry.
+
+For each tile, an atlas of figures has its outline, the descriptions of its four windows, its
+pattern, properties, classic indicators and place. That is all that these need, with no network:
+
+- `compare` with `morphology` or `--distance-only`, `contrast`, `describe`, `similar`, `resemble`,
+  `sd.descriptors` and percentiles. Their results rerun and draw without the atlas.
+- The search of `fit` for a plan's matches.
+
+Maps then show tiles in the colours of their patterns. A match has its figures, its country and a
+link to the place on OpenStreetMap. `--grids` under 4 takes some of the four stored windows, and
+`resemble` maps an entry from all four. In Python, `City.has_streets` is false and its `tiles` can
+only be counted.
+
+Another model, a random split, the paper's protocol, `--attribute`, `--grids` over 4, `within`,
+`change` and `fit --in` need an entry's streets. They get them as for a named place, on the entry's
+tiles: from `--osm FILE`, or else by download. A note says so. Those streets may be of another date
+than the entry, and so give other figures. `sd.load("atlas:milan", streets=True)` does the same.
+
+- `change` downloads the map of the day on which the entry was mapped, unless `--dates` gives
+  others. It cuts the other dates to the entry's ground.
+- A search with another model ranks by the stored figures, and fetches the first ten.
+- `--streets` fetches only to draw, and changes no figure. `similar` draws its first three matches
+  whole, and the matches of four tiles and eight districts. `resemble` and `fit` draw the tiles that
+  they show. What an extract lacks keeps its tiles. If a download fails, the rest is saved and the
+  exit code is 2.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

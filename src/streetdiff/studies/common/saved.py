@@ -1,4 +1,20 @@
-"""How saved and loaded cities combine with a study's options and with new cities."""
+"""How saved and loaded cities combine with a study's options and with new cities.
+
+A result folder reruns with its saved tiles, models and settings. You can change the models and the
+evaluation, but not the cutting. A city that you add beside it is read with the saved `--area`,
+`--size`, `--network`, `--largest-component`, `--date`, `--where` and `--tile-column`.
+
+Loaded cities set the tiling of those beside them. Asking for another tiling, `area`, `size`,
+`network` or `largest_component` reads them again. A saved city has no source, so that is refused.
+
+A loaded city is read again if it lacks a column. A saved city has `highway` and the attributes of
+its study, and an entry of an atlas with streets has `highway`, where their sources had it. For any
+other entry, the streets are fetched.
+
+`run.json` has the names under `settings.attribute`, and each source's `attribute_uses` has their
+kinds and the levels that were left out. A rerun from the folder keeps them. `attribute=[]` or
+`--attribute ""` drops them.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace

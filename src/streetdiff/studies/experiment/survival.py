@@ -1,4 +1,15 @@
-"""Whether the claims of a study hold under other settings."""
+"""Whether the claims of a study hold under other settings.
+
+`sensitivity` works out which pairs differ, the extremes, the orders, the groups and any effects of
+`--indicators` or `--group` under every other setting. `survival.csv` counts three outcomes for each
+finding of the settings as given:
+
+| Outcome | Means |
+|---|---|
+| `holds` | The tests support the same claim |
+| `no_longer_shown` | They support neither it nor its opposite, as with fewer tiles |
+| `contradicted` | They support another order, or a group that cuts across this one |
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,14 @@
-"""How well a site is connected, by measures that apply alike to today, a plan and any place."""
+"""How well a site is connected, by measures that apply alike to today, a plan and any place.
+
+`plan_connections.csv` has the scorecard's figures and these, before and after:
+
+- `junctions`, `dead_ends`: on the site or within 50 m of it.
+- `block_size_ha`: half of the site lies in blocks of up to this size. Empty if streets do not
+  enclose that much.
+- `detour_out`: the median of route over straight line, from the site's junctions to up to 32
+  junctions about 300 m outside it. Infinite if most have no route.
+- `detour_across`: the same between those outer junctions, where the straight line crosses the site.
+"""
 
 import numpy as np
 import shapely

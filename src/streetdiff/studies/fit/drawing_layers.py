@@ -1,4 +1,20 @@
-"""Which lines of a drawing are streets, and which only bound the site."""
+"""Which lines of a drawing are streets, and which only bound the site.
+
+The page says which layers were taken as streets, and which were not. The folders of a KML file work
+alike.
+
+- Of one layer, or of only numbered ones, all are taken.
+- Where some are named for streets, such as `ROADS`, `C-ROAD-CNTR` or `Strassenachse`, those are
+  taken, but for their kerbs and texts and what is named as existing. Where some are centrelines,
+  only those are.
+- Layers that are named for bridges or tunnels are taken too, on their own level.
+- With any other names, or those of several options, none is taken. Name one as `FILE:LAYER`, or
+  several with `--plan-where "Layer IN ('A', 'B')"`.
+
+The unit in a header is often a template's. It is used where the plan would otherwise span over 10
+km. A unit that templates do not have, such as feet, is also used for a drawing from a local origin.
+A note then says so.
+"""
 
 import re
 

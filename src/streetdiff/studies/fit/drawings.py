@@ -1,4 +1,13 @@
-"""Read a plan as it was drawn: its lines, and any polygons among them."""
+"""Read a plan as it was drawn: its lines, and any polygons among them.
+
+- Lines: a centreline per street, in any format and coordinate system. Up to 20 plans, as
+  `[LABEL=]FILE[:LAYER]`.
+- Options: `--plan-crs` and `--plan-where` are for the plans. `--crs`, `--where` and `--layer` are
+  for the city. `--network` is for both. Plans are judged by shape alone, so `--attribute` is
+  refused.
+- No coordinate system: give `--plan-crs`. For metres from a known point:
+  `"+proj=aeqd +lat_0=41.15 +lon_0=-8.61"`.
+"""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence

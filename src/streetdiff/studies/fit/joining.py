@@ -1,4 +1,20 @@
-"""Put a plan in place of the streets that it covers."""
+"""Put a plan in place of the streets that it covers.
+
+- Ends: one within 10 m of another line, new or existing, joins it. One farther off is a dead end,
+  with a note if an existing street is within 30 m.
+- Crossings: all are junctions, unless a column puts the plan's line on another level.
+- Existing streets: those more than 20 m inside the site are replaced, so draw any that should stay.
+  One that the plan draws again stays as it is. A cut street that the plan does not continue becomes
+  a dead end, unless under 50 m of it is left.
+- Roads of limited access: motorways, their links, and trunk roads that no ordinary street meets.
+  They stay, and a line that crosses one is a bridge. To join one, end a line on it. To replace one,
+  draw a street along it with a lower `highway`.
+
+The joined streets are cleaned like the city's. An entry of an atlas with streets has only cleaned
+ones, as has the margin of a city's area. There, ends reach 20 m.
+
+A motorway is known by its class. In a source without classes, it is an ordinary street.
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,19 @@
-"""The scorecard's checks, and the limits that a town gives for them."""
+"""The scorecard's checks, and the limits that a town gives for them.
+
+- `block_side_m`, at most: the long side of the least rectangle round a block, so a cul-de-sac does
+  not shorten it. A block counts if half of it is on the site, or it holds a third of the site.
+  Infinite if streets do not enclose that much.
+- `cul_de_sac_m`, at most: from a dead end to the nearest street that leads on in two directions.
+- `ways_in`, at least: points where the site's streets meet others that lead somewhere. Those within
+  30 m are one.
+- `junctions_per_km2`, at least: without dead ends. One on the site's edge counts half.
+- `detour`, at most: the harmonic mean of route over straight line, for walks of 200 to 400 m.
+- `reach_km`, at least: the mean length of street within a walk of 800 m. A dual carriageway counts
+  once.
+
+A town's limits come as TOML. One that is not given is what nine in ten of the city's places meet,
+by an even sample of 100. A city with under 10 places sets none.
+"""
 
 import os
 import tomllib

@@ -1,4 +1,10 @@
-"""The short new streets or paths that would lower a plan's detour most."""
+"""The short new streets or paths that would lower a plan's detour most.
+
+A link is a straight street or path of 20 to 200 m between two streets. It lies on the site or
+within 30 m of it, and crosses no other. Each of the three is chosen for what it takes off the
+detour beside those before it. Its figures are for the plan with that link alone. Links know nothing
+of land, water or buildings. They are sought on sites of up to 500 ha.
+"""
 
 from dataclasses import dataclass
 

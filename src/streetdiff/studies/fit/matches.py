@@ -1,4 +1,14 @@
-"""The existing places that are most like a plan: in its city, and in the atlas."""
+"""The existing places that are most like a plan: in its city, and in the atlas.
+
+They are the three closest places in the city, and the closest tile in each of up to three cities of
+the atlas. A tile is shown by its pattern and figures, or with `--streets` by its streets. A plan
+has no close match in its city (`is_unmatched`) if nine in ten of the city's places have a closer
+one there.
+
+A match in the atlas is a whole tile, whatever the site's size, and larger pieces match more
+closely. So its `distance` cannot be set against one in the city, though both are on one scale. The
+search needs a city that was read and cleaned as the atlas's were.
+"""
 
 from dataclasses import dataclass
 from functools import lru_cache

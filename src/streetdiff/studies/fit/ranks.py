@@ -1,4 +1,14 @@
-"""Which plan connects better, and which is more like its surroundings."""
+"""Which plan connects better, and which is more like its surroundings.
+
+Plans that share half of the smaller's ground are for one site, unless one is over four times the
+other. They are measured on all the ground that any of them covers, with the same walks.
+
+- `connection_rank` is by the detour, and plans within 2% are level. One with no way in comes last.
+- `likeness_rank` is by the unlikeness to the surroundings or, if a plan has too few, to the city.
+  Plans within 10% are level.
+
+The margins are no statistical test. They are about what drawing the same streets again can change.
+"""
 
 import numpy as np
 import pandas as pd

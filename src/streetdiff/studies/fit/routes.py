@@ -1,4 +1,9 @@
-"""Walks between fixed points of ground, so that every plan of a site is given the same ones."""
+"""Walks between fixed points of ground, so that every plan of a site is given the same ones.
+
+They go by the nearest streets, in both directions and never along a motorway. So a plan cannot gain
+by leaving ground without streets. This detour reads higher than that of junctions, which has no
+legs to the street.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

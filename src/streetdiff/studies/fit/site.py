@@ -1,4 +1,12 @@
-"""A plan's site: the ground that it covers, and whether that can be judged in a city."""
+"""A plan's site: the ground that it covers, and whether that can be judged in a city.
+
+The site is the smallest polygon or closed line that holds three quarters of the lines and is at
+most three times their hull. It may lie on another layer. Without one, the ground between the lines:
+gaps under 400 m are closed, and holes are filled.
+
+A site is refused under 10 ha (without an outline, if the lines span under 6 ha), over 10,000 ha or
+30 km, or about 1 km or more beyond the streets that were given.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

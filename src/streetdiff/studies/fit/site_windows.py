@@ -1,4 +1,12 @@
-"""Places like a site: windows of about its size and shape, laid anywhere on a network."""
+"""Places like a site: windows of about its size and shape, laid anywhere on a network.
+
+The plan's own streets are described within its site. A rectangle of about that size and shape is
+laid on a lattice over the city's tiles. Each description is the mean over four positions 22 m off
+centre. A place is left out if it overlaps the site, is not built up, is cut by the data's edge, or
+has over a quarter of its ground more than 100 m from a street. The surroundings are the places on
+any of the ground that was given, within 1.5 km of the site's centre, or 2.5 times the root of its
+area if that is more. On a green field, that reach grows up to four times, until it holds 30 places.
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,18 @@
-"""How unusual a plan is among the places round it and in its city."""
+"""How unusual a plan is among the places round it and in its city.
+
+The plan and each place get the same score: the mean distance of its description to the closest 5%
+of the places that do not overlap it, over the root of its mean distance to the 10 closest of a
+fixed sample of the packaged atlas's tiles. The divisor keeps sparse places, which are far from
+everything, from hiding a foreign layout. The unlikeness is the plan's score over the median
+place's. The percentile is the share of places with a lower score. Over 90, the plan "stands out",
+as one existing place in ten does. Under 10 places, there is neither.
+
+Pattern and grain are the commonest in discs of the site's area, or of a tile's if that is less.
+
+Places overlap, and the surroundings are few. Read a percentile there as a rough rank. Standing out
+says nothing of how good a layout is. A small foreign layout often does not stand out. Patterns were
+named for windows of 1 km², and are less sure on a small site.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,4 +1,31 @@
-"""Effects between cities: the share of the variation that goes with each of the user's columns."""
+"""Effects between cities: the share of the variation that goes with each of the user's columns.
+
+- `share`: PERMANOVA's R² (Anderson 2001) on the roots of the distances: what the column explains
+  beyond the controls, over all the variation. A number is taken by its ranks, so its unit and any
+  logarithm change nothing.
+- `chance_share`: what chance gives on average. It is large for few cities or many groups.
+- `p`: from turning the signs of whole countries' residuals, up to 9,999 times (a wild cluster
+  bootstrap; Cameron and others 2008). `p_corrected` is Holm's, over all the columns.
+- `low`, `high`: at 95%, for the share among all such cities: a jackknife over countries, less
+  `chance_share`, and widened to hold `share`. It leaves out 0 only where `is_clear`, which is where
+  `p_corrected` is at most 0.05.
+- Traits: each plain property of the cities' median tiles, tested likewise. Its sizes are the
+  medians of the outer thirds or groups, without controls.
+
+A control of numbers enters both as it is and by its ranks, and one of text as groups. `geography`
+is the continent, a linear trend with position, and the distance from the equator. The tests take
+countries as independent, so add it where your figure follows the regions of the world.
+
+A city's country is that of its row, or else that of a town within 30 km. Cities without one form
+clusters of at most 500 km across, as all do under `--cluster-by nearby`. Of two places on common
+ground, the smaller is left out. A column cannot be tested:
+
+- with so few clusters that nothing could be found: under six for one column, seven for up to three,
+  eight for up to six, and so on;
+- with under four cities beyond those that its groups and the controls use up;
+- if it rests on under three clusters, as a label of one or two countries does;
+- if under two of its groups span several clusters, as with `--group country`.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

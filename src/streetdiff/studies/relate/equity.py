@@ -1,4 +1,23 @@
-"""Who gets which streets: each of the user's figures against each measure of the districts."""
+"""Who gets which streets: each of the user's figures against each measure of the districts.
+
+- `correlation`: Spearman's, over districts. Each counts the same, whatever its weight.
+- `p`, `effective_districts`: from the modified t-test of Clifford, Richardson and Hémon (1989). The
+  two maps' correlograms give the number of independent districts that they are worth. It needs
+  eight districts.
+- `low`, `high`, `is_clear`: the intervals of dead ends, detour and reach hold together at 95%, and
+  those of the other eight at 99% (Bonferroni). A relation is clear where its interval leaves out 0.
+- With several columns: the intervals widen to hold the false discovery rate over the columns
+  (Benjamini and Yekutieli 2005).
+- `lowest_fifth`, `highest_fifth`: the measure's mean over the fifth of the people whose districts
+  have the lowest values, and the highest. They are not tested.
+- Worst off in both: in the worse two fifths of your figure, and of the mean percentile in dead
+  ends, detour and reach.
+
+A `--group` of districts is tested in the same way: each group of four or more against the rest.
+
+The page speaks of "poorer" districts where the heading plainly names income, wages, poverty or
+deprivation. For any other heading it says "lower", and lists both ends.
+"""
 
 from collections.abc import Callable
 

@@ -1,4 +1,27 @@
-"""Read the user's table of indicators, and match it with a study's labels."""
+"""Read the user's table of indicators, and match it with a study's labels.
+
+`--indicators` takes a table with a column of names (`name`, `city` or `district`) and a column for
+each indicator. Coordinates and identifiers (`id`, `code`, `fips`, or a heading that ends in one of
+these words) are not tested. A GIS file serves too, such as that of the districts: its rows are
+named by the column that holds the study's labels.
+
+A column that `--by`, `--weight`, `--group` or `--control` names is refused if it is empty in most
+rows, or constant (a weight may be). `--by` and `--weight` need numbers, and a weight may not be
+below 0. Of a table that is tested whole, one column must serve. -9999 is a missing value.
+
+`231,800` and `231.800` are read with the decimal mark that the table's other numbers show. If they
+show none, a file separated by commas has decimal points, and any other is refused.
+
+- Eurostat: `:` as missing, flags such as `950 e`, years above the header, and a row per year.
+  Export labels, not codes.
+- US census: the second header, `(X)` as missing, and "Chicago city, Illinois". Margins of error are
+  left out.
+- World Bank: title rows, footers and `..`. Each series and year with values is an indicator.
+
+Names match labels whatever their case and accents. "Portland, Oregon" matches `Portland, OR`, and
+`Portland` if it is the only one, but not `Portland, ME`. A country's row matches only a label with
+the country's name, and is not given to its cities.
+"""
 
 import os
 import re

@@ -1,4 +1,13 @@
-"""The tables of tests by pairs. Their p-values are those of the effects, or of the districts."""
+"""The tables of tests by pairs. Their p-values are those of the effects, or of the districts.
+
+The `correlation` of `indicator_tests.csv` and `group_tests.csv` is over pairs, and only describes:
+Spearman's between the rate and the difference in a figure, or Pearson's with whether two groups
+differ.
+
+The means of groups, and `contrast --group`, are over all pairs, those of one country included.
+Their intervals are a jackknife's over countries, and a group needs three. So is the interval of
+`--pairs`, on Spearman's correlation with the distance, which needs six.
+"""
 
 from functools import partial
 

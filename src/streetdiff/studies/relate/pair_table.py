@@ -1,4 +1,10 @@
-"""The user's values for pairs of cities, such as errors of transfer, against the distances."""
+"""The user's values for pairs of cities, such as errors of transfer, against the distances.
+
+`--pairs` takes two columns of names, and any columns of numbers. The names' headings are `city_a`
+and `city_b`, `source` and `target`, or `from` and `to`. A pair may be missing, or stand in both
+directions. A city against itself is passed over. Names and numbers are read as in a table of
+indicators.
+"""
 
 import os
 from pathlib import Path

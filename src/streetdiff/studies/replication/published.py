@@ -1,4 +1,18 @@
-"""The paper's published rates, and whether its claims hold for a study's rates."""
+"""The paper's published rates, and whether its claims hold for a study's rates.
+
+Each claim has a two-sided test of its own at 5%. One that is not shown may still be true.
+
+- The correlation: shuffling the cities (Mantel's test), if every pair has a rate.
+- One region against another: Welch's test on the cities' mean rates. Each region needs two cities.
+- Within and across regions: shuffling the cities' regions.
+- A named pair: its contrast with the mean over all pairs, since models read at different levels.
+
+Istanbul is in Europe, Dubai in Asia-Pacific, and Johannesburg in none. The regions are
+model-labelled.
+
+A city stands for the one of the paper's where most of its tiles lie, and others are left out with a
+note. Three are needed.
+"""
 
 from collections.abc import Iterator
 from itertools import combinations

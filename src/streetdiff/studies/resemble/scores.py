@@ -1,9 +1,31 @@
 """How much windows look like the closest places of some target cities, on a fixed scale.
 
-A window's gap is its mean distance from the closest one in 300 of the targets' windows. That alone
-would not serve: a middling window has a small gap from any city, and an odd one from none. So it is
-set against the gap from a fixed sample of the world's windows. The score says how that ratio stands
-among those of real places, each against the rest of its own city.
+Fringe is left out on both sides. A window's `gap` is its mean distance from the closest one in 300
+of the targets' windows, and from at least three, on the scale for distances. It is a share, since
+among the windows of a whole continent anything finds a few that are close.
+
+A middling window has a small gap from any city, and an odd one from none. So the gap is set against
+that from a fixed sample of the world: 20 windows from each city that set the scale, without those
+within 30 km. That gap counts as at most 0.9, so two layouts that the world lacks must still be
+close to each other. `leaning` is the world's gap less the targets'.
+
+The score is the percentage of real places whose ratio of the two gaps is worse, when each is set
+against the rest of its own city. It is read from a normal curve, fitted on the cities that set the
+scale. A tile has the mean of its windows' scores.
+
+`best_parts.csv` lists the highest tiles that do not touch. Those that look alike and are well
+filled come first.
+
+A tile's score does not depend on the rest of its city. The scale was set for the default tile size,
+cleaning and network. Attributes only add to the targets' gap, so they lower every score a little.
+`own_score` in `targets.csv` is the mean score of a sample of a target's tiles, each against the
+targets without its own block. The city and each target need four built-up tiles, and the targets 15
+in all.
+
+The city has 16 positions of the grid unless `--grids` says otherwise, and the targets have 4.
+Scores are whole numbers. `score_low` and `score_high` are a tile's ends over the positions.
+`correlation` is Pearson's, between the maps from two halves of them. It says that the map does not
+hang on where the windows fall, and nothing of other targets.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,25 @@
-"""Put a study's city beside the entries of the atlas that are most like it."""
+"""Put a study's city beside the entries of the atlas that are most like it.
+
+`similar CITY` with no candidates ranks every entry by distance, and gives the first ten their rates
+and intervals. `--country` narrows the search, and a note says how few entries your country has.
+
+- The city has its built-up tiles, as for an entry, even under `--area square`. Only `--all-tiles`
+  keeps its countryside.
+- Entries that share over 5% of the smaller side's tiles with the city are left out and named.
+  `--own-ground` keeps them.
+- Ranges of ranks come from paired tests against every other, with Bonferroni's correction for all
+  entries, and not paired above 2,000. Beyond the first ten, an entry's own error is taken to be the
+  largest of theirs, for as many tiles.
+- To be near the yardstick, an interval is first widened for picking ten of all (Benjamini and
+  Yekutieli 2005).
+- Nothing is close if over 90% of the entries have a nearer match than the city's nearest, and none
+  is near its yardstick.
+- Any tile of an entry that is searched can be a match.
+- A city with another tile size, cleaning or network than the atlas is refused. So are tiles that
+  came cut, and results of format 1. A source is cut as the atlas is.
+
+A match is named after the nearest of GeoNames' places of 1,000 people or more.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

@@ -1,4 +1,10 @@
-"""The tables of `similar` that give a city's tiles and districts their closest places elsewhere."""
+"""The tables of `similar` that give a city's tiles and districts their closest places elsewhere.
+
+Each tile gets its three closest tiles elsewhere. `--districts` ranks neighbourhoods elsewhere for
+each of your sectors, or for each polygon of `--districts FILE`. A neighbourhood is a square of 3 by
+3 tiles, or a polygon of that file where it covers a candidate that you named. The ranking is by
+descriptor distance, which is not a rate.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace

@@ -1,4 +1,9 @@
-"""The candidates of `similar` in order of distance, and what the tests say of each."""
+"""The candidates of `similar` in order of distance, and what the tests say of each.
+
+Every candidate whose range of ranks starts at 1 may be the closest. One is *near* when the whole
+interval of its rate is at most 0.05 above the city's yardstick, which a small town's wide interval
+seldom is. A note says when every interval lies beyond that mark.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,21 @@
-"""What a place and its matches share against the rest of the atlas, in words and as a table."""
+"""What a place and its matches share against the rest of the atlas, in words and as a table.
+
+`similar` places its cities among the atlas's entries, in each plain property of the median tile and
+in each pattern's share of the tiles. So it does with each district and its closest neighbourhood.
+`traits.csv` has them all.
+
+A city and its named matches share:
+
+| What | If |
+|---|---|
+| A property, such as "small blocks" | All lie in the atlas's lowest third, or all in its highest |
+| A pattern | All lie in its highest third, and have the pattern on a fifth of their tiles |
+
+The named matches are the first three that may be the closest, and at most half of the candidates.
+Of properties that say much the same, such as block size and street length, the plainest is named.
+This describes, and is no test: the matches were picked for being alike. A city that cannot be set
+against the atlas gets none of it.
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,9 @@
-"""The districts' file: their borders, and the columns that the user asks about."""
+"""The districts' file: their borders, and the columns that the user asks about.
+
+Rows that share a name are one district. If they differ in your figure, as census tracts that carry
+their neighbourhood's name do, each row is a district. With `--district-column` they are joined all
+the same: their weights are added, and their figures averaged by those.
+"""
 
 from dataclasses import dataclass
 from typing import Any

@@ -1,4 +1,26 @@
-"""Each district against its city, on windows of one size, however small the district is."""
+"""Each district against its city, on windows of one size, however small the district is.
+
+Windows are laid evenly over the city's tiles: 16 to a tile, or 4 in a city of over 250 tiles. A
+district has those that are centred in it or, if there is none, one in its middle. So a window is
+always set against windows, whatever the district's size.
+
+- A pattern's `share`: the share of the district's windows. A tile's own pattern is from the mean of
+  four windows, so shares of tiles differ, by up to a tenth or more. `curvilinear` is empty where
+  the source has no curves.
+- The main `pattern`: the commonest. It is `fringe` only where that is over half.
+- A property's `value`: the median of its windows, without fringe unless all are.
+- `percentile`: the percentage of the city's windows, without fringe, that lie below that value.
+- Departure: the mean gap of its ten percentiles from 50. The page lists districts by it, with small
+  ones and fringe last.
+- `own_share`: of the junctions that its windows see, the share that lie in it.
+
+These describe, and are no tests. A large district holds more of the city's variety, so its
+percentiles lie nearer 50. For a city that has only its tiles, the tiles stand for the windows.
+
+The answer names the most distinctive district. That is by distance, with a test, where most
+districts have rates. Otherwise it is by their profiles, without one. The findings name the
+districts whose `own_share` is under a half.
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,11 @@
-"""The tiles that lie furthest from their city's median tile."""
+"""The tiles that lie furthest from their city's median tile.
+
+A tile's `unusualness` is its descriptor distance from the median of the tiles that are not fringe.
+The places are the furthest such tiles that do not touch each other. A tile that is partly park or
+field stands out for that alone, so they must be well filled, if any is: 80% of the ground lies
+within 100 m of a street. Each is given with the plain property in which its own streets lie nearest
+to an end of the range of the city's tiles, and its `percentile` among them.
+"""
 
 import numpy as np
 import pandas as pd
