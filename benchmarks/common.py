@@ -20,7 +20,7 @@ from streetdiff.sources.samples import SAMPLES
 sys.path.insert(0, str(Path(__file__).parents[1] / "scripts"))
 
 STREETDIFF = (sys.executable, "-m", "streetdiff")
-RELEASE = "86047dc"  # the commit of 0.1.0
+RELEASE = "eefd5e7"  # the commit of 0.2.0
 SHARED = Path(os.environ.get("STREETDIFF_SHARED", Path(__file__).parents[2] / "shared"))
 SAMPLE_CITIES = [f"sample:{label}" for label in SAMPLES]
 WHOLE_CITIES = SAMPLE_CITIES + sorted((SHARED / "data/cities").glob("*.parquet"))

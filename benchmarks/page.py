@@ -1,9 +1,7 @@
 """The report: its size, how soon it shows, how it pans and zooms, and what writing it costs."""
 
-import os
 import resource
 import shutil
-import subprocess
 import sys
 
 import numpy as np
@@ -12,7 +10,6 @@ from common import (
     SHARED,
     cold_cache,
     measured,
-    released,
     run_chosen,
     write_cities,
 )
@@ -20,15 +17,6 @@ from playwright.sync_api import sync_playwright
 
 import streetdiff as sd
 
-_WRITE = """
-import sys, time, streetdiff as sd
-result = sd.compare(sys.argv[2:], jobs=1)
-start = time.process_time()
-result.save(sys.argv[1] + "/without", report=False)
-middle = time.process_time()
-result.save(sys.argv[1] + "/with")
-print(time.process_time() - 2 * middle + start)
-"""
 # A key is pressed, the map is painted, and reading a pixel makes the browser finish the painting.
 _STEP = """async (map, [key, shiftKey]) => {
     map.dispatchEvent(new KeyboardEvent("keydown", { key, shiftKey }));
@@ -70,17 +58,8 @@ def reading(path):
 
 
 def demo():
-    """The CPU time that the report adds to a save, on one core, beside release 0.1.0."""
     with cold_cache() as folder:
-        seconds = {"0.1.0": [], "now": []}
-        for turn in range(2):
-            for name, env in (("0.1.0", released()), ("now", {})):
-                command = [sys.executable, "-c", _WRITE, folder / f"{name}-{turn}", *SAMPLE_CITIES]
-                env = os.environ | env | {"OMP_NUM_THREADS": "1"}
-                seconds[name].append(float(subprocess.check_output(command, env=env)))
-        before, now = map(min, seconds.values())
-        print(f"writing: {now:.1f} s against {before:.1f} s, or {now / before:.2f}")
-        reading(folder / "now-0/with/report.html")
+        reading(sd.compare(SAMPLE_CITIES).save(folder / "out") / "report.html")
 
 
 def large():

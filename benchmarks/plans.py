@@ -1,4 +1,4 @@
-"""The checks of `fit` on real sites, and its speed. docs/plans.md gives the figures."""
+"""The checks of `fit` on real sites, and its speed. docs/checks.md gives the figures."""
 
 import logging
 import os
@@ -278,7 +278,7 @@ def speed():
                             env=os.environ | env,
                             stderr=subprocess.DEVNULL,
                         ).split()
-                        for env in ({}, released("eefd5e7"))
+                        for env in ({}, released())
                     )
                     rows.append((name, side_m, kind, *map(float, now), float(then[2])))
     columns = ["city", "side_m", "plan", "tiles", "first", "edit", "slowest", "0.2.0"]

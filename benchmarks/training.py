@@ -1,15 +1,18 @@
 """Models' speed, as ratios to references in the same run. Run it on an otherwise idle machine."""
 
 from itertools import combinations
+from unittest.mock import patch
 
 import numpy as np
-from common import SAMPLE_CITIES, cold_cache, run_chosen, timed, write_cities
+import pandas as pd
+from common import PAPER20, SAMPLE_CITIES, cold_cache, run_chosen, timed, write_cities
 from joblib import Parallel, delayed
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, StratifiedShuffleSplit
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 import streetdiff as sd
+from streetdiff.models import svm
 from streetdiff.models.kernels import WALK_DECAY, Kernel
 from streetdiff.models.neural import Neural
 from streetdiff.settings import Learning
@@ -191,5 +194,24 @@ def kernels():
         kernel_against("rw", RandomWalk(lamda=WALK_DECAY, normalize=True), *few)
 
 
+def solver():
+    """Under the paper's protocol, against scikit-learn's `LinearSVC` for every machine."""
+    table = pd.read_csv(PAPER20).iloc[::4]
+    table["source"] = [PAPER20.parent / source for source in table["source"]]
+    saved = sd.describe(table, protocol="paper")
+    for model in ("wl", "sp", "rw"):
+        runs = []
+        for most_dense in (svm._MOST_DENSE, 0):
+            with cold_cache(), patch.object(svm, "_MOST_DENSE", most_dense):
+                runs.append(sd.compare(saved, model=model, jobs=1))
+        own_s, their_s = (run.run["timings"]["train"] for run in runs)
+        gaps = (runs[0].rates["rate"] - runs[1].rates["rate"]).abs()
+        print(
+            f"{model}, {len(gaps)} pairs and their yardsticks: {own_s:.1f} s against {their_s:.1f} "
+            f"s, {their_s / own_s:.1f} times; rates differ by at most {gaps.max():.4f}",
+            flush=True,
+        )
+
+
 if __name__ == "__main__":
-    run_chosen(kernels, pair, study)
+    run_chosen(kernels, solver, pair, study)

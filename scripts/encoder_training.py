@@ -19,12 +19,12 @@ from streetdiff.descriptions.encoder import FLOOR, arms_of_junctions
 from streetdiff.descriptions.shape import Shape
 from streetdiff.geometry.earth import mercator
 
-INPUTS, WIDTH, LAYERS, OUTPUTS = 20, 48, 3, 64
-GRIDS, DISTRICT_TILES = 16, 30
-ROUNDS, WINDOWS_PER_ROUND, BATCH = 32, 16_000, 32
+INPUTS, WIDTH, LAYERS, OUTPUTS = 20, 64, 3, 96
+GRIDS, DISTRICT_TILES = 16, 20
+ROUNDS, WINDOWS_PER_ROUND, BATCH = 36, 16_000, 32
 MOST_ERROR_M = 4  # each round draws every city with its own error, so that precision names none
-STRETCH = 0.03  # and at a slightly different size
-LEARNING_RATE, WEIGHT_DECAY, SMOOTHING = 5e-3, 0.05, 0.1
+STRETCH = 0.04  # and at a slightly different size
+LEARNING_RATE, WEIGHT_DECAY, SMOOTHING = 6e-3, 0.05, 0.1
 
 
 @dataclass(frozen=True)
@@ -114,6 +114,17 @@ def batches(cities, districts, rng):
         yield [torch.from_numpy(np.asarray(part)) for part in parts]
 
 
+def optimisers_of(encoder, head):
+    """Muon for the inner matrices, which then learn from fewer windows, and AdamW for the rest."""
+    inner = [layer.weight for layer in (*encoder.gather, *encoder.update, encoder.last)]
+    biases = [layer.bias for layer in (*encoder.gather, encoder.last)]
+    others = [*encoder.first.parameters(), *biases, *head.parameters()]
+    return (
+        torch.optim.Muon(inner, weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, weight_decay=WEIGHT_DECAY),
+    )
+
+
 def train(cities, seed=0):
     """The weights, from `TrainingCity`s."""
     torch.manual_seed(seed)
@@ -123,21 +134,26 @@ def train(cities, seed=0):
     districts = list(map(np.add, districts, firsts))
     encoder = Encoder()
     head = nn.Sequential(nn.BatchNorm1d(OUTPUTS, affine=False), nn.Linear(OUTPUTS, firsts[-1]))
-    optimiser = torch.optim.AdamW(
-        [*encoder.parameters(), *head.parameters()], weight_decay=WEIGHT_DECAY
-    )
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, LEARNING_RATE, total_steps=ROUNDS * WINDOWS_PER_ROUND // BATCH, pct_start=0.1
-    )
+    optimisers = optimisers_of(encoder, head)
+    steps = ROUNDS * WINDOWS_PER_ROUND // BATCH
+    schedules = [
+        torch.optim.lr_scheduler.OneCycleLR(
+            optimiser, LEARNING_RATE, steps, pct_start=0.1, cycle_momentum=False
+        )
+        for optimiser in optimisers
+    ]
     for number in range(1, ROUNDS + 1):
         named = 0
         for inputs, neighbours, window, labels in batches(cities, districts, rng):
-            sums = torch.zeros(BATCH, OUTPUTS).index_add(0, window, encoder(inputs, neighbours))
+            with torch.autocast("cpu"):  # in bfloat16, which needs a recent processor to be quick
+                outputs = encoder(inputs, neighbours)
+            sums = torch.zeros(BATCH, OUTPUTS).index_add(0, window, outputs.float())
             scores = head((sums / window.bincount()[:, None] + FLOOR).sqrt())
-            optimiser.zero_grad()
             nn.functional.cross_entropy(scores, labels, label_smoothing=SMOOTHING).backward()
-            optimiser.step()
-            schedule.step()
+            for optimiser, schedule in zip(optimisers, schedules, strict=True):
+                optimiser.step()
+                optimiser.zero_grad()
+                schedule.step()
             named += int((scores.argmax(dim=1) == labels).sum())
         print(f"Round {number}: named {named / WINDOWS_PER_ROUND:.1%} of windows", flush=True)
     return encoder.weights()

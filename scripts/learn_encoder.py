@@ -2,7 +2,7 @@
 
     python scripts/learn_encoder.py TOWNS.csv GREAT_CITIES.csv neatnet-0.1.6.tar.gz [--twin]
 
-The arguments are those of learn_scale.py. It needs the gnn extra, and about 20 minutes of one core.
+The arguments are those of learn_scale.py. It needs torch 2.9, and about 20 minutes of one core.
 No city within 40 km of one of the paper's 30 is used, nor a sample, nor a quarter of the others.
 `--twin` leaves out another quarter, and writes to build/twin, for benchmarks/pretrained.py.
 """
@@ -28,7 +28,7 @@ APART_M = 40_000
 LEAST_DEVIATION = 1e-3
 UNSEEN, UNSEEN_BY_TWIN = 3, 1  # quarters
 TWIN_FOLDER = Path(__file__).parents[1] / "build/twin"
-SHAPE_WEIGHT, ENCODER_WEIGHT = 0.75, 0.5  # in the squared distance between two windows
+SHAPE_WEIGHT, ENCODER_WEIGHT = 0.6, 0.75  # in the squared distance between two windows
 
 
 def cities_in_quarters(*table_paths):

@@ -66,7 +66,7 @@ def check_docstring(name, thing):
     assert text, name
     if isinstance(thing, property | cached_property):
         return
-    assert "Example:\n    >>> " in text, name
+    assert "Examples:\n    >>> " in text, name
     if not inspect.isclass(thing):
         described = re.search(r"^Args:\n((?:    .*\n)*)", text, re.MULTILINE)
         listed = re.findall(r"^    \**(\w+): ", described[1] if described else "", re.MULTILINE)
@@ -87,14 +87,6 @@ def test_a_public_name_has_its_parameters_its_result_and_an_example_that_runs(
     text = "\n\n".join(inspect.cleandoc(part.__doc__) for _, part in parts)
     test = doctest.DocTestParser().get_doctest(text, {"sd": sd, "np": np, "gpd": gpd}, name, "", 0)
     assert doctest.DocTestRunner(verbose=False).run(test).failed == 0
-
-
-def test_the_manual_lists_every_member_of_a_result():
-    manual = (Path(__file__).parents[1] / "docs/python-api.md").read_text("utf-8")
-    table = re.search(r"^## Result\n(.*?)^## ", manual, re.MULTILINE | re.DOTALL)[1]
-    cells = " ".join(re.findall(r"^\| (`.*?) \|", table, re.MULTILINE))
-    members = {*dir(sd.Result), *(item.name for item in fields(sd.Result))}
-    assert set(re.findall(r"`(\w+)[`(]", cells)) == {m for m in members if not m.startswith("_")}
 
 
 @pytest.mark.parametrize(

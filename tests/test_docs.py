@@ -1,16 +1,16 @@
-"""The manual's examples run, its links lead somewhere, and its lists are whole."""
+"""The manual's examples run, its links lead somewhere, and it names no option that is gone."""
 
 import re
 import shlex
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
-import streetdiff as sd
 from streetdiff.cli.commands import COMMANDS
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted((ROOT / "docs").glob("*.md"))
+PAGES = sorted((ROOT / "docs").rglob("*.md"))
 EXAMPLE = re.compile(r"^```(bash|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -29,7 +29,7 @@ def test_examples(page, cli, surroundings, coarse_figures):
                 assert run.code == 0 and (run.out or "--brief" in line), run.err
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES], ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *PAGES], ids=lambda page: page.stem)
 def test_links(page):
     links = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8"))
     for name, anchor in links:
@@ -41,38 +41,17 @@ def test_links(page):
             assert anchor in [heading.replace(" ", "-") for heading in plain]
 
 
-def entries_in(text):
-    """The names that head a row of a table, where a later cell says something about them.
-
-    An entry such as `report DIR --pair A B` also stands for the flags that it shows in use.
-    """
-    names = set()
-    for row in re.findall(r"^\|(.*)\|$", text, re.MULTILINE):
-        head, *others = re.split(r"(?<!\\)\|", row)
-        if any(re.search(r"\w", cell) for cell in others):
-            names.update(re.findall(r"`(?:sd\.)?([\w-]+)[^`]*`", head))
-            names.update(re.findall(r" (--[\w-]+)", head))
-    return names
-
-
-def entries_of(*pages):
-    return entries_in("\n".join((ROOT / "docs" / page).read_text("utf-8") for page in pages))
-
-
-def test_a_mention_is_no_entry():
-    text = "Use `--size` to load.\n| `--tile-size M`, `load(city)` | See `--area` |\n| `--seed` | |"
-    assert entries_in(text) == {"--tile-size", "load"}
-
-
-def test_every_command_and_option_has_an_entry_and_no_entry_is_stale():
+def test_the_manual_and_its_docstrings_name_only_options_that_exist():
+    rules = (ROOT / "docs/reference/rules.md").read_text("utf-8")
+    texts = [import_module(name).__doc__ for name in re.findall(r"^::: (.*)", rules, re.MULTILINE)]
+    texts += [page.read_text("utf-8") for page in PAGES]
+    named = set(re.findall(r"`(--\w[\w-]*)", "\n".join(texts)))
     options = [option for command in COMMANDS.values() for option in command.options]
-    flags = {flag for option in options for flag in option.flags}
-    entries = entries_of("app.md", "command-line.md", "guide.md", "report.md")
-    assert {*(name.split()[0] for name in COMMANDS), *flags} - entries == set()
-    assert {name for name in entries if name.startswith("-")} - flags == set()
+    assert "--tile-size" in named
+    assert named - {flag for option in options for flag in option.flags} == set()
 
 
-def test_every_public_name_has_an_entry():
-    assert all(hasattr(sd, name) for name in sd.__all__)
-    missing = {*sd.__all__, *sd.figures.__all__} - entries_of("python-api.md")
-    assert missing == set()
+def test_each_picture_is_shown_once():
+    text = "".join(page.read_text("utf-8") for page in (ROOT / "README.md", *PAGES))
+    shown = sorted(re.findall(r"pictures/([\w.-]+)\)", text))
+    assert shown == sorted(path.name for path in (ROOT / "docs/pictures").iterdir())

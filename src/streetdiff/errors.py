@@ -17,7 +17,7 @@ class StreetdiffError(Exception):
     Attributes:
         note: The message as data: its `code`, its `values` and the `options` that it names.
 
-    Example:
+    Examples:
         >>> try:
         ...     sd.load("absent.gpkg")
         ... except sd.StreetdiffError as error:
@@ -45,7 +45,7 @@ class StreetdiffError(Exception):
         Returns:
             The error.
 
-        Example:
+        Examples:
             >>> print(sd.InputError.of("small", "{city} is small.", "Use {--size:30}.", city="Ans"))
             Ans is small. Use size=30.
         """
@@ -55,7 +55,7 @@ class StreetdiffError(Exception):
 class InputError(StreetdiffError, ValueError):
     """A file, a name or an option cannot be used as it was given. Also a `ValueError`.
 
-    Example:
+    Examples:
         >>> try:
         ...     sd.load("sample:auckland", tile_size="500")
         ... except sd.InputError as error:
@@ -67,7 +67,7 @@ class InputError(StreetdiffError, ValueError):
 class ServiceError(StreetdiffError):
     """A server, a cluster or a worker did not give a usable answer. Trying again may help.
 
-    Example:
+    Examples:
         >>> try:  # doctest: +SKIP
         ...     city = sd.load("Porto")
         ... except sd.ServiceError:
@@ -78,7 +78,7 @@ class ServiceError(StreetdiffError):
 class FitError(StreetdiffError):
     """A model learned nothing, so its scores must not become a rate.
 
-    Example:
+    Examples:
         >>> try:  # doctest: +SKIP
         ...     result = sd.compare(["Porto", "Madrid"], model="gcn")
         ... except sd.FitError:

@@ -9,7 +9,7 @@ T = TypeVar("T")
 class Cancelled(KeyboardInterrupt):
     """A study was stopped by `Progress.cancel`. As after Ctrl-C, finished work stays in the cache.
 
-    Example:
+    Examples:
         >>> progress = sd.Progress()
         >>> progress.cancel()
         >>> try:
@@ -23,7 +23,7 @@ class Cancelled(KeyboardInterrupt):
 class Progress:
     """Give one to a study as `progress=`. Override `show` to follow it, and `cancel` to stop it.
 
-    Example:
+    Examples:
         >>> class Printed(sd.Progress):
         ...     def show(self, step, done, total):
         ...         print(f"{step}: {done} of {total}")
@@ -39,7 +39,7 @@ class Progress:
             done: How many of its parts are finished.
             total: How many it has.
 
-        Example:
+        Examples:
             >>> Printed().show("Training", 3, 8)
             Training: 3 of 8
         """
@@ -50,7 +50,7 @@ class Progress:
         Worker processes are ended at once. Work in the study's own process, such as a download or
         a fit with `jobs=1`, first comes to the end of its part.
 
-        Example:
+        Examples:
             >>> sd.Progress().cancel()
         """
         self.is_cancelled = True

@@ -8,7 +8,7 @@ from made_up import grid_lines, placed
 import streetdiff as sd
 from streetdiff.geometry.earth import metres_per_degree
 from streetdiff.geometry.loose_ends import join_loose_ends
-from streetdiff.geometry.nearby import crossing_segments, near_segments
+from streetdiff.geometry.nearby import crossing_segments, near_points, near_segments
 from streetdiff.geometry.noding import join_lines
 from streetdiff.geometry.paths import Paths, line_counts
 from streetdiff.network.simplify import simplify
@@ -148,3 +148,12 @@ def test_lines_too_close_for_streets_are_refused_with_a_remedy_that_works():
     with pytest.raises(sd.InputError) as refusal:
         join_lines(paths_of(weave + [[point[::-1] for point in line] for line in weave] * 4))
     assert (refusal.value.note.code, refusal.value.note.values["most"]) == ("crowded_lines", 120)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_near_points_are_all_found_whatever_strays_lie_far_off(seed):
+    points, others = np.random.default_rng(seed).uniform(-20, 20, (2, 400, 2))
+    points[0], others[:2] = (9e5, -9e5), [(9e5, -9e5 + 0.5), (-9e5, 0)]
+    expected = np.argwhere(np.linalg.norm(points[:, None] - others, axis=2) <= 1)
+    found = np.unique(np.column_stack(near_points(points, others, 1)), axis=0)
+    assert np.array_equal(found, expected)

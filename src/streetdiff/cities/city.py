@@ -37,7 +37,7 @@ class City:
         table: A row per tile: its name, outline, indicators and properties.
         facts: Where it came from, and how it was read.
 
-    Example:
+    Examples:
         >>> city = sd.load("sample:auckland")
         >>> city.label, len(city.tiles) == len(city.table)
         ('Auckland', True)
@@ -86,7 +86,7 @@ class City:
         Returns:
             An array by name, with a value per street.
 
-        Example:
+        Examples:
             >>> attributes = city.street_attributes()
         """
         if self.networks is None or not self.has_streets:
@@ -143,7 +143,7 @@ class City:
         Returns:
             A polygon per tile, with its indicators.
 
-        Example:
+        Examples:
             >>> city.to_geopandas().crs.to_epsg()
             4326
         """
@@ -158,7 +158,7 @@ class City:
         Returns:
             A copy, which cannot be cut again.
 
-        Example:
+        Examples:
             >>> len(city.take(np.arange(20)).tiles)
             20
         """
@@ -186,7 +186,7 @@ class City:
         Returns:
             A copy.
 
-        Example:
+        Examples:
             >>> city.with_facts(area="the isthmus").facts.area
             'the isthmus'
         """

@@ -192,7 +192,7 @@ class Preparation:
     def _tasks(self, orders: list[_Order]) -> Iterator[tuple[_Order, tuple[Any, ...]]]:
         """Files are read by the workers. Servers and extracts are read here, one at a time."""
         streamed: dict[object, list[_Order]] = {}
-        for order in orders:
+        for order in sorted(orders, key=_largest_first):
             request = order.request
             if order.extracts:
                 streamed.setdefault((order.extracts, request.reading.network), []).append(order)
@@ -245,6 +245,13 @@ def _city_of(request: Request, prepared: Prepared) -> City:
         source=prepared.source, sha256=prepared.content, attributes=dict(request.attributes)
     )
     return replace(city, request=request)
+
+
+def _largest_first(order: _Order) -> int:
+    """So that no worker is left with a large file at the end. Other sources keep their order."""
+    return -sum(
+        path.stat().st_size for path in order.paths if path.is_file() and not order.extracts
+    )
 
 
 def _stamp(path: Path) -> tuple[int, ...]:

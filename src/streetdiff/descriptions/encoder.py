@@ -1,11 +1,18 @@
 """The pretrained encoder: a small graph network on the arms of junctions, run in NumPy.
 
-Each arm starts from its 20 `Arms.inputs`. Three residual layers of 48 then mix it with the arms
-beside it and the one at its far end, so that it knows the streets up to three junctions away. Its
-64 outputs are averaged over a window's arms and over both mirror images. So rotation, mirroring and
-position change nothing.
+An arm is a street as seen from one end. It starts from 20 inputs: its length, the number of streets
+at either end, and on each side its angle and its city block. Three residual layers of 64 then mix
+it with the arms beside it and the one at its far end, so that it knows the streets up to three
+junctions away. Its 96 outputs are averaged over a window's arms and over both mirror images. So
+rotation, mirroring and position change nothing.
 
-scripts/learn_encoder.py trained it to name the district of a city that a window lies in.
+Their roots join the description, on a scale that is learned as that one's is. In the squared
+distance between two windows they weigh 0.75, and the description 0.6.
+
+`scripts/learn_encoder.py` trained its 69,000 weights to name the district, of about 20 tiles, that
+a window lies in. Junctions had up to 4 m of error. The 206 cities of its training are nearly all in
+the atlas. None is a sample, or within 40 km of one of the paper's 30. Its size and the two weights
+were chosen on the cities of the crossover.
 """
 
 from dataclasses import dataclass

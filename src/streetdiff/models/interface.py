@@ -18,7 +18,7 @@ __all__ = ["Features", "Fitted", "Model", "Traced", "class_weights", "join_featu
 class Fitted(Protocol):
     """What `Model.fit` returns.
 
-    Example:
+    Examples:
         >>> class Nearest:
         ...     def __init__(self, means):
         ...         self.means = means
@@ -36,7 +36,7 @@ class Fitted(Protocol):
         Returns:
             An array of shape (tiles, classes). A tile goes to the class with the higher score.
 
-        Example:
+        Examples:
             >>> Nearest(np.array([10, 50])).score(np.array([[20]]))
             array([[-10, -30]])
         """
@@ -46,7 +46,7 @@ class Fitted(Protocol):
 class Model(Protocol):
     """Any object with `name`, `encode` and `fit` can be given as `model=`. It need not inherit.
 
-    Example:
+    Examples:
         >>> class Junctions:
         ...     name = "junctions"
         ...
@@ -76,7 +76,7 @@ class Model(Protocol):
         Returns:
             A row per tile: an array, a sparse matrix, or the tiles themselves.
 
-        Example:
+        Examples:
             >>> counts = Junctions().encode(sd.load("sample:auckland").tiles)
         """
 
@@ -91,7 +91,7 @@ class Model(Protocol):
         Returns:
             An object with `score`, which may be the model itself.
 
-        Example:
+        Examples:
             >>> Junctions().fit(np.array([[10], [50]]), np.array([0, 1]), seed=0).means
             array([10., 50.])
         """

@@ -48,8 +48,9 @@ def fit(points: Array, target: Array, weight: Array, rank: int | None = None) ->
         dual, diagonal = inverse.times(target[:, None])[:, 0], inverse.diagonal
         anchors, whiten = inverse.anchors, inverse.whiten
         anchor_dual = whiten.T @ (whiten @ (_kernel(anchors, points) @ dual))
-    is_any = np.ones((1, len(target)), bool)
-    return Fit(anchors, anchor_dual, float(_midway(target - dual / diagonal, target, is_any)[0]))
+    in_class = _in_class(target)
+    threshold = _midway((dual / diagonal) @ in_class, in_class.sum(axis=0))
+    return Fit(anchors, anchor_dual, float(threshold))
 
 
 def held_out(
@@ -72,7 +73,8 @@ def held_out(
     diagonal = triangle.diagonal().copy()
     inverse = np.add(triangle, triangle.T, order="C")
     np.fill_diagonal(inverse, diagonal)
-    dual = inverse @ target
+    dual, in_class = inverse @ target, _in_class(target)
+    counts = in_class.sum(axis=0)
     found = np.empty((2, len(target)), np.float32)
     for rows, is_own in groups:
         block_inverse = np.linalg.inv(inverse[rows[:, :, None], rows[:, None]])
@@ -81,10 +83,10 @@ def held_out(
         pull = block_inverse @ columns
         dual_without = dual - (dual[rows][:, None] @ pull)[:, 0]
         diagonal_without = diagonal - np.einsum("bij,bij->bj", columns, pull)
-        is_outside = np.ones(dual_without.shape, bool)
-        np.put_along_axis(is_outside, rows, False, axis=1)
-        left_out = target - dual_without / np.where(is_outside, diagonal_without, 1)
-        thresholds = _midway(left_out, target, is_outside)
+        inside = np.arange(len(rows))[:, None], rows
+        dual_without[inside], diagonal_without[inside] = 0, 1
+        counts_without = counts - in_class[rows].sum(axis=1)
+        thresholds = _midway((dual_without / diagonal_without) @ in_class, counts_without)
         found[:, rows[is_own]] = scores[is_own], thresholds[is_own.nonzero()[0]]
     return found
 
@@ -106,7 +108,7 @@ def _held_out_at_rank(
         scores = target[rows] - residual[..., 0]
         sums_without = residual_sums - (residual * pull[rows]).sum(axis=1)
         counts_without = in_class.sum(axis=0) - in_class[rows].sum(axis=1)
-        thresholds = -(sums_without / counts_without).mean(axis=1)
+        thresholds = _midway(sums_without, counts_without)
         found[:, rows[is_own]] = scores[is_own], thresholds[is_own.nonzero()[0]]
     return found
 
@@ -172,7 +174,8 @@ def _withheld(target: Array, block: Array, beside: Array | None) -> Iterator[tup
     """
     names, fit = np.unique(block, return_inverse=True)
     row = np.arange(len(block))
-    if beside is not None and (is_named := np.isin(beside, names) & (beside != block)).any():
+    if beside is not None and len(beside):
+        is_named = np.isin(beside, names) & (beside != block)
         pairs = [np.searchsorted(names, beside[is_named]), is_named.nonzero()[1]]
         more_fits, more_rows = np.unique(pairs, axis=1)
         fit, row = np.append(fit, more_fits), np.append(row, more_rows)
@@ -191,9 +194,10 @@ def _in_class(target: Array) -> Array:
     return np.column_stack([target < 0, target > 0]).astype(np.float32)
 
 
-def _midway(left_out: Array, target: Array, is_counted: Array) -> Array:
-    """Between the two classes' mean scores, for each row of `is_counted`."""
-    in_class = _in_class(target)
-    means = (left_out * is_counted) @ in_class / (is_counted @ in_class)
-    midway: Array = means.mean(axis=1)
+def _midway(residual_sums: Array, counts: Array) -> Array:
+    """Between the classes' mean leave-one-out scores, which are their targets less the residuals.
+
+    Both arrays are (..., 2), by class.
+    """
+    midway: Array = (residual_sums / counts).sum(axis=-1) / -2
     return midway

@@ -22,7 +22,7 @@ class Network:
     where the source has them, and each column or tag that was asked for. Numbers are floats with
     NaN where missing, and text has "" there.
 
-    Example:
+    Examples:
         >>> network = sd.load("sample:auckland").network
         >>> length_km = network.length_m.sum() / 1000
     """
@@ -48,7 +48,7 @@ class Network:
         Returns:
             The network, with its lengths measured.
 
-        Example:
+        Examples:
             >>> undirected = sd.Network.of_streets(network.paths)
         """
         paths = _junctions_first(streets, distinct(streets.ends))
@@ -82,7 +82,7 @@ class Network:
         Returns:
             A network whose junctions keep their `street_count`.
 
-        Example:
+        Examples:
             >>> south = network.within(network.junctions[:, 1] < -36.87)
         """
         keep = np.logical_and(*inside[self.ends.T])
@@ -101,7 +101,7 @@ class Network:
         Returns:
             That part, as a network.
 
-        Example:
+        Examples:
             >>> len(network.largest_component().ends) <= len(network.ends)
             True
         """
@@ -117,7 +117,7 @@ class Network:
         Returns:
             The points in degrees, of shape (points, 2), and the number of each one's segment.
 
-        Example:
+        Examples:
             >>> points, segment = network.points_every(50)
         """
         start, end = self.paths.points.take(self.paths.segments()[0].T, axis=0)
@@ -137,7 +137,7 @@ class Network:
         Returns:
             The lines in degrees, with their junctions `u` and `v` and their `length` in metres.
 
-        Example:
+        Examples:
             >>> len(network.to_geopandas()) == len(network.ends)
             True
         """
@@ -166,7 +166,7 @@ class Network:
         Returns:
             A MultiDiGraph or, without directions, a MultiGraph.
 
-        Example:
+        Examples:
             >>> len(network.to_networkx()) == len(network.junctions)
             True
         """
@@ -191,7 +191,7 @@ class Network:
         Returns:
             A `Data`, with `pos` in degrees, each street both ways, and `length_m`.
 
-        Example:
+        Examples:
             >>> data = network.to_pyg()  # doctest: +SKIP
         """
         require_extra("gnn", "torch", "torch_geometric")

@@ -64,7 +64,7 @@ class PackedNetworks:
 
 
 def arrays_of(network: Network) -> dict[str, Array]:
-    """Flat arrays that hold the whole network. docs/result-format.md names them."""
+    """Flat arrays that hold the whole network. docs/reference/formats.md names them."""
     paths = network.paths
     is_bend = np.ones(len(paths.point_index), bool)
     is_bend[paths.offsets[:-1]] = is_bend[paths.offsets[1:] - 1] = False

@@ -139,7 +139,7 @@ def pair_map(result: Result, city_a: str, city_b: str, model: str | None = None)
     Returns:
         A new figure.
 
-    Example:
+    Examples:
         >>> result = sd.compare(["sample:auckland", "sample:liege"])
         >>> sd.figures.pair_map(result, "Auckland", "Liège").savefig("pair-map.pdf")
     """
@@ -157,7 +157,7 @@ def epochs(result: Result, *, ax: "Axes | None" = None) -> "Figure":
     Returns:
         The new figure, or that of `ax`.
 
-    Example:
+    Examples:
         >>> result = sd.compare(["sample:auckland", "sample:liege"], model="edgecnn")
         >>> sd.figures.epochs(result).savefig("epochs.pdf")
     """

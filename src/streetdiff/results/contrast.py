@@ -44,7 +44,7 @@ class Contrast:
         names: What the two are called.
         note: Why it cannot be tested, or empty.
 
-    Example:
+    Examples:
         >>> contrast = sd.Contrast(0.1, 0.02, 0.18, 0.9, 0.8, "rate", ("A and B", "A and C"))
         >>> contrast.is_clear
         True

@@ -72,7 +72,7 @@ class Result:
 
     It shows its findings and tables in a notebook, and is a list of cities for another study.
 
-    Example:
+    Examples:
         >>> result = sd.compare(["sample:auckland", "sample:bucaramanga"])
         >>> result.labels
         ['Auckland', 'Bucaramanga']
@@ -176,7 +176,7 @@ class Result:
         Returns:
             A square table with 0.5 on its diagonal, and NaN for a pair that has no rate.
 
-        Example:
+        Examples:
             >>> result.matrix_of("morphology").shape
             (2, 2)
         """
@@ -218,7 +218,7 @@ class Result:
             A `Contrast`: the `difference`, first less second, and its 95% interval from `low` to
             `high`. For groups the interval is over countries, and each group needs three.
 
-        Example:
+        Examples:
             >>> three = sd.compare(["sample:auckland", "sample:bucaramanga", "sample:douala"])
             >>> contrast = three.contrast(("Auckland", "Douala"), ("Auckland", "Bucaramanga"))
             >>> contrast.low < contrast.difference < contrast.high
@@ -286,7 +286,7 @@ class Result:
         Returns:
             A row per tile, opponent and model.
 
-        Example:
+        Examples:
             >>> surest = result.scores("Auckland", "Bucaramanga").nlargest(3, "score")
         """
         self._check_has("scores", self._contents.large)
@@ -309,7 +309,7 @@ class Result:
         Returns:
             A row per street, in longitude and latitude. An entry of the packaged atlas has none.
 
-        Example:
+        Examples:
             >>> result.streets("Auckland").crs.to_epsg()
             4326
         """
@@ -328,7 +328,7 @@ class Result:
         Returns:
             The rows, numbered from 0 and without that column.
 
-        Example:
+        Examples:
             >>> tiles = result.rows_of("tiles", "Auckland")
         """
         tables = self._contents.tables
@@ -347,7 +347,7 @@ class Result:
         Returns:
             A `City` that needs no source file.
 
-        Example:
+        Examples:
             >>> sd.describe(result.city("Auckland")).labels
             ['Auckland']
         """
@@ -380,7 +380,7 @@ class Result:
             A row per property, strongest first: its `evidence`, each city's median tile, the
             percentile of that among the atlas's cities, and a `text` that says it.
 
-        Example:
+        Examples:
             >>> strongest = result.explain("Auckland", "Bucaramanga").head(3)
         """
         city_a, city_b = self._label(city_a), self._label(city_b)
@@ -404,7 +404,7 @@ class Result:
         Returns:
             A sentence or two without the last full stop, or "" if no difference was found.
 
-        Example:
+        Examples:
             >>> result.explain_patterns("Auckland", "Bucaramanga").startswith("Auckland is")
             True
         """
@@ -426,7 +426,7 @@ class Result:
         Returns:
             A copy whose report opens on this pair and has a figure of it.
 
-        Example:
+        Examples:
             >>> chosen = result.with_pair("Auckland", "Bucaramanga")
         """
         pair = sorted(map(self._label, (city_a, city_b)), key=self.labels.index)
@@ -451,7 +451,7 @@ class Result:
         Raises:
             InputError: The folder cannot be written, or saving there would lose work.
 
-        Example:
+        Examples:
             >>> result.save("two-cities", report=False).name
             'two-cities'
         """
@@ -476,7 +476,7 @@ class Result:
         Raises:
             InputError: The file cannot be written, or writing it would lose work.
 
-        Example:
+        Examples:
             >>> result.save_brief("brief.html").name
             'brief.html'
         """
@@ -541,7 +541,7 @@ def open_result(folder: FilePath) -> Result:
     Raises:
         InputError: The folder holds no result, or a damaged one.
 
-    Example:
+    Examples:
         >>> folder = sd.describe("sample:auckland").save("auckland", report=False)
         >>> sd.open_result(folder).labels
         ['Auckland']
@@ -555,7 +555,7 @@ class IncompleteStudyError(StreetdiffError):
     Attributes:
         result: The `Result` of all the rest.
 
-    Example:
+    Examples:
         >>> try:
         ...     sd.describe(["sample:auckland", {"Empty": gpd.GeoDataFrame(geometry=[], crs=4326)}])
         ... except sd.IncompleteStudyError as error:

@@ -1,6 +1,6 @@
 """Typed tables: a `Schema` for each, and those that any result may have.
 
-A question declares its own in its folder's `__init__.py`. docs/result-format.md explains them.
+A question declares its own in its folder's `__init__.py`. docs/reference/formats.md lists them.
 """
 
 from dataclasses import KW_ONLY, dataclass

@@ -1,4 +1,4 @@
-"""Write a result's folder, and read it. docs/result-format.md describes the files."""
+"""Write a result's folder, and read it. docs/reference/formats.md has the files."""
 
 import json
 from collections.abc import Callable, Mapping

@@ -51,7 +51,7 @@ class Attributes(Mapping[str, Array]):
         placeholders: For each name, what its source wrote for a missing value, such as "-9999".
             Only a table that has just been read has them.
 
-    Example:
+    Examples:
         >>> attributes = Attributes.of({"highway": np.array(["primary", ""])})
         >>> attributes["highway"] == "primary"
         array([ True, False])

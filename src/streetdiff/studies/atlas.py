@@ -72,7 +72,7 @@ def atlas(text: str | None = None, *, atlas: FilePath | None = None) -> pd.DataF
     Raises:
         InputError: No entry matches, or the file is no sound atlas.
 
-    Example:
+    Examples:
         >>> sd.atlas("milan")[["key", "country"]].to_numpy().tolist()
         [['milan', 'IT']]
     """
@@ -117,7 +117,7 @@ def build_atlas(
         InputError: An option cannot be used, or some cities failed. The rest are then in the file
             or, if that was already there, beside it in one such as "mine-partial.atlas".
 
-    Example:
+    Examples:
         >>> sd.build_atlas(["sample:auckland"], "mine.atlas")["key"].tolist()
         ['auckland']
     """

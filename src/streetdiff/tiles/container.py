@@ -20,7 +20,7 @@ class Tiles:
         xy: (junctions, 2) metres east and north of the tile's centre.
         street_count: (junctions,) also counts the streets that leave the tile.
 
-    Example:
+    Examples:
         >>> tiles = sd.load("sample:auckland").tiles
         >>> len(tiles[:5])
         5
@@ -75,7 +75,7 @@ class Tiles:
         Returns:
             Their tiles, in order.
 
-        Example:
+        Examples:
             >>> len(sd.Tiles.join([tiles[:5], tiles[:2]]))
             7
         """
@@ -94,7 +94,7 @@ class Tiles:
         Returns:
             An array of shape (junctions, 2).
 
-        Example:
+        Examples:
             >>> float(tiles.unit_xy().max())
             1.0
         """
@@ -109,7 +109,7 @@ class Tiles:
         Returns:
             A `Data` per tile: `x` scaled to [0, 1], and `pos` in metres.
 
-        Example:
+        Examples:
             >>> graphs = tiles.to_pyg()  # doctest: +SKIP
         """
         require_extra("gnn", "torch", "torch_geometric")

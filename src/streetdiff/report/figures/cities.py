@@ -63,7 +63,7 @@ def radar(result: Result, *, ax: Axes | None = None) -> Figure:
     Returns:
         The new figure, or that of `ax`.
 
-    Example:
+    Examples:
         >>> result = sd.describe(["sample:auckland", "sample:bucaramanga", "sample:liege"])
         >>> sd.figures.radar(result).savefig("radar.pdf")
     """
@@ -127,7 +127,7 @@ def roses(result: Result, *, ax: Axes | None = None) -> Figure:
     Returns:
         The new figure, or that of `ax`.
 
-    Example:
+    Examples:
         >>> result = sd.describe(["sample:auckland", "sample:bucaramanga", "sample:liege"])
         >>> sd.figures.roses(result).savefig("roses.pdf")
     """
@@ -158,7 +158,7 @@ def world(result: Result) -> Figure:
     Returns:
         A new figure.
 
-    Example:
+    Examples:
         >>> result = sd.describe(["sample:auckland", "sample:bucaramanga", "sample:liege"])
         >>> sd.figures.world(result).savefig("world.pdf")
     """

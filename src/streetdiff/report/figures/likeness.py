@@ -61,7 +61,7 @@ def matrix(
     Returns:
         The new figure, or that of `ax`.
 
-    Example:
+    Examples:
         >>> result = sd.compare(["sample:auckland", "sample:bucaramanga", "sample:liege"])
         >>> sd.figures.matrix(result).savefig("matrix.pdf")
     """
@@ -87,7 +87,7 @@ def cosine(result: Result, *, ax: Axes | None = None) -> Figure:
     Returns:
         The new figure, or that of `ax`.
 
-    Example:
+    Examples:
         >>> result = sd.describe(["sample:auckland", "sample:bucaramanga", "sample:liege"])
         >>> sd.figures.cosine(result).savefig("cosine.pdf")
     """
@@ -105,7 +105,7 @@ def spearman(result: Result, *, ax: Axes | None = None) -> Figure:
     Returns:
         The new figure, or that of `ax`.
 
-    Example:
+    Examples:
         >>> result = sd.describe(["sample:auckland", "sample:bucaramanga", "sample:liege"])
         >>> sd.figures.spearman(result).savefig("spearman.pdf")
     """
@@ -238,7 +238,7 @@ def likeness_map(result: Result, *, group: str | None = None, ax: Axes | None = 
     Returns:
         The new figure, or that of `ax`.
 
-    Example:
+    Examples:
         >>> result = sd.compare(["sample:auckland", "sample:bucaramanga", "sample:liege"])
         >>> sd.figures.likeness_map(result).savefig("likeness-map.pdf")
     """
@@ -295,7 +295,7 @@ def network(result: Result, most_rate: float = LINK_RATE, *, ax: Axes | None = N
     Returns:
         The new figure, or that of `ax`.
 
-    Example:
+    Examples:
         >>> result = sd.compare(["sample:auckland", "sample:bucaramanga", "sample:liege"])
         >>> sd.figures.network(result).savefig("network.pdf")
     """

@@ -379,7 +379,7 @@ def changed_streets(result: Result, *, ax: "Axes | None" = None) -> "Figure":
     Returns:
         The new figure, or that of `ax`.
 
-    Example:
+    Examples:
         >>> result = sd.change("2015.gpkg", "2025.gpkg")
         >>> sd.figures.changed_streets(result).savefig("changed-streets.pdf")
     """
@@ -397,7 +397,7 @@ def change_map(result: Result) -> "Figure":
     Returns:
         A new figure.
 
-    Example:
+    Examples:
         >>> result = sd.change("2015.gpkg", "2025.gpkg")
         >>> sd.figures.change_map(result).savefig("change-map.pdf")
     """

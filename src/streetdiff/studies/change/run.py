@@ -55,7 +55,7 @@ def change(
         InputError: A city or an option cannot be used.
         IncompleteStudyError: Some cities or fits failed. Its `result` holds the rest.
 
-    Example:
+    Examples:
         >>> result = sd.change("Porto", dates=("2018-01-31", "2024-01-31"))  # doctest: +SKIP
         >>> result.tables["change"].nlargest(3, "added_m")  # doctest: +SKIP
     """

@@ -57,7 +57,7 @@ def compare(
         InputError: A city or an option cannot be used.
         IncompleteStudyError: Some cities or fits failed. Its `result` holds the rest.
 
-    Example:
+    Examples:
         >>> result = sd.compare(["sample:auckland", "sample:bucaramanga"])
         >>> result.rates[["city_a", "city_b", "model"]]
              city_a       city_b       model

@@ -236,7 +236,7 @@ def pattern_map(result: Result) -> "Figure":
     Returns:
         A new figure.
 
-    Example:
+    Examples:
         >>> result = sd.describe(["sample:auckland", "sample:bucaramanga", "sample:liege"])
         >>> sd.figures.pattern_map(result).savefig("pattern-map.pdf")
     """
@@ -256,7 +256,7 @@ def pattern_examples(result: Result, city: str | None = None) -> "Figure":
     Returns:
         A new figure.
 
-    Example:
+    Examples:
         >>> result = sd.describe(["sample:auckland", "sample:bucaramanga", "sample:liege"])
         >>> sd.figures.pattern_examples(result).savefig("pattern-examples.pdf")
     """
@@ -283,7 +283,7 @@ def city_maps(result: Result) -> "Figure":
     Returns:
         A new figure.
 
-    Example:
+    Examples:
         >>> result = sd.describe(["sample:auckland", "sample:bucaramanga", "sample:liege"])
         >>> sd.figures.city_maps(result).savefig("city-maps.pdf")
     """

@@ -47,7 +47,7 @@ def load(
         InputError: The city or an option cannot be used.
         ServiceError: A download failed.
 
-    Example:
+    Examples:
         >>> sd.load("sample:auckland", label="Tāmaki Makaurau").label
         'Tāmaki Makaurau'
     """
@@ -82,7 +82,7 @@ def describe(
         InputError: A city or an option cannot be used.
         IncompleteStudyError: Some cities failed. Its `result` holds the rest.
 
-    Example:
+    Examples:
         >>> sd.describe("sample:auckland").cities["city"].tolist()
         ['Auckland']
     """
@@ -132,7 +132,7 @@ def access(city: CityLike, **options: Unpack[CityOptions]) -> gpd.GeoDataFrame:
         InputError: The city or an option cannot be used, or it has only separate tiles.
         ServiceError: A download failed.
 
-    Example:
+    Examples:
         >>> sd.access("sample:auckland").columns.tolist()
         ['detour', 'reach_km', 'geometry']
     """
@@ -157,13 +157,13 @@ def descriptors(city: CityLike, **options: Unpack[CityOptions]) -> pd.DataFrame:
 
     Returns:
         A row per tile, in the order of `City.table` and with its name as the index, and a column
-        per number. None is missing. docs/python-api.md explains the names.
+        per number. None is missing. `descriptions.numbers` explains the names.
 
     Raises:
         InputError: The city or an option cannot be used.
         ServiceError: A download failed.
 
-    Example:
+    Examples:
         >>> numbers = sd.descriptors("sample:auckland")
         >>> numbers.index.name, numbers.columns[:3].tolist()
         ('tile', ['junctions', 'streets', 'length'])

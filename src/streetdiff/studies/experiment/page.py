@@ -210,7 +210,7 @@ def experiment(result: Result) -> "Figure":
     Returns:
         A new figure.
 
-    Example:
+    Examples:
         >>> result = sd.experiment("sensitivity", ["sample:auckland", "sample:liege"])
         >>> sd.figures.experiment(result).savefig("experiment.pdf")
     """

@@ -131,7 +131,7 @@ def experiment(
         InputError: A city or an option cannot be used.
         IncompleteStudyError: Some cities or fits failed. Its `result` holds the rest.
 
-    Example:
+    Examples:
         >>> result = sd.experiment("learning-curve", ["sample:auckland", "sample:bucaramanga"])
         >>> result.tables["experiment"]["setting"].unique().tolist()
         ['training_tiles', 'as given']

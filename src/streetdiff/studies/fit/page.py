@@ -342,7 +342,7 @@ def plan_map(result: Result) -> "Figure":
     Returns:
         A new figure.
 
-    Example:
+    Examples:
         >>> city = sd.load("sample:auckland")
         >>> plan = city.network.to_geopandas().clip((174.735, -36.89, 174.745, -36.88))
         >>> sd.figures.plan_map(sd.fit(plan, city)).savefig("plan-map.pdf")

@@ -15,7 +15,7 @@ import pandas as pd
 
 from streetdiff.arrays import Array
 
-# Two figures within this share of each other are level. docs/plans.md says what these rest on.
+# Two figures within this share of each other are level. docs/checks.md has what these rest on.
 LEVEL_DETOUR, LEVEL_UNLIKENESS = 0.02, 0.1
 
 

@@ -72,7 +72,7 @@ def fit(
         InputError: A plan is empty, too small, too large or outside the city, or the city or an
             option cannot be used.
 
-    Example:
+    Examples:
         >>> city = sd.load("sample:auckland")
         >>> plan = city.network.to_geopandas().clip((174.735, -36.89, 174.745, -36.88))
         >>> sd.fit({"As built": plan}, city).tables["fit"]["plan"].tolist()

@@ -257,7 +257,7 @@ def effects(result: Result, *, ax: "Axes | None" = None) -> "Figure":
     Returns:
         The new figure, or that of `ax`.
 
-    Example:
+    Examples:
         >>> result = sd.relate(sd.open_result("study"), "cities.csv")
         >>> sd.figures.effects(result).savefig("effects.pdf")
     """

@@ -210,7 +210,7 @@ def equity(result: Result, *, ax: "Axes | None" = None) -> "Figure":
     Returns:
         The new figure, or that of `ax`.
 
-    Example:
+    Examples:
         >>> result = sd.within("town.gpkg", districts="wards.gpkg", by="income")  # doctest: +SKIP
         >>> sd.figures.equity(result).savefig("equity.pdf")  # doctest: +SKIP
     """
@@ -229,7 +229,7 @@ def equity_maps(result: Result, *, ax: "Axes | None" = None) -> "Figure":
     Returns:
         The new figure, or that of `ax`.
 
-    Example:
+    Examples:
         >>> result = sd.within("town.gpkg", districts="wards.gpkg", by="income")  # doctest: +SKIP
         >>> sd.figures.equity_maps(result).savefig("equity-maps.pdf")  # doctest: +SKIP
     """

@@ -181,7 +181,7 @@ def indicator_tests(result: Result) -> "Figure":
     Returns:
         A new figure.
 
-    Example:
+    Examples:
         >>> result = sd.relate(sd.open_result("study"), "cities.csv")
         >>> sd.figures.indicator_tests(result).savefig("indicator-tests.pdf")
     """
@@ -199,7 +199,7 @@ def groups(result: Result, *, ax: "Axes | None" = None) -> "Figure":
     Returns:
         The new figure, or that of `ax`.
 
-    Example:
+    Examples:
         >>> result = sd.relate(sd.open_result("study"), "cities.csv", group="region")
         >>> sd.figures.groups(result).savefig("groups.pdf")
     """

@@ -73,7 +73,7 @@ def relate(
     Raises:
         InputError: A pair has no figure, or a table or a column does not fit.
 
-    Example:
+    Examples:
         >>> result = sd.open_result("europe")  # doctest: +SKIP
         >>> tested = sd.relate(result, "gdp.csv", control="geography")  # doctest: +SKIP
         >>> tested.tables["effects"][["name", "share", "is_clear"]]  # doctest: +SKIP

@@ -249,7 +249,7 @@ def page(result: Result) -> Page:
     ]
     caution = (
         "The paper's tiles are not available, so the streets here are other ones, of another date. "
-        "Its rates are by EdgeCNN, and were model-transcribed from its Fig. 2g."
+        "Its rates are by EdgeCNN, and an AI language model read them from its Fig. 2g."
     )
     answer = [ByModel(_scatter)]
     return Page(answer, sections, [caution], [*answer, ByModel(_claims)])
@@ -264,9 +264,9 @@ def methods(result: Result) -> Iterator[str]:
     yield (
         "The agreement of the two orders is Spearman's correlation over pairs, tested by shuffling "
         "the cities (Mantel 1967). Two regions were compared by Welch's test on their cities' mean "
-        "rates, and pairs within and across regions by shuffling the cities' regions, which are "
-        "model-labelled. A named pair was held against the mean over all pairs, with errors from "
-        "blocks of tiles. Each claim has a two-sided test of its own, at 5%."
+        "rates, and pairs within and across regions by shuffling the cities' regions, which an "
+        "AI language model assigned. A named pair was held against the mean over all pairs, with "
+        "errors from blocks of tiles. Each claim has a two-sided test of its own, at 5%."
     )
 
 
@@ -279,7 +279,7 @@ def replication(result: Result) -> "Figure":
     Returns:
         A new figure.
 
-    Example:
+    Examples:
         >>> cities = ["atlas:zurich", "atlas:dubai", "atlas:hong-kong"]
         >>> result = sd.experiment("replication", cities)
         >>> sd.figures.replication(result).savefig("replication.pdf")

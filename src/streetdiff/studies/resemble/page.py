@@ -247,7 +247,7 @@ def resemblance_map(result: Result, *, ax: "Axes | None" = None) -> "Figure":
     Returns:
         The new figure, or that of `ax`.
 
-    Example:
+    Examples:
         >>> result = sd.resemble("sample:auckland", ["atlas:chicago", "atlas:memphis"])
         >>> sd.figures.resemblance_map(result).savefig("resemblance-map.pdf")
     """
@@ -264,7 +264,7 @@ def best_parts(result: Result) -> "Figure":
     Returns:
         A new figure.
 
-    Example:
+    Examples:
         >>> result = sd.resemble("sample:auckland", ["atlas:chicago", "atlas:memphis"])
         >>> sd.figures.best_parts(result).savefig("best-parts.pdf")
     """

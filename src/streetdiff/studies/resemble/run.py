@@ -92,7 +92,7 @@ def resemble(
         InputError: A city or an option cannot be used, or no target is left.
         IncompleteStudyError: Some targets failed. Its `result` rests on the others.
 
-    Example:
+    Examples:
         >>> result = sd.resemble("sample:auckland", ["atlas:chicago", "atlas:memphis"])
         >>> best = result.tables["best_parts"][["place", "pattern", "score"]]
     """

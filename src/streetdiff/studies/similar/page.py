@@ -379,7 +379,7 @@ def ranking(result: Result, *, ax: "Axes | None" = None) -> "Figure":
     Returns:
         The new figure, or that of `ax`.
 
-    Example:
+    Examples:
         >>> result = sd.similar("sample:auckland", ["sample:bucaramanga", "sample:liege"])
         >>> sd.figures.ranking(result).savefig("ranking.pdf")
     """
@@ -400,7 +400,7 @@ def closest_tiles(result: Result, count: int = 6, *, ax: "Axes | None" = None) -
     Returns:
         The new figure, or that of `ax`.
 
-    Example:
+    Examples:
         >>> result = sd.similar("sample:auckland", ["sample:bucaramanga", "sample:liege"])
         >>> sd.figures.closest_tiles(result).savefig("closest-tiles.pdf")
     """

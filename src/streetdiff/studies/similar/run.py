@@ -99,7 +99,7 @@ def similar(
         InputError: A city or an option cannot be used.
         IncompleteStudyError: Some cities or fits failed. Its `result` holds the rest.
 
-    Example:
+    Examples:
         >>> result = sd.similar("sample:auckland", ["sample:bucaramanga"])
         >>> result.tables["ranking"][["rank", "city"]]
            rank         city

@@ -274,7 +274,7 @@ def unusual_map(result: Result, *, ax: "Axes | None" = None) -> "Figure":
     Returns:
         The new figure, or that of `ax`.
 
-    Example:
+    Examples:
         >>> result = sd.within("sample:liege")
         >>> sd.figures.unusual_map(result).savefig("unusual-map.pdf")
     """
@@ -292,7 +292,7 @@ def district_profiles(result: Result, *, ax: "Axes | None" = None) -> "Figure":
     Returns:
         The new figure, or that of `ax`.
 
-    Example:
+    Examples:
         >>> result = sd.within("sample:liege")
         >>> sd.figures.district_profiles(result).savefig("district-profiles.pdf")
     """

@@ -89,7 +89,7 @@ def within(
         InputError: A city, an option or a column cannot be used.
         IncompleteStudyError: Some cities or fits failed. Its `result` holds the rest.
 
-    Example:
+    Examples:
         >>> result = sd.within("sample:auckland")
         >>> least_usual = result.tables["unusual"].nlargest(3, "unusualness")
     """
