@@ -44,10 +44,10 @@ def assert_is_as_saved(result, kind):
         pd.testing.assert_frame_equal(result.scores(), pd.read_parquet(saved / "scores.parquet"))
     for label, source in run["sources"].items():
         assert source.items() <= result.run["sources"][label].items()
-        if (city := result.city(label)).has_streets:
-            length_km = city.network.length_m.sum() / 1000
+        if (network := result.city(label).network) is not None:  # an atlas's entry has none
+            length_km = network.length_m.sum() / 1000
             assert length_km == pytest.approx(source["indicators"]["street_km"])
-            assert "Rue 3" in city.network.attributes["name"]
+            assert "Rue 3" in network.attributes["name"]
 
 
 @pytest.mark.parametrize("kind", KINDS)
