@@ -1,4 +1,4 @@
-"""All ten models beside the paper, and what each difference between the protocols does."""
+"""Every model beside the paper, and what each difference between the protocols does."""
 
 import logging
 
@@ -32,7 +32,7 @@ def atlas():
     report("morphology on the atlas", *timed(sd.experiment, "replication"))
 
 
-def ten_models():
+def every_model():
     """Under the paper's protocol, with one neural model for all cities."""
     for model in MODELS:
         on_streets(model, model=model, **(JOINT if MODELS[model] == "neural" else PAPER))
@@ -70,4 +70,4 @@ def precision():
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    run_chosen(atlas, ten_models, protocols, neural_protocols, precision)
+    run_chosen(atlas, every_model, protocols, neural_protocols, precision)
