@@ -15,7 +15,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from encoder_training import OUTPUTS, TrainingCity, train
-from learn_scale import PAPER, built_up, halves, learn, style_changes, training_cities, used
+from learn_scale import (
+    PAPER,
+    built_up,
+    halves,
+    learn,
+    quietened,
+    style_changes,
+    training_cities,
+    used,
+    without_shifts,
+)
 from scipy.linalg import block_diag
 
 from streetdiff.descriptions.description import SHAPE, Description, FixedScale
@@ -29,6 +39,8 @@ LEAST_DEVIATION = 1e-3
 UNSEEN, UNSEEN_BY_TWIN = 3, 1  # quarters
 TWIN_FOLDER = Path(__file__).parents[1] / "build/twin"
 SHAPE_WEIGHT, ENCODER_WEIGHT = 0.6, 0.75  # in the squared distance between two windows
+MORE_DRAWING_DIRECTIONS = 20  # the joined fit is sharper, and would see what `morphology` does not
+QUIETING, SQUARED_APART = 0.2, 1.4
 
 
 def cities_in_quarters(*table_paths):
@@ -52,13 +64,15 @@ def description_in(folder):
 
 
 def scale_of(folder, table, archive):
-    """`morphology`'s scale for its own numbers, and one learned likewise for the outputs."""
+    """`morphology`'s scale for its numbers, joined with one learned likewise for the outputs."""
     # The scale is yet to be made, so the weights stand for it in the cache.
     description = replace(description_in(folder), scale_file=folder / WEIGHTS_FILE.name)
     grounds, countries, shifts = training_cities(table, description)
     changes = [change for label in SAMPLES for change in style_changes(archive, label, description)]
-    shape, windows = SHAPE.scale, np.vstack([used(ground.windows) for ground in grounds])
-    is_live = windows.std(axis=0) > LEAST_DEVIATION  # training leaves some outputs always at 0
+    shape, cities = SHAPE.scale, [used(ground.windows) for ground in grounds]
+    is_live = (
+        np.vstack(cities).std(axis=0) > LEAST_DEVIATION
+    )  # training leaves some outputs always at 0
     outputs = np.s_[..., is_live & (np.arange(len(is_live)) >= len(shape.mean))]
     learned = learn(
         [replace(ground, windows=ground.windows[outputs]) for ground in grounds],
@@ -68,9 +82,15 @@ def scale_of(folder, table, archive):
     )
     of_live = np.eye(OUTPUTS, dtype=np.float32)[:, is_live[-OUTPUTS:]]
     mean, for_rates = of_live @ learned.mean, of_live @ learned.for_rates @ of_live.T
+    own_shifts = np.array(shifts)[:, :-OUTPUTS]
+    of_shape = without_shifts(shape.for_rates, own_shifts, MORE_DRAWING_DIRECTIONS)
+    joined = block_diag(of_shape * SHAPE_WEIGHT**0.5, for_rates * ENCODER_WEIGHT**0.5)
+    # The two parts say much the same of a window, which would count twice.
+    joined = quietened(joined, [city - city.mean(axis=0) for city in cities], QUIETING)
+    joined *= np.sqrt(SQUARED_APART / (2 * (np.vstack(cities) @ joined).var(axis=0).sum()))
     return FixedScale(
         np.append(shape.mean, mean),
-        block_diag(shape.for_rates * SHAPE_WEIGHT**0.5, for_rates * ENCODER_WEIGHT**0.5),
+        joined.astype(np.float32),
         block_diag(shape.for_distances, np.zeros_like(for_rates)),
     )
 

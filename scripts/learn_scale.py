@@ -106,7 +106,7 @@ def learn(grounds, countries, drawing_shifts, changes):
     columns = len(standard)
 
     telling = (np.diag(between) / np.diag(within)) ** POWER
-    for_rates = quieten_style(standard * telling, changes)
+    for_rates = quietened(standard * telling, changes)
 
     values, directions = eigh(
         standard @ between @ standard, standard @ within @ standard + SHRINKAGE * np.eye(columns)
@@ -122,13 +122,13 @@ def learn(grounds, countries, drawing_shifts, changes):
     return FixedScale(*(array.astype(np.float32) for array in arrays))
 
 
-def quieten_style(matrix, changes):
-    """Shrink the directions in which single windows vary with the mapping."""
+def quietened(matrix, changes, strength=1):
+    """Shrink the directions in which single windows change most. Each array weighs the same."""
     moment = np.mean(
         [(change @ matrix).T @ (change @ matrix) / len(change) for change in changes], axis=0
     )
     values, directions = np.linalg.eigh(moment)
-    return matrix @ directions * (1 + values / values.mean()) ** -0.5
+    return matrix @ directions * (1 + strength * values / values.mean()) ** -0.5
 
 
 def without_shifts(matrix, shifts, count):

@@ -6,13 +6,14 @@ it with the arms beside it and the one at its far end, so that it knows the stre
 junctions away. Its 96 outputs are averaged over a window's arms and over both mirror images. So
 rotation, mirroring and position change nothing.
 
-Their roots join the description, on a scale that is learned as that one's is. In the squared
-distance between two windows they weigh 0.75, and the description 0.6.
+Their roots join the description, on a scale that is learned as that one's is. They weigh 0.75, and
+the description 0.6. The joined fit is sharper, so the description loses 20 more of the directions
+in which cities move with an error of 2 m. What varies most within cities is then shrunk a little.
 
 `scripts/learn_encoder.py` trained its 69,000 weights to name the district, of about 20 tiles, that
 a window lies in. Junctions had up to 4 m of error. The 206 cities of its training are nearly all in
-the atlas. None is a sample, or within 40 km of one of the paper's 30. Its size and the two weights
-were chosen on the cities of the crossover.
+the atlas. None is a sample, or within 40 km of one of the paper's 30. Its size and the scale's
+constants were chosen on the cities of the crossover.
 """
 
 from dataclasses import dataclass
