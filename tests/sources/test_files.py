@@ -67,6 +67,15 @@ def test_cities_cut_from_two_extracts_equal_those_from_one(tmp_path):
         sd.load("Paris", osm=whole)
 
 
+def test_an_extract_that_uses_the_same_ids_elsewhere_changes_nothing(tmp_path):
+    other, own = (
+        write_osm(tmp_path / f"{n}.osm.pbf", sample_elements(label, 0.05))
+        for n, label in enumerate(("Auckland", "Liège"))
+    )
+    square = {"size": 4, "area": "square"}
+    assert same_tiles(*(sd.load("50.64,5.57", osm=osm, **square) for osm in (own, [other, own])))
+
+
 @pytest.mark.parametrize(
     ("name", "crs"), [("a.shp", 2263), ("a.gpkg", 32618), ("a.geojson", 4326), ("a.parquet", 3857)]
 )

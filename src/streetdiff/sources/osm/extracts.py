@@ -73,12 +73,16 @@ class Extracts:
     def __init__(self, paths: Sequence[Path], boxes: Sequence[Box], network: str) -> None:
         streams = [OsmStream(path) for path in paths]
         self._boxes = boxes
-        self._nodes = _nodes_in(streams, [box.grown(_GAP_MARGIN_M) for box in boxes])
+        grown = [box.grown(_GAP_MARGIN_M) for box in boxes]
+        by_stream = [_nodes_in(stream, grown) for stream in streams]
         self._ways: list[list[OsmWays]] = [[] for _ in boxes]
-        for ways in (part for stream in streams for part in stream.ways(network)):
-            way = owner_of(ways.offsets)
-            for found, nodes in zip(self._ways, self._nodes, strict=True):
-                found.append(ways.take(np.unique(way[find(ways.node, nodes.id) >= 0])))
+        # A way is placed by its own file's nodes: a renumbered file uses another's ids elsewhere.
+        for stream, by_box in zip(streams, by_stream, strict=True):
+            for ways in stream.ways(network):
+                way = owner_of(ways.offsets)
+                for found, nodes in zip(self._ways, by_box, strict=True):
+                    found.append(ways.take(np.unique(way[find(ways.node, nodes.id) >= 0])))
+        self._nodes = [Nodes.join(parts) for parts in zip(*by_stream, strict=True)]
         self._date = min((stream.date for stream in streams if stream.date), default=None)
 
     def streets(self, index: int, reading: Reading) -> RawStreets:
@@ -86,9 +90,9 @@ class Extracts:
         return assemble(ways, self._nodes[index], OplTags, reading, self._date, self._boxes[index])
 
 
-def _nodes_in(streams: Sequence[OsmStream], boxes: Sequence[Box]) -> list[Nodes]:
+def _nodes_in(stream: OsmStream, boxes: Sequence[Box]) -> list[Nodes]:
     parts: list[list[Nodes]] = [[] for _ in boxes]
-    for nodes in (part for stream in streams for part in stream.nodes()):
+    for nodes in stream.nodes():
         for found, box in zip(parts, boxes, strict=True):
             found.append(nodes.take(box.holds(nodes.points)))
     return [Nodes.join(found) for found in parts]
