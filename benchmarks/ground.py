@@ -20,6 +20,7 @@ IRREGULAR = (
     *("great-cities/paris", "great-cities/tokyo", "great-cities/nairobi"),
     *("atlas/porto", "atlas/surprise"),
 )
+WORST_KNOWN = "cities/chicago", "great-cities/khartoum"  # of some fifty large cities
 ACROSS_WATER = (
     *("sample:wuhan", "great-cities/nanjing", "great-cities/minsk"),
     *("great-cities/wellington", "great-cities/auckland", "great-cities/hong-kong"),
@@ -52,10 +53,10 @@ def shares_of(result):
     return result.tables["patterns"].pivot(index="pattern", columns="city", values="share")
 
 
-def precision():
+def precision(names=(*GRIDS, *IRREGULAR)):
     """Each city against itself, with a normal error on every vertex."""
     rows = {}
-    for name in (*GRIDS, *IRREGULAR):
+    for name in names:
         streets = gpd.read_parquet(file_of(name))
         for error_m in (1, 2):
             pair = {"a": streets, "b": shaken(streets, error_m, seed=error_m)}
@@ -69,6 +70,10 @@ def precision():
             }
     table = pd.DataFrame(rows).T.sort_index()
     print(table.round(3).to_string(), table.groupby(level=0).max().round(3), sep="\n")
+
+
+def worst_precision():
+    precision(WORST_KNOWN)
 
 
 def tiger():
@@ -161,4 +166,6 @@ def resemblance():
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    run_chosen(precision, tiger, countryside, across_water, cuts, two_cuts, resemblance)
+    run_chosen(
+        precision, worst_precision, tiger, countryside, across_water, cuts, two_cuts, resemblance
+    )

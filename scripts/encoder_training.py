@@ -21,9 +21,11 @@ from streetdiff.geometry.earth import mercator
 
 INPUTS, WIDTH, LAYERS, OUTPUTS = 20, 64, 3, 96
 GRIDS, DISTRICT_TILES = 16, 20
-ROUNDS, WINDOWS_PER_ROUND, BATCH = 36, 16_000, 32
+ROUNDS, WINDOWS_PER_ROUND, BATCH = 40, 9_600, 24
 MOST_ERROR_M = 4  # each round draws every city with its own error, so that precision names none
 STRETCH = 0.04  # and at a slightly different size
+# For each network, the weight of the squared gap between a window's outputs in its two drawings.
+AGREEMENTS = 6, 30
 LEARNING_RATE, WEIGHT_DECAY, SMOOTHING = 6e-3, 0.05, 0.1
 
 
@@ -50,26 +52,29 @@ class TrainingCity:
         count = max(1, round(len(centres) / GRIDS / DISTRICT_TILES))
         return kmeans2(centres, count, minit="++", rng=0)[1].astype(np.int64)
 
-    def redrawn(self, rng):
+    def drawings(self, rng):
+        """At one size: as it is, and with an error on every junction."""
         errors_m = rng.normal(0, rng.uniform(0, MOST_ERROR_M), self.xy.shape)
-        xy = self.xy + errors_m / self.scale_m[:, None]
-        return Shape(xy, self.ends, self.street_count, self.scale_m * rng.lognormal(0, STRETCH))
+        scale_m = self.scale_m * rng.lognormal(0, STRETCH)
+        return [
+            Shape(xy, self.ends, self.street_count, scale_m)
+            for xy in (self.xy, self.xy + errors_m / self.scale_m[:, None])
+        ]
 
-    def examples(self, windows, rng):
-        """These windows, each as its arms' inputs and neighbours. Half are mirrored."""
-        shape = self.redrawn(rng)
+    def examples(self, shape, windows, are_mirrored):
+        """These windows of one drawing, each as its arms' inputs and neighbours."""
         arms = Arms.of(shape)
         views = [(view.inputs, view.neighbours) for view in (arms, arms.mirrored())]
         held = self.windows[windows] @ arms_of_junctions(shape.degree)
-        for rows in np.split(held.indices, held.indptr[1:])[:-1]:
-            rows, (inputs, neighbours) = np.sort(rows), views[rng.integers(2)]
+        for rows, view in zip(np.split(held.indices, held.indptr[1:]), are_mirrored, strict=False):
+            rows, (inputs, neighbours) = np.sort(rows), views[view]
             place = np.searchsorted(rows, neighbours[rows]) % len(rows)
             # An arm whose far end is outside the window stands in for that end.
             yield inputs[rows], np.where(rows[place] == neighbours[rows], place, place[:, :1])
 
 
 class Encoder(nn.Module):
-    """The same sums as the packaged encoder's, for one mirror image, in PyTorch."""
+    """The same sums as a packaged network's, for one mirror image, in PyTorch."""
 
     def __init__(self):
         super().__init__()
@@ -99,15 +104,19 @@ class Encoder(nn.Module):
 
 
 def batches(cities, districts, rng):
-    """One round, in which every window is as likely. `districts` has an array for each city."""
+    """One round, in which every window is as likely. `districts` has an array for each city.
+
+    A batch has its windows as they are, and then again with the error.
+    """
     sizes = np.array(list(map(len, districts)))
     counts, examples = rng.multinomial(WINDOWS_PER_ROUND, sizes / sizes.sum()), []
     for city, of_city, count in zip(cities, districts, counts, strict=True):
-        windows = rng.integers(len(of_city), size=count)
-        drawn = zip(city.examples(windows, rng), of_city[windows], strict=True)
-        examples += [(*example, district) for example, district in drawn]
+        windows, are_mirrored = rng.integers(len(of_city), size=count), rng.integers(2, size=count)
+        drawn = (city.examples(shape, windows, are_mirrored) for shape in city.drawings(rng))
+        examples += zip(*drawn, of_city[windows], strict=True)
     for chosen in rng.permutation(len(examples)).reshape(-1, BATCH):
-        inputs, neighbours, labels = zip(*map(examples.__getitem__, chosen), strict=True)
+        exact, moved, labels = zip(*map(examples.__getitem__, chosen), strict=True)
+        (inputs, neighbours), labels = zip(*exact, *moved, strict=True), 2 * labels
         offsets = offsets_of(np.array(list(map(len, inputs))))
         window = owner_of(offsets)
         parts = np.vstack(inputs), np.vstack(neighbours) + offsets[window, None], window, labels
@@ -125,15 +134,20 @@ def optimisers_of(encoder, head):
     )
 
 
-def train(cities, seed=0):
-    """The weights, from `TrainingCity`s."""
+def stacked(networks):
+    """The weights of several networks, as the encoder's file holds them."""
+    return {name: np.stack([weights[name] for weights in networks]) for name in networks[0]}
+
+
+def train(cities, agreement, seed=0):
+    """One network's weights, from `TrainingCity`s."""
     torch.manual_seed(seed)
     torch.set_num_threads(1)
     rng, districts = np.random.default_rng(seed), [city.districts() for city in cities]
     firsts = offsets_of(np.array([of_city.max() + 1 for of_city in districts]))
     districts = list(map(np.add, districts, firsts))
     encoder = Encoder()
-    head = nn.Sequential(nn.BatchNorm1d(OUTPUTS, affine=False), nn.Linear(OUTPUTS, firsts[-1]))
+    standardise, head = nn.BatchNorm1d(OUTPUTS, affine=False), nn.Linear(OUTPUTS, firsts[-1])
     optimisers = optimisers_of(encoder, head)
     steps = ROUNDS * WINDOWS_PER_ROUND // BATCH
     schedules = [
@@ -147,13 +161,15 @@ def train(cities, seed=0):
         for inputs, neighbours, window, labels in batches(cities, districts, rng):
             with torch.autocast("cpu"):  # in bfloat16, which needs a recent processor to be quick
                 outputs = encoder(inputs, neighbours)
-            sums = torch.zeros(BATCH, OUTPUTS).index_add(0, window, outputs.float())
-            scores = head((sums / window.bincount()[:, None] + FLOOR).sqrt())
-            nn.functional.cross_entropy(scores, labels, label_smoothing=SMOOTHING).backward()
+            sums = torch.zeros(2 * BATCH, OUTPUTS).index_add(0, window, outputs.float())
+            described = standardise((sums / window.bincount()[:, None] + FLOOR).sqrt())
+            scores, gap = head(described), nn.functional.mse_loss(*described.chunk(2))
+            naming = nn.functional.cross_entropy(scores, labels, label_smoothing=SMOOTHING)
+            (naming + agreement * gap).backward()
             for optimiser, schedule in zip(optimisers, schedules, strict=True):
                 optimiser.step()
                 optimiser.zero_grad()
                 schedule.step()
-            named += int((scores.argmax(dim=1) == labels).sum())
+            named += int((scores.argmax(dim=1) == labels)[:BATCH].sum())
         print(f"Round {number}: named {named / WINDOWS_PER_ROUND:.1%} of windows", flush=True)
     return encoder.weights()

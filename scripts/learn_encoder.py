@@ -2,7 +2,7 @@
 
     python scripts/learn_encoder.py TOWNS.csv GREAT_CITIES.csv neatnet-0.1.6.tar.gz [--twin]
 
-The arguments are those of learn_scale.py. It needs torch 2.9, and about 20 minutes of one core.
+The arguments are those of learn_scale.py. It needs torch 2.9, and about 35 minutes of one core.
 No city within 40 km of one of the paper's 30 is used, nor a sample, nor a quarter of the others.
 `--twin` leaves out another quarter, and writes to build/twin, for benchmarks/pretrained.py.
 """
@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from encoder_training import OUTPUTS, TrainingCity, train
+from encoder_training import AGREEMENTS, TrainingCity, stacked, train
 from learn_scale import (
     PAPER,
     built_up,
@@ -24,8 +24,8 @@ from learn_scale import (
     style_changes,
     training_cities,
     used,
-    without_shifts,
 )
+from scipy.cluster.vq import kmeans2
 from scipy.linalg import block_diag
 
 from streetdiff.descriptions.description import SHAPE, Description, FixedScale
@@ -38,9 +38,10 @@ APART_M = 40_000
 LEAST_DEVIATION = 1e-3
 UNSEEN, UNSEEN_BY_TWIN = 3, 1  # quarters
 TWIN_FOLDER = Path(__file__).parents[1] / "build/twin"
-SHAPE_WEIGHT, ENCODER_WEIGHT = 0.6, 0.75  # in the squared distance between two windows
-MORE_DRAWING_DIRECTIONS = 20  # the joined fit is sharper, and would see what `morphology` does not
-QUIETING, SQUARED_APART = 0.2, 1.4
+SHAPE_WEIGHT, ENCODER_WEIGHT = 0.4, 0.9  # in the squared distance between two windows
+WITHIN_QUIETING, DRAWING_QUIETING = 0.2, 1.5
+KINDS_OF_WINDOW, SURE_WINDOWS = 60, 400
+SQUARED_APART = 1.4  # two windows of the world
 
 
 def cities_in_quarters(*table_paths):
@@ -63,30 +64,38 @@ def description_in(folder):
     return Description(ENCODED.name, numbers, folder / ENCODED.scale_file.name)
 
 
+def shifts_by_kind(exact, shaken, matrix):
+    """How each kind of window moves when shaken. A city's mean would hide what only grids do."""
+    kind = kmeans2((exact + shaken) / 2 @ matrix, KINDS_OF_WINDOW, minit="++", rng=0)[1]
+    changes = [shaken[kind == one] - exact[kind == one] for one in np.unique(kind)]
+    # The mean of few windows is mostly noise.
+    return np.array([of.mean(axis=0) * min(1, len(of) / SURE_WINDOWS) ** 0.5 for of in changes])
+
+
 def scale_of(folder, table, archive):
     """`morphology`'s scale for its numbers, joined with one learned likewise for the outputs."""
     # The scale is yet to be made, so the weights stand for it in the cache.
     description = replace(description_in(folder), scale_file=folder / WEIGHTS_FILE.name)
-    grounds, countries, shifts = training_cities(table, description)
+    grounds, countries, pairs = training_cities(table, description)
     changes = [change for label in SAMPLES for change in style_changes(archive, label, description)]
     shape, cities = SHAPE.scale, [used(ground.windows) for ground in grounds]
     is_live = (
         np.vstack(cities).std(axis=0) > LEAST_DEVIATION
     )  # training leaves some outputs always at 0
-    outputs = np.s_[..., is_live & (np.arange(len(is_live)) >= len(shape.mean))]
+    is_output = np.arange(len(is_live)) >= len(shape.mean)
+    outputs = np.s_[..., is_live & is_output]
     learned = learn(
         [replace(ground, windows=ground.windows[outputs]) for ground in grounds],
         countries,
-        [shift[outputs] for shift in shifts],
+        [pair[outputs] for pair in pairs],
         [change[outputs] for change in changes],
     )
-    of_live = np.eye(OUTPUTS, dtype=np.float32)[:, is_live[-OUTPUTS:]]
+    of_live = np.eye(is_output.sum(), dtype=np.float32)[:, is_live[is_output]]
     mean, for_rates = of_live @ learned.mean, of_live @ learned.for_rates @ of_live.T
-    own_shifts = np.array(shifts)[:, :-OUTPUTS]
-    of_shape = without_shifts(shape.for_rates, own_shifts, MORE_DRAWING_DIRECTIONS)
-    joined = block_diag(of_shape * SHAPE_WEIGHT**0.5, for_rates * ENCODER_WEIGHT**0.5)
+    joined = block_diag(shape.for_rates * SHAPE_WEIGHT**0.5, for_rates * ENCODER_WEIGHT**0.5)
     # The two parts say much the same of a window, which would count twice.
-    joined = quietened(joined, [city - city.mean(axis=0) for city in cities], QUIETING)
+    joined = quietened(joined, [city - city.mean(axis=0) for city in cities], WITHIN_QUIETING)
+    joined = quietened(joined, [shifts_by_kind(*np.hstack(pairs), joined)], DRAWING_QUIETING)
     joined *= np.sqrt(SQUARED_APART / (2 * (np.vstack(cities) @ joined).var(axis=0).sum()))
     return FixedScale(
         np.append(shape.mean, mean),
@@ -105,7 +114,8 @@ def main():
     folder.mkdir(parents=True, exist_ok=True)
     table = cities_in_quarters(*given.tables)
     paths = table["path"][table["quarter"] != unseen]
-    weights = train([TrainingCity.of(built_up(path)) for path in paths])
+    cities = [TrainingCity.of(built_up(path)) for path in paths]
+    weights = stacked([train(cities, agreement) for agreement in AGREEMENTS])
     np.savez_compressed(folder / WEIGHTS_FILE.name, **weights)
     scale = scale_of(folder, table[table["quarter"] < 2], given.archive)
     np.savez_compressed(folder / ENCODED.scale_file.name, **vars(scale))

@@ -72,11 +72,12 @@ def shaken(streets, error_m, seed=0):
     return streets.set_geometry(shapely.transform(streets.geometry.to_numpy(), move), crs=4326)
 
 
-def window_changes(city, other, description=SHAPE):
-    """How the windows of the tiles that both have differ, (windows, columns)."""
+def paired_windows(city, other, description=SHAPE):
+    """The windows that both use, in the one and in the other, (2, windows, columns)."""
     _, *rows = np.intersect1d(city.table["tile"], other.table["tile"], return_indices=True)
     before, after = windows_of([city, other], GRIDS, description=description)
-    return used(after[rows[1]] - before[rows[0]])
+    pair = np.stack([before[rows[0]], after[rows[1]]])
+    return pair[:, ~np.isnan(pair[..., 0]).any(axis=0)].astype(float)
 
 
 def style_changes(archive, label, description=SHAPE):
@@ -85,14 +86,15 @@ def style_changes(archive, label, description=SHAPE):
     streets = mapped.network.to_geopandas().query("u != v")
     straight = shapely.linestrings(mapped.network.junctions[streets[["u", "v"]]])
     drawings = drive_streets(archive, label, "simplified"), streets.set_geometry(straight, crs=4326)
-    return [window_changes(mapped, sd.load(lines.geometry), description) for lines in drawings]
+    pairs = [paired_windows(mapped, sd.load(lines.geometry), description) for lines in drawings]
+    return [after - before for before, after in pairs]
 
 
 def used(windows):
     return windows[~np.isnan(windows[:, :, 0])].astype(float)
 
 
-def learn(grounds, countries, drawing_shifts, changes):
+def learn(grounds, countries, shaken_pairs, changes):
     """The scale, from `training_cities` and each array of changes in mapping style."""
     cities, counts = [used(ground.windows) for ground in grounds], Counter(countries)
     weights = np.array([counts[country] ** -0.5 for country in countries])
@@ -112,6 +114,8 @@ def learn(grounds, countries, drawing_shifts, changes):
         standard @ between @ standard, standard @ within @ standard + SHRINKAGE * np.eye(columns)
     )
     for_distances = standard @ directions * values.clip(0) ** POWER
+
+    drawing_shifts = [(after - before).mean(axis=0) for before, after in shaken_pairs]
 
     def finished(matrix):
         matrix = without_shifts(matrix, drawing_shifts, DRAWING_DIRECTIONS)
@@ -138,8 +142,8 @@ def without_shifts(matrix, shifts, count):
 
 
 def training_cities(table, description=SHAPE):
-    """Of the cities in some rows of `halves`: their tiles, countries, and shifts when shaken."""
-    grounds, countries, shifts = [], [], []
+    """Of the cities in some rows of `halves`: their tiles, countries, and windows when shaken."""
+    grounds, countries, pairs = [], [], []
     for row in table.itertuples():
         city = built_up(row.path)
         if len(city.tiles) >= LEAST_TILES:
@@ -148,8 +152,8 @@ def training_cities(table, description=SHAPE):
             countries.append(row.country)
         if len(city.tiles) >= LEAST_SHAKEN_TILES:
             redrawn = sd.load(shaken(gpd.read_parquet(row.path), ERROR_M))
-            shifts.append(window_changes(city, redrawn, description).mean(axis=0))
-    return grounds, countries, shifts
+            pairs.append(paired_windows(city, redrawn, description))
+    return grounds, countries, pairs
 
 
 def sample_of_the_world(grounds):

@@ -47,7 +47,8 @@ def test_numpy_gives_what_pytorch_trains(monkeypatch):
     expected = network(torch.from_numpy(arms.inputs), torch.from_numpy(arms.neighbours))
     assert np.allclose(Weights(**network.weights()).outputs(arms), expected.detach(), atol=1e-5)
     with np.load(WEIGHTS_FILE) as packaged:
-        assert all(packaged[name].shape == one.shape for name, one in network.weights().items())
+        for name, weights in network.weights().items():
+            assert packaged[name].shape[1:] == weights.shape
 
 
 def test_the_scale_holds_the_present_one_of_the_shape():

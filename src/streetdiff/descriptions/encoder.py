@@ -1,22 +1,22 @@
-"""The pretrained encoder: a small graph network on the arms of junctions, run in NumPy.
+"""The pretrained encoder: two small graph networks on the arms of junctions, run in NumPy.
 
 An arm is a street as seen from one end. It starts from 20 inputs: its length, the number of streets
 at either end, and on each side its angle and its city block. Three residual layers of 64 then mix
 it with the arms beside it and the one at its far end, so that it knows the streets up to three
-junctions away. Its 96 outputs are averaged over a window's arms and over both mirror images. So
-rotation, mirroring and position change nothing.
+junctions away. A network's 96 outputs are averaged over a window's arms and over both mirror
+images. So rotation, mirroring and position change nothing.
 
-Their roots join the description, on a scale that is learned as that one's is. They weigh 0.75, and
-the description 0.6. The joined fit is sharper, so the description loses 20 more of the directions
-in which cities move with an error of 2 m. What varies most within cities is then shrunk a little.
+Their roots join the description, on a scale that is learned as that one's is. They weigh 0.9, and
+the description 0.4. What varies most within cities is shrunk a little. The joined fit is sharper,
+so the directions in which each of 60 kinds of window moves with an error of 2 m are shrunk too.
 
-`scripts/learn_encoder.py` trained its 69,000 weights to name the district, of about 20 tiles, that
-a window lies in. Junctions had up to 4 m of error. The 206 cities of its training are nearly all in
-the atlas. None is a sample, or within 40 km of one of the paper's 30. Its size and the scale's
-constants were chosen on the cities of the crossover.
+`scripts/learn_encoder.py` trained each network's 69,000 weights to name the district, of about 20
+tiles, that a window lies in. It also had to give the same outputs when junctions got up to 4 m of
+error, the second network more strictly. The 206 cities of their training are nearly all in the
+atlas. None is a sample, or within 40 km of one of the paper's 30.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
 
@@ -37,7 +37,7 @@ _ARMS_AT_ONCE = 1024  # so that a step's arrays stay in the processor's cache
 
 @dataclass(frozen=True)
 class Weights:
-    """Each matrix is (from, to). Those of the residual layers are stacked."""
+    """One network. Each matrix is (from, to), and those of the residual layers are stacked."""
 
     first: Array
     first_bias: Array
@@ -58,9 +58,9 @@ class Weights:
                 state[rows] += _rectified(around @ gather, bias) @ update
         return _rectified(state @ self.last, self.last_bias)
 
-    def of_windows(self, cover: Cover) -> Array:
+    def of_windows(self, cover: Cover, arms: Arms) -> Array:
         """(windows, outputs) the roots of each window's mean outputs."""
-        arms, degree = Arms.of(cover.shape), cover.shape.degree
+        degree = cover.shape.degree
         by_junction = sum(
             arms_of_junctions(degree) @ self.outputs(view) for view in (arms, arms.mirrored())
         )
@@ -78,7 +78,8 @@ def arms_of_junctions(degree: Array) -> sparse.csr_array:
 
 def encoded_numbers(cover: Cover, file: Path = WEIGHTS_FILE) -> dict[str, Array]:
     """The `shape_numbers`, and then the outputs of the encoder in a file, with a row per window."""
-    columns = _weights_in(file).of_windows(cover).T
+    arms = Arms.of(cover.shape)
+    columns = np.hstack([network.of_windows(cover, arms) for network in _networks_in(file)]).T
     return shape_numbers(cover) | {f"learned_{at}": column for at, column in enumerate(columns, 1)}
 
 
@@ -86,9 +87,10 @@ ENCODED = Description("encoded", encoded_numbers, WEIGHTS_FILE.with_name("encode
 
 
 @cache
-def _weights_in(file: Path) -> Weights:
+def _networks_in(file: Path) -> list[Weights]:
     with np.load(file) as stored:
-        return Weights(**stored)
+        stacks = [stored[field.name] for field in fields(Weights)]
+    return [Weights(*arrays) for arrays in zip(*stacks, strict=True)]
 
 
 def _rectified(sums: Array, bias: Array) -> Array:

@@ -14,8 +14,8 @@ MODELS = {
         "lengths and angles of streets, and the sizes and shapes of blocks"
     ),
     "pretrained": (
-        "kernel ridge regression on measures of shape, joined with the outputs of a small graph "
-        "network that was trained once, on about 200 cities that may include these"
+        "kernel ridge regression on measures of shape, joined with the outputs of two small graph "
+        "networks that were trained once, on about 200 cities that may include these"
     ),
     **dict.fromkeys(("edgecnn", "gin", "graphsage", "film", "gat", "gcn"), _NEURAL),
     "wl": "a graph kernel (Weisfeiler and Lehman's), which counts the patterns round junctions",
