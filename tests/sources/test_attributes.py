@@ -142,7 +142,7 @@ def test_cities_cut_from_one_extract_each_get_their_own_condition(tmp_path):
         parse_city("45,10", Reading(osm=(extract,), area="square", size=2, where=where))
         for where in ("maxspeed = 50", "maxspeed = 100")
     ]
-    cities = Preparation(Tiling(clean="none"), Workers(1)).run(requests)
+    cities = Preparation([Tiling(clean="none")], Workers(1)).run(requests)
     classes = [set(city.network.attributes["highway"]) for city in cities]
     assert classes == [{"secondary", "residential"}, {"primary"}]
 

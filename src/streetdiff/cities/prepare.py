@@ -1,6 +1,7 @@
 """Get each requested city, from the cache or from its source. One failure spares the rest."""
 
 import errno
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -36,6 +37,7 @@ class _Order:
 
     index: int
     request: Request
+    tiling: Tiling
     area: Area | None
     extracts: tuple[Path, ...]  # that it is cut from by streaming
     source: str
@@ -68,16 +70,20 @@ _PACKED_CITY = Product(_pack_surveyed, "city")
 
 
 class Preparation:
-    """`elsewhere` runs tasks as `Workers.run` does, on machines that cannot read the files."""
+    """Makes each request under each tiling, all in one batch, so that no worker waits.
+
+    Outcomes are numbered through the requests, for each tiling in turn. `elsewhere` runs tasks as
+    `Workers.run` does, on machines that cannot read the files.
+    """
 
     def __init__(
         self,
-        tiling: Tiling,
+        tilings: Sequence[Tiling],
         workers: Workers,
         product: Product = _PACKED_CITY,
         elsewhere: Callable[..., Iterator[tuple[_Order, Any]]] | None = None,
     ) -> None:
-        self._tiling, self._workers = tiling, workers
+        self._tilings, self._workers = tilings, workers
         self._product, self._elsewhere = product, elsewhere
         self._digest_of = remembered(files.content_digest)
         self._first_stamp_of = remembered(_stamp)
@@ -87,10 +93,12 @@ class Preparation:
         """Each request's city, or why there is none."""
         requests = with_fitting_where(requests)
         found = {
-            index: _city_of(requests[index], outcome) if isinstance(outcome, Prepared) else outcome
+            index: _city_of(requests[index % len(requests)], outcome)
+            if isinstance(outcome, Prepared)
+            else outcome
             for index, outcome in self.outcomes(requests)
         }
-        return [found[index] for index in range(len(requests))]
+        return [found[index] for index in range(len(found))]
 
     def outcomes(
         self, requests: Sequence[Request]
@@ -98,13 +106,15 @@ class Preparation:
         """Each request's number and product, as it is finished, so that few are held at once."""
         cache.check_writable()
         missing = []
-        for index, request in enumerate(with_fitting_where(requests)):
+        wanted = itertools.product(self._tilings, with_fitting_where(requests))
+        for index, (tiling, request) in enumerate(wanted):
             with self._noting_failure(index):
-                order = self._order(index, request)
+                order = self._order(index, request, tiling)
                 if not self._from_cache(order):
                     missing.append(order)
             yield from self._finished()
-        if sum(order.source == _OVERPASS for order in missing) > _FAIR_DOWNLOADS:
+        downloads = {order.request.label for order in missing if order.source == _OVERPASS}
+        if len(downloads) > _FAIR_DOWNLOADS:
             warn(
                 Note(
                     "many_downloads",
@@ -153,9 +163,9 @@ class Preparation:
         except StreetdiffError as error:
             self._outcomes[index] = error
 
-    def _order(self, index: int, request: Request) -> _Order:
+    def _order(self, index: int, request: Request, tiling: Tiling) -> _Order:
         source, reading = request.source, request.reading
-        area = choose_area(reading, self._tiling, request.place)
+        area = choose_area(reading, tiling, request.place)
         extracts = reading.osm if source is None else ()
         if isinstance(source, Path) and area is not None and files.format_of(source) == "osm":
             extracts = (source,)
@@ -171,14 +181,16 @@ class Preparation:
                 if is_sample
                 else ", ".join(p.name for p in paths)
             )
-            return _Order(index, request, area, extracts, name, "+".join(digests), tuple(paths))
+            return _Order(
+                index, request, tiling, area, extracts, name, "+".join(digests), tuple(paths)
+            )
         name = _OVERPASS if source is None else type(source).__name__
-        return _Order(index, request, area, (), name, None)
+        return _Order(index, request, tiling, area, (), name, None)
 
     def _key(self, order: _Order) -> str:
         reading = replace(order.request.reading, boundary=None, osm=(), atlas=None)
         area = order.area and (order.area.kind, order.area.polygon.wkb_hex)
-        return cache.key_for(self._product.version, order.content, area, reading, self._tiling)
+        return cache.key_for(self._product.version, order.content, area, reading, order.tiling)
 
     def _from_cache(self, order: _Order) -> bool:
         stored = order.content and cache.fetch("cities", self._key(order))
@@ -219,13 +231,13 @@ class Preparation:
 
         assert order.area is not None
         overpass.check_download_size(order.area.box)
-        box = order.area.reading_box(self._tiling)
+        box = order.area.reading_box(order.tiling)
         return overpass.download(box, request.reading)
 
     def _tasks_from_extracts(
         self, orders: list[_Order]
     ) -> Iterator[tuple[_Order, tuple[Any, ...]]]:
-        boxes = [order.area.reading_box(self._tiling) for order in orders if order.area]
+        boxes = [order.area.reading_box(order.tiling) for order in orders if order.area]
         try:
             extracts = Extracts(orders[0].extracts, boxes, orders[0].request.reading.network)
         except StreetdiffError as error:
@@ -237,7 +249,7 @@ class Preparation:
 
     def _task(self, order: _Order, source: Path | RawStreets) -> tuple[_Order, tuple[Any, ...]]:
         reading = replace(order.request.reading, boundary=None)
-        return order, (source, order.area, reading, self._tiling, self._product)
+        return order, (source, order.area, reading, order.tiling, self._product)
 
 
 def _city_of(request: Request, prepared: Prepared) -> City:

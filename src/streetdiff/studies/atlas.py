@@ -228,7 +228,7 @@ def _made_entries(
     product = Product(make, f"atlas entry {figures_only} {Atlas.description.key}")
     elsewhere = None if scheduler is None else partial(run_tasks_on_cluster, scheduler)
     settings = study.settings
-    preparation = Preparation(settings.tiling, study.workers, product, elsewhere)
+    preparation = Preparation([settings.tiling], study.workers, product, elsewhere)
     for index, outcome in preparation.outcomes(list(requests.values())):
         yield numbers[index], outcome
     for number, city in enumerate(study.entries):

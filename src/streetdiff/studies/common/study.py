@@ -259,7 +259,7 @@ class Study:
 
     def outcomes_of(self, requests: Sequence[Request]) -> list[City | StreetdiffError]:
         """Each request's city, or why there is none. They do not join the study."""
-        preparation = Preparation(self.settings.tiling, self.workers)
+        preparation = Preparation([self.settings.tiling], self.workers)
         with self.timing("prepare"):
             outcomes = preparation.run(requests)
         return list(map(_with_reading, outcomes, requests))

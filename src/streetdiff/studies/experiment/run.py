@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import islice, product
 from typing import Any, Unpack
 
 import numpy as np
@@ -23,7 +23,7 @@ from streetdiff.progress import SILENT, Progress
 from streetdiff.results.groupings import listed_columns
 from streetdiff.results.result import Result
 from streetdiff.results.schema import AGREEMENT, Schema
-from streetdiff.settings import EXPERIMENTS, NODE_INPUTS, Learning, Settings
+from streetdiff.settings import EXPERIMENTS, NODE_INPUTS, Learning, Settings, Tiling
 from streetdiff.studies.common.draft import Draft, all_pairs, stacked
 from streetdiff.studies.common.entries import CitiesLike
 from streetdiff.studies.common.study import LEAST_TILES, Study
@@ -286,31 +286,34 @@ def _settings_with(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     return replace(settings, **groups)
 
 
-def _cut_again(study: Study, settings: Settings) -> list[City]:
+def _cut_again(study: Study, tilings: Sequence[Tiling]) -> Iterator[tuple[Tiling, list[City]]]:
     requests = [replace(city.request, label=city.label) for city in study.cities if city.request]
-    outcomes = Preparation(settings.tiling, study.workers).run(requests)
-    cities = [
-        city for city in outcomes if isinstance(city, City) and len(city.tiles) >= LEAST_TILES
-    ]
-    if lost := {request.label for request in requests} - {city.label for city in cities}:
-        study.note(
-            "too_few_tiles_of_size",
-            "Too few tiles of {tile_size:g} m, so left out there: {cities}.",
-            tile_size=settings.tiling.tile_size,
-            cities=", ".join(sorted(lost)),
-        )
-    return study.with_attributes(cities)
+    outcomes = iter(Preparation(tilings, study.workers).run(requests))
+    for tiling in tilings:
+        cities = [
+            city
+            for city in islice(outcomes, len(requests))
+            if isinstance(city, City) and len(city.tiles) >= LEAST_TILES
+        ]
+        if lost := {request.label for request in requests} - {city.label for city in cities}:
+            study.note(
+                "too_few_tiles_of_size",
+                "Too few tiles of {tile_size:g} m, so left out there: {cities}.",
+                tile_size=tiling.tile_size,
+                cities=", ".join(sorted(lost)),
+            )
+        yield tiling, study.with_attributes(cities)
 
 
 def _run(study: Study, variants: Sequence[_Variant]) -> list[_Run]:
     """Variants that come to the same settings share one trial."""
     cities = {study.settings.tiling: study.cities}
+    each_settings = [_settings_with(study.settings, variant.changes) for variant in variants]
+    tilings = dict.fromkeys(one.tiling for one in each_settings if one.tiling not in cities)
+    cities.update(_cut_again(study, list(tilings)))
     trials: dict[Any, Trial] = {}
     keys = []
-    for variant in variants:
-        settings = _settings_with(study.settings, variant.changes)
-        if settings.tiling not in cities:
-            cities[settings.tiling] = _cut_again(study, settings)
+    for variant, settings in zip(variants, each_settings, strict=True):
         most = variant.changes.get("training_tiles")
         model = (
             make_model(variant.model.name, settings)
