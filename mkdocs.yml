@@ -11,6 +11,8 @@ theme:
   highlightjs: false  # it would come from a CDN
   navigation_depth: 3
 
+extra_css: [manual.css]
+
 nav:
   - index.md
   - guide.md
@@ -39,6 +41,7 @@ plugins:
           options:
             members: false
             heading_level: 2
+            separate_signature: true
             show_source: false
             show_bases: false
             show_root_toc_entry: false
