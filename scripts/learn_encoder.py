@@ -79,9 +79,8 @@ def scale_of(folder, table, archive):
     grounds, countries, pairs = training_cities(table, description)
     changes = [change for label in SAMPLES for change in style_changes(archive, label, description)]
     shape, cities = SHAPE.scale, [used(ground.windows) for ground in grounds]
-    is_live = (
-        np.vstack(cities).std(axis=0) > LEAST_DEVIATION
-    )  # training leaves some outputs always at 0
+    windows = np.vstack(cities)
+    is_live = windows.std(axis=0) > LEAST_DEVIATION  # training leaves some outputs always at 0
     is_output = np.arange(len(is_live)) >= len(shape.mean)
     outputs = np.s_[..., is_live & is_output]
     learned = learn(
@@ -96,7 +95,7 @@ def scale_of(folder, table, archive):
     # The two parts say much the same of a window, which would count twice.
     joined = quietened(joined, [city - city.mean(axis=0) for city in cities], WITHIN_QUIETING)
     joined = quietened(joined, [shifts_by_kind(*np.hstack(pairs), joined)], DRAWING_QUIETING)
-    joined *= np.sqrt(SQUARED_APART / (2 * (np.vstack(cities) @ joined).var(axis=0).sum()))
+    joined *= np.sqrt(SQUARED_APART / (2 * (windows @ joined).var(axis=0).sum()))
     return FixedScale(
         np.append(shape.mean, mean),
         joined.astype(np.float32),

@@ -4,12 +4,12 @@ They are of two made-up towns: Open is a grid of 250 m, and Closed has many dead
 Only the public API and the command line are used, so that this holds through any rewrite.
 """
 
-import json
 import shutil
 
 import pandas as pd
 import pytest
 from made_up import STORED
+from saved_results import checked_run
 
 import streetdiff as sd
 
@@ -28,13 +28,7 @@ KINDS = {
 
 def assert_is_as_saved(result, kind):
     saved = EXAMPLES / kind
-    run = json.loads((saved / "run.json").read_bytes())
-    assert run["format_version"] == 2 and KINDS[kind] in run["tables"]
-    for name in run["tables"]:
-        table = pd.read_parquet(saved / "tables" / f"{name}.parquet")
-        pd.testing.assert_frame_equal(result.tables[name], table, obj=name)
-    for key in ("streetdiff_version", "command", "created", "models", "settings", "notes"):
-        assert result.run[key] == run[key]
+    run = checked_run(result, saved, 2, KINDS[kind], "notes")
     streets, opened = pd.read_parquet(saved / "streets.parquet"), result.streets().to_wkb()
     assert opened[list(streets)].to_numpy().tolist() == streets.to_numpy().tolist()
     if "scores.parquet" in run["files"]:

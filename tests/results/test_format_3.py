@@ -9,6 +9,7 @@ import shutil
 import pandas as pd
 import pytest
 from made_up import STORED
+from saved_results import checked_run
 
 import streetdiff as sd
 from streetdiff.app.calls import call_of
@@ -32,13 +33,7 @@ KINDS = {
 
 def assert_is_as_saved(result, kind):
     saved = EXAMPLES / kind
-    run = json.loads((saved / "run.json").read_bytes())
-    assert run["format_version"] == 3 and KINDS[kind] in run["tables"]
-    for name in run["tables"]:
-        table = pd.read_parquet(saved / "tables" / f"{name}.parquet")
-        pd.testing.assert_frame_equal(result.tables[name], table, obj=name)
-    for key in ("streetdiff_version", "command", "created", "models", "settings", "note_data"):
-        assert result.run[key] == run[key]
+    run = checked_run(result, saved, 3, KINDS[kind], "note_data")
     assert len(result.streets()) == len(pd.read_parquet(saved / "streets.parquet"))
     if "scores.parquet" in run["files"]:
         pd.testing.assert_frame_equal(result.scores(), pd.read_parquet(saved / "scores.parquet"))

@@ -58,16 +58,6 @@ class Weights:
                 state[rows] += _rectified(around @ gather, bias) @ update
         return _rectified(state @ self.last, self.last_bias)
 
-    def of_windows(self, cover: Cover, arms: Arms) -> Array:
-        """(windows, outputs) the roots of each window's mean outputs."""
-        degree = cover.shape.degree
-        by_junction = sum(
-            arms_of_junctions(degree) @ self.outputs(view) for view in (arms, arms.mirrored())
-        )
-        counts = 2 * np.maximum(cover.junctions @ degree, 1)
-        roots: Array = np.sqrt(cover.junctions @ by_junction / counts[:, None] + FLOOR)
-        return roots
-
 
 def arms_of_junctions(degree: Array) -> sparse.csr_array:
     """(junctions, arms), 1 for each junction's own, in a `Shape`'s order."""
@@ -78,8 +68,7 @@ def arms_of_junctions(degree: Array) -> sparse.csr_array:
 
 def encoded_numbers(cover: Cover, file: Path = WEIGHTS_FILE) -> dict[str, Array]:
     """The `shape_numbers`, and then the outputs of the encoder in a file, with a row per window."""
-    arms = Arms.of(cover.shape)
-    columns = np.hstack([network.of_windows(cover, arms) for network in _networks_in(file)]).T
+    columns = _roots_of_means(cover, _networks_in(file)).T
     return shape_numbers(cover) | {f"learned_{at}": column for at, column in enumerate(columns, 1)}
 
 
@@ -91,6 +80,16 @@ def _networks_in(file: Path) -> list[Weights]:
     with np.load(file) as stored:
         stacks = [stored[field.name] for field in fields(Weights)]
     return [Weights(*arrays) for arrays in zip(*stacks, strict=True)]
+
+
+def _roots_of_means(cover: Cover, networks: list[Weights]) -> Array:
+    """(windows, outputs of all the networks)"""
+    arms, degree = Arms.of(cover.shape), cover.shape.degree
+    views, own_arms = (arms, arms.mirrored()), arms_of_junctions(degree)
+    by_junction = [sum(own_arms @ network.outputs(view) for view in views) for network in networks]
+    counts = len(views) * np.maximum(cover.junctions @ degree, 1)
+    roots: Array = np.sqrt(cover.junctions @ np.hstack(by_junction) / counts[:, None] + FLOOR)
+    return roots
 
 
 def _rectified(sums: Array, bias: Array) -> Array:

@@ -309,8 +309,8 @@ def _run(study: Study, variants: Sequence[_Variant]) -> list[_Run]:
     """Variants that come to the same settings share one trial."""
     cities = {study.settings.tiling: study.cities}
     each_settings = [_settings_with(study.settings, variant.changes) for variant in variants]
-    tilings = dict.fromkeys(one.tiling for one in each_settings if one.tiling not in cities)
-    cities.update(_cut_again(study, list(tilings)))
+    if tilings := dict.fromkeys(one.tiling for one in each_settings if one.tiling not in cities):
+        cities.update(_cut_again(study, list(tilings)))
     trials: dict[Any, Trial] = {}
     keys = []
     for variant, settings in zip(variants, each_settings, strict=True):
